@@ -1,0 +1,1 @@
+"""The search: tree, selection rules and drivers. It knows no domain."""

@@ -1,0 +1,35 @@
+"""The answer of a search, with the evidence for it."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mcts_server.engine.nodes import Node
+
+
+@dataclass(frozen=True)
+class Option:
+    """One action and the deciding player's return after it, in the simulator's units."""
+
+    action: Any
+    visits: int
+    mean: float | None  # None if untried
+    stderr: float | None  # None below two visits
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What to do. Searching again with this `seed` and these `iterations` gives an equal one."""
+
+    action: Any
+    options: tuple[Option, ...]  # the chosen one first
+    iterations: int
+    seed: int
+    parts: tuple[tuple[Option, ...], ...] = ()  # of a joint action: the options for each part
+    futures: str = "sampled"  # for a `Replay`: "reseeded", "matching seeds" or "hindsight"
+    steps: int = field(default=0, compare=False)  # simulator steps taken
+    nodes: int = field(default=0, compare=False)
+    seconds: float = field(default=0.0, compare=False)
+    # The return and actions of the best run seen: the solution of a deterministic problem.
+    best: tuple[float, tuple[Any, ...]] | None = field(default=None, compare=False, repr=False)
+    tree: "Node | None" = field(default=None, compare=False, repr=False)

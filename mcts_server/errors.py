@@ -1,0 +1,29 @@
+"""The errors that a user can cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class Error(Exception):
+    """Something that the user can put right. The message names the cause and the next step."""
+
+
+class InputError(Error, ValueError):
+    """A file, option or request is wrong."""
+
+
+class LimitError(InputError):
+    """An input is larger than `mcts_server.limits` allows."""
+
+
+class SimulatorError(Error):
+    """A simulator broke its contract."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among `valid`, with the nearest one that is."""
+    names = sorted(valid)
+    nearest = get_close_matches(str(name).lower(), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    return InputError(f"unknown {kind} {name!r}.{hint} Known: {listed or 'none'}.")

@@ -1,0 +1,91 @@
+"""What a caller may ask of a search, and how it follows one."""
+
+import math
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+
+from mcts_server import limits
+from mcts_server.errors import InputError, unknown
+
+ALGORITHMS = ("auto", "uct", "kspo", "ispo", "isuct")
+DEFAULT_ITERATIONS = 10_000
+
+_MOST_VISITS = 2**31 - 1
+_WHOLE = {
+    "iterations": (1, _MOST_VISITS),
+    "max_nodes": (1, limits.TREE_NODES),
+    "seed": (0, 2**64 - 1),
+    "threads": (1, limits.THREADS),
+    "k": (1, 1_000_000),
+    "prune": (1, _MOST_VISITS),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of a search. It stops at the first of its budgets to run out."""
+
+    algorithm: str = "auto"
+    iterations: int | None = None
+    seconds: float | None = None
+    max_nodes: int | None = None
+    seed: int | None = None
+    threads: int = 1
+    exploration: float | None = None  # Cp, on returns scaled to [0, 1]
+    k: int = 3  # states that a chance node of kspo draws
+    prune: int | None = None  # keep only this many actions, those with the highest `prior`
+    bias: float = 0.0  # weight of `prior` in selection
+
+    def __post_init__(self) -> None:
+        if self.algorithm not in ALGORITHMS:
+            raise unknown("algorithm", self.algorithm, ALGORITHMS)
+        for name, (low, high) in _WHOLE.items():
+            value = getattr(self, name)
+            if value is None and getattr(Options, name) is None:
+                continue
+            whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+            if not whole or isinstance(value, bool) or not low <= int(value) <= high:
+                raise InputError(
+                    f"{name} must be a whole number from {low} to {high:,}, not {value!r}"
+                )
+            object.__setattr__(self, name, int(value))
+        for name in ("seconds", "exploration", "bias"):
+            value = getattr(self, name)
+            if value is None and name != "bias":
+                continue
+            if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+                raise InputError(f"{name} must be a finite number, not negative, not {value!r}")
+            object.__setattr__(self, name, float(value))
+        if self.seconds == 0:
+            raise InputError("seconds must be above 0")
+
+    def seeded(self) -> "Options":
+        """These options with a seed, drawn if there was none (small enough for any JSON reader)."""
+        return self if self.seed is not None else replace(self, seed=secrets.randbits(53))
+
+    @property
+    def most_iterations(self) -> int:
+        """The iteration budget in force."""
+        if self.iterations is None and self.seconds is None and self.max_nodes is None:
+            return DEFAULT_ITERATIONS
+        return self.iterations or _MOST_VISITS
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a piece of work has come."""
+
+    done: int  # iterations, episodes or states
+    fraction: float  # of the budget
+    seconds: float
+
+    @property
+    def seconds_left(self) -> float | None:
+        """The expected time to the end, once there is something to judge by."""
+        return self.seconds * (1 - self.fraction) / self.fraction if self.fraction > 0 else None
+
+
+Watch = Callable[[Progress], bool | None]
+"""Called about every 20 ms of work. Returning true stops the work with its best answer so far."""

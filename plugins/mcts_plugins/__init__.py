@@ -1,0 +1,24 @@
+"""The reference simulators, the sortie scheduler, and bridges to other libraries."""
+
+from mcts_server import hookimpl
+
+
+@hookimpl
+def mcts_simulators() -> dict[str, str]:
+    return {
+        "air_defence": "mcts_plugins.air_defence:AirDefence",
+        "connect_four": "mcts_plugins.connect_four:ConnectFour",
+        "firefight": "mcts_plugins.firefight:Firefight",
+        "grenadier": "mcts_plugins.grenadier:Grenadier",
+        "lattice": "mcts_plugins.lattice:Lattice",
+        "outpost": "mcts_plugins.outpost:Outpost",
+        "rocksample": "mcts_plugins.rocksample:RockSample",
+        "skirmish": "mcts_plugins.skirmish:Skirmish",
+        "tic_tac_toe": "mcts_plugins.tic_tac_toe:TicTacToe",
+        "tiger": "mcts_plugins.tiger:Tiger",
+    }
+
+
+@hookimpl
+def mcts_tasks() -> dict[str, str]:
+    return {"schedule": "mcts_plugins.sorties.task:SCHEDULE"}

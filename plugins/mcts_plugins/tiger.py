@@ -1,0 +1,41 @@
+"""The Tiger problem (Kaelbling, Littman and Cassandra): pay to listen, or open a door."""
+
+from random import Random
+
+import numpy as np
+
+from mcts_server import Compiled, Error, Struct
+
+_LISTEN = 2
+
+
+class Tiger(Compiled):
+    """A tiger is behind one of two doors. Opening a door ends the run."""
+
+    labels = ("open_left", "open_right", "listen")
+    sights = ("nothing", "left", "right")
+    discount = 0.95
+
+    def __init__(self, accuracy: float = 0.85, left: float = 0.5, horizon: int = 20) -> None:
+        if not (0 <= accuracy <= 1 and 0 <= left <= 1):
+            raise Error("accuracy and left are probabilities: give each from 0 to 1")
+        self.accuracy, self.left, self.horizon = float(accuracy), float(left), horizon
+        self.blank = Struct(tiger=0, heard=0, opened=False)
+
+    def start(self, state: Struct, rng: Random) -> None:
+        state.tiger = rng.random() >= self.left
+
+    def legal(self, state: Struct, out: np.ndarray) -> int:
+        for action in range(3):
+            out[action] = action
+        return 0 if state.opened else 3
+
+    def apply(self, state: Struct, action: int, rng: Random) -> float:
+        if action == _LISTEN:
+            state.heard = 1 + (state.tiger if rng.random() < self.accuracy else 1 - state.tiger)
+            return -1.0
+        state.opened, state.heard = True, 0
+        return -100.0 if action == state.tiger else 10.0
+
+    def view(self, state: Struct, player: int) -> int:
+        return state.heard
