@@ -4,3 +4,14 @@
 STEPS = 100_000  # in one simulated run that has neither a horizon nor a discount
 TREE_NODES = 100_000_000  # past this a search goes on, but its tree stops growing
 THREADS = 256
+
+# Scenarios
+SCENARIO_BYTES = 64 * 2**20  # of one XML document
+XML_DEPTH = 256  # of nested elements; libxml2 enforces it
+XML_NODES = 3_000_000  # elements and attributes in one document, which bounds its memory
+ENTITIES = 100_000  # in a scenario, after each `qty` is expanded
+SIDES = 1_000
+WEAPONS = 64  # on one entity
+WEAPONS_TABLE_BYTES = 4 * 2**20
+MAGNITUDE = 1e12  # of a distance, time, speed, value or count of rounds
+SHORTEST_PERIOD = 0.001  # seconds between the shots of one weapon
