@@ -1,11 +1,14 @@
 """A task is a request type and a function. It gets a command, an RPC, records and replay."""
 
+import inspect
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mcts_server.options import Watch
+from mcts_server.registry import registry
 
 Result = dict[str, Any]
 """A JSON object."""
@@ -25,7 +28,8 @@ class Task:
 
     `request` is a frozen dataclass. Its fields are JSON values, a `Document`, a tuple of
     documents (one file, or the files of a folder), or `options: Options`. A field without a default
-    is an argument of the command, and any other an option, described by `metadata["help"]`.
+    is an argument of the command, and any other an option, described by `metadata["help"]`. Its
+    docstring is the command's help.
 
     A task with options returns the `seed` that it used and the `iterations` that it ran. With those
     two in place of the budget, it gives the same result again; only `seconds` may differ.
@@ -35,3 +39,26 @@ class Task:
     run: Callable[[Any, Watch | None], Result]
     show: Callable[[Any, Result], None] | None = None  # prints a result for people
     save: Callable[[Any, Result, Path], None] | None = None  # gives the command `--out`
+
+    @property
+    def description(self) -> str:
+        """What the task does, for people."""
+        return inspect.getdoc(self.request) or ""
+
+
+_BUILT_IN = {
+    "allocate": "mcts_server.allocation.task:ALLOCATE",
+    "decide": "mcts_server.engagement.task:DECIDE",
+}
+
+
+def task_names() -> list[str]:
+    """The built-in tasks and those of plugins."""
+    return sorted({*_BUILT_IN, *registry().names("task")})
+
+
+def load_task(name: str) -> Task:
+    """The task of this name."""
+    if name in _BUILT_IN:
+        return pkgutil.resolve_name(_BUILT_IN[name])
+    return registry().get("task", name)

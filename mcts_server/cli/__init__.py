@@ -1,0 +1,1 @@
+"""The `mcts` commands. Each is a thin shell over one plain function."""

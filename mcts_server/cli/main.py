@@ -1,0 +1,108 @@
+"""The `mcts` executable. A command's module is imported only when that command runs."""
+
+import os
+import sys
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import click
+
+from mcts_server.errors import Error, unknown
+from mcts_server.registry import registry
+from mcts_server.tasks import load_task, task_names
+
+# Command NAME is `mcts_server/cli/NAME.py:command`. Every task is a command too.
+_SUMMARIES = {
+    "check": "Test a simulator or an adapter against its contract.",
+    "demo": "Start a server, play a scenario against it and explain the decisions.",
+    "explain": "Show which decisions of a run mattered, and why.",
+    "inspect": "Show what an adapter reads in a scenario.",
+    "plugins": "List the adapters, simulators, policies, samplers and tasks.",
+    "replay": "Repeat a recorded request, and compare the results.",
+    "run": "Play episodes of a simulator with a policy.",
+    "serve": "Serve decisions over gRPC.",
+    "study": "Compare policies over a range of parameters.",
+    "train": "Learn a value function.",
+}
+
+
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A plugin may supply the command itself, so `--plugin` is read first wherever it stands.
+        plugins: list[str] = []
+        rest: list[str] = []
+        words = iter(args)
+        for word in words:
+            if word == "--":
+                rest += [word, *words]
+            elif word == "--plugin":
+                plugins += [word, next(words, "")]
+            else:
+                (plugins if word.startswith("--plugin=") else rest).append(word)
+        return super().parse_args(ctx, plugins + rest)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*_SUMMARIES, *task_names()})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name in _SUMMARIES:
+            return import_module(f"mcts_server.cli.{cmd_name}").command
+        if cmd_name not in task_names():
+            broken = "".join(
+                f" Plugin {p} failed to load: {c}." for p, c in registry().broken.items()
+            )
+            raise Error(f"{unknown('command', cmd_name, self.list_commands(ctx))}{broken}")
+        from mcts_server.cli.tasks import task_command
+
+        return task_command(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, _summary(name)) for name in self.list_commands(ctx)])
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().main(*args, **kwargs)
+        except Error as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2)
+
+
+def _summary(name: str) -> str:
+    try:
+        return _SUMMARIES.get(name) or load_task(name).description.partition("\n")[0]
+    except Error as error:
+        return f"Unavailable: {error}"
+
+
+def _load_plugins(_ctx: click.Context, _option: click.Parameter, files: tuple[str, ...]) -> None:
+    for file in files:
+        registry().load_file(file)
+
+
+@cache
+def _announce_compilation() -> None:
+    click.echo("Compiling to machine code. This happens once; later runs start at once.", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--plugin",
+    metavar="FILE.py",
+    multiple=True,
+    is_eager=True,
+    expose_value=False,
+    envvar="MCTS_PLUGIN",
+    type=click.Path(),
+    callback=_load_plugins,
+    help="Load a plugin that is not packaged. May follow the command, and be repeated.",
+)
+@click.version_option(package_name="mcts-server")
+def main() -> None:
+    """Monte Carlo tree search and fire allocation for simulations."""
+    # Nothing here multiplies large matrices, and a pool of idle BLAS threads slows start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from mcts_server.engine.caching import compile_listeners
+
+    compile_listeners.append(_announce_compilation)

@@ -1,0 +1,101 @@
+"""The options that several commands take."""
+
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, Options
+
+Callback = Callable[..., Any]
+
+
+class WholeNumber(click.ParamType):
+    """An integer, also as people type large ones: `10_000`, `10,000` or `1e4`."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        import re
+        from decimal import Decimal
+
+        text = str(value).strip().replace("_", "")
+        if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+            text = text.replace(",", "")
+        if not re.fullmatch(r"[+-]?\d+(\.\d*)?([eE]\+?\d\d?)?", text) or (
+            (number := Decimal(text)) != int(number)
+        ):
+            self.fail(f"{value!r} is not a whole number", param, ctx)
+        return int(number)
+
+
+WHOLE = WholeNumber()
+
+_SEARCH: dict[str, tuple[Any, str]] = {
+    "algorithm": (str.lower, f"One of {', '.join(ALGORITHMS)}.  [default: auto]"),
+    "iterations": (WHOLE, f"Budget in iterations.  [default: {DEFAULT_ITERATIONS:,}]"),
+    "seconds": (float, "Budget in seconds."),
+    "max_nodes": (WHOLE, "Budget in tree nodes."),
+    "seed": (WHOLE, "Makes the result repeatable.  [default: drawn, and reported]"),
+    "threads": (WHOLE, "Threads of one search.  [default: 1]"),
+    "exploration": (float, "The constant Cp, on returns scaled to [0, 1]."),
+    "k": (WHOLE, "States that a chance node of kspo draws.  [default: 3]"),
+    "prune": (WHOLE, "Keep only this many actions at a node: those with the highest prior."),
+    "bias": (float, "Weight of the prior in selection.  [default: 0]"),
+}
+
+
+def search_options(callback: Callback) -> Callback:
+    """Adds `--iterations`, `--seed` and the rest, and passes them on as `options: Options`."""
+    names = [field.name for field in fields(Options) if field.name in _SEARCH]
+
+    @wraps(callback)
+    def gathered(**values: Any) -> Any:
+        given = {name: value for name in names if (value := values.pop(name)) is not None}
+        return callback(options=Options(**given), **values)
+
+    for name in reversed(names):
+        kind, text = _SEARCH[name]
+        metavar = "NAME" if name == "algorithm" else None
+        click.option(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=text)(gathered)
+    return gathered
+
+
+def _parameters(
+    _ctx: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, Any]:
+    parameters = {}
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not key or not equals:
+            raise click.BadParameter(f"{pair!r} is not of the form KEY=VALUE")
+        try:
+            parameters[key] = json.loads(text.lower() if text.isalpha() else text)
+        except ValueError:
+            try:
+                parameters[key] = WHOLE(text) if text.replace("_", "").isdigit() else float(text)
+            except ValueError:
+                parameters[key] = text
+    return parameters
+
+
+set_option = click.option(
+    "--set",
+    "parameters",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_parameters,
+    help="A parameter of the simulator: a number, true or false, JSON, or text. May be repeated.",
+)
+"""Passes `parameters: dict[str, Any]`."""
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+"""Passes `as_json: bool`."""
+
+
+def print_json(result: object) -> None:
+    """Print the object that `--json` asks for."""
+    click.echo(json.dumps(result, indent=2, allow_nan=False))

@@ -1,0 +1,65 @@
+"""A progress bar on stderr, and a Ctrl-C that keeps the work done so far."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+from mcts_server.options import Progress, Watch
+
+_QUIET_SECONDS = 0.5  # quicker work shows no bar
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Watch]:
+    """A `Watch` that draws a bar on a terminal.
+
+    After Ctrl-C it returns true, so that the work ends with its best answer so far. A second Ctrl-C
+    aborts.
+    """
+    start = time.monotonic()
+    interrupted = False
+    bar: Any = None
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def watch(progress: Progress) -> bool:
+        nonlocal bar
+        if bar is None and sys.stderr.isatty() and time.monotonic() - start > _QUIET_SECONDS:
+            bar = stack.enter_context(_bar())
+            bar.add_task(label, total=1, status="")
+        if bar is not None:
+            left = progress.seconds_left
+            status = f"{progress.done:,}" + ("" if left is None else f", {left:.0f} s left")
+            bar.update(bar.task_ids[0], completed=progress.fraction, status=status)
+        return interrupted
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
+        yield watch
+    if interrupted:
+        click.echo("Interrupted: this is the result so far.", err=True)
+
+
+def _bar() -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[status]}"),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
