@@ -1,0 +1,27 @@
+"""Episodes, explanations, studies, and the reports that show them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mcts_server.analysis.page import COLOURS as COLOURS
+    from mcts_server.analysis.page import Page as Page
+    from mcts_server.analysis.spreadsheets import write_csv as write_csv
+    from mcts_server.analysis.statistics import Estimate as Estimate
+    from mcts_server.analysis.statistics import estimate as estimate
+
+# Each name is imported on first use: a worker needs no matplotlib, and a report no numba.
+_HOMES = {
+    "COLOURS": "page",
+    "Estimate": "statistics",
+    "Page": "page",
+    "estimate": "statistics",
+    "write_csv": "spreadsheets",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

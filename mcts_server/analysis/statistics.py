@@ -1,0 +1,121 @@
+"""Means with 95% intervals, in constant memory."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+TAIL = 0.025  # the chance of a miss on each side of an interval
+_BLOCK = 8192
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean and its interval. One value alone gives an interval without ends."""
+
+    mean: float
+    low: float
+    high: float
+    stderr: float
+    count: int
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the interval."""
+        return (self.high - self.low) / 2
+
+    def __format__(self, sign: str) -> str:
+        """Shows the digits that the interval supports. The format `+` suits a difference."""
+        if not 0 < self.margin < math.inf:
+            return f"{self.mean:{sign}.6g}"
+        places = max(0, 1 - math.floor(math.log10(self.margin)))
+        mean, low, high = (f"{x:{sign}z,.{places}f}" for x in (self.mean, self.low, self.high))
+        return f"{mean} ({low} to {high})"
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def json(self) -> dict[str, float | None]:
+        """The mean and the ends, with null for an end that is missing."""
+        ends = {"mean": self.mean, "low": self.low, "high": self.high}
+        return {name: value if math.isfinite(value) else None for name, value in ends.items()}
+
+
+class Tally:
+    """The first three moments and the range of a stream of numbers."""
+
+    def __init__(self, values: Iterable[np.ndarray] = ()) -> None:
+        self.count, self.least, self.most = 0, math.inf, -math.inf
+        self._origin = 0.0  # sums are taken about a first guess of the mean, to keep their digits
+        self._sums = np.zeros(3)
+        for block in values:
+            self.add(block)
+
+    def add(self, values: np.ndarray) -> None:
+        """Take in some more numbers."""
+        if self.count == 0:
+            self._origin = float(np.clip(values.mean(), values.min(), values.max()))
+        offsets = values - self._origin
+        squares = offsets * offsets
+        self._sums += offsets.sum(), squares.sum(), (squares * offsets).sum()
+        self.count += len(values)
+        self.least = min(self.least, float(values.min()))
+        self.most = max(self.most, float(values.max()))
+
+    @property
+    def span(self) -> float:
+        """The largest number less the smallest."""
+        return self.most - self.least
+
+    def estimate(self, span: float = 0.0, tail: float = TAIL) -> Estimate:
+        """The mean, with an interval that misses on each side with chance `tail`.
+
+        Student's interval is too short on the side of a rare outcome. So, as in Wilson's interval
+        for a proportion, the variance is taken at the mean under test, along the slope that the
+        third moment gives. And an outcome `span` away may be too rare to have been seen at all,
+        which sets a least width.
+        """
+        n = self.count
+        first, second, third = (self._sums / n).tolist()
+        mean = self._origin + first
+        if n < 2:
+            return Estimate(mean, -math.inf, math.inf, math.inf, n)
+        variance = max(second - first**2, 0.0)
+        slope = (third - 3 * first * second + 2 * first**3) / variance if variance else 0.0
+        stderr, t = math.sqrt(variance / (n - 1)), float(stdtrit(n - 1, 1 - tail))
+        shift = t * t * slope / (2 * (n + t * t))
+        half = math.hypot(t * stderr, shift)
+        unseen = span * (1 - tail ** (1 / n))
+        low, high = mean - max(half - shift, unseen), mean + max(half + shift, unseen)
+        return Estimate(mean, low, high, stderr, n)
+
+
+def estimate(values: ArrayLike, span: float = 0.0, tail: float = TAIL) -> Estimate:
+    """The mean of independent values, or of paired differences, with its 95% interval."""
+    return Tally([np.asarray(values, float)]).estimate(span, tail)
+
+
+def blocks(pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """The same rows in blocks of one size, so that no sum depends on how work was shared out."""
+    held: list[np.ndarray] = []
+    count = 0
+    for piece in pieces:
+        held.append(piece)
+        count += len(piece)
+        if count >= _BLOCK:
+            rows = np.concatenate(held)
+            count %= _BLOCK
+            yield from rows[: len(rows) - count].reshape(-1, _BLOCK)
+            held = [rows[len(rows) - count :]]
+    if count:
+        yield np.concatenate(held)
+
+
+def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:
+    """The seeds of replications `start` to `stop`, each fixed by its number alone."""
+    stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(purpose,)))
+    # 53 bits, which a double holds, so that a simulator in any language can take them.
+    return (stream.advance(start).random_raw(stop - start) >> np.uint64(11)).astype(np.int64)
