@@ -16,3 +16,4 @@ WEAPONS_TABLE_BYTES = 4 * 2**20
 MAGNITUDE = 1e12  # of a distance, time, speed, value or count of rounds
 SHORTEST_PERIOD = 0.001  # seconds between the shots of one weapon
 DUEL_UNITS = 20_000  # on both sides of a duel together
+DUEL_RATES = 4_000_000  # kill rates in a duel, and also choices
