@@ -1,0 +1,82 @@
+"""A duel: two sides of units, each with choices that kill enemies at given rates (report §3.3)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import NamedTuple
+
+from mcts_server import limits
+from mcts_server.errors import InputError, LimitError
+
+_HIGHEST_RATE = 1e100  # so that no sum of rates overflows
+
+
+class Choice(NamedTuple):
+    """A weapon and an aim point."""
+
+    id: str
+    rates: Mapping[str, float]  # by enemy id: kill probability ÷ time between shots
+    target: str | None = None  # with `weapon`, the order that this stands for in a scenario
+    weapon: str | None = None
+
+
+class Unit(NamedTuple):
+    """One combatant. While it lives, it uses one of its choices at a time."""
+
+    id: str
+    choices: Sequence[Choice] = ()
+
+
+@dataclass(frozen=True)
+class Duel:
+    """Blue against red, until one side is dead or neither can do harm."""
+
+    blue: Sequence[Unit]
+    red: Sequence[Unit]
+
+    def __post_init__(self) -> None:
+        choices = [choice for unit in self.units for choice in unit.choices]
+        for what, count, limit in (
+            ("units", len(self.units), limits.DUEL_UNITS),
+            ("choices", len(choices), limits.DUEL_RATES),
+            ("rates", sum(len(choice.rates) for choice in choices), limits.DUEL_RATES),
+        ):
+            if count > limit:
+                raise LimitError(f"the duel has {count:,} {what}; the limit is {limit:,}")
+        seen: set[str] = set()
+        for unit in self.units:
+            if unit.id in seen:
+                raise InputError(f"two units have the id {unit.id!r}: give each its own")
+            seen.add(unit.id)
+        for name, side in ("blue", self.blue), ("red", self.red):
+            if not side:
+                raise InputError(f"{name} has no units: a duel needs at least one on each side")
+        for side in self.blue, self.red:
+            friends = {unit.id for unit in side}
+            enemies = seen - friends
+            for unit in side:
+                _check(unit, friends, enemies)
+
+    @property
+    def units(self) -> tuple[Unit, ...]:
+        """Blue's units, then red's. Compiled code knows a unit by its place here."""
+        return (*self.blue, *self.red)
+
+
+def _check(unit: Unit, friends: set[str], enemies: set[str]) -> None:
+    seen = set()
+    for choice in unit.choices:
+        if choice.id in seen:
+            raise InputError(f"unit {unit.id!r} has two choices with the id {choice.id!r}")
+        seen.add(choice.id)
+        for target, rate in choice.rates.items():
+            if target not in enemies:
+                fault = "is on its own side" if target in friends else "is not in the duel"
+                fault = f"has a rate on {target!r}, which {fault}"
+            elif type(rate) is not float and (isinstance(rate, bool) or not isinstance(rate, Real)):
+                fault = f"has the rate {rate!r:.40} on {target!r}, which is not a number"
+            elif not 0 <= rate <= _HIGHEST_RATE:
+                fault = f"has the rate {rate!s:.40} on {target!r}; give one from 0 to 1e100"
+            else:
+                continue
+            raise InputError(f"unit {unit.id!r}: choice {choice.id!r} {fault}")

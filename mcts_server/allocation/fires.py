@@ -1,0 +1,113 @@
+"""A duel as compiled code holds it: the fields of a struct, called `fires` throughout.
+
+A compiled simulator puts `fire_fields(...)` in its `scratch`, and describes a duel in its own unit
+numbers whenever it likes. Nothing here takes memory.
+
+    clear(fires)
+    enlist(fires, unit, BLUE)       each living unit, in any order
+    offer(fires, tag)               each choice of that unit, with any number to know it by
+    hit(fires, target, rate)        each enemy that this choice harms
+
+`solve_small(fires)` or `approximate(fires)` then returns the probability that blue wins, and sets
+
+    fires.pick[unit]        the choice to take, or -1 if none can do harm; see `fires.tag[choice]`
+    fires.worth[unit]       what killing the unit is worth to its enemies, on some common scale
+    fires.score[choice]     Σ rate × worth, by which a unit ranks its choices
+
+A unit's choices are `range(fires.first[unit], fires.last[unit])`. To kill a unit without describing
+the duel again, set `fires.side[unit] = 0`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engine.native import Struct, jit
+
+BLUE, RED = 1, -1
+
+
+def fire_fields(units: int, choices: int, rates: int, small: int = 8) -> dict[str, Any]:
+    """Room for a duel of at most this size, and for `solve_small` with `small` living units."""
+    return {
+        "offered": 0,  # choices so far
+        "enlisted": 0,  # the unit whose choices are being offered
+        "side": np.zeros(units, np.int8),  # BLUE, RED, or 0 for the dead
+        "first": np.zeros(units, np.uint32),
+        "last": np.zeros(units, np.uint32),
+        "tag": np.zeros(choices, np.int64),
+        "hits": np.zeros(choices + 1, np.uint32),  # choice c has rates hits[c] to hits[c + 1]
+        "victim": np.zeros(rates, np.uint32),
+        "kill_rate": np.zeros(rates),
+        "pick": np.zeros(units, np.int64),
+        "worth": np.zeros(units),
+        "score": np.zeros(choices),
+        # Working space.
+        "roster": np.zeros(units, np.int64),
+        "threat": np.zeros(units),
+        "exposure": np.zeros(units),
+        "subsets": np.zeros(2**small),
+    }
+
+
+@jit(inline=True)
+def clear(fires: Struct) -> None:
+    """Start a new duel."""
+    fires.offered = 0
+    for unit in range(len(fires.side)):
+        fires.side[unit] = 0
+
+
+@jit(inline=True)
+def enlist(fires: Struct, unit: int, side: int) -> None:
+    """Add a unit, whose choices follow."""
+    fires.enlisted = unit
+    fires.side[unit] = side
+    fires.first[unit] = fires.last[unit] = fires.offered
+
+
+@jit(inline=True)
+def offer(fires: Struct, tag: int) -> None:
+    """Add a choice, whose rates follow, to the last unit."""
+    choice = fires.offered
+    if choice == len(fires.tag):
+        raise IndexError("more choices than fire_fields made room for")
+    fires.tag[choice] = tag
+    fires.hits[choice + 1] = fires.hits[choice]
+    fires.offered = fires.last[fires.enlisted] = choice + 1
+
+
+@jit(inline=True)
+def hit(fires: Struct, target: int, rate: float) -> None:
+    """Add a kill rate to the last choice. One on a unit that is not enlisted counts for nothing."""
+    at = fires.hits[fires.offered]
+    if at == len(fires.victim):
+        raise IndexError("more rates than fire_fields made room for")
+    fires.victim[at], fires.kill_rate[at] = target, rate
+    fires.hits[fires.offered] = at + 1
+
+
+@jit(inline=True)
+def aim(fires: Struct, unit: int) -> float:
+    """Score a unit's choices by `worth`, which is 0 for the dead. Pick the best; give its score."""
+    best, pick = 0.0, -1
+    for choice in range(fires.first[unit], fires.last[unit]):
+        score = 0.0
+        for at in range(fires.hits[choice], fires.hits[choice + 1]):
+            score += fires.kill_rate[at] * fires.worth[fires.victim[at]]
+        fires.score[choice] = score
+        if score > best:
+            best, pick = score, np.int64(choice)
+    fires.pick[unit] = pick
+    return best
+
+
+@jit(inline=True)
+def total_rate(fires: Struct, choice: int) -> float:
+    """The rate at which a choice kills the living; 0 for the choice -1."""
+    total = 0.0
+    if choice >= 0:
+        for at in range(fires.hits[choice], fires.hits[choice + 1]):
+            if fires.side[fires.victim[at]]:
+                total += fires.kill_rate[at]
+    return total

@@ -1,0 +1,67 @@
+"""The exact solution of a duel of a few units, for use inside a compiled simulator."""
+
+from mcts_server.allocation.fires import BLUE, aim, total_rate
+from mcts_server.engine.native import Struct, jit
+
+TOLERANCE = 2.0**-48  # relative, on a state's value
+NEWTON_ROUNDS = 6  # after these, every other round halves the bracket
+ROUNDS = 128
+FAINT = 2.0**-60  # a worth that changes no value, but has a unit fire when nothing is at stake
+
+
+@jit
+def solve_small(fires: Struct) -> float:
+    """The probability that blue wins. Time doubles with each living unit: see `fire_fields`."""
+    living = blues = 0
+    for unit in range(len(fires.side)):
+        fires.worth[unit], fires.pick[unit] = 0.0, -1
+        if fires.side[unit]:
+            if 2 << living > len(fires.subsets):
+                raise IndexError("more living units than fire_fields made room for")
+            fires.roster[living] = unit
+            fires.threat[living] = fires.side[unit]
+            blues |= (fires.side[unit] == BLUE) << living
+            living += 1
+    for subset in range(1 << living):
+        for place in range(living):
+            unit = fires.roster[place]
+            fires.side[unit] = fires.threat[place] * (subset >> place & 1)
+            fires.worth[unit] = 0.0
+        if subset & blues and subset & ~blues:
+            fires.subsets[subset] = _settle(fires, living, subset)
+        else:
+            fires.subsets[subset] = 1.0 if subset & blues else 0.0
+    return fires.subsets[(1 << living) - 1]
+
+
+@jit(inline=True)
+def _settle(fires: Struct, living: int, subset: int) -> float:
+    """The value of one set of survivors, given those of its subsets. `sweep` says how."""
+    low, high = 0.0, 1.0
+    for place in range(living):
+        side, after = fires.side[fires.roster[place]], fires.subsets[subset & ~(1 << place)]
+        if side == BLUE:
+            low = max(low, after)
+        elif side:
+            high = min(high, after)
+    value = (low + high) / 2
+    for attempt in range(ROUNDS):
+        for place in range(living):
+            unit = fires.roster[place]
+            if fires.side[unit]:
+                gain = fires.side[unit] * (value - fires.subsets[subset & ~(1 << place)])
+                fires.worth[unit] = max(gain, FAINT)
+        excess = slope = 0.0
+        for place in range(living):
+            unit = fires.roster[place]
+            if fires.side[unit]:
+                excess += fires.side[unit] * aim(fires, unit)
+                slope += total_rate(fires, fires.pick[unit])
+        if slope == 0:
+            return 0.5
+        low, high = (value, high) if excess > 0 else (low, value)
+        trial = min(max(value + excess / slope, low), high)
+        if abs(trial - value) <= TOLERANCE * value + FAINT:
+            return trial
+        value = (low + high) / 2 if attempt >= NEWTON_ROUNDS and attempt & 1 else trial
+    return value
