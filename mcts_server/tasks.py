@@ -39,6 +39,7 @@ class Task:
     run: Callable[[Any, Watch | None], Result]
     show: Callable[[Any, Result], None] | None = None  # prints a result for people
     save: Callable[[Any, Result, Path], None] | None = None  # gives the command `--out`
+    warm_up: Callable[[], object] | None = None  # compiles all that `run` may need, for a server
 
     @property
     def description(self) -> str:
