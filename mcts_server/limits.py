@@ -17,3 +17,12 @@ MAGNITUDE = 1e12  # of a distance, time, speed, value or count of rounds
 SHORTEST_PERIOD = 0.001  # seconds between the shots of one weapon
 DUEL_UNITS = 20_000  # on both sides of a duel together
 DUEL_RATES = 4_000_000  # kill rates in a duel, and also choices
+
+# Analysis
+EPISODES = 1_000_000_000  # of one policy at one point
+WORKERS = 1024  # local processes
+REPLICATIONS = 1_000_000  # of each option in an explanation
+STUDY_BYTES = 1 << 20
+STUDY_NESTING = 32  # parts of a dotted key, or brackets within brackets
+STUDY_POINTS = 10_000
+STUDY_POLICIES = 32
