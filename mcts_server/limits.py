@@ -26,3 +26,6 @@ STUDY_BYTES = 1 << 20
 STUDY_NESTING = 32  # parts of a dotted key, or brackets within brackets
 STUDY_POINTS = 10_000
 STUDY_POLICIES = 32
+THREATS = 1_000  # in one raid of air_defence
+LATTICE_SIZE = 1_000  # cells along one side
+LATTICE_AGENTS = 1_000  # searchers, targets or peaks of one lattice
