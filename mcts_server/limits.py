@@ -29,3 +29,4 @@ STUDY_POLICIES = 32
 THREATS = 1_000  # in one raid of air_defence
 LATTICE_SIZE = 1_000  # cells along one side
 LATTICE_AGENTS = 1_000  # searchers, targets or peaks of one lattice
+DUEL_BYTES = 64 * 2**20  # of a duel in JSON
