@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mcts_server.allocation.duel import Unit as Unit
     from mcts_server.allocation.endurance import approximate as approximate
     from mcts_server.allocation.fires import BLUE as BLUE
+    from mcts_server.allocation.fires import FAINT as FAINT
     from mcts_server.allocation.fires import RED as RED
     from mcts_server.allocation.fires import aim as aim
     from mcts_server.allocation.fires import clear as clear
@@ -16,13 +17,30 @@ if TYPE_CHECKING:
     from mcts_server.allocation.fires import fire_fields as fire_fields
     from mcts_server.allocation.fires import hit as hit
     from mcts_server.allocation.fires import offer as offer
+    from mcts_server.allocation.fires import pack as pack
+    from mcts_server.allocation.fires import total_rate as total_rate
+    from mcts_server.allocation.reading import parse_duel as parse_duel
+    from mcts_server.allocation.reading import read_duel as read_duel
     from mcts_server.allocation.small import solve_small as solve_small
 
 # Each name is imported on first use, so that `mcts --help` does not pay for numba.
 _MODULES = {
     "duel": ("Choice", "Duel", "Unit"),
     "endurance": ("approximate",),
-    "fires": ("BLUE", "RED", "aim", "clear", "enlist", "fire_fields", "hit", "offer"),
+    "fires": (
+        "BLUE",
+        "FAINT",
+        "RED",
+        "aim",
+        "clear",
+        "enlist",
+        "fire_fields",
+        "hit",
+        "offer",
+        "pack",
+        "total_rate",
+    ),
+    "reading": ("parse_duel", "read_duel"),
     "small": ("solve_small",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -22,9 +22,11 @@ from typing import Any
 
 import numpy as np
 
+from mcts_server.allocation.duel import Duel
 from mcts_server.engine.native import Struct, jit
 
 BLUE, RED = 1, -1
+FAINT = 2.0**-60  # a worth that changes no value, but has a unit fire when nothing is at stake
 
 
 def fire_fields(units: int, choices: int, rates: int, small: int = 8) -> dict[str, Any]:
@@ -42,12 +44,29 @@ def fire_fields(units: int, choices: int, rates: int, small: int = 8) -> dict[st
         "pick": np.zeros(units, np.int64),
         "worth": np.zeros(units),
         "score": np.zeros(choices),
+        "subsets": np.zeros(2**small),  # values by survivors; bit k is the kth living unit
         # Working space.
         "roster": np.zeros(units, np.int64),
         "threat": np.zeros(units),
         "exposure": np.zeros(units),
-        "subsets": np.zeros(2**small),
     }
+
+
+def pack(duel: Duel, small: int = 0) -> Struct:
+    """A duel as `fires`. Units and choices are numbered in its order, blue's first."""
+    units = duel.units
+    numbers = {unit.id: number for number, unit in enumerate(units)}
+    rates = [choice.rates for unit in units for choice in unit.choices]
+    victims = [numbers[target] for choice in rates for target in choice]
+    fires = Struct(**fire_fields(len(units), len(rates), len(victims), small))
+    fires.offered = len(rates)
+    fires.side = [BLUE] * len(duel.blue) + [RED] * len(duel.red)
+    fires.last = np.cumsum([len(unit.choices) for unit in units])
+    fires.first[1:] = fires.last[:-1]
+    fires.hits[1:] = np.cumsum([len(choice) for choice in rates])
+    fires.victim = victims
+    fires.kill_rate = [rate for choice in rates for rate in choice.values()]
+    return fires
 
 
 @jit(inline=True)

@@ -1,12 +1,11 @@
 """The exact solution of a duel of a few units, for use inside a compiled simulator."""
 
-from mcts_server.allocation.fires import BLUE, aim, total_rate
+from mcts_server.allocation.fires import BLUE, FAINT, aim, total_rate
 from mcts_server.engine.native import Struct, jit
 
 TOLERANCE = 2.0**-48  # relative, on a state's value
 NEWTON_ROUNDS = 6  # after these, every other round halves the bracket
 ROUNDS = 128
-FAINT = 2.0**-60  # a worth that changes no value, but has a unit fire when nothing is at stake
 
 
 @jit
