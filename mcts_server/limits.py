@@ -30,3 +30,8 @@ THREATS = 1_000  # in one raid of air_defence
 LATTICE_SIZE = 1_000  # cells along one side
 LATTICE_AGENTS = 1_000  # searchers, targets or peaks of one lattice
 DUEL_BYTES = 64 * 2**20  # of a duel in JSON
+
+# Requests and records
+REQUEST_BYTES = 80 * 2**20  # of one gRPC message, and of the files of one request
+REQUEST_FILES = 1_000  # in a folder given to a task
+RECORD_BYTES = 2**30
