@@ -16,11 +16,11 @@ _QUIET_SECONDS = 0.5  # quicker work shows no bar
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Watch]:
+def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
     """A `Watch` that draws a bar on a terminal.
 
     After Ctrl-C it returns true, so that the work ends with its best answer so far. A second Ctrl-C
-    aborts.
+    aborts, as does the first without `best_so_far`.
     """
     start = time.monotonic()
     interrupted = False
@@ -43,7 +43,7 @@ def progress_bar(label: str) -> Iterator[Watch]:
         return interrupted
 
     with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
+        if best_so_far and threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
         yield watch
     if interrupted:

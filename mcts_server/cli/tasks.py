@@ -1,0 +1,135 @@
+"""The command of each task, generated from its request type."""
+
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+
+from mcts_server import limits
+from mcts_server.cli.options import WHOLE, json_option, print_json, search_options
+from mcts_server.cli.progress import progress_bar
+from mcts_server.errors import InputError, LimitError
+from mcts_server.files import read_bytes
+from mcts_server.options import Watch
+from mcts_server.records import Record, write_record
+from mcts_server.requests import Field, checked, fields_of, parse_json, without_none
+from mcts_server.tasks import Document, load_task
+
+
+def task_command(name: str) -> click.Command:
+    """The command that runs a task, here or on a server."""
+    task = load_task(name)
+    fields = fields_of(task.request)
+
+    def run(
+        as_json: bool, record: str | None, server: str | None, out: str | None = None, **given: Any
+    ) -> None:
+        values = {key: _value(key, fields[key], value) for key, value in given.items()}
+        request = task.request(**{key: v for key, v in values.items() if v is not None})
+        with progress_bar(name.capitalize()) as watch:
+            done = _perform(name, request, server, watch)
+        try:  # a result that took long is shown even if it cannot be saved
+            if record:
+                write_record(record, done)
+            if out and task.save:
+                task.save(request, done.result, Path(out))
+        finally:
+            if as_json or task.show is None:
+                print_json(done.result)
+            else:
+                task.show(request, done.result)
+
+    decorators = [_parameter(key, field) for key, field in fields.items()]
+    if task.save:
+        decorators.append(click.option("--out", metavar="PATH", help="Save the result here."))
+    decorators += [
+        json_option,
+        click.option("--record", metavar="FILE", help="Save a record, for `mcts replay`."),
+        click.option(
+            "--server",
+            metavar="HOST:PORT",
+            envvar="MCTS_SERVER",
+            help="Do the work on this server. Credentials come from MCTS_TOKEN, MCTS_CA, "
+            "MCTS_CLIENT_CERT and MCTS_CLIENT_KEY.",
+        ),
+    ]
+    callback: Any = run
+    for decorator in reversed(decorators):
+        callback = decorator(callback)
+    return click.command(name, help=task.description)(callback)
+
+
+def _perform(name: str, request: Any, server: str | None, watch: Watch) -> Record:
+    if server is None:
+        return Record(name, request, load_task(name).run(request, watch))
+    from mcts_server.service.client import Client
+
+    with Client(server) as client:
+        return client.record(name, request, watch)
+
+
+def _parameter(name: str, field: Field) -> Any:
+    if field.kind == "options":
+        return search_options
+    hint = without_none(field.hint)
+    settings: dict[str, Any] = {"metavar": field.metadata.get("metavar")}
+    if field.kind != "value":
+        settings["metavar"] = settings["metavar"] or (
+            "FILE" if field.kind == "document" else "PATH"
+        )
+    elif get_origin(hint) is Literal:
+        settings["type"] = click.Choice(get_args(hint), case_sensitive=False)
+    elif hint == tuple[str, ...]:
+        settings["nargs" if field.required else "multiple"] = -1 if field.required else True
+    elif hint in _TYPES:
+        settings["type"] = _TYPES[hint]
+    else:
+        settings["metavar"] = settings["metavar"] or "JSON"
+    if field.required:
+        return click.argument(name, **settings)
+    flag = f"--{name.replace('_', '-')}"
+    text = field.metadata.get("help", "")
+    if hint is bool:
+        flags = flag if field.default is False else f"{flag}/--no-{flag[2:]}"
+        return click.option(flags, name, is_flag=True, default=field.default, help=text)
+    if hint in _TYPES or "type" in settings:
+        text += "" if field.default is None else f"  [default: {field.default}]"
+    return click.option(flag, name, help=text, **settings)
+
+
+_TYPES = {str: click.STRING, int: WHOLE, float: click.FLOAT, bool: click.BOOL}
+
+
+def _value(name: str, field: Field, given: Any) -> Any:
+    hint = without_none(field.hint)
+    if given is None:
+        return None
+    if field.kind == "document":
+        return Document(given, read_bytes(given, limits.REQUEST_BYTES))
+    if field.kind == "documents":
+        return _documents(Path(given), field.metadata.get("suffixes"))
+    if hint == tuple[str, ...]:
+        return given or (() if field.required else None)
+    if field.kind == "options" or hint in _TYPES or get_origin(hint) is Literal:
+        return given
+    return checked(name, field.hint, parse_json(given, name))
+
+
+def _documents(path: Path, suffixes: tuple[str, ...] | None) -> tuple[Document, ...]:
+    """One file, or those of a folder that are neither hidden nor an editor's locks."""
+    files = [path]
+    if path.is_dir():
+        try:
+            files = sorted(file for file in path.iterdir() if file.name[0] not in ".~")
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        files = [f for f in files if f.is_file() and (not suffixes or f.suffix.lower() in suffixes)]
+        if not files:
+            raise InputError(f"{path}: the folder has no {' or '.join(suffixes or ['input'])} file")
+        size = sum(file.stat().st_size for file in files)
+        if len(files) > limits.REQUEST_FILES or size > limits.REQUEST_BYTES:
+            raise LimitError(
+                f"{path}: more than the limit of {limits.REQUEST_FILES:,} files or "
+                f"{limits.REQUEST_BYTES:,} bytes"
+            )
+    return tuple(Document(str(file), read_bytes(file, limits.REQUEST_BYTES)) for file in files)
