@@ -2,7 +2,7 @@
 
 # Search
 STEPS = 100_000  # in one simulated run that has neither a horizon nor a discount
-TREE_NODES = 100_000_000  # past this a search goes on, but its tree stops growing
+TREE_NODES = 50_000_000  # past this a search goes on, but its tree stops growing
 THREADS = 256
 
 # Scenarios
@@ -35,3 +35,14 @@ DUEL_BYTES = 64 * 2**20  # of a duel in JSON
 REQUEST_BYTES = 80 * 2**20  # of one gRPC message, and of the files of one request
 REQUEST_FILES = 1_000  # in a folder given to a task
 RECORD_BYTES = 2**30
+
+# Sortie scheduling
+MISSIONS = 10_000
+PLATFORMS = 1_000
+SITES = 100  # rows of that table
+SORTIES = 50_000  # that the fleet could fly, each until its fuel ends
+SCHEDULE_CELLS = 2_500_000  # in one table
+SCHEDULE_BYTES = 32 * 2**20  # of all the files of a problem
+WORKBOOK_BYTES = 128 * 2**20  # once unpacked
+SCHEDULE_ID = 200  # characters
+SCHEDULE_NUMBER = 1e15  # the size of any number in a table
