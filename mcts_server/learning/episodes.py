@@ -1,0 +1,105 @@
+"""Plays an episode, and keeps what TD(λ) needs of it."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.engine.native import Struct
+from mcts_server.engine.rng import Rng, mix, reseed
+from mcts_server.errors import SimulatorError
+from mcts_server.learning.lookahead import greedy_policy
+from mcts_server.learning.moves import Moves, moves_of, named_policy
+
+NOBODY, FIRST_PLAYER, EVERYBODY = 0, 1, -1  # whom the network plays for, as bits
+_NEGLIGIBLE = 1e-3  # a discounted run is followed until this little of its weight is left
+
+
+class Player:
+    """Plays episodes of a simulator that has a network attached. `episode` holds the last one."""
+
+    def __init__(self, sim: Any, teacher: str) -> None:
+        self.sim, self._rng = sim, Rng()
+        self._play = _playing(moves_of(sim), greedy_policy(sim), named_policy(sim, teacher))
+        self._horizon = getattr(sim, "horizon", None)
+        if self._horizon is None and 0 <= (discount := sim.learned.discount) < 1:
+            self._horizon = math.ceil(math.log(_NEGLIGIBLE, max(discount, _NEGLIGIBLE)))
+        self._make_room(64)
+
+    def _make_room(self, steps: int) -> None:
+        learned = self.sim.learned
+        self.episode = Struct.view(
+            room=np.zeros(learned.state_words, np.int64),
+            steps=0,
+            cut_short=False,  # if so, the features of the state reached follow the last step's
+            features=np.zeros((steps + 1, learned.feature_count)),  # before each step
+            rewards=np.zeros((steps, learned.net.widths[-1])),
+            discounts=np.zeros(steps),
+            explored=np.zeros(steps, bool),
+        )
+
+    def play(self, seed: int, seats: int, explore: float = 0.0) -> float:
+        """The first player's return, with the network in `seats` and the teacher in the rest."""
+        horizon = self._horizon or -1
+        while True:
+            total, ended = self._play(
+                self.sim, self.episode, self._rng, seed, seats, explore, horizon
+            )
+            if not math.isfinite(total):
+                raise SimulatorError("a reward is not a finite number")
+            if ended:
+                return total
+            if self._horizon is None and self.episode.steps >= limits.STEPS:
+                raise SimulatorError(
+                    f"an episode has not ended after {limits.STEPS:,} steps: "
+                    "give the simulator a horizon or a discount"
+                )
+            self._make_room(2 * self.episode.steps)
+
+
+@cache
+def _playing(moves: Moves, learned: Any, teacher: Any) -> Callable[..., tuple[float, bool]]:
+    finish, start, _, actions, step, mover, pending, encode = moves
+    taught = teacher is not None
+
+    @finish
+    def play(
+        sim: Any, episode: Struct, rng: Any, seed: int, seats: int, explore: float, horizon: int
+    ) -> tuple[float, bool]:
+        features, rewards = episode.features, episode.rewards
+        reseed(rng, seed)
+        state = start(sim, episode.room, rng)
+        total, weight, t, ended = 0.0, 1.0, 0, True
+        episode.cut_short = False
+        options = actions(sim, state)
+        while len(options):
+            features[t] = 0.0
+            encode(sim, state, features[t])
+            if horizon == 0 or t == len(rewards):
+                ended, episode.cut_short = horizon == 0, sim.learned.discount < 1
+                break
+            explored = len(options) > 1 and rng.random() < explore
+            if seats >> mover(sim, state) & 1 and not explored:
+                action = learned(sim, state, rng)
+            else:
+                action = options[rng.randrange(len(options))]
+                if taught:  # noqa: SIM102 (numba drops a branch only on a plain constant)
+                    if not explored:
+                        action = teacher(sim, state, rng)
+            reseed(rng, mix(seed, t))
+            state = step(sim, state, action, rng, rewards[t])
+            timed = not pending(sim, state)
+            episode.explored[t] = explored
+            episode.discounts[t] = sim.learned.discount if timed else 1.0
+            total += weight * rewards[t, 0]
+            weight *= episode.discounts[t]
+            horizon -= timed
+            t += 1
+            options = actions(sim, state)
+        episode.steps = t
+        return total, ended
+
+    return play

@@ -1,0 +1,184 @@
+"""A trained network, and its file: JSON with a version and a checksum, and no code."""
+
+import base64
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.engine.native import Struct
+from mcts_server.engine.rng import Rng
+from mcts_server.errors import InputError, LimitError, SimulatorError
+from mcts_server.files import read_bytes, write_atomically
+from mcts_server.learning import lookahead
+from mcts_server.learning.moves import vector
+from mcts_server.learning.network import blank_network
+from mcts_server.learning.settings import Settings
+
+_FORMAT, _VERSION = "mcts-server model", 1
+_ARRAYS = ("weights", "centre", "gain")
+_MOST_VALUES = 100_000  # JSON values in a file, since each costs far more in memory than on disk
+
+
+class Point(NamedTuple):
+    """How a policy did on seeds that no training uses, after some episodes of training."""
+
+    episodes: int
+    mean: float
+    stderr: float
+    difference: float  # the root mean square of the temporal differences on those seeds
+
+
+@dataclass(eq=False)
+class Model:
+    """A value function for one kind of simulator, with all that its training needs to go on."""
+
+    simulator: str  # the name of its class
+    settings: Settings
+    net: Struct = field(repr=False)
+    moments: np.ndarray = field(repr=False)  # Adam's running mean and mean square of each slope
+    parameters: dict[str, Any] = field(default_factory=dict)  # of the simulator, where known
+    episodes: int = 0  # trained so far
+    updates: int = 0
+    teacher: Point | None = None
+    curve: list[Point] = field(default_factory=list, repr=False)
+    source: str = field(default="the model", repr=False)  # what to call it in an error
+
+    def attach(self, sim: Any) -> Any:
+        """`sim` with this as its value, which a search uses, and with the policy "learned"."""
+        if kind_of(sim) != self.simulator:
+            raise InputError(
+                f"{self.source} was trained on the simulator {self.simulator}, not on "
+                f"{kind_of(sim)}: make one for it with `mcts train`"
+            )
+        sim = for_network(sim, self.settings.network)
+        count, inputs, players = shape_of(sim, self.settings)
+        if (inputs, players) != (self.net.widths[0], self.net.widths[-1]):
+            trained = ", ".join(f"{k}={v}" for k, v in self.parameters.items()) or "others"
+            raise InputError(
+                f"{self.source} takes {self.net.widths[0]} features for {self.net.widths[-1]} "
+                f"player(s), but this {self.simulator} gives {inputs} for {players}: use the "
+                f"parameters that it was trained with ({trained}), or train it again"
+            )
+        return lookahead.attach(sim, self.net, count)
+
+    @property
+    def digest(self) -> str:
+        """A short name that changes whenever the model does."""
+        return _checksum(self._content())
+
+    def save(self, path: str | Path) -> None:
+        """Write the model atomically."""
+        content = self._content()
+        whole = {"format": _FORMAT, "version": _VERSION, "checksum": _checksum(content), **content}
+        write_atomically(path, json.dumps(whole, indent=1) + "\n")
+
+    def _content(self) -> dict[str, Any]:
+        arrays = {name: getattr(self.net, name) for name in _ARRAYS} | {"moments": self.moments}
+        return {
+            "simulator": self.simulator,
+            "parameters": self.parameters,
+            "settings": asdict(self.settings),
+            "episodes": self.episodes,
+            "updates": self.updates,
+            "teacher": self.teacher and self.teacher._asdict(),
+            "curve": [point._asdict() for point in self.curve],
+            "inputs": int(self.net.widths[0]),
+            "players": int(self.net.widths[-1]),
+            "offset": self.net.offset,
+            "scale": self.net.scale,
+            **{k: base64.b64encode(a.astype("<f4").tobytes()).decode() for k, a in arrays.items()},
+        }
+
+
+def blank_model(simulator: str, settings: Settings, inputs: int, players: int) -> Model:
+    """A model of zeros."""
+    net = blank_network(settings, inputs, players)
+    return Model(simulator, settings, net, np.zeros((2, *net.weights.shape), np.float32))
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model that `mcts train` or `Model.save` wrote."""
+    data = read_bytes(path, limits.MODEL_BYTES)
+    try:
+        content = json.loads(data) if sum(map(data.count, b",[")) <= _MOST_VALUES else None
+    except (ValueError, RecursionError) as error:
+        if _FORMAT.encode() in data[:100]:
+            raise _damaged(path, str(error)) from None
+        content = None
+    if not isinstance(content, dict) or content.pop("format", None) != _FORMAT:
+        raise InputError(f"{path} is not a model: make one with `mcts train`")
+    if (version := content.pop("version", None)) != _VERSION:
+        raise InputError(
+            f"{path} is a model of version {version!r}, and this release reads only version "
+            f"{_VERSION}: upgrade mcts-server"
+        )
+    if content.pop("checksum", None) != _checksum(content):
+        raise _damaged(path, "its checksum does not match")
+    try:
+        return _rebuild(content, str(path))
+    except LimitError as error:
+        raise LimitError(f"{path}: {error}") from None
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise _damaged(path, f"{type(error).__name__}: {error}") from None
+
+
+def _rebuild(content: dict[str, Any], source: str) -> Model:
+    inputs, players = int(content["inputs"]), int(content["players"])
+    if min(inputs, players) < 1:
+        raise ValueError("it has no inputs or no outputs")
+    model = blank_model(str(content["simulator"]), Settings(**content["settings"]), inputs, players)
+    model.net.offset, model.net.scale = float(content["offset"]), float(content["scale"])
+    arrays = {name: getattr(model.net, name) for name in _ARRAYS} | {"moments": model.moments}
+    for name, array in arrays.items():
+        array[...] = np.frombuffer(base64.b64decode(content[name]), "<f4").reshape(array.shape)
+    if not all(np.isfinite(a).all() for a in (*arrays.values(), model.net.offset, model.net.scale)):
+        raise ValueError("some of its numbers are not finite")
+    model.parameters, model.source = dict(content["parameters"]), source
+    model.episodes, model.updates = int(content["episodes"]), int(content["updates"])
+    model.teacher = content["teacher"] and Point(**content["teacher"])
+    model.curve = [Point(**point) for point in content["curve"]]
+    return model
+
+
+def _damaged(path: str | Path, cause: str) -> InputError:
+    return InputError(f"{path}: the model is damaged ({cause}). Restore a copy, or train it again.")
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def kind_of(sim: Any) -> str:
+    """The name by which a model knows its simulator."""
+    return type(sim.unwrapped if isinstance(sim, lookahead.Valued) else sim).__name__
+
+
+def for_network(sim: Any, network: str) -> Any:
+    """The simulator with the features that this network takes."""
+    sim = sim.for_network(network) if hasattr(sim, "for_network") else sim
+    if not hasattr(sim, "features"):
+        raise SimulatorError(
+            f"{kind_of(sim)} offers no features to learn from: give it `features(state)` or, if "
+            "it is compiled, `encode` and `feature_count`"
+        )
+    return sim
+
+
+def shape_of(sim: Any, settings: Settings) -> tuple[int, int, int]:
+    """The number of features, of those in one row, and of players."""
+    if isinstance(sim, lookahead.Compiled):
+        count, players = sim.feature_count, sim.players
+    else:
+        state = sim.initial_state(rng := Rng())
+        if not len(actions := sim.actions(state)):
+            raise SimulatorError("the run is over at its start, so there is nothing to learn")
+        count, players = len(vector(sim, state)), np.size(sim.step(state, actions[0], rng)[1])
+    rows = getattr(sim, "feature_rows", 1) if settings.shared else 1
+    if not 1 <= rows <= count or count % rows:
+        raise SimulatorError(f"{count} features do not divide into {rows} feature_rows")
+    return count, count // rows, players

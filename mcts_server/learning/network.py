@@ -1,0 +1,198 @@
+"""A small neural network from features to each player's expected return, and its TD(λ) update.
+
+The features may be rows, one for each of some interchangeable things. The first `shared` layers
+then see each row alone and their outputs are summed, so that neither the order of the rows nor
+their number is built in (Zaheer and others, "Deep Sets"). A row of zeros is absent.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.engine.native import Struct, jit
+from mcts_server.errors import LimitError
+from mcts_server.learning.settings import Settings
+
+_VECTORISED = {"reassoc", "contract"}  # sums in any order; NaN keeps its meaning
+_ZERO = np.float32(0)
+
+
+def blank_network(settings: Settings, inputs: int, players: int) -> Struct:
+    """A network of zeros, for rows of `inputs` features."""
+    widths = [inputs, *settings.shared, *settings.hidden, players]
+    first = np.cumsum([0, *(width + 1 for width in widths[:-1])])
+    if (size := int(first[-1]) * max(widths[1:])) > limits.WEIGHTS:
+        raise LimitError(f"a network of {size:,} weights is over the limit of {limits.WEIGHTS:,}")
+    return Struct(
+        widths=np.array(widths),
+        shared=len(settings.shared),
+        classic=settings.classic,
+        bounded=settings.bounds is not None,
+        samples=settings.samples,
+        # Layer l has a row for each of its inputs from `first[l]` on, and then one of biases.
+        first=first,
+        weights=np.zeros((first[-1], max(widths[1:])), np.float32),
+        centre=np.zeros(inputs, np.float32),  # an input is (feature - centre) × gain
+        gain=np.ones(inputs, np.float32),
+        offset=0.0,  # a value is offset + scale × output
+        scale=1.0,
+    )
+
+
+def initialise(net: Struct, settings: Settings, features: np.ndarray, returns: Sequence) -> None:
+    """Draw the first weights, and fit the units of inputs and outputs to a sample of each."""
+    rng = np.random.default_rng(settings.seed)
+    for first, inputs, outputs in zip(net.first, net.widths, net.widths[1:], strict=False):
+        net.weights[first : first + inputs, :outputs] = rng.normal(
+            0, inputs**-0.5, (inputs, outputs)
+        )
+    net.weights[net.first[-2] :] *= 0.1
+    rows = features.reshape(-1, net.widths[0])
+    if net.shared and rows.any():
+        rows = rows[rows.any(axis=1)]
+    # A feature that is seldom set would be huge in standard deviations.
+    spread = np.maximum(rows.std(axis=0), np.ptp(rows, axis=0) / 4)
+    varies = np.ptp(rows, axis=0) > 0
+    net.centre = rows.mean(axis=0)
+    net.gain = 1 / np.where(varies, spread, np.maximum(abs(net.centre), 1))
+    if settings.bounds:
+        net.offset, net.scale = settings.bounds[0], settings.bounds[1] - settings.bounds[0]
+    else:
+        net.offset = np.mean(returns)
+        net.scale = np.std(returns) if np.ptp(returns) else abs(net.offset) or 1.0
+
+
+@jit(inline=True)
+def _workspace(net: Struct, features: int) -> np.ndarray:
+    """Room for the units at [layer, row, unit]. The sum of n rows goes in row n."""
+    widest = max(net.widths[0], net.weights.shape[1])
+    return np.empty((len(net.widths), features // net.widths[0] + 1, widest), np.float32)
+
+
+@jit(inline=True, fastmath=_VECTORISED)
+def _dense(net: Struct, units: np.ndarray, layer: int, row: int) -> None:
+    """Work out one row of the layer above `layer`."""
+    w, x, y = net.weights, units[layer, row], units[layer + 1, row]
+    first, inputs, outputs = net.first[layer], net.widths[layer], net.widths[layer + 1]
+    for j in range(outputs):
+        y[j] = w[first + inputs, j]
+    for i in range(0, inputs - 3, 4):  # four at a time, to pass over `y` less often
+        a, b, c, d, at = x[i], x[i + 1], x[i + 2], x[i + 3], first + i
+        for j in range(outputs):
+            y[j] += a * w[at, j] + b * w[at + 1, j] + c * w[at + 2, j] + d * w[at + 3, j]
+    for i in range(inputs - inputs % 4, inputs):
+        for j in range(outputs):
+            y[j] += x[i] * w[first + i, j]
+    last = layer == len(net.widths) - 2
+    if net.bounded if last else net.classic:
+        for j in range(outputs):
+            y[j] = 1 / (1 + math.exp(-y[j]))
+    elif not last:
+        for j in range(outputs):
+            y[j] = max(y[j], _ZERO)
+
+
+@jit(fastmath=_VECTORISED)
+def _forward(net: Struct, features: np.ndarray, units: np.ndarray) -> int:
+    """Fill `units`, and return the number of rows present, which is where the outputs are."""
+    width, rows = net.widths[0], 0
+    for start in range(0, len(features), width):
+        present, row = net.shared == 0, features[start : start + width]
+        for i in range(width):
+            present |= row[i] != 0
+            units[0, rows, i] = (row[i] - net.centre[i]) * net.gain[i]
+        rows += present
+    for layer in range(len(net.widths) - 1):
+        if layer == net.shared:
+            for i in range(net.widths[layer]):
+                units[layer, rows, i] = 0
+            for r in range(rows):
+                for i in range(net.widths[layer]):
+                    units[layer, rows, i] += units[layer, r, i]
+        for r in range(rows) if layer < net.shared else range(rows, rows + 1):
+            _dense(net, units, layer, r)
+    return rows
+
+
+@jit
+def evaluate(net: Struct, features: np.ndarray, values: np.ndarray) -> None:
+    """Write each player's expected return to `values`."""
+    units = _workspace(net, len(features))
+    rows = _forward(net, features, units)
+    for player in range(len(values)):
+        values[player] = net.offset + net.scale * units[-1, rows, player]
+
+
+@jit(fastmath=_VECTORISED)
+def _backward(
+    net: Struct, units: np.ndarray, slopes: np.ndarray, rows: int, change: np.ndarray
+) -> None:
+    """Add the gradient to `change`, given the outputs' `slopes` before any sigmoid."""
+    for layer in range(len(net.widths) - 2, -1, -1):
+        first, inputs, outputs = net.first[layer], net.widths[layer], net.widths[layer + 1]
+        for r in range(rows) if layer < net.shared else range(rows, rows + 1):
+            x, y, above = units[layer, r], units[layer + 1, r], slopes[layer + 1, r]
+            if layer < len(net.widths) - 2:
+                source = slopes[layer + 1, rows if layer + 1 == net.shared else r]
+                for j in range(outputs):
+                    above[j] = source[j] * (y[j] * (1 - y[j]) if net.classic else y[j] > 0)
+            for j in range(outputs):
+                change[first + inputs, j] += above[j]
+            for i in range(inputs):
+                unit, total = x[i], _ZERO
+                if unit != 0:  # a hidden unit at zero is off, and has no slope either
+                    for j in range(outputs):
+                        change[first + i, j] += unit * above[j]
+                        total += net.weights[first + i, j] * above[j]
+                slopes[layer, r, i] = total
+
+
+@jit
+def add_episode(net: Struct, episode: Struct, trace_decay: float, change: np.ndarray) -> float:
+    """Add an episode's TD(λ) direction to `change`, and return its sum of squared differences.
+
+    The memo's equations 3.1 and 3.4 sum δₜ eₜ over the episode, where the eligibility trace eₜ is
+    Σₖ λᵗ⁻ᵏ ∇Pₖ over k ≤ t. That equals the sum of ∇Pₖ Σₜ λᵗ⁻ᵏ δₜ over t ≥ k. So, going backwards,
+    the trace is one number for each output, and not one for each weight.
+    """
+    players = net.widths[-1]
+    units = _workspace(net, episode.features.shape[1])
+    slopes = _workspace(net, episode.features.shape[1])
+    later, trace, squares = np.zeros(players), np.zeros(players), 0.0
+    if episode.cut_short:
+        evaluate(net, episode.features[episode.steps], later)
+    for t in range(episode.steps - 1, -1, -1):
+        rows = _forward(net, episode.features[t], units)
+        for player in range(players):
+            output = units[-1, rows, player]
+            value = net.offset + net.scale * output
+            difference = episode.rewards[t, player] + episode.discounts[t] * later[player] - value
+            later[player] = value
+            if episode.explored[t]:  # what follows says nothing about the policy's own choice
+                trace[player] = 0.0
+            else:
+                trace[player] = difference + trace_decay * episode.discounts[t] * trace[player]
+                squares += difference**2
+            # Without the sigmoid's own slope the loss is cross-entropy, which is keener near 0 and 1.
+            flattening = output * (1 - output) if net.classic and net.bounded else 1.0
+            slopes[-1, rows, player] = trace[player] / net.scale * flattening
+        if not episode.explored[t]:
+            _backward(net, units, slopes, rows, change)
+    return squares
+
+
+@jit
+def adjust(net: Struct, change: np.ndarray, moments: np.ndarray, rate: float, count: int) -> None:
+    """Make change number `count` to the weights, by Adam unless classic, and clear `change`."""
+    step = rate * math.sqrt(1 - 0.999**count) / (1 - 0.9**count)
+    for i in range(change.shape[0]):
+        for j in range(change.shape[1]):
+            slope, change[i, j] = change[i, j], 0
+            if net.classic:
+                net.weights[i, j] += rate * slope
+            else:  # the tiny terms keep a dead unit's moments from becoming slow denormals
+                mean = moments[0, i, j] = 0.9 * moments[0, i, j] + 0.1 * slope + 1e-30
+                square = moments[1, i, j] = 0.999 * moments[1, i, j] + 0.001 * slope**2 + 1e-19
+                net.weights[i, j] += step * mean / math.sqrt(square)

@@ -1,0 +1,97 @@
+"""What a training may be told, and what it does when it is not."""
+
+import math
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any
+
+from mcts_server import limits
+from mcts_server.errors import InputError, unknown
+
+NETWORKS: Mapping[str, Mapping[str, Any]] = {
+    "default": {},
+    # DREV TM-9504, sections 3.2 and 4: one layer of sigmoids, updated after each episode.
+    "memo": {"shared": (), "hidden": (100,), "trace_decay": 0.7, "rate": 0.02, "batch": 1},
+}
+_WHOLE = {
+    "seed": (0, 2**64 - 1),
+    "episodes": (1, limits.EPISODES),
+    "teacher_episodes": (0, limits.EPISODES),
+    "batch": (1, 10_000),
+    "samples": (1, limits.SAMPLES),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """With the simulator, these fix every weight of a model."""
+
+    seed: int
+    teacher_episodes: int  # the teacher plays these first ones, and the network the rest
+    episodes: int = 20_000
+    teacher: str = "default"  # "default", "random" or a name in the simulator's `policies`
+    network: str = "default"
+    shared: tuple[int, ...] = ()  # the layers that each row of features goes through, to be summed
+    hidden: tuple[int, ...] = (64, 32)  # the layers after those
+    bounds: tuple[float, float] | None = None  # of every return; the output is then a sigmoid
+    trace_decay: float = 0.7  # λ
+    rate: float = 0.003  # α
+    explore: float = 0.1  # the share of random actions at first; it falls to nothing
+    batch: int = 4  # episodes to one change of the weights
+    samples: int = 8  # outcomes of each action that the learned policy averages
+
+    def __post_init__(self) -> None:
+        if self.network not in NETWORKS:
+            raise unknown("network", self.network, NETWORKS)
+        for name, (low, high) in _WHOLE.items():
+            object.__setattr__(self, name, _whole(name, getattr(self, name), low, high))
+        for name in ("trace_decay", "rate", "explore"):
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+                raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
+            object.__setattr__(self, name, float(value))
+        if self.rate == 0:
+            raise InputError("rate must be above 0")
+        for name in ("shared", "hidden"):
+            widths = getattr(self, name)
+            widths = widths if isinstance(widths, tuple | list) else (widths,)
+            whole = tuple(_whole(f"a {name} layer", w, 1, limits.WEIGHTS) for w in widths)
+            object.__setattr__(self, name, whole)
+        if len(self.shared) + len(self.hidden) > limits.LAYERS:
+            raise InputError(f"a network may have at most {limits.LAYERS} hidden layers")
+        if self.bounds is not None:
+            if len(self.bounds) != 2 or not -math.inf < self.bounds[0] < self.bounds[1] < math.inf:
+                raise InputError(f"bounds must be a lowest and a highest return, not {self.bounds}")
+            object.__setattr__(self, "bounds", tuple(map(float, self.bounds)))
+
+    @property
+    def classic(self) -> bool:
+        """Whether this is the memo's method: sigmoid units and plain gradient steps."""
+        return self.network == "memo"
+
+
+def _whole(name: str, value: Any, low: int, high: int) -> int:
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not whole or isinstance(value, bool) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def check_names(given: Mapping[str, Any]) -> None:
+    """Refuse a key that is not a setting."""
+    names = [field.name for field in fields(Settings)]
+    for name in sorted(given.keys() - names):
+        raise unknown("training setting", name, names)
+
+
+def settle(sim: Any, given: Mapping[str, Any]) -> Settings:
+    """The settings in force: those given, else the simulator's `training`, else the network's."""
+    rows = {"shared": (32,), "hidden": (32,)} if hasattr(sim, "feature_rows") else {}
+    preset = NETWORKS.get(given.get("network", "default"), {})
+    chosen = {"seed": secrets.randbits(53), **rows, **preset, **getattr(sim, "training", {})}
+    chosen |= given
+    check_names(chosen)
+    episodes = _whole("episodes", chosen.get("episodes", Settings.episodes), *_WHOLE["episodes"])
+    return Settings(**{"teacher_episodes": episodes // 20, **chosen})

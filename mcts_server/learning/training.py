@@ -1,0 +1,140 @@
+"""TD(λ): learn the value of a teacher's play, then improve on it by self-play."""
+
+import copy
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engine.rng import mix, signed
+from mcts_server.errors import Error, InputError, SimulatorError
+from mcts_server.learning.episodes import EVERYBODY, FIRST_PLAYER, NOBODY, Player
+from mcts_server.learning.lookahead import can_look_ahead
+from mcts_server.learning.model import Model, Point, blank_model, for_network, kind_of, shape_of
+from mcts_server.learning.network import add_episode, adjust, initialise
+from mcts_server.learning.settings import check_names, settle
+from mcts_server.options import Progress, Watch
+
+_POINTS = 20  # on the learning curve
+_SAMPLE_EPISODES, _SAMPLE_NUMBERS = 200, 2_000_000  # at most, to find the features' units
+_SAVE_SECONDS, _WATCH_SECONDS = 30.0, 0.02
+
+
+def train(
+    sim: Any,
+    *,
+    out: str | Path | None = None,
+    resume: Model | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    watch: Watch | None = None,
+    **settings: Any,
+) -> Model:
+    """Learn the value of a simulator's states. Other keywords are fields of `Settings`.
+
+    The model is saved to `out` as it goes, with a note of the simulator's `parameters`. One that
+    `watch` stopped can be given as `resume`, and then ends as it would have without the break.
+    """
+    model = _begin(sim, settings, parameters or {}) if resume is None else _reopen(resume, settings)
+    plan, net = model.settings, model.net
+    examined = Player(model.attach(sim), plan.teacher)
+    lessons = sim.curriculum() if hasattr(sim, "curriculum") else []
+    players = [Player(model.attach(lesson), plan.teacher) for lesson in lessons] or [examined]
+    self_play = can_look_ahead(sim)
+    if resume is None:
+        initialise(net, plan, *_sample(examined, plan.seed))
+        model.teacher = _examine(model, examined, NOBODY, final=True)
+    change = np.zeros_like(net.weights)
+    begun = saved = watched = time.monotonic()
+    first, stopped = model.episodes, False
+    while model.episodes < plan.episodes and not stopped:
+        before, left = model.episodes, 1 - model.episodes / plan.episodes
+        model.episodes = min(before + plan.batch, plan.episodes)
+        for number in range(before, model.episodes):
+            player = players[number % len(players)]
+            seats = EVERYBODY if self_play and number >= plan.teacher_episodes else NOBODY
+            player.play(_training_seed(plan.seed, number), seats, plan.explore * left)
+            if not math.isfinite(add_episode(net, player.episode, plan.trace_decay, change)):
+                _check_features(player.episode.features[: player.episode.steps])
+                raise Error(f"training diverged in episode {number:,}: use a rate below {plan.rate}")
+        model.updates += 1
+        adjust(net, change, model.moments, plan.rate * (1 if plan.classic else left), model.updates)
+
+        due = model.episodes * _POINTS // plan.episodes > before * _POINTS // plan.episodes
+        if due:
+            seats = FIRST_PLAYER if self_play else NOBODY
+            model.curve.append(_examine(model, examined, seats, model.episodes == plan.episodes))
+        now = time.monotonic()
+        if watch and (due or now - watched > _WATCH_SECONDS):
+            fraction = (model.episodes - first) / (plan.episodes - first)
+            stopped, watched = bool(watch(Progress(model.episodes, fraction, now - begun))), now
+        if out is not None and (due or stopped or now - saved > _SAVE_SECONDS):
+            model.save(out)
+            saved = now
+    return model
+
+
+def _begin(sim: Any, given: Mapping[str, Any], parameters: Mapping[str, Any]) -> Model:
+    sim = for_network(sim, given.get("network", "default"))
+    settings = settle(sim, given)
+    if not can_look_ahead(sim):
+        settings = replace(settings, teacher_episodes=settings.episodes)
+    model = blank_model(kind_of(sim), settings, *shape_of(sim, settings)[1:])
+    model.parameters = dict(parameters)
+    return model
+
+
+def _reopen(model: Model, given: Mapping[str, Any]) -> Model:
+    check_names(given)
+    settings = replace(model.settings, **given)
+    for name in sorted(given.keys() - {"episodes"}):
+        if getattr(settings, name) != (kept := getattr(model.settings, name)):
+            raise InputError(
+                f"{model.source} was trained with {name} {kept}: only episodes can change on resuming"
+            )
+    if settings.episodes < model.episodes:
+        raise InputError(
+            f"{model.source} has had {model.episodes:,} episodes already, and episodes counts them "
+            "too: ask for more"
+        )
+    return replace(copy.deepcopy(model), settings=settings)
+
+
+def _training_seed(seed: int, number: int) -> int:
+    """Always negative, so that no examination meets it."""
+    return mix(signed(seed), number) | -(2**63)
+
+
+def _sample(player: Player, seed: int) -> tuple[np.ndarray, list[float]]:
+    """Features and returns that the teacher meets when it often strays."""
+    features, returns, size = [], [], 0
+    for number in range(_SAMPLE_EPISODES):
+        returns.append(player.play(_training_seed(seed, ~number), NOBODY, number % 4 / 3))
+        features.append(player.episode.features[: player.episode.steps].copy())
+        if (size := size + features[-1].size) > _SAMPLE_NUMBERS:
+            break
+    if not size:
+        raise SimulatorError("the run is over at its start, so there is nothing to learn")
+    _check_features(sample := np.concatenate(features))
+    return sample, returns
+
+
+def _check_features(features: np.ndarray) -> None:
+    for state, place in np.argwhere(~np.isfinite(features))[:1]:
+        raise SimulatorError(f"feature {place} is {features[state, place]}: each must be finite")
+
+
+def _examine(model: Model, player: Player, seats: int, final: bool) -> Point:
+    """Play without exploring. The curve as a whole costs about a tenth of the training."""
+    count = min(max(model.settings.episodes // 300, 10), 2_000) * (10 if final else 1)
+    returns, squares, steps = np.empty(count), 0.0, 0
+    unused = np.zeros_like(model.net.weights)
+    for number in range(count):
+        returns[number] = player.play(mix(0, number) & 2**63 - 1, seats)
+        squares += add_episode(model.net, player.episode, 0.0, unused)
+        steps += player.episode.steps * int(model.net.widths[-1])
+    stderr = float(returns.std(ddof=1)) / math.sqrt(count)
+    return Point(model.episodes, float(returns.mean()), stderr, math.sqrt(squares / max(steps, 1)))
