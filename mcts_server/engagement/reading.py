@@ -1,9 +1,22 @@
 """Reads a document into a scenario through an adapter, and writes orders back."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from mcts_server import limits
 from mcts_server.engagement.scenario import Order, Scenario
+from mcts_server.engagement.weapons import notional_weapons, read_weapons
+from mcts_server.engagement.xml import local_name, parse, plain_orders
+from mcts_server.errors import Error, InputError
+from mcts_server.registry import registry
 from mcts_server.tasks import Document
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
 
 
 def read_scenario(
@@ -13,9 +26,58 @@ def read_scenario(
 
     `adapter` overrides recognition, and `weapons` the bundled notional weapons table.
     """
-    raise NotImplementedError
+    if adapter is not None:
+        registry().get("adapter", adapter)
+    if weapons is None:
+        table = notional_weapons()
+    else:
+        with _naming(weapons):
+            table = read_weapons(weapons.data, PurePath(weapons.name).name)
+    with _naming(document):
+        root = parse(document.data, limits.SCENARIO_BYTES)
+        adapter = adapter or _recognise(root)
+        scenario = registry().get("adapter", adapter).read(root, table)
+    if not isinstance(scenario, Scenario):
+        raise Error(f"the adapter {adapter} must return a Scenario, not {type(scenario).__name__}")
+    notes = tuple(scenario.notes)
+    if weapons is not None and scenario.weapons_table is None:
+        notes += (f"{table.name} was not used: the document has its own performance data.",)
+    return scenario.labelled(adapter, notes)
 
 
 def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:
     """The orders as XML, in the format that the scenario was read from."""
-    raise NotImplementedError
+    from lxml import etree
+
+    write = registry().get("adapter", scenario.adapter).write if scenario.adapter else plain_orders
+    root = write(scenario, orders)
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
+@contextmanager
+def _naming(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        separator = ", " if str(error).startswith("line ") else ": "
+        raise type(error)(f"{document.name}{separator}{error}") from None
+
+
+def _recognise(root: Element) -> str:
+    names = registry().names("adapter")
+    found, failures = [], ""
+    for name in names:
+        try:
+            if registry().get("adapter", name).recognises(root):
+                found.append(name)
+        except Exception as error:  # one broken adapter must not stop the rest
+            failures += f" The adapter {name} failed: {error}."
+    if len(found) > 1:
+        raise InputError(f"{' and '.join(found)} each recognise it: choose one with --adapter")
+    if not found:
+        raise InputError(
+            f"line {root.sourceline}: unknown format: no adapter recognises the root "
+            f"<{local_name(root)[:100]}>. Name one with --adapter ({', '.join(names)}), or load "
+            f"your own with --plugin.{failures}"
+        )
+    return found[0]

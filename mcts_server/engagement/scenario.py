@@ -7,9 +7,10 @@ when it is made, so compiled code can trust it.
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
     from mcts_server.engagement.weapons import WeaponsTable
+
+T = TypeVar("T")
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
@@ -31,6 +34,14 @@ def _check(name: str, value: float, low: float = 0, high: float = limits.MAGNITU
 def _check_point(x: float, y: float) -> None:
     _check("x", x, -limits.MAGNITUDE)
     _check("y", y, -limits.MAGNITUDE)
+
+
+def _changed(thing: T, **changes: Any) -> T:
+    """Like `dataclasses.replace`, without checking the rest again."""
+    changed = copy(thing)
+    for name, value in changes.items():
+        object.__setattr__(changed, name, value)
+    return changed
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +93,13 @@ class Weapon:
         for target_type, entry in self.kills.items():
             if not isinstance(entry, Lethality):
                 self.against(target_type)
+
+    def loaded(self, rounds: int | None) -> Weapon:
+        """The same weapon with this much ammunition."""
+        if rounds == self.rounds:
+            return self
+        _check("the number of rounds", rounds or 0)
+        return _changed(self, rounds=rounds)
 
     def against(self, target_type: str) -> Lethality | None:
         """What it does to this type of target, within its range band; None if it does no harm."""
@@ -191,12 +209,14 @@ class Scenario:
     stop_time: float | None = None  # on the clock of `time`; None for the default horizon
     notes: Sequence[str] = ()  # whatever was assumed or left out
     adapter: str = ""  # set by `read_scenario`
-    weapons_table: str | None = None  # likewise; None when the document has its own performance
+    weapons_table: str | None = None  # the name of the one used, if any
     context: Any = field(default=None, compare=False, repr=False)  # the adapter's, for `write`
 
     def __post_init__(self) -> None:
         if len(self.entities) > limits.ENTITIES:
             raise LimitError(f"more than the limit of {limits.ENTITIES:,} entities")
+        if sum(len(entity.route) for entity in self.entities) > limits.WAYPOINTS:
+            raise LimitError(f"more than the limit of {limits.WAYPOINTS:,} waypoints")
         used = dict.fromkeys(entity.side for entity in self.entities)
         if not self.sides:
             object.__setattr__(self, "sides", tuple(Side(name) for name in used))
@@ -222,6 +242,10 @@ class Scenario:
     def by_id(self) -> Mapping[str, Entity]:
         """The entities by id."""
         return {entity.id: entity for entity in self.entities}
+
+    def labelled(self, adapter: str, notes: Sequence[str]) -> Scenario:
+        """The same scenario, with the name of its adapter and these notes."""
+        return _changed(self, adapter=adapter, notes=notes)
 
     def enemies(self, side: str) -> list[str]:
         """The names of the sides that this one fights. A neutral side has none."""

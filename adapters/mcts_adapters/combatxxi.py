@@ -1,0 +1,114 @@
+"""COMBATXXI-style views: what one entity or commander knows in mid-run."""
+
+from collections.abc import Sequence
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from mcts_adapters.dialects import centre, left_out, read_box, read_route
+from mcts_server.engagement import (
+    Entity,
+    Fields,
+    Order,
+    Scenario,
+    Side,
+    WeaponsTable,
+    listed,
+    local_name,
+)
+
+_NEUTRAL = "Neutral"
+
+
+def recognises(root: Element) -> bool:
+    return local_name(root).lower() == "combatxxiview"
+
+
+def read(root: Element, weapons: WeaponsTable) -> Scenario:
+    view = Fields(root)
+    friends, contacts = view.rows("Entity"), view.rows("Contact")
+    tables = view.rows("WeaponsTable")
+    if not friends:
+        raise view.error("there is no Entity directly inside it, so it is not a scenario")
+    if len(tables) > 1:
+        raise tables[1].error("there is already a WeaponsTable: merge the two")
+    table = WeaponsTable(tables[0], "the document's own") if tables else weapons
+    own = view.text("side", "Blue")
+    enemy = view.text("enemySide", "Blue" if own.casefold() == "red" else "Red")
+    affiliations = {"hostile": enemy, "neutral": _NEUTRAL, "unknown": _NEUTRAL}
+
+    ids: dict[str, str] = {}
+    for row in (*friends, *contacts):
+        if row.text("id").casefold() in ids:
+            raise row.error("this id is already in use: rename one")
+        ids[row.text("id").casefold()] = row.text("id")
+    observer = view.choice("observer", {r.text("id").casefold(): r for r in friends}, None)
+
+    entities = []
+    for row in friends:
+        commanded = row.flag("commanded", observer in (None, row))
+        entities.append(_entity(row, own, table, ids, commanded))
+    for row in contacts:
+        entities.append(_entity(row, row.choice("affiliation", affiliations, enemy), table, ids))
+    sides = [Side(own), Side(enemy)]
+    if any(entity.side == _NEUTRAL for entity in entities):
+        sides.append(Side(_NEUTRAL, ()))
+
+    subjects = {
+        "Of unknown affiliation, so never attacked": [
+            row.text("id") for row in contacts if row.text("affiliation", "").lower() == "unknown"
+        ],
+        "Of no stated type, so taken as the weapons table's default": [
+            row.text("id")
+            for row in friends + contacts
+            if "type" not in row and "symbol" not in row
+        ],
+        "Taken to carry the full load of its type": [
+            row.text("id") for row in friends + contacts if not row.rows("Weapon")
+        ],
+    }
+    notes = [f"{note}: {listed(names)}." for note, names in subjects.items() if names]
+    time, stop_time = view.number("time", 0.0, 0), view.number("stopTime", None, 0)
+    notes += left_out(view.unread())
+    with view:
+        used = None if tables else table.name
+        return Scenario(entities, sides, time, stop_time, notes, weapons_table=used)
+
+
+def _entity(
+    row: Fields, side: str, table: WeaponsTable, ids: dict[str, str], commanded: bool | None = None
+) -> Entity:
+    """A friend, which is `commanded` or not, or else a contact."""
+    with row:
+        name = row.text("type", "")
+        kind = table.find(name, symbol=row.text("symbol", ""), default=not name)
+        contact, box = commanded is None, read_box(row.rows("Box"))
+        suspected = contact and "x" not in row and "y" not in row
+        x, y = centre(box) if suspected and box else (row.number("x"), row.number("y"))
+        return kind.entity(
+            row.text("id"),
+            side,
+            x,
+            y,
+            name=row.text("name", ""),
+            value=row.number("value", kind.value, 0),
+            speed=row.number("maxSpeed", kind.speed, 0),
+            weapons=table.carried(row) or kind.weapons,
+            route=read_route(row.rows("Waypoint")),
+            box=box,
+            detected=not suspected if contact else row.flag("detected", None),
+            position_error=row.number("error", 0.0, 0) if contact else 0.0,
+            alive=row.flag("alive", True),
+            target=row.choice("target", ids, None),
+            takes_orders=commanded is not False,
+        )
+
+
+def write(scenario: Scenario, orders: Sequence[Order]) -> Element:
+    root = etree.Element("CombatXXIOrders", time=repr(scenario.time))
+    for unit, target, weapon in orders:
+        if target is None:
+            etree.SubElement(root, "Hold", entity=unit)
+        else:
+            etree.SubElement(root, "Engage", entity=unit, target=target, weapon=weapon or "")
+    return root

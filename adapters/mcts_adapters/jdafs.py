@@ -1,0 +1,304 @@
+"""JDAFS-style scenarios: the tables of the DAFS database, nested or as Access exports them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from mcts_adapters.dialects import centre, left_out, read_box, read_route
+from mcts_server import limits
+from mcts_server.engagement import (
+    Entity,
+    Fields,
+    Lethality,
+    Scenario,
+    Side,
+    Weapon,
+    WeaponsTable,
+    listed,
+    local_name,
+    plain_orders,
+)
+from mcts_server.errors import LimitError
+
+T = TypeVar("T")
+
+DEFAULT_PERIOD = 10.0
+_PARTS = ("Sensor", "Munition", "Waypoint", "Box")  # inside a mover, or in rows that name it
+
+write = plain_orders
+
+
+def recognises(root: Element) -> bool:
+    return local_name(_tables(root)).lower() in ("dafsscenario", "dataroot")
+
+
+def read(root: Element, weapons: WeaponsTable) -> Scenario:
+    return _Database(Fields(_tables(root))).scenario()
+
+
+def _tables(root: Element) -> Element:
+    """The parent of the rows. With an embedded schema, Access puts a `root` around it."""
+    return next(root.iterchildren("{*}dataroot"), root) if local_name(root) == "root" else root
+
+
+@dataclass(slots=True)
+class _Mover:
+    entity: Entity
+    qty: int
+    target: str
+    row: Fields = field(compare=False)
+
+    def ids(self) -> list[str]:
+        name = self.entity.id
+        return [name] if self.qty == 1 else [f"{name}{n}" for n in range(1, self.qty + 1)]
+
+
+class _Database:
+    """The tables of one document. Each is a dict by casefolded name."""
+
+    def __init__(self, tables: Fields) -> None:
+        self.tables = tables
+        self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)  # note -> its subjects
+        self.sides = self._table("Side", "name", self._side)
+        self.open_sides = not self.sides
+        self.platforms = self._table(
+            "PlatformType", "name", lambda row, name: (name, self._assume(row, name, "value", 1.0))
+        )
+        self.sensors = self._table("SensorType", "name", lambda r, _: r.number("maxRange", low=0))
+        self.munitions = self._table("MunitionType", "munition", self._munition)
+        self._add_kill_probabilities()
+        movers = {row.text("name").casefold(): row.text("name") for row in tables.rows("Mover")}
+        self.parts: defaultdict[tuple[str, str], list[Fields]] = defaultdict(list)
+        for part in _PARTS:
+            for row in tables.rows(part):
+                self.parts[row.choice("mover", movers).casefold(), part].append(row)
+
+    def scenario(self) -> Scenario:
+        if not self.tables.rows("Mover"):
+            raise self.tables.error("there is no Mover directly inside it, so it is not a scenario")
+        entities = self._expand(self._table("Mover", "name", self._mover))
+        time, stop_time = self._clock("time") or 0.0, self._clock("stopTime")
+        self.tables.text("generated", "")  # Access's own
+        notes = [f"{note}: {listed(subjects)}." for note, subjects in self.notes.items()]
+        notes += left_out(self.tables.unread())
+        return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes)
+
+    def _clock(self, name: str) -> float | None:
+        found = None
+        for row in (self.tables, *self.tables.rows("DAFSScenario")):
+            if (time := row.number(name, None, 0, limits.MAGNITUDE)) is not None:
+                if found not in (None, time):
+                    raise row.error(f"an earlier row gives a different {name}")
+                found = time
+        return found
+
+    def _table(self, table: str, key: str, make: Callable[[Fields, str], T]) -> dict[str, T]:
+        """One thing for each name. A row may be repeated, but not contradicted."""
+        firsts: dict[str, Fields] = {}
+        things: dict[str, T] = {}
+        for row in self.tables.rows(table):
+            name = row.text(key).casefold()
+            first = firsts.setdefault(name, row)
+            with row:
+                thing = make(row, first.text(key))
+            if first is row:
+                things[name] = thing
+            else:
+                self._repeated(row, first, things[name] == thing)
+        return things
+
+    def _repeated(self, row: Fields, first: Fields, same: bool) -> None:
+        if not same:
+            raise row.error(f"it contradicts line {first.element.sourceline}: remove or rename one")
+        self.notes["Repeated rows were read once"][local_name(first.element)] = None
+
+    def _assume(self, row: Fields, name: str, key: str, default: float, low: float = 0) -> float:
+        if key not in row:
+            self.notes[f"No {key} was given, so it is taken as {default:g}"][name] = None
+        return row.number(key, default, low)
+
+    def _side(self, row: Fields, name: str) -> Side:
+        neutral = row.flag("neutral", None)
+        if neutral is None and name.casefold() == "neutral":
+            neutral = True
+            self.notes["Taken to be neutral, from its name"][name] = None
+        return Side(name, () if neutral else None)
+
+    def _munition(self, row: Fields, name: str) -> Weapon:
+        reach = row.number("maxRange", low=0)
+        if "load" not in row:
+            self.notes["No load was given, so it has no limit"][name] = None
+        return Weapon(
+            name,
+            reach,
+            self._assume(row, name, "period", DEFAULT_PERIOD, limits.SHORTEST_PERIOD),
+            {},
+            row.number("minRange", 0.0, 0, reach),
+            row.count("load", None),
+            row.number("lethalRadius", 0.0, 0),
+        )
+
+    def _add_kill_probabilities(self) -> None:
+        firsts: dict[tuple[str, str], Fields] = {}
+        for row in self.tables.rows("LinearKillProbability"):
+            weapon = row.choice("munitionType", self.munitions)
+            platform, _ = row.choice("platformType", self.platforms)
+            with row:
+                lethality = Lethality(
+                    row.number("minRangePK", low=0, high=1),
+                    row.number("maxRangePK", low=0, high=1),
+                    row.number("minRange", weapon.min_range, 0),
+                    row.number("maxRange", weapon.max_range, 0),
+                )
+            if (first := firsts.setdefault((weapon.name, platform), row)) is not row:
+                self._repeated(row, first, weapon.kills[platform] == lethality)
+            weapon.kills[platform] = lethality
+        for weapon in self.munitions.values():
+            if not weapon.kills:
+                self.notes["Harmless, for want of a LinearKillProbability"][weapon.name] = None
+
+    def _mover(self, row: Fields, name: str) -> _Mover:
+        sensors, munitions, waypoints, boxes = (self._parts(row, name, part) for part in _PARTS)
+        if self.open_sides:
+            side = row.text("affiliation")
+            self.sides.setdefault(side.casefold(), self._side(row, side))
+        platform, value = row.choice("type", self.platforms)
+        box, detected = read_box(boxes), row.flag("detected", None)
+        if box and not detected and "xLoc" not in row and "yLoc" not in row:
+            (x, y), detected = centre(box), False
+            self.notes["Undetected, and listed at the centre of its Box"][name] = None
+        else:
+            x, y = row.number("xLoc"), row.number("yLoc")
+        entity = Entity(
+            name,
+            row.choice("affiliation", self.sides).name,
+            x,
+            y,
+            platform,
+            value=value,
+            speed=self._assume(row, name, "maxSpeed", 0.0),
+            sensor_range=max([s.choice("type", self.sensors, 0.0) for s in sensors], default=0.0),
+            weapons=self._weapons(munitions),
+            route=read_route(waypoints),
+            box=box,
+            detected=detected,
+            alive=row.flag("alive", True),
+        )
+        return _Mover(entity, row.count("qty", 1), row.text("target", "").casefold(), row)
+
+    def _parts(self, mover: Fields, name: str, part: str) -> list[Fields]:
+        nested = mover.rows(part)
+        for row in nested:
+            if row.text("mover", name).casefold() != name.casefold():
+                raise row.error(f"it names another mover than {name!r}, which it is inside")
+        return nested + self.parts.get((name.casefold(), part), []) if self.parts else nested
+
+    def _weapons(self, rows: list[Fields]) -> tuple[Weapon, ...]:
+        found: dict[str, tuple[Weapon, Fields]] = {}
+        for row in rows:
+            if weapon := row.choice("type", self.munitions, None):
+                weapon = weapon.loaded(row.count("rounds", weapon.rounds))
+                earlier, first = found.setdefault(weapon.name, (weapon, row))
+                if first is not row:
+                    self._repeated(row, first, earlier.rounds == weapon.rounds)
+        return tuple([weapon for weapon, _ in found.values()])
+
+    def _expand(self, movers: dict[str, _Mover]) -> list[Entity]:
+        """An entity for each of a mover's `qty`, with its target."""
+        ids: dict[str, str] = {}
+        for mover in movers.values():
+            if len(ids) + mover.qty > limits.ENTITIES:
+                cause = f"qty makes more than the limit of {limits.ENTITIES:,} entities"
+                raise LimitError(*mover.row.error(cause, "qty").args)
+            if mover.qty == 0:
+                self.notes["Left out, since qty is 0"][mover.entity.id] = None
+            for id in mover.ids():
+                if id.casefold() in ids:
+                    raise mover.row.error(f"there is already an entity {id!r}: rename one")
+                ids[id.casefold()] = id
+        entities = []
+        for mover in movers.values():
+            if mover.qty == 1 and not mover.target:
+                entities.append(mover.entity)
+            else:
+                target = mover.row.choice("target", ids, None)
+                entities += [
+                    replace(mover.entity, id=i, name=i, target=target) for i in mover.ids()
+                ]
+        return entities
+
+
+def dump(scenario: Scenario) -> bytes:
+    """A scenario as a JDAFS-style document, as a simulation would send it in mid-run.
+
+    The dialect has one value for each type, one kind of weapon for each name, and no alliances or
+    position errors.
+    """
+    root = etree.Element("DAFSScenario")
+
+    def add(parent: Element, table: str, **values: object) -> Element:
+        texts = {
+            key: str(value).lower() if isinstance(value, bool) else str(value)
+            for key, value in values.items()
+            if value is not None
+        }
+        return etree.SubElement(parent, table, texts)
+
+    root.set("time", str(scenario.time))
+    if scenario.stop_time is not None:
+        root.set("stopTime", str(scenario.stop_time))
+    for side in scenario.sides:
+        add(root, "Side", name=side.name, neutral=not scenario.enemies(side.name))
+    values = {entity.type: entity.value for entity in scenario.entities}
+    for platform, value in values.items():
+        add(root, "PlatformType", name=platform or "Entity", value=value)
+    for reach in sorted({entity.sensor_range for entity in scenario.entities}):
+        add(root, "SensorType", name=f"{reach} m", maxRange=reach)
+    for name, w in {w.name: w for entity in scenario.entities for w in entity.weapons}.items():
+        band = {"minRange": w.min_range, "maxRange": w.max_range}
+        add(
+            root,
+            "MunitionType",
+            munition=name,
+            **band,
+            period=w.period,
+            lethalRadius=w.lethal_radius,
+        )
+        for platform in values:
+            if kill := w.against(platform):
+                pair = {"munitionType": name, "platformType": platform or "Entity"}
+                band = {"minRange": kill.min_range, "maxRange": kill.max_range}
+                add(
+                    root,
+                    "LinearKillProbability",
+                    **pair,
+                    **band,
+                    minRangePK=kill.near,
+                    maxRangePK=kill.far,
+                )
+    for e in scenario.entities:
+        mover = add(
+            root,
+            "Mover",
+            name=e.id,
+            type=e.type or "Entity",
+            affiliation=e.side,
+            xLoc=e.x,
+            yLoc=e.y,
+            maxSpeed=e.speed,
+            alive=bool(e.alive),
+            detected=e.detected,
+            target=e.target,
+        )
+        add(mover, "Sensor", type=f"{e.sensor_range} m")
+        for weapon in e.weapons:
+            add(mover, "Munition", type=weapon.name, rounds=weapon.rounds)
+        if box := e.box:
+            add(mover, "Box", minX=box.min_x, minY=box.min_y, maxX=box.max_x, maxY=box.max_y)
+        for point in e.route:
+            add(mover, "Waypoint", x=point.x, y=point.y, speed=point.speed)
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)

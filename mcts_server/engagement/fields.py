@@ -1,0 +1,181 @@
+"""Reads the values of an XML element however they were spelt, and says where one is wrong."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from mcts_server.engagement.xml import local_name
+from mcts_server.errors import Error, InputError, unknown
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+T = TypeVar("T")
+
+_REQUIRED: Any = object()
+_ABSENT = frozenset({"", "null", "Null", "NULL"})
+_FLAGS = {"true": True, "yes": True, "1": True, "-1": True}  # Access stores true as -1
+_FLAGS |= {"false": False, "no": False, "0": False}
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_LISTED = 10
+
+
+@lru_cache(maxsize=1024)
+def _key(name: str) -> str:
+    return name.rpartition("}")[2].lower().replace("_", "").replace("-", "")
+
+
+class Fields:
+    """The values of one element, whether they are attributes or the text of its children.
+
+    Names match in any letter case and namespace. An empty value, or `null`, is absent. A value
+    without a default is required. With `deep`, the values are the text of all descendants, and the
+    first of a name counts. Inside `with fields:`, an `Error` gets the element's line.
+    """
+
+    __slots__ = ("_asked", "_children", "_opened", "_values", "element")
+
+    def __init__(self, element: Element, *, deep: bool = False) -> None:
+        self.element = element
+        self._children: dict[str, list[Element]] = {}
+        self._opened: dict[str, list[Fields]] = {}
+        self._asked: set[str] = set()
+        self._values: dict[str, str] = {}
+        values = self._values
+        if deep:
+            for child in element.iterdescendants():
+                if (text := child.text) and (text := text.strip()) not in _ABSENT:
+                    values.setdefault(_key(child.tag), text)
+            return
+        pairs = element.items()
+        for child in element if len(element) else ():
+            if (text := child.text) and not text.isspace() and not len(child):
+                pairs.append((child.tag, text))
+            elif len(child) or child.keys():
+                self._children.setdefault(_key(child.tag), []).append(child)
+        for name, text in pairs:
+            if (text := text.strip()) not in _ABSENT and values.setdefault(
+                _key(name), text
+            ) != text:
+                raise self.error(f"{name.rpartition('}')[2]} is given twice, with different values")
+
+    def __contains__(self, name: str) -> bool:
+        return _key(name) in self._values
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, Error) and not str(error).startswith("line "):
+            raise type(error)(*self.error(str(error)).args) from None
+
+    def error(self, cause: str, name: str = "") -> InputError:
+        """An error to raise, with the line of this element or of its value `name`."""
+        named = (e for e in self.element.iterdescendants() if _key(e.tag) == _key(name))
+        line = next(named, self.element).sourceline
+        label = self._values.get("name") or self._values.get("id")
+        subject = local_name(self.element) + (f" {label[:60]!r}" if label else "")
+        return InputError(f"line {line}: {subject}: {cause}")
+
+    def text(self, name: str, default: T = _REQUIRED) -> str | T:
+        """A value, without the white space around it."""
+        self._asked.add(key := _key(name))
+        found = self._values.get(key, default)
+        if found is _REQUIRED:
+            raise self.error(f"{name} is missing")
+        return found
+
+    def number(
+        self, name: str, default: T = _REQUIRED, low: float = -math.inf, high: float = math.inf
+    ) -> float | T:
+        """A finite number from `low` to `high`."""
+        text = self.text(name, default)
+        if text is default or not isinstance(text, str):
+            return default
+        try:
+            number = float(text)
+        except ValueError:
+            number = self._typed_number(name, text)
+        if not math.isfinite(number):
+            raise self.error(f"{name} must be a finite number, not {text[:60]!r}", name)
+        if not low <= number <= high:
+            allowed = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+            raise self.error(f"{name} must be {allowed}, not {text[:60]}", name)
+        return number
+
+    def _typed_number(self, name: str, text: str) -> float:
+        plain = text.replace("−", "-")
+        if _THOUSANDS.fullmatch(plain):
+            if plain.count(",") == 1 and "." not in plain:
+                either = f"{plain.replace(',', '')} or {plain.replace(',', '.')}"
+                raise self.error(f"{name} is ambiguous: for {text}, write {either}", name)
+            plain = plain.replace(",", "")
+        try:
+            return float(plain.replace(",", "."))
+        except ValueError:
+            return math.nan
+
+    def count(self, name: str, default: T = _REQUIRED) -> int | T:
+        """A whole number that is not negative."""
+        number = self.number(name, default, 0)
+        if number is default or not isinstance(number, float):
+            return default
+        if not number.is_integer():
+            raise self.error(f"{name} must be a whole number, not {number:g}", name)
+        return int(number)
+
+    def flag(self, name: str, default: T = _REQUIRED) -> bool | T:
+        """True or false."""
+        return self.choice(name, _FLAGS, default)
+
+    def choice(self, name: str, known: Mapping[str, Any], default: Any = _REQUIRED) -> Any:
+        """The thing that a value names, from a mapping whose keys are casefolded."""
+        text = self.text(name, default)
+        if text is default:
+            return default
+        try:
+            return known[text.casefold()]
+        except KeyError:
+            raise self.error(str(unknown(name, text[:200], known)), name) from None
+
+    def rows(self, name: str) -> list[Fields]:
+        """The children of this name that have values or children of their own."""
+        key = _key(name)
+        if key in self._children:
+            rows = map(Fields, self._children.pop(key))
+            self._opened[key] = [row for row in rows if row._values or row._children]
+        return self._opened.get(key, [])
+
+    def unread(self) -> dict[str, Fields]:
+        """The values and rows that nobody has asked for, here or below: each name, and where."""
+        found: dict[tuple[str, str], Fields] = {}
+        level = [self]
+        while level:
+            for row in level:
+                if row._children or not row._asked.issuperset(row._values):
+                    for key in (*row._values, *row._children):
+                        if key not in row._asked:
+                            found.setdefault((_key(row.element.tag), key), row)
+            level = [r for row in level for rows in row._opened.values() for r in rows]
+        spellings = {row: row._spellings() for row in set(found.values())}
+        return {
+            spellings[row][key]: row for (_, key), row in found.items() if key in spellings[row]
+        }
+
+    def _spellings(self) -> dict[str, str]:
+        """The names as written, without those of other vocabularies, such as `xsi:type`."""
+        names = [name for name in self.element.attrib if name[0] != "{"]
+        names += [local_name(child) for child in self.element]
+        parent = "" if self.element.getparent() is None else f"{local_name(self.element)}/"
+        return {_key(name): parent + name for name in names}
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names for a note: the first few, and how many more there are."""
+    every = list(names)
+    more = f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else ""
+    return ", ".join(name[:100] for name in every[:_LISTED]) + more

@@ -1,0 +1,205 @@
+"""The weapons table, which equips the entities of formats that carry no performance data."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mcts_server import limits
+from mcts_server.engagement.fields import Fields
+from mcts_server.engagement.scenario import ANY, Entity, Lethality, Weapon
+from mcts_server.engagement.xml import local_name, parse
+from mcts_server.errors import InputError, LimitError, unknown
+
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class EntityType:
+    """What a weapons table gives every entity of one type."""
+
+    name: str
+    value: float
+    speed: float
+    sensor_range: float
+    weapons: tuple[Weapon, ...]
+
+    def entity(self, id: str, side: str, x: float, y: float, **fields: Any) -> Entity:
+        """An entity of this type. `fields` are further ones of `Entity`, or replace the type's."""
+        own: dict[str, Any] = {
+            "value": self.value,
+            "speed": self.speed,
+            "sensor_range": self.sensor_range,
+            "weapons": self.weapons,
+        }
+        return Entity(id, side, x, y, self.name, **own | fields)
+
+
+class _Codes:
+    """Finds the pattern that fits a code in the most places. `*` fits anything in its place."""
+
+    def __init__(self) -> None:
+        self.shapes: dict[tuple[int, ...], dict[tuple[str, ...], EntityType]] = {}
+
+    def add(self, pattern: Sequence[str], found: EntityType) -> EntityType:
+        places = tuple(place for place, part in enumerate(pattern) if part not in "*-")
+        if len(pattern) > 30:
+            raise InputError("a pattern has at most 30 places")
+        if places not in self.shapes and len(self.shapes) == limits.PATTERN_SHAPES:
+            raise LimitError(f"more than the limit of {limits.PATTERN_SHAPES} shapes of pattern")
+        parts = tuple(pattern[place] for place in places)
+        return self.shapes.setdefault(places, {}).setdefault(parts, found)
+
+    def find(self, code: Sequence[str]) -> EntityType | None:
+        for places in sorted(self.shapes, key=len, reverse=True) if code else ():
+            parts = tuple([code[place] for place in places if place < len(code)])
+            if parts in self.shapes[places]:
+                return self.shapes[places][parts]
+        return None
+
+
+def _dis(code: str) -> list[str]:
+    return [part.lstrip("0") or "0" for part in re.findall(r"\d+|\*", code)]
+
+
+class WeaponsTable:
+    """Types of entity and of weapon, read from a `WeaponsTable` element."""
+
+    def __init__(self, table: Fields, name: str) -> None:
+        self.name = name
+        self.weapons: dict[str, Weapon] = {}  # by casefolded name, as is `types`
+        self.types: dict[str, EntityType] = {}
+        self.default: EntityType | None = None
+        self._aliases: dict[str, EntityType] = {}
+        self._symbols, self._dis = _Codes(), _Codes()
+
+        types, weapons = table.rows("EntityType"), table.rows("WeaponType")
+        if not types:
+            raise table.error("there is no EntityType")
+        if max(len(types), len(weapons)) > limits.TYPES:
+            raise LimitError(f"more than the limit of {limits.TYPES:,} types")
+        targets: dict[str, list[str]] = {ANY: [ANY]}
+        for row in types:
+            for label in {row.text("name").casefold(), row.text("class", "").casefold()} - {""}:
+                targets.setdefault(label, []).append(row.text("name"))
+        for row in weapons:
+            with row:
+                _define(self.weapons, _weapon(row, targets))
+        for row in types:
+            with row:
+                self._add_type(row)
+        for unread, row in table.unread().items():
+            raise row.error(f"{unread} is not part of a weapons table: check its spelling")
+
+    def _add_type(self, row: Fields) -> None:
+        found = EntityType(
+            row.text("name"),
+            row.number("value", 1.0, 0),
+            row.number("maxSpeed", 0.0, 0),
+            row.number("sensorRange", low=0),
+            self.carried(row),
+        )
+        found.entity(found.name, "", 0, 0)  # so that a fault is reported here, not in a scenario
+        _define(self.types, found)
+        if row.flag("default", False):
+            if self.default:
+                raise InputError(f"{self.default.name!r} is already the default")
+            self.default = found
+        for match in row.rows("Match"):
+            with match:
+                owners = [
+                    *(self._aliases.setdefault(t.casefold(), found) for t in _each(match, "type")),
+                    *(self._symbols.add(t.upper(), found) for t in _each(match, "symbol")),
+                    *(self._dis.add(_dis(t), found) for t in _each(match, "dis")),
+                ]
+                for owner in owners:
+                    if owner is not found:
+                        raise InputError(f"{owner.name!r} already has the same pattern")
+
+    def carried(self, row: Fields) -> tuple[Weapon, ...]:
+        """The weapons that the `<Weapon name="..." rounds="..."/>` children of `row` name."""
+        weapons = []
+        for child in row.rows("Weapon"):
+            weapon = child.choice("name", self.weapons)
+            weapons.append(weapon.loaded(child.count("rounds", weapon.rounds)))
+        return tuple(weapons)
+
+    def find(
+        self, name: str = "", *, symbol: str = "", dis: str = "", default: bool = True
+    ) -> EntityType:
+        """The type with this name, else this DIS entity type, else this symbol code.
+
+        Failing those, it is the table's default type, if there is one and `default` allows it.
+        """
+        label = name.casefold()
+        aliases = (self._aliases.get(word) for word in (label, *_WORD.findall(label)))
+        found = (
+            self.types.get(label)
+            or next(filter(None, aliases), None)
+            or self._dis.find(_dis(dis))
+            or self._symbols.find(symbol.upper())
+            or (self.default if default else None)
+        )
+        if found:
+            return found
+        if name and not symbol and not dis:
+            raise unknown("type", name[:200], self.types)
+        codes = " or ".join(repr(code[:60]) for code in (name, dis, symbol) if code)
+        raise InputError(
+            f"the weapons table ({self.name}) has no type for {codes or 'an entity without a code'}"
+            ': add a Match for it, or mark one EntityType default="true"'
+        )
+
+
+def _each(match: Fields, name: str) -> list[str]:
+    return [part.strip() for part in match.text(name, "").split(",") if part.strip()]
+
+
+def _define(known: dict[str, Any], thing: Weapon | EntityType) -> None:
+    if known.setdefault(thing.name.casefold(), thing) != thing:
+        raise InputError("it is defined twice, in different ways")
+
+
+def _weapon(row: Fields, targets: dict[str, list[str]]) -> Weapon:
+    far = row.number("maxRange", low=0)
+    near = row.number("minRange", 0.0, 0, far)
+    entries: dict[str, tuple[list[str], Lethality]] = {}
+    for kill in row.rows("Kill"):
+        chance = kill.number("near", low=0, high=1)
+        entry = (
+            kill.choice("target", targets),
+            Lethality(chance, kill.number("far", chance, 0, 1), near, far),
+        )
+        if entries.setdefault(kill.text("target").casefold(), entry) != entry:
+            raise kill.error("this target already has other kill probabilities")
+    by_breadth = sorted(entries.values(), key=lambda entry: -len(entry[0]))  # a type beats a class
+    return Weapon(
+        row.text("name"),
+        far,
+        row.number("period", low=limits.SHORTEST_PERIOD),
+        {name: lethality for names, lethality in by_breadth for name in names},
+        near,
+        row.count("rounds", None),
+        row.number("lethalRadius", 0.0, 0),
+    )
+
+
+def read_weapons(data: bytes, name: str) -> WeaponsTable:
+    """The weapons table in an XML document."""
+    root = parse(data, limits.WEAPONS_TABLE_BYTES)
+    if local_name(root).lower() != "weaponstable":
+        raise InputError(
+            f"line {root.sourceline}: the root is <{local_name(root)}>, not <WeaponsTable>"
+        )
+    return WeaponsTable(Fields(root), name)
+
+
+NOTIONAL = Path(__file__).with_name("notional-weapons.xml")
+
+
+@cache
+def notional_weapons() -> WeaponsTable:
+    """The bundled table. Its figures are invented."""
+    return read_weapons(NOTIONAL.read_bytes(), "notional")
