@@ -53,3 +53,14 @@ MODEL_BYTES = 64 * 2**20  # of a model file
 WEIGHTS = 2_000_000  # in one network, each layer counted as wide as the widest
 LAYERS = 16  # of one network
 SAMPLES = 10_000  # of each action, when a learned policy looks one step ahead
+
+# The server. All but QUEUE_BYTES are the defaults of `mcts serve --max-...`.
+QUEUE = 1_000  # requests waiting for a worker
+QUEUE_BYTES = 2**30  # of those requests together
+STREAMS = 256  # Search streams open at once
+SERVED_ITERATIONS = 100_000_000
+SERVED_THREADS = 64
+TASK_SECONDS = 3_600.0  # then the best answer so far is sent
+STREAM_SECONDS = 7 * 86_400.0  # likewise
+IDLE_SECONDS = 3_600.0  # that a lent simulator may stay silent
+WORKER_MIB = 8_192  # resident memory of one worker process
