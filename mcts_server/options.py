@@ -68,8 +68,8 @@ class Options:
     @property
     def most_iterations(self) -> int:
         """The iteration budget in force."""
-        if self.iterations is None and self.seconds is None and self.max_nodes is None:
-            return DEFAULT_ITERATIONS
+        if self.iterations is None and self.seconds is None:
+            return max(DEFAULT_ITERATIONS, 10 * (self.max_nodes or 0))  # a small tree never fills
         return self.iterations or _MOST_VISITS
 
 

@@ -14,8 +14,7 @@ import numpy as np
 from numba import config
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-compile_listeners: list[Callable[[], None]] = []
-"""Each is called whenever a function has to be compiled, so that a command can say why it waits."""
+from mcts_server.engine import compile_listeners
 
 # Compiled code reaches these two through types, where `_ingredients` cannot follow.
 _FOUNDATION = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("native.py", "rng.py"))

@@ -161,11 +161,15 @@ class Compiled:
             raise SimulatorError(f"{action!r} is not an action of {type(self).__name__}")
         return self._numbers[action]
 
-    def _call(self, name: str, state: Struct, *arguments: Any) -> Any:
+    def check(self, state: Any) -> None:
+        """Refuse a state that compiled code would misread."""
         if getattr(state, "_numba_type_", None) != self.blank._numba_type_ or (
             state.words.size != self.blank.words.size
         ):
             raise SimulatorError(f"{state!r} is not a state of this {type(self).__name__}")
+
+    def _call(self, name: str, state: Struct, *arguments: Any) -> Any:
+        self.check(state)
         return self.compilation(name).entry_point(self, state, *arguments)
 
     def _legal(self, state: Struct) -> list[int]:

@@ -45,6 +45,9 @@ def jit(function: Any = None, /, *, inline: bool = False, **options: Any) -> Any
         function.__qualname__ += "_" + fingerprint(function)
     settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
     compiled = numba.njit(forceinline=inline, **settings)(function)
+    # Otherwise each constant argument, and each type tried on the way to the last, compiles anew.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: template([*map(types.unliteral, args)], kws)
     with contextlib.suppress(RuntimeError):  # no source file, or nowhere to write: compile each run
         compiled._cache = Cache(function)
     return compiled

@@ -1,0 +1,51 @@
+"""Compares states and observations by what they hold, never by identity."""
+
+import marshal
+from collections.abc import Mapping, Set
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from mcts_server.errors import SimulatorError
+
+_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
+_CODE = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
+_UNSHARED = 2  # the last version of marshal that does not mark repeated objects
+
+
+def content(value: Any) -> bytes:
+    """Bytes that are the same for values with the same content."""
+    try:
+        return marshal.dumps(value, _UNSHARED)
+    except ValueError:  # it holds more than built-in types
+        return marshal.dumps(_plain(value, ()), _UNSHARED)
+
+
+def _plain(value: Any, within: tuple[int, ...]) -> Any:
+    """`value` in built-in types. `within` lists the objects that it is part of."""
+    kind = type(value)
+    if kind in _ATOMS:
+        return value
+    if id(value) in within:
+        return "cycle", within.index(id(value))
+    within = (*within, id(value))
+    if isinstance(value, tuple | list):
+        return [item if type(item) in _ATOMS else _plain(item, within) for item in value]
+    if isinstance(value, Mapping | Set):
+        items = value.items() if isinstance(value, Mapping) else value
+        return sorted(marshal.dumps(_plain(item, within), _UNSHARED) for item in items)
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return value.shape, value.tobytes()
+    if isinstance(value, _CODE):
+        return getattr(value, "__qualname__", value.__name__)
+    try:  # what a copy of it would be made from
+        recipe = value.__reduce_ex__(4)
+    except TypeError:
+        raise SimulatorError(
+            f"a state holds a {kind.__name__}, which cannot be compared by content. "
+            "Give the simulator an observe(state, player) that returns what matters"
+        ) from None
+    if isinstance(recipe, str):
+        return recipe
+    return _plain((*recipe[1:3], *(list(rest or ()) for rest in recipe[3:5])), within)

@@ -1,0 +1,211 @@
+"""A compiled simulator as machine code sees it: one state, and the addresses of its methods.
+
+Code written against a machine is compiled once, and runs every compiled simulator.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.engine.compiled import Compiled
+from mcts_server.engine.native import Struct, address_of, call, jit
+from mcts_server.engine.rng import Rng, mix, reseed
+from mcts_server.engine.tree import Traits, endless, not_finite
+from mcts_server.errors import SimulatorError
+
+_METHODS = ("start", "legal", "apply", "mover", "view", "redraw", "midway", "policy")
+_STEPS = limits.STEPS
+
+
+class _Endless(Exception):
+    pass
+
+
+class _NotFinite(Exception):
+    pass
+
+
+class _Owner:
+    """Keeps a machine's simulator alive, without making its type part of the machine's."""
+
+    _numba_type_, _address = Struct()._numba_type_, 0
+
+    def __init__(self, simulator: Compiled) -> None:
+        self.simulator = simulator
+
+
+def build(simulator: Compiled, worlds: Sequence[Struct] = (), using: Sequence[str] = ()) -> Struct:
+    """A machine that starts from one of `worlds`, or else with `start`.
+
+    Of `estimate`, `merit` and `encode`, it has those in `using`. A missing method has address 0.
+    """
+    for world in worlds:
+        simulator.check(world)
+    addresses = dict.fromkeys(("estimate", "merit", "encode"), 0)
+    for name in (*_METHODS, *using):
+        compilation = simulator.compilation(name)
+        addresses[name] = address_of(compilation) if compilation else 0
+        if not compilation and name in _METHODS[:3]:
+            raise SimulatorError(f"{type(simulator).__name__} needs the method {name}")
+    addresses["sight"] = addresses.pop("view")  # numba keeps that attribute for arrays
+    if addresses["redraw"] and not addresses["sight"]:
+        raise SimulatorError(f"{type(simulator).__name__} has redraw, so it needs view too")
+    if hasattr(simulator, "scratch"):
+        simulator = simulator.using(scratch=Struct(**simulator.scratch.fields()))
+    traits, state = Traits.of(simulator), simulator.blank.copy()
+    return Struct.view(
+        **addresses,
+        owner=_Owner(simulator),
+        simulator=simulator._address,
+        state=state._address,
+        words=state.words,  # the state's content
+        worlds=np.array([world.words for world in worlds or [simulator.blank]]),
+        given=len(worlds) > 0,
+        players=simulator.players,
+        discount=traits.discount,
+        horizon=traits.horizon,
+        time=0,  # steps in which time has passed
+        steps=0,
+        idle=0,  # steps since it last did
+        pending=False,
+        trail=np.empty(_STEPS, np.int32),  # [step] the actions of this run
+        actions=np.empty(simulator.max_actions + 16, np.int32),  # as `legal` left them
+        rewards=np.zeros(simulator.players + 8),  # as `apply` left them
+        number=np.zeros(8, np.int64),
+        flag=np.zeros(64, np.bool_),
+        chance=Rng(),
+        whim=Rng(),
+    )
+
+
+@contextmanager
+def explained(machine: Struct) -> Iterator[None]:
+    """Turn the faults that machine code finds into errors that name their cause."""
+    try:
+        yield
+    except _Endless:
+        raise endless() from None
+    except _NotFinite:
+        rewards = machine.rewards[: machine.players].tolist()
+        action = machine.owner.simulator.labels[machine.number[0]]
+        raise not_finite(action, rewards if len(rewards) > 1 else rewards[0]) from None
+
+
+@jit(inline=True)
+def start(m: Any, rng: Any) -> None:
+    """Begin a run in a world drawn with `rng`."""
+    world = m.worlds[rng.randrange(len(m.worlds)) if len(m.worlds) > 1 else 0]
+    words = m.words
+    for i in range(len(words)):
+        words[i] = world[i]
+    address = m.redraw if m.given else m.start
+    if address:
+        call(address, m.number, (m.simulator, m.state, rng))
+    m.time = m.steps = m.idle = 0
+    m.pending = False
+
+
+@jit(inline=True)
+def legal(m: Any) -> int:
+    """Put the legal actions in `m.actions`, and return how many there are."""
+    call(m.legal, m.number, (m.simulator, m.state, m.actions))
+    return m.number[0]
+
+
+@jit(inline=True)
+def apply(m: Any, action: int, rng: Any) -> None:
+    """Take a step, leaving each player's reward in `m.rewards`."""
+    call(m.apply, m.rewards, (m.simulator, m.state, np.int64(action), rng))
+    for player in range(m.players):
+        if not math.isfinite(m.rewards[player]):
+            m.number[0] = action
+            raise _NotFinite
+    if m.steps < _STEPS:
+        m.trail[m.steps] = action
+    m.steps += 1
+    if m.midway:
+        call(m.midway, m.flag, (m.simulator, m.state))
+        m.pending = m.flag[0]
+    if m.pending:
+        m.idle += 1
+    else:
+        m.time += 1
+        m.idle = 0
+    if m.idle > _STEPS or (m.time > _STEPS and not m.horizon):
+        raise _Endless
+
+
+@jit(inline=True)
+def mover(m: Any) -> int:
+    """The player to move."""
+    if not m.mover:
+        return 0
+    call(m.mover, m.number, (m.simulator, m.state))
+    if not 0 <= m.number[0] < m.players:
+        raise SimulatorError("mover must return a number from 0 to players - 1")
+    return m.number[0]
+
+
+@jit(inline=True)
+def sight(m: Any, player: int) -> int:
+    """A number for what a player sees: the whole state, unless the simulator has `view`."""
+    if m.sight:
+        call(m.sight, m.number, (m.simulator, m.state, player))
+        return m.number[0]
+    digest = 0
+    for word in m.words:
+        digest = (digest ^ word) * 0x2545F4914F6CDD1D
+        digest ^= (digest >> 32) & 0xFFFFFFFF
+    return digest
+
+
+@jit(inline=True)
+def policy(m: Any, count: int, rng: Any) -> int:
+    """The rollout policy's choice among the `count` actions that `legal` has just given."""
+    if not m.policy:
+        return m.actions[rng.randrange(count)]
+    call(m.policy, m.number, (m.simulator, m.state, rng))
+    return m.number[0]
+
+
+@jit(inline=True)
+def over(m: Any) -> bool:
+    """Whether the run has reached its horizon."""
+    return m.time == m.horizon > 0
+
+
+@jit(inline=True)
+def set_luck(rng: Any, seed: int, time: int, part: int) -> None:
+    """Set the random numbers of one step of a run. Time -1 draws the world."""
+    reseed(rng, mix(seed, time + (part << 32)))
+
+
+@jit
+def play_out(m: Any, count: int, seed: int, first: np.ndarray, returns: np.ndarray) -> None:
+    """Finish a run from a state with `count` legal actions: those of `first`, then the policy's.
+
+    The luck of a step depends on `seed` and the time alone, so runs that differ in a choice stay
+    comparable after it. The policy draws from `m.whim`.
+    """
+    for player in range(m.players):
+        returns[player] = 0.0
+    weight, taken = 1.0, 0
+    while count and not over(m):
+        action = -1
+        for i in range(count if taken < len(first) else 0):
+            if m.actions[i] == first[taken]:
+                action = first[taken]
+        if action < 0:
+            action = policy(m, count, m.whim)
+        taken += 1
+        set_luck(m.chance, seed, m.time, m.idle)
+        apply(m, action, m.chance)
+        for player in range(m.players):
+            returns[player] += weight * m.rewards[player]
+        if not m.pending:
+            weight *= m.discount
+        count = legal(m)
