@@ -1,0 +1,1 @@
+"""Sortie scheduling: the ASC-U problem of TRAC-M-TR-13-050, chapter 4. See `docs/sorties.md`."""

@@ -1,0 +1,127 @@
+"""Platforms bid for missions and stations until their routes no longer clash.
+
+This is an augmented Lagrangian method. Each platform in turn takes its best route at the going
+prices, paying a premium for what another holds and getting a discount on what is free. After each
+sweep of the fleet, prices rise where demand exceeds supply and fall where it is short. The premium
+grows, so the routes first find out what time is worth, and then settle.
+"""
+
+import math
+from random import Random
+
+import numpy as np
+
+from mcts_plugins.sorties.problem import LANDING, STOP, VISIT
+from mcts_plugins.sorties.routing import best_route, make_router, trace
+from mcts_server import Struct, jit
+
+_LANES = 64
+_MOST_STOPS = 2**21  # of the whole fleet
+
+
+def make_market(grid: Struct) -> Struct:
+    """A market in which nobody flies and everything is free."""
+    fleet, cells, hours = len(grid.home), grid.offset[-1], (len(grid.stations), grid.length)
+    return Struct.view(
+        router=make_router(grid, _LANES),
+        routes=np.zeros((fleet, min(3 * grid.length, _MOST_STOPS // fleet)), STOP),  # last first
+        stops=np.zeros(fleet, np.int64),
+        order=np.arange(fleet),
+        turn=0,
+        price=np.zeros(cells, np.float32),
+        taken=np.zeros(cells, np.float32),  # by how many platforms
+        top=grid.worth.max(axis=0),  # [mission]: the scale of its prices
+        toll=np.zeros(hours),
+        airborne=np.zeros(hours, np.int32),
+        toll_scale=grid.worth.max(axis=0).mean(),
+        premium=0.0,  # as a share of the scale
+        growth=1.0,  # of the premium, in a sweep
+        step=0.0,  # of a price in a sweep, as a share of the premium
+        strict=False,  # whether a full base lets nobody else take off, whatever they would pay
+    )
+
+
+def schedule_of(grid: Struct, market: Struct) -> np.ndarray:
+    """The present routes in the user's units of time. Their visits may overlap."""
+    routes = zip(market.routes, market.stops, strict=True)
+    stops = np.concatenate([route[:count][::-1] for route, count in routes], dtype=STOP)
+    stops["platform"] = np.repeat(np.arange(len(market.stops)), market.stops)
+    for time in ("begin", "end"):
+        stops[time] = grid.origin + grid.cell * stops[time]
+    return stops
+
+
+@jit
+def _quote(grid: Struct, market: Struct, mission: int) -> None:
+    premium, cheapest = market.premium * market.top[mission], np.inf
+    for cell in range(grid.offset[mission], grid.offset[mission + 1]):
+        price = max(market.price[cell] + premium * (market.taken[cell] - 0.5), 0.0)
+        market.router.price[cell] = price
+        cheapest = min(cheapest, price)
+    market.router.cheapest[mission] = cheapest
+
+
+@jit
+def _quote_tolls(grid: Struct, market: Struct, base: int) -> None:
+    router, premium = market.router, market.premium * market.toll_scale
+    for time in range(grid.length):
+        excess = market.airborne[base, time] + 0.5 - grid.stations[base]
+        toll = max(market.toll[base, time] + premium * excess, 0.0)
+        router.toll[time + 1] = router.toll[time] + toll
+        router.since[time + 1] = time + 1 if market.strict and excess > 0 else router.since[time]
+
+
+@jit
+def _book(grid: Struct, market: Struct, platform: int, count: int) -> None:
+    """Enter a platform's route in the books, or with a `count` of -1 strike it out."""
+    landed = 0.0
+    for stop in market.routes[platform, : market.stops[platform]]:
+        if stop.kind == VISIT:
+            mission = stop.place
+            for time in range(int(stop.begin), math.ceil(stop.end)):
+                whole = min(grid.close[mission], time + 1) - max(grid.open[mission], time)
+                part = min(stop.end, time + 1) - max(stop.begin, time)
+                cell = grid.offset[mission] + time - grid.first_cell[mission]
+                market.taken[cell] += count * part / whole
+            _quote(grid, market, mission)
+        elif stop.kind == LANDING:
+            landed = stop.end
+        else:
+            for time in range(int(stop.begin), math.ceil(landed - 1e-9)):
+                market.airborne[grid.home[platform], time] += count
+
+
+@jit
+def _reprice(grid: Struct, market: Struct) -> None:
+    step = market.step * market.premium
+    for mission in range(len(market.top)):
+        for cell in range(grid.offset[mission], grid.offset[mission + 1]):
+            change = step * market.top[mission] * (market.taken[cell] - 1)
+            market.price[cell] = max(market.price[cell] + change, 0.0)
+    for base in range(len(grid.stations)):
+        for time in range(grid.length if grid.stations[base] < np.inf else 0):
+            change = step * market.toll_scale * (market.airborne[base, time] - grid.stations[base])
+            market.toll[base, time] = max(market.toll[base, time] + change, 0.0)
+    market.premium *= market.growth
+
+
+@jit
+def bid(grid: Struct, market: Struct, rng: Random, turns: int) -> None:
+    """Let the next `turns` platforms choose their routes. Each sweep is in a new random order."""
+    order = market.order
+    for _ in range(turns):
+        if market.turn == 0:
+            for mission in range(len(market.top)):
+                _quote(grid, market, mission)
+        drawn = market.turn + rng.randrange(len(order) - market.turn)
+        platform = order[drawn]
+        order[drawn], order[market.turn] = order[market.turn], platform
+        _book(grid, market, platform, np.int64(-1))
+        _quote_tolls(grid, market, grid.home[platform])
+        best_route(grid, market.router, platform)
+        stops = trace(grid, market.router, market.routes[platform])
+        market.stops[platform] = stops if stops <= market.routes.shape[1] else 0
+        _book(grid, market, platform, np.int64(1))
+        market.turn = (market.turn + 1) % len(order)
+        if market.turn == 0:
+            _reprice(grid, market)

@@ -1,0 +1,372 @@
+"""The best route of one platform at given prices, by dynamic programming over a grid.
+
+A platform pays a price for its time on a mission, and a toll for its time in the air. A *stand* is
+the end of a cell of a mission that is worth more to it than the price. What it can have earned by a
+stand depends on how much fuel it has used, so a stand has a row of values: lane j holds the most
+for a take-off at most j slots ago. A slot is one cell, or a few if the endurance is long.
+
+Platforms take off on slots and leave missions at stands, but no flight time is rounded: a part of a
+cell earns its part. So a route can be flown exactly as planned, unless the grid is relaxed.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT
+from mcts_server import Struct, jit
+
+_BLOCK = 16  # lanes in a machine vector
+_TINY = 1e-9  # of a cell
+_NONE, _ZEROS = 0, 1  # no stand, and the row of values that a take-off starts from
+_WAITED, _FERRIED = -1, -2
+
+_STAND = np.dtype(
+    [(name, "i4") for name in ("mission", "cell", "earlier", "next")]
+    + [(name, "f8") for name in ("begin", "end", "gain")]
+)
+# A way to reach a stand: from the stand `source`, or by a take-off from `place`.
+_WAY = np.dtype([("source", "i4"), ("place", "i4"), ("shift", "i8"), ("gain", "f8"), ("at", "f8")])
+# The best way to be ready at a site by a slot: it landed at `place`, after leaving `start` at
+# `left`. That was a mission, reached by `stand` and `lane`, or on a ferry flight a position.
+_READY = np.dtype(
+    [(name, "i4") for name in ("stand", "lane", "start", "place")]
+    + [(name, "f8") for name in ("value", "left", "landed")]
+)
+
+
+def make_router(grid: Struct, most_lanes: int) -> Struct:
+    """Prices for `best_route` to read, and room for its work."""
+    missions, cells, sites = len(grid.first_cell), grid.offset[-1], len(grid.stations)
+    lanes = (min(int(grid.endurance.max()), most_lanes - 1) // _BLOCK + 1) * _BLOCK
+    return Struct.view(
+        price=np.zeros(cells, np.float32),
+        cheapest=np.zeros(missions, np.float32),
+        toll=np.zeros(grid.length + 2),  # [time]: in all, from the start
+        since=np.zeros(grid.length + 2, np.int64),  # [time]: no sortie up to then starts earlier
+        value=0.0,  # of the latest route, after prices and tolls
+        work=0,  # stands and ways to them so far: a measure of time that is the same everywhere
+        platform=0,
+        coarse=0,  # a slot has 2 ** coarse cells
+        slots=0,
+        lanes=0,
+        most_lanes=most_lanes,
+        positions=np.zeros(len(grid.site) - missions, np.int64),  # the places where it may land
+        position_count=0,
+        stands=np.zeros(cells + 2, _STAND),
+        values=np.zeros((cells + 2) * lanes, np.float32),  # [stand, lane]
+        latest=np.zeros(cells, np.int32),  # the last stand of the mission up to this cell
+        ending=np.zeros(grid.length + 2, np.int32),  # [cell of time]: a list of stands, by `next`
+        live=np.zeros(missions, np.bool_),  # whether it has a stand
+        before=np.zeros(len(grid.before), np.int32),  # the live ones of the grid's neighbours
+        before_leg=np.zeros(len(grid.before)),
+        before_end=np.zeros(missions, np.int64),
+        ways=np.zeros(2 * len(grid.site) + 1, _WAY),
+        ready=np.zeros((sites, grid.length + 2), _READY),
+    )
+
+
+@intrinsic
+def _raise_block(typing: Any, values: Any, to: Any, source: Any, skip: Any, gain: Any) -> Any:
+    """`values[to + i] = max(values[to + i], values[source + i] + gain)` for skip <= i < _BLOCK.
+
+    numba does not turn so short a loop into vector instructions.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, to, source, skip, gain = arguments
+        data = context.make_array(values)(context, builder, array).data
+        word = ir.IntType(32)
+        floats, words = ir.VectorType(ir.FloatType(), _BLOCK), ir.VectorType(word, _BLOCK)
+
+        def spread(number: Any, vector: Any) -> Any:
+            first = builder.insert_element(vector(None), number, word(0))
+            return builder.shuffle_vector(first, first, words(None))
+
+        target, origin = (
+            builder.bitcast(builder.gep(data, [at]), floats.as_pointer()) for at in (to, source)
+        )
+        old = builder.load(target, align=4)
+        new = builder.fadd(builder.load(origin, align=4), spread(gain, floats))
+        inside = builder.icmp_signed(">=", words(list(range(_BLOCK))), spread(skip, words))
+        better = builder.and_(inside, builder.fcmp_ordered(">", new, old))
+        builder.store(builder.select(better, new, old), target, align=4)
+        return context.get_dummy_value()
+
+    return types.none(values, types.int64, types.int64, types.int32, types.float32), generate
+
+
+@jit(inline=True)
+def _leg(grid: Struct, router: Struct, distance: float) -> float:
+    cells = distance * grid.pace[router.platform]
+    return np.floor(cells) if grid.relaxed else cells
+
+
+@jit(inline=True)
+def _site_leg(grid: Struct, router: Struct, place: int, position: int) -> float:
+    return _leg(grid, router, grid.to_position[place, position - len(grid.first_cell)])
+
+
+@jit(inline=True)
+def _slot_from(router: Struct, time: float) -> int:
+    """The first slot that is not before `time`."""
+    return -(-math.ceil(time - _TINY) >> router.coarse)
+
+
+@jit
+def _find_stands(grid: Struct, router: Struct) -> None:
+    for time in range(grid.length):
+        router.ending[time] = _NONE
+    count = _ZEROS + 1
+    for mission in range(len(grid.first_cell)):
+        worth = np.float32(grid.worth[router.platform, mission])
+        router.live[mission] = worth > router.cheapest[mission]
+        if not router.live[mission]:
+            continue
+        latest, time = _NONE, grid.first_cell[mission]
+        for cell in range(grid.offset[mission], grid.offset[mission + 1]):
+            if worth > router.price[cell]:
+                stand = router.stands[count]
+                stand.mission, stand.cell, stand.earlier = mission, time, latest
+                stand.begin = max(time, grid.open[mission])
+                stand.end = min(time + 1, grid.close[mission])
+                stand.gain = worth - router.price[cell]
+                stand.next, router.ending[time] = router.ending[time], count
+                latest, count = count, count + 1
+            router.latest[cell] = latest
+            time += 1
+    for mission in range(len(grid.first_cell)):
+        if router.live[mission]:
+            kept = grid.before_offset[mission]
+            for at in range(kept, grid.before_offset[mission + 1]):
+                router.before[kept] = grid.before[at]
+                router.before_leg[kept] = _leg(grid, router, grid.before_distance[at])
+                kept += router.live[grid.before[at]]
+            router.before_end[mission] = kept
+
+
+@jit(inline=True)
+def _add_way(router: Struct, count: int, stand: Any, source: int, cell: int, at: float) -> int:
+    """List a way that set out in `cell` and arrives `at`, unless no fuel could last for it."""
+    way = router.ways[count]
+    way.source, way.at = source, max(at, stand.begin)
+    way.shift = (stand.cell >> router.coarse) - (cell >> router.coarse)
+    way.gain = stand.gain * (stand.end - way.at)
+    return count + (way.shift < router.lanes)
+
+
+@jit
+def _find_ways(grid: Struct, router: Struct, stand: Any) -> int:
+    """List the ways to a stand. From each place, the last that arrives in time is the best.
+
+    If that one arrives in mid-cell, the one before it counts too, unless the mission's previous
+    cell has already taken it in.
+    """
+    count, unbroken = 0, False
+    if stand.earlier != _NONE:
+        cell = router.stands[stand.earlier].cell
+        count = _add_way(router, count, stand, stand.earlier, cell, stand.begin)
+        unbroken = cell == stand.cell - 1
+    for index in range(router.position_count):
+        place = router.positions[index]
+        leg = _site_leg(grid, router, stand.mission, place)
+        slot = math.floor(min(stand.end - leg - _TINY, grid.close[place])) >> router.coarse
+        while slot >= 0 and slot << router.coarse >= grid.open[place]:
+            time, way = slot << router.coarse, router.ways[count]
+            count = _add_way(router, count, stand, _ZEROS, time, time + leg)
+            way.place = place
+            way.gain += router.ready[grid.site[place], slot].value + router.toll[time]
+            if unbroken or time + leg <= stand.begin:
+                break
+            slot -= 1
+    for at in range(grid.before_offset[stand.mission], router.before_end[stand.mission]):
+        other, leg = router.before[at], router.before_leg[at]
+        if unbroken and grid.close[other] + leg < stand.cell - 1:
+            continue
+        leave = stand.end - leg - _TINY
+        time = stand.cell - 1 if grid.close[other] < leave else math.floor(leave) - 1
+        if time < grid.first_cell[other]:
+            continue
+        cell = min(grid.offset[other] + time - grid.first_cell[other], grid.offset[other + 1] - 1)
+        source = router.latest[cell]
+        while source != _NONE:
+            left = router.stands[source]
+            count = _add_way(router, count, stand, source, left.cell, left.end + leg)
+            if unbroken or left.end + leg <= stand.begin:
+                break
+            source = left.earlier
+    return count
+
+
+@jit(inline=True)
+def _first_takeoff(grid: Struct, router: Struct, landed: float) -> int:
+    """The earliest slot in which a sortie that lands then can have begun."""
+    since = router.since[math.ceil(landed - _TINY)]
+    return _slot_from(router, max(landed - grid.endurance[router.platform], since))
+
+
+@jit(inline=True)
+def _arrive(grid: Struct, router: Struct, place: int, landed: float, value: float) -> int:
+    """Land with `value`. If that is the best way yet to be ready by a slot, return the slot."""
+    time, site = int(landed), grid.site[place]
+    value -= router.toll[time] + (landed - time) * (router.toll[time + 1] - router.toll[time])
+    slot = min(_slot_from(router, landed + grid.down[router.platform, site]), router.slots)
+    ready = router.ready[site, slot]
+    if not value > ready.value + _TINY:
+        return -1
+    ready.value, ready.place, ready.landed = value, place, landed
+    return slot
+
+
+@jit(inline=True)
+def _land(grid: Struct, router: Struct, number: int, place: int) -> None:
+    """Fly to `place` from a stand, or from the instant in its cell when fuel or time runs out."""
+    stand, fuel = router.stands[number], grid.endurance[router.platform]
+    leg = _site_leg(grid, router, stand.mission, place)
+    left, source, gain = stand.end, number, 0.0
+    while True:
+        landed = max(left + leg, grid.open[place])
+        if landed <= min(grid.close[place] + _TINY, grid.length):
+            takeoff = _first_takeoff(grid, router, landed)
+            lane = (router.stands[source].cell >> router.coarse) - takeoff
+            if lane >= 0:
+                value = router.values[source * router.lanes + lane] + gain
+                then = _arrive(grid, router, place, landed, value)
+                if then >= 0:
+                    ready = router.ready[grid.site[place], then]
+                    ready.stand, ready.lane = source, lane
+                    ready.start, ready.left = stand.mission, left
+        if source != number or stand.earlier == _NONE:
+            return
+        takeoff = (_slot_from(router, stand.end + leg - fuel) - 1) << router.coarse
+        in_time = grid.close[place] >= stand.end + leg
+        left = (takeoff + fuel if in_time else grid.close[place]) - leg
+        if left <= stand.begin + _TINY:
+            return
+        source, gain = stand.earlier, stand.gain * (left - stand.begin)
+
+
+@jit
+def _ferry(grid: Struct, router: Struct, slot: int) -> bool:
+    """Fly from site to site. Return whether, taking no time, that changed this very slot."""
+    time, changed = slot << router.coarse, False
+    for start in router.positions[: router.position_count]:
+        if not grid.open[start] <= time <= grid.close[start]:
+            continue
+        value = router.ready[grid.site[start], slot].value + router.toll[time]
+        for place in router.positions[: router.position_count]:
+            landed = max(time + _site_leg(grid, router, start, place), grid.open[place])
+            in_time = landed <= min(grid.close[place] + _TINY, grid.length)
+            if grid.site[place] == grid.site[start] or not in_time:
+                continue
+            if _first_takeoff(grid, router, landed) <= slot:
+                then = _arrive(grid, router, place, landed, value)
+                if then >= 0:
+                    ready = router.ready[grid.site[place], then]
+                    ready.stand, ready.lane, ready.start, ready.left = _FERRIED, slot, start, time
+                    changed |= then == slot
+    return changed
+
+
+@jit
+def _prepare(grid: Struct, router: Struct, platform: int) -> None:
+    router.platform, router.coarse, router.position_count = platform, 0, 0
+    fuel = int(grid.endurance[platform] + _TINY)
+    while (fuel >> router.coarse) >= router.most_lanes:
+        router.coarse += 1
+    router.lanes = ((fuel >> router.coarse) // _BLOCK + 1) * _BLOCK
+    router.slots = (grid.length >> router.coarse) + 1
+    for lane in range(router.lanes):
+        router.values[_ZEROS * router.lanes + lane] = 0
+    for place in range(len(grid.first_cell), len(grid.site)):
+        if grid.down[platform, grid.site[place]] >= 0:
+            router.positions[router.position_count] = place
+            router.position_count += 1
+            for ready in router.ready[grid.site[place], : router.slots + 1]:
+                ready.value, ready.stand = -np.inf, _WAITED
+    router.ready[grid.home[platform], 0].value = 0.0
+
+
+@jit(inline=True)
+def _wait(grid: Struct, router: Struct, slot: int) -> None:
+    for index in range(router.position_count):
+        site = grid.site[router.positions[index]]
+        before, ready = router.ready[site, slot - 1], router.ready[site, slot]
+        if before.value >= ready.value:
+            ready.value, ready.stand = before.value, _WAITED
+
+
+@jit
+def best_route(grid: Struct, router: Struct, platform: int) -> None:
+    """Find the value of a platform's best route. `trace` then gives the route."""
+    _prepare(grid, router, platform)
+    _find_stands(grid, router)
+    values, lanes = router.values, router.lanes
+    for time in range(grid.length):
+        slot = time >> router.coarse
+        if time == slot << router.coarse:
+            if slot:
+                _wait(grid, router, slot)
+            while router.position_count > 1 and _ferry(grid, router, slot):
+                pass
+        number = router.ending[time]
+        while number != _NONE:
+            row = number * lanes
+            for lane in range(row, row + lanes):
+                values[np.uint64(lane)] = -np.inf
+            count = _find_ways(grid, router, router.stands[number])
+            for index in range(count):
+                way = router.ways[index]
+                source = way.source * lanes - way.shift
+                for at in range(0, lanes, _BLOCK):
+                    _raise_block(values, row + at, source + at, way.shift - at, way.gain)
+            for index in range(router.position_count):
+                _land(grid, router, number, router.positions[index])
+            router.work += count + 2 * router.position_count
+            number = router.stands[number].next
+    for slot in range(((grid.length - 1) >> router.coarse) + 1, router.slots + 1):
+        _wait(grid, router, slot)
+    router.work += router.slots * router.position_count**2 + len(grid.first_cell)
+    router.value = router.ready[grid.home[platform], router.slots].value
+
+
+@jit
+def _put(route: np.ndarray, count: int, kind: int, place: int, begin: float, end: float) -> int:
+    if count < len(route):
+        stop = route[count]
+        stop.kind, stop.place, stop.begin, stop.end = kind, place, begin, end
+    return count + 1
+
+
+@jit
+def trace(grid: Struct, router: Struct, route: np.ndarray) -> int:
+    """Write the stops of the route just found, last first, and return how many it has."""
+    count, site, slot = np.int64(0), grid.home[router.platform], router.slots
+    while slot >= 0:
+        ready = router.ready[site, slot]
+        if ready.stand == _WAITED:
+            slot -= 1
+            continue
+        count = _put(route, count, LANDING, ready.place, ready.landed, ready.landed)
+        number, lane, place, left = ready.stand, ready.lane, ready.start, ready.left
+        slot = lane
+        while number > _ZEROS:
+            stand, best, most = router.stands[number], router.ways[0], -np.inf
+            for way in router.ways[: _find_ways(grid, router, stand)]:
+                if way.shift <= lane:
+                    value = router.values[way.source * router.lanes + lane - way.shift] + way.gain
+                    if value > most:
+                        best, most = way, value
+            number, lane, source = best.source, lane - best.shift, router.stands[best.source]
+            if number != stand.earlier or source.cell != stand.cell - 1:
+                count = _put(route, count, VISIT, stand.mission, best.at, left)
+                left = source.end
+            place, slot = best.place, (stand.cell >> router.coarse) - best.shift
+        time = float(slot << router.coarse)
+        count = _put(route, count, TAKEOFF, place, time, time)
+        site = grid.site[place]
+    return count

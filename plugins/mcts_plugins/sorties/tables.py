@@ -1,0 +1,217 @@
+"""CSV files and workbooks as rows of cells, and the numbers and ids in those cells."""
+
+import csv
+import io
+import math
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+from mcts_server import Document, limits
+from mcts_server.errors import InputError, LimitError
+
+_NAMES = {
+    "missions": "missions",
+    "mission": "missions",
+    "md": "missions",
+    "platforms": "platforms",
+    "platform": "platforms",
+    "performance": "performance",
+    "perform": "performance",
+    "sites": "sites",
+    "site": "sites",
+}
+_SEPARATORS = ",;\t|"
+# Digits in groups of three, for each decimal mark.
+_SPELLINGS = {
+    ".": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?"),
+    ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d*)(?:,\d*)?(?:[eE][+-]?\d+)?"),
+}
+_TYPOGRAPHY = str.maketrans({"−": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "})
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row that is not empty, without its empty cells on the right. An empty cell is ""."""
+
+    number: int
+    cells: list[Any]
+
+    def __getitem__(self, column: int) -> Any:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass
+class Table:
+    """One file or sheet."""
+
+    name: str  # for messages
+    rows: list[Row]
+    marks: set[str] = field(default_factory=set)  # the decimal marks that its numbers show
+
+    def error(self, row: Row, column: str, cause: str) -> InputError:
+        """The error for one cell."""
+        return InputError(f"{self.name}, row {row.number}, column {column}: {cause}")
+
+    def learn_marks(self, cells: Iterable[Any]) -> None:
+        """Note the decimal marks of those numbers that can be read in only one way."""
+        for text in {cell for cell in cells if isinstance(cell, str)}:
+            if "," in text or ("." in text and "." not in self.marks):
+                readings = _readings(text)
+                self.marks.update(readings if len(readings) == 1 else ())
+
+    def number(self, row: Row, at: int, column: str) -> float:
+        """The number in a cell."""
+        cell = row[at]
+        if isinstance(cell, int | float) and not isinstance(cell, bool):
+            values = {float(cell) if abs(cell) < 1e300 else math.inf}
+        else:
+            readings = _readings(cell) if isinstance(cell, str) else {}
+            if len(readings) > 1 and len(self.marks) == 1:
+                readings = {mark: readings[mark] for mark in self.marks}
+            values = set(readings.values())
+        if len(values) > 1:
+            low, high = sorted(values, key=abs)
+            cause = f"{cell!r} may mean {low:g} or {high:g}. Write it so that only one can be meant"
+            raise self.error(row, column, f"{cause}, such as {low:.4f} or {high:.0f}")
+        if not values:
+            found = "the cell is empty" if cell == "" else f"found {str(cell)[:40]!r}"
+            raise self.error(row, column, f"a number is needed, but {found}")
+        value = values.pop()
+        if not abs(value) <= limits.SCHEDULE_NUMBER:
+            raise self.error(row, column, f"{value:g} is beyond ±{limits.SCHEDULE_NUMBER:g}")
+        return value
+
+
+def _readings(text: str) -> dict[str, float]:
+    """What a text means under each decimal mark that fits it."""
+    text, scale = text.translate(_TYPOGRAPHY), 1
+    if text.endswith("%"):
+        text, scale = text[:-1].rstrip(), 100
+    found = {}
+    for mark, spelling in _SPELLINGS.items():
+        if spelling.fullmatch(text):
+            try:
+                found[mark] = float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", ".")) / scale
+            except ValueError:  # it has no digits
+                continue
+    return found
+
+
+def is_number(cell: Any) -> bool:
+    """Whether a cell holds a number, however it is spelled."""
+    return isinstance(cell, int | float) or (isinstance(cell, str) and bool(_readings(cell)))
+
+
+def text_of(cell: Any) -> str:
+    """A cell as an id. A spreadsheet may hold the id 7 as the number 7.0."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def key_of(cell: Any) -> str:
+    """A name without its letter case, spacing, or a unit in brackets."""
+    return re.sub(r"\([^()]*\)$|\[[^][]*\]$|[\s_-]", "", str(cell)[:200]).casefold()
+
+
+def read_tables(documents: Sequence[Document]) -> dict[str, Table]:
+    """The tables of some CSV files, or else of one workbook, by their usual names."""
+    if sum(len(document.data) for document in documents) > limits.SCHEDULE_BYTES:
+        raise LimitError(f"the tables are larger than the limit of {limits.SCHEDULE_BYTES:,} bytes")
+    paths = [(PurePath(document.name), document) for document in documents]
+    files = [
+        (_NAMES[key_of(path.stem)], document)
+        for path, document in paths
+        if key_of(path.stem) in _NAMES and path.suffix.lower() in (".csv", ".tsv", ".txt")
+    ]
+    books = [d for path, d in paths if d.data.startswith(b"PK") and not path.name.startswith("~$")]
+    if files:
+        found = [(name, _read_csv(document)) for name, document in files]
+    elif len(books) == 1:
+        found = _read_workbook(books[0])
+    else:
+        given = ", ".join(document.name for document in documents[:5]) or "an empty folder"
+        raise InputError(
+            f"{given}: expected one .xlsx workbook, or a folder with missions.csv, platforms.csv "
+            "and performance.csv"
+        )
+    tables: dict[str, Table] = {}
+    for name, table in found:
+        if tables.setdefault(name, table) is not table:
+            raise InputError(f"{tables[name].name} and {table.name} both give the {name}: keep one")
+    for name in ("missions", "platforms", "performance"):
+        if name not in tables:
+            lack = f"{name}.csv is missing" if files else f"{books[0].name} has no sheet {name!r}"
+            raise InputError(f"{lack}. The tables are missions, platforms, performance and sites")
+    return tables
+
+
+def _table(name: str, lines: Iterable[Sequence[Any]]) -> Table:
+    rows, size = [], 0
+    for number, line in enumerate(lines, 1):
+        size += len(line) + 1
+        if size > limits.SCHEDULE_CELLS:
+            raise LimitError(f"{name}: more than the limit of {limits.SCHEDULE_CELLS:,} cells")
+        cells = [c.strip() if isinstance(c, str) else "" if c is None else c for c in line]
+        while cells and cells[-1] == "":
+            cells.pop()
+        if cells:
+            rows.append(Row(number, cells))
+    return Table(name, rows)
+
+
+def _read_csv(document: Document) -> Table:
+    try:
+        text = document.data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = document.data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{document.name}, row {line}: not UTF-8. Save it as CSV UTF-8") from error
+    if "\0" in text:
+        raise InputError(f"{document.name}: not UTF-8 text. Save it as CSV UTF-8")
+    if sum(map(text.count, _SEPARATORS + "\n")) > 2 * limits.SCHEDULE_CELLS:
+        raise LimitError(f"{document.name}: more than the limit of {limits.SCHEDULE_CELLS:,} cells")
+
+    def lines(text: str, separator: str) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+    def fit(separator: str) -> int:
+        """Only the true separator leaves cells that are numbers."""
+        return sum(is_number(c.strip()) for line in lines(text[:20_000], separator) for c in line)
+
+    try:
+        separator = max(_SEPARATORS, key=fit)
+        table = _table(document.name, lines(text, separator))
+    except csv.Error as error:
+        raise InputError(f"{document.name}: {error}. Is a quotation mark left open?") from error
+    if separator == ",":
+        table.marks.add(".")
+    return table
+
+
+def _read_workbook(document: Document) -> list[tuple[str, Table]]:
+    from openpyxl import load_workbook
+
+    try:
+        # `zipfile` gives no more of a member than the size that the archive declares for it.
+        members = zipfile.ZipFile(io.BytesIO(document.data)).infolist()
+        if sum(member.file_size for member in members) > limits.WORKBOOK_BYTES:
+            raise LimitError(
+                f"{document.name}: unpacks to more than the limit of "
+                f"{limits.WORKBOOK_BYTES:,} bytes"
+            )
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            book = load_workbook(io.BytesIO(document.data), read_only=True, data_only=True)
+            found = []
+            for sheet in book.worksheets:
+                if name := _NAMES.get(key_of(sheet.title)):
+                    sheet.reset_dimensions()  # some programs record them wrongly
+                    where = f"{document.name}, sheet {sheet.title}"
+                    found.append((name, _table(where, sheet.iter_rows(values_only=True))))
+            return found
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets out whatever a damaged part happens to cause
+        raise InputError(f"{document.name}: not a readable .xlsx workbook ({error})") from error
