@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from mcts_server import limits
+
 
 class Error(Exception):
     """Something that the user can put right. The message names the cause and the next step."""
@@ -27,3 +29,16 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
     return InputError(f"unknown {kind} {name!r}.{hint} Known: {listed or 'none'}.")
+
+
+def endless() -> SimulatorError:
+    """The error for a run that outlasts `limits.STEPS`."""
+    return SimulatorError(
+        f"a run went on for {limits.STEPS:,} steps. If it need not end, give the simulator a "
+        "horizon (the most steps to look ahead) or a discount below 1"
+    )
+
+
+def not_finite(action: object, reward: object) -> SimulatorError:
+    """The error for a reward that cannot be averaged."""
+    return SimulatorError(f"the reward for action {action!r} is {reward!r}, not a finite number")

@@ -4,6 +4,8 @@
 STEPS = 100_000  # in one simulated run that has neither a horizon nor a discount
 TREE_NODES = 50_000_000  # past this a search goes on, but its tree stops growing
 THREADS = 256
+ACTIONS = 1_000_000  # at one turn of a replayed simulator
+SEED_TRIES = 50_000  # seeds tried in a row for one that matches a replayed history
 
 # Scenarios
 SCENARIO_BYTES = 64 * 2**20  # of one XML document

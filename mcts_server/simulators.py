@@ -1,9 +1,16 @@
 """What a simulator must offer. `docs/simulators.md` lists the optional members."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from random import Random
 from typing import Any, NamedTuple, Protocol
+
+from mcts_server import limits
+from mcts_server.errors import InputError, SimulatorError
+
+_NEGLIGIBLE = 1e-6  # a discounted run is followed until rewards count for this little
 
 
 class Simulator(Protocol):
@@ -62,3 +69,28 @@ class Replay:
     decisions: int | None = None  # search only this many, and leave the rest to `Turn.default`
     hindsight: bool = False  # search the one future that `seed` fixes
     copies: Sequence[Restartable | EventDriven] = ()  # more instances, to run in parallel
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seed, Integral) or not -(2**63) <= int(self.seed) < 2**64:
+            raise InputError(f"a Replay's seed must be a 64-bit whole number, not {self.seed!r}")
+        if self.decisions is not None and not (
+            isinstance(self.decisions, int) and self.decisions > 0
+        ):
+            raise InputError(f"decisions must be a whole number above 0, not {self.decisions!r}")
+        if isinstance(self.history, str):
+            raise InputError(f"history is a list of actions: write [{self.history!r}]")
+        object.__setattr__(self, "history", tuple(self.history))
+
+
+def lookahead(simulator: Any) -> tuple[float, int]:
+    """A simulator's discount, and the most steps to look ahead (0 for no limit)."""
+    discount = getattr(simulator, "discount", 1.0)
+    horizon = getattr(simulator, "horizon", None)
+    if not isinstance(discount, Real) or not 0 <= discount <= 1:
+        raise SimulatorError(f"discount must be a number from 0 to 1, not {discount!r}")
+    if horizon is not None and not (isinstance(horizon, Integral) and horizon >= 1):
+        raise SimulatorError(f"horizon must be a whole number above 0, not {horizon!r}")
+    if horizon is None and discount < 1:
+        fading = math.log(_NEGLIGIBLE) / math.log(discount) if discount else 1
+        horizon = min(math.ceil(fading), limits.STEPS)
+    return float(discount), int(horizon or 0)

@@ -105,7 +105,7 @@ class CompiledDriver(Driver):
         using = ("estimate", "merit") if options.prune or options.bias else ("estimate",)
         self._labels = simulator.labels
         self._machine = machine.build(simulator, worlds, using)
-        self.tree = plant(Traits.of(simulator, simulator.players), options, thread)
+        self.tree = plant(Traits.of(simulator, simulator.players), options, thread, options.threads)
         self._log = Struct.view(
             bounded=options.max_nodes is not None,
             steps=0,

@@ -14,8 +14,8 @@ from mcts_server import limits
 from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.native import Struct, address_of, call, jit
 from mcts_server.engine.rng import Rng, mix, reseed
-from mcts_server.engine.tree import Traits, endless, not_finite
-from mcts_server.errors import SimulatorError
+from mcts_server.engine.tree import Traits
+from mcts_server.errors import SimulatorError, endless, not_finite
 
 _METHODS = ("start", "legal", "apply", "mover", "view", "redraw", "midway", "policy")
 _STEPS = limits.STEPS

@@ -7,8 +7,8 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.engine.rng import Rng
-from mcts_server.engine.tree import Traits, endless, not_finite
-from mcts_server.errors import InputError, SimulatorError
+from mcts_server.engine.tree import Traits
+from mcts_server.errors import InputError, SimulatorError, endless, not_finite
 
 
 def traits_of(simulator: Any, world: Any) -> Traits:

@@ -69,7 +69,7 @@ class PlainDriver(Driver):
         )
         world = draw_world(simulator, worlds, Rng()) if self._player else None
         self._traits = traits_of(simulator, world)
-        self.tree = tree = plant(self._traits, options, thread)
+        self.tree = tree = plant(self._traits, options, thread, options.threads)
         self._rollouts = Rollouts(simulator, self._traits, self._default)
         self._options, self._rng, self._rngs = options, tree.rng, (Rng(), Rng())
         self._private, self._sighted = tree.private, tree.sighted

@@ -15,8 +15,7 @@ from mcts_server.engine.nodes import Node
 from mcts_server.engine.plain import require_methods
 from mcts_server.engine.plain_driver import PlainDriver
 from mcts_server.engine.rng import Rng
-from mcts_server.engine.tree import endless
-from mcts_server.errors import InputError, unknown
+from mcts_server.errors import InputError, endless, unknown
 from mcts_server.options import Options, Progress, Watch
 from mcts_server.simulators import Replay
 

@@ -15,12 +15,11 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.engine.native import Struct, jit
 from mcts_server.engine.rng import Rng, mix, signed
-from mcts_server.errors import SimulatorError
 from mcts_server.options import ALGORITHMS, Options
+from mcts_server.simulators import lookahead
 
 AUTO, UCT, KSPO, ISPO, ISUCT = range(len(ALGORITHMS))
 DEPTH = 2048  # of the tree; a rollout takes over below it
-_NEGLIGIBLE = 1e-6  # a discounted run is followed until rewards count for this little
 
 NODE = np.dtype(
     [
@@ -69,34 +68,14 @@ class Traits:
     @classmethod
     def of(cls, simulator: Any, players: int = 1) -> "Traits":
         """Read the optional members of a simulator."""
-        discount = getattr(simulator, "discount", 1.0)
-        horizon = getattr(simulator, "horizon", None)
-        if not isinstance(discount, int | float | np.number) or not 0 <= discount <= 1:
-            raise SimulatorError(f"discount must be a number from 0 to 1, not {discount!r}")
-        if horizon is not None and not (isinstance(horizon, int | np.integer) and horizon >= 1):
-            raise SimulatorError(f"horizon must be a whole number above 0, not {horizon!r}")
-        if horizon is None and discount < 1:
-            fading = math.log(_NEGLIGIBLE) / math.log(discount) if discount else 1
-            horizon = min(math.ceil(fading), limits.STEPS)
         hidden = getattr(simulator, "observe", None) is not None
         markov = not hidden or bool(getattr(simulator, "markov", False))
-        return cls(players, float(discount), int(horizon or 0), hidden, markov)
+        return cls(players, *lookahead(simulator), hidden, markov)
 
 
-def endless() -> SimulatorError:
-    """The error for a run that outlasts `limits.STEPS`."""
-    return SimulatorError(
-        f"a run went on for {limits.STEPS:,} steps. If it need not end, give the simulator a "
-        "horizon (the most steps to look ahead) or a discount below 1"
-    )
-
-
-def not_finite(action: Any, reward: Any) -> SimulatorError:
-    """The error for a reward that cannot be averaged."""
-    return SimulatorError(f"the reward for action {action!r} is {reward!r}, not a finite number")
-
-
-def plant(traits: Traits, options: Options, thread: int = 0, depth: int = DEPTH) -> Struct:
+def plant(
+    traits: Traits, options: Options, thread: int = 0, threads: int = 1, depth: int = DEPTH
+) -> Struct:
     """An empty tree. `options` has its seed."""
     assert options.seed is not None
     algorithm = ALGORITHMS.index(options.algorithm)
@@ -118,7 +97,7 @@ def plant(traits: Traits, options: Options, thread: int = 0, depth: int = DEPTH)
         players=traits.players,
         discount=traits.discount,
         most_depth=min(depth, DEPTH),
-        most_nodes=(options.max_nodes or limits.TREE_NODES) // options.threads,
+        most_nodes=(options.max_nodes or limits.TREE_NODES) // threads,
         sighted=informed,  # nodes are told apart by what is seen
         private=private,  # a node is one player's history, however the others came to it
         shared=shared,  # so several edges may lead to one node, which `table` finds
@@ -184,16 +163,18 @@ def _rehash(tree: Any) -> None:
         table[slot] = node
 
 
-def enlarged(tree: Struct, width: int, walks: int = 1) -> Struct:
-    """The same tree with room for some more walks."""
+def enlarged(tree: Struct, width: int, walks: int = 1, steps: int = 0) -> Struct:
+    """The same tree with room for some more walks, of `steps` steps in all."""
     fields = tree.fields()
-    needs = {"node": 2 * walks, "edge": 2 * width * walks, "link": (DEPTH + 1) + 2 * walks}
+    needs = {"node": 2 + steps, "edge": 2 * width * walks, "link": DEPTH + 1 + steps}
     for name, need in needs.items():
         old, used = fields[name + "s"], fields[name + "_count"]
         if used + need > len(old):
             new = np.empty(1 << (2 * (used + need) - 1).bit_length(), old.dtype)
             new[:used].view(np.uint8)[:] = old[:used].view(np.uint8)  # bytes copy fastest
             fields[name + "s"] = new
+    if all(fields[name + "s"] is getattr(tree, name + "s") for name in needs):
+        return tree
     if not tree.shared or len(tree.table) == 2 * len(fields["nodes"]):
         return Struct.view(**fields)
     tree = Struct.view(**fields | {"table": np.zeros(2 * len(fields["nodes"]), np.int32)})

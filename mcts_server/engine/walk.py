@@ -56,6 +56,12 @@ def glimpse(tree: Any, player: int, sight: int) -> None:
 
 
 @jit(inline=True)
+def situation(menu: int, mover: int, pending: bool) -> int:
+    """The part of a key that every algorithm has: who is to move, and among which actions."""
+    return mix(menu, 2 * mover + pending)
+
+
+@jit(inline=True)
 def _key(tree: Any, sight: int, menu: int, mover: int) -> int:
     """What tells this state from others in the tree. Different legal actions always do."""
     if tree.algorithm in (KSPO, ISPO):
@@ -124,7 +130,7 @@ def locate(tree: Any, sight: int, menu: int, mover: int, pending: bool) -> int:
     `sight` stands for what the mover sees, and `menu` for its legal actions.
     """
     step = tree.path[tree.depth]
-    menu = mix(menu, 2 * mover + pending)
+    menu = situation(menu, mover, pending)
     key = _key(tree, sight, menu, mover)
     link = 0
     if tree.depth < tree.most_depth:
