@@ -10,7 +10,7 @@ SEED_TRIES = 50_000  # seeds tried in a row for one that matches a replayed hist
 # Scenarios
 SCENARIO_BYTES = 64 * 2**20  # of one XML document
 XML_DEPTH = 256  # of nested elements; libxml2 enforces it
-XML_NODES = 2_000_000  # tags and attributes in one document, which bounds its memory
+XML_NODES = 1_000_000  # elements and attributes in one document, which bounds its memory
 ENTITIES = 100_000  # in a scenario, after each `qty` is expanded
 SIDES = 1_000
 WAYPOINTS = 1_000_000  # of all entities together

@@ -113,7 +113,7 @@ class _Database:
 
     def _repeated(self, row: Fields, first: Fields, same: bool) -> None:
         if not same:
-            raise row.error(f"it contradicts line {first.element.sourceline}: remove or rename one")
+            raise row.error(f"it contradicts line {first.line}: remove or rename one")
         self.notes["Repeated rows were read once"][local_name(first.element)] = None
 
     def _assume(self, row: Fields, name: str, key: str, default: float, low: float = 0) -> float:

@@ -68,8 +68,9 @@ def assemble(
     for thing in (*forces, *members):
         first = unique.setdefault(thing.handle.casefold(), thing)
         if first is not thing and first != thing:
-            line = first.row.element.sourceline
-            raise thing.row.error(f"{thing.handle[:60]!r} is already in use, at line {line}")
+            raise thing.row.error(
+                f"{thing.handle[:60]!r} is already in use, at line {first.row.line}"
+            )
     forces = [thing for thing in unique.values() if isinstance(thing, Force)]
     members = [thing for thing in unique.values() if isinstance(thing, Member)]
 

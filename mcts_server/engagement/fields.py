@@ -6,9 +6,10 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from mcts_server.engagement.xml import local_name
+from mcts_server.engagement.xml import line_of, local_name
 from mcts_server.errors import Error, InputError, unknown
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ _FLAGS = {"true": True, "yes": True, "1": True, "-1": True}  # Access stores tru
 _FLAGS |= {"false": False, "no": False, "0": False}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _LISTED = 10
+_SUGGESTED = 1000  # names among which to look for the one that was meant
 
 
 @lru_cache(maxsize=1024)
@@ -73,10 +75,15 @@ class Fields:
         if isinstance(error, Error) and not str(error).startswith("line "):
             raise type(error)(*self.error(str(error)).args) from None
 
+    @property
+    def line(self) -> int:
+        """Where the element stands in its document."""
+        return line_of(self.element)
+
     def error(self, cause: str, name: str = "") -> InputError:
         """An error to raise, with the line of this element or of its value `name`."""
         named = (e for e in self.element.iterdescendants() if _key(e.tag) == _key(name))
-        line = next(named, self.element).sourceline
+        line = line_of(next(named, self.element))
         label = self._values.get("name") or self._values.get("id")
         subject = local_name(self.element) + (f" {label[:60]!r}" if label else "")
         return InputError(f"line {line}: {subject}: {cause}")
@@ -140,7 +147,8 @@ class Fields:
         try:
             return known[text.casefold()]
         except KeyError:
-            raise self.error(str(unknown(name, text[:200], known)), name) from None
+            some = islice(known, _SUGGESTED)
+            raise self.error(str(unknown(name, text[:200], some)), name) from None
 
     def rows(self, name: str) -> list[Fields]:
         """The children of this name that have values or children of their own."""

@@ -43,8 +43,8 @@ def parse(data: bytes, limit: int) -> Element:
         raise LimitError(f"larger than the limit of {limit:,} bytes")
     if b"<" not in data:
         raise InputError("line 1: this is not XML" if data.strip() else "the file is empty")
-    if len(data) > limits.XML_NODES and data.count(b"<") + data.count(b"=") > limits.XML_NODES:
-        raise LimitError(f"more than the limit of {limits.XML_NODES:,} tags and attributes")
+    if len(data) > limits.XML_NODES and _nodes(data) > limits.XML_NODES:
+        raise LimitError(f"more than the limit of {limits.XML_NODES:,} elements and attributes")
     try:
         prolog = etree.XMLParser(target=_Prolog(), resolve_entities=False)
         with suppress(_RootReached):
@@ -55,15 +55,22 @@ def parse(data: bytes, limit: int) -> Element:
         )
         return etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        raise _explained(error) from None
+        raise _explained(error, data) from None
 
 
-def _explained(error: XMLSyntaxError) -> InputError:
+def _nodes(data: bytes) -> int:
+    """No fewer than the elements and attributes that parsing would make."""
+    return data.count(b"<") - data.count(b"</") + data.count(b"=")
+
+
+def _explained(error: XMLSyntaxError, data: bytes) -> InputError:
     cause = " ".join(error.msg.rpartition(", line ")[0].split()) or error.msg
     place = f"line {error.lineno or 1}"
     if "Excessive depth" in cause:
         return LimitError(f"{place}: nested deeper than the limit of {limits.XML_DEPTH} elements")
-    if "encod" in cause.lower():
+    if b"utf-16" in data[:60].lower():
+        cause = "it declares the encoding UTF-16, but is not saved in it. Declare UTF-8"
+    elif "encod" in cause.lower():
         cause += '. Save it as UTF-8, or name its encoding: <?xml version="1.0" encoding="..."?>'
     elif "declaration allowed only" in cause:
         cause += ". Remove whatever stands before <?xml, even a blank line"
@@ -75,6 +82,13 @@ def _explained(error: XMLSyntaxError) -> InputError:
 def local_name(element: Element) -> str:
     """An element's name without its namespace."""
     return element.tag.rpartition("}")[2]
+
+
+def line_of(element: Element) -> int:
+    """The line on which an element's start tag ends."""
+    line = element.sourceline or 1
+    # Past 16 bits, libxml2 answers with the last line of the text that follows the tag.
+    return line if line < 2**16 else line - (element.text or element.tail or "").count("\n")
 
 
 def plain_orders(scenario: Scenario, orders: Sequence[Order]) -> Element:

@@ -1,0 +1,118 @@
+"""How fast each XML format is read, and how fast hostile input is refused."""
+
+import copy
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+
+from lxml import etree
+
+from mcts_server import Document, limits
+from mcts_server.engagement import local_name, read_scenario
+
+SAMPLES = Path(__file__).parent.parent / "examples" / "formats"
+ROWS = {
+    "Mover",
+    "Entity",
+    "Contact",
+    "Unit",
+    "EquipmentItem",
+    "Sensor",
+    "Munition",
+    "Waypoint",
+    "Box",
+}
+IDS = {"name", "mover", "id", "target", "ObjectHandle", "UUID"}
+SPREADS = {"xLoc": 1e4, "yLoc": 1e4, "x": 1e4, "y": 1e4, "Latitude": 0.5, "Longitude": 0.5}
+
+
+def enlarged(sample: str, entities: int) -> bytes:
+    """A sample with its entities copied, renamed and scattered, an element on each line."""
+    data = (SAMPLES / sample).read_bytes().replace(b"Guard1", b"Supply")
+    each = len(read_scenario(Document(sample, data)).entities)
+    root = etree.fromstring(data, etree.XMLParser(remove_blank_text=True))
+    rows = [
+        row
+        for row in root.iter()
+        if local_name(row) in ROWS
+        and local_name(row.getparent()) not in ROWS
+        and row.find(".//{*}ForceSide") is None
+        and not any(local_name(parent) in ROWS for parent in row.iterancestors())
+    ]
+    rng = Random(1)
+
+    def changed(name: str, text: str, number: int) -> str:
+        if name in SPREADS:
+            return f"{float(text) + rng.uniform(-1, 1) * SPREADS[name]:.6f}"
+        return f"{number}-{text}" if name in IDS else text
+
+    for number in range(1, -(-entities // each)):
+        for row in rows:
+            twin = copy.deepcopy(row)
+            for element in twin.iter():
+                element.text = element.text and changed(local_name(element), element.text, number)
+                for name, text in element.items() if element is twin else ():
+                    element.set(name, changed(name, text, number))
+            row.getparent().append(twin)
+    return etree.tostring(root, pretty_print=True)
+
+
+def seconds(function, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def reading() -> None:
+    print(
+        f"{'format':18}{'sample':>10}{'1,000':>10}{'10,000':>10}{'MB':>6}{'lxml alone':>12}  target"
+    )
+    for sample in ("jdafs.xml", "jdafs-access.xml", "combatxxi.xml", "msdl.xml", "c2sim.xml"):
+        cells = ""
+        for entities in (1, 1_000, 10_000):
+            document = Document(sample, enlarged(sample, entities))
+            assert len(read_scenario(document).entities) >= entities
+            taken = seconds(lambda d=document: read_scenario(d), 50 if entities == 1 else 2)
+            cells += f"{taken * 1000:7.{2 if entities == 1 else 0}f} ms"
+        floor = seconds(lambda d=document: etree.fromstring(d.data), 1) * 1000
+        print(
+            f"{sample:18}{cells}{len(document.data) / 1e6:6.1f}{floor:9.0f} ms  10,000 in 1,000 ms"
+        )
+
+
+def refusals() -> None:
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+    sample = (SAMPLES / "jdafs.xml").read_bytes()
+    hostile = {
+        "DOCTYPE": f'<!DOCTYPE a [<!ENTITY e0 "x">{entities}]><a>&e10;</a>'.encode(),
+        "nested 100,000 deep": b"<a>" * 100_000 + b"</a>" * 100_000,
+        'qty="1000000000"': sample.replace(b'qty="2"', b'qty="1000000000"'),
+        "15 million elements": b"<a>" + b"<b/>" * 15_000_000 + b"</a>",
+        "too many bytes": b"<a>" + b" " * limits.SCENARIO_BYTES + b"</a>",
+    }
+
+    def cap() -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+
+    print("\nmcts inspect under a 1 GiB cap, start-up included")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "input.xml")
+        for name, data in hostile.items():
+            path.write_bytes(data)
+            start = time.perf_counter()
+            command = [sys.executable, "-m", "mcts_server", "inspect", str(path)]
+            done = subprocess.run(command, capture_output=True, preexec_fn=cap)
+            taken = (time.perf_counter() - start) * 1000
+            print(f"{name:22}{taken:5.0f} ms, exit {done.returncode}  target: 1,000 ms, exit 2")
+
+
+if __name__ == "__main__":
+    reading()
+    refusals()

@@ -1,0 +1,65 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<dataroot xmlns:od="urn:schemas-microsoft-com:officedata" generated="2025-01-15T09:30:00">
+<DAFSScenario><time>40</time><stopTime>300</stopTime></DAFSScenario>
+<Side><name>Blue</name></Side>
+<Side><name>Red</name></Side>
+<PlatformType><name>Squad</name><value>10</value></PlatformType>
+<PlatformType><name>Truck</name><value>4</value></PlatformType>
+<SensorType><name>Eyes</name><maxRange>800</maxRange></SensorType>
+<MunitionType>
+  <munition>Rifle</munition><minRange>0</minRange><maxRange>500</maxRange>
+  <load>200</load><period>4</period>
+</MunitionType>
+<MunitionType>
+  <munition>Mortar</munition><minRange>100</minRange><maxRange>2000</maxRange>
+  <load>12</load><period>20</period><lethalRadius>30</lethalRadius>
+</MunitionType>
+<LinearKillProbability>
+  <munitionType>Rifle</munitionType><platformType>Squad</platformType><minRangePK>0.2</minRangePK>
+  <maxRangePK>0.05</maxRangePK>
+</LinearKillProbability>
+<LinearKillProbability>
+  <munitionType>Mortar</munitionType><platformType>Squad</platformType><minRangePK>0.3</minRangePK>
+  <maxRangePK>0.1</maxRangePK>
+</LinearKillProbability>
+<LinearKillProbability>
+  <munitionType>Mortar</munitionType><platformType>Truck</platformType><minRange>100</minRange>
+  <maxRange>1500</maxRange><minRangePK>0.5</minRangePK><maxRangePK>0.25</maxRangePK>
+</LinearKillProbability>
+<Mover>
+  <name>Guard</name><type>Squad</type><qty>2</qty>
+  <affiliation>Blue</affiliation><xLoc>0</xLoc><yLoc>0</yLoc>
+  <maxSpeed>1.5</maxSpeed>
+</Mover>
+<Mover>
+  <name>Scout</name><type>Squad</type><affiliation>Red</affiliation>
+  <xLoc>300</xLoc><yLoc>-450</yLoc><maxSpeed>1.5</maxSpeed>
+  <target>Guard1</target>
+</Mover>
+<Mover>
+  <name>Supply</name><type>Truck</type><affiliation>Red</affiliation>
+  <xLoc>900</xLoc><yLoc>-700</yLoc><maxSpeed>8</maxSpeed>
+  <detected>1</detected>
+</Mover>
+<Mover>
+  <name>Raider</name><type>Squad</type><affiliation>Red</affiliation>
+  <xLoc>0</xLoc><yLoc>-1100</yLoc><maxSpeed>3</maxSpeed>
+  <detected>0</detected>
+</Mover>
+<Sensor><mover>Guard</mover><type>Eyes</type></Sensor>
+<Sensor><mover>Scout</mover><type>Eyes</type></Sensor>
+<Sensor><mover>Raider</mover><type>Eyes</type></Sensor>
+<Munition><mover>Guard</mover><type>Rifle</type></Munition>
+<Munition><mover>Guard</mover><type>Mortar</type><rounds>5</rounds></Munition>
+<Munition><mover>Scout</mover><type>Rifle</type></Munition>
+<Munition><mover>Raider</mover><type>Rifle</type></Munition>
+<Box>
+  <mover>Raider</mover><minX>-500</minX><minY>-1400</minY>
+  <maxX>500</maxX><maxY>-900</maxY>
+</Box>
+<Waypoint>
+  <mover>Raider</mover><x>-200</x><y>-600</y>
+  <speed>2.5</speed>
+</Waypoint>
+<Waypoint><mover>Raider</mover><x>0</x><y>0</y></Waypoint>
+</dataroot>

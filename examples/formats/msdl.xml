@@ -1,0 +1,83 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<MilitaryScenario xmlns="urn:sisostds:scenario:military:data:draft:msdl:1">
+  <ForceSides>
+    <ForceSide>
+      <ObjectHandle>5d1c0000-0000-4000-8000-000000000001</ObjectHandle><ForceSideName>Blue</ForceSideName>
+      <AllegianceHandle>5d1c0000-0000-4000-8000-000000000001</AllegianceHandle>
+      <Associations>
+        <Association>
+          <AffiliateHandle>5d1c0000-0000-4000-8000-000000000002</AffiliateHandle><Relationship>HO</Relationship>
+        </Association>
+      </Associations>
+    </ForceSide>
+    <ForceSide>
+      <ObjectHandle>5d1c0000-0000-4000-8000-000000000002</ObjectHandle><ForceSideName>Red</ForceSideName>
+      <AllegianceHandle>5d1c0000-0000-4000-8000-000000000002</AllegianceHandle>
+      <Associations>
+        <Association>
+          <AffiliateHandle>5d1c0000-0000-4000-8000-000000000001</AffiliateHandle><Relationship>HO</Relationship>
+        </Association>
+      </Associations>
+    </ForceSide>
+    <ForceSide>
+      <ObjectHandle>5d1c0000-0000-4000-8000-000000000003</ObjectHandle><ForceSideName>Red Army</ForceSideName>
+      <AllegianceHandle>5d1c0000-0000-4000-8000-000000000002</AllegianceHandle>
+    </ForceSide>
+  </ForceSides>
+  <Organizations>
+    <Units>
+      <Unit>
+        <ObjectHandle>5d1c0000-0000-4000-8000-000000000010</ObjectHandle>
+        <SymbolIdentifier>S-G-UCI---AF--G</SymbolIdentifier><Name>Headquarters</Name>
+        <Relations><ForceRelation><ForceRelationData>
+          <ForceSideHandle>5d1c0000-0000-4000-8000-000000000001</ForceSideHandle>
+        </ForceRelationData></ForceRelation></Relations>
+      </Unit>
+      <Unit>
+        <ObjectHandle>5d1c0000-0000-4000-8000-000000000011</ObjectHandle>
+        <SymbolIdentifier>S-G-UCI----E--G</SymbolIdentifier><Name>A Company</Name>
+        <Disposition><Location><CoordinateChoice>GDC</CoordinateChoice><CoordinateData><GDC>
+          <Latitude>52.1000</Latitude><Longitude>9.5000</Longitude>
+        </GDC></CoordinateData></Location></Disposition>
+        <Relations><ForceRelation><ForceRelationData><CommandRelation>
+          <CommandingSuperiorHandle>5d1c0000-0000-4000-8000-000000000010</CommandingSuperiorHandle>
+        </CommandRelation></ForceRelationData></ForceRelation></Relations>
+      </Unit>
+      <Unit>
+        <ObjectHandle>5d1c0000-0000-4000-8000-000000000020</ObjectHandle>
+        <SymbolIdentifier>S-G-UCI----E--G</SymbolIdentifier><Name>1 Company</Name>
+        <Disposition><Location><CoordinateChoice>MGRS</CoordinateChoice><CoordinateData><MGRS>
+          <MGRSGridZone>32U</MGRSGridZone><MGRSGridSquare>NC</MGRSGridSquare>
+          <MGRSPrecision>5</MGRSPrecision>
+          <MGRSEasting>34600</MGRSEasting><MGRSNorthing>72700</MGRSNorthing>
+        </MGRS></CoordinateData></Location></Disposition>
+        <Relations><ForceRelation><ForceRelationData>
+          <ForceSideHandle>5d1c0000-0000-4000-8000-000000000003</ForceSideHandle>
+        </ForceRelationData></ForceRelation></Relations>
+      </Unit>
+      <Unit>
+        <ObjectHandle>5d1c0000-0000-4000-8000-000000000021</ObjectHandle>
+        <SymbolIdentifier>S-G-UCI----E--G</SymbolIdentifier><Name>2 Company</Name>
+        <Disposition><Location><CoordinateChoice>UTM</CoordinateChoice><CoordinateData><UTM>
+          <UTMGridZone>32U</UTMGridZone>
+          <UTMEasting>533800</UTMEasting><UTMNorthing>5773000</UTMNorthing>
+        </UTM></CoordinateData></Location></Disposition>
+        <Relations><ForceRelation><ForceRelationData><CommandRelation>
+          <CommandingSuperiorHandle>5d1c0000-0000-4000-8000-000000000020</CommandingSuperiorHandle>
+        </CommandRelation></ForceRelationData></ForceRelation></Relations>
+      </Unit>
+    </Units>
+    <Equipment>
+      <EquipmentItem>
+        <ObjectHandle>5d1c0000-0000-4000-8000-000000000012</ObjectHandle>
+        <SymbolIdentifier>S-G-EVAT------G</SymbolIdentifier><Name>Tank 1</Name>
+        <Disposition><Location><CoordinateChoice>GDC</CoordinateChoice><CoordinateData><GDC>
+          <Latitude>52.0970</Latitude><Longitude>9.4980</Longitude>
+        </GDC></CoordinateData></Location></Disposition>
+        <Relations><HoldingOrganization><OwnerData>
+          <UnitOwnerHandle>5d1c0000-0000-4000-8000-000000000011</UnitOwnerHandle>
+        </OwnerData></HoldingOrganization></Relations>
+      </EquipmentItem>
+    </Equipment>
+  </Organizations>
+</MilitaryScenario>
