@@ -67,3 +67,4 @@ STREAM_SECONDS = 7 * 86_400.0  # likewise
 IDLE_SECONDS = 3_600.0  # that a lent simulator may stay silent
 WORKER_MIB = 8_192  # resident memory of one worker process
 ENGAGED_ENTITIES = 2_000  # on the two sides of an engagement that is simulated or searched
+ENGAGED_ORDERS = 4_000_000  # weapons of all entities × enemies, in such an engagement
