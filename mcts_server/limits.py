@@ -69,3 +69,4 @@ WORKER_MIB = 8_192  # resident memory of one worker process
 ENGAGED_ENTITIES = 2_000  # on the two sides of an engagement that is simulated or searched
 ENGAGED_ORDERS = 4_000_000  # weapons of all entities × enemies, in such an engagement
 DUEL_MEMORY = 1280  # MiB for the exact solution of a duel; a larger one is approximated
+DUEL_WORK = 400_000_000_000  # states × rates in an exact solution, about 40 s of one core
