@@ -70,3 +70,4 @@ ENGAGED_ENTITIES = 2_000  # on the two sides of an engagement that is simulated 
 ENGAGED_ORDERS = 4_000_000  # weapons of all entities × enemies, in such an engagement
 DUEL_MEMORY = 1280  # MiB for the exact solution of a duel; a larger one is approximated
 DUEL_WORK = 400_000_000_000  # states × rates in an exact solution, about 40 s of one core
+DUEL_PLAYS = 1_000_000  # simulated to estimate the value of an approximated duel
