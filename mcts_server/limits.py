@@ -72,3 +72,4 @@ DUEL_MEMORY = 1280  # MiB for the exact solution of a duel; a larger one is appr
 DUEL_WORK = 400_000_000_000  # states × rates in an exact solution, about 40 s of one core
 DUEL_PLAYS = 1_000_000  # simulated to estimate the value of an approximated duel
 DUEL_CACHE = 1536  # MiB of solved duels that a process keeps
+DUELS_CACHED = 64  # solved duels that a process keeps
