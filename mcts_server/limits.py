@@ -70,6 +70,6 @@ ENGAGED_ENTITIES = 2_000  # on the two sides of an engagement that is simulated 
 ENGAGED_ORDERS = 4_000_000  # weapons of all entities × enemies, in such an engagement
 DUEL_MEMORY = 1280  # MiB for the exact solution of a duel; a larger one is approximated
 DUEL_WORK = 400_000_000_000  # states × rates in an exact solution, about 40 s of one core
-DUEL_PLAYS = 1_000_000  # simulated to estimate the value of an approximated duel
+DUEL_PLAY_WORK = 1_000_000_000  # plays × rates behind an approximate value, about 40 s
 DUEL_CACHE = 1536  # MiB of solved duels that a process keeps
 DUELS_CACHED = 64  # solved duels that a process keeps

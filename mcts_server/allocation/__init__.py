@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from mcts_server.allocation.reading import parse_duel as parse_duel
     from mcts_server.allocation.reading import read_duel as read_duel
     from mcts_server.allocation.small import solve_small as solve_small
+    from mcts_server.allocation.solution import Allocation as Allocation
+    from mcts_server.allocation.solution import Pick as Pick
+    from mcts_server.allocation.solution import Solution as Solution
+    from mcts_server.allocation.solution import solve as solve
 
 # Each name is imported on first use, so that `mcts --help` does not pay for numba.
 _MODULES = {
@@ -42,6 +46,7 @@ _MODULES = {
     ),
     "reading": ("parse_duel", "read_duel"),
     "small": ("solve_small",),
+    "solution": ("Allocation", "Pick", "Solution", "solve"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = list(_HOMES)

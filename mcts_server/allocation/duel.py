@@ -1,6 +1,6 @@
 """A duel: two sides of units, each with choices that kill enemies at given rates (report §3.3)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError
 
-_HIGHEST_RATE = 1e100  # so that no sum of rates overflows
+_LOWEST_RATE, _HIGHEST_RATE = 1e-200, 1e100  # so that nothing underflows or overflows
 
 
 class Choice(NamedTuple):
@@ -62,6 +62,18 @@ class Duel:
         """Blue's units, then red's. Compiled code knows a unit by its place here."""
         return (*self.blue, *self.red)
 
+    def among(self, survivors: Container[str]) -> "Duel":
+        """The duel that is left when only the units with these ids live."""
+
+        def trimmed(choice: Choice) -> Choice:
+            return choice._replace(rates={t: r for t, r in choice.rates.items() if t in survivors})
+
+        blue, red = (
+            [Unit(u.id, [trimmed(c) for c in u.choices]) for u in side if u.id in survivors]
+            for side in (self.blue, self.red)
+        )
+        return Duel(blue, red)
+
 
 def _check(unit: Unit, friends: set[str], enemies: set[str]) -> None:
     seen = set()
@@ -75,8 +87,8 @@ def _check(unit: Unit, friends: set[str], enemies: set[str]) -> None:
                 fault = f"has a rate on {target!r}, which {fault}"
             elif type(rate) is not float and (isinstance(rate, bool) or not isinstance(rate, Real)):
                 fault = f"has the rate {rate!r:.40} on {target!r}, which is not a number"
-            elif not 0 <= rate <= _HIGHEST_RATE:
-                fault = f"has the rate {rate!s:.40} on {target!r}; give one from 0 to 1e100"
+            elif rate and not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+                fault = f"has the rate {rate!s:.40} on {target!r}: give 0, or 1e-200 to 1e100"
             else:
                 continue
             raise InputError(f"unit {unit.id!r}: choice {choice.id!r} {fault}")

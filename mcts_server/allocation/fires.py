@@ -11,7 +11,7 @@ numbers whenever it likes. Nothing here takes memory.
 `solve_small(fires)` or `approximate(fires)` then returns the probability that blue wins, and sets
 
     fires.pick[unit]        the choice to take, or -1 if none can do harm; see `fires.tag[choice]`
-    fires.worth[unit]       what killing the unit is worth to its enemies, on some common scale
+    fires.worth[unit]       how far the unit's death would move that probability
     fires.score[choice]     Σ rate × worth, by which a unit ranks its choices
 
 A unit's choices are `range(fires.first[unit], fires.last[unit])`. To kill a unit without describing
@@ -49,6 +49,7 @@ def fire_fields(units: int, choices: int, rates: int, small: int = 8) -> dict[st
         "roster": np.zeros(units, np.int64),
         "threat": np.zeros(units),
         "exposure": np.zeros(units),
+        "fastest": np.zeros(units),
     }
 
 

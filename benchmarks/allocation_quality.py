@@ -1,0 +1,146 @@
+"""How well the approximation plays, and how sound the exact solver is. It takes several minutes.
+
+Name parts to run only those: `loss`, `error`, `large`, `wild`.
+"""
+
+import math
+import sys
+from random import Random
+
+import numpy as np
+
+from benchmarks.duels import FAMILIES, wild
+from mcts_server import Struct, jit
+from mcts_server.allocation import (
+    BLUE,
+    FAINT,
+    RED,
+    Duel,
+    aim,
+    approximate,
+    pack,
+    solve,
+    total_rate,
+)
+from mcts_server.allocation.plays import advance
+from mcts_server.engine.rng import Rng
+
+SEEDS = 1000  # the first; the approximation's constants were fitted on lower ones
+
+
+@jit
+def _aim_at_best_rate(fires: Struct, side: int) -> None:
+    for unit in range(len(fires.side)):
+        if fires.side[unit] == -side:
+            fires.worth[unit] = 1.0
+    for unit in range(len(fires.side)):
+        if fires.side[unit] == side:
+            aim(fires, unit)
+
+
+@jit
+def against_perfect_play(fires: Struct, blue: int, naive: bool) -> float:
+    """Blue's exact value if it approximates, or fires at the best rate, and red knows it."""
+    units = len(fires.side)
+    values = np.zeros(1 << units)
+    for alive in range(1 << units):
+        for unit in range(units):
+            fires.side[unit] = (BLUE if unit < blue else RED) * (alive >> unit & 1)
+        values[alive] = approximate(fires)
+        if alive >> blue == 0 or alive % (1 << blue) == 0:
+            continue
+        if naive:
+            _aim_at_best_rate(fires, BLUE)
+        fire = gain = 0.0
+        for unit in range(blue):
+            pick = fires.pick[unit]
+            if pick >= 0:
+                for at in range(fires.hits[pick], fires.hits[pick + 1]):
+                    target = np.int64(fires.victim[at])
+                    if fires.side[target]:
+                        fire += fires.kill_rate[at]
+                        gain += fires.kill_rate[at] * values[alive ^ 1 << target]
+        value, step = 1.0, 1.0
+        while abs(step) > 1e-12:  # red's best reply, by Dinkelbach's iteration
+            for unit in range(blue):
+                loss = value - values[alive ^ 1 << unit]
+                fires.worth[unit] = max(loss, FAINT) if fires.side[unit] else 0.0
+            excess, total = gain - fire * value, fire
+            for unit in range(blue, units):
+                if fires.side[unit]:
+                    excess -= aim(fires, unit)
+                    total += total_rate(fires, fires.pick[unit])
+            step = excess / total if total else 0.5 - value
+            value += step
+        values[alive] = value
+    return values[-1]
+
+
+def loss() -> None:
+    print("Mean loss against a perfect opponent (target 0.01); in brackets, best-rate fire's")
+    for size, count in (4, 100), (6, 50), (8, 20):
+        means = {}
+        for name, family in FAMILIES.items():
+            losses = []
+            for seed in range(SEEDS, SEEDS + count):
+                duel = family(size, size, seed)
+                best, fires = solve(duel, threads=1).allocation().value, pack(duel)
+                losses.append([best - against_perfect_play(fires, size, n) for n in (False, True)])
+            means[name] = np.mean(losses, axis=0)
+        means["all"] = np.mean(list(means.values()), axis=0)
+        cells = (f"{name} {ours:.4f} ({naive:.3f})" for name, (ours, naive) in means.items())
+        print(f"  {size} v {size}, {count} of each: {', '.join(cells)}")
+
+
+def error() -> None:
+    print("Approximate values of 160 duels of 4 to 9 a side (the stated error should cover 95%)")
+    found: dict[str, list[tuple[float, float]]] = {"plays": [], "formula": []}
+    for family in FAMILIES.values():
+        for seed in range(SEEDS, SEEDS + 40):
+            duel = family(4 + seed % 6, 4 + seed % 6, seed)
+            true, rough = solve(duel, threads=1).allocation().value, solve(duel, memory=0)
+            for name, plays in ("plays", None), ("formula", 0):
+                estimate = rough.allocation(plays=plays)
+                found[name].append((abs(estimate.value - true), estimate.error))
+    for name, pairs in found.items():
+        off, stated = np.transpose(pairs)
+        print(
+            f"  by {name}: off by {off.mean():.3f} on average, stated ± {stated.mean():.3f}, "
+            f"covered {np.mean(off <= stated):.0%}"
+        )
+
+
+@jit
+def _beats_best_rate(fires: Struct, ours: int, rng: Random) -> float:
+    going = True
+    while going:
+        approximate(fires)
+        _aim_at_best_rate(fires, -ours)
+        going = advance(fires, rng)
+    return 0.5 + ours * (approximate(fires) - 0.5)
+
+
+def large(plays: int = 100) -> None:
+    print("200 v 200: share won against best-rate fire, playing each side in turn (target > 0.5)")
+    for name, family in FAMILIES.items():
+        duels, rng = [pack(family(200, 200, SEEDS + n)) for n in range(5)], Rng(1)
+        wins = [
+            _beats_best_rate(duels[n % 5].copy(), (BLUE, RED)[n % 2], rng) for n in range(plays)
+        ]
+        margin = 1.96 * np.std(wins) / math.sqrt(plays)
+        print(f"  {name}: {np.mean(wins):.2f} ± {margin:.2f} over {plays} plays")
+
+
+def wild_duels(count: int = 150_000) -> None:
+    worst = 0.0
+    for seed in range(count):
+        duel = wild(1 + seed % 4, 1 + seed // 4 % 4, seed)
+        sides = duel, Duel(duel.red, duel.blue)
+        worst = max(worst, abs(sum(solve(d, threads=1).allocation().value for d in sides) - 1))
+    print(f"{count:,} sparse duels, rates 1e-6 to 1e6: all ended; V + swapped V = 1 ± {worst:.0e}")
+
+
+if __name__ == "__main__":
+    parts = {"loss": loss, "error": error, "large": large, "wild": wild_duels}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

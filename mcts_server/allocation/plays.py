@@ -1,0 +1,100 @@
+"""Plays a duel out, to estimate the value of one that is too large to solve."""
+
+import math
+from collections.abc import Callable
+from random import Random
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.allocation.endurance import approximate
+from mcts_server.allocation.fires import aim, total_rate
+from mcts_server.engine.native import Struct, jit
+from mcts_server.engine.rng import Rng
+from mcts_server.errors import LimitError
+
+# Work is plays × the size of the duel; a million take about 40 ms.
+_USUAL_WORK, _BATCH = 8_000_000, 100_000
+_FEWEST_PLAYS, _USUAL_PLAYS = 30, 4000  # fewer than the fewest say less than the formula
+
+
+def estimate(
+    fires: Struct, formula: float, plays: int | None, should_stop: Callable[[int, int], bool]
+) -> tuple[float, float, float | None, int]:
+    """The value, its error, the probability of stalemate, and the plays behind them.
+
+    `formula` is what `approximate(fires)` has just given. The plays always have the same seed. The
+    allowances for the formula and for imperfect play are fitted: `benchmarks.allocation_quality`
+    checks them.
+    """
+    sides, rng = fires.side.copy(), Rng(0)
+    picked = np.diff(fires.hits)[fires.pick[fires.pick >= 0]].sum()
+    size = len(fires.victim) + fires.offered // 4 + len(sides) * (len(sides) + int(picked)) // 40
+    if plays is None:
+        plays = min(_USUAL_PLAYS, _USUAL_WORK // size)
+        plays *= plays >= _FEWEST_PLAYS
+    elif plays > (most := limits.DUEL_PLAY_WORK // size):
+        raise LimitError(f"plays is above the limit for a duel of this size, {most:,}")
+    wins = stalemates = played = 0
+    while played < plays and not should_stop(played, plays):
+        batch = min(plays - played, max(1, _BATCH // size))
+        won, stalled = _play(fires, sides, rng, batch)
+        wins, stalemates, played = wins + won, stalemates + stalled, played + batch
+    if not played:
+        return formula, 0.04 + 0.3 * math.sqrt(formula * (1 - formula)), None, 0
+    value = (wins + stalemates / 2) / played
+    centre = (value * played + 2) / (played + 4)  # Agresti and Coull's interval
+    error = 1.96 * math.sqrt(centre * (1 - centre) / (played + 4)) + 0.02
+    return value, error, stalemates / played, played
+
+
+@jit
+def advance(fires: Struct, rng: Random) -> bool:
+    """Play until about a fifth of the units have died, by their present worth; False at the end."""
+    units, living = len(fires.side), 0
+    rate = fires.threat  # of each unit's pick
+    for unit in range(units):
+        rate[unit] = total_rate(fires, fires.pick[unit]) if fires.side[unit] else 0.0
+        living += fires.side[unit] != 0
+    for _ in range(max(living // 5, 1)):
+        total = 0.0
+        for unit in range(units):
+            total += rate[unit]
+        if total == 0:
+            return False
+        draw, shooter = rng.random() * total, 0
+        for unit in range(units):
+            if rate[unit] > 0:
+                shooter = unit
+                if draw < rate[unit]:
+                    break
+                draw -= rate[unit]
+        dead = 0
+        for at in range(fires.hits[fires.pick[shooter]], fires.hits[fires.pick[shooter] + 1]):
+            if draw >= 0 and fires.side[fires.victim[at]] and fires.kill_rate[at] > 0:
+                dead = np.int64(fires.victim[at])
+                draw -= fires.kill_rate[at]
+        fires.side[dead], fires.worth[dead], rate[dead] = 0, 0.0, 0.0
+        for unit in range(units):  # only a pick that harmed the dead unit can have been overtaken
+            if rate[unit] > 0 and fires.side[unit] == fires.side[shooter]:
+                left = total_rate(fires, fires.pick[unit])
+                if left < rate[unit]:
+                    aim(fires, unit)
+                    rate[unit] = total_rate(fires, fires.pick[unit])
+    return True
+
+
+@jit
+def _play(fires: Struct, sides: np.ndarray, rng: Random, count: int) -> tuple[int, int]:
+    """Blue's wins and the stalemates in `count` plays from `sides`, both sides approximating."""
+    wins = stalemates = 0
+    for _ in range(count):
+        for unit in range(len(sides)):
+            fires.side[unit] = sides[unit]
+        value, going = approximate(fires), True
+        while going:
+            going = advance(fires, rng)
+            value = approximate(fires)
+        wins += value == 1
+        stalemates += value == 0.5
+    return wins, stalemates

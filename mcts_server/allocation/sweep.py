@@ -1,0 +1,165 @@
+"""The inner loop of the exact solver: the values of `LANES` states at a time.
+
+For a trial value v, each unit takes the choice with the largest Σ rate × |V(without target) − v|.
+Blue's sum of these less red's, the excess, falls as v rises and is 0 at the state's value (report
+§3.3.2). The report's iteration is Newton's method on it. Here that stays within a bracket, so it
+always ends. A death never hurts the other side, so the bracket starts as the best value after a
+blue death and the worst after a red one, and its middle is a close first trial.
+
+`exact.Table` describes `table`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mcts_server.allocation.fires import BLUE, FAINT
+from mcts_server.allocation.lanes import LANES, any_above, if_above, load, spread, store
+from mcts_server.allocation.small import NEWTON_ROUNDS, ROUNDS, TOLERANCE
+from mcts_server.engine.native import Struct, jit
+
+
+def workspace(table: Struct) -> Struct:
+    """What one thread writes to."""
+    kinds, columns = len(table.side), len(table.depth)
+
+    def lanes(rows: int) -> np.ndarray:
+        block = np.zeros((rows + 1) * LANES)
+        return block[-block.ctypes.data % 64 // 8 :][: rows * LANES]  # starts on a cache line
+
+    return Struct.view(
+        # For the row in hand: how many of each kind may live, and the table's rates among those.
+        living=np.zeros(kinds),
+        **{name: getattr(table, name).copy() for name in ("volleys", "hits", "column", "rate")},
+        # For the states in hand.
+        count=lanes(kinds),  # living units
+        after=lanes(kinds),  # the value after one of them dies
+        reach=lanes(columns),  # units that a column harms
+        gain=lanes(columns),  # what that is worth, at a rate of 1
+    )
+
+
+@jit
+def sweep(table: Struct, work: Struct, rows: np.ndarray, start: int, stop: int) -> None:
+    """Solve slots `start` to `stop` of each row. All that a death leads to must be solved."""
+    for row in rows:
+        _enter_row(table, work, row)
+        for slot in range(start, stop, LANES):
+            _fetch(table, work, table.values, row, slot)
+            low, high, fighting = _enter_slots(table, work, slot)
+            value, slope = _settle(table, work, low, high)
+            store(table.values, row * table.width + slot, value)
+            if len(table.stalemates):  # the same picks, with each death weighed by what follows
+                _fetch(table, work, table.stalemates, row, slot)
+                for column in range(len(table.depth)):
+                    after = load(work.after, table.kind[column] * LANES)
+                    store(work.reach, column * LANES, after * load(work.reach, column * LANES))
+                stalled = if_above(slope, spread(0.0), _fire(table, work)[1] / slope, fighting)
+                store(table.stalemates, row * table.width + slot, stalled)
+
+
+@jit(inline=True)
+def _enter_row(table: Struct, work: Struct, row: int) -> None:
+    """Leave out the rates of kinds, and on kinds, that are dead throughout a row."""
+    for kind in range(len(table.side)):
+        outer = row // table.stride[kind] % (table.size[kind] + 1)
+        work.living[kind] = table.size[kind] if kind < table.inner else outer
+    volleys = hits = 0
+    for kind in range(len(table.side)):
+        if work.living[kind]:
+            for volley in range(table.volleys[kind], table.volleys[kind + 1]):
+                for at in range(table.hits[volley], table.hits[volley + 1]):
+                    work.column[hits], work.rate[hits] = table.column[at] * LANES, table.rate[at]
+                    hits += work.living[table.kind[table.column[at]]] > 0
+                work.hits[volleys + 1] = hits
+                volleys += hits > work.hits[volleys]
+        work.volleys[kind + 1] = volleys
+
+
+@jit(inline=True)
+def _fetch(table: Struct, work: Struct, source: np.ndarray, row: int, slot: int) -> None:
+    """Fill `work.after` from `source`. It means nothing where a kind has no one left."""
+    here = np.uint64(row * table.width)  # unsigned indices need no check for wrapping round
+    for kind in range(len(table.side)):
+        if kind < table.inner:
+            for lane in range(LANES):
+                fewer = table.fewer[kind, np.uint64(slot + lane)]
+                work.after[kind * LANES + lane] = source[here + fewer]
+        elif work.living[kind]:
+            earlier = row - table.stride[kind]
+            store(work.after, kind * LANES, load(source, earlier * table.width + slot))
+
+
+@jit(inline=True)
+def _enter_slots(table: Struct, work: Struct, slot: int) -> tuple[Any, Any, Any]:
+    """Count the living. Gives a bracket on the value, and 1 where both sides live, else 0."""
+    zero, one = spread(0.0), spread(1.0)
+    low, high, blue_lives, red_lives = zero, one, zero, zero
+    for kind in range(len(table.side)):
+        if kind < table.inner:
+            count = load(table.count, kind * table.width + slot)
+        else:
+            count = spread(work.living[kind])
+        store(work.count, kind * LANES, count)
+        after = load(work.after, kind * LANES)
+        if table.side[kind] == BLUE:
+            low = if_above(if_above(count, zero, after, zero), low, after, low)
+            blue_lives = if_above(count, zero, one, blue_lives)
+        else:
+            high = if_above(high, if_above(count, zero, after, one), after, high)
+            red_lives = if_above(count, zero, one, red_lives)
+    for column in range(len(table.depth)):
+        count, depth = load(work.count, table.kind[column] * LANES), spread(table.depth[column])
+        store(work.reach, column * LANES, if_above(count, depth, depth, count))
+    fighting = blue_lives * red_lives
+    low, high = (
+        if_above(fighting, zero, low, blue_lives),
+        if_above(fighting, zero, high, blue_lives),
+    )
+    return low, high, fighting
+
+
+@jit(inline=True)
+def _settle(table: Struct, work: Struct, low: Any, high: Any) -> tuple[Any, Any]:
+    """The value, and the total rate of the picks that give it."""
+    zero, half, faint = spread(0.0), spread(0.5), spread(FAINT)
+    value, slope = (low + high) * half, zero
+    for attempt in range(ROUNDS):
+        for column in range(len(table.depth)):
+            kind = table.kind[column]
+            gain = (value - load(work.after, kind * LANES)) * spread(table.side[kind])
+            gain = if_above(gain, faint, gain, faint) * load(work.reach, column * LANES)
+            store(work.gain, column * LANES, gain)
+        excess, slope = _fire(table, work)
+        low, high = if_above(excess, zero, value, low), if_above(zero, excess, value, high)
+        trial = if_above(slope, zero, value + excess / slope, half)
+        trial = if_above(low, trial, low, if_above(trial, high, high, trial))
+        step = if_above(trial, value, trial - value, value - trial)
+        value, close = trial, value * spread(TOLERANCE) + faint
+        if not any_above(step, close):
+            break
+        if attempt >= NEWTON_ROUNDS and attempt & 1:
+            value = if_above(step, close, (low + high) * half, value)
+    return value, slope
+
+
+@jit(inline=True)
+def _fire(table: Struct, work: Struct) -> tuple[Any, Any]:
+    """With each unit's best choice by `gain`: the excess, and Σ rate × `reach` over both sides."""
+    zero = excess = slope = spread(0.0)
+    for kind in range(len(table.side)):
+        best = best_total = zero
+        for volley in range(work.volleys[kind], work.volleys[kind + 1]):
+            first = work.hits[volley]  # taken apart, since most volleys have no second
+            rate, column = spread(work.rate[first]), work.column[first]
+            score, total = rate * load(work.gain, column), rate * load(work.reach, column)
+            for at in range(np.uint32(first + 1), work.hits[volley + 1]):
+                rate, column = spread(work.rate[at]), work.column[at]
+                score += rate * load(work.gain, column)
+                total += rate * load(work.reach, column)
+            best_total = if_above(score, best, total, best_total)
+            best = if_above(score, best, score, best)
+        count = load(work.count, kind * LANES)
+        excess += best * count * spread(table.side[kind])
+        slope += best_total * count
+    return excess, slope
