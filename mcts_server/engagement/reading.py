@@ -31,9 +31,9 @@ def read_scenario(
     if weapons is None:
         table = notional_weapons()
     else:
-        with _naming(weapons):
+        with naming(weapons):
             table = read_weapons(weapons.data, PurePath(weapons.name).name)
-    with _naming(document):
+    with naming(document):
         root = parse(document.data, limits.SCENARIO_BYTES)
         adapter = adapter or _recognise(root)
         scenario = registry().get("adapter", adapter).read(root, table)
@@ -55,7 +55,8 @@ def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:
 
 
 @contextmanager
-def _naming(document: Document) -> Iterator[None]:
+def naming(document: Document) -> Iterator[None]:
+    """Put the name of a document before any error raised inside."""
     try:
         yield
     except Error as error:

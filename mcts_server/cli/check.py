@@ -1,0 +1,51 @@
+"""`mcts check`."""
+
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from mcts_server import limits
+from mcts_server.checks import check_adapter, check_simulator
+from mcts_server.cli.options import WHOLE, json_option, print_json, set_option
+from mcts_server.errors import InputError
+from mcts_server.files import read_bytes
+from mcts_server.registry import load_simulator, registry
+from mcts_server.tasks import Document
+
+
+@click.command("check")
+@click.argument("name")
+@click.argument("sample", required=False, type=click.Path())
+@set_option
+@click.option("--runs", type=WHOLE, default=20, show_default=True, help="Random runs to play.")
+@click.option("--seed", type=WHOLE, default=0, show_default=True, help="Seed of those runs.")
+@json_option
+def command(
+    name: str, sample: str | None, parameters: dict[str, Any], runs: int, seed: int, as_json: bool
+) -> None:
+    """Test the simulator NAME, or the adapter NAME on the document SAMPLE.
+
+    It says how to fix what it finds, and exits 1 if there is a problem.
+    """
+    if sample is not None:
+        report = check_adapter(name, Document(sample, read_bytes(sample, limits.SCENARIO_BYTES)))
+    elif name in registry().names("adapter") and name not in registry().names("simulator"):
+        raise InputError(f"{name} is an adapter: give a document too, as in mcts check {name} FILE")
+    else:
+        report = check_simulator(load_simulator(name, **parameters), runs=runs, seed=seed)
+    if as_json:
+        print_json({"name": name, "ok": report.ok, **asdict(report)})
+    else:
+        click.echo(f"{name}: {report.kind}")
+        for check in report.passed:
+            click.echo(f"  {click.style('ok', fg='green')}       {check}")
+        for label, colour, findings in (
+            ("warning", "yellow", report.warnings),
+            ("PROBLEM", "red", report.problems),
+        ):
+            for finding in findings:
+                click.echo(f"  {click.style(label, fg=colour)}  {finding.check}")
+                click.echo(f"           Found: {finding.cause}\n           Fix: {finding.fix}")
+    sys.exit(0 if report.ok else 1)

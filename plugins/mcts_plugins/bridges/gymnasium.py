@@ -1,0 +1,197 @@
+"""A Gymnasium environment with discrete actions as a simulator."""
+
+import copy
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts_server import Error
+
+Redraw = Callable[[Any, np.random.Generator], None]
+
+_VISIBLE = {
+    "AcrobotEnv",
+    "CartPoleEnv",
+    "CliffWalkingEnv",
+    "FrozenLakeEnv",
+    "MountainCarEnv",
+    "TaxiEnv",
+}
+_TABLES = ("P", "desc", "initial_state_distrib", "action_space", "observation_space")
+_METADATA = ("spec", "_cached_spec", "_saved_kwargs")
+_IDLE_WRAPPERS = {"OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"}
+_IDLE_WRAPPERS |= {"HumanRendering", "RenderCollection"}
+_PCG64 = np.random.PCG64(0).state
+_SPREAD = 0x1F39CC0605CEDC8341082276BF3A2725  # odd, so that a seed reaches all 128 bits
+
+
+class _State(NamedTuple):
+    """How to reach a state from the environment as it was given."""
+
+    world: int  # seeds what is hidden
+    moves: tuple[tuple[int, int], ...] = ()  # each action, and the seed of its luck
+    observation: Hashable = None
+    over: bool = False
+
+
+class _Copy:
+    """An environment to step, with every random generator that it holds."""
+
+    def __init__(self, env: Any, shared: Mapping[int, Any]) -> None:
+        memo = dict(shared)
+        self.env = copy.deepcopy(env, memo)
+        kinds = (np.random.BitGenerator, np.random.RandomState, Random)
+        self._generators = [thing for thing in memo.values() if isinstance(thing, kinds)]
+        self.state: _State | None = None
+
+    def reseed(self, seed: int) -> None:
+        for number, generator in enumerate(self._generators):
+            if isinstance(generator, np.random.PCG64):  # Gymnasium's own, and worth a short cut
+                words = {"state": seed * _SPREAD % 2**128, "inc": 2 * (_SPREAD + number) + 1}
+                generator.state = {**_PCG64, "state": words}  # type: ignore[assignment]
+            elif isinstance(generator, np.random.BitGenerator):
+                generator.state = type(generator)([seed, number]).state
+            else:
+                generator.seed((seed + number) % 2**32)
+
+    def step(self, action: int, seed: int) -> Any:
+        self.reseed(seed)
+        return self.env.step(action)
+
+
+class Gymnasium:
+    """An environment as it stands now, after `reset` and any steps. It is left untouched.
+
+    The search steps copies, whose random generators it replaces. What the observations do not show
+    must be drawn afresh too: `redraw(env.unwrapped, generator)` does that to a copy, and
+    `visible=True` says that there is nothing to draw. Gymnasium's own toy-text and classic-control
+    environments need neither.
+    """
+
+    def __init__(
+        self,
+        env: Any,
+        *,
+        visible: bool = False,
+        redraw: Redraw | None = None,
+        discount: float = 1.0,
+        horizon: int | None = None,
+    ) -> None:
+        _require_searchable(env)
+        layers = [layer for layer in _layers(env) if type(layer).__name__ not in _IDLE_WRAPPERS]
+        clocks = [layer for layer in layers if type(layer).__name__ == "TimeLimit"]
+        core = env.unwrapped
+        stock = type(core).__module__.startswith("gymnasium.envs.")
+        name = type(core).__name__ if stock and len(layers) == len(clocks) + 1 else None
+        self.markov = visible or (name in _VISIBLE and not getattr(core, "fickle_passenger", False))
+        self._redraw = redraw or (_redeal if name == "BlackjackEnv" else None)
+        if not self.markov and not self._redraw:
+            raise Error(
+                f"a copy of {env} may hold more than its observations show, and a search would "
+                "see it. Pass visible=True if it does not, or redraw=f, where f(env, generator) "
+                "draws the hidden part afresh"
+            )
+        left = [clock._max_episode_steps - clock._elapsed_steps for clock in clocks]
+        self._over = min(left, default=1) <= 0
+        ends = [steps for steps in left if steps > 0] + ([] if horizon is None else [horizon])
+        self.discount, self.horizon = discount, min(ends, default=None)
+        first, count = int(env.action_space.start), int(env.action_space.n)
+        self._actions = tuple(range(first, first + count))
+        self._env = _snapshot(layers)
+        constant = _METADATA + (_TABLES if name else ())
+        things = [vars(layer).get(key) for layer in _layers(self._env) for key in constant]
+        self._shared = {id(thing): thing for thing in things}
+        self._copies = _Copies()
+
+    def initial_state(self, rng: Random) -> _State:
+        return _State(rng.getrandbits(32) if self._redraw else 0, over=self._over)
+
+    def actions(self, state: _State) -> Sequence[int]:
+        return () if state.over else self._actions
+
+    def observe(self, state: _State, player: int) -> Hashable:
+        return state.observation
+
+    def step(self, state: _State, action: int, rng: Random) -> tuple[_State, float]:
+        working = self._copies.latest
+        if working is None or working.state is not state:
+            working = self._copies.latest = self._reach(state)
+        working.state, move = None, (action, int(rng.random() * 2**53))
+        seen, reward, terminated, truncated, _ = working.step(*move)
+        over = bool(terminated or truncated)
+        working.state = _State(state.world, (*state.moves, move), _hashable(seen), over)
+        return working.state, float(reward)
+
+    def _reach(self, state: _State) -> _Copy:
+        """Copying is slow, so a run keeps one copy, and an earlier state is played to again."""
+        working = _Copy(self._env, self._shared)
+        if self._redraw:
+            working.reseed(state.world)
+            self._redraw(working.env.unwrapped, np.random.default_rng(state.world))
+        for move in state.moves:
+            working.step(*move)
+        return working
+
+
+class _Copies(threading.local):
+    latest: _Copy | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Copies, ()
+
+
+def _layers(env: Any) -> Iterator[Any]:
+    """The wrappers from the outside in, and then the environment itself."""
+    while env is not env.unwrapped:
+        yield env
+        env = env.env
+    yield env
+
+
+def _require_searchable(env: Any) -> None:
+    import gymnasium
+
+    if not isinstance(env, gymnasium.Env):
+        raise Error(f"{env!r} is not an environment: make one with gymnasium.make, and reset it")
+    if not isinstance(env.action_space, gymnasium.spaces.Discrete):
+        raise Error(f"the actions must be Discrete, not {env.action_space}: use an ActionWrapper")
+    if any(vars(layer).get("_has_reset") is False for layer in _layers(env)):
+        raise Error("the environment has not started: call env.reset() first")
+    if isinstance(env.unwrapped, gymnasium.utils.EzPickle):
+        raise Error(f"a copy of {env} forgets its state: search it through a Replay instead")
+
+
+def _snapshot(layers: Sequence[Any]) -> Any:
+    """A private copy of these layers alone, which draws nothing on the screen."""
+    inner = None
+    for layer in map(copy.copy, reversed(layers)):
+        for key, value in vars(layer).items():
+            drawn = value[0] if isinstance(value, list) and value else value
+            if key == "render_mode" or type(drawn).__module__.startswith("pygame"):
+                vars(layer)[key] = None
+        if inner is not None:
+            layer.env = inner
+        inner = layer
+    try:
+        env: Any = copy.deepcopy(inner)
+    except TypeError as error:
+        raise Error(f"{inner} cannot be copied ({error}): search it through a Replay") from None
+    for holder in (env.unwrapped, env.unwrapped.action_space, env.unwrapped.observation_space):
+        holder.np_random  # noqa: B018 - made on first use, and must exist to be replaced
+    return env
+
+
+def _redeal(blackjack: Any, generator: np.random.Generator) -> None:
+    """The dealer's second card lies face down, and the deck is infinite."""
+    blackjack.dealer[1] = min(10, int(generator.integers(1, 14)))
+
+
+def _hashable(seen: Any) -> Hashable:
+    if isinstance(seen, np.ndarray):
+        return tuple(seen.ravel().tolist()) if seen.size <= 64 else seen.tobytes()
+    if isinstance(seen, tuple | list | dict):
+        return tuple(map(_hashable, seen.items() if isinstance(seen, dict) else seen))
+    return seen.item() if isinstance(seen, np.generic) else seen
