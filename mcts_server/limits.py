@@ -73,3 +73,4 @@ DUEL_WORK = 400_000_000_000  # states × rates in an exact solution, about 40 s 
 DUEL_PLAY_WORK = 1_000_000_000  # plays × rates behind an approximate value, about 40 s
 DUEL_CACHE = 1536  # MiB of solved duels that a process keeps
 DUELS_CACHED = 64  # solved duels that a process keeps
+COPIES = 4_096  # of a simulator lent on one stream
