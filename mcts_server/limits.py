@@ -74,3 +74,4 @@ DUEL_PLAY_WORK = 1_000_000_000  # plays × rates behind an approximate value, ab
 DUEL_CACHE = 1536  # MiB of solved duels that a process keeps
 DUELS_CACHED = 64  # solved duels that a process keeps
 COPIES = 4_096  # of a simulator lent on one stream
+LATTICE_BYTES = 32 * 2**20  # of a file of target weights
