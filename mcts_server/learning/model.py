@@ -91,7 +91,7 @@ class Model:
             "players": int(self.net.widths[-1]),
             "offset": self.net.offset,
             "scale": self.net.scale,
-            **{k: base64.b64encode(a.astype("<f4").tobytes()).decode() for k, a in arrays.items()},
+            **{k: base64.b64encode(a.tobytes()).decode() for k, a in arrays.items()},
         }
 
 
@@ -135,7 +135,7 @@ def _rebuild(content: dict[str, Any], source: str) -> Model:
     model.net.offset, model.net.scale = float(content["offset"]), float(content["scale"])
     arrays = {name: getattr(model.net, name) for name in _ARRAYS} | {"moments": model.moments}
     for name, array in arrays.items():
-        array[...] = np.frombuffer(base64.b64decode(content[name]), "<f4").reshape(array.shape)
+        array[...] = np.frombuffer(base64.b64decode(content[name]), array.dtype).reshape(array.shape)
     if not all(np.isfinite(a).all() for a in (*arrays.values(), model.net.offset, model.net.scale)):
         raise ValueError("some of its numbers are not finite")
     model.parameters, model.source = dict(content["parameters"]), source

@@ -34,8 +34,8 @@ def blank_network(settings: Settings, inputs: int, players: int) -> Struct:
         # Layer l has a row for each of its inputs from `first[l]` on, and then one of biases.
         first=first,
         weights=np.zeros((first[-1], max(widths[1:])), np.float32),
-        centre=np.zeros(inputs, np.float32),  # an input is (feature - centre) × gain
-        gain=np.ones(inputs, np.float32),
+        centre=np.zeros(inputs),  # an input is (feature - centre) × gain
+        gain=np.ones(inputs),
         offset=0.0,  # a value is offset + scale × output
         scale=1.0,
     )
@@ -54,7 +54,7 @@ def initialise(net: Struct, settings: Settings, features: np.ndarray, returns: S
         rows = rows[rows.any(axis=1)]
     # A feature that is seldom set would be huge in standard deviations.
     spread = np.maximum(rows.std(axis=0), np.ptp(rows, axis=0) / 4)
-    varies = np.ptp(rows, axis=0) > 0
+    varies = np.ptp(rows, axis=0) > 1e-9 * abs(rows).max(axis=0)  # by more than rounding
     net.centre = rows.mean(axis=0)
     net.gain = 1 / np.where(varies, spread, np.maximum(abs(net.centre), 1))
     if settings.bounds:
@@ -102,8 +102,10 @@ def _forward(net: Struct, features: np.ndarray, units: np.ndarray) -> int:
         present, row = net.shared == 0, features[start : start + width]
         for i in range(width):
             present |= row[i] != 0
-            units[0, rows, i] = (row[i] - net.centre[i]) * net.gain[i]
-        rows += present
+        if present:
+            for i in range(width):
+                units[0, rows, i] = (row[i] - net.centre[i]) * net.gain[i]
+            rows += 1
     for layer in range(len(net.widths) - 1):
         if layer == net.shared:
             for i in range(net.widths[layer]):

@@ -1,73 +1,105 @@
 """What the two networks see. Neither sees a threat before it appears."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from mcts_plugins.air_defence.shots import BEARINGS, IMPACT, SHIPS
+from mcts_plugins.air_defence.shots import BEARINGS, ILLUMINATION, IMPACT, LAST_SPAN, SHIPS
 from mcts_server import Struct, jit
 
-ROW = 36
-LAST = 52
+_OF_THREAT, _OF_SHIP = 12, 8
+ROW = _OF_THREAT + SHIPS * _OF_SHIP
+PAIR = 3  # the memo's inputs for one ship and one threat
+_LAST_LAUNCH = IMPACT - 1 - ILLUMINATION
+_PRICE = 0.03  # of an interceptor, in probability of a leak
+_NEAR = 10  # seconds between threats that compete for an illuminator
+_MIDCOURSE = 35  # an age at which most ships that can help have a threat in reach
+
+
+def workspace() -> Struct:
+    """The scratch space of `by_threat`."""
+    return Struct(**dict.fromkeys(("free", "priced", "alone", "helped"), np.ones(IMPACT + 1)))
+
+
+@jit(inline=True, fastmath={"nnan", "nsz"})
+def _plan_alone(self: Any, state: Struct, threat: int, ready: int) -> None:
+    """By age, the least chance that a threat leaks if no other needs the illuminators still free.
+
+    There are four plans: any shots; shots at a price; the target's own; and the other ships'.
+    """
+    leak, track, age = self.scratch, state.track[threat], state.time - state.appears[threat]
+    free = priced = alone = helped = 1.0
+    for launch in range(_LAST_LAUNCH, ready - 1, -1):
+        for ship in range(SHIPS):
+            meet = launch + self.tables.flight[track, launch, ship]
+            if meet > launch and state.stock[ship] and not state.busy[ship] >> (meet - age) & 1:
+                miss = 1 - self.tables.kill[track, launch, ship]
+                free = min(free, miss * leak.free[meet])
+                priced = min(priced, miss * leak.priced[meet] + _PRICE)
+                if ship == track // BEARINGS:
+                    alone = min(alone, miss * leak.alone[meet])
+                else:
+                    helped = min(helped, miss * leak.helped[meet])
+        leak.free[launch], leak.priced[launch] = free, priced
+        leak.alone[launch], leak.helped[launch] = alone, helped
+
+
+@jit(inline=True)
+def _describe_ship(self: Any, state: Struct, threat: int, ship: int, out: np.ndarray) -> None:
+    """Its interceptors, and the threats that fly at it: all, and those before, with and after."""
+    out[0] = state.stock[ship]
+    out[1] = 1 / (1 + state.stock[ship])
+    for other in range(state.seen):
+        if state.alive[other] and state.track[other] // BEARINGS == ship:
+            out[2] += 1 - state.kill[other]
+            if other != threat:
+                gap = (state.appears[other] - state.appears[threat]) / _NEAR
+                for i in range(3):
+                    out[3 + i] += (1 - state.kill[other]) * max(0.0, 1 - abs(gap + 1 - i))
 
 
 @jit
 def by_threat(self: Any, state: Struct, out: np.ndarray) -> None:
-    leak = np.ones((IMPACT + 1, 4))
-    own = np.zeros(SHIPS)
-    near = np.zeros(SHIPS)
-    at = 0
-    for threat in range(state.seen):
-        if state.alive[threat]:
-            own[state.track[threat] // BEARINGS] += 1 - state.kill[threat]
+    """A row for each live threat. Ships go by their role, so a mirror image looks the same."""
+    at, leak = 0, self.scratch
     for threat in range(state.seen):
         if not state.alive[threat]:
             continue
+        row, at = out[at : at + ROW], at + ROW
         track, age = state.track[threat], state.time - state.appears[threat]
-        ready = age + (threat < state.turn)
+        ready = age + (threat < state.turn)  # its age when it can next be shot at
         if state.due[threat]:
             ready = state.due[threat] - state.appears[threat]
-        target = track // BEARINGS
-        second = 1 if target != 1 else (2 if abs(track % BEARINGS - 18) > 9 else 0)
-        third = 3 - target - second
-        for a in range(LAST, ready - 1, -1):
-            l0, l1, l2, l3 = leak[a + 1, 0], leak[a + 1, 1], leak[a + 1, 2], leak[a + 1, 3]
+        _plan_alone(self, state, threat, ready)
+        miss, target = 1 - state.kill[threat], track // BEARINGS
+        row[0], row[1], row[2] = miss, ready, ready - age
+        row[3] = math.sqrt(miss * leak.free[ready])
+        row[4] = math.sqrt(miss * leak.priced[ready])
+        row[5] = math.sqrt(miss * leak.alone[ready])
+        row[6] = math.sqrt(miss * leak.helped[ready])
+        row[7] = miss * leak.free[ready]
+        row[8] = self.threats - state.seen
+        row[9] = LAST_SPAN - state.time if state.seen < self.threats else 0
+        row[10] = target == 1
+        row[11] = state.stock[0] + state.stock[1] + state.stock[2]
+        east = self.tables.distance[track, 0, 2] < self.tables.distance[track, 0, 0]
+        nearer = 2 * east if target == 1 else 1
+        for role, ship in enumerate((target, nearer, SHIPS - target - nearer)):
+            part = row[_OF_THREAT + role * _OF_SHIP :]
+            _describe_ship(self, state, threat, ship, part)
+            part[6] = self.tables.kill[track, ready, ship]
+            part[7] = self.tables.kill[track, _MIDCOURSE, ship]
+
+
+@jit
+def by_pair(self: Any, state: Struct, out: np.ndarray) -> None:
+    """The memo's: range, closing speed, and the kill probability of a shot in flight."""
+    for threat in range(state.seen):
+        if state.alive[threat]:
+            ranges = self.tables.distance[state.track[threat], state.time - state.appears[threat] :]
             for ship in range(SHIPS):
-                k = self.tables.flight[track, a, ship]
-                if k and state.stock[ship] > 0 and not state.busy[ship] >> (a - age + k) & 1:
-                    miss = 1 - self.tables.kill[track, a, ship]
-                    l0 = min(l0, miss * leak[a + k, 0])
-                    l1 = min(l1, 0.03 + miss * leak[a + k, 1])
-                    if ship == target:
-                        l2 = min(l2, miss * leak[a + k, 2])
-                    else:
-                        l3 = min(l3, miss * leak[a + k, 3])
-            leak[a, 0], leak[a, 1], leak[a, 2], leak[a, 3] = l0, l1, l2, l3
-        miss = 1 - state.kill[threat]
-        out[at] = miss
-        out[at + 1] = ready
-        out[at + 2] = ready - age
-        for j in range(4):
-            out[at + 3 + j] = np.sqrt(miss * leak[ready, j])
-        out[at + 7] = miss * leak[ready, 0]
-        out[at + 8] = self.threats - state.seen
-        out[at + 9] = max(0, 40 - state.time) * (self.threats > state.seen)
-        out[at + 10] = target == 1
-        out[at + 11] = state.stock[0] + state.stock[1] + state.stock[2]
-        at += 12
-        for ship in (target, second, third):
-            near[:] = 0
-            for other in range(state.seen):
-                if other != threat and state.alive[other] and state.track[other] // BEARINGS == ship:
-                    gap = state.appears[other] - state.appears[threat]
-                    for j in range(3):
-                        near[j] += (1 - state.kill[other]) * max(0.0, 1 - abs(gap - (j - 1) * 10) / 10)
-            out[at] = state.stock[ship]
-            out[at + 1] = 1 / (1 + state.stock[ship])
-            out[at + 2] = own[ship]
-            out[at + 3] = near[0]
-            out[at + 4] = near[1]
-            out[at + 5] = near[2]
-            out[at + 6] = self.tables.kill[track, ready, ship]
-            out[at + 7] = self.tables.kill[track, 35, ship]
-            at += 8
+                at = (threat * SHIPS + ship) * PAIR
+                out[at] = ranges[0, ship]
+                out[at + 1] = ranges[0, ship] - ranges[1, ship]
+                out[at + 2] = state.kill[threat] * (state.shooter[threat] == ship)

@@ -23,6 +23,8 @@ from mcts_plugins.air_defence.shots import (
 from mcts_server import Compiled, Error, Struct, jit, limits, mix
 
 _BOOKING = 2 ** (2 * ILLUMINATION - 1) - 1  # the seconds too close to one intercept, as bits
+_MEMO_THREATS = 8
+_RAID = {"samples": 1, "bounds": (0.0, 1.0)}  # an order has no luck in it, and survival is 0 or 1
 
 
 @jit
@@ -103,7 +105,7 @@ class AirDefence(Compiled):
         {name: getattr(baselines, name) for name in ("heuristic", "random", "threshold")}
     )
     encode = features.by_threat
-    training = MappingProxyType({"samples": 1, "bounds": (0.0, 1.0)})
+    training = MappingProxyType({**_RAID, "explore": 0.03})
 
     def __init__(self, threats: int = 8, interceptors: int = 8) -> None:
         for name, value in (("threats", threats), ("interceptors", interceptors)):
@@ -115,6 +117,7 @@ class AirDefence(Compiled):
         self.labels = (*(f"{o} threat {i}" for i in range(threats) for o in orders), "wait")
         self.wait = threats * CHOICES
         self.feature_rows, self.feature_count = self.threats, self.threats * features.ROW
+        self.scratch = features.workspace()
         self.blank = Struct(
             time=-1,
             seen=0,  # threats that have appeared; `appears` and `track` of the rest are hidden
@@ -131,6 +134,21 @@ class AirDefence(Compiled):
             shooter=np.zeros(threats, np.int8),
             kill=np.zeros(threats),
         )
+
+    def for_network(self, network: str) -> "AirDefence":
+        """This raid as the memo's network sees it, or the default one."""
+        if network != "memo":
+            return self
+        return self.using(
+            encode=features.by_pair,
+            feature_count=max(self.threats, _MEMO_THREATS) * SHIPS * features.PAIR,
+            training={**_RAID, "episodes": 200_000},
+        )
+
+    def curriculum(self) -> list["AirDefence"]:
+        """Raids to train on in turn: as in the memo, smaller ones too."""
+        smaller = [AirDefence(n, self.interceptors) for n in (1, 2, 4) if n < self.threats]
+        return [*smaller, *[self] * 5]
 
     def start(self, state: Struct, rng: Random) -> None:
         _draw_unseen(self, state, state.time, rng)
