@@ -51,11 +51,20 @@ class _Check:
 
     def names(self, sortie: Sortie) -> Iterator[str]:
         named = [(sortie["platform"], self.platform), (sortie["from"], self.site)]
-        named += [(sortie["to"], self.site), *((v["mission"], self.mission) for v in sortie["visits"])]
-        yield from (f"{_title(sortie)}: {name!r} is unknown" for name, ids in named if name not in ids)
+        named += [
+            (sortie["to"], self.site),
+            *((v["mission"], self.mission) for v in sortie["visits"]),
+        ]
+        yield from (
+            f"{_title(sortie)}: {name!r} is unknown" for name, ids in named if name not in ids
+        )
 
     def flight(self, sortie: Sortie) -> Iterator[str]:
-        platform, takeoff, land = self.platform[sortie["platform"]], sortie["takeoff"], sortie["land"]
+        platform, takeoff, land = (
+            self.platform[sortie["platform"]],
+            sortie["takeoff"],
+            sortie["land"],
+        )
         if not self.in_order(takeoff, land, takeoff + self.problem.endurance[platform]):
             yield f"{_title(sortie)}: runs out of fuel"
         # Each stop: its name, where it may be, and its times. A site that moves may be at two
@@ -63,7 +72,9 @@ class _Check:
         stops = [(sortie["from"], self.positions[sortie["from"]], takeoff, takeoff)]
         for visit in sortie["visits"]:
             name = visit["mission"]
-            stops.append((f"mission {name}", [self.mission[name]], visit["arrive"], visit["depart"]))
+            stops.append(
+                (f"mission {name}", [self.mission[name]], visit["arrive"], visit["depart"])
+            )
         stops.append((sortie["to"], self.positions[sortie["to"]], land, land))
         speed, before, left = self.problem.speed[platform], [], takeoff
         for name, places, begin, end in stops:
@@ -131,5 +142,7 @@ class _Check:
         (visit,) = sortie["visits"]
         fuel_ends = sortie["takeoff"] + self.problem.endurance[self.platform[sortie["platform"]]]
         window_ends = self.window[self.mission[visit["mission"]]][1]
-        if not (self.in_order(window_ends, visit["depart"]) or self.in_order(fuel_ends, sortie["land"])):
+        if not (
+            self.in_order(window_ends, visit["depart"]) or self.in_order(fuel_ends, sortie["land"])
+        ):
             yield f"{_title(sortie)}: leaves before the window or the fuel ends"

@@ -1,6 +1,7 @@
 """A problem with its time cut into cells, on which routes are planned and time is priced."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from mcts_plugins.sorties.problem import Problem
 from mcts_server import Struct
 
 _CELLS_IN_A_VISIT = 20
-_MOST_CELLS = 200_000  # of all missions together, and again of the whole period
+MOST_CELLS = 200_000  # of all missions together, and again of the whole period
 _NEIGHBOURS = 64  # the nearest missions from which a platform may come straight to another
 
 
@@ -26,15 +27,19 @@ def period(problem: Problem) -> tuple[float, float]:
     return float(first - lead), float(last + lead)
 
 
+def extent(problem: Problem) -> float:
+    """The length of time that a grid's longest row of cells must cover."""
+    first, last = period(problem)
+    return max(last - first, float(problem.duration[problem.worth.any(axis=0)].sum()))
+
+
 def cell_length(problem: Problem) -> float:
     """A round length of time that is short beside the visits that bring most of the value."""
     best = problem.worth.argmax(axis=0)
     weight = problem.worth.max(axis=0) * problem.duration
     visit = np.minimum(problem.duration, problem.endurance[best])
     typical = np.quantile(visit, 0.3, weights=weight, method="inverted_cdf")
-    first, last = period(problem)
-    longest = max(last - first, problem.duration[weight > 0].sum())
-    wanted = max(typical / _CELLS_IN_A_VISIT, longest / _MOST_CELLS)
+    wanted = max(typical / _CELLS_IN_A_VISIT, extent(problem) / MOST_CELLS)
     # With a round length, times that were typed as round numbers fall on the edges of cells.
     scale = 10.0 ** math.floor(math.log10(wanted))
     lengths = (scale * factor for factor in (1, 1.25, 2, 2.5, 4, 5, 10))
@@ -74,7 +79,8 @@ def make_grid(problem: Problem, cell: float, relaxed: bool = False) -> Struct:
     missions = len(problem.missions)
     opens, closes = cells(problem.open - origin, np.floor), cells(problem.close - origin, np.ceil)
     first_cell = np.floor(opens[:missions]).astype(np.int64)
-    counts = (np.ceil(closes[:missions]).astype(np.int64) - first_cell) * problem.worth.any(axis=0)
+    counts = np.maximum(np.ceil(closes[:missions]).astype(np.int64) - first_cell, 1)
+    counts *= problem.worth.any(axis=0)
     before = neighbours(problem, missions if relaxed else _NEIGHBOURS)
     sizes = [len(others) for others in before]
     # At home a platform is down for its reset. It may use no other base.
@@ -105,3 +111,34 @@ def make_grid(problem: Problem, cell: float, relaxed: bool = False) -> Struct:
         before=np.concatenate(before),
         before_distance=problem.distance(np.concatenate(before), np.repeat(range(missions), sizes)),
     )
+
+
+def cells_of(grid: Struct) -> tuple[np.ndarray, np.ndarray]:
+    """The mission of each cell in the grid's row, and the time at which the cell starts."""
+    mission = np.repeat(np.arange(len(grid.first_cell)), np.diff(grid.offset))
+    time = np.arange(len(mission)) - grid.offset[mission] + grid.first_cell[mission]
+    return mission, grid.origin + grid.cell * time
+
+
+@dataclass(frozen=True)
+class Prices:
+    """What time costs on each mission, and in the air from each base."""
+
+    grid: Struct
+    price: np.ndarray  # [cell]
+    toll: np.ndarray  # [site, time]
+
+    def on(self, grid: Struct) -> "Prices":
+        """These prices on another grid of the same problem."""
+        old = self.grid
+
+        def old_time(time: np.ndarray) -> np.ndarray:
+            return np.floor((time + grid.cell / 2 - old.origin) / old.cell).astype(np.int64)
+
+        mission, time = cells_of(grid)
+        first, last = old.offset[mission], old.offset[mission + 1] - 1
+        cell = np.clip(first + old_time(time) - old.first_cell[mission], first, last)
+        hour = np.clip(
+            old_time(grid.origin + grid.cell * np.arange(grid.length)), 0, old.length - 1
+        )
+        return Prices(grid, self.price[cell], self.toll[:, hour])

@@ -27,7 +27,7 @@ def make_market(grid: Struct) -> Struct:
         routes=np.zeros((fleet, min(3 * grid.length, _MOST_STOPS // fleet)), STOP),  # last first
         stops=np.zeros(fleet, np.int64),
         order=np.arange(fleet),
-        turn=0,
+        turns=0,  # taken so far
         price=np.zeros(cells, np.float32),
         taken=np.zeros(cells, np.float32),  # by how many platforms
         top=grid.worth.max(axis=0),  # [mission]: the scale of its prices
@@ -110,18 +110,19 @@ def bid(grid: Struct, market: Struct, rng: Random, turns: int) -> None:
     """Let the next `turns` platforms choose their routes. Each sweep is in a new random order."""
     order = market.order
     for _ in range(turns):
-        if market.turn == 0:
+        turn = market.turns % len(order)
+        if turn == 0:
             for mission in range(len(market.top)):
                 _quote(grid, market, mission)
-        drawn = market.turn + rng.randrange(len(order) - market.turn)
+        drawn = turn + rng.randrange(len(order) - turn)
         platform = order[drawn]
-        order[drawn], order[market.turn] = order[market.turn], platform
+        order[drawn], order[turn] = order[turn], platform
         _book(grid, market, platform, np.int64(-1))
         _quote_tolls(grid, market, grid.home[platform])
         best_route(grid, market.router, platform)
         stops = trace(grid, market.router, market.routes[platform])
         market.stops[platform] = stops if stops <= market.routes.shape[1] else 0
         _book(grid, market, platform, np.int64(1))
-        market.turn = (market.turn + 1) % len(order)
-        if market.turn == 0:
+        market.turns += 1
+        if turn == len(order) - 1:
             _reprice(grid, market)

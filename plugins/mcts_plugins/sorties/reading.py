@@ -113,7 +113,9 @@ class _Columns:
     def numbers(self, name: str, empty: float | None = None) -> np.ndarray:
         return np.array(
             [
-                empty if empty is not None and not text else self.table.number(row, self.at[name], name)
+                empty
+                if empty is not None and not text
+                else self.table.number(row, self.at[name], name)
                 for row, text in zip(self.rows, self.texts(name), strict=True)
             ]
         )
@@ -133,7 +135,9 @@ class _Columns:
 def read_problem(documents: Sequence[Document]) -> Problem:
     """The problem in some CSV files, or in one workbook."""
     tables = read_tables(documents)
-    missions = _Columns(tables["missions"], limits.MISSIONS, _MISSION_COLUMNS, bare=_MISSION_COLUMNS)
+    missions = _Columns(
+        tables["missions"], limits.MISSIONS, _MISSION_COLUMNS, bare=_MISSION_COLUMNS
+    )
     platforms = _Columns(
         tables["platforms"], limits.PLATFORMS, _PLATFORM_COLUMNS, ["home"], _PLATFORM_COLUMNS[1:]
     )
@@ -143,7 +147,10 @@ def read_problem(documents: Sequence[Document]) -> Problem:
     site = np.array([site_ids.get(name) for name in sites.texts("id")])
     is_base, stations, turnaround = _site_facts(sites, site)
     opens, closes = _hours(sites, site)
-    start, endurance, speed = missions.numbers("start"), *map(platforms.numbers, ("endurance", "speed"))
+    start, endurance, speed = (
+        missions.numbers("start"),
+        *map(platforms.numbers, ("endurance", "speed")),
+    )
     for name, values in (("endurance", endurance), ("speed", speed)):
         platforms.refuse(name, values < 1 / limits.SCHEDULE_NUMBER, "it must be above 0")
     return Problem(
@@ -197,7 +204,9 @@ def _hours(sites: _Columns, site: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _homes(platforms: _Columns, sites: _Ids, is_base: np.ndarray) -> np.ndarray:
     home = np.array(
         [
-            sites.find(platforms.table, row, platforms.at["home"], "home") if name else is_base.argmax()
+            sites.find(platforms.table, row, platforms.at["home"], "home")
+            if name
+            else is_base.argmax()
             for row, name in zip(platforms.rows, platforms.texts("home"), strict=True)
         ]
     )
@@ -218,7 +227,9 @@ def _effectiveness(table: Table, platforms: _Ids, missions: _Ids) -> np.ndarray:
     return np.array([[known[row[at]] for at in columns] for row in rows])
 
 
-def _performance_layout(table: Table, platforms: _Ids, missions: _Ids) -> tuple[list[Row], list[int]]:
+def _performance_layout(
+    table: Table, platforms: _Ids, missions: _Ids
+) -> tuple[list[Row], list[int]]:
     """The row of each platform and the column of each mission."""
     headers = [row for row in table.rows[:50] if "platform" in map(key_of, row.cells)]
     if not headers:
@@ -242,7 +253,9 @@ def _performance_layout(table: Table, platforms: _Ids, missions: _Ids) -> tuple[
             raise table.error(header, name, f"the column for mission {name!r} is missing")
     for number, name in enumerate(platforms.ids):
         if number not in rows:
-            raise table.error(table.rows[-1], "platform", f"the table ends with no row for {name!r}")
+            raise table.error(
+                table.rows[-1], "platform", f"the table ends with no row for {name!r}"
+            )
     return [rows[number] for number in sorted(rows)], [columns[n] for n in sorted(columns)]
 
 

@@ -1,0 +1,90 @@
+"""A schedule on the terminal, and in files."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mcts_plugins.sorties.account import Account
+from mcts_plugins.sorties.reading import read_problem
+from mcts_server import Document, InputError
+from mcts_server.files import write_atomically
+
+_LINES_SHOWN = 40
+_SUMMARY = ("rules", "value", "upper_bound", "coverage", "iterations")
+
+
+def show(documents: Sequence[Document], result: dict[str, Any]) -> None:
+    """Print the schedule, or the start of a long one, and what it is worth."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    account = Account(read_problem(documents), result)
+    console = Console(markup=False, emoji=False, highlight=False)
+    header, lines = account.tables()["schedule"]
+    hidden = {"sortie"} if account.problem.has_sites else {"sortie", "from", "to"}
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in header:
+        if name not in hidden:
+            is_text = name in ("platform", "from", "mission", "to")
+            table.add_column(name, justify="left" if is_text else "right", overflow="fold")
+    for line in lines[:_LINES_SHOWN]:
+        cells = (cell for name, cell in zip(header, line, strict=True) if name not in hidden)
+        table.add_row(*(f"{cell:z.3f}" if isinstance(cell, float) else cell for cell in cells))
+    if lines:
+        console.print(table)
+    if len(lines) > _LINES_SHOWN:
+        console.print(f"{len(lines) - _LINES_SHOWN:,} more lines: --out DIR or --json gives all.\n")
+    console.print(account.finding())
+    if result["unreachable"]:
+        console.print(f"Missions that no platform can reach: {', '.join(result['unreachable'])}.")
+    console.print(
+        f"{len(result['sorties']):,} sorties under the {result['rules']} rules; "
+        f"{result['iterations']:,} iterations in {result['seconds']:.1f} s, seed {result['seed']}."
+    )
+
+
+def save(documents: Sequence[Document], result: dict[str, Any], folder: Path) -> None:
+    """Write each table as CSV, all of them as a workbook, and the report."""
+    from mcts_plugins.sorties.report import report
+    from mcts_server.analysis import write_csv
+
+    book = folder / "schedule.xlsx"
+    if _holds_problem(book):
+        raise InputError(f"{book} holds a problem's tables and would be lost: choose another --out")
+    account = Account(read_problem(documents), result)
+    tables = account.tables()
+    for name, (header, rows) in tables.items():
+        write_csv(folder / f"{name}.csv", header, rows)
+    summary = [*((key, result[key]) for key in _SUMMARY), ("seed", str(result["seed"]))]
+    write_atomically(book, _workbook(tables | {"summary": (["item", "value"], summary)}))
+    report(account).save(folder / "report.html")
+
+
+def _holds_problem(path: Path) -> bool:
+    try:
+        read_problem([Document(path.name, path.read_bytes())])
+    except (OSError, InputError):
+        return False
+    return True
+
+
+def _workbook(tables: dict[str, tuple[list[str], list[Any]]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book, file = Workbook(write_only=True), io.BytesIO()
+
+    def text(sheet: Any, value: str) -> Any:
+        cell = WriteOnlyCell(sheet, value)
+        cell.data_type, cell.number_format = "s", "@"  # never a formula, even after an edit
+        return cell
+
+    for name, (header, rows) in tables.items():
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "A2"
+        for row in (header, *rows):
+            sheet.append([text(sheet, cell) if isinstance(cell, str) else cell for cell in row])
+    book.save(file)
+    return file.getvalue()
