@@ -9,7 +9,7 @@ from functools import cache
 from statistics import median
 from typing import Any, NamedTuple
 
-from mcts_server.errors import InputError
+from mcts_server import InputError
 
 _ZONE = re.compile(r"(0?[1-9]|[1-5]\d|60) ?([C-HJ-NP-X])")
 _MGRS_LOCK = threading.Lock()  # the C library keeps its projection in globals

@@ -9,7 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from mcts_adapters.dialects import centre, left_out, read_box, read_route
-from mcts_server import limits
+from mcts_server import LimitError, limits
 from mcts_server.engagement import (
     Entity,
     Fields,
@@ -22,7 +22,6 @@ from mcts_server.engagement import (
     local_name,
     plain_orders,
 )
-from mcts_server.errors import LimitError
 
 T = TypeVar("T")
 

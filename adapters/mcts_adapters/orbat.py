@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from mcts_adapters.geodesy import Position, flatten
-from mcts_server import limits
+from mcts_server import LimitError, limits
 from mcts_server.engagement import Fields, Scenario, Side, WeaponsTable, listed
-from mcts_server.errors import LimitError
 
 _HOSTILE = ("HO", "AHO")  # hostile, and assumed hostile
 _FAR = 500_000.0

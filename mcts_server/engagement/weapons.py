@@ -174,12 +174,16 @@ def _weapon(row: Fields, targets: dict[str, list[str]]) -> Weapon:
         )
         if entries.setdefault(kill.text("target").casefold(), entry) != entry:
             raise kill.error("this target already has other kill probabilities")
-    by_breadth = sorted(entries.values(), key=lambda entry: -len(entry[0]))  # a type beats a class
+    kills: dict[str, Lethality] = {}
+    for label, (names, lethality) in entries.items():
+        for name in names:
+            if name.casefold() == label or name not in kills:  # a type's entry beats its class's
+                kills[name] = lethality
     return Weapon(
         row.text("name"),
         far,
         row.number("period", low=limits.SHORTEST_PERIOD),
-        {name: lethality for names, lethality in by_breadth for name in names},
+        kills,
         near,
         row.count("rounds", None),
         row.number("lethalRadius", 0.0, 0),

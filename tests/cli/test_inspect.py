@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from mcts_server.cli.main import main
+
+SAMPLES = Path(__file__).parents[2] / "examples" / "formats"
+
+
+def inspect(*arguments):
+    return CliRunner().invoke(main, ["inspect", *map(str, arguments)])
+
+
+def test_json():
+    result = json.loads(inspect(SAMPLES / "jdafs.xml", "--json").stdout)
+    assert (result["adapter"], result["notes"]) == ("jdafs", [])
+    assert [side["name"] for side in result["sides"]] == ["Blue", "Red"]
+    scout = {"id": "Scout", "name": "Scout", "x": 300, "y": -450}
+    assert scout.items() <= result["sides"][1]["entities"][0].items()
+
+
+def test_text_keeps_ids_whole_and_control_characters_out(tmp_path):
+    text = (SAMPLES / "msdl.xml").read_text().replace("Tank 1", "[red]Tank&#155;1")
+    (tmp_path / "a.xml").write_text(text)
+    shown = inspect(tmp_path / "a.xml").stdout
+    assert "5d1c0000-0000-4000-8000-000000000012  [red]Tank 1" in shown
+    assert "Note: Left out, for want of a position: Headquarters" in shown
+
+
+def test_an_edited_copy_of_the_notional_table_is_used_and_named(tmp_path):
+    table = tmp_path / "mine.xml"
+    table.write_text(inspect("--notional-weapons").stdout.replace('value="10"', 'value="77"'))
+    result = json.loads(inspect(SAMPLES / "c2sim.xml", "--weapons", table, "--json").stdout)
+    assert result["weapons_table"] == "mine.xml"
+    assert result["sides"][0]["entities"][1]["value"] == 77
+
+
+def test_bad_input_exits_2(tmp_path):
+    for arguments, message in [
+        ([tmp_path / "none.xml"], "none.xml: No such file"),
+        ([SAMPLES / "msdl.xml", "--adapter", "msld"], "Did you mean 'msdl'"),
+        ([SAMPLES / "msdl.xml", "--weapons", SAMPLES / "jdafs.xml"], "jdafs.xml, line 2"),
+    ]:
+        result = inspect(*arguments)
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert message in result.stderr
+
+
+def test_it_needs_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "mcts_server", "inspect"]
+    done = subprocess.run([*command, SAMPLES / "jdafs.xml"], capture_output=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert "lxml" in imported
+    assert not imported & {"numba", "numpy", "pyproj", "grpc", "pydantic"}
