@@ -1,0 +1,161 @@
+import itertools
+import random
+from random import Random
+
+import numpy as np
+import pytest
+
+from mcts_server import Compiled, Replay, Struct, Turn, load_simulator
+from mcts_server.checks import check_simulator
+from mcts_server.registry import registry
+
+BUNDLED = [n for n, o in registry().offers["simulator"].items() if "mcts_plugins" in next(iter(o))]
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_every_bundled_simulator_passes(name):
+    report = check_simulator(load_simulator(name), runs=3)
+    assert (report.problems, report.warnings) == ([], [])
+    assert report.passed[-1] == "a search repeats"
+
+
+class Walk:
+    def initial_state(self, rng):
+        return [0]
+
+    def actions(self, state):
+        return ["left", "right"] if len(state) < 5 else []
+
+    def step(self, state, action, rng):
+        return [*state, rng.random()], 1.0
+
+
+def changed(base, **members):
+    return type("Changed", (base,), members)()
+
+
+def appending(self, state, action, rng):
+    state.append(1)
+    return state, 0.0
+
+
+COUNTER = itertools.count()
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"step": appending}, "step changed the state"),
+        ({"step": lambda _, s, a, rng: ([*s, random.random()], 0)}, "uses random"),
+        ({"step": lambda _, s, a, rng: ([*s, np.random.rand()], 0)}, "numpy.random"),
+        ({"step": lambda _, s, a, rng: ([*s, Random().random()], 0)}, "two outcomes"),
+        ({"step": lambda _, s, a, rng: ([*s, 0], next(COUNTER))}, "two outcomes"),
+        ({"initial_state": lambda _, rng: [next(COUNTER)]}, "two states for one seed"),
+        ({"step": lambda _, s, a, rng: ([*s, 0], float("nan"))}, "gave nan"),
+        ({"step": lambda _, s, a, rng: ([*s, 0], 0, False)}, "step returned"),
+        ({"step": lambda _, s, a, rng: 1 / 0}, "test_simulators.py, line"),
+        ({"actions": lambda _, s: {"a", "b"}}, "returned a set"),
+        ({"actions": lambda _, s: [["a"]]}, "cannot be hashed"),
+        ({"actions": lambda _, s: [object()]}, "different lists"),
+        ({"actions": lambda _, s: []}, "over at its start"),
+        ({"player": lambda _, s: 0}, "gave 1.0"),
+        ({"default_action": lambda _, s, rng: "up"}, "it gave 'up'"),
+        ({"value": lambda _, s: None}, "value gave None"),
+        ({"observe": lambda _, s, p: s}, "observation cannot be hashed"),
+        ({"observe": lambda _, s, p: len(s), "resample": lambda _, o, rng: [0]}, "resampled world"),
+        ({"actions": lambda _, s: [1], "step": lambda _, s, a, rng: (s, 0.0)}, "horizon"),
+        ({"step": None}, "is not a simulator"),
+    ],
+)
+def test_faults_of_plain_simulators(members, cause):
+    (problem,) = check_simulator(changed(Walk, **members)).problems
+    assert cause in problem.cause
+    assert problem.fix
+
+
+def test_a_sound_simulator_passes():
+    assert check_simulator(Walk()).ok
+
+
+class Counter(Compiled):
+    labels = ("a", "b")
+
+    def __init__(self, count, writes):
+        self.count, self.writes, self.tally = count, writes, np.zeros(1)
+        self.blank = Struct(steps=0)
+
+    def start(self, state, rng):
+        pass
+
+    def legal(self, state, out):
+        for action in range(self.count):
+            out[action] = action
+        return self.count if state.steps < 3 else 0
+
+    def apply(self, state, action, rng):
+        state.steps += 1
+        self.tally[0] += self.writes
+        return 0.0
+
+
+@pytest.mark.parametrize(
+    ("count", "writes", "cause"), [(3, 0, "max_actions"), (2, 1, "self.tally")]
+)
+def test_faults_of_compiled_simulators(count, writes, cause):
+    (problem,) = check_simulator(Counter(count, writes)).problems
+    assert cause in problem.cause
+
+
+class Coins:
+    """Three flips to call, after a bias that is drawn at the start and never shown."""
+
+    def reset(self, seed):
+        self.left = 3
+        Coins.reseed(self, seed)
+        return Turn([0, 1], 0.0, "start", 0)
+
+    def reseed(self, seed):
+        self.rng = Random(seed)
+        self.bias = self.rng.random()
+
+    def step(self, action):
+        self.left -= 1
+        won = action == (self.rng.random() < self.bias)
+        return Turn([0, 1] if self.left else [], float(won), won, 0)
+
+
+def new_stream(self, seed):
+    self.rng = Random(seed)
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"reseed": lambda self, seed: None}, "reseed never changed what followed"),
+        ({"reseed": lambda self, seed: new_stream(self, None)}, "and then"),
+        ({"reset": lambda self, seed: Coins.reset(self, None)}, "with one seed and the same"),
+        ({"step": lambda self, action: ([], 0.0)}, "step 1 gave"),
+        ({"step": lambda self, action: Turn([], 0.0, {1, 2})}, "not JSON"),
+        ({"step": lambda self, action: Turn([1], 0.0, None, 2)}, "is not among"),
+    ],
+)
+def test_faults_of_restartable_simulators(members, cause):
+    (problem,) = check_simulator(changed(Coins, **members)).problems
+    assert cause in problem.cause
+
+
+def test_a_secret_that_outlives_reseed_gets_a_warning():
+    report = check_simulator(Replay(Coins(), seed=1))
+    assert (report.kind, report.problems, report.warnings) == ("restartable simulator", [], [])
+    (warning,) = check_simulator(changed(Coins, reseed=new_stream)).warnings
+    assert "can exploit what the first seed fixed" in warning.cause
+
+
+def test_an_event_driven_simulator_with_nothing_to_match_gets_a_warning():
+    class Blind:
+        def run(self, seed, decider):
+            return float(sum(decider.choose(Turn([0, 1])) for _ in range(3)))
+
+    report = check_simulator(Blind())
+    assert report.ok
+    assert "only the first decision" in report.warnings[0].cause
