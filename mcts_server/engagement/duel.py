@@ -1,0 +1,64 @@
+"""A scenario as a duel at its present ranges (report §3.3)."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.allocation import Choice, Duel, Unit
+from mcts_server.engagement.picture import picture, positions
+from mcts_server.engagement.scenario import Entity, Scenario
+from mcts_server.errors import InputError, LimitError
+
+
+def scenario_duel(scenario: Scenario, side: str | None = None) -> Duel:
+    """`side` as blue, against the enemies that it knows, with the weapons that have ammunition."""
+    known = picture(scenario, side)
+    if not known.own:
+        raise InputError(f"{known.side} has no living entity, so there is no fire to allocate")
+    if not known.contacts:
+        raise InputError(f"{known.side} has detected no living enemy, so has nothing to fire at")
+    if (count := len(known.own) + len(known.contacts)) > limits.DUEL_UNITS:
+        raise LimitError(f"the duel has {count:,} units; the limit is {limits.DUEL_UNITS:,}")
+    return Duel(_units(known.own, known.contacts), _units(known.contacts, known.own))
+
+
+def _units(shooters: Sequence[Entity], targets: Sequence[Entity]) -> list[Unit]:
+    ranks, units, rates = _Targets(targets), [], 0
+    for shooter in shooters:
+        choices = []
+        for choice in ranks.choices(shooter):
+            choices.append(choice)
+            if (rates := rates + len(choice.rates)) > limits.DUEL_RATES:
+                raise LimitError(f"the duel has more than {limits.DUEL_RATES:,} kill rates")
+        units.append(Unit(shooter.id, choices))
+    return units
+
+
+class _Targets:
+    """One side's entities, as the other fires at them."""
+
+    def __init__(self, entities: Sequence[Entity]) -> None:
+        self.entities = entities
+        self.x, self.y = positions(entities).T.copy()
+        self.around = cache(lambda at, radius: self._within(entities[at], radius))
+
+    def _within(self, centre: Entity, radius: float) -> list[int]:
+        squares = (self.x - centre.x) ** 2 + (self.y - centre.y) ** 2
+        return np.flatnonzero(squares <= radius**2).tolist()
+
+    def choices(self, shooter: Entity) -> Iterator[Choice]:
+        for weapon in shooter.weapons:
+            against = cache(weapon.against)
+            for at in self._within(shooter, weapon.max_range) if weapon.rounds != 0 else ():
+                target = self.entities[at]
+                distance = math.hypot(target.x - shooter.x, target.y - shooter.y)
+                rates = {}
+                for near in self.around(at, weapon.lethal_radius) if weapon.lethal_radius else [at]:
+                    victim = self.entities[near]
+                    if (lethality := against(victim.type)) and (chance := lethality.at(distance)):
+                        rates[victim.id] = chance / weapon.period
+                if target.id in rates:
+                    yield Choice(f"{weapon.name} at {target.id}", rates, target.id, weapon.name)

@@ -1,0 +1,219 @@
+"""The engagement model as a simulator. `docs/engagement.md` gives its rules."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from random import Random
+from typing import Any, Self
+
+import numpy as np
+
+from mcts_server.engagement import allocating, cvo, tables
+from mcts_server.engagement.combat import CONTACT, DEATH, advance, hide, is_over, score
+from mcts_server.engagement.intent import Intent
+from mcts_server.engagement.orders import CarryOn, Labels, decode, list_orders, next_unit
+from mcts_server.engagement.picture import picture
+from mcts_server.engagement.policies import assess, claim, greedy, scripted
+from mcts_server.engagement.samplers import Sampler, sample_worlds
+from mcts_server.engagement.scenario import Box, Scenario
+from mcts_server.engine.compiled import Compiled
+from mcts_server.engine.native import Struct
+from mcts_server.engine.rng import Rng
+from mcts_server.errors import InputError, LimitError
+
+DEFAULT_HORIZON = 600.0  # seconds, where neither the scenario nor the intent gives one
+
+
+class Battle(Compiled):
+    """The entities of a scenario, as one side knows them. A subclass adds the decisions."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        side: str | None = None,
+        *,
+        intent: Intent | None = None,
+        sampler: str | Sampler | None = None,
+        memo: int = 0,
+    ) -> None:
+        self.scenario, self.intent = scenario, intent or Intent()
+        self.picture = known = picture(scenario, side)
+        self.entities = tables.roster(known)
+        self.notes = list(known.notes)
+        self.forces = tables.forces(
+            known, self.intent, self._duration(), sample_worlds(known, sampler)
+        )
+        self.blank = tables.blank_state(self.forces, memo)
+        self.scratch = Struct(**self._scratch())
+
+    def _duration(self) -> float:
+        now, stop = self.scenario.time, self.scenario.stop_time
+        if self.intent.horizon is not None:
+            return self.intent.horizon
+        if stop is None:
+            self.notes.append(f"There is no stop time, so the horizon is {DEFAULT_HORIZON:g} s.")
+            return DEFAULT_HORIZON
+        if stop <= now:
+            raise InputError(
+                f"the run is already over: its time, {now:g} s, has reached its stop time, "
+                f"{stop:g} s. Give a horizon to look further"
+            )
+        return stop - now
+
+    def _scratch(self) -> dict[str, Any]:
+        return {"plans": np.zeros(len(self.entities), tables.PLAN)}
+
+    def describe(self, action: Hashable) -> str:
+        """An action, for people."""
+        return str(action)
+
+    def situation(self, state: Struct, action: Hashable = ()) -> dict[str, Any]:
+        """What the side knows of a state, and the orders of an action, as JSON for a map."""
+        own = self.forces.own
+        return {
+            "time": self.scenario.time + state.time,
+            "entities": [
+                {"id": entity.id, "x": float(now["x"]), "y": float(now["y"])}
+                | {"own": number < own, "alive": bool(now["alive"])}
+                for number, (entity, now) in enumerate(
+                    zip(self.entities, state.entities, strict=True)
+                )
+                if number < own or now["seen"]
+            ],
+            "orders": [],
+        }
+
+    def scenario_at(self, state: Struct) -> Scenario:
+        """A state as a scenario, such as a simulation would send in mid-run.
+
+        Undetected enemies are in it, each with a box around the places that it may have reached.
+        """
+        f, rng = self.forces, Rng(0)
+        guesses = [state.copy() for _ in range(0 if state.entities["seen"][f.own :].all() else 64)]
+        for guess in guesses:
+            hide(f, guess, rng)
+        places = np.array([guess.entities for guess in guesses], tables.ENTITY)
+        current = {}
+        for number, (entity, now, traits) in enumerate(
+            zip(self.entities, state.entities, f.traits, strict=True)
+        ):
+            box = None
+            if number >= f.own and not now["seen"]:
+                xs, ys = places[:, number]["x"].tolist(), places[:, number]["y"].tolist()
+                box = Box(min(xs), min(ys), max(xs), max(ys))
+            rounds = state.rounds[traits["first_slot"] : traits["last_slot"]]
+            ahead = int(traits["last_waypoint"] - now["waypoint"]) + int(now["pace"] > 0)
+            current[entity.id] = replace(
+                entity,
+                x=float(now["x"]),
+                y=float(now["y"]),
+                weapons=[
+                    weapon.loaded(None if weapon.rounds is None else int(left))
+                    for weapon, left in zip(entity.weapons, rounds, strict=True)
+                ],
+                route=entity.route[len(entity.route) - ahead :],
+                box=box,
+                detected=bool(now["seen"]),
+                alive=bool(now["alive"]),
+                target=self.entities[now["target"]].id if now["target"] >= 0 else None,
+            )
+        entities = [current.get(entity.id, entity) for entity in self.scenario.entities]
+        return replace(self.scenario, entities=entities, time=self.scenario.time + state.time)
+
+
+class Engagement(Battle):
+    """A commander who gives each unit an order now, and again at each contact and death.
+
+    An action is one `Order`, and a decision the tuple of them. With `routes`, a unit that has a
+    route may `CarryOn` instead; without, only one that has nothing to attack.
+    """
+
+    labels: Labels
+    policy = greedy
+    merit = allocating.merit
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        side: str | None = None,
+        *,
+        intent: Intent | None = None,
+        sampler: str | Sampler | None = None,
+        routes: bool = True,
+    ) -> None:
+        super().__init__(scenario, side, intent=intent, sampler=sampler)
+        name = self.picture.side
+        if not self.forces.commanded:
+            raise InputError(f"{name} has no living unit that takes orders")
+        if not (self.blank.enemies or self.intent.area):
+            raise InputError(f"the run is already over: {name} has no living enemy")
+        self.labels = Labels(self.entities, self.forces.commanded, self.forces.own)
+        self.routes = routes
+        self.policies = {"cvo": cvo.cvo_policy, "greedy": greedy, "scripted": scripted}
+        if len(self.scratch.tag):
+            self.policies["allocation"] = allocating.allocation
+        self.errand = 0.0  # the longest approach that the rollout policy orders, in seconds
+
+    def _scratch(self) -> dict[str, Any]:
+        return super()._scratch() | cvo.room(self.forces) | allocating.room(self.forces)
+
+    def with_leaf_value(self) -> Self:
+        """A copy whose searches judge a state by fire allocation, in place of rollouts."""
+        if not len(self.scratch.tag):
+            raise LimitError("the engagement is too large for fire allocation as a leaf value")
+        return self.using(estimate=allocating.leaf_value)
+
+    @property
+    def max_actions(self) -> int:
+        weapons = max(len(unit.weapons) for unit in self.picture.own)
+        return 2 + weapons * (len(self.entities) - len(self.picture.own))
+
+    def number(self, action: Hashable) -> int:
+        return self.labels.number(action)
+
+    def start(self, state: Struct, rng: Random) -> None:
+        hide(self.forces, state, rng)
+        assess(self.forces, state)
+
+    def redraw(self, state: Struct, rng: Random) -> None:
+        hide(self.forces, state, rng)
+
+    def legal(self, state: Struct, out: np.ndarray) -> int:
+        return list_orders(self.forces, state, self.routes, out)
+
+    def apply(self, state: Struct, action: int, rng: Random) -> float:
+        f, entity = self.forces, state.entities[state.unit]
+        entity.slot, entity.target = decode(f, action)
+        entity.holding = action < f.commanded
+        state.unit, state.given = next_unit(f, state, state.unit + 1), state.given + 1
+        if state.unit >= 0 and entity.target >= 0:
+            claim(f, state, entity.slot, entity.target)
+        while state.unit < 0:
+            advance(f, state, self.scratch.plans, f.duration, np.int64(DEATH | CONTACT), rng)
+            if is_over(f, state):
+                return score(f, state)
+            state.unit, state.given = next_unit(f, state, np.int64(0)), 0
+            assess(f, state)
+        return 0.0
+
+    def midway(self, state: Struct) -> bool:
+        return state.given > 0 and state.unit >= 0
+
+    def view(self, state: Struct, player: int) -> int:
+        return state.story
+
+    def describe(self, action: Any) -> str:
+        return "; ".join(map(_words, _parts(action)))
+
+    def situation(self, state: Struct, action: Any = ()) -> dict[str, Any]:
+        orders = [order._asdict() for order in _parts(action) if not isinstance(order, CarryOn)]
+        return super().situation(state) | {"orders": orders}
+
+
+def _parts(action: Any) -> tuple[Any, ...]:
+    return (action,) if hasattr(action, "unit") else action
+
+
+def _words(order: Any) -> str:
+    if order.target is not None:
+        return f"{order.unit} attacks {order.target} with {order.weapon}"
+    return f"{order.unit} {'carries on' if isinstance(order, CarryOn) else 'holds'}"

@@ -1,0 +1,125 @@
+"""The defence of an outpost (report §5.1). Every figure is notional.
+
+A guard and a quicker reserve are in the outpost, at the origin, with mortars behind them. A patrol
+at a post to the south-east has just seen one enemy platoon. Two more are somewhere to the
+south-west. The enemy's weapons are deadlier than the defenders' rifles, but do not reach as far.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcts_server import Error, Struct, jit
+from mcts_server.engagement import (
+    ANY,
+    Box,
+    Engagement,
+    Entity,
+    Scenario,
+    Waypoint,
+    Weapon,
+    cvo_policy,
+)
+
+if TYPE_CHECKING:
+    from mcts_plugins.outside import OutsideRun
+
+_POST, _MORTARS = Waypoint(800, -600), Waypoint(0, 300)
+_WALK = 1.5  # m/s
+_LAG = 500.0  # m: the main effort is this far beyond the outpost's sensors when the feint is seen
+_give = Engagement.apply
+
+
+def outpost_scenario(
+    mortars: int = 1, sensor_range: float = 900.0, blue_pk: float = 1.0, red_pk: float = 1.0
+) -> Scenario:
+    """The moment of the first detection. The last two scale each side's kill probabilities."""
+    if not 0 <= mortars <= 20:
+        raise Error(f"mortars must be from 0 to 20 sections, not {mortars}")
+    if not 100 <= sensor_range <= 10_000:
+        raise Error(f"sensor_range must be from 100 to 10,000 m, not {sensor_range}")
+    if not (0 <= blue_pk <= 5 and 0 <= red_pk <= 5):
+        raise Error("blue_pk and red_pk scale the kill probabilities: give each from 0 to 5")
+    rifles = Weapon("rifles", 400, 10, {ANY: (0.12 * blue_pk, 0.03 * blue_pk)})
+    bombs = Weapon("mortars", 3000, 20, {ANY: 0.04 * blue_pk}, 200, rounds=12, lethal_radius=60)
+    carbines = Weapon("carbines", 300, 10, {ANY: (0.2 * red_pk, 0.1 * red_pk)})
+
+    def blue(name: str, at: Waypoint, speed: float, weapon: Weapon) -> Entity:
+        traits: dict[str, Any] = {"speed": speed, "sensor_range": sensor_range, "weapons": [weapon]}
+        return Entity(name, "Blue", at.x, at.y, "Troops", **traits)
+
+    def red(name: str, x: float, y: float, route: Sequence[Waypoint]) -> Entity:
+        traits: dict[str, Any] = {"speed": _WALK, "sensor_range": 900.0, "weapons": [carbines]}
+        return Entity(name, "Red", round(x), round(y), "Troops", route=route, **traits)
+
+    outpost = Waypoint(0, 0)
+    sections = ["Mortars"] if mortars == 1 else [f"Mortars{n + 1}" for n in range(mortars)]
+    out, back = sensor_range / math.sqrt(2), round(-(sensor_range + _LAG) / math.sqrt(2))
+    feint = red("Feint", _POST.x + out, _POST.y - out, [_POST, outpost, _MORTARS])
+    mains = [red(f"Main{n}", back, back, [outpost, _MORTARS, _POST]) for n in (1, 2)]
+    box = Box(back - 200, back - 200, back + 200, back + 200)
+    entities = [
+        blue("Reserve", outpost, 2 * _WALK, rifles),
+        blue("Guard", outpost, _WALK, rifles),
+        blue("Patrol", _POST, _WALK, rifles),
+        *(blue(name, _MORTARS, 0, bombs) for name in sections),
+        replace(feint, detected=True),
+        *(replace(main, box=box, detected=False) for main in mains),
+    ]
+    return Scenario(entities, stop_time=round(1800 + sensor_range / _WALK))
+
+
+@jit
+def _give_as_published(sim: Any, state: Struct, action: int, rng: Any) -> float:
+    """Ask for orders at the first two detections only, and leave all others to `cvo`."""
+    contacts, asked = _contacts(sim, state), state.memo[0]
+    reward = _give(sim, state, action, rng)
+    while state.unit >= 0 and state.given == 0:
+        if not asked and _contacts(sim, state) > contacts:
+            state.memo[0] = 1
+            break
+        reward = _give(sim, state, cvo_policy(sim, state, rng), rng)
+        while state.unit >= 0 and state.given > 0:
+            reward = _give(sim, state, cvo_policy(sim, state, rng), rng)
+    return reward
+
+
+@jit
+def _contacts(sim: Any, state: Struct) -> int:
+    count = 0
+    for enemy in range(sim.forces.own, len(state.entities)):
+        count += state.entities[enemy].seen
+    return count
+
+
+class Outpost(Engagement):
+    """Three platoons and mortars meet a feint, and then the main attack.
+
+    As `published`, there are two decisions, and rollouts choose at random.
+    """
+
+    def __init__(
+        self,
+        mortars: int = 1,
+        sensor_range: float = 900.0,
+        blue_pk: float = 1.0,
+        red_pk: float = 1.0,
+        published: bool = False,
+        leaf_value: bool = False,
+    ) -> None:
+        super().__init__(outpost_scenario(mortars, sensor_range, blue_pk, red_pk))
+        self.errand = math.inf
+        if leaf_value:
+            self.estimate = self.with_leaf_value().estimate
+        if published:
+            self.blank = Struct(**self.blank.fields() | {"memo": np.zeros(1)})
+            vars(self).update(apply=_give_as_published, policy=None)
+
+    def outside(self, seed: int) -> "OutsideRun":
+        """One true run that speaks XML, as a simulation in another program would."""
+        from mcts_plugins.outside import OutsideRun
+
+        return OutsideRun(self, seed)
