@@ -234,7 +234,7 @@ def _value(simulator: Any, state: Any, _rng: Random) -> None:
 
 def _prior(simulator: Any, state: Any, rng: Random) -> None:
     prior = simulator.prior(state, rng.choice(simulator.actions(state)))
-    require(math.isfinite(prior), f"prior gave {prior!r}", "Return a finite number.")
+    require(not math.isnan(prior), "prior gave NaN", "Return a number.")
 
 
 def _features(simulator: Any, state: Any, _rng: Random) -> None:

@@ -1,9 +1,12 @@
 """A Gymnasium environment with discrete actions as a simulator."""
 
 import copy
+import io
+import pickle
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from random import Random
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +27,7 @@ _TABLES = ("P", "desc", "initial_state_distrib", "action_space", "observation_sp
 _METADATA = ("spec", "_cached_spec", "_saved_kwargs")
 _IDLE_WRAPPERS = {"OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"}
 _IDLE_WRAPPERS |= {"HumanRendering", "RenderCollection"}
+_GENERATORS = (np.random.Generator, np.random.RandomState, Random)
 _PCG64 = np.random.PCG64(0).state
 _SPREAD = 0x1F39CC0605CEDC8341082276BF3A2725  # odd, so that a seed reaches all 128 bits
 
@@ -37,15 +41,45 @@ class _State(NamedTuple):
     over: bool = False
 
 
-class _Copy:
-    """An environment to step, with every random generator that it holds."""
+class _Snapshot(pickle.Pickler):
+    """Pickles an environment, but keeps aside its generators, its code and its constant tables."""
 
-    def __init__(self, env: Any, shared: Mapping[int, Any]) -> None:
-        memo = dict(shared)
-        self.env = copy.deepcopy(env, memo)
-        kinds = (np.random.BitGenerator, np.random.RandomState, Random)
-        self._generators = [thing for thing in memo.values() if isinstance(thing, kinds)]
+    def __init__(self, file: io.BytesIO, constants: Sequence[Any]) -> None:
+        super().__init__(file)
+        self._constants = {id(thing) for thing in constants}
+        self.kept: dict[int, Any] = {}
+
+    def persistent_id(self, thing: Any) -> int | None:
+        if id(thing) in self._constants or isinstance(thing, (*_GENERATORS, type, FunctionType)):
+            self.kept[id(thing)] = thing
+            return id(thing)
+        return None
+
+
+class _Restorer(pickle.Unpickler):
+    kept: Mapping[int, Any]
+
+    def persistent_load(self, key: int) -> Any:
+        return self.kept[key]
+
+
+class _Bench(threading.local):
+    """Each thread's working copy of the environment, and the generators inside it."""
+
+    def __init__(self, pickled: bytes, kept: Mapping[int, Any]) -> None:
+        own = {key: copy.deepcopy(g) for key, g in kept.items() if isinstance(g, _GENERATORS)}
+        self._pickled, self._kept = pickled, {**kept, **own}
+        self._generators = [getattr(g, "bit_generator", g) for g in own.values()]
+        self.env: Any = None
         self.state: _State | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Bench, (self._pickled, self._kept)
+
+    def restart(self) -> None:
+        unpickler = _Restorer(io.BytesIO(self._pickled))
+        unpickler.kept = self._kept
+        self.env = unpickler.load()
 
     def reseed(self, seed: int) -> None:
         for number, generator in enumerate(self._generators):
@@ -100,11 +134,7 @@ class Gymnasium:
         self.discount, self.horizon = discount, min(ends, default=None)
         first, count = int(env.action_space.start), int(env.action_space.n)
         self._actions = tuple(range(first, first + count))
-        self._env = _snapshot(layers)
-        constant = _METADATA + (_TABLES if name else ())
-        things = [vars(layer).get(key) for layer in _layers(self._env) for key in constant]
-        self._shared = {id(thing): thing for thing in things}
-        self._copies = _Copies()
+        self._bench = _bench(layers, _METADATA + (_TABLES if name else ()))
 
     def initial_state(self, rng: Random) -> _State:
         return _State(rng.getrandbits(32) if self._redraw else 0, over=self._over)
@@ -116,31 +146,46 @@ class Gymnasium:
         return state.observation
 
     def step(self, state: _State, action: int, rng: Random) -> tuple[_State, float]:
-        working = self._copies.latest
-        if working is None or working.state is not state:
-            working = self._copies.latest = self._reach(state)
-        working.state, move = None, (action, int(rng.random() * 2**53))
-        seen, reward, terminated, truncated, _ = working.step(*move)
+        bench, move = self._bench, (action, int(rng.random() * 2**53))
+        if bench.state is not state:
+            self._reach(state)
+        bench.state = None
+        seen, reward, terminated, truncated, _ = bench.step(*move)
         over = bool(terminated or truncated)
-        working.state = _State(state.world, (*state.moves, move), _hashable(seen), over)
-        return working.state, float(reward)
+        bench.state = after = _State(state.world, (*state.moves, move), _hashable(seen), over)
+        return after, float(reward)
 
-    def _reach(self, state: _State) -> _Copy:
+    def _reach(self, state: _State) -> None:
         """Copying is slow, so a run keeps one copy, and an earlier state is played to again."""
-        working = _Copy(self._env, self._shared)
+        bench = self._bench
+        bench.state = None
+        bench.restart()
         if self._redraw:
-            working.reseed(state.world)
-            self._redraw(working.env.unwrapped, np.random.default_rng(state.world))
+            bench.reseed(state.world)
+            self._redraw(bench.env.unwrapped, np.random.default_rng(state.world))
         for move in state.moves:
-            working.step(*move)
-        return working
+            bench.step(*move)
 
 
-class _Copies(threading.local):
-    latest: _Copy | None = None
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _Copies, ()
+def gymnasium_simulator(
+    id: str = "FrozenLake-v1",
+    start: int = 0,
+    visible: bool = False,
+    discount: float = 1.0,
+    horizon: int | None = None,
+    **settings: Any,
+) -> Gymnasium:
+    """The environment `gymnasium.make(id, **settings)`, reset with the seed `start`."""
+    try:
+        import gymnasium
+    except ImportError:
+        raise Error("this needs Gymnasium: pip install gymnasium") from None
+    try:
+        env = gymnasium.make(id, **settings)
+    except (gymnasium.error.Error, TypeError) as error:
+        raise Error(f"cannot make {id}: {error}") from None
+    env.reset(seed=start)
+    return Gymnasium(env, visible=visible, discount=discount, horizon=horizon)
 
 
 def _layers(env: Any) -> Iterator[Any]:
@@ -164,9 +209,9 @@ def _require_searchable(env: Any) -> None:
         raise Error(f"a copy of {env} forgets its state: search it through a Replay instead")
 
 
-def _snapshot(layers: Sequence[Any]) -> Any:
-    """A private copy of these layers alone, which draws nothing on the screen."""
-    inner = None
+def _bench(layers: Sequence[Any], constant: Sequence[str]) -> _Bench:
+    """What makes copies of these layers alone, which draw nothing on the screen."""
+    inner: Any = None
     for layer in map(copy.copy, reversed(layers)):
         for key, value in vars(layer).items():
             drawn = value[0] if isinstance(value, list) and value else value
@@ -175,13 +220,15 @@ def _snapshot(layers: Sequence[Any]) -> Any:
         if inner is not None:
             layer.env = inner
         inner = layer
-    try:
-        env: Any = copy.deepcopy(inner)
-    except TypeError as error:
-        raise Error(f"{inner} cannot be copied ({error}): search it through a Replay") from None
-    for holder in (env.unwrapped, env.unwrapped.action_space, env.unwrapped.observation_space):
+    for holder in (inner.unwrapped, inner.action_space, inner.observation_space):
         holder.np_random  # noqa: B018 - made on first use, and must exist to be replaced
-    return env
+    tables = [vars(layer)[key] for layer in layers for key in constant if key in vars(layer)]
+    snapshot = _Snapshot(file := io.BytesIO(), tables)
+    try:
+        snapshot.dump(inner)
+    except (TypeError, pickle.PicklingError) as error:
+        raise Error(f"{inner} cannot be copied ({error}): search it through a Replay") from None
+    return _Bench(file.getvalue(), snapshot.kept)
 
 
 def _redeal(blackjack: Any, generator: np.random.Generator) -> None:

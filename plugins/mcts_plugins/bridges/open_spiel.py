@@ -37,8 +37,10 @@ class OpenSpiel:
     """
 
     def __init__(self, state: Any) -> None:
-        import pyspiel
-
+        try:
+            import pyspiel
+        except ImportError:
+            raise Error("this needs OpenSpiel: pip install open-spiel") from None
         try:
             state = pyspiel.load_game(state) if isinstance(state, str) else state
         except pyspiel.SpielError as error:
@@ -94,6 +96,11 @@ class OpenSpiel:
                 f"({str(error).strip()}), so a search would see it. Choose a game that implements "
                 "resample_from_infostate"
             ) from None
+
+
+def open_spiel_simulator(game: str = "kuhn_poker") -> OpenSpiel:
+    """The start of a game, named as for `pyspiel.load_game`."""
+    return OpenSpiel(game)
 
 
 def _settled(state: Any, rng: Random) -> Any:
