@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mcts_server.analysis.page import COLOURS as COLOURS
     from mcts_server.analysis.page import Page as Page
+    from mcts_server.analysis.results import run_study as run_study
+    from mcts_server.analysis.runs import play as play
     from mcts_server.analysis.spreadsheets import write_csv as write_csv
     from mcts_server.analysis.statistics import Estimate as Estimate
     from mcts_server.analysis.statistics import estimate as estimate
@@ -16,6 +18,8 @@ _HOMES = {
     "Estimate": "statistics",
     "Page": "page",
     "estimate": "statistics",
+    "play": "runs",
+    "run_study": "results",
     "write_csv": "spreadsheets",
 }
 __all__ = list(_HOMES)

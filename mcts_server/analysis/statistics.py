@@ -1,15 +1,20 @@
 """Means with 95% intervals, in constant memory."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from mcts_server.errors import InputError
+
 TAIL = 0.025  # the chance of a miss on each side of an interval
 _BLOCK = 8192
+
+Bounds = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -70,13 +75,13 @@ class Tally:
         """The largest number less the smallest."""
         return self.most - self.least
 
-    def estimate(self, span: float = 0.0, tail: float = TAIL) -> Estimate:
+    def estimate(self, bounds: Bounds | None = None, tail: float = TAIL) -> Estimate:
         """The mean, with an interval that misses on each side with chance `tail`.
 
         Student's interval is too short on the side of a rare outcome. So, as in Wilson's interval
         for a proportion, the variance is taken at the mean under test, along the slope that the
-        third moment gives. And an outcome `span` away may be too rare to have been seen at all,
-        which sets a least width.
+        third moment gives. And an outcome as far off as `bounds` may be too rare to have been seen
+        at all, which sets a least width.
         """
         n = self.count
         first, second, third = (self._sums / n).tolist()
@@ -88,14 +93,30 @@ class Tally:
         stderr, t = math.sqrt(variance / (n - 1)), float(stdtrit(n - 1, 1 - tail))
         shift = t * t * slope / (2 * (n + t * t))
         half = math.hypot(t * stderr, shift)
-        unseen = span * (1 - tail ** (1 / n))
-        low, high = mean - max(half - shift, unseen), mean + max(half + shift, unseen)
+        unseen, (least, most) = 1 - tail ** (1 / n), bounds or (mean, mean)
+        low = mean - max(half - shift, unseen * (mean - least))
+        high = mean + max(half + shift, unseen * (most - mean))
         return Estimate(mean, low, high, stderr, n)
 
 
-def estimate(values: ArrayLike, span: float = 0.0, tail: float = TAIL) -> Estimate:
+def estimate(values: ArrayLike, bounds: Bounds | None = None, tail: float = TAIL) -> Estimate:
     """The mean of independent values, or of paired differences, with its 95% interval."""
-    return Tally([np.asarray(values, float)]).estimate(span, tail)
+    return Tally([np.asarray(values, float)]).estimate(bounds, tail)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What some related samples show to be possible, even if one of them has not shown it."""
+
+    values: Bounds | None  # None if nothing varies
+    differences: Bounds
+
+    @classmethod
+    def of(cls, tallies: Sequence[Tally]) -> "Reach":
+        """The reach of these samples."""
+        span = max(tally.span for tally in tallies)
+        values = min(tally.least for tally in tallies), max(tally.most for tally in tallies)
+        return cls(values if span else None, (-span, span))
 
 
 def blocks(pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -119,3 +140,9 @@ def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:
     stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(purpose,)))
     # 53 bits, which a double holds, so that a simulator in any language can take them.
     return (stream.advance(start).random_raw(stop - start) >> np.uint64(11)).astype(np.int64)
+
+
+def check_count(name: str, value: object, most: int, least: int = 1) -> None:
+    """Refuse a number of replications, or the like, that is out of range."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")

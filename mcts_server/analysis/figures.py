@@ -1,0 +1,80 @@
+"""Pieces that several figures are drawn from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mcts_server.analysis.page import COLOURS
+from mcts_server.analysis.statistics import Estimate
+
+_MARKERS = "osD^v<>"
+_DENSE = 300  # more marks than this are drawn as an image, to keep the page small
+
+
+def clipped(text: str, length: int = 40) -> str:
+    """Text short enough for a figure. Tables have it whole."""
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def commonest(names: Sequence[str]) -> list[str]:
+    """As many distinct names as there are colours, the last standing for any others."""
+    found = [name for name, _ in Counter(names).most_common()]
+    return found if len(found) <= len(COLOURS) else [*found[: len(COLOURS) - 1], "another"]
+
+
+def style(number: int, joined: bool = False) -> dict[str, Any]:
+    """The look of a series, which differs from its neighbours' in shape as well as colour."""
+    look = {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+    return look | {"linestyle": "-" if joined else "none", "markersize": 4, "linewidth": 1.2}
+
+
+def errors(estimates: Sequence[Any]) -> np.ndarray:
+    """How far the intervals reach below and above their means."""
+    return np.array([(e.mean - e.low, e.high - e.mean) for e in estimates]).clip(0).T
+
+
+def errorbars(plot: Any, places: Sequence[float], estimates: Sequence[Any], **look: Any) -> None:
+    """Means and their intervals along the x axis."""
+    means, dense = [estimate.mean for estimate in estimates], len(places) > _DENSE
+    plot.errorbar(places, means, errors(estimates), rasterized=dense, **look)
+
+
+def intervals(
+    plot: Any,
+    labels: Sequence[str],
+    estimates: Sequence[Estimate | None],
+    axis: str,
+    *,
+    zero: bool = False,
+    marked: int | None = None,
+) -> None:
+    """A labelled line for each estimate, from the top down. One may be `marked` in orange."""
+    for place, estimate in enumerate(estimates):
+        if estimate:
+            look = style(int(place == marked)) | {"markersize": 5, "linewidth": 1.6}
+            plot.errorbar([estimate.mean], [place], xerr=errors([estimate]), **look)
+    if zero:
+        plot.axvline(0, color=COLOURS[-1], linewidth=1)
+    plot.set_yticks(range(len(labels)), [clipped(label, 64) for label in labels])
+    plot.set(ylim=(len(labels) - 0.4, -0.6), xlabel=clipped(axis, 60))
+
+
+def boxes(plot: Any, places: Any, summaries: Sequence[Sequence[float]], colour: str) -> None:
+    """Level box plots, each from five quantiles and a mean."""
+    low, left, median, right, high, mean = np.array(summaries).T
+    plot.hlines(places, low, high, color=colour, linewidth=1)
+    plot.barh(places, right - left, 0.75, left, color=colour, alpha=0.6)
+    plot.vlines(median, places - 0.38, places + 0.38, color="black", linewidth=1.2)
+    plot.plot(mean, places, "D", markersize=3.5, color="white", markeredgecolor="black")
+    plot.use_sticky_edges = False
+
+
+def legend(plot: Any, keys: Sequence[Any], names: Sequence[str]) -> None:
+    """A key above the whole figure."""
+    names = [clipped(name, 120) for name in names]
+    columns = max(1, 110 // (max(map(len, names)) + 8))
+    # matplotlib leaves out a name that starts with an underscore.
+    names = [" " + name if name.startswith("_") else name for name in names]
+    plot.figure.legend(keys, names, loc="outside upper center", ncols=columns)

@@ -1,0 +1,71 @@
+"""Whole runs of a simulator that can only be restarted, wherever it is lent from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from mcts_server import limits
+from mcts_server.analysis.policies import SCRIPTED
+from mcts_server.engine.decision import Decision
+from mcts_server.engine.futures import Futures
+from mcts_server.engine.jobs import Lender, Opening
+from mcts_server.engine.replay import search_lent
+from mcts_server.engine.rng import mix, signed
+from mcts_server.errors import endless
+from mcts_server.options import ALGORITHMS, Options, Watch
+
+SEEDS = 2**31  # a lent simulator may hold its seed in 32 bits
+
+
+class LentRun(NamedTuple):
+    """What came of one run."""
+
+    total: float
+    steps: int
+    actions: Sequence[Any] = ()  # where a search chose them
+
+
+def earned(opening: Opening) -> tuple[float, float]:
+    """The discounted return up to the present, and the weight of the next reward."""
+    first, *later = opening.turns
+    total = first.reward + sum(turn.reward * opening.discount**t for t, turn in enumerate(later))
+    return total, opening.discount ** len(later)
+
+
+def is_over(opening: Opening) -> bool:
+    """Whether the run has ended, or reached the simulator's horizon."""
+    if len(opening.turns) > limits.STEPS:
+        raise endless()
+    return not len(opening.turns[-1].actions) or len(opening.turns) > opening.horizon > 0
+
+
+def search_turn(
+    futures: Futures, options: Options, decisions: int | None, watch: Watch | None
+) -> Decision:
+    """Search the present turn of a run, with a seed of that turn's own."""
+    seed = mix(signed(options.seed or 0), len(futures.opening.turns)) % 2**53
+    return search_lent(futures, replace(options, seed=seed), watch, decisions)
+
+
+def lent_episode(
+    lender: Lender,
+    seed: int,
+    policy: str,
+    options: Options,
+    decisions: int | None = None,
+    watch: Watch | None = None,
+) -> LentRun:
+    """Play the run that `seed` fixes. A search knows only the turns so far, never that seed."""
+    if policy not in ALGORITHMS:
+        run = Futures(lender, seed % SEEDS, hindsight=True)
+        total, _ = earned(run.opening)
+        if is_over(run.opening):
+            return LentRun(total, 0)
+        dice = 1 + mix(seed, 0) % (SEEDS - 2)
+        (trajectory,) = run.run([run.job(0, (), dice, scripted=policy == SCRIPTED)])
+        return LentRun(total + trajectory.tail, trajectory.steps)
+    history: list[Any] = []
+    options = replace(options, algorithm=policy)
+    while not is_over((futures := Futures(lender, seed % SEEDS, history)).opening):
+        history.append(search_turn(futures, options, decisions, watch).action)
+    return LentRun(earned(futures.opening)[0], len(history), history)

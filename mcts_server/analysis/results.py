@@ -1,0 +1,252 @@
+"""What a study found, and `run_study`, which finds it."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcts_server.analysis import designs
+from mcts_server.analysis.designs import Factor, Point
+from mcts_server.analysis.ledger import open_ledger
+from mcts_server.analysis.replication import Evidence, replicate
+from mcts_server.analysis.spreadsheets import write_csv
+from mcts_server.analysis.statistics import TAIL, Estimate, estimate
+from mcts_server.analysis.study import Study, read_study
+from mcts_server.analysis.workers import Workers
+from mcts_server.options import Watch
+
+SAMPLE = 10_000  # episodes behind quantiles and openings
+QUANTILES = 5, 25, 50, 75, 95
+
+
+@dataclass(frozen=True)
+class Habit:
+    """The commonest first choice of a policy, and when it gave way to another."""
+
+    action: str
+    share: Estimate
+    switched: float  # the share of those episodes in which it did
+    switch: float | None  # the median number of decisions before it did
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One policy at one point."""
+
+    policy: str
+    value: Estimate
+    gain: Estimate | None  # over the baseline
+    steps: float
+    quantiles: Sequence[float]
+    habit: Habit | None
+
+
+@dataclass(frozen=True)
+class Row:
+    """Every policy at one point."""
+
+    point: Point
+    cells: Sequence[Cell]
+    best: int
+    clear: bool  # the best beats every other, allowing for the number of comparisons
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The change in a policy's return when a factor goes from its first level to `level`."""
+
+    policy: str
+    factor: Factor
+    level: Any
+    change: Estimate
+
+    @property
+    def words(self) -> str:
+        """The change of level, such as `range from 1 to 2 km`."""
+        first, unit = shown(self.factor.levels[0]), self.factor.unit
+        return f"{self.factor.name} from {first} to {shown(self.level)} {unit}".rstrip()
+
+
+def shown(level: Any) -> str:
+    """A parameter's value, for people."""
+    if type(level) in (int, float):
+        return f"{level:,.6g}" if abs(level) < 1e5 else f"{level:,.0f}"
+    return level if isinstance(level, str) else json.dumps(level, default=str)
+
+
+@dataclass(frozen=True)
+class Results:
+    """The findings of a study."""
+
+    study: Study
+    rows: Sequence[Row]
+    effects: Sequence[Effect]
+    precision: float
+    episodes: int
+
+    @property
+    def leader(self) -> int:
+        """The policy that does best over all the points."""
+        gains = [[cell.gain.mean if cell.gain else 0.0 for cell in row.cells] for row in self.rows]
+        return int(np.argmax(np.mean(gains, axis=0)))
+
+    @property
+    def finding(self) -> str:
+        """The main result, in a sentence."""
+        name = self.study.contenders[self.leader].name
+        effects = [effect for effect in self.effects if effect.policy == name]
+        clear = [e for e in effects if e.change.low > 0 or e.change.high < 0]
+        if not clear:
+            unmoved = "; no parameter clearly changes its return" if effects else ""
+            return f"{self._verdict(name)}{unmoved}."
+        top = max(clear, key=lambda effect: abs(effect.change.mean))
+        return f"{self._verdict(name)}; taking {top.words} changes its return by {top.change:+}."
+
+    def _verdict(self, name: str) -> str:
+        rows, leader = self.rows, self.leader
+        baseline, *others = (contender.name for contender in self.study.contenders)
+        cell = rows[0].cells[leader]
+        if len(rows) == 1 and (not others or (leader == 0 and rows[0].clear)):
+            return f"The policy {name} {'is best, and ' if others else ''}returns {cell.value}"
+        if len(rows) == 1:
+            cell = rows[0].cells[leader or 1]
+            verdict = f"The policy {name} is best" if rows[0].clear else "No policy is clearly best"
+            return f"{verdict}: {cell.policy} gains {cell.gain:+} over {baseline}"
+        if not others:
+            means = [row.cells[0].value.mean for row in rows]
+            return f"The policy {name} returns from {min(means):.3g} to {max(means):.3g}"
+        wins = Counter(row.best for row in rows if row.clear)
+        if not wins:
+            return f"The policy {name} does best on average, but none is clearly best at any point"
+        own = wins.pop(leader, 0)
+        where = f"{own} of {len(rows)} points" if own < len(rows) else f"all {own} points"
+        rivals = f", and another at {wins.total()}" if wins else ""
+        return f"The policy {name} is clearly best at {where}{rivals}"
+
+    def table(self) -> list[dict[str, Any]]:
+        """One record for each policy at each point."""
+        return [
+            {"point": row.point} | _record(cell, number == row.best, row.clear)
+            for row in self.rows
+            for number, cell in enumerate(row.cells)
+        ]
+
+    def json(self) -> dict[str, Any]:
+        """What `mcts study --json` prints."""
+        effects = [
+            {"policy": e.policy, "parameter": e.factor.name, "from": e.factor.levels[0]}
+            | {"to": e.level, **e.change.json()}
+            for e in self.effects
+        ]
+        facts = {"episodes": self.episodes, "precision": self.precision}
+        return {"finding": self.finding, **facts, "results": self.table(), "effects": effects}
+
+    def save(self, folder: Path) -> None:
+        """Write `results.csv` and `report.html`."""
+        from mcts_server.analysis.study_report import study_page
+
+        table = self.table()
+        columns = [name for name in table[0] if name != "point"]
+        names = [f"{f.name} (varied)" if f.name in columns else f.name for f in self.study.factors]
+        rows = ([*map(_written, (*r["point"].values(), *map(r.get, columns)))] for r in table)
+        write_csv(folder / "results.csv", names + columns, rows)
+        study_page(self).save(folder / "report.html")
+
+
+def _written(value: Any) -> Any:
+    if isinstance(value, float):
+        return float(f"{value:.10g}")
+    return shown(value) if isinstance(value, bool | list | dict) else value
+
+
+def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
+    gain, habit = cell.gain, cell.habit
+    return {
+        "policy": cell.policy,
+        "episodes": cell.value.count,
+        **cell.value.json(),
+        "gain": gain and gain.mean,
+        "gain_low": gain and gain.low,
+        "gain_high": gain and gain.high,
+        "best": ("clearly" if clear else "perhaps") if best else None,
+        "steps": cell.steps,
+        **{f"p{q}": value for q, value in zip(QUANTILES, cell.quantiles, strict=True)},
+        "opening": habit and habit.action,
+        "opening_share": habit and habit.share.mean,
+        "switched": habit and habit.switched,
+        "switch_after": habit and habit.switch,
+    }
+
+
+def run_study(
+    file: str | Path,
+    out: str | Path,
+    *,
+    workers: int = 1,
+    scheduler: str | None = None,
+    restart: bool = False,
+    watch: Watch | None = None,
+) -> Results:
+    """Run or resume the study in a TOML file, and write its results and report to `out`."""
+    study, folder = read_study(file), Path(out)
+    crew = Workers(workers, scheduler)
+    with open_ledger(folder, study.fingerprint, restart) as ledger:
+        with crew:
+            evidence = replicate(study, ledger, crew, watch)
+        results = summarise(evidence)
+        results.save(folder)
+    return results
+
+
+def summarise(evidence: Evidence) -> Results:
+    """The results, once the episodes are played."""
+    study = evidence.study
+    rows = [_row(evidence, point) for point in range(len(study.points))]
+    effects = []
+    for factor, level, weights in designs.contrasts(study.factors, study.points):
+        for number, contender in enumerate(study.contenders):
+            by_trial: Counter[str] = Counter()
+            for keys, weight in zip(study.keys, weights.tolist(), strict=True):
+                by_trial[keys[number]] += weight
+            # A search option has no effect on a script: its weights cancel.
+            if used := {key: weight for key, weight in by_trial.items() if abs(weight) > 1e-9}:
+                reach = evidence.reach.differences[1] * max(used.values())
+                change = evidence.tally(used).estimate((-reach, reach))
+                effects.append(Effect(contender.name, factor, level, change))
+    return Results(study, rows, effects, evidence.precision or 0.0, sum(evidence.counts.values()))
+
+
+def _row(evidence: Evidence, point: int) -> Row:
+    keys, cells = evidence.study.keys[point], []
+    for contender, key in zip(evidence.study.contenders, keys, strict=True):
+        count = min(evidence.counts[key], SAMPLE)
+        sample = evidence.ledger.read("returns", key, 0, count)
+        cells.append(
+            Cell(
+                contender.name,
+                evidence.mean(point, key),
+                evidence.difference(point, key, keys[0]) if cells else None,
+                evidence.tally({key: 1}, "steps").estimate().mean,
+                np.percentile(sample, QUANTILES).tolist(),
+                _habit(list(evidence.ledger.openings(key, count))),
+            )
+        )
+    best = int(np.argmax([cell.gain.mean if cell.gain else 0.0 for cell in cells]))
+    rivals = [key for number, key in enumerate(keys) if number != best]
+    tail = 2 * TAIL / len(keys)  # any of the policies might have come out on top by luck
+    clear = all(evidence.difference(point, keys[best], key, tail).low > 0 for key in rivals)
+    return Row(evidence.study.points[point], cells, best, clear)
+
+
+def _habit(openings: Sequence[Any]) -> Habit | None:
+    if not openings:
+        return None
+    ((action, count),) = Counter(opening.action for opening in openings).most_common(1)
+    share = estimate([opening.action == action for opening in openings], (0, 1))
+    switches = [o.switch for o in openings if o.action == action and o.switch is not None]
+    median = float(np.median(switches)) if switches else None
+    return Habit(action, share, len(switches) / count, median)

@@ -1,0 +1,136 @@
+"""Reads a study's TOML file, and refuses what is wrong with it before any work starts."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from mcts_server import limits
+from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.files import read_bytes
+
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Text = Annotated[str, Field(strict=True, min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Range(_Table):
+    """`{from = 1, to = 9, steps = 5}`. A Latin hypercube needs no steps."""
+
+    start: Number = Field(alias="from")
+    to: Number
+    steps: int | None = Field(None, ge=2, le=limits.STUDY_POINTS)
+
+
+class StudyFile(_Table):
+    """The keys of a study file. `docs/analysis.md` describes each."""
+
+    title: Text | None = None
+    simulator: Text | None = None
+    scenario: Text | None = None
+    side: Text | None = None
+    adapter: Text | None = None
+    weapons: Text | None = None
+    model: Text | None = None
+    policies: list[Any] = Field(min_length=1, max_length=limits.STUDY_POLICIES)
+    opponent: Text | None = None
+    seed: int = Field(1, ge=0, lt=2**64)
+    episodes: int = Field(1000, ge=2, le=limits.EPISODES)
+    precision: Number | None = Field(None, ge=0)
+    design: Literal["grid", "latin hypercube"] = "grid"
+    points: int | None = Field(None, ge=2, le=limits.STUDY_POINTS)
+    search: dict[str, Any] = {}
+    set: dict[str, Any] = {}
+    vary: dict[str, Any] = {}
+    units: dict[str, Any] = {}
+
+    @field_validator("design", mode="before")
+    @classmethod
+    def _any_spelling(cls, design: Any) -> Any:
+        return re.sub("[-_]", " ", design.lower()) if isinstance(design, str) else design
+
+    @field_validator("seed", "episodes", "points", mode="before")
+    @classmethod
+    def _a_number(cls, value: Any) -> Any:
+        if isinstance(value, bool | str):
+            raise ValueError("give a whole number, without quotes")
+        return value
+
+
+T = TypeVar("T", bound=_Table)
+
+
+def read_study_file(path: Path) -> StudyFile:
+    """The content of a study file."""
+    data = read_bytes(path, limits.STUDY_BYTES)
+    try:
+        return validated(StudyFile, _parse(data), "")
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8, as TOML must be: save it as UTF-8") from None
+    too_deep = LimitError(f"nested more deeply than the limit of {limits.STUDY_NESTING}")
+    # tomllib takes time that grows as the square of a key's parts.
+    part = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+    if re.search(rf"(?m)(?:^|[\[{{,])(?:{part}){{{limits.STUDY_NESTING}}}", text):
+        raise too_deep
+    try:
+        content = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+        raise InputError(f"not valid TOML: {error}{_advice(line)}") from None
+    if _depth(content) > limits.STUDY_NESTING:
+        raise too_deep
+    return content
+
+
+def _advice(line: str) -> str:
+    hints = {
+        "[“”‘’]": "Use straight quotes.",
+        r"\\": "Write a path with / or in 'single quotes'.",
+        r"= *\d[\d.]*,\d": "Write numbers like 0.5 and 10000, with no comma.",
+        r"\b(True|False|TRUE|FALSE)\b": "Write true and false in small letters.",
+        r"= *\[? *[A-Za-z]": "Put text in quotes.",
+    }
+    hint = next((hint for pattern, hint in hints.items() if re.search(pattern, line)), "")
+    return f": {line[:80]!r}. {hint}".rstrip() if line else ""
+
+
+def _depth(content: Any) -> int:
+    depth, level = 0, [content]
+    while level := [part for part in level if isinstance(part, dict | list)]:
+        depth += 1
+        level = [v for part in level for v in (part.values() if isinstance(part, dict) else part)]
+    return depth
+
+
+def validated(kind: type[T], table: dict[str, Any], place: str) -> T:
+    """A table as one of the types above."""
+    keys = [field.alias or name for name, field in kind.model_fields.items()]
+    for key in (key for key in table if key not in keys):
+        raise InputError(f"{place}{unknown('key', key, keys)}")
+    try:
+        return kind.model_validate(table)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    key = str(error["loc"][0])
+    if error["type"] == "missing":
+        below = any(isinstance(inner, dict) and key in inner for inner in table.values())
+        hint = ": move it above the first [table]" if below else ""
+        raise InputError(f"{place}the key {key!r} is missing{hint}")
+    cause = error["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    raise InputError(f"{place}{key} = {error['input']!r:.60}: {cause}")

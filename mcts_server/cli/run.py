@@ -1,0 +1,56 @@
+"""`mcts run`."""
+
+from typing import Any
+
+import click
+
+from mcts_server.cli.options import WHOLE, json_option, print_json, search_options, set_option
+from mcts_server.cli.playing import model_option, opponent_option, worker_options
+from mcts_server.cli.progress import progress_bar
+from mcts_server.options import Options
+
+
+@click.command("run")
+@click.argument("simulator")
+@click.option(
+    "--policy",
+    metavar="NAME",
+    help="An algorithm, random, scripted, learned, or one that the simulator or a plugin names."
+    "  [default: the search]",
+)
+@click.option("--episodes", type=WHOLE, default=100, show_default=True, help="How many to play.")
+@set_option
+@opponent_option
+@model_option
+@search_options
+@worker_options
+@json_option
+def command(
+    simulator: str,
+    policy: str | None,
+    parameters: dict[str, Any],
+    model: str | None,
+    options: Options,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Play episodes with a policy, and give its mean return with a 95% interval.
+
+    SIMULATOR is a name that `mcts plugins` lists, or a scenario file. One --seed gives every policy
+    the same luck.
+    """
+    from mcts_server.analysis.recipes import recipe_for
+    from mcts_server.analysis.runs import play
+
+    recipe = recipe_for(simulator, parameters, model)
+    with progress_bar("Playing") as watch:
+        outcome = play(recipe, policy, watch=watch, **settings, **vars(options))
+    if as_json:
+        print_json(outcome.json())
+        return
+    click.echo(f"{outcome.policy} on {simulator}: mean return {outcome}")
+    interval = "95% interval; " if outcome.episodes > 1 else ""
+    click.echo(
+        f"{interval}episodes: {outcome.episodes:,}; mean steps: {outcome.steps:,.1f}; "
+        f"seed: {outcome.seed}"
+    )
