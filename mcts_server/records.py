@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.errors import InputError, unknown
+from mcts_server.errors import Error, InputError, unknown
 from mcts_server.files import read_bytes, write_atomically
 from mcts_server.options import Options, Watch
 from mcts_server.requests import Parts, assemble, checked, parse_json, split
@@ -119,12 +119,15 @@ def repeatable(record: Record) -> Any:
 
 def replay(record: Record, watch: Watch | None = None) -> list[str]:
     """Run a record's request again, and list how the result differs."""
-    result = load_task(record.task).run(repeatable(record), watch)
+    try:
+        result = load_task(record.task).run(repeatable(record), watch)
+    except Error as error:
+        return [f"the request now fails: {error}"]
     return list(differences(record.result, json.loads(json.dumps(result))))
 
 
 _ABSENT = object()
-_INCIDENTAL = ("seconds", "repeat")  # these describe a run, not its answer
+_INCIDENTAL = ("seconds", "repeat", "cutoff")  # these describe a run, not its answer
 
 
 def differences(then: Any, now: Any, place: str = "") -> Iterator[str]:

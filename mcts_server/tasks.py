@@ -51,6 +51,8 @@ _BUILT_IN = {
     "allocate": "mcts_server.allocation.task:ALLOCATE",
     "decide": "mcts_server.engagement.task:DECIDE",
 }
+LENT_SEARCH = "lent search"
+"""The task in the record of a Search stream. It has no command."""
 
 
 def task_names() -> list[str]:
@@ -60,6 +62,8 @@ def task_names() -> list[str]:
 
 def load_task(name: str) -> Task:
     """The task of this name."""
+    if name == LENT_SEARCH:
+        return pkgutil.resolve_name("mcts_server.lending:PLAYBACK")
     if name in _BUILT_IN:
         return pkgutil.resolve_name(_BUILT_IN[name])
     return registry().get("task", name)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from mcts_server.engine import compile_listeners
 from mcts_server.errors import Error, unknown
 from mcts_server.registry import registry
 from mcts_server.tasks import load_task, task_names
@@ -103,6 +104,5 @@ def main() -> None:
     """Monte Carlo tree search and fire allocation for simulations."""
     # Nothing here multiplies large matrices, and a pool of idle BLAS threads slows start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from mcts_server.engine.caching import compile_listeners
-
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own log would garble ours
     compile_listeners.append(_announce_compilation)

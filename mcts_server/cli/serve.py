@@ -1,0 +1,36 @@
+"""`mcts serve`."""
+
+from dataclasses import Field, fields
+from typing import Any
+
+import click
+
+from mcts_server.cli.options import WHOLE
+from mcts_server.service.settings import Settings
+
+
+def _option(field: Field[Any]) -> click.Option:
+    kinds: dict[Any, Any] = {int: WHOLE, float: float, bool: bool}
+    return click.Option(
+        [f"--{field.name.replace('_', '-')}"],
+        type=kinds.get(field.type, str),
+        is_flag=field.type is bool,
+        multiple=field.default == (),
+        default=field.default,
+        show_default=bool(field.default),
+        envvar=f"MCTS_{field.name.upper()}",
+        metavar=field.metadata["metavar"],
+        help=field.metadata["help"],
+    )
+
+
+@click.command("serve", params=[_option(field) for field in fields(Settings)])
+def command(**settings: Any) -> None:
+    """Serve decisions over gRPC, until SIGTERM or Ctrl-C.
+
+    Each option can be an environment variable too: --max-queue is MCTS_MAX_QUEUE. MCTS_TOKEN gives
+    a bearer token without a file.
+    """
+    from mcts_server.service.server import serve
+
+    serve(Settings(**settings), lambda address: click.echo(f"Serving on {address}"))

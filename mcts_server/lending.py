@@ -1,0 +1,114 @@
+"""What can be asked of a lent simulator, and transcripts that let it be asked again without one."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mcts_server.engine.jobs import Job, Lender, Opening, Trajectory
+from mcts_server.engine.lender import LocalLender
+from mcts_server.errors import InputError
+from mcts_server.options import Options, Watch
+from mcts_server.requests import checked, parse_json
+from mcts_server.simulators import Turn
+from mcts_server.tasks import Document, Result, Task
+
+
+@dataclass(frozen=True)
+class LentRequest:
+    """A point in a run of the caller's simulator, and what is wanted there."""
+
+    seed: int
+    history: tuple[Any, ...] = ()
+    decisions: int | None = None
+    hindsight: bool = False
+    goal: Literal["decide", "explain", "compare"] = "decide"
+    runs: int | None = None  # the replications of an explanation, or episodes of a comparison
+    options: Options = field(default_factory=Options)
+    transcript: Document | None = None  # in a record: all that the simulator answered
+
+
+def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result:
+    """Do what a request asks."""
+    from mcts_server.engine.futures import Futures
+    from mcts_server.engine.replay import search_lent
+
+    if request.goal != "decide":
+        return _report(lender, request, watch)
+    futures = Futures(lender, request.seed, request.history, request.hindsight)
+    decision = search_lent(futures, request.options, watch, request.decisions)
+    places = {id(action): index for index, action in enumerate(futures.present.actions)}
+    facts = ("iterations", "seed", "futures", "steps", "nodes", "seconds")
+    return {
+        "options": [{"index": places[id(o.action)], **vars(o)} for o in decision.options],
+        **{name: getattr(decision, name) for name in facts},
+    }
+
+
+def _report(lender: Lender, request: LentRequest, watch: Watch | None) -> Result:
+    raise NotImplementedError
+
+
+class _Coin:
+    def reset(self, seed: int) -> Turn:
+        return Turn(["heads", "tails"])
+
+    def step(self, action: str) -> Turn:
+        return Turn([])
+
+
+def warm_up() -> None:
+    """Compile or load the search of lent simulators."""
+    perform(LocalLender([_Coin()]), LentRequest(0, options=Options(iterations=100)), None)
+
+
+class Transcriber:
+    """A lender that writes down, a line each, every opening and trajectory of another."""
+
+    def __init__(self, lender: Lender) -> None:
+        self.copies = lender.copies
+        self._lender = lender
+        self._lines: list[str] = []
+        self._menus: set[int] = set()  # whose actions have been written once
+
+    def open(self, seed: int, history: Sequence[Any]) -> Opening:
+        opening = self._lender.open(seed, history)
+        self._lines.append(json.dumps(opening, separators=(",", ":")))
+        return opening
+
+    def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
+        trajectories = self._lender.run(jobs)
+        for each in trajectories:
+            if each.actions and each.turns[-5] in self._menus:
+                each = each._replace(actions=None)
+            elif each.actions:
+                self._menus.add(each.turns[-5])
+            self._lines.append(json.dumps(each, separators=(",", ":")))
+        return trajectories
+
+    def transcript(self) -> Document:
+        """All that has been written down."""
+        return Document("transcript", "\n".join(self._lines).encode())
+
+
+class _Playback:
+    """A lender that reads a transcript. Jobs depend on the options alone, so they come in order."""
+
+    copies = 1
+
+    def __init__(self, transcript: Document | None) -> None:
+        self._lines = iter(transcript.data.splitlines() if transcript else ())
+
+    def open(self, seed: int, history: Sequence[Any]) -> Opening:
+        return self._next(Opening)
+
+    def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
+        return [self._next(Trajectory) for _ in jobs]
+
+    def _next(self, kind: Callable[..., Any]) -> Any:
+        if (line := next(self._lines, None)) is None:
+            raise InputError("the search asks for more runs than the transcript holds")
+        return checked("transcript", kind, parse_json(line, "transcript"))
+
+
+PLAYBACK = Task(LentRequest, lambda request, watch: perform(_Playback(request.transcript), request, watch))

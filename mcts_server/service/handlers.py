@@ -1,0 +1,139 @@
+"""The RPCs, as a worker runs them. Each takes a `Call` and returns its last message."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mcts_server import lending, limits
+from mcts_server.errors import Error, LimitError, unknown
+from mcts_server.options import Progress
+from mcts_server.records import Record, current_versions, write_record
+from mcts_server.requests import Parts, assemble
+from mcts_server.service import messages, stream, typed
+from mcts_server.service.calls import Call
+from mcts_server.service.logs import log
+from mcts_server.service.settings import Settings
+from mcts_server.service.status import ServerError
+from mcts_server.tasks import LENT_SEARCH, Result, load_task, task_names
+from mcts_server.v1 import allocate_pb2, decide_pb2, search_pb2, task_pb2
+
+_CUT_SHORT = {
+    "cancel": ("the call was stopped", "CANCELLED"),
+    "deadline": ("the deadline came", "DEADLINE_EXCEEDED"),
+    "time_limit": ("the server's limit on time was reached", "DEADLINE_EXCEEDED"),
+    "shutdown": ("the server shut down", "UNAVAILABLE"),
+}
+
+
+def warm_up(settings: Settings, streams: bool) -> None:
+    """Compile or load all that calls will need. A task that cannot is reported, and left out."""
+    current_versions()
+    if streams:
+        lending.warm_up()
+    for name in () if streams else settings.tasks or task_names():
+        try:
+            if warm := load_task(name).warm_up:
+                warm()
+        except Exception as error:
+            log.warning("task failed to load", task=name, cause=f"{type(error).__name__}: {error}")
+
+
+def _perform(call: Call, name: str, parts: Parts) -> Result:
+    served = call.settings.tasks or task_names()
+    if name not in served:
+        raise unknown("task", name, served)
+    call.facts["task"] = name
+    if sum(map(len, parts.documents.values())) > limits.REQUEST_FILES:
+        raise LimitError(f"more than the limit of {limits.REQUEST_FILES:,} documents")
+    if parts.options:
+        call.settings.check_budget(parts.options)
+    task = load_task(name)
+    request = assemble(task, parts)
+    result = _answer(call, partial(task.run, request, call.watch))
+    _keep(call, Record(name, request, result))
+    return result
+
+
+def _answer(call: Call, work: Callable[[], Result]) -> Result:
+    try:
+        result = work()
+    except Error as error:
+        if call.cutoff is None or isinstance(error, ServerError):
+            raise
+        call.require_caller()
+        cause, code = _CUT_SHORT[call.cutoff]
+        raise ServerError(f"{cause} before there was an answer: {error}", code) from error
+    call.require_caller()
+    call.facts |= {key: result[key] for key in ("iterations", "seed") if key in result}
+    return result
+
+
+def _keep(call: Call, record: Record) -> None:
+    """Save a record if the server keeps them. A full disk must not cost the caller an answer."""
+    if call.settings.records:
+        name = f"{datetime.now(UTC):%Y-%m-%d/%H%M%S}-{call.request_id}.json"
+        try:
+            write_record(Path(call.settings.records, name), record)
+            call.facts["record"] = name
+        except Error as error:
+            log.error("record lost", request_id=call.request_id, cause=str(error))
+
+
+def _decide(call: Call) -> Any:
+    parts = typed.decide_parts(decide_pb2.DecideRequest.FromString(call.message))
+    return typed.decide_response(_perform(call, "decide", parts), call.cutoff)
+
+
+def _allocate_fires(call: Call) -> Any:
+    parts = typed.allocate_parts(allocate_pb2.AllocateFiresRequest.FromString(call.message))
+    return typed.allocate_response(_perform(call, "allocate", parts), call.cutoff)
+
+
+def _task(call: Call, request: Any) -> Any:
+    result = _perform(call, request.task, messages.to_parts(request))
+    return task_pb2.RunTaskResponse(
+        result_json=json.dumps(result, allow_nan=False),
+        cutoff=messages.from_cutoff(call.cutoff),
+        versions=current_versions(),
+    )
+
+
+def _run_task(call: Call) -> Any:
+    return _task(call, task_pb2.RunTaskRequest.FromString(call.message))
+
+
+def _watch_task(call: Call) -> Any:
+    def report(progress: Progress) -> Any:
+        return task_pb2.WatchTaskResponse(progress=messages.from_progress(progress))
+
+    request = call.stream(task_pb2.WatchTaskRequest, report)
+    return task_pb2.WatchTaskResponse(result=_task(call, request))
+
+
+def _search(call: Call) -> Any:
+    def report(progress: Progress) -> Any:
+        return search_pb2.SearchResponse(progress=messages.from_progress(progress))
+
+    start = call.stream(search_pb2.SearchRequest, report)
+    request = stream.to_request(start)
+    call.settings.check_budget(request.options, stream=True)
+    call.facts["goal"] = request.goal
+    remote = stream.RemoteLender(call, start)
+    lender = lending.Transcriber(remote) if call.settings.records else remote
+    result = _answer(call, partial(lending.perform, lender, request, call.watch))
+    if isinstance(lender, lending.Transcriber):
+        _keep(call, Record(LENT_SEARCH, replace(request, transcript=lender.transcript()), result))
+    return stream.from_result(result, call.cutoff)
+
+
+HANDLERS: dict[str, Callable[[Call], Any]] = {
+    "Decide": _decide,
+    "AllocateFires": _allocate_fires,
+    "Search": _search,
+    "RunTask": _run_task,
+    "WatchTask": _watch_task,
+}

@@ -1,0 +1,261 @@
+"""Worker processes, and the bounded queue of calls that wait for them.
+
+Work runs in processes so that it uses every core, never delays a health check, and can be killed if
+it outgrows its time or memory. A lane is a socket to one thread of a worker, and carries one call
+at a time.
+"""
+
+import asyncio
+import multiprocessing
+import pickle
+import socket
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import psutil
+
+from mcts_server import limits
+from mcts_server.errors import Error
+from mcts_server.registry import registry
+from mcts_server.service.frames import LENGTH, Done, Halt, Start, pack
+from mcts_server.service.logs import log
+from mcts_server.service.settings import Settings
+from mcts_server.service.status import ServerError
+from mcts_server.service.worker import work
+
+_PATROL_SECONDS = 0.1
+
+
+class Ticket:
+    """One call, from its place in the queue to its `Done`."""
+
+    def __init__(self, start: Start) -> None:
+        self.start = start
+        self.replies: asyncio.Queue[bytes | Done] = asyncio.Queue()
+        self.arrived = time.monotonic()
+        self.began: float | None = None
+        self.kill_at = float("inf")
+        self.lane: _Lane | None = None
+        self.running = asyncio.Event()
+
+    async def send(self, frame: object) -> None:
+        """Pass a frame to the worker, no faster than it reads."""
+        await self.running.wait()
+        if lane := self.lane:
+            lane.write(frame)
+            await lane.writable.wait()
+
+
+class _Lane(asyncio.Protocol):
+    def __init__(self, worker: "_Worker", release: Callable[["_Lane"], None]) -> None:
+        self.worker = worker
+        self.ticket: Ticket | None = None
+        self.writable = asyncio.Event()
+        self.writable.set()
+        self._release = release
+        self._buffer = bytearray()
+
+    def connection_made(self, transport: Any) -> None:
+        self.transport = transport
+
+    def write(self, frame: object) -> None:
+        self.transport.write(pack(frame))
+
+    def pause_writing(self) -> None:
+        self.writable.clear()
+
+    def resume_writing(self) -> None:
+        self.writable.set()
+
+    def data_received(self, data: bytes) -> None:
+        buffer = self._buffer
+        buffer += data
+        while len(buffer) >= LENGTH.size:
+            end = LENGTH.size + LENGTH.unpack_from(buffer)[0]
+            if len(buffer) < end:
+                return
+            frame = pickle.loads(buffer[LENGTH.size : end])
+            del buffer[:end]
+            if self.ticket is None:
+                self.worker.settled.set()
+            elif isinstance(frame, Done):  # the lane is free even if its caller is slow to read
+                self._finish(frame)
+                self._release(self)
+            else:
+                self.ticket.replies.put_nowait(frame)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.worker.kill(Done("INTERNAL", "the worker process died, and is being replaced"))
+        self.writable.set()
+        self._finish(self.worker.fate)
+
+    def _finish(self, done: Any) -> None:
+        if ticket := self.ticket:
+            self.ticket = ticket.lane = None
+            ticket.replies.put_nowait(done)
+
+
+class _Worker:
+    def __init__(self, process: Any) -> None:
+        self.process = process
+        self.usage = psutil.Process(process.pid)
+        self.lanes: list[_Lane] = []
+        self.free: list[_Lane] = []
+        self.settled = asyncio.Event()  # warmed up, or dead
+        self.fate: Done | None = None  # what its calls are told, once it is dead
+
+    def kill(self, fate: Done) -> None:
+        if self.fate is None:
+            self.fate = fate
+            self.free.clear()
+            self.process.kill()
+            self.settled.set()
+
+    def mebibytes(self) -> float:
+        with suppress(psutil.Error):
+            return self.usage.memory_info().rss / 2**20
+        return 0.0
+
+
+class Pool:
+    """Workers for tasks, with one lane each, or for streams, with many."""
+
+    def __init__(self, settings: Settings, *, streams: bool) -> None:
+        self._settings = settings
+        self._streams = streams
+        # A stream spends most of its time waiting for the caller's simulator.
+        self._size = (
+            min(-(-settings.workers // 4), settings.max_streams) if streams else settings.workers
+        )
+        self._lanes = -(-settings.max_streams // max(self._size, 1)) if streams else 1
+        self._workers: list[_Worker] = []  # the one that worked last comes first
+        self._waiting: deque[Ticket] = deque()
+        self._waiting_bytes = 0
+        self._tickets: set[Ticket] = set()
+        self._keepers: list[asyncio.Task[None]] = []
+
+    async def start(self) -> None:
+        """Start the workers. The first compiles, and the rest find its cache."""
+        for count in (min(self._size, 1), self._size - 1):
+            for worker in await asyncio.gather(*(self._spawn() for _ in range(count))):
+                if worker.fate:
+                    raise Error("a worker process died as it started; its error is above")
+                self._keepers.append(asyncio.create_task(self._keep(worker)))
+
+    def close(self) -> None:
+        """End the workers."""
+        for keeper in self._keepers:
+            keeper.cancel()
+        for worker in self._workers:
+            worker.kill(Done("UNAVAILABLE", "the server is shutting down"))
+        for worker in self._workers:
+            worker.process.join()
+
+    def submit(self, start: Start) -> Ticket:
+        """Begin a call, or queue it. The ticket must be handed back to `dismiss`."""
+        settings = self._settings
+        if self._streams:
+            if len(self._tickets) >= settings.max_streams:
+                message = f"the server allows {settings.max_streams:,} streams at once"
+                raise ServerError(f"{message} (--max-streams)", "RESOURCE_EXHAUSTED")
+        elif not any(worker.free for worker in self._workers) and (
+            len(self._waiting) >= settings.max_queue
+            or self._waiting_bytes + len(start.message) > limits.QUEUE_BYTES
+        ):
+            message = f"the server is busy, with {len(self._waiting):,} requests waiting"
+            raise ServerError(f"{message} (--max-queue)", "RESOURCE_EXHAUSTED")
+        ticket = Ticket(start)
+        self._tickets.add(ticket)
+        self._waiting.append(ticket)
+        self._waiting_bytes += len(start.message)
+        self._dispatch()
+        return ticket
+
+    def dismiss(self, ticket: Ticket) -> None:
+        """Forget a call, and stop its work if that is still going on."""
+        self._tickets.discard(ticket)
+        self._halt(ticket, "gone")
+
+    def halt_all(self) -> None:
+        """Ask every call for its best answer so far."""
+        for ticket in self._tickets:
+            self._halt(ticket, "shutdown")
+
+    def _halt(self, ticket: Ticket, reason: str) -> None:
+        if ticket.lane:
+            ticket.lane.write(Halt(reason))
+            ticket.kill_at = min(ticket.kill_at, time.monotonic() + self._settings.grace_seconds)
+        elif ticket in self._waiting:
+            self._waiting.remove(ticket)
+            self._waiting_bytes -= len(ticket.start.message)
+            ticket.replies.put_nowait(Done("UNAVAILABLE", "the server is shutting down"))
+
+    def _dispatch(self) -> None:
+        while self._waiting and any(worker.free for worker in self._workers):
+            lane = max(self._workers, key=lambda worker: len(worker.free)).free.pop()
+            lane.ticket = ticket = self._waiting.popleft()
+            ticket.lane, ticket.began, start = lane, time.monotonic(), ticket.start
+            self._waiting_bytes -= len(start.message)
+            ticket.kill_at = (
+                ticket.began + self._settings.max_seconds + self._settings.grace_seconds
+            )
+            if start.seconds_left is not None:
+                start = start._replace(
+                    seconds_left=start.seconds_left - ticket.began + ticket.arrived
+                )
+            lane.write(start)
+            ticket.start = start._replace(message=b"")
+            ticket.running.set()
+
+    def _release(self, lane: _Lane) -> None:
+        if lane.worker.fate is None:
+            lane.worker.free.append(lane)
+            # A caller who asks again then finds the worker that has just solved their duel.
+            self._workers.remove(lane.worker)
+            self._workers.insert(0, lane.worker)
+            self._dispatch()
+
+    async def _spawn(self) -> _Worker:
+        near, far = zip(*(socket.socketpair() for _ in range(self._lanes)), strict=True)
+        arguments = (far, self._settings, registry().files, self._streams)
+        process = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
+        process.start()
+        worker = _Worker(process)
+        self._workers.append(worker)
+        for ours, theirs in zip(near, far, strict=True):
+            theirs.close()
+            _, lane = await asyncio.get_running_loop().create_connection(
+                lambda: _Lane(worker, self._release), sock=ours
+            )
+            worker.lanes.append(lane)
+        await worker.settled.wait()
+        if worker.fate is None:
+            worker.free = worker.lanes[::-1]
+            self._dispatch()
+        return worker
+
+    async def _keep(self, worker: _Worker) -> None:
+        """Hold a worker to its limits, and replace it whenever it dies."""
+        while True:
+            await asyncio.sleep(_PATROL_SECONDS)
+            if worker.fate is None:
+                self._patrol(worker)
+            elif not worker.process.is_alive():
+                log.warning("worker lost", reason=worker.fate.detail, exit=worker.process.exitcode)
+                self._workers.remove(worker)
+                worker = await self._spawn()
+
+    def _patrol(self, worker: _Worker) -> None:
+        most = self._settings.max_memory_mib
+        ticket = worker.lanes[0].ticket
+        if len(worker.free) < len(worker.lanes) and worker.mebibytes() > most:
+            detail = f"the work needs more than the {most:,} MiB that this server allows"
+            worker.kill(Done("RESOURCE_EXHAUSTED", f"{detail} (--max-memory-mib)"))
+        # Streams share a worker, and run no plugin's code that could fail to stop.
+        elif ticket and not self._streams and time.monotonic() > ticket.kill_at:
+            worker.kill(
+                Done("DEADLINE_EXCEEDED", "the task did not stop when told (--max-seconds)")
+            )

@@ -1,0 +1,234 @@
+"""The front of the server: it admits calls, relays their bytes to workers, and logs them."""
+
+import asyncio
+import os
+import secrets
+import signal
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from mcts_server import limits
+from mcts_server.errors import Error, InputError, unknown
+from mcts_server.registry import registry
+from mcts_server.service import access, status
+from mcts_server.service.frames import Done, HalfClose, Start
+from mcts_server.service.logs import configure_logging, log
+from mcts_server.service.messages import SERVICE
+from mcts_server.service.pool import Pool, Ticket
+from mcts_server.service.settings import Settings, host_and_port
+from mcts_server.service.status import ServerError
+from mcts_server.tasks import task_names
+
+_OPTIONS = {
+    "grpc.so_reuseport": 0,  # or a second server would share the port in silence
+    "grpc.max_receive_message_length": limits.REQUEST_BYTES,
+    # Pings find a peer that has vanished, and keep a quiet stream open through firewalls.
+    "grpc.keepalive_time_ms": 30_000,
+    "grpc.keepalive_timeout_ms": 60_000,
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.max_pings_without_data": 0,
+    "grpc.http2.min_ping_interval_without_data_ms": 5_000,
+}
+_OPENING_SECONDS = 120  # for the first message of a stream to arrive
+_LAST_WORDS_SECONDS = 2  # for halted calls to send their best answers
+
+
+def serve(settings: Settings, ready: Callable[[str], None]) -> None:
+    """Serve until SIGTERM or SIGINT. `ready` is told the address once the server is healthy."""
+    headers = access.admitted_headers(settings)
+    access.check_exposure(settings, bool(headers))
+    for name in sorted({*settings.tasks} - {*task_names()}):
+        raise unknown("task", name, task_names())
+    if settings.records:
+        _prepare_folder(Path(settings.records))
+    configure_logging()
+    asyncio.run(_Front(settings).run(headers, ready))
+
+
+def _prepare_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot keep records in {folder}: {error.strerror}") from error
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot keep records in {folder}: it is not writable")
+
+
+class _Front:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._tasks = Pool(settings, streams=False)
+        self._streams = Pool(settings, streams=True)
+        self._health = health.aio.HealthServicer()
+        self._active = 0
+        self._signals = 0
+
+    async def run(self, headers: list[str], ready: Callable[[str], None]) -> None:
+        server = grpc.aio.server(
+            interceptors=[access.TokenCheck(headers, self._refuse)] if headers else [],
+            options=list(_OPTIONS.items()),
+            maximum_concurrent_rpcs=2 * (self._settings.max_queue + self._settings.max_streams)
+            + 1000,
+        )
+        server.add_generic_rpc_handlers([self._handlers()])
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+        names = (SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
+        reflection.enable_server_reflection(names, server)
+        address = self._bind(server)
+        await self._report(health_pb2.HealthCheckResponse.NOT_SERVING)
+        await server.start()
+        log.info("starting", address=address, workers=self._settings.workers)
+        for plugin, cause in registry().broken.items():
+            log.warning("plugin failed to load", plugin=plugin, cause=cause)
+
+        life = asyncio.create_task(self._live(address, ready))
+        loop = asyncio.get_running_loop()
+
+        def on_signal(*_: object) -> None:
+            self._signals += 1
+            loop.call_soon_threadsafe(life.cancel)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, on_signal)
+        try:
+            await life
+        except asyncio.CancelledError:
+            await self._drain()
+        finally:
+            await server.stop(0.2)
+            self._tasks.close()
+            self._streams.close()
+        log.info("stopped")
+
+    async def _live(self, address: str, ready: Callable[[str], None]) -> None:
+        await asyncio.gather(self._tasks.start(), self._streams.start())
+        await self._report(health_pb2.HealthCheckResponse.SERVING)
+        log.info("serving", address=address)
+        ready(address)
+        while True:  # waking now and then lets a signal that reached another thread be handled
+            await asyncio.sleep(0.1)
+
+    async def _drain(self) -> None:
+        """Let the calls in hand finish. A second signal, or the end of the grace, hurries them."""
+        await self._health.enter_graceful_shutdown()
+        log.info("draining", calls=self._active)
+        end = time.monotonic() + self._settings.grace_seconds
+        while self._active and self._signals < 2 and time.monotonic() < end:
+            await asyncio.sleep(0.01)
+        self._tasks.halt_all()
+        self._streams.halt_all()
+        end = time.monotonic() + _LAST_WORDS_SECONDS
+        while self._active and time.monotonic() < end:
+            await asyncio.sleep(0.01)
+
+    async def _report(self, state: Any) -> None:
+        for service in ("", SERVICE.full_name):
+            await self._health.set(service, state)
+
+    def _bind(self, server: grpc.aio.Server) -> str:
+        host, port = host_and_port(self._settings.listen)
+        # gRPC would be content with one of localhost's two addresses, were the other taken.
+        host = "127.0.0.1" if host.lower() == "localhost" else host
+        credentials = access.server_credentials(self._settings)
+        try:
+            if credentials:
+                return f"{host}:{server.add_secure_port(f'{host}:{port}', credentials)}"
+            return f"{host}:{server.add_insecure_port(f'{host}:{port}')}"
+        except RuntimeError:
+            raise Error(
+                f"cannot listen on {self._settings.listen}: the port is taken or reserved, or the "
+                "address is not this machine's. Choose another with --listen."
+            ) from None
+
+    def _handlers(self) -> grpc.GenericRpcHandler:
+        """Handlers of raw bytes: parsing a large message is work for a worker."""
+        handlers = {}
+        for method in SERVICE.methods:
+            if method.client_streaming:
+                handler = grpc.stream_stream_rpc_method_handler(partial(self._stream, method.name))
+            else:
+                handler = grpc.unary_unary_rpc_method_handler(partial(self._call, method.name))
+            handlers[method.name] = handler
+        return grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
+
+    async def _stream(self, method: str, _messages: Any, context: Any) -> None:
+        try:
+            first = await asyncio.wait_for(context.read(), _OPENING_SECONDS)
+        except TimeoutError:
+            first = None
+        opening = first if isinstance(first, bytes) else b""
+        await context.write(await self._call(method, opening, context, streaming=True))
+
+    async def _call(
+        self, method: str, message: bytes, context: Any, streaming: bool = False
+    ) -> bytes:
+        pool = self._streams if method == "Search" else self._tasks
+        request_id, arrived = secrets.token_hex(8), time.monotonic()
+        entry = {"request_id": request_id, "method": method, "peer": context.peer()}
+        done = Done("CANCELLED")
+        ticket = None
+        self._active += 1
+        try:
+            if self._signals:
+                raise ServerError("the server is shutting down", "UNAVAILABLE")
+            ticket = pool.submit(Start(method, request_id, context.time_remaining(), message))
+            done = await (_relay(ticket, context) if streaming else ticket.replies.get())
+        except ServerError as error:
+            done = Done(error.code, str(error))
+        finally:
+            self._active -= 1
+            if ticket:
+                pool.dismiss(ticket)
+            now = time.monotonic()
+            began = (ticket and ticket.began) or now
+            timing = {"queued_ms": _ms(began - arrived), "worked_ms": _ms(now - began)}
+            write = log.error if done.code == "INTERNAL" else log.info
+            facts = done.facts or {}
+            entry |= {"status": done.code, "bytes": len(message), **timing, **facts}
+            asyncio.get_running_loop().call_soon(partial(write, "request", **entry))  # reply first
+        trailers = [(status.REQUEST_ID, request_id)]
+        if done.message is not None:
+            context.set_trailing_metadata(trailers)
+            return done.message
+        if "error" in facts:
+            trailers.append((status.KIND, facts["error"]))
+        if ticket and ticket.began:  # it would fail the same way again
+            trailers.append((status.PUSHBACK, "-1"))
+        return await context.abort(grpc.StatusCode[done.code], done.detail, trailers)
+
+    async def _refuse(self, _messages: Any, context: Any) -> None:
+        request_id = secrets.token_hex(8)
+        log.warning("request", request_id=request_id, peer=context.peer(), status="UNAUTHENTICATED")
+        await context.abort(
+            grpc.StatusCode.UNAUTHENTICATED,
+            "this server needs a valid bearer token: set MCTS_TOKEN",
+            [(status.REQUEST_ID, request_id)],
+        )
+
+
+async def _relay(ticket: Ticket, context: Any) -> Any:
+    """Carry a stream's messages both ways until the worker is done."""
+
+    async def inward() -> None:
+        while isinstance(message := await context.read(), bytes):
+            await ticket.send(message)
+        await ticket.send(HalfClose())
+
+    reader = asyncio.create_task(inward())
+    try:
+        while isinstance(reply := await ticket.replies.get(), bytes):
+            await context.write(reply)
+        return reply
+    finally:
+        reader.cancel()
+
+
+def _ms(seconds: float) -> float:
+    return round(seconds * 1000, 2)

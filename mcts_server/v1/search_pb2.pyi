@@ -1,0 +1,205 @@
+from mcts_server.v1 import work_pb2 as _work_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+MODE_MATCH: Mode
+MODE_RESEED: Mode
+MODE_SAME: Mode
+MODE_UNSPECIFIED: Mode
+
+class Compare(_message.Message):
+    __slots__ = ["episodes"]
+    EPISODES_FIELD_NUMBER: _ClassVar[int]
+    episodes: int
+    def __init__(self, episodes: _Optional[int] = ...) -> None: ...
+
+class Decision(_message.Message):
+    __slots__ = ["cutoff", "futures", "iterations", "nodes", "options", "seconds", "seed", "steps"]
+    CUTOFF_FIELD_NUMBER: _ClassVar[int]
+    FUTURES_FIELD_NUMBER: _ClassVar[int]
+    ITERATIONS_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    cutoff: _work_pb2.Cutoff
+    futures: str
+    iterations: int
+    nodes: int
+    options: _containers.RepeatedCompositeFieldContainer[Option]
+    seconds: float
+    seed: int
+    steps: int
+    def __init__(self, options: _Optional[_Iterable[_Union[Option, _Mapping]]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., futures: _Optional[str] = ..., steps: _Optional[int] = ..., nodes: _Optional[int] = ..., seconds: _Optional[float] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
+
+class Explain(_message.Message):
+    __slots__ = ["replications"]
+    REPLICATIONS_FIELD_NUMBER: _ClassVar[int]
+    replications: int
+    def __init__(self, replications: _Optional[int] = ...) -> None: ...
+
+class Failure(_message.Message):
+    __slots__ = ["cause"]
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    cause: str
+    def __init__(self, cause: _Optional[str] = ...) -> None: ...
+
+class Job(_message.Message):
+    __slots__ = ["dice", "mode", "plan", "scripted", "seed", "tries"]
+    DICE_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
+    SCRIPTED_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    TRIES_FIELD_NUMBER: _ClassVar[int]
+    dice: int
+    mode: Mode
+    plan: _containers.RepeatedScalarFieldContainer[int]
+    scripted: bool
+    seed: int
+    tries: int
+    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ...) -> None: ...
+
+class Jobs(_message.Message):
+    __slots__ = ["jobs"]
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    jobs: _containers.RepeatedCompositeFieldContainer[Job]
+    def __init__(self, jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ...) -> None: ...
+
+class Open(_message.Message):
+    __slots__ = ["history", "seed"]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    history: _containers.RepeatedScalarFieldContainer[str]
+    seed: int
+    def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Opening(_message.Message):
+    __slots__ = ["discount", "horizon", "reseeds", "turns"]
+    DISCOUNT_FIELD_NUMBER: _ClassVar[int]
+    HORIZON_FIELD_NUMBER: _ClassVar[int]
+    RESEEDS_FIELD_NUMBER: _ClassVar[int]
+    TURNS_FIELD_NUMBER: _ClassVar[int]
+    discount: float
+    horizon: int
+    reseeds: bool
+    turns: _containers.RepeatedCompositeFieldContainer[Turn]
+    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ...) -> None: ...
+
+class Option(_message.Message):
+    __slots__ = ["action", "index", "mean", "stderr", "visits"]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    MEAN_FIELD_NUMBER: _ClassVar[int]
+    STDERR_FIELD_NUMBER: _ClassVar[int]
+    VISITS_FIELD_NUMBER: _ClassVar[int]
+    action: str
+    index: int
+    mean: float
+    stderr: float
+    visits: int
+    def __init__(self, index: _Optional[int] = ..., action: _Optional[str] = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ...) -> None: ...
+
+class Report(_message.Message):
+    __slots__ = ["cutoff", "finding", "html", "result_json"]
+    CUTOFF_FIELD_NUMBER: _ClassVar[int]
+    FINDING_FIELD_NUMBER: _ClassVar[int]
+    HTML_FIELD_NUMBER: _ClassVar[int]
+    RESULT_JSON_FIELD_NUMBER: _ClassVar[int]
+    cutoff: _work_pb2.Cutoff
+    finding: str
+    html: str
+    result_json: str
+    def __init__(self, finding: _Optional[str] = ..., html: _Optional[str] = ..., result_json: _Optional[str] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
+
+class SearchRequest(_message.Message):
+    __slots__ = ["failure", "opening", "start", "stop", "trajectories"]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    OPENING_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    STOP_FIELD_NUMBER: _ClassVar[int]
+    TRAJECTORIES_FIELD_NUMBER: _ClassVar[int]
+    failure: Failure
+    opening: Opening
+    start: Start
+    stop: _work_pb2.Stop
+    trajectories: Trajectories
+    def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., opening: _Optional[_Union[Opening, _Mapping]] = ..., trajectories: _Optional[_Union[Trajectories, _Mapping]] = ..., stop: _Optional[_Union[_work_pb2.Stop, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...
+
+class SearchResponse(_message.Message):
+    __slots__ = ["decision", "jobs", "open", "progress", "report"]
+    DECISION_FIELD_NUMBER: _ClassVar[int]
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    OPEN_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    decision: Decision
+    jobs: Jobs
+    open: Open
+    progress: _work_pb2.Progress
+    report: Report
+    def __init__(self, open: _Optional[_Union[Open, _Mapping]] = ..., jobs: _Optional[_Union[Jobs, _Mapping]] = ..., progress: _Optional[_Union[_work_pb2.Progress, _Mapping]] = ..., decision: _Optional[_Union[Decision, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
+
+class Start(_message.Message):
+    __slots__ = ["compare", "copies", "decisions", "explain", "hindsight", "history", "options", "patience_seconds", "seed"]
+    COMPARE_FIELD_NUMBER: _ClassVar[int]
+    COPIES_FIELD_NUMBER: _ClassVar[int]
+    DECISIONS_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    HINDSIGHT_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    PATIENCE_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    compare: Compare
+    copies: int
+    decisions: int
+    explain: Explain
+    hindsight: bool
+    history: _containers.RepeatedScalarFieldContainer[str]
+    options: _work_pb2.Options
+    patience_seconds: float
+    seed: int
+    def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ..., options: _Optional[_Union[_work_pb2.Options, _Mapping]] = ..., decisions: _Optional[int] = ..., hindsight: bool = ..., copies: _Optional[int] = ..., patience_seconds: _Optional[float] = ..., explain: _Optional[_Union[Explain, _Mapping]] = ..., compare: _Optional[_Union[Compare, _Mapping]] = ...) -> None: ...
+
+class Trajectories(_message.Message):
+    __slots__ = ["trajectories"]
+    TRAJECTORIES_FIELD_NUMBER: _ClassVar[int]
+    trajectories: _containers.RepeatedCompositeFieldContainer[Trajectory]
+    def __init__(self, trajectories: _Optional[_Iterable[_Union[Trajectory, _Mapping]]] = ...) -> None: ...
+
+class Trajectory(_message.Message):
+    __slots__ = ["actions", "rewards", "steps", "tail", "tried", "turns"]
+    ACTIONS_FIELD_NUMBER: _ClassVar[int]
+    REWARDS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    TAIL_FIELD_NUMBER: _ClassVar[int]
+    TRIED_FIELD_NUMBER: _ClassVar[int]
+    TURNS_FIELD_NUMBER: _ClassVar[int]
+    actions: _containers.RepeatedScalarFieldContainer[str]
+    rewards: _containers.RepeatedScalarFieldContainer[float]
+    steps: int
+    tail: float
+    tried: int
+    turns: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Turn(_message.Message):
+    __slots__ = ["actions", "observation", "reward", "scripted"]
+    ACTIONS_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    REWARD_FIELD_NUMBER: _ClassVar[int]
+    SCRIPTED_FIELD_NUMBER: _ClassVar[int]
+    actions: _containers.RepeatedScalarFieldContainer[str]
+    observation: str
+    reward: float
+    scripted: str
+    def __init__(self, actions: _Optional[_Iterable[str]] = ..., reward: _Optional[float] = ..., observation: _Optional[str] = ..., scripted: _Optional[str] = ...) -> None: ...
+
+class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
