@@ -75,3 +75,4 @@ DUEL_CACHE = 1536  # MiB of solved duels that a process keeps
 DUELS_CACHED = 64  # solved duels that a process keeps
 COPIES = 4_096  # of a simulator lent on one stream
 LATTICE_BYTES = 32 * 2**20  # of a file of target weights
+WORKBOOK_ELEMENTS = 2_500_000  # of XML in one workbook; a cell takes two
