@@ -117,7 +117,8 @@ class _Check:
         landings: dict[int, list[float]] = defaultdict(list)
         for sortie in sorted(sorties, key=lambda sortie: (sortie["takeoff"], sortie["land"])):
             base = self.problem.home[self.platform[sortie["platform"]]]
-            if self.problem.stations[base] == math.inf:
+            instant = self.in_order(sortie["land"], sortie["takeoff"])  # sites may share a spot
+            if instant or self.problem.stations[base] == math.inf:
                 continue
             up = [land for land in landings[base] if not self.in_order(land, sortie["takeoff"])]
             if len(up) >= self.problem.stations[base]:

@@ -19,7 +19,8 @@ from mcts_server.engine.rng import Rng
 _FIRST_ROUND = 12  # sweeps of the fleet
 _SWEEPS_A_MISSION = 3  # in the longest rounds: a small problem gains more from many short ones
 _STEP_WORK = 500_000  # between looks at the budget, as the router counts it: about 15 ms
-_FINEST = 32  # cells of a bound in one of the search
+_CHOOSY = 0.15  # saves a third of the time, and costs less than that would gain
+_FINEST = 64  # cells of a bound in one of the search
 
 
 class Improver:
@@ -39,7 +40,7 @@ class Improver:
         self._cell = cell_length(problem)
         self._grids: dict[float, Struct] = {}
         self._prices = [self._opening_prices(start)] * threads
-        self._fineness = 2
+        self._fineness = 4
 
     def rounds(self) -> Iterator[np.ndarray | float]:
         """Yield schedules, and now and then an upper bound, until the budget is spent."""
@@ -48,11 +49,11 @@ class Improver:
         sweeps = _FIRST_ROUND
         for number in itertools.count():
             if sweeps < longest:
-                scale, premium = (2.0 if number < 2 else 1.0), 0.05
+                scale, premium, choosy = (2.0 if number < 2 else 1.0), 0.05, _CHOOSY
             else:  # vary the rounds: each grid hides some close fit
                 scale = self._rng.choice((1.0, 0.8, 0.5, 0.25) if may_halve else (1.0, 1.25))
-                premium = self._rng.choice((0.02, 0.05, 0.1))
-            yield from self._round(self._grid(scale), sweeps, premium)
+                premium, choosy = self._rng.choice((0.02, 0.05, 0.1)), number % 2 * _CHOOSY
+            yield from self._round(self._grid(scale), sweeps, premium, choosy)
             if number % 2 == 1 and self._fineness < _FINEST:
                 yield self.bound()
             sweeps = min(2 * sweeps, longest)
@@ -63,9 +64,9 @@ class Improver:
         if finest == np.inf:
             return np.inf
         self._fineness *= 2
-        grid, sweeps = self._grid(2.0 if self._fineness < 8 else 1.0), 3 * self._fineness
+        grid, sweeps = self._grid(2.0 if self._fineness == 8 else 1.0), 2 * self._fineness
         # With next to no premium, prices swing about those that give the lowest bound.
-        markets = self._markets(grid, 0.02, 0.05 / self._fineness, sweeps, step=2.5)
+        markets = self._markets(grid, 0.02, 0.08 / self._fineness, sweeps, step=2.5)
         self._sweep(grid, markets, sweeps)
         price, toll = np.zeros(grid.offset[-1]), np.zeros(markets[0].toll.shape)
         for market in markets:
@@ -79,11 +80,15 @@ class Improver:
         cell = max(self._cell / self._fineness, finest)
         return price_bound(self._problem, self._prices[0], cell, self._budget)
 
-    def _round(self, grid: Struct, sweeps: int, premium: float) -> Iterator[np.ndarray]:
+    def _round(
+        self, grid: Struct, sweeps: int, premium: float, choosy: float
+    ) -> Iterator[np.ndarray]:
         markets = self._markets(grid, premium, 10 * premium, sweeps, step=0.25)
+        for market in markets:
+            market.choosy = choosy
         self._sweep(grid, markets, sweeps - 1)
         for market in markets:
-            market.strict = True
+            market.strict, market.choosy = True, 0.0
         self._sweep(grid, markets, 1)
         self._prices = [Prices(grid, market.price, market.toll) for market in markets]
         for market in markets:

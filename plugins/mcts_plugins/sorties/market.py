@@ -37,6 +37,8 @@ def make_market(grid: Struct) -> Struct:
         premium=0.0,  # as a share of the scale
         growth=1.0,  # of the premium, in a sweep
         step=0.0,  # of a price in a sweep, as a share of the premium
+        wage=np.zeros(fleet),  # what each platform's route gains in a cell on a mission
+        choosy=0.0,  # the share of its wage below which a platform ignores a cell, to save time
         strict=False,  # whether a full base lets nobody else take off, whatever they would pay
     )
 
@@ -72,12 +74,12 @@ def _quote_tolls(grid: Struct, market: Struct, base: int) -> None:
 
 
 @jit
-def _book(grid: Struct, market: Struct, platform: int, count: int) -> None:
-    """Enter a platform's route in the books, or with a `count` of -1 strike it out."""
-    landed = 0.0
+def _book(grid: Struct, market: Struct, platform: int, count: int) -> float:
+    """Enter a platform's route, or with a `count` of -1 strike it out. Return its time on missions."""
+    landed = busy = 0.0
     for stop in market.routes[platform, : market.stops[platform]]:
         if stop.kind == VISIT:
-            mission = stop.place
+            mission, busy = stop.place, busy + stop.end - stop.begin
             for time in range(int(stop.begin), math.ceil(stop.end)):
                 whole = min(grid.close[mission], time + 1) - max(grid.open[mission], time)
                 part = min(stop.end, time + 1) - max(stop.begin, time)
@@ -89,6 +91,7 @@ def _book(grid: Struct, market: Struct, platform: int, count: int) -> None:
         else:
             for time in range(int(stop.begin), math.ceil(landed - 1e-9)):
                 market.airborne[grid.home[platform], time] += count
+    return busy
 
 
 @jit
@@ -119,10 +122,12 @@ def bid(grid: Struct, market: Struct, rng: Random, turns: int) -> None:
         order[drawn], order[turn] = order[turn], platform
         _book(grid, market, platform, np.int64(-1))
         _quote_tolls(grid, market, grid.home[platform])
+        market.router.least = market.choosy * market.wage[platform]
         best_route(grid, market.router, platform)
         stops = trace(grid, market.router, market.routes[platform])
         market.stops[platform] = stops if stops <= market.routes.shape[1] else 0
-        _book(grid, market, platform, np.int64(1))
+        busy = _book(grid, market, platform, np.int64(1))
+        market.wage[platform] = market.router.value / max(busy, 1.0)
         market.turns += 1
         if turn == len(order) - 1:
             _reprice(grid, market)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ _MISSION_COLUMNS = ("id", "start", "duration", "x", "y", "value_rate")
 _PLATFORM_COLUMNS = ("id", "endurance", "speed", "reset")
 _SITE_COLUMNS = ("id", "kind", "x", "y")
 _SITE_LIMITS = ("open", "close", "stations", "turnaround")
+_CORNERS = ("platform", "platforms", "platformid", "id")  # of the table of performance
 _CONTROL = re.compile(r"[\x00-\x1f\ufffe\uffff]")
 _ONE_BASE = Table("sites", [Row(1, list(_SITE_COLUMNS)), Row(2, ["base", "base", 0, 0])])
 
@@ -42,6 +44,11 @@ class _Ids:
         return number
 
 
+def _below_title(rows: list[Row]) -> list[Row]:
+    """The rows from the first that is more than one cell of text, if there is such a row."""
+    return list(dropwhile(lambda row: len(row.cells) == 1 and not is_number(row[0]), rows)) or rows
+
+
 class _Columns:
     """The rows below a table's header, read column by column."""
 
@@ -60,8 +67,9 @@ class _Columns:
         header = max(table.rows[:50], key=lambda row: len(names.keys() & map(key_of, row.cells)))
         found = [(names[key_of(c)], at) for at, c in enumerate(header.cells) if key_of(c) in names]
         self.at = dict(found)
-        if bare and not found and all(map(is_number, table.rows[0].cells)):
-            self.at, self.rows = {name: at for at, name in enumerate(bare)}, table.rows
+        body = _below_title(table.rows)
+        if bare and not found and all(map(is_number, body[0].cells)):
+            self.at, self.rows = {name: at for at, name in enumerate(bare)}, body
             width = len(bare)
         else:
             self.rows = [row for row in table.rows if row.number > header.number]
@@ -231,11 +239,16 @@ def _performance_layout(
     table: Table, platforms: _Ids, missions: _Ids
 ) -> tuple[list[Row], list[int]]:
     """The row of each platform and the column of each mission."""
-    headers = [row for row in table.rows[:50] if "platform" in map(key_of, row.cells)]
-    if not headers:
+    every_mission = list(range(len(missions.ids)))
+    for header in table.rows[:50]:
+        corners = [at for at, cell in enumerate(header.cells) if key_of(cell) in _CORNERS]
+        if header[0] == "" and [missions.get(c) for c in header.cells[1:]] == every_mission:
+            corners = [0]
+        if corners and sum(cell != "" for cell in header.cells) > (header[corners[0]] != ""):
+            break
+    else:
         return _bare_layout(table, len(platforms.ids), len(missions.ids))
-    header = max(headers, key=lambda row: len(row.cells))
-    names = [key_of(cell) for cell in header.cells].index("platform")
+    names = corners[0]
     columns: dict[int, int] = {}
     for at, cell in enumerate(header.cells):
         if at != names and cell != "":
@@ -264,10 +277,11 @@ def _bare_layout(table: Table, height: int, width: int) -> tuple[list[Row], list
         f"with no header that starts with 'platform', the table must be {height} rows (platforms) "
         f"of {width} numbers (missions)"
     )
-    for row in table.rows:
+    rows = _below_title(table.rows)
+    for row in rows:
         if len(row.cells) != width:
             raise table.error(row, str(min(len(row.cells), width) + 1), shape)
-    if len(table.rows) != height:
-        last = table.rows[: height + 1][-1] if table.rows else Row(1, [])
-        raise table.error(last, "1", f"{shape}, but it has {len(table.rows)} rows")
-    return table.rows, list(range(width))
+    if len(rows) != height:
+        last = rows[: height + 1][-1] if rows else Row(1, [])
+        raise table.error(last, "1", f"{shape}, but it has {len(rows)} rows")
+    return rows, list(range(width))

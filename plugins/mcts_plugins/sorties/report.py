@@ -71,7 +71,9 @@ def _bars(axes: Any, label: str, colour: str, spans: Any, thickness: float = 0.7
 
 
 def _legend(axes: Any) -> None:
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, borderaxespad=0)
+    legend = axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, borderaxespad=0)
+    for handle in legend.legend_handles:
+        handle.set_alpha(1)
 
 
 def _total(begins: Any, ends: Any, rates: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +111,13 @@ def _coverage(page: Page, account: Account) -> None:
             _ORANGE,
             zip(range(count), opens[order], closes[order], strict=True),
         )
-        _bars(below, "served", _BLUE, [(row[str(v.mission)], v.arrive, v.depart) for v in visits])
+        _bars(
+            below,
+            "served",
+            _BLUE,
+            [(row[str(v.mission)], v.arrive, v.depart) for v in visits],
+            0.85,
+        )
         _name_rows(below, "mission", list(row))
         below.set_xlabel("time")
         _legend(below)
@@ -198,7 +206,7 @@ def _map(page: Page, account: Account) -> None:
                     *points[count:][chosen].T, 60, _RED, marker=marker, label=label, zorder=4
                 )
         for place in range(0 if count <= _MOST_LABELS else count, len(points)):
-            offset = {"xytext": (6, 5), "textcoords": "offset points", "size": 8, "zorder": 5}
+            offset = {"xytext": (6, 5), "textcoords": "offset points", "size": 8, "zorder": 2.5}
             backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
             axes.annotate(_place_name(account, place), points[place], bbox=backing, **offset)
         axes.set(xlabel="x", ylabel="y")

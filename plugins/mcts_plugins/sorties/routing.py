@@ -48,6 +48,7 @@ def make_router(grid: Struct, most_lanes: int) -> Struct:
         cheapest=np.zeros(missions, np.float32),
         toll=np.zeros(grid.length + 2),  # [time]: in all, from the start
         since=np.zeros(grid.length + 2, np.int64),  # [time]: no sortie up to then starts earlier
+        least=0.0,  # cells that gain no more than this are passed over
         value=0.0,  # of the latest route, after prices and tolls
         work=0,  # stands and ways to them so far: a measure of time that is the same everywhere
         platform=0,
@@ -124,12 +125,12 @@ def _find_stands(grid: Struct, router: Struct) -> None:
     count = _ZEROS + 1
     for mission in range(len(grid.first_cell)):
         worth = np.float32(grid.worth[router.platform, mission])
-        router.live[mission] = worth > router.cheapest[mission]
+        router.live[mission] = worth - router.least > router.cheapest[mission]
         if not router.live[mission]:
             continue
         latest, time = _NONE, grid.first_cell[mission]
         for cell in range(grid.offset[mission], grid.offset[mission + 1]):
-            if worth > router.price[cell]:
+            if worth - router.least > router.price[cell]:
                 stand = router.stands[count]
                 stand.mission, stand.cell, stand.earlier = mission, time, latest
                 stand.begin = max(time, grid.open[mission])

@@ -83,7 +83,7 @@ def _admit(problem: Problem, rules: str, epsilon: float | None) -> None:
 def _default_iterations(problem: Problem, improve: bool) -> int:
     """Enough for a few seconds of work on a problem of usual size."""
     if improve:
-        return max(20_000, 130 * len(problem.platforms))
+        return 5_000 + 100 * len(problem.platforms)
     return max(1_000, min(1_000_000, 400_000_000 // problem.worth.size))
 
 

@@ -31,6 +31,7 @@ _SPELLINGS = {
     ".": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?"),
     ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d*)(?:,\d*)?(?:[eE][+-]?\d+)?"),
 }
+_PLAIN = re.compile(r"-?\d+(\.\d*)?")
 _TYPOGRAPHY = str.maketrans({"−": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "})
 
 
@@ -67,6 +68,8 @@ class Table:
     def number(self, row: Row, at: int, column: str) -> float:
         """The number in a cell."""
         cell = row[at]
+        if isinstance(cell, str) and "." in self.marks and len(self.marks) == 1:
+            cell = float(cell) if _PLAIN.fullmatch(cell) else cell  # the usual case, for speed
         if isinstance(cell, int | float) and not isinstance(cell, bool):
             values = {float(cell) if abs(cell) < 1e300 else math.inf}
         else:
@@ -122,14 +125,11 @@ def read_tables(documents: Sequence[Document]) -> dict[str, Table]:
     if sum(len(document.data) for document in documents) > limits.SCHEDULE_BYTES:
         raise LimitError(f"the tables are larger than the limit of {limits.SCHEDULE_BYTES:,} bytes")
     paths = [(PurePath(document.name), document) for document in documents]
-    files = [
-        (_NAMES[key_of(path.stem)], document)
-        for path, document in paths
-        if key_of(path.stem) in _NAMES and path.suffix.lower() in (".csv", ".tsv", ".txt")
-    ]
-    books = [d for path, d in paths if d.data.startswith(b"PK") and not path.name.startswith("~$")]
+    texts = [(path.stem, d) for path, d in paths if path.suffix.lower() in (".csv", ".tsv")]
+    files = _chosen(texts) if any(key_of(stem) in _NAMES for stem, _ in texts) else []
+    books = [document for document in documents if document.data.startswith(b"PK")]
     if files:
-        found = [(name, _read_csv(document)) for name, document in files]
+        found = [(name, read_csv(document)) for name, document in files]
     elif len(books) == 1:
         found = _read_workbook(books[0])
     else:
@@ -149,6 +149,18 @@ def read_tables(documents: Sequence[Document]) -> dict[str, Table]:
     return tables
 
 
+def _chosen(titled: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """The files or sheets that are tables of a problem, each with its usual name."""
+    chosen = [(_NAMES[key_of(title)], item) for title, item in titled if key_of(title) in _NAMES]
+    if "sites" not in dict(chosen):  # this table is optional, so a slip in its name would be silent
+        for title, _ in titled:
+            if re.search("(?<![a-z])(site|bases|farp)", title.casefold()):
+                raise InputError(
+                    f"if {title!r} is the table of sites, rename it sites; if not, rename or move it"
+                )
+    return chosen
+
+
 def _table(name: str, lines: Iterable[Sequence[Any]]) -> Table:
     rows, size = [], 0
     for number, line in enumerate(lines, 1):
@@ -163,7 +175,8 @@ def _table(name: str, lines: Iterable[Sequence[Any]]) -> Table:
     return Table(name, rows)
 
 
-def _read_csv(document: Document) -> Table:
+def read_csv(document: Document) -> Table:
+    """A file of UTF-8 text, with cells between commas, semicolons, tabs or bars."""
     try:
         text = document.data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -194,24 +207,51 @@ def _read_csv(document: Document) -> Table:
 def _read_workbook(document: Document) -> list[tuple[str, Table]]:
     from openpyxl import load_workbook
 
+    def opened(results: bool) -> Any:
+        return load_workbook(io.BytesIO(document.data), read_only=True, data_only=results)
+
     try:
-        # `zipfile` gives no more of a member than the size that the archive declares for it.
-        members = zipfile.ZipFile(io.BytesIO(document.data)).infolist()
-        if sum(member.file_size for member in members) > limits.WORKBOOK_BYTES:
-            raise LimitError(
-                f"{document.name}: unpacks to more than the limit of "
-                f"{limits.WORKBOOK_BYTES:,} bytes"
-            )
+        _admit_workbook(document)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = load_workbook(io.BytesIO(document.data), read_only=True, data_only=True)
-            found = []
-            for sheet in book.worksheets:
-                if name := _NAMES.get(key_of(sheet.title)):
-                    sheet.reset_dimensions()  # some programs record them wrongly
-                    where = f"{document.name}, sheet {sheet.title}"
-                    found.append((name, _table(where, sheet.iter_rows(values_only=True))))
+            found, formulas = [], opened(results=False)
+            for name, sheet in _chosen([(s.title, s) for s in opened(results=True).worksheets]):
+                sheet.reset_dimensions()  # some programs record them wrongly
+                table = _table(f"{document.name}, sheet {sheet.title}", sheet.values)
+                if name in ("platforms", "sites"):  # where an empty cell has a meaning
+                    _refuse_bare_formulas(table, sheet, formulas[sheet.title])
+                found.append((name, table))
             return found
     except InputError:
         raise
     except Exception as error:  # openpyxl lets out whatever a damaged part happens to cause
         raise InputError(f"{document.name}: not a readable .xlsx workbook ({error})") from error
+
+
+def _admit_workbook(document: Document) -> None:
+    """Refuse a small file that would fill the memory."""
+    archive, elements = zipfile.ZipFile(io.BytesIO(document.data)), 0
+    if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+        raise LimitError(
+            f"{document.name}: unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} bytes"
+        )
+    for member in archive.infolist():
+        with archive.open(member) as file:  # the size that it declares may be a lie
+            part = file.read(member.file_size)
+        if b"<!DOCTYPE" in part.replace(b"\0", b""):
+            raise InputError(f"{document.name}: has a DOCTYPE, which no spreadsheet writes")
+        elements += part.count(b"<") - part.count(b"</")
+        if elements > limits.WORKBOOK_ELEMENTS:
+            raise LimitError(
+                f"{document.name}: more than the limit of {limits.WORKBOOK_ELEMENTS:,} XML "
+                "elements, or about half as many cells. Save the tables as CSV"
+            )
+
+
+def _refuse_bare_formulas(table: Table, results: Any, formulas: Any) -> None:
+    """A workbook written by a program may hold formulas that were never worked out."""
+    formulas.reset_dimensions()
+    for cells in zip(results.rows, formulas.rows, strict=True):
+        for result, cell in zip(*cells, strict=True):
+            if cell.data_type == "f" and result.value is None and result.data_type == "n":
+                cause = "this formula has no result. Open the workbook in a spreadsheet and save it"
+                raise table.error(Row(cell.row, []), str(cell.column), cause)
