@@ -4,6 +4,7 @@ import resource
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from statistics import median
 from typing import Any
 
@@ -70,7 +71,7 @@ def main() -> None:
         lambda: solve(duel, watch=lambda _: calls.append(time.perf_counter()))
     )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    silence = max(b - a for a, b in zip(calls, calls[1:], strict=False))
+    silence = max(b - a for a, b in pairwise(calls))
     print(
         f"13 v 13, distinct: exact={solution.exact} in {seconds:.1f} s; the process peaked at "
         f"{peak:.2f} GiB (target 2); at most {silence * 1e3:.0f} ms between chances to stop (100)"

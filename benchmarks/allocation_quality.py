@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from benchmarks.duels import FAMILIES, wild
+from benchmarks.duels import FAMILIES, companies, wild
 from mcts_server import Struct, jit
 from mcts_server.allocation import (
     BLUE,
@@ -93,25 +93,25 @@ def loss() -> None:
 
 
 def error() -> None:
-    print("Approximate values of 160 duels of 4 to 9 a side (the stated error should cover 95%)")
-    found: dict[str, list[tuple[float, float]]] = {"plays": [], "formula": []}
-    for family in FAMILIES.values():
-        for seed in range(SEEDS, SEEDS + 40):
-            duel = family(4 + seed % 6, 4 + seed % 6, seed)
-            true, rough = solve(duel, threads=1).allocation().value, solve(duel, memory=0)
-            for name, plays in ("plays", None), ("formula", 0):
-                estimate = rough.allocation(plays=plays)
-                found[name].append((abs(estimate.value - true), estimate.error))
-    for name, pairs in found.items():
-        off, stated = np.transpose(pairs)
-        print(
-            f"  by {name}: off by {off.mean():.3f} on average, stated ± {stated.mean():.3f}, "
-            f"covered {np.mean(off <= stated):.0%}"
-        )
+    print("Approximate values against exact ones (the stated error should cover 95%)")
+    seeds = range(SEEDS, SEEDS + 30)
+    sets = {
+        "4 to 9 a side": [f(4 + n % 6, 4 + n % 6, n) for f in FAMILIES.values() for n in seeds],
+        "companies, 30 v 30": [companies(30, 30, seed) for seed in seeds],
+    }
+    for name, duels in sets.items():
+        true = np.array([solve(duel, threads=1).allocation().value for duel in duels])
+        for method, plays in ("plays", None), ("formula", 0):
+            found = [solve(duel, memory=0).allocation(plays=plays) for duel in duels]
+            off, stated = abs(true - [f.value for f in found]), [f.error for f in found]
+            print(
+                f"  {name} ({len(duels)}), by {method}: off by {off.mean():.3f} on average, "
+                f"stated ± {np.mean(stated):.3f}, covered {np.mean(off <= stated):.0%}"
+            )
 
 
 @jit
-def _beats_best_rate(fires: Struct, ours: int, rng: Random) -> float:
+def beats_best_rate(fires: Struct, ours: int, rng: Random) -> float:
     going = True
     while going:
         approximate(fires)
@@ -120,13 +120,11 @@ def _beats_best_rate(fires: Struct, ours: int, rng: Random) -> float:
     return 0.5 + ours * (approximate(fires) - 0.5)
 
 
-def large(plays: int = 100) -> None:
+def large(plays: int = 300) -> None:
     print("200 v 200: share won against best-rate fire, playing each side in turn (target > 0.5)")
     for name, family in FAMILIES.items():
-        duels, rng = [pack(family(200, 200, SEEDS + n)) for n in range(5)], Rng(1)
-        wins = [
-            _beats_best_rate(duels[n % 5].copy(), (BLUE, RED)[n % 2], rng) for n in range(plays)
-        ]
+        duels, rng = [pack(family(200, 200, SEEDS + n)) for n in range(3)], Rng(1)
+        wins = [beats_best_rate(duels[n % 3].copy(), (BLUE, RED)[n % 2], rng) for n in range(plays)]
         margin = 1.96 * np.std(wins) / math.sqrt(plays)
         print(f"  {name}: {np.mean(wins):.2f} ± {margin:.2f} over {plays} plays")
 

@@ -79,6 +79,7 @@ FAMILIES: dict[str, Callable[[int, int, int], Duel]] = {
     "firefight": random_duel,
     "uniform": uniform,
     "graded": graded,
+    "companies": companies,
     "specialists": specialists,
 }
 

@@ -12,34 +12,37 @@ rates, as it would in the exact solution.
 
 import math
 
-import numpy as np
+from numba import int64
 
 from mcts_server.allocation.fires import BLUE, RED, aim
 from mcts_server.engine.native import Struct, jit
 
 _FITS = 2  # threat depends on the enemies' worth, and that on their threat; a third adds nothing
 _LEAST_THREAT, _LEAST_EXPOSURE = 0.001, 0.05  # added to each, as shares of the side's mean
+_TINY = 1e-300
 
 
 @jit
 def approximate(fires: Struct) -> float:
-    """About the probability that blue wins, from seven passes over the rates."""
+    """About the probability that blue wins, from five passes over the rates."""
     units = len(fires.side)
-    blue_lives = red_lives = blue_safe = red_safe = False
+    blues = reds = 0
+    blue_safe = red_safe = False
     for unit in range(units):
-        fires.worth[unit], fires.pick[unit] = abs(fires.side[unit]), -1
-        blue_lives |= fires.side[unit] == BLUE
-        red_lives |= fires.side[unit] == RED
-    if not (blue_lives and red_lives):
-        return 1.0 if blue_lives else 0.0
+        fires.worth[unit] = fires.hardness[unit] = abs(fires.side[unit])
+        fires.pick[unit] = -1
+        blues += fires.side[unit] == BLUE
+        reds += fires.side[unit] == RED
+    if not (blues and reds):
+        return 1.0 if blues else 0.0
 
     blue = red = (0.0, 0.0, 0.0)
     for _ in range(_FITS):
-        _fit(fires)
+        _fit(fires, blues + reds)
         for unit in range(units):
             blue_safe |= fires.side[unit] == BLUE and fires.exposure[unit] == 0
             red_safe |= fires.side[unit] == RED and fires.exposure[unit] == 0
-        blue, red = _appraise(fires, np.int64(BLUE)), _appraise(fires, np.int64(RED))
+        blue, red = _appraise(fires, int64(BLUE)), _appraise(fires, int64(RED))
     (blue_worth, blue_scale, blue_spread), (red_worth, red_scale, red_spread) = blue, red
     blue_fire = red_fire = 0.0
     for unit in range(units):
@@ -71,24 +74,57 @@ def approximate(fires: Struct) -> float:
 
 
 @jit(inline=True)
-def _fit(fires: Struct) -> None:
-    """Set each unit's exposure to all its enemies, and its threat to them by their worth."""
+def _fit(fires: Struct, living: int) -> None:
+    """Set each unit's threat and exposure: p-norms of its fastest rates on, and from, each enemy.
+
+    In a small duel a unit may have to fire at any enemy, so p is 1. In a large one it only ever
+    uses its best few rates, so p grows with the duel.
+    """
+    squarings = 0
+    while living >> squarings >= 20 and squarings < 5:
+        squarings += 1
     for unit in range(len(fires.side)):
         fires.exposure[unit] = fires.fastest[unit] = 0.0
     for unit in range(len(fires.side)):
-        if fires.side[unit]:
-            rates = range(fires.hits[fires.first[unit]], fires.hits[fires.last[unit]])
-            for at in rates:
-                target = fires.victim[at]
-                fires.fastest[target] = max(fires.fastest[target], fires.kill_rate[at])
-            breadth = 0.0
-            for at in rates:
-                target = fires.victim[at]
-                breadth += fires.fastest[target] * fires.worth[target]
-                fires.exposure[target] += fires.fastest[target]
-                fires.fastest[target] = 0.0
-            # Its best target matters now, and the others later.
-            fires.threat[unit] = math.sqrt(aim(fires, unit)) * math.sqrt(breadth)
+        if not fires.side[unit]:
+            continue
+        count, peak, powers = 0, _TINY, 0.0
+        for at in range(fires.hits[fires.first[unit]], fires.hits[fires.last[unit]]):
+            target, rate = fires.victim[at], fires.kill_rate[at]
+            if fires.side[target] and rate > fires.fastest[target]:
+                if fires.fastest[target] == 0:
+                    fires.roster[count] = target
+                    count += 1
+                fires.fastest[target] = rate
+                peak = max(peak, rate * fires.hardness[target])
+        for place in range(count):
+            enemy = fires.roster[place]
+            hardness = fires.hardness[enemy]  # a rate counts for more where few others have one
+            powers += _power(fires.fastest[enemy] * hardness / peak, squarings) * hardness**2
+        breadth = peak * _root(powers, squarings)
+        for place in range(count):
+            enemy = fires.roster[place]
+            share = _power(fires.fastest[enemy] / breadth, squarings)
+            fires.exposure[enemy] += breadth * share + _TINY
+            fires.fastest[enemy] = 0.0
+        # Its best choice matters now, and its other targets later.
+        fires.threat[unit] = math.sqrt(aim(fires, unit)) * math.sqrt(breadth)
+    for unit in range(len(fires.side)):
+        fires.exposure[unit] = _root(fires.exposure[unit], squarings)
+
+
+@jit(inline=True)
+def _power(number: float, squarings: int) -> float:
+    for _ in range(squarings):
+        number *= number
+    return number
+
+
+@jit(inline=True)
+def _root(number: float, squarings: int) -> float:
+    for _ in range(squarings):
+        number = math.sqrt(number)
+    return number
 
 
 @jit
@@ -97,7 +133,7 @@ def _appraise(fires: Struct, side: int) -> tuple[float, float, float]:
 
     Gives their total; T's mean × the enemy's Σ score, up to a constant; and its variance ÷ mean².
     """
-    count, threat, exposure = 0, 1e-300, 1e-300
+    count, threat, exposure = 0, _TINY, _TINY
     for unit in range(len(fires.side)):
         if fires.side[unit] == side:
             fires.roster[count] = unit
@@ -116,6 +152,7 @@ def _appraise(fires: Struct, side: int) -> tuple[float, float, float]:
     for place in range(count):
         unit = fires.roster[place]
         threat, hardness = fires.threat[unit], 1 / fires.exposure[unit]
+        fires.hardness[unit] = hardness
         earlier += hardness
         # This counts k = j twice, which plays measurably better than once.
         fires.worth[unit] = threat * earlier + hardness * later

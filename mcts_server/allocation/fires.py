@@ -21,6 +21,7 @@ the duel again, set `fires.side[unit] = 0`.
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from mcts_server.allocation.duel import Duel
 from mcts_server.engine.native import Struct, jit
@@ -49,6 +50,7 @@ def fire_fields(units: int, choices: int, rates: int, small: int = 8) -> dict[st
         "roster": np.zeros(units, np.int64),
         "threat": np.zeros(units),
         "exposure": np.zeros(units),
+        "hardness": np.zeros(units),
         "fastest": np.zeros(units),
     }
 
@@ -117,7 +119,7 @@ def aim(fires: Struct, unit: int) -> float:
             score += fires.kill_rate[at] * fires.worth[fires.victim[at]]
         fires.score[choice] = score
         if score > best:
-            best, pick = score, np.int64(choice)
+            best, pick = score, int64(choice)
     fires.pick[unit] = pick
     return best
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from random import Random
 
 import numpy as np
+from numba import int64
 
 from mcts_server import limits
 from mcts_server.allocation.endurance import approximate
@@ -40,11 +41,15 @@ def estimate(
         batch = min(plays - played, max(1, _BATCH // size))
         won, stalled = _play(fires, sides, rng, batch)
         wins, stalemates, played = wins + won, stalemates + stalled, played + batch
+    # The larger the duel, the more a slight edge to one side moves its value.
+    size_factor = math.sqrt(np.count_nonzero(sides))
     if not played:
-        return formula, 0.04 + 0.3 * math.sqrt(formula * (1 - formula)), None, 0
+        error = 0.04 + (0.2 + 0.035 * size_factor) * math.sqrt(formula * (1 - formula))
+        return formula, min(error, max(formula, 1 - formula)), None, 0
     value = (wins + stalemates / 2) / played
     centre = (value * played + 2) / (played + 4)  # Agresti and Coull's interval
-    error = 1.96 * math.sqrt(centre * (1 - centre) / (played + 4)) + 0.02
+    spread = math.sqrt(centre * (1 - centre))
+    error = 0.01 + (1.96 / math.sqrt(played + 4) + 0.008 * size_factor) * spread
     return value, error, stalemates / played, played
 
 
@@ -72,7 +77,7 @@ def advance(fires: Struct, rng: Random) -> bool:
         dead = 0
         for at in range(fires.hits[fires.pick[shooter]], fires.hits[fires.pick[shooter] + 1]):
             if draw >= 0 and fires.side[fires.victim[at]] and fires.kill_rate[at] > 0:
-                dead = np.int64(fires.victim[at])
+                dead = int64(fires.victim[at])
                 draw -= fires.kill_rate[at]
         fires.side[dead], fires.worth[dead], rate[dead] = 0, 0.0, 0.0
         for unit in range(units):  # only a pick that harmed the dead unit can have been overtaken

@@ -1,14 +1,17 @@
 """Reads a duel from JSON."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.allocation.duel import Choice, Duel, Unit
 from mcts_server.errors import InputError, LimitError
 from mcts_server.tasks import Document
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def read_duel(document: Document) -> Duel:
@@ -20,7 +23,13 @@ def read_duel(document: Document) -> Duel:
     except InputError as error:
         raise type(error)(f"{document.name}: {error}") from None
     except json.JSONDecodeError as error:
-        fault = f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
+        found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+        fault = (
+            f"line {error.lineno}, column {error.colno}: not valid JSON at "
+            f"{repr(found) if found else 'the end'} ({error.msg}). "
+            "JSON has no comments, trailing commas or decimal commas"
+        )
+        fault = fault if error.doc.strip() else "the file is empty"
     except UnicodeDecodeError:
         fault = "not UTF-8 text: save it as UTF-8"
     except ValueError:
@@ -61,12 +70,16 @@ def _choice(content: Any, number: int, unit: str) -> Choice:
     name, rates = _fields(content, place, ("id", "rates"))
     if not isinstance(rates, dict):
         raise InputError(f'{place} needs rates such as {{"R1": 0.5}}, not {rates!r:.40}')
+    if str in map(type, rates.values()):  # as some exports write numbers
+        rates = {
+            t: float(r) if type(r) is str and _NUMBER.fullmatch(r) else r for t, r in rates.items()
+        }
     return Choice(_id(name, place), rates)
 
 
 def _fields(content: Any, place: str, keys: tuple[str, str]) -> tuple[Any, Any]:
     """Two members of an object, in any letter case. Others, such as comments, are left alone."""
-    if not isinstance(content, dict | Mapping):
+    if not isinstance(content, dict):
         wanted = " and ".join(f'"{key}"' for key in keys)
         raise InputError(f"{place} must be an object with {wanted}, not {content!r:.40}")
     if keys[0] not in content or keys[1] not in content:
@@ -87,6 +100,6 @@ def _id(content: Any, place: str) -> str:
     """An id. A whole number will do, since the keys of rates can only spell it as text."""
     if type(content) not in (str, int) or content == "":
         raise InputError(f"{place} needs text for its id, not {content!r:.40}")
-    if not (name := str(content)).isprintable():
-        raise InputError(f"{place} has an unprintable character in its id, {content!r:.60}")
+    if _CONTROL.search(name := str(content)):
+        raise InputError(f"{place} has a control character in its id, {content!r:.60}")
     return name

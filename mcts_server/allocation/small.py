@@ -43,12 +43,12 @@ def _settle(fires: Struct, living: int, subset: int) -> float:
             low = max(low, after)
         elif side:
             high = min(high, after)
-    value = (low + high) / 2
+    trial, value = (low + high) / 2, -1.0
     for attempt in range(ROUNDS):
         for place in range(living):
             unit = fires.roster[place]
             if fires.side[unit]:
-                gain = fires.side[unit] * (value - fires.subsets[subset & ~(1 << place)])
+                gain = fires.side[unit] * (trial - fires.subsets[subset & ~(1 << place)])
                 fires.worth[unit] = max(gain, FAINT)
         excess = slope = 0.0
         for place in range(living):
@@ -58,9 +58,12 @@ def _settle(fires: Struct, living: int, subset: int) -> float:
                 slope += total_rate(fires, fires.pick[unit])
         if slope == 0:
             return 0.5
-        low, high = (value, high) if excess > 0 else (low, value)
-        trial = min(max(value + excess / slope, low), high)
-        if abs(trial - value) <= TOLERANCE * value + FAINT:
-            return trial
-        value = (low + high) / 2 if attempt >= NEWTON_ROUNDS and attempt & 1 else trial
+        low, high = (trial, high) if excess > 0 else (low, trial)
+        root = min(max(trial + excess / slope, low), high)
+        close = root * TOLERANCE + FAINT
+        if abs(root - value) <= close or high - low <= 4 * close:
+            return root
+        value, trial = root, min(max(root + (2 if excess > 0 else -2) * close, low), high)
+        if attempt >= NEWTON_ROUNDS and attempt & 1:
+            trial = (low + high) / 2
     return value

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from mcts_server import limits
 from mcts_server.allocation.duel import Choice, Duel
@@ -211,6 +212,6 @@ def _rank_choices(fires: Struct, seconds: np.ndarray, costs: np.ndarray) -> None
             for choice in range(fires.first[unit], fires.last[unit]):
                 if choice != pick and fires.score[choice] > 0:
                     loss = fires.score[pick] - fires.score[choice]
-                    cost = loss / (others + total_rate(fires, np.int64(choice)))
+                    cost = loss / (others + total_rate(fires, int64(choice)))
                     if seconds[unit] < 0 or cost < costs[unit]:
                         seconds[unit], costs[unit] = choice, cost

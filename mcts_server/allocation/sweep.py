@@ -4,7 +4,9 @@ For a trial value v, each unit takes the choice with the largest Σ rate × |V(w
 Blue's sum of these less red's, the excess, falls as v rises and is 0 at the state's value (report
 §3.3.2). The report's iteration is Newton's method on it. Here that stays within a bracket, so it
 always ends. A death never hurts the other side, so the bracket starts as the best value after a
-blue death and the worst after a red one, and its middle is a close first trial.
+blue death and the worst after a red one, and its middle is a close first trial. Each later trial
+lies a hair beyond Newton's root, and the search ends when that root repeats: with rates far apart,
+a step can be tiny just short of a kink in the excess, and still be far from the value.
 
 `exact.Table` describes `table`.
 """
@@ -123,24 +125,32 @@ def _enter_slots(table: Struct, work: Struct, slot: int) -> tuple[Any, Any, Any]
 def _settle(table: Struct, work: Struct, low: Any, high: Any) -> tuple[Any, Any]:
     """The value, and the total rate of the picks that give it."""
     zero, half, faint = spread(0.0), spread(0.5), spread(FAINT)
-    value, slope = (low + high) * half, zero
+    trial, value, slope = (low + high) * half, spread(-1.0), zero
     for attempt in range(ROUNDS):
         for column in range(len(table.depth)):
             kind = table.kind[column]
-            gain = (value - load(work.after, kind * LANES)) * spread(table.side[kind])
+            gain = (trial - load(work.after, kind * LANES)) * spread(table.side[kind])
             gain = if_above(gain, faint, gain, faint) * load(work.reach, column * LANES)
             store(work.gain, column * LANES, gain)
         excess, slope = _fire(table, work)
-        low, high = if_above(excess, zero, value, low), if_above(zero, excess, value, high)
-        trial = if_above(slope, zero, value + excess / slope, half)
-        trial = if_above(low, trial, low, if_above(trial, high, high, trial))
-        step = if_above(trial, value, trial - value, value - trial)
-        value, close = trial, value * spread(TOLERANCE) + faint
-        if not any_above(step, close):
+        low, high = if_above(excess, zero, trial, low), if_above(zero, excess, trial, high)
+        root = _within(if_above(slope, zero, trial + excess / slope, half), low, high)
+        move, close = (
+            if_above(root, value, root - value, value - root),
+            root * spread(TOLERANCE) + faint,
+        )
+        value, move = root, if_above(high - low, close * spread(4.0), move, zero)
+        if not any_above(move, close):
             break
+        trial = _within(root + if_above(excess, zero, close, zero - close) * spread(2.0), low, high)
         if attempt >= NEWTON_ROUNDS and attempt & 1:
-            value = if_above(step, close, (low + high) * half, value)
+            trial = if_above(move, close, (low + high) * half, trial)
     return value, slope
+
+
+@jit(inline=True)
+def _within(number: Any, low: Any, high: Any) -> Any:
+    return if_above(low, number, low, if_above(number, high, high, number))
 
 
 @jit(inline=True)

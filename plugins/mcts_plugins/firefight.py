@@ -1,6 +1,6 @@
 """The fire-allocation duel as a simulator. Exact values are known, so it measures regret."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from random import Random
 from types import MappingProxyType
 from typing import Any
@@ -182,7 +182,7 @@ class Firefight(Compiled):
         blue: int = 4,
         red: int = 4,
         seed: int = 0,
-        duel: Duel | Mapping[str, Any] | str | None = None,
+        duel: Duel | dict[str, Any] | str | None = None,
     ) -> None:
         if duel == "report":
             duel = _tabled(*_REPORT)
