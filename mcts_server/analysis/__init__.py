@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mcts_server.analysis.comparison import compare as compare
+    from mcts_server.analysis.comparison import compare_lent as compare_lent
+    from mcts_server.analysis.explaining import explain as explain
+    from mcts_server.analysis.explaining import explain_lent as explain_lent
     from mcts_server.analysis.page import COLOURS as COLOURS
     from mcts_server.analysis.page import Page as Page
     from mcts_server.analysis.results import run_study as run_study
@@ -17,7 +21,11 @@ _HOMES = {
     "COLOURS": "page",
     "Estimate": "statistics",
     "Page": "page",
+    "compare": "comparison",
+    "compare_lent": "comparison",
     "estimate": "statistics",
+    "explain": "explaining",
+    "explain_lent": "explaining",
     "play": "runs",
     "run_study": "results",
     "write_csv": "spreadsheets",

@@ -1,6 +1,6 @@
 """One episode: the true state, and the players that take turns at it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -165,11 +165,19 @@ def tell(player: Any, action: Any, observation: Any, *, first: bool) -> None:
         player.begin(observation)
 
 
-def describer(simulator: Any) -> Callable[[Any], str]:
-    """What puts an action into words: the simulator's `describe`, or else its plain text."""
-    joint = hasattr(simulator, "pending")
+class Words:
+    """Puts a simulator's actions into words: by its `describe`, or else as their plain text."""
 
-    def plainly(action: Any) -> str:
-        return "; ".join(map(str, action)) if joint and isinstance(action, tuple) else str(action)
+    def __init__(self, simulator: Any = None) -> None:
+        self.joint = hasattr(simulator, "pending")
+        self._describe = getattr(simulator, "describe", None)
 
-    return getattr(simulator, "describe", plainly)
+    def __call__(self, action: Any) -> str:
+        if self._describe:
+            return str(self._describe(action))
+        return "; ".join(map(str, action)) if self.joint else str(action)
+
+    def against(self, action: Any, taken: Any) -> str:
+        """Of a joint action, only the parts that differ from the one `taken`."""
+        changed = tuple(part for part in action if part not in taken) if self.joint else ()
+        return f"instead, {self(changed)}" if changed and changed != action else self(action)

@@ -1,7 +1,7 @@
 """Pieces that several figures are drawn from."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -78,3 +78,20 @@ def legend(plot: Any, keys: Sequence[Any], names: Sequence[str]) -> None:
     # matplotlib leaves out a name that starts with an underscore.
     names = [" " + name if name.startswith("_") else name for name in names]
     plot.figure.legend(keys, names, loc="outside upper center", ncols=columns)
+
+
+def shares(plot: Any, samples: Mapping[str, np.ndarray], axis: str, colour: int = 0) -> None:
+    """Histograms side by side. Where there are few distinct values, each has a bar of its own."""
+    values = np.unique(np.concatenate(list(samples.values())).round(10))
+    span = float(np.ptp(values)) or 1.0
+    step = float(np.diff(values).min()) if len(values) > 1 else span
+    if span / step > 30:
+        step = span / 20
+    centres = values[0] + step * np.arange(round(float(np.ptp(values)) / step) + 1)
+    width = min(0.85 * step, span / 6) / len(samples)
+    for number, sample in enumerate(samples.values()):
+        places = np.rint((sample - values[0]) / step).astype(int).clip(0, len(centres) - 1)
+        heights = 100 * np.bincount(places, minlength=len(centres)) / len(sample)
+        offset = width * (number - (len(samples) - 1) / 2)
+        plot.bar(centres + offset, heights, width, color=COLOURS[colour + number])
+    plot.set(xlabel=axis, ylabel="share of runs (%)")

@@ -9,9 +9,10 @@ from mcts_server.analysis.policies import SCRIPTED
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.futures import Futures
 from mcts_server.engine.jobs import Lender, Opening
+from mcts_server.engine.lender import _index as index_of
 from mcts_server.engine.replay import search_lent
 from mcts_server.engine.rng import mix, signed
-from mcts_server.errors import endless
+from mcts_server.errors import SimulatorError, endless
 from mcts_server.options import ALGORITHMS, Options, Watch
 
 SEEDS = 2**31  # a lent simulator may hold its seed in 32 bits
@@ -23,6 +24,7 @@ class LentRun(NamedTuple):
     total: float
     steps: int
     actions: Sequence[Any] = ()  # where a search chose them
+    defaults: Sequence[Any] = ()  # what the script would have done at the same turns
 
 
 def earned(opening: Opening) -> tuple[float, float]:
@@ -37,6 +39,13 @@ def is_over(opening: Opening) -> bool:
     if len(opening.turns) > limits.STEPS:
         raise endless()
     return not len(opening.turns[-1].actions) or len(opening.turns) > opening.horizon > 0
+
+
+def place(action: Any, actions: Sequence[Any]) -> int:
+    """Where an action stands among a turn's. It may have been through JSON, which has no tuples."""
+    if (found := index_of(action, list(actions))) < 0:
+        raise SimulatorError(f"{action!r} is not among the actions {actions!r}")
+    return found
 
 
 def search_turn(
@@ -68,4 +77,5 @@ def lent_episode(
     options = replace(options, algorithm=policy)
     while not is_over((futures := Futures(lender, seed % SEEDS, history)).opening):
         history.append(search_turn(futures, options, decisions, watch).action)
-    return LentRun(earned(futures.opening)[0], len(history), history)
+    defaults = [turn.default for turn in futures.opening.turns[:-1]]
+    return LentRun(earned(futures.opening)[0], len(history), history, defaults)

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.analysis.recipes import Recipe
+from mcts_server.analysis.recipes import recipe_for
 from mcts_server.analysis.statistics import Estimate, Tally, blocks, check_count
 from mcts_server.analysis.trials import Trial
 from mcts_server.analysis.workers import Workers
@@ -47,14 +48,14 @@ def play(
     watch: Watch | None = None,
     **options: Any,
 ) -> Outcome:
-    """Play episodes of a simulator, or of the one with this name, under a policy.
+    """Play episodes of a simulator, given itself, by name or as the path of a scenario, under a policy.
 
     The policy is by default the search that `options` describe. `seed` fixes the luck of every
     episode, for any policy and any number of workers.
     """
     check_count("episodes", episodes, limits.EPISODES)
     settings = read_options(options)
-    subject = Recipe(simulator) if isinstance(simulator, str) else simulator
+    subject = recipe_for(simulator) if isinstance(simulator, str | Path) else simulator
     trial = Trial(subject, policy or settings.algorithm, settings, opponent)
     trial.prepare()
     began, done, steps = time.perf_counter(), 0, 0

@@ -144,5 +144,9 @@ def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:
 
 def check_count(name: str, value: object, most: int, least: int = 1) -> None:
     """Refuse a number of replications, or the like, that is out of range."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")

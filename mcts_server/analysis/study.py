@@ -10,7 +10,7 @@ from typing import Any
 from mcts_server.analysis import designs
 from mcts_server.analysis.designs import Factor, Point
 from mcts_server.analysis.policies import check_policy, script_names
-from mcts_server.analysis.recipes import Recipe, read_model, scenario_file
+from mcts_server.analysis.recipes import Recipe, read_model, scenario_request
 from mcts_server.analysis.study_file import StudyFile, read_study_file
 from mcts_server.analysis.trials import Trial
 from mcts_server.analysis.workers import plugin_files
@@ -110,7 +110,7 @@ def _recipe(file: StudyFile, folder: Path) -> Recipe:
         raise InputError("a path cannot hold a null character")
     parameters, model = designs.flattened(file.set), read_model(beside(file.model))
     if (scenario := beside(file.scenario)) and not file.simulator:
-        source = scenario_file(scenario, file.side, file.adapter, beside(file.weapons))
+        source = scenario_request(scenario, file.side, file.adapter, beside(file.weapons))
         return Recipe(source, parameters, model)
     if scenario or not file.simulator:
         raise InputError('give either simulator = "NAME" or scenario = "FILE"')
@@ -183,7 +183,7 @@ def _check_name(
     if name in (*_TUNABLE, "seconds", "algorithm"):
         _options({name: None}, "vary" if also else "set")
         raise InputError(f"{name} is an option of the search: put it under [search]")
-    if declared and "**" not in declared:
+    if "**" not in declared:
         raise unknown(f"{recipe.name} parameter", name, (*declared, *also))
 
 

@@ -46,7 +46,9 @@ def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: s
             figures.intervals(axes[0, 0], names, [cell.value for cell in cells], f"mean {measure}")
             for plot in axes[0, 1:]:
                 gains = [cell.gain for cell in cells]
-                figures.intervals(plot, [""] * len(names), gains, f"gain over {names[0]}", zero=True)
+                figures.intervals(
+                    plot, [""] * len(names), gains, f"gain over {names[0]}", zero=True
+                )
         return
     panels, joined = _panels(results, factors)
     shape = {"nrows": min(len(names), 2), "ncols": len(panels), "sharey": "row", "sharex": "col"}
@@ -204,7 +206,9 @@ def _squares(plot: Any, across: Factor, up: Factor | None, marks: Any, names: li
         plot.add_patch(Rectangle((x - 0.49, y - 0.48), 0.98, 0.96, **look))
         if len(marks) <= _LABELLED_SQUARES and len(across.levels) <= 8:
             plot.text(x, y, note, ha="center", va="center", fontsize=8)
-    plot.set(xlim=(-0.5, len(across.levels) - 0.5), ylim=(-0.5, (len(up.levels) if up else 1) - 0.5))
+    plot.set(
+        xlim=(-0.5, len(across.levels) - 0.5), ylim=(-0.5, (len(up.levels) if up else 1) - 0.5)
+    )
     plot.set_xlabel(figures.clipped(across.label))
     _name_ticks(plot.xaxis, across.levels)
     _name_ticks(plot.yaxis, up.levels if up else [""])
@@ -259,7 +263,9 @@ def _method(page: Page, results: Results) -> None:
             f"Episodes were added until each {aim} was known to ±{precision:g}, up to "
             f"{study.file.episodes:,} for a policy at a point"
         ) + (f"; {short} of {len(aims)} reached that limit first." if short else ".")
-    settings = [f"{k} = {shown(v)}" for k, v in (study.recipe.parameters | study.file.search).items()]
+    settings = [
+        f"{k} = {shown(v)}" for k, v in (study.recipe.parameters | study.file.search).items()
+    ]
     page.text(
         f"Episode n has the same luck for every policy and point, from seed {study.file.seed}. "
         f"{rule} Each interval is a 95% interval on its own, so about one in twenty misses."

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.analysis.episode import Cast, Episode, describer
+from mcts_server.analysis.episode import Cast, Episode, Words
 from mcts_server.analysis.lent import lent_episode
 from mcts_server.analysis.policies import check_policy, is_replayed, rollout_name
 from mcts_server.analysis.recipes import Recipe
@@ -66,7 +66,7 @@ class Trial:
             lent_episode(lender, seed, self.policy, replace(options, seed=seed))
             for seed in numbers.tolist()
         ]
-        return _batch([(run.total, run.steps, run.actions) for run in runs], str)
+        return _batch([(run.total, run.steps, run.actions) for run in runs], Words())
 
 
 def _in_bulk(cast: Cast, numbers: np.ndarray) -> Batch:
@@ -83,13 +83,13 @@ def _one_by_one(cast: Cast, numbers: np.ndarray) -> Batch:
             if mover == 0:
                 actions.append(action)
         runs.append((episode.earned, episode.time, actions))
-    return _batch(runs, describer(cast.simulator))
+    return _batch(runs, Words(cast.simulator))
 
 
-def _batch(runs: Sequence[tuple[float, int, Sequence[Any]]], describe: Callable) -> Batch:
+def _batch(runs: Sequence[tuple[float, int, Sequence[Any]]], words: Words) -> Batch:
     def opening(actions: Sequence[Any]) -> Opening:
         switch = next((at for at, action in enumerate(actions) if action != actions[0]), None)
-        return Opening(describe(actions[0]) if actions else "", switch)
+        return Opening(words(actions[0]) if actions else "", switch)
 
     returns, steps, actions = zip(*runs, strict=True)
     return Batch(np.array(returns, float), np.array(steps), list(map(opening, actions)))

@@ -1,6 +1,7 @@
 """The options of the commands that play episodes."""
 
 import os
+from typing import Any
 
 import click
 
@@ -31,3 +32,19 @@ def worker_options(callback: Callback) -> Callback:
         "--scheduler", metavar="ADDRESS", help="Play on the Dask cluster of this scheduler."
     )
     return workers(scheduler(callback))
+
+
+def scenario_options(callback: Callback) -> Callback:
+    """Passes `side`, `weapons` and `adapter`, for `recipe_of`."""
+    side = click.option("--side", metavar="NAME", help="Of a scenario: the side that decides.")
+    weapons = click.option("--weapons", metavar="FILE", help="Of a scenario: a weapons table.")
+    adapter = click.option("--adapter", metavar="NAME", help="Of a scenario: its adapter.")
+    return side(weapons(adapter(callback)))
+
+
+def recipe_of(subject: str, settings: dict[str, Any]) -> Any:
+    """The recipe for a simulator. The options that describe it are taken out of `settings`."""
+    from mcts_server.analysis.recipes import recipe_for
+
+    names = "parameters", "model", "side", "weapons", "adapter"
+    return recipe_for(subject, **{name: settings.pop(name) for name in names})

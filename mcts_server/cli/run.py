@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from mcts_server.cli.options import WHOLE, json_option, print_json, search_options, set_option
-from mcts_server.cli.playing import model_option, opponent_option, worker_options
+from mcts_server.cli.playing import (
+    model_option,
+    opponent_option,
+    recipe_of,
+    scenario_options,
+    worker_options,
+)
 from mcts_server.cli.progress import progress_bar
 from mcts_server.options import Options
 
@@ -20,6 +26,7 @@ from mcts_server.options import Options
 )
 @click.option("--episodes", type=WHOLE, default=100, show_default=True, help="How many to play.")
 @set_option
+@scenario_options
 @opponent_option
 @model_option
 @search_options
@@ -28,8 +35,6 @@ from mcts_server.options import Options
 def command(
     simulator: str,
     policy: str | None,
-    parameters: dict[str, Any],
-    model: str | None,
     options: Options,
     as_json: bool,
     **settings: Any,
@@ -39,10 +44,9 @@ def command(
     SIMULATOR is a name that `mcts plugins` lists, or a scenario file. One --seed gives every policy
     the same luck.
     """
-    from mcts_server.analysis.recipes import recipe_for
     from mcts_server.analysis.runs import play
 
-    recipe = recipe_for(simulator, parameters, model)
+    recipe = recipe_of(simulator, settings)
     with progress_bar("Playing") as watch:
         outcome = play(recipe, policy, watch=watch, **settings, **vars(options))
     if as_json:
