@@ -1,4 +1,4 @@
-"""Movement, detection and fire. `f` is `tables.forces` throughout, and `plans` one PLAN an entity.
+"""Movement, detection and fire. `f` is `tables.forces` throughout, and `work` a simulator's scratch.
 
 Time advances in legs. During a leg each entity keeps one velocity and one aim, and the leg ends
 when either might change. Shots are discrete, but none is rolled for: a shooter draws its `luck`,
@@ -67,10 +67,10 @@ def splash(f: Struct, state: Struct, slot: int, aim: int, distance: float, victi
 
 @jit(inline=True)
 def _hazard(probability: float) -> float:
-    return -math.log1p(-min(probability, _CERTAIN)) if probability > 0 else 0.0
+    return -math.log(1 - min(probability, _CERTAIN)) if probability > 0 else 0.0
 
 
-@jit
+@jit(inline=True)
 def _watched(f: Struct, state: Struct, entity: int) -> bool:
     """Whether a sensor of the other side reaches an entity."""
     low, high = enemies_of(f, entity)
@@ -152,8 +152,8 @@ def _steer(f: Struct, state: Struct, number: int, plan: Any) -> None:
             plan.vx, plan.vy = dx * (plan.speed / distance), dy * (plan.speed / distance)
 
 
-@jit
-def take_aim(f: Struct, state: Struct, number: int, plan: Any) -> None:
+@jit(inline=True)
+def _take_aim(f: Struct, state: Struct, number: int, plan: Any) -> None:
     """Aim as ordered if that can do harm, or else at the nearest enemy that can be harmed."""
     entity, traits = state.entities[number], f.traits[number]
     if entity.target >= 0:
@@ -177,48 +177,52 @@ def take_aim(f: Struct, state: Struct, number: int, plan: Any) -> None:
 
 
 @jit(inline=True)
-def _meeting(square: float, closing: float, speeds: float, radius: float) -> float:
-    """The seconds until two entities are `radius` apart, given r·r, −r·v and v·v."""
+def _meeting(seconds: float, square: float, closing: float, speeds: float, radius: float) -> float:
+    """When two entities come to be `radius` apart, if within `seconds`. Takes r·r, −r·v and v·v."""
     gap = square - radius * radius
-    root = closing * closing - speeds * gap
-    return gap / (closing + math.sqrt(root)) if closing > 0 and root >= 0 else math.inf
+    if gap < 2 * closing * seconds and closing * closing >= speeds * gap:
+        return min(seconds, gap / (closing + math.sqrt(closing * closing - speeds * gap)))
+    return seconds
 
 
 @jit(inline=True)
-def _steady(f: Struct, state: Struct, plans: Any, number: int, fastest: float) -> float:
-    """The seconds for which what an entity sees and aims at stays much the same."""
-    entity, traits, plan = state.entities[number], f.traits[number], plans[number]
-    seconds = plan.stop
-    if entity.target >= 0 and plan.speed > 0:
-        seconds *= plan.speed / (plan.speed + plans[entity.target].speed)
+def _steady(
+    f: Struct, state: Struct, work: Struct, number: int, fastest: float, seconds: float
+) -> float:
+    """For how many of these seconds what an entity sees and aims at stays much the same."""
+    entity, traits, plan = state.entities[number], f.traits[number], work.plans[number]
+    if plan.speed > 0:
+        other_speed = work.plans[entity.target].speed if entity.target >= 0 else 0.0
+        seconds = min(seconds, plan.stop * plan.speed / (plan.speed + other_speed))
     low, high = enemies_of(f, number)
     for enemy in range(low, high):
         other = state.entities[enemy]
         if not other.alive or (other.seen and plan.aim >= 0 and plan.aim != enemy):
             continue
-        vx, vy = plans[enemy].vx - plan.vx, plans[enemy].vy - plan.vy
+        vx, vy = work.plans[enemy].vx - plan.vx, work.plans[enemy].vy - plan.vy
         closing, speeds = (entity.x - other.x) * vx + (entity.y - other.y) * vy, vx * vx + vy * vy
         square = apart(entity, other)
         if not other.seen:
             if square > traits.sight**2:
-                seconds = min(seconds, _meeting(square, closing, speeds, traits.sight))
+                seconds = _meeting(seconds, square, closing, speeds, traits.sight)
             elif traits.sight > 0:
                 return 0.0
         elif plan.aim == enemy:
             effect = effect_of(f, plan.slot, enemy)
             stride = _STRIDE * max(plan.distance, effect.high / 4)
-            seconds = min(seconds, stride / (plan.speed + fastest + 1e-12))
+            reloading = entity.ready - state.time - 2 * f.grain
+            seconds = min(seconds, max(stride / (plan.speed + fastest + 1e-12), reloading))
             if closing != 0:
                 edge = effect.low if closing > 0 else effect.high
                 seconds = min(seconds, (plan.distance - edge) * plan.distance / closing)
         elif square > traits.reach**2:
-            seconds = min(seconds, _meeting(square, closing, speeds, traits.reach))
+            seconds = _meeting(seconds, square, closing, speeds, traits.reach)
         elif speeds > 0:
             for slot in range(traits.first_slot, traits.last_slot):
                 effect = effect_of(f, slot, enemy)
                 if effect.high > 0 and state.rounds[slot]:
                     if square > effect.high**2:
-                        seconds = min(seconds, _meeting(square, closing, speeds, effect.high))
+                        seconds = _meeting(seconds, square, closing, speeds, effect.high)
                     else:  # too close to fire at, for now
                         stride = _STRIDE * (effect.low or effect.high)
                         seconds = min(seconds, stride / math.sqrt(speeds))
@@ -238,9 +242,9 @@ def _load(f: Struct, state: Struct, number: int, plan: Any) -> float:
 
 
 @jit(inline=True)
-def _fire(f: Struct, state: Struct, plans: Any, number: int, end: float, rng: Any) -> bool:
+def _fire(f: Struct, state: Struct, work: Struct, number: int, end: float, rng: Any) -> bool:
     """Fire the shots that are due before `end`, until one kills. True if the weapon runs dry."""
-    entity, plan = state.entities[number], plans[number]
+    entity, plan = state.entities[number], work.plans[number]
     period = f.slots[plan.slot].period
     due = min(np.ceil((end - entity.ready) / period - 1e-9), state.rounds[plan.slot])
     if due <= 0:
@@ -252,7 +256,7 @@ def _fire(f: Struct, state: Struct, plans: Any, number: int, end: float, rng: An
         for victim in range(low, high):
             plan.luck -= _hazard(splash(f, state, plan.slot, plan.aim, plan.distance, victim))
             if plan.luck < 0:
-                plans[victim].doomed, plan.luck = True, rng.expovariate(1.0)
+                work.plans[victim].doomed, plan.luck = True, rng.expovariate(1.0)
     shots = min(misses + 1, due)
     entity.ready += shots * period
     state.rounds[plan.slot] -= shots
@@ -260,39 +264,43 @@ def _fire(f: Struct, state: Struct, plans: Any, number: int, end: float, rng: An
 
 
 @jit(inline=True)
-def _plan_leg(f: Struct, state: Struct, plans: Any) -> float:
-    """Fill in every plan. Returns the time until which they all hold."""
+def _plan_leg(f: Struct, state: Struct, work: Struct) -> float:
+    """Fill in every plan. Returns the seconds for which they all hold."""
     friends = enemies = 0.0  # the highest speed of each
-    for number in range(len(plans)):
+    for number in range(len(work.plans)):
         if state.entities[number].alive:
-            _steer(f, state, number, plans[number])
+            _steer(f, state, number, work.plans[number])
             if number < f.own:
-                friends = max(friends, plans[number].speed)
+                friends = max(friends, work.plans[number].speed)
             else:
-                enemies = max(enemies, plans[number].speed)
-    end = math.inf
-    for number in range(len(plans)):
-        plan = plans[number]
+                enemies = max(enemies, work.plans[number].speed)
+    seconds = f.duration - state.time
+    for number in range(len(work.plans)):
+        plan = work.plans[number]
         plan.aim, plan.doomed = -1, False
         if state.entities[number].alive:
-            take_aim(f, state, number, plan)
+            _take_aim(f, state, number, plan)
             if plan.aim >= 0:
-                end = min(end, _load(f, state, number, plan))
+                seconds = min(seconds, _load(f, state, number, plan) - state.time)
             if friends + enemies > 0 or state.legs == 0:
                 fastest = enemies if number < f.own else friends
-                end = min(end, state.time + _steady(f, state, plans, number, fastest))
-    return end
+                seconds = _steady(f, state, work, number, fastest, seconds)
+    return seconds
 
 
 @jit(inline=True)
-def _run_leg(f: Struct, state: Struct, plans: Any, end: float, rng: Any) -> int:
+def _run_leg(f: Struct, state: Struct, work: Struct, end: float, rng: Any) -> int:
     """Carry out the plans until `end`. Returns the events."""
     events, seconds = 0, end - state.time
-    for number in range(len(plans)):
-        if plans[number].aim >= 0 and _fire(f, state, plans, number, end, rng) and number < f.own:
+    for number in range(len(work.plans)):
+        if (
+            work.plans[number].aim >= 0
+            and _fire(f, state, work, number, end, rng)
+            and number < f.own
+        ):
             events |= SPENT
-    for number in range(len(plans)):
-        entity, plan = state.entities[number], plans[number]
+    for number in range(len(work.plans)):
+        entity, plan = state.entities[number], work.plans[number]
         if plan.doomed:
             entity.alive, state.story, events = False, mix(state.story, number), events | DEATH
             state.friends -= number < f.own
@@ -302,7 +310,7 @@ def _run_leg(f: Struct, state: Struct, plans: Any, end: float, rng: Any) -> int:
         elif entity.alive and plan.speed > 0:
             entity.x += plan.vx * min(seconds, plan.stop)
             entity.y += plan.vy * min(seconds, plan.stop)
-    for number in range(len(plans)):
+    for number in range(len(work.plans)):
         entity = state.entities[number]
         if entity.alive and not entity.seen and _watched(f, state, number):
             entity.seen = True
@@ -321,19 +329,19 @@ def is_over(f: Struct, state: Struct) -> bool:
 
 
 @jit
-def advance(f: Struct, state: Struct, plans: Any, until: float, wake: int, rng: Any) -> None:
+def advance(f: Struct, state: Struct, work: Struct, until: float, wake: int, rng: Any) -> None:
     """Let time pass until `until`, one of the events `wake`, or the end of the run."""
-    for number in range(len(plans)):
-        plans[number].luck = rng.expovariate(1.0)
+    for number in range(len(work.plans)):
+        work.plans[number].luck = rng.expovariate(1.0)
         if state.time == 0 and f.traits[number].error > 0:  # orders were given on its report
             state.entities[number].x += rng.gauss(0.0, f.traits[number].error)
             state.entities[number].y += rng.gauss(0.0, f.traits[number].error)
     until = min(until, f.duration)
     while state.time < until and not is_over(f, state):
-        late = state.legs - max(_PATIENCE // len(plans), 200)
+        late = state.legs - max(_PATIENCE // len(work.plans), 200)
         grain = f.grain * math.exp(late / 50) if late > 0 else f.grain
-        end = max(_plan_leg(f, state, plans), state.time)
-        if _run_leg(f, state, plans, min(end + max(grain, end * 1e-12), until), rng) & wake:
+        end = state.time + max(_plan_leg(f, state, work), 0.0)
+        if _run_leg(f, state, work, min(end + max(grain, end * 1e-12), until), rng) & wake:
             return
 
 

@@ -52,12 +52,13 @@ def decide(
     wanted = replications
     if wanted is None:
         wanted = _pairs(model, decision.iterations // options.threads)
-    batch, runs = _in_seconds(model, _BATCH_SECONDS / 2), np.zeros((0, 2))
+    batch, runs = model.runs_in(_BATCH_SECONDS / 2), np.zeros((0, 2))
+    left_alone = model if model.routes else model.using(routes=True)
     while len(runs) < wanted and not stopped:
         fresh = seeds(options.seed, 0, len(runs), min(len(runs) + batch, wanted))
         ordered = playouts(model, fresh, first=decision.action).returns
         runs = np.vstack(
-            [runs, np.hstack([ordered, playouts(model, fresh, policy="scripted").returns])]
+            [runs, np.hstack([ordered, playouts(left_alone, fresh, policy="scripted").returns])]
         )
         follow(decision.iterations, _SEARCH_SHARE + (1 - _SEARCH_SHARE) * len(runs) / wanted)
 
@@ -86,35 +87,26 @@ def decide(
     return result | ({"repeat": {"replications": len(runs)}} if len(runs) < wanted else {})
 
 
-def _in_seconds(model: Engagement, seconds: float) -> int:
-    """About how many runs take this long, and at least one."""
-    f = model.forces
-    entities = len(f.traits)
-    pairs = len(f.slots) * f.own * (entities - f.own) / entities * 2
-    return max(1, int(seconds / (1e-6 * entities + 1e-8 * pairs * min(entities, 300))))
-
-
 def _budget(model: Engagement, options: Options, replications: int | None) -> Options:
     if options.seconds is not None:
         return replace(
             options, seconds=options.seconds * (1 if replications == 0 else _SEARCH_SHARE)
         )
     if options.iterations is None and options.max_nodes is None:
-        return replace(
-            options, iterations=min(DEFAULT_ITERATIONS, _in_seconds(model, _DEFAULT_SECONDS))
-        )
+        return replace(options, iterations=min(DEFAULT_ITERATIONS, model.runs_in(_DEFAULT_SECONDS)))
     return options
 
 
 def _pairs(model: Engagement, iterations: int) -> int:
-    least = min(_FEW_PAIRS, _in_seconds(model, _BATCH_SECONDS) // 2)
+    least = min(_FEW_PAIRS, model.runs_in(_BATCH_SECONDS) // 2)
     return max(least, min(iterations // _ITERATIONS_A_PAIR, _ENOUGH_PAIRS))
 
 
 def _gain(runs: np.ndarray) -> dict[str, Any] | None:
     if len(runs) < 2:
         return None
-    gain = estimate(runs[:, 0] - runs[:, 1], span=float(np.ptp(runs)))
+    span = float(np.ptp(runs))
+    gain = estimate(runs[:, 0] - runs[:, 1], (-span, span))
     verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else "too close to call"
     default = float(runs[:, 1].mean())
     return {**gain.json(), "verdict": verdict, "default": default, "replications": len(runs)}

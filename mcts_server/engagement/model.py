@@ -1,5 +1,6 @@
 """The engagement model as a simulator. `docs/engagement.md` gives its rules."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import replace
 from random import Random
@@ -10,17 +11,19 @@ import numpy as np
 from mcts_server.engagement import allocating, cvo, tables
 from mcts_server.engagement.combat import CONTACT, DEATH, advance, hide, is_over, score
 from mcts_server.engagement.intent import Intent
-from mcts_server.engagement.orders import CarryOn, Labels, decode, list_orders, next_unit
+from mcts_server.engagement.orders import CarryOn, Labels, call_next, decode, list_orders
 from mcts_server.engagement.picture import picture
 from mcts_server.engagement.policies import assess, claim, greedy, scripted
 from mcts_server.engagement.samplers import Sampler, sample_worlds
 from mcts_server.engagement.scenario import Box, Scenario
 from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.native import Struct
+from mcts_server.engine.playouts import playouts
 from mcts_server.engine.rng import Rng
 from mcts_server.errors import InputError, LimitError
 
 DEFAULT_HORIZON = 600.0  # seconds, where neither the scenario nor the intent gives one
+_PILOT_RUNS, _PILOT_SECONDS = 200, 0.02
 
 
 class Battle(Compiled):
@@ -33,7 +36,6 @@ class Battle(Compiled):
         *,
         intent: Intent | None = None,
         sampler: str | Sampler | None = None,
-        memo: int = 0,
     ) -> None:
         self.scenario, self.intent = scenario, intent or Intent()
         self.picture = known = picture(scenario, side)
@@ -42,8 +44,12 @@ class Battle(Compiled):
         self.forces = tables.forces(
             known, self.intent, self._duration(), sample_worlds(known, sampler)
         )
-        self.blank = tables.blank_state(self.forces, memo)
-        self.scratch = Struct(**self._scratch())
+        self.blank = tables.blank_state(self.forces)
+        self.scratch = Struct(
+            plans=np.zeros(len(self.entities), tables.PLAN),
+            **cvo.room(self.forces),
+            **allocating.room(self.forces),
+        )
 
     def _duration(self) -> float:
         now, stop = self.scenario.time, self.scenario.stop_time
@@ -58,9 +64,6 @@ class Battle(Compiled):
                 f"{stop:g} s. Give a horizon to look further"
             )
         return stop - now
-
-    def _scratch(self) -> dict[str, Any]:
-        return {"plans": np.zeros(len(self.entities), tables.PLAN)}
 
     def describe(self, action: Hashable) -> str:
         """An action, for people."""
@@ -124,7 +127,8 @@ class Engagement(Battle):
     """A commander who gives each unit an order now, and again at each contact and death.
 
     An action is one `Order`, and a decision the tuple of them. With `routes`, a unit that has a
-    route may `CarryOn` instead; without, only one that has nothing to attack.
+    route may `CarryOn` instead; without, only one that has nothing to attack. `closes` says whether
+    the rollout policy sends units after enemies that are out of range; by default both are tried.
     """
 
     labels: Labels
@@ -139,6 +143,7 @@ class Engagement(Battle):
         intent: Intent | None = None,
         sampler: str | Sampler | None = None,
         routes: bool = True,
+        closes: bool | None = None,
     ) -> None:
         super().__init__(scenario, side, intent=intent, sampler=sampler)
         name = self.picture.side
@@ -151,10 +156,24 @@ class Engagement(Battle):
         self.policies = {"cvo": cvo.cvo_policy, "greedy": greedy, "scripted": scripted}
         if len(self.scratch.tag):
             self.policies["allocation"] = allocating.allocation
-        self.errand = 0.0  # the longest approach that the rollout policy orders, in seconds
+        self.errand = math.inf  # the longest approach that the rollout policy orders, in seconds
+        if not (self._closing_pays() if closes is None else closes):
+            self.errand = 0.0
 
-    def _scratch(self) -> dict[str, Any]:
-        return super()._scratch() | cvo.room(self.forces) | allocating.room(self.forces)
+    def _closing_pays(self) -> bool:
+        """False if a few paired runs show that units do better to wait for the enemy."""
+        if not any(unit.speed or unit.route for unit in self.picture.own):
+            return True
+        seeds = np.arange(min(_PILOT_RUNS, self.runs_in(_PILOT_SECONDS / 2)))
+        waiting, closing = (playouts(m, seeds).returns for m in (self.using(errand=0.0), self))
+        gains = waiting - closing
+        return bool(gains.mean() <= gains.std() / math.sqrt(len(seeds)))
+
+    def runs_in(self, seconds: float) -> int:
+        """About how many runs take this long, and at least one. Size decides it, not the clock."""
+        f = self.forces
+        pairs = 2 * len(f.slots) * f.own * (len(f.traits) - f.own) / len(f.traits)
+        return max(1, int(seconds / (0.5e-6 * len(f.traits) + 0.35e-6 * pairs)))
 
     def with_leaf_value(self) -> Self:
         """A copy whose searches judge a state by fire allocation, in place of rollouts."""
@@ -184,14 +203,18 @@ class Engagement(Battle):
         f, entity = self.forces, state.entities[state.unit]
         entity.slot, entity.target = decode(f, action)
         entity.holding = action < f.commanded
-        state.unit, state.given = next_unit(f, state, state.unit + 1), state.given + 1
+        state.given += 1
+        call_next(f, state, state.unit + 1)
         if state.unit >= 0 and entity.target >= 0:
             claim(f, state, entity.slot, entity.target)
+        advanced = state.unit < 0
         while state.unit < 0:
-            advance(f, state, self.scratch.plans, f.duration, np.int64(DEATH | CONTACT), rng)
+            advance(f, state, self.scratch, f.duration, np.int64(DEATH | CONTACT), rng)
             if is_over(f, state):
                 return score(f, state)
-            state.unit, state.given = next_unit(f, state, np.int64(0)), 0
+            call_next(f, state, np.int64(0))
+        if advanced:
+            state.given = 0
             assess(f, state)
         return 0.0
 

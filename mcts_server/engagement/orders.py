@@ -124,9 +124,23 @@ def list_orders(f: Struct, state: Struct, routes: bool, out: np.ndarray) -> int:
     return count
 
 
-@jit(inline=True)
-def next_unit(f: Struct, state: Struct, unit: int) -> int:
-    """The first living unit to command from number `unit` on, or -1."""
-    while unit < f.commanded and not state.entities[unit].alive:
-        unit += 1
-    return unit if unit < f.commanded else -1
+@jit
+def call_next(f: Struct, state: Struct, first: int) -> None:
+    """Set whose order comes next, from unit number `first` on; -1 if the joint order is whole.
+
+    After the first decision, a unit that could only hold does so without being asked.
+    """
+    for unit in range(first, f.commanded):
+        entity, state.unit = state.entities[unit], unit
+        if entity.alive:
+            if state.time == 0 or entity.pace > 0:
+                return
+            for target in range(f.own, len(f.traits)):
+                for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
+                    if (
+                        state.entities[target].seen
+                        and approach(f, state, slot, target)[1] < math.inf
+                    ):
+                        return
+            entity.target = -1
+    state.unit = -1

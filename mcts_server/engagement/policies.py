@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from mcts_server.engagement.combat import blast, chance, effect_of, splash
+from mcts_server.engagement.combat import apart, blast, chance, effect_of, splash
 from mcts_server.engagement.orders import approach, attack
 from mcts_server.engine.native import Struct, jit
 from mcts_server.engine.rng import mix
@@ -18,20 +18,21 @@ def idle(sim: Any, state: Struct, armed: bool) -> int:
 
 @jit
 def assess(f: Struct, state: Struct) -> None:
-    """Set each contact's `worth`: its own value, and its share of the harm that threatens us."""
+    """Set each contact's `worth`: its own value, and its share of the fire that can reach us."""
     threats = stake = 0.0
     for friend in range(f.own):
         stake += f.traits[friend].value * state.entities[friend].alive
     for enemy in range(f.own, len(f.traits)):
         entity, threat = state.entities[enemy], 0.0
         if entity.alive and entity.seen:
-            for slot in range(f.traits[enemy].first_slot, f.traits[enemy].last_slot):
-                for friend in range(f.own):
-                    distance, delay = approach(f, state, slot, friend)
-                    if delay < math.inf:
-                        kill = chance(effect_of(f, slot, friend), distance)
-                        rate = kill / (f.slots[slot].period + kill * delay)
-                        threat = max(threat, rate * f.traits[friend].value)
+            traits = f.traits[enemy]
+            for friend in range(f.own):
+                square = apart(entity, state.entities[friend])
+                if square <= traits.reach**2 and state.entities[friend].alive:
+                    for slot in range(traits.first_slot, traits.last_slot):
+                        harm = chance(effect_of(f, slot, friend), math.sqrt(square))
+                        harm *= f.traits[friend].value * (state.rounds[slot] > 0)
+                        threat = max(threat, harm / f.slots[slot].period)
         state.worth[enemy] = threat
         threats += threat
     stake *= (f.own_weight + f.area_weight / (stake + 1e-300)) / (threats + 1e-300)
@@ -39,9 +40,7 @@ def assess(f: Struct, state: Struct) -> None:
         entity = state.entities[enemy]
         if entity.alive and entity.seen:
             state.worth[enemy] = (
-                stake * state.worth[enemy]
-                + f.knobs[0] * f.enemy_weight * f.traits[enemy].value
-                + 1e-12
+                stake * state.worth[enemy] + f.enemy_weight * f.traits[enemy].value + 1e-12
             )
 
 
@@ -51,7 +50,7 @@ def claim(f: Struct, state: Struct, slot: int, target: int) -> None:
     distance, delay = approach(f, state, slot, target)
     low, high = blast(f, slot, target)
     for victim in range(low, high if delay == 0 else low):
-        state.worth[victim] *= 1 - f.knobs[1] * splash(f, state, slot, target, distance, victim)
+        state.worth[victim] *= 1 - splash(f, state, slot, target, distance, victim)
 
 
 @jit(inline=True)

@@ -99,12 +99,11 @@ def forces(picture: Picture, intent: Intent, duration: float, worlds: np.ndarray
         opening=_opening(picture, entities, route_ends),
         loads=np.array([math.inf if w.rounds is None else w.rounds for _, w in carried], float),
         worlds=worlds,
-        knobs=np.array([0.5, 1.0, 0, 0, 0, 0]),
     )
 
 
-def blank_state(f: Struct, memo: int) -> Struct:
-    """The state before hidden enemies are placed. `memo` is room for a simulator's own numbers."""
+def blank_state(f: Struct) -> Struct:
+    """The state before hidden enemies are placed."""
     return Struct(
         time=0.0,  # since the scenario's own
         legs=0,
@@ -116,7 +115,6 @@ def blank_state(f: Struct, memo: int) -> Struct:
         entities=f.opening,
         rounds=f.loads,  # by slot
         worth=np.zeros(len(f.opening)),  # of killing each contact, to the rollout policy
-        memo=np.zeros(memo),
     )
 
 

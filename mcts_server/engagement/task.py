@@ -46,8 +46,8 @@ class DecideRequest:
     options: Options = field(default_factory=Options)
 
 
-def simulator(request: DecideRequest) -> Engagement:
-    """The model that a request is searched on."""
+def simulator(request: DecideRequest, routes: bool = True) -> Engagement:
+    """The model of a request. The default behaviour needs `routes`; `run` takes the request's."""
     intent = read_intent(request.intent or {})
     if request.horizon is not None:
         intent = replace(intent, horizon=request.horizon)
@@ -55,7 +55,7 @@ def simulator(request: DecideRequest) -> Engagement:
 
     from mcts_server.engagement.model import Engagement  # after reading: a bad file fails quickly
 
-    routes = request.routes or intent.area is not None
+    routes = routes or intent.area is not None
     model = Engagement(
         scenario, request.side, intent=intent, sampler=request.sampler, routes=routes
     )
@@ -64,7 +64,7 @@ def simulator(request: DecideRequest) -> Engagement:
 
 def run(request: DecideRequest, watch: Watch | None = None) -> Result:
     """The orders, with the evidence for them."""
-    model = simulator(request)
+    model = simulator(request, request.routes)
 
     from mcts_server.engagement.deciding import decide
 

@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from mcts_server import Error, Struct, jit
 from mcts_server.engagement import (
     ANY,
@@ -75,14 +73,12 @@ def outpost_scenario(
 @jit
 def _give_as_published(sim: Any, state: Struct, action: int, rng: Any) -> float:
     """Ask for orders at the first two detections only, and leave all others to `cvo`."""
-    contacts, asked = _contacts(sim, state), state.memo[0]
+    first = state.time == 0
     reward = _give(sim, state, action, rng)
-    while state.unit >= 0 and state.given == 0:
-        if not asked and _contacts(sim, state) > contacts:
-            state.memo[0] = 1
-            break
-        reward = _give(sim, state, cvo_policy(sim, state, rng), rng)
-        while state.unit >= 0 and state.given > 0:
+    asking = state.given > 0
+    while state.unit >= 0 and not asking:
+        asking = first and state.given == 0 and _contacts(sim, state) > 1
+        if not asking:
             reward = _give(sim, state, cvo_policy(sim, state, rng), rng)
     return reward
 
@@ -110,12 +106,10 @@ class Outpost(Engagement):
         published: bool = False,
         leaf_value: bool = False,
     ) -> None:
-        super().__init__(outpost_scenario(mortars, sensor_range, blue_pk, red_pk))
-        self.errand = math.inf
+        super().__init__(outpost_scenario(mortars, sensor_range, blue_pk, red_pk), closes=True)
         if leaf_value:
             self.estimate = self.with_leaf_value().estimate
         if published:
-            self.blank = Struct(**self.blank.fields() | {"memo": np.zeros(1)})
             vars(self).update(apply=_give_as_published, policy=None)
 
     def outside(self, seed: int) -> "OutsideRun":

@@ -1,0 +1,41 @@
+"""Random scenarios of any size, with weapons that differ from one seed to the next."""
+
+import random
+
+from mcts_server.engagement import Entity, Scenario, Waypoint, Weapon
+
+_TYPES = ("infantry", "armour", "mortar")
+
+
+def battle(units: int, seed: int) -> Scenario:
+    """Two forces of `units` each, with the same mix of types, and every enemy detected.
+
+    They start 300 to 1,500 m apart. In half of the battles red advances; in the rest it waits.
+    """
+    rng = random.Random(seed)
+
+    def weapon(name: str, reach: float, period: float, chances: tuple, **more: float) -> Weapon:
+        scale = rng.uniform(0.6, 1.4)
+        kills = {t: (p * scale, p * scale / 3) for t, p in zip(_TYPES, chances, strict=True) if p}
+        return Weapon(name, reach * rng.uniform(0.8, 1.2), period, kills, **more)
+
+    rifle = weapon("rifle", 600, 6, (0.1, 0, 0.1))
+    rocket = weapon("rocket", 500, 15, (0.05, 0.4, 0.05), rounds=4)
+    gun = weapon("gun", 1500, 15, (0.1, 0.35, 0.2), rounds=20)
+    bombs = weapon("bombs", 3000, 20, (0.1, 0.02, 0.1), min_range=200, rounds=15, lethal_radius=80)
+    traits = {
+        "infantry": {"value": 2, "speed": 1.5, "weapons": [rifle, rocket]},
+        "armour": {"value": 5, "speed": 6.0, "weapons": [gun]},
+        "mortar": {"value": 3, "speed": 0.0, "weapons": [bombs]},
+    }
+    gap, width, advancing = rng.uniform(300, 1500), 200 * units**0.5, seed % 2
+    entities = []
+    for number, kind in enumerate(rng.choices(_TYPES, (6, 3, 1), k=units)):
+        for side, sign in ("Blue", 1), ("Red", -1):
+            x, y = rng.uniform(0, width), sign * (gap / 2 + rng.uniform(0, 400))
+            route = [Waypoint(x, gap / 2 + 200)] if advancing and side == "Red" else []
+            name = f"{side[0]}{number + 1}"
+            entities.append(
+                Entity(name, side, x, y, kind, route=route, detected=True, **traits[kind])
+            )
+    return Scenario(entities, stop_time=900)
