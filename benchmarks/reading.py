@@ -1,6 +1,7 @@
 """How fast each XML format is read, and how fast hostile input is refused."""
 
 import copy
+import re
 import resource
 import subprocess
 import sys
@@ -32,7 +33,8 @@ SPREADS = {"xLoc": 1e4, "yLoc": 1e4, "x": 1e4, "y": 1e4, "Latitude": 0.5, "Longi
 
 def enlarged(sample: str, entities: int) -> bytes:
     """A sample with its entities copied, renamed and scattered, an element on each line."""
-    data = (SAMPLES / sample).read_bytes().replace(b"Guard1", b"Supply")
+    data = (SAMPLES / sample).read_bytes()
+    data = re.sub(rb'(qty="|<qty>)2', rb"\g<1>1", data).replace(b"Guard1", b"Guard")
     each = len(read_scenario(Document(sample, data)).entities)
     root = etree.fromstring(data, etree.XMLParser(remove_blank_text=True))
     rows = [

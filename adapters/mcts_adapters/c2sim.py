@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.builder import ElementMaker
 from lxml.etree import _Element as Element
 
-from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic
+from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic, record
 from mcts_server.engagement import Fields, Order, Scenario, WeaponsTable, local_name
 
 _INITIALIZATIONS = ("{*}C2SIMInitializationBody", "{*}ObjectInitializationBody")
@@ -55,14 +55,14 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
 
 
 def _force(element: Element) -> Force:
-    row = Fields(element, deep=True)
+    row = record(element, "{*}ForceSide")
     others = [Fields(child) for child in element.iter("{*}ForceSideRelation")]
     relations = [(r.text("OtherSide", ""), r.text("HostilityStatusCode", "")) for r in others]
     return Force(row.text("UUID"), row.text("Name", row.text("UUID")), "", relations, row)
 
 
 def _member(element: Element) -> Member:
-    row = Fields(element, deep=True)
+    row = record(element, "{*}ActorEntity")
     handle, symbol = row.text("UUID"), row.text("APP6C-SIDC", "") or row.text("APP6-SIDC", "")
     dis = ".".join([row.text(part, "0") for part in _DIS]) if "DISKind" in row else ""
     working = row.text("OperationalStatusCode", "").casefold() != "notoperational"

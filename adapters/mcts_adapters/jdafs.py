@@ -72,6 +72,7 @@ class _Database:
         self._add_kill_probabilities()
         movers = {row.text("name").casefold(): row.text("name") for row in tables.rows("Mover")}
         self.parts: defaultdict[tuple[str, str], list[Fields]] = defaultdict(list)
+        self.parts_read = 0
         for part in _PARTS:
             for row in tables.rows(part):
                 self.parts[row.choice("mover", movers).casefold(), part].append(row)
@@ -161,7 +162,7 @@ class _Database:
                 self.notes["Harmless, for want of a LinearKillProbability"][weapon.name] = None
 
     def _mover(self, row: Fields, name: str) -> _Mover:
-        sensors, munitions, waypoints, boxes = (self._parts(row, name, part) for part in _PARTS)
+        sensors, munitions, waypoints, boxes = [self._parts(row, name, part) for part in _PARTS]
         if self.open_sides:
             side = row.text("affiliation")
             self.sides.setdefault(side.casefold(), self._side(row, side))
@@ -192,9 +193,13 @@ class _Database:
     def _parts(self, mover: Fields, name: str, part: str) -> list[Fields]:
         nested = mover.rows(part)
         for row in nested:
-            if row.text("mover", name).casefold() != name.casefold():
+            if "mover" in row and row.text("mover").casefold() != name.casefold():
                 raise row.error(f"it names another mover than {name!r}, which it is inside")
-        return nested + self.parts.get((name.casefold(), part), []) if self.parts else nested
+        flat = self.parts.get((name.casefold(), part), [])
+        self.parts_read += len(flat)
+        if self.parts_read > limits.XML_NODES:  # each repeat of a mover reads its rows again
+            raise LimitError("it is repeated too often: remove the repeats")
+        return nested + flat
 
     def _weapons(self, rows: list[Fields]) -> tuple[Weapon, ...]:
         found: dict[str, tuple[Weapon, Fields]] = {}

@@ -3,7 +3,7 @@
 from lxml.etree import _Element as Element
 
 from mcts_adapters import geodesy
-from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic
+from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic, record
 from mcts_server.engagement import Fields, Scenario, WeaponsTable, local_name, plain_orders
 
 # An item's owner counts before its organic superior, and so does a unit's commander.
@@ -49,7 +49,7 @@ def _force(element: Element) -> Force:
 
 
 def _member(element: Element) -> Member:
-    with Fields(element, deep=True) as row:
+    with record(element, "{*}Unit", "{*}EquipmentItem") as row:
         handle, symbol = row.text("ObjectHandle"), row.text("SymbolIdentifier", "")
         return Member(
             handle,

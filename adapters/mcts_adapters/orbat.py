@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from lxml.etree import _Element as Element
+
 from mcts_adapters.geodesy import Position, flatten
 from mcts_server import LimitError, limits
 from mcts_server.engagement import Fields, Scenario, Side, WeaponsTable, listed
@@ -39,6 +41,13 @@ class Member:
     row: Fields = field(compare=False)
 
 
+def record(element: Element, *kin: str) -> Fields:
+    """All the values in an element. It may not be inside its like, whose values it would blur."""
+    if next(element.iterancestors(*kin), None) is not None:
+        raise Fields(element).error("it is inside another: list them side by side, linked by id")
+    return Fields(element, deep=True)
+
+
 def geodetic(row: Fields) -> Position | None:
     """The position in `Latitude` and `Longitude`, if they are there."""
     if "Latitude" not in row and "Longitude" not in row:
@@ -64,7 +73,8 @@ def assemble(
     if len(forces) > limits.SIDES:
         raise LimitError(f"more than the limit of {limits.SIDES:,} sides and forces")
     unique: dict[str, Force | Member] = {}
-    for thing in (*forces, *members):
+    things: list[Force | Member] = [*forces, *members]
+    for thing in things:
         first = unique.setdefault(thing.handle.casefold(), thing)
         if first is not thing and first != thing:
             raise thing.row.error(
@@ -77,14 +87,11 @@ def assemble(
     side_of = _sides_of_forces(forces, notes)
     sides = _sides(forces, side_of, notes)
     _spread_sides(members, side_of)
-    placed, unplaced, sideless = [], [], []
-    for member in members:
-        if member.handle.casefold() not in side_of:
-            sideless.append(member)
-        else:
-            (placed if member.position else unplaced).append(member)
+    sideless = [member for member in members if member.handle.casefold() not in side_of]
+    sided = [member for member in members if member.handle.casefold() in side_of]
+    placed = [member for member in sided if member.position]
     _note(notes, "Left out, since no link leads to a side", sideless)
-    _note(notes, "Left out, for want of a position", unplaced)
+    _note(notes, "Left out, for want of a position", [m for m in sided if not m.position])
     if not placed:
         notes.append("No unit or equipment has both a side and a position.")
         return Scenario([], sides, notes=notes, weapons_table=weapons.name, context=context)
@@ -150,11 +157,10 @@ def _sides(forces: Sequence[Force], side_of: dict[str, str], notes: list[str]) -
     for force in forces:
         own = side_of[force.handle.casefold()]
         for handle, code in force.relations:
-            if handle.casefold() not in side_of:
-                _note(notes, "Left out, a relation to a side that does not exist", [force])
-            elif code.upper() in _HOSTILE:
+            if handle.casefold() in side_of and code.upper() in _HOSTILE:
                 enemies[own].add(side_of[handle.casefold()])
-    notes[:] = dict.fromkeys(notes)
+    dangling = [f for f in forces if any(h.casefold() not in side_of for h, _ in f.relations)]
+    _note(notes, "Left out, a relation to a side that does not exist, of", dangling)
     return [Side(name, frozenset(hostile - {name})) for name, hostile in enemies.items()]
 
 

@@ -53,7 +53,8 @@ def _run(simulator: Any, seed: int, reseed: tuple[int, int] = (-1, 0), depth: in
     """One run under fixed random decisions. `reseed` is a step, and the seed to give there."""
 
     def player() -> Player:
-        choices, turns, action = Random(0), [], None
+        turns: list[str] = []
+        choices, action = Random(0), None
         while True:
             turn = yield action
             turns.append(_encoded(turn, len(turns)))

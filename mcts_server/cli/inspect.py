@@ -59,8 +59,8 @@ def _lines(result: dict[str, Any]) -> Iterable[str]:
         yield from _table(headings, [_entity(entity) for entity in side["entities"]])
     if result["weapons"]:
         yield ""
-        headings = ("weapon", "range", "period", "radius", "kill probability, near to far")
-        yield from _table(headings, [_weapon(weapon) for weapon in result["weapons"]])
+        columns = ("weapon", "range", "period", "radius", "kill probability, near to far")
+        yield from _table(columns, [_weapon(weapon) for weapon in result["weapons"]])
     if result["notes"]:
         yield ""
         yield from (f"Note: {note}" for note in result["notes"])

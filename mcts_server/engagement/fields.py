@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from mcts_server.engagement.xml import line_of, local_name
 from mcts_server.errors import Error, InputError, unknown
@@ -92,21 +92,24 @@ class Fields:
         """A value, without the white space around it."""
         self._asked.add(key := _key(name))
         found = self._values.get(key, default)
-        if found is _REQUIRED:
-            raise self.error(f"{name} is missing")
-        return found
+        return found if found is not _REQUIRED else self._missing(name)
+
+    def _missing(self, name: str) -> NoReturn:
+        raise self.error(f"{name} is missing")
 
     def number(
         self, name: str, default: T = _REQUIRED, low: float = -math.inf, high: float = math.inf
     ) -> float | T:
         """A finite number from `low` to `high`."""
-        text = self.text(name, default)
-        if text is default or not isinstance(text, str):
-            return default
+        self._asked.add(key := _key(name))
+        if (text := self._values.get(key)) is None:
+            return default if default is not _REQUIRED else self._missing(name)
         try:
             number = float(text)
         except ValueError:
             number = self._typed_number(name, text)
+        if low < number < high:
+            return number
         if not math.isfinite(number):
             raise self.error(f"{name} must be a finite number, not {text[:60]!r}", name)
         if not low <= number <= high:
@@ -141,9 +144,9 @@ class Fields:
 
     def choice(self, name: str, known: Mapping[str, Any], default: Any = _REQUIRED) -> Any:
         """The thing that a value names, from a mapping whose keys are casefolded."""
-        text = self.text(name, default)
-        if text is default:
-            return default
+        self._asked.add(key := _key(name))
+        if (text := self._values.get(key)) is None:
+            return default if default is not _REQUIRED else self._missing(name)
         try:
             return known[text.casefold()]
         except KeyError:

@@ -28,7 +28,7 @@
     <Kill target="low air" near="0.15" far="0.02"/>
   </WeaponType>
   <WeaponType name="main gun" maxRange="3000" period="20" rounds="40">
-    <Kill target="troops" near="0.25" far="0.04"/>
+    <Kill target="troops" near="0.15" far="0.04"/>
     <Kill target="soft" near="0.8" far="0.3"/>
     <Kill target="light armour" near="0.8" far="0.3"/>
     <Kill target="heavy armour" near="0.6" far="0.15"/>

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
@@ -33,7 +34,7 @@ def read_scenario(
     else:
         with naming(weapons):
             table = read_weapons(weapons.data, PurePath(weapons.name).name)
-    with naming(document):
+    with naming(document), _without_collection():
         root = parse(document.data, limits.SCENARIO_BYTES)
         adapter = adapter or _recognise(root)
         scenario = registry().get("adapter", adapter).read(root, table)
@@ -62,6 +63,18 @@ def naming(document: Document) -> Iterator[None]:
     except Error as error:
         separator = ", " if str(error).startswith("line ") else ": "
         raise type(error)(f"{document.name}{separator}{error}") from None
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Reading makes many objects and no cycles; looking for them would take a third of its time."""
+    if collecting := gc.isenabled():  # else another thread, or the caller, will turn it on
+        gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _recognise(root: Element) -> str:

@@ -159,6 +159,12 @@ def test_a_deployment_holds_references_only(read, sample):
     assert read(text) == read(sample("msdl"))
 
 
+def test_a_unit_inside_a_unit_is_refused(read, sample):
+    inner = "<Name>Headquarters</Name><Unit><ObjectHandle>u</ObjectHandle></Unit>"
+    with pytest.raises(InputError, match="Unit: it is inside another"):
+        read(sample("msdl", "<Name>Headquarters</Name>", inner))
+
+
 def test_hostility(read, sample):
     assert read(sample("msdl", ">HO<", ">NEUTRL<")).enemies("Blue") == []
     unstated = read(sample("c2sim", "ForceSideRelation", "Other"))

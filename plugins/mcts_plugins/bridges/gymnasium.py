@@ -69,7 +69,7 @@ class _Bench(threading.local):
     def __init__(self, pickled: bytes, kept: Mapping[int, Any]) -> None:
         own = {key: copy.deepcopy(g) for key, g in kept.items() if isinstance(g, _GENERATORS)}
         self._pickled, self._kept = pickled, {**kept, **own}
-        self._generators = [getattr(g, "bit_generator", g) for g in own.values()]
+        self._generators: list[Any] = [getattr(g, "bit_generator", g) for g in own.values()]
         self.env: Any = None
         self.state: _State | None = None
 
@@ -85,7 +85,7 @@ class _Bench(threading.local):
         for number, generator in enumerate(self._generators):
             if isinstance(generator, np.random.PCG64):  # Gymnasium's own, and worth a short cut
                 words = {"state": seed * _SPREAD % 2**128, "inc": 2 * (_SPREAD + number) + 1}
-                generator.state = {**_PCG64, "state": words}  # type: ignore[assignment]
+                generator.state = {**_PCG64, "state": words}  # type: ignore[typeddict-item]
             elif isinstance(generator, np.random.BitGenerator):
                 generator.state = type(generator)([seed, number]).state
             else:
