@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from mcts_server.engine.jobs import Job, Lender, Opening, Trajectory
@@ -37,10 +38,11 @@ def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
         return _report(lender, request, watch)
     futures = Futures(lender, request.seed, request.history, request.hindsight)
     decision = search_lent(futures, request.options, watch, request.decisions)
-    places = {id(action): index for index, action in enumerate(futures.present.actions)}
+    spell = partial(json.dumps, sort_keys=True)
+    places = {spell(action): index for index, action in enumerate(futures.present.actions)}
     facts = ("iterations", "seed", "futures", "steps", "nodes", "seconds")
     return {
-        "options": [{"index": places[id(o.action)], **vars(o)} for o in decision.options],
+        "options": [{"index": places[spell(o.action)], **vars(o)} for o in decision.options],
         **{name: getattr(decision, name) for name in facts},
     }
 

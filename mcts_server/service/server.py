@@ -201,7 +201,7 @@ class _Front:
             trailers.append((status.KIND, facts["error"]))
         if ticket and ticket.began:  # it would fail the same way again
             trailers.append((status.PUSHBACK, "-1"))
-        return await context.abort(grpc.StatusCode[done.code], done.detail, trailers)
+        return await context.abort(grpc.StatusCode[done.code], done.detail, tuple(trailers))
 
     async def _refuse(self, _messages: Any, context: Any) -> None:
         request_id = secrets.token_hex(8)
@@ -209,7 +209,7 @@ class _Front:
         await context.abort(
             grpc.StatusCode.UNAUTHENTICATED,
             "this server needs a valid bearer token: set MCTS_TOKEN",
-            [(status.REQUEST_ID, request_id)],
+            ((status.REQUEST_ID, request_id),),
         )
 
 

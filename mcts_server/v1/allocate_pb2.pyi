@@ -28,11 +28,19 @@ class AllocateFiresRequest(_message.Message):
     def __init__(self, duel: _Optional[_Union[Duel, _Mapping]] = ..., file: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., dead: _Optional[_Iterable[str]] = ..., side: _Optional[str] = ..., adapter: _Optional[str] = ..., weapons: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., memory: _Optional[int] = ..., plays: _Optional[int] = ...) -> None: ...
 
 class AllocateFiresResponse(_message.Message):
-    __slots__ = ["blue", "cutoff", "error", "exact", "notes", "orders", "orders_xml", "plays", "red", "side", "stalemate", "value"]
+    __slots__ = ["blue", "cutoff", "error", "exact", "names", "notes", "orders", "orders_xml", "plays", "red", "side", "stalemate", "value"]
+    class NamesEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     BLUE_FIELD_NUMBER: _ClassVar[int]
     CUTOFF_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     EXACT_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     ORDERS_FIELD_NUMBER: _ClassVar[int]
     ORDERS_XML_FIELD_NUMBER: _ClassVar[int]
@@ -45,6 +53,7 @@ class AllocateFiresResponse(_message.Message):
     cutoff: _work_pb2.Cutoff
     error: float
     exact: bool
+    names: _containers.ScalarMap[str, str]
     notes: _containers.RepeatedScalarFieldContainer[str]
     orders: _containers.RepeatedCompositeFieldContainer[_decide_pb2.Order]
     orders_xml: str
@@ -53,7 +62,7 @@ class AllocateFiresResponse(_message.Message):
     side: str
     stalemate: float
     value: float
-    def __init__(self, value: _Optional[float] = ..., exact: bool = ..., error: _Optional[float] = ..., stalemate: _Optional[float] = ..., plays: _Optional[int] = ..., blue: _Optional[_Iterable[_Union[Pick, _Mapping]]] = ..., red: _Optional[_Iterable[_Union[Pick, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., side: _Optional[str] = ..., orders: _Optional[_Iterable[_Union[_decide_pb2.Order, _Mapping]]] = ..., orders_xml: _Optional[str] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
+    def __init__(self, value: _Optional[float] = ..., exact: bool = ..., error: _Optional[float] = ..., stalemate: _Optional[float] = ..., plays: _Optional[int] = ..., blue: _Optional[_Iterable[_Union[Pick, _Mapping]]] = ..., red: _Optional[_Iterable[_Union[Pick, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., side: _Optional[str] = ..., orders: _Optional[_Iterable[_Union[_decide_pb2.Order, _Mapping]]] = ..., orders_xml: _Optional[str] = ..., names: _Optional[_Mapping[str, str]] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
 
 class Choice(_message.Message):
     __slots__ = ["id", "rates"]
