@@ -80,7 +80,7 @@ def _fit(fires: Struct, living: int) -> None:
     In a small duel a unit may have to fire at any enemy, so p is 1. In a large one it only ever
     uses its best few rates, so p grows with the duel.
     """
-    squarings = 0
+    squarings = fires.pairs = 0
     while living >> squarings >= 20 and squarings < 5:
         squarings += 1
     for unit in range(len(fires.side)):
@@ -101,6 +101,7 @@ def _fit(fires: Struct, living: int) -> None:
             enemy = fires.roster[place]
             hardness = fires.hardness[enemy]  # a rate counts for more where few others have one
             powers += _power(fires.fastest[enemy] * hardness / peak, squarings) * hardness**2
+        fires.pairs += count
         breadth = peak * _root(powers, squarings)
         for place in range(count):
             enemy = fires.roster[place]

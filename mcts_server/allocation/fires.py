@@ -47,6 +47,7 @@ def fire_fields(units: int, choices: int, rates: int, small: int = 8) -> dict[st
         "score": np.zeros(choices),
         "subsets": np.zeros(2**small),  # values by survivors; bit k is the kth living unit
         # Working space.
+        "pairs": 0,  # of a living unit and an enemy that it can harm, as `approximate` counted them
         "roster": np.zeros(units, np.int64),
         "threat": np.zeros(units),
         "exposure": np.zeros(units),

@@ -9,14 +9,14 @@ from numba import int64
 
 from mcts_server import limits
 from mcts_server.allocation.endurance import approximate
-from mcts_server.allocation.fires import aim, total_rate
+from mcts_server.allocation.fires import BLUE, RED, aim, total_rate
 from mcts_server.engine.native import Struct, jit
 from mcts_server.engine.rng import Rng
 from mcts_server.errors import LimitError
 
 # Work is plays × the size of the duel; a million take about 40 ms.
 _USUAL_WORK, _BATCH = 8_000_000, 100_000
-_FEWEST_PLAYS, _USUAL_PLAYS = 30, 4000  # fewer than the fewest say less than the formula
+_FEWEST_PLAYS, _USUAL_PLAYS = 10, 4000  # fewer than the fewest say less than the formula
 
 
 def estimate(
@@ -42,9 +42,13 @@ def estimate(
         won, stalled = _play(fires, sides, rng, batch)
         wins, stalemates, played = wins + won, stalemates + stalled, played + batch
     # The larger the duel, the more a slight edge to one side moves its value.
-    size_factor = math.sqrt(np.count_nonzero(sides))
+    living = int(np.count_nonzero(sides))
+    size_factor = math.sqrt(living)
     if not played:
         error = 0.04 + (0.2 + 0.035 * size_factor) * math.sqrt(formula * (1 - formula))
+        # The formula barely sees stalemates, which come when units have few targets.
+        gaps = 1 - fires.pairs / (2 * int((sides == BLUE).sum() * (sides == RED).sum()))
+        error += gaps / (1 + fires.pairs / living)
         return formula, min(error, max(formula, 1 - formula)), None, 0
     value = (wins + stalemates / 2) / played
     centre = (value * played + 2) / (played + 4)  # Agresti and Coull's interval

@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 import threading
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -152,6 +153,7 @@ def run(request: AllocateRequest, watch: Watch | None = None) -> Result:
             for name, pick in found.blue.items()
         ]
         result["side"] = side
+        result["names"] = {unit: scenario.by_id[unit].name for unit in (*found.blue, *found.red)}
         result["orders"] = [order._asdict() for order in orders]
         result["orders_xml"] = write_orders(scenario, orders).decode()
     if stopped or not found.exact:
@@ -180,6 +182,16 @@ def _notes(found: Allocation, scenario: Scenario | None) -> list[str]:
     return notes
 
 
+def _labels(names: dict[str, str]) -> dict[str, str]:
+    """What to call each unit of a scenario: its name, with as much of its id as tells it apart."""
+    labels: dict[str, str] = {}
+    for form in "{name}", "{name} ({unit:.8})", "{name} ({unit})":
+        trial = {unit: form.format(name=name or unit, unit=unit) for unit, name in names.items()}
+        uses = Counter(trial.values())
+        labels = {unit: label for unit, label in trial.items() if uses[label] == 1} | labels
+    return labels
+
+
 def show(request: AllocateRequest, result: Result) -> None:
     """Print the value and a table of picks."""
     from rich.console import Console
@@ -197,14 +209,21 @@ def show(request: AllocateRequest, result: Result) -> None:
         )
     else:
         console.print(f"{blue} wins with probability {value} ({accuracy}).")
+    names = _labels(result.get("names", {}))
+
+    def named(choice: str) -> str:
+        weapon, at, target = choice.rpartition(" at ")
+        return weapon + at + names.get(target, target)
+
     table = Table("Side", "Unit", "Choice", "Next best", "Its cost", box=None, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
     for side, label in ("blue", blue), ("red", "Enemy" if "side" in result else "Red"):
-        for name, choice in result[side].items():
-            other = result["next_best"].get(name)
-            alternative = (other["choice"], f"{other['cost']:.4f}") if other else ()
-            table.add_row(label, name, choice or "(can do no harm)", *alternative)
+        for unit, choice in result[side].items():
+            other = result["next_best"].get(unit)
+            alternative = (named(other["choice"]), f"{other['cost']:.4f}") if other else ()
+            action = named(choice) if choice else "(can do no harm)"
+            table.add_row(label, names.get(unit, unit), action, *alternative)
     console.print()
     console.print(table)
     for note in result["notes"]:

@@ -48,7 +48,7 @@ def test_the_stated_error_covers_the_exact_value(plays):
     covered = 0
     for duel in duels:
         found = solve(duel, memory=0).allocation(plays=plays)
-        assert not found.exact and 0 < found.error < (0.06 if plays is None else 0.25)
+        assert not found.exact and 0 < found.error < (0.06 if plays is None else 0.45)
         covered += abs(found.value - solve(duel).allocation().value) <= found.error
     assert covered >= len(duels) - 2
 
