@@ -55,8 +55,8 @@ def factor(name: str, given: Any, unit: str, *, whole: bool, grid: bool) -> Fact
     """A factor from a list of values, or a range. `whole` says that it takes whole numbers."""
     if isinstance(given, dict):
         span = validated(Range, given, f"vary.{name}: ")
-        if span.start == span.to or not math.isfinite(span.to - span.start):
-            raise InputError(f"vary.{name}: from and to must differ, by a finite amount")
+        if span.start == span.to:
+            raise InputError(f"vary.{name}: from and to must differ")
         if grid and not span.steps:
             raise InputError(f"vary.{name}: on a grid, a range needs steps")
         values = np.linspace(span.start, span.to, span.steps or 2).tolist()

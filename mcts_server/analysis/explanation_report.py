@@ -123,8 +123,8 @@ def _name_entities(plot: Any, entities: Sequence[Any]) -> None:
 def _timeline(page: Page, choices: Sequence[Choice]) -> None:
     caption = (
         "Above: what was at stake in each decision, which is its best option's value less its "
-        "worst's; grey ones may be noise. Below: the return to expect after the option taken, which "
-        "moves with the luck of the run. Bars are 95% intervals."
+        "worst's; grey ones may be noise. Below: the return to expect after the option taken, "
+        "which moves with the luck of the run. Bars are 95% intervals."
     )
     numbers, stakes = [choice.number for choice in choices], [choice.stake for choice in choices]
     with page.figure(caption, height=4, nrows=2, sharex=True) as (above, below):
@@ -212,10 +212,10 @@ def _courses(page: Page, courses: Courses, expected: float) -> None:
         }
     )
     caption = (
-        f"{len(courses.means):,} courses of action drawn at random, each a choice fixed in advance "
-        "for every decision, and all replicated with the same luck. One is good from a mean return "
-        f"of {courses.good:.3g}, and disastrous below {courses.disastrous:.3g}. The intervals allow "
-        "for the sample of courses, and for those too near a mark to grade."
+        f"{len(courses.means):,} courses of action drawn at random, each a choice fixed in "
+        "advance for every decision, and all replicated with the same luck. One is good from a "
+        f"mean return of {courses.good:.3g}, and disastrous below {courses.disastrous:.3g}. "
+        "The intervals allow for the sample of courses, and for those too near a mark to grade."
     )
     means, colours = courses.means, {"disastrous": RED, "middling": "#bbbbbb", "good": BLUE}
     grades = np.digitize(means, (courses.disastrous, courses.good))
@@ -234,10 +234,10 @@ def _method(page: Page, found: Explanation) -> None:
     page.heading("Method and figures")
     page.text(
         f"Each option was followed by {found.decisions[0].stake.count:,} fresh runs, in which the "
-        f"policy {found.then} made every later decision. They start from worlds that agree with what "
-        "was known at the time, and the options of a decision meet the same luck. Where there were "
-        "many options, separate runs picked the likeliest best and worst. Ranges are 95% intervals. "
-        f"The seed {found.seed} repeats all of this."
+        f"policy {found.then} made every later decision. They start from worlds that agree with "
+        "what was known at the time, and the options of a decision meet the same luck. Where there "
+        "were many options, separate runs picked the likeliest best and worst. Ranges are 95% "
+        f"intervals. The seed {found.seed} repeats all of this."
     )
     for note in found.notes:
         page.text(note)

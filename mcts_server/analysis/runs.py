@@ -48,7 +48,7 @@ def play(
     watch: Watch | None = None,
     **options: Any,
 ) -> Outcome:
-    """Play episodes of a simulator, given itself, by name or as the path of a scenario, under a policy.
+    """Play episodes under a policy. `simulator` may also be a name, or a scenario's path.
 
     The policy is by default the search that `options` describe. `seed` fixes the luck of every
     episode, for any policy and any number of workers.

@@ -56,6 +56,7 @@ class Tally:
         self.count, self.least, self.most = 0, math.inf, -math.inf
         self._origin = 0.0  # sums are taken about a first guess of the mean, to keep their digits
         self._sums = np.zeros(3)
+        self._pairs = self._ties = 0  # of neighbouring numbers
         for block in values:
             self.add(block)
 
@@ -67,6 +68,8 @@ class Tally:
         squares = offsets * offsets
         self._sums += offsets.sum(), squares.sum(), (squares * offsets).sum()
         self.count += len(values)
+        self._pairs += len(values) - 1
+        self._ties += int(np.count_nonzero(values[1:] == values[:-1]))
         self.least = min(self.least, float(values.min()))
         self.most = max(self.most, float(values.max()))
 
@@ -80,8 +83,8 @@ class Tally:
 
         Student's interval is too short on the side of a rare outcome. So, as in Wilson's interval
         for a proportion, the variance is taken at the mean under test, along the slope that the
-        third moment gives. And an outcome as far off as `bounds` may be too rare to have been seen
-        at all, which sets a least width.
+        third moment gives. And where one outcome is the rule, another as far off as `bounds` may
+        be too rare to have been seen at all, which sets a least width.
         """
         n = self.count
         first, second, third = (self._sums / n).tolist()
@@ -93,7 +96,8 @@ class Tally:
         stderr, t = math.sqrt(variance / (n - 1)), float(stdtrit(n - 1, 1 - tail))
         shift = t * t * slope / (2 * (n + t * t))
         half = math.hypot(t * stderr, shift)
-        unseen, (least, most) = 1 - tail ** (1 / n), bounds or (mean, mean)
+        unseen = (1 - tail ** (1 / n)) * self._ties / max(self._pairs, 1)
+        least, most = bounds or (mean, mean)
         low = mean - max(half - shift, unseen * (mean - least))
         high = mean + max(half + shift, unseen * (most - mean))
         return Estimate(mean, low, high, stderr, n)

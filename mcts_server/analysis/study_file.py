@@ -11,7 +11,7 @@ from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.files import read_bytes
 
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Number = Annotated[float, Field(strict=True)]
 Text = Annotated[str, Field(strict=True, min_length=1)]
 
 
@@ -86,15 +86,15 @@ def _parse(data: bytes) -> dict[str, Any]:
     if re.search(rf"(?m)(?:^|[\[{{,])(?:{part}){{{limits.STUDY_NESTING}}}", text):
         raise too_deep
     try:
-        content = tomllib.loads(text)
+        _check(content := tomllib.loads(text))
     except RecursionError:
         raise too_deep from None
+    except InputError:
+        raise
     except ValueError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
         raise InputError(f"not valid TOML: {error}{_advice(line)}") from None
-    if _depth(content) > limits.STUDY_NESTING:
-        raise too_deep
     return content
 
 
@@ -110,12 +110,20 @@ def _advice(line: str) -> str:
     return f": {line[:80]!r}. {hint}".rstrip() if line else ""
 
 
-def _depth(content: Any) -> int:
-    depth, level = 0, [content]
-    while level := [part for part in level if isinstance(part, dict | list)]:
-        depth += 1
-        level = [v for part in level for v in (part.values() if isinstance(part, dict) else part)]
-    return depth
+def _check(value: Any, key: str = "", depth: int = 0) -> None:
+    """Refuse what TOML can hold, but the results cannot."""
+    if depth > limits.STUDY_NESTING:
+        raise RecursionError
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            _check(inner, f"{key}.{name}" if key else name, depth + 1)
+    elif isinstance(value, list):
+        for inner in value:
+            _check(inner, key, depth + 1)
+    elif not isinstance(value, str | int | float):
+        raise InputError(f"{key} = {value}: put a date or time in quotes")
+    elif not isinstance(value, str) and not abs(value) < 1e300:
+        raise InputError(f"{key} = {value!r:.20}: a number must be finite")
 
 
 def validated(kind: type[T], table: dict[str, Any], place: str) -> T:
