@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts_plugins.sorties.tables import _read_csv as read_csv
-from mcts_plugins.sorties.tables import is_number
+from mcts_plugins.sorties.tables import is_number, read_csv
 from mcts_server import Document, Error, limits
 from mcts_server.files import read_bytes
 

@@ -165,9 +165,18 @@ class Lattice(Compiled):
         return state.turn > 0
 
     def legal(self, state: Struct, out: np.ndarray) -> int:
+        """Any move; but a belief goes back over old ground only where the default walk does.
+
+        Otherwise a search could put off a hard choice for ever, by stepping to and fro.
+        """
+        if not state.left:
+            return 0
+        default, count = walks.default_move(self, state) if state.stake else -1, 0
         for move in range(4):
-            out[move] = move
-        return 4 if state.left else 0
+            other = self.beside[state.at[state.turn], move]
+            out[count] = move
+            count += default in (-1, move) or (self.weights[other] > 0 and not visited(state, other))
+        return count
 
     def apply(self, state: Struct, action: int, rng: Random) -> float:
         turn, reward = state.turn, 0.0

@@ -86,11 +86,16 @@ def towards(self: Any, state: Struct, cell: int, goal: int) -> int:
 
 
 @jit
-def comb(self: Any, state: Struct, rng: Random) -> int:
-    """The default: wind outwards from the likeliest cells, keeping close to the searched ones."""
+def default_move(self: Any, state: Struct) -> int:
+    """Wind outwards from the likeliest cells, keeping close to the searched ones."""
     cell, floor = state.at[state.turn], floor_of(self, state, SHARE)
     move = next_door(self, state, cell, floor)
     return move if move >= 0 else towards(self, state, cell, nearest(self, state, cell, floor))
+
+
+@jit
+def comb(self: Any, state: Struct, rng: Random) -> int:
+    return default_move(self, state)
 
 
 @jit
