@@ -9,13 +9,22 @@ if TYPE_CHECKING:
     from mcts_server.engine.native import Struct as Struct
     from mcts_server.engine.native import jit as jit
     from mcts_server.engine.planner import Planner as Planner
+    from mcts_server.engine.rng import Rng as Rng
     from mcts_server.engine.rng import mix as mix
     from mcts_server.engine.search import search as search
     from mcts_server.errors import Error as Error
+    from mcts_server.errors import InputError as InputError
+    from mcts_server.errors import LimitError as LimitError
+    from mcts_server.errors import SimulatorError as SimulatorError
+    from mcts_server.errors import unknown as unknown
+    from mcts_server.files import write_atomically as write_atomically
     from mcts_server.hooks import hookimpl as hookimpl
     from mcts_server.options import Options as Options
+    from mcts_server.options import Progress as Progress
+    from mcts_server.options import Watch as Watch
     from mcts_server.registry import load_simulator as load_simulator
     from mcts_server.service.client import Client as Client
+    from mcts_server.service.status import ServerError as ServerError
     from mcts_server.simulators import Replay as Replay
     from mcts_server.simulators import Turn as Turn
     from mcts_server.tasks import Document as Document
@@ -28,17 +37,26 @@ _HOMES = {
     "Decision": "engine.decision",
     "Document": "tasks",
     "Error": "errors",
+    "InputError": "errors",
+    "LimitError": "errors",
     "Options": "options",
     "Planner": "engine.planner",
+    "Progress": "options",
     "Replay": "simulators",
+    "Rng": "engine.rng",
+    "ServerError": "service.status",
+    "SimulatorError": "errors",
     "Struct": "engine.native",
     "Task": "tasks",
     "Turn": "simulators",
+    "Watch": "options",
     "hookimpl": "hooks",
     "jit": "engine.native",
     "load_simulator": "registry",
     "mix": "engine.rng",
     "search": "engine.search",
+    "unknown": "errors",
+    "write_atomically": "files",
 }
 __all__ = list(_HOMES)
 

@@ -43,7 +43,7 @@ class Options:
             raise unknown("algorithm", self.algorithm, ALGORITHMS)
         for name, (low, high) in _WHOLE.items():
             value = getattr(self, name)
-            if value is None and getattr(Options, name) is None:
+            if (type(value) is int and low <= value <= high) or value is getattr(Options, name):
                 continue
             whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
             if not whole or isinstance(value, bool) or not low <= int(value) <= high:

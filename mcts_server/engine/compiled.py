@@ -52,6 +52,13 @@ def _returning(function: Any, signature: Any) -> Any:
     return strict.overloads[signature.args]
 
 
+@cache
+def _constants(kind: type) -> dict[str, Any]:
+    """The class attributes that compiled methods can read."""
+    inherited = {k: v for cls in kind.__mro__[::-1] for k, v in vars(cls).items()}
+    return {name: value for name, value in inherited.items() if field_kind(value) is not None}
+
+
 class Compiled:
     """A simulator whose methods numba compiles. It is a plain simulator too.
 
@@ -126,8 +133,7 @@ class Compiled:
 
     @cached_property
     def _struct(self) -> Struct:
-        inherited = {k: v for cls in type(self).__mro__[::-1] for k, v in vars(cls).items()}
-        fields = sorted((inherited | vars(self)).items())
+        fields = sorted((_constants(type(self)) | vars(self)).items())
         return Struct.view(**{k: v for k, v in fields if k[0] != "_" and field_kind(v) is not None})
 
     @cached_property

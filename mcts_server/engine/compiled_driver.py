@@ -12,7 +12,6 @@ from mcts_server.engine.driver import Driver, already_over
 from mcts_server.engine.native import Struct, call, jit, specialise
 from mcts_server.engine.rng import reseed
 from mcts_server.engine.tree import AUTO, Traits, enlarged, is_cramped, is_full, plant
-from mcts_server.errors import SimulatorError
 from mcts_server.options import Options
 
 _DONE, _CRAMPED, _OVER = range(3)
@@ -66,18 +65,12 @@ def _walk(tree: Any, m: Any, log: Any) -> bool:
         for player in range(m.players):
             tree.rewards[tree.depth, player] = m.rewards[player]
         count = machine.legal(m)
-    pending, known = m.pending, action == walk.KNOWN
-    log.tree_steps += m.steps
-    if count and m.estimate and not known:
-        call(m.estimate, tree.returns, (m.simulator, m.state))
-        if not math.isfinite(tree.returns[0] + tree.returns[m.players - 1]):
-            raise SimulatorError("estimate must return a finite number")
-    elif not known:
-        reseed(m.whim, ~tree.luck)
-        machine.play_out(m, count, tree.luck, m.trail[:0], tree.returns)
-    value = walk.back_up(tree, pending, known)
+    pending = m.pending
+    reseed(m.whim, ~tree.luck)
+    whole = machine.play_out(m, count, tree.luck, m.trail[:0], tree.returns)
+    value = walk.back_up(tree, pending)
     log.steps += m.steps
-    if value > log.best and not known and not (count and m.estimate) and m.steps <= len(m.trail):
+    if whole and value > log.best and m.steps <= len(m.trail):
         log.best, log.length = value, m.steps
         for i in range(m.steps):
             log.trail[i] = m.trail[i]
@@ -109,7 +102,6 @@ class CompiledDriver(Driver):
         self._log = Struct.view(
             bounded=options.max_nodes is not None,
             steps=0,
-            tree_steps=0,
             best=-math.inf,
             length=0,
             trail=np.empty_like(self._machine.trail),

@@ -6,6 +6,7 @@ It is all plain data, so that the simulator may be in another process and anothe
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+from mcts_server.errors import Error
 from mcts_server.simulators import Turn
 
 RESEED, MATCH, SAME = range(3)
@@ -63,6 +64,10 @@ class Trajectory(NamedTuple):
     tail: float  # the discounted return from the last of `turns`
     steps: int  # taken after the present
     actions: Sequence[Any] | None = None  # of the last of `turns`; may be left out if sent before
+
+
+class Abandoned(Error):
+    """A lender will wait no longer for its jobs. The search ends with what it has."""
 
 
 class Lender(Protocol):

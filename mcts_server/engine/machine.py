@@ -34,8 +34,23 @@ class _Owner:
 
     _numba_type_, _address = Struct()._numba_type_, 0
 
-    def __init__(self, simulator: Compiled) -> None:
-        self.simulator = simulator
+    def __init__(self, simulator: Compiled, data: Struct) -> None:
+        self.simulator, self._data = simulator, data
+
+
+class Worlds(Sequence[Struct]):
+    """Many states of one simulator, kept as the rows of an array."""
+
+    def __init__(self, blank: Struct, rows: np.ndarray) -> None:
+        self._blank, self.rows = blank, rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        state = self._blank.copy()
+        state.words[:] = self.rows[index]
+        return state
 
 
 def build(simulator: Compiled, worlds: Sequence[Struct] = (), using: Sequence[str] = ()) -> Struct:
@@ -43,8 +58,12 @@ def build(simulator: Compiled, worlds: Sequence[Struct] = (), using: Sequence[st
 
     Of `estimate`, `merit` and `encode`, it has those in `using`. A missing method has address 0.
     """
-    for world in worlds:
-        simulator.check(world)
+    if not (isinstance(worlds, Worlds) and worlds):
+        for world in worlds:
+            simulator.check(world)
+        rows = np.array([world.words for world in worlds or [simulator.blank]])
+    else:
+        rows = worlds.rows
     addresses = dict.fromkeys(("estimate", "merit", "encode"), 0)
     for name in (*_METHODS, *using):
         compilation = simulator.compilation(name)
@@ -54,16 +73,17 @@ def build(simulator: Compiled, worlds: Sequence[Struct] = (), using: Sequence[st
     addresses["sight"] = addresses.pop("view")  # numba keeps that attribute for arrays
     if addresses["redraw"] and not addresses["sight"]:
         raise SimulatorError(f"{type(simulator).__name__} has redraw, so it needs view too")
+    data = simulator._struct
     if hasattr(simulator, "scratch"):
-        simulator = simulator.using(scratch=Struct(**simulator.scratch.fields()))
+        data = Struct.view(**data.fields() | {"scratch": Struct(**simulator.scratch.fields())})
     traits, state = Traits.of(simulator), simulator.blank.copy()
     return Struct.view(
         **addresses,
-        owner=_Owner(simulator),
-        simulator=simulator._address,
+        owner=_Owner(simulator, data),
+        simulator=data._address,
         state=state._address,
         words=state.words,  # the state's content
-        worlds=np.array([world.words for world in worlds or [simulator.blank]]),
+        worlds=rows,
         given=len(worlds) > 0,
         players=simulator.players,
         discount=traits.discount,
@@ -114,6 +134,15 @@ def legal(m: Any) -> int:
     """Put the legal actions in `m.actions`, and return how many there are."""
     call(m.legal, m.number, (m.simulator, m.state, m.actions))
     return m.number[0]
+
+
+@jit
+def allows(m: Any, count: int, action: int) -> bool:
+    """Whether `action` is among the `count` that `legal` has just given."""
+    found = False
+    for i in range(count):
+        found |= m.actions[i] == action
+    return found
 
 
 @jit(inline=True)
@@ -185,21 +214,20 @@ def set_luck(rng: Any, seed: int, time: int, part: int) -> None:
 
 
 @jit
-def play_out(m: Any, count: int, seed: int, first: np.ndarray, returns: np.ndarray) -> None:
+def play_out(m: Any, count: int, seed: int, first: np.ndarray, returns: np.ndarray) -> bool:
     """Finish a run from a state with `count` legal actions: those of `first`, then the policy's.
 
     The luck of a step depends on `seed` and the time alone, so runs that differ in a choice stay
-    comparable after it. The policy draws from `m.whim`.
+    comparable after it. The policy draws from `m.whim`. A machine with `estimate` stops at the end
+    of any joint action and adds that instead. Returns whether the run came to its end.
     """
     for player in range(m.players):
         returns[player] = 0.0
     weight, taken = 1.0, 0
-    while count and not over(m):
-        action = -1
-        for i in range(count if taken < len(first) else 0):
-            if m.actions[i] == first[taken]:
-                action = first[taken]
-        if action < 0:
+    while count and not over(m) and (m.pending or not m.estimate):
+        if taken < len(first) and allows(m, count, first[taken]):
+            action = first[taken]
+        else:
             action = policy(m, count, m.whim)
         taken += 1
         set_luck(m.chance, seed, m.time, m.idle)
@@ -209,3 +237,11 @@ def play_out(m: Any, count: int, seed: int, first: np.ndarray, returns: np.ndarr
         if not m.pending:
             weight *= m.discount
         count = legal(m)
+    if not (count and m.estimate):
+        return True
+    call(m.estimate, m.rewards, (m.simulator, m.state))
+    for player in range(m.players):
+        if not math.isfinite(m.rewards[player]):
+            raise SimulatorError("estimate must return a finite number")
+        returns[player] += weight * m.rewards[player]
+    return False

@@ -8,6 +8,7 @@ machine, one cached search can call the functions of any simulator by address.
 import contextlib
 from collections.abc import Callable
 from functools import cache, partial
+from struct import pack_into
 from typing import Any, TypeVar, overload
 
 import numba
@@ -69,39 +70,43 @@ class StructType(types.Type):
 
     def __init__(self, fields: tuple[tuple[str, Any], ...]) -> None:
         self.fields: dict[str, tuple[int, Any]] = {}
-        self.size = 0
+        self.format = ""  # of those words, for `struct.pack`
         for name, kind in fields:
-            self.fields[name] = self.size, kind
-            self.size += 1 + getattr(kind, "ndim", 0)
+            self.fields[name] = len(self.format), kind
+            self.format += "d" if kind is types.float64 else "q" * (1 + getattr(kind, "ndim", 0))
+        self.size = len(self.format)
         super().__init__(f"Struct#{digest(type(self).__name__, fields)}")
 
 
 register_model(StructType)(models.OpaqueModel)
+_SCALARS = {bool: "b", int: "i", float: "f"}
 _NUMBERS = {"b": types.boolean, "i": types.int64, "f": types.float64}
 
 
 @cache
-def _struct_type(kinds: tuple[tuple[str, Any], ...]) -> StructType:
-    def typed(kind: Any) -> Any:
+def _struct_type(names: tuple[str, ...], kinds: tuple[Any, ...], share: bool) -> StructType:
+    def typed(name: str, kind: Any) -> Any:
+        if kind is None or (isinstance(kind, StructType) and not share):
+            raise TypeError(f"field {name!r} must be a number or a numpy array of numbers")
         if isinstance(kind, tuple):
             return types.Array(numba.from_dtype(kind[0]), kind[1], "C")
         return _NUMBERS.get(kind, kind)
 
-    return StructType(tuple((name, typed(kind)) for name, kind in kinds))
+    return StructType(
+        tuple((name, typed(name, kind)) for name, kind in zip(names, kinds, strict=True))
+    )
 
 
 def field_kind(value: Any) -> Any:
     """What a struct would hold `value` as, or None if it cannot."""
-    if isinstance(value, bool | np.bool_):
-        return "b"
-    if isinstance(value, int | np.integer):
-        return "i"
-    if isinstance(value, float | np.floating):
-        return "f"
+    if kind := _SCALARS.get(type(value)):
+        return kind
     if isinstance(value, np.ndarray):
         return None if value.dtype.hasobject else (value.dtype, value.ndim)
+    if isinstance(value, np.generic):
+        return _SCALARS.get(type(value.item()))
     kind = getattr(value, "_numba_type_", None)
-    return kind if isinstance(kind, StructType) else None
+    return kind if isinstance(kind, StructType) else "i" if isinstance(value, int) else None
 
 
 class Struct:
@@ -116,31 +121,30 @@ class Struct:
     words: np.ndarray
 
     def __init__(self, _share: bool = False, /, **fields: Any) -> None:
-        kinds = tuple((name, field_kind(value)) for name, value in fields.items())
-        for name, kind in kinds:
-            if kind is None or (isinstance(kind, StructType) and not _share):
-                raise TypeError(f"field {name!r} must be a number or a numpy array of numbers")
-        layout = _struct_type(kinds)
-        arrays, shared, size = {}, {}, layout.size
-        for (name, kind), value in zip(kinds, fields.values(), strict=True):
-            if _share and not isinstance(kind, str):
-                shared[name] = np.ascontiguousarray(value) if isinstance(kind, tuple) else value
-            elif isinstance(kind, tuple):
-                arrays[name] = value.shape, value.dtype, 8 * size
-                size += -(-value.nbytes // 8)
+        kinds = [*map(field_kind, fields.values())]
+        layout = _struct_type(tuple(fields), tuple(kinds), _share)
+        size = layout.size
+        if not _share:
+            size += sum(-(-v.nbytes // 8) for v in fields.values() if isinstance(v, np.ndarray))
+        arrays: dict[str, Any] = {}
+        shared: dict[str, Any] = {}
         self._adopt(layout, np.zeros(size, np.int64), arrays, shared)
-        for name, value in fields.items():
-            at = layout.fields[name][0]
-            if name in arrays:
-                self.words[at : at + 1 + value.ndim] = arrays[name][2], *value.shape
-                getattr(self, name)[...] = value
-            elif name not in shared:
-                setattr(self, name, value)
-            elif isinstance(value, np.ndarray):
-                offset = shared[name].ctypes.data - self._address
-                self.words[at : at + 1 + value.ndim] = offset, *value.shape
+        header, free = [], 8 * layout.size
+        for (name, value), kind in zip(fields.items(), kinds, strict=True):
+            if type(kind) is str:
+                header.append(int(value) if kind == "b" else value)
+            elif type(kind) is not tuple:
+                shared[name] = value
+                header.append(value._address)
+            elif _share:
+                shared[name] = value = np.ascontiguousarray(value)
+                header += value.ctypes.data - self._address, *value.shape
             else:
-                self.words[at] = value._address
+                arrays[name] = value.shape, value.dtype, free
+                np.ndarray(value.shape, value.dtype, self.words, free)[...] = value
+                header += free, *value.shape
+                free += -(-value.nbytes // 8) * 8
+        pack_into(layout.format, self.words.data, 0, *header)
 
     def _adopt(self, layout: StructType, words: np.ndarray, arrays: Any, shared: Any) -> "Struct":
         values = (words.ctypes.data, arrays, layout, shared, words)
@@ -264,7 +268,12 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
 
 def address_of(compilation: Any) -> int:
     """Where a compilation from `specialise` lives, for `call`."""
-    return int(compilation.library.get_pointer_to_function(compilation.fndesc.llvm_func_name))
+    return _linked(compilation.library, compilation.fndesc.llvm_func_name)
+
+
+@cache
+def _linked(library: Any, name: str) -> int:
+    return int(library.get_pointer_to_function(name))
 
 
 @intrinsic

@@ -67,11 +67,7 @@ class Node:
         tree = self._members[0][0].tree
         summarise = _across_worlds if tree.algorithm in (KSPO, ISPO) else _pooled
         found = [(summarise(edges), edges) for edges in self._edges.values()]
-        doubt = (
-            _doubt([e for _, edges in found for e in edges]) * tree.knobs[6]
-            if tree.algorithm == AUTO
-            else 0.0
-        )
+        doubt = _doubt([e for _, edges in found for e in edges]) if tree.algorithm == AUTO else 0.0
 
         def merit(entry: tuple[Option, list[_Edge]]) -> tuple[Any, ...]:
             option, edges = entry

@@ -48,11 +48,11 @@ def checked(rewards: Any, action: Any, players: int | None) -> Sequence[float]:
 
 
 class Rollouts:
-    """Finishes runs of one simulator under one policy."""
+    """Finishes runs of one simulator under one policy, or with `value` only the joint action."""
 
-    def __init__(self, simulator: Any, traits: Traits, policy: Any) -> None:
+    def __init__(self, simulator: Any, traits: Traits, policy: Any, value: Any = None) -> None:
         self._members = simulator.actions, simulator.step, getattr(simulator, "pending", None)
-        self._traits, self._policy = traits, policy
+        self._traits, self._policy, self._value = traits, policy, value
         self.players = traits.players if getattr(simulator, "player", None) else None
 
     def __call__(
@@ -72,6 +72,8 @@ class Rollouts:
         discount, horizon = self._traits.discount, self._traits.horizon
         (chance, whim), note = rngs, taken.append
         uniform, end = whim.random, horizon or limits.STEPS + 1
+        if self._value:
+            end = min(end, time + bool(pending and len(actions) and pending(state)))
         returns, weight, idle = [0.0] * self._traits.players, 1.0, 0
         while (count := len(actions)) and time < end:
             action = policy(state, whim) if policy else actions[int(uniform() * count)]
@@ -90,6 +92,9 @@ class Rollouts:
             else:
                 time, weight, idle = time + 1, weight * discount, 0
             actions = actions_of(state)
-        if count and not horizon:
+        if count and self._value:
+            for player, share in enumerate(checked(self._value(state), "value(state)", players)):
+                returns[player] += weight * share
+        elif count and not horizon:
             raise endless()
         return returns, time

@@ -70,7 +70,7 @@ class PlainDriver(Driver):
         world = draw_world(simulator, worlds, Rng()) if self._player else None
         self._traits = traits_of(simulator, world)
         self.tree = tree = plant(self._traits, options, thread, options.threads)
-        self._rollouts = Rollouts(simulator, self._traits, self._default)
+        self._rollouts = Rollouts(simulator, self._traits, self._default, self._value)
         self._options, self._rng, self._rngs = options, tree.rng, (Rng(), Rng())
         self._private, self._sighted = tree.private, tree.sighted
         self._fixed = options.algorithm in ("kspo", "ispo")  # a draw always gives the same state
@@ -87,7 +87,7 @@ class PlainDriver(Driver):
         self._arrive = specialise(walk.arrive, tree, 0, 0, 0, False).entry_point
         self._grow = specialise(walk.expand, tree, self._numbers, _NO_PRIORS, 0).entry_point
         self._leave = specialise(_leave, tree, *self._rngs).entry_point
-        self._back_up = specialise(walk.back_up, tree, False, False).entry_point
+        self._back_up = specialise(walk.back_up, tree, False).entry_point
 
     def advance(self, walks: int) -> None:
         bounded = self._options.max_nodes is not None
@@ -135,8 +135,8 @@ class PlainDriver(Driver):
                 break
             action = point.actions[number]
             taken.append(action)
-        whole = number != walk.KNOWN and self._evaluate(point, taken, players)
-        value = self._back_up(tree, point.marks[3], number == walk.KNOWN)
+        whole = self._evaluate(point, taken, players)
+        value = self._back_up(tree, point.marks[3])
         if whole and value > self._best[0]:
             self._best = value, tuple(taken)
 
@@ -205,13 +205,8 @@ class PlainDriver(Driver):
 
     def _evaluate(self, point: _Point, taken: list[Any], players: int) -> bool:
         """Find the returns from a leaf. True if they are those of a whole run."""
-        returns: Sequence[float]
-        if not point.actions:
-            returns = (0.0,) * players
-        elif self._value:
-            value = self._value(point.state)
-            returns = [*map(float, checked(value, "value(state)", self._rollouts.players))]
-        else:
+        returns = [0.0] * players
+        if point.actions:
             self._leave(self.tree, *self._rngs)
             before = len(taken)
             returns, _ = self._rollouts(point.state, point.actions, point.time, taken, self._rngs)

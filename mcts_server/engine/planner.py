@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from mcts_server.engine.content import content
+from mcts_server.engine.belief import successors
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.driver import draw_world
 from mcts_server.engine.plain import require_methods
@@ -14,8 +14,6 @@ from mcts_server.engine.rng import Rng
 from mcts_server.engine.search import read_options, search_worlds
 from mcts_server.errors import InputError
 from mcts_server.options import Watch
-
-_PATIENCE = 30  # the most steps tried for each particle kept
 
 
 class Planner:
@@ -37,13 +35,13 @@ class Planner:
         self._rng = Rng(self.options.seed or 0)
         self._seed = self.options.seed
         self._history: list[tuple[Any, Any]] = []
-        self._worlds: list[Any] = []  # none before the first update
+        self.worlds: Sequence[Any] = ()  # the belief; empty for the simulator's own start
         self._surprises = 0
 
     def decide(self, watch: Watch | None = None) -> Decision:
         """Search from the present belief."""
         options = dataclasses.replace(self.options, seed=self._seed)
-        self.decision = search_worlds(self.simulator, self._worlds, options, watch)
+        self.decision = search_worlds(self.simulator, self.worlds, options, watch)
         return self.decision
 
     def __copy__(self) -> "Planner":
@@ -54,63 +52,43 @@ class Planner:
 
     def sample(self, rng: Random) -> Any:
         """A world drawn from the present belief."""
-        return draw_world(self.simulator, self._worlds, rng)
+        return draw_world(self.simulator, self.worlds, rng)
+
+    def begin(self, observation: Any) -> None:
+        """Take in what this player sees before any move, if `initial_state` does not know it."""
+        self._take_in((), observation)
 
     def update(self, action: Any, observation: Any) -> None:
         """Take in a move, by any player, and what this player observed after it."""
         action = action.action if isinstance(action, Decision) else action
+        joint = hasattr(self.simulator, "pending") and isinstance(action, tuple)
         self._seed = self._rng.getrandbits(53)
+        self._take_in(action if joint else (action,), observation)
+
+    def _take_in(self, parts: tuple[Any, ...], observation: Any) -> None:
         if hasattr(self.simulator, "resample") or not hasattr(self.simulator, "observe"):
             if observation is None:
                 raise InputError("update needs observe(state, player), or the state if all is seen")
-            self._worlds = [observation]
+            self.worlds = [observation]
             return
-        matching, others = self._filter(self._worlds, action, observation)
-        self._history.append((action, observation))
-        if not matching:
+        self._history.append((parts, observation))
+        self.worlds, matched = self._follow(self.worlds, self._history[-1:])
+        if not matched:
             # The particles may have lost the truth, so start again; but ever more rarely, since
             # observations that never repeat would make that the rule.
             self._surprises += 1
             if self._surprises.bit_count() == 1 and len(self._history) > 1:
-                matching = self._rebuild()
-        self._worlds = matching or others or self._worlds
+                worlds, matched = self._follow((), self._history)
+                self.worlds = worlds if matched else self.worlds
 
-    def _rebuild(self) -> list[Any]:
-        worlds: list[Any] = []
-        matching: list[Any] = []
-        for action, observation in self._history:
-            matching, others = self._filter(worlds, action, observation)
-            worlds = matching or others or worlds
-        return matching
-
-    def _filter(
-        self, worlds: Sequence[Any], action: Any, observation: Any
-    ) -> tuple[list[Any], list[Any]]:
-        """The successors of `worlds` that give this observation, and some that do not."""
-        simulator, rng = self.simulator, self._rng
-        parts = action if hasattr(simulator, "pending") and isinstance(action, tuple) else (action,)
-        matching: list[Any] = []
-        others: list[Any] = []
-        for attempt in range(_PATIENCE * self._particles):
-            if len(matching) == self._particles or (not matching and attempt > 5 * self._particles):
-                break
-            state = worlds[attempt % len(worlds)] if worlds else simulator.initial_state(rng)
-            for part in parts:
-                if part not in simulator.actions(state):
-                    break
-                state, _ = simulator.step(state, part, rng)
-            else:
-                if not len(simulator.actions(state)):
-                    continue  # the episode goes on, so this is not the world
-                if _same(simulator.observe(state, self._player), observation):
-                    matching.append(state)
-                elif len(others) < self._particles:
-                    others.append(state)
-        rng.shuffle(matching)  # so that stopping part-way through them next time favours none
-        return matching, others
-
-
-def _same(a: Any, b: Any) -> bool:
-    if type(a).__eq__ is object.__eq__ or hasattr(a, "__array__"):
-        return content(a) == content(b)
-    return bool(a == b)
+    def _follow(
+        self, worlds: Sequence[Any], history: Sequence[tuple[Any, Any]]
+    ) -> tuple[Sequence[Any], bool]:
+        """The belief after some moves, and whether it explains the last observation."""
+        matched = False
+        for parts, seen in history:
+            found, matched = successors(
+                self.simulator, worlds, parts, self._player, seen, self._particles, self._rng
+            )
+            worlds = found or worlds
+        return worlds, matched

@@ -7,7 +7,7 @@ import numpy as np
 from mcts_server.engine import walk
 from mcts_server.engine.native import jit
 from mcts_server.engine.rng import mix
-from mcts_server.engine.rules import choose, sample_of
+from mcts_server.engine.rules import choose, is_ripe, sample_of
 from mcts_server.engine.tree import AUTO, ISPO, KSPO, is_full
 
 MOST_ENTRIES = 96
@@ -61,7 +61,7 @@ def _plan(tree: Any, marks: np.ndarray, job: np.ndarray, plan: np.ndarray, trail
         if at == size:
             return size
         node, chance = trail[at].node, trail[at].chance
-        edge = trail[at].edge = choose(tree, node)
+        edge = trail[at].edge = choose(tree, node, at == 0)
         if edges[edge].visits == 0:
             edges[edge].mean = nodes[node].value
         nodes[node].visits += 1
@@ -104,7 +104,12 @@ def absorb(
     while turns[at, 2]:
         menu, sight, count, default, action = turns[at]
         node = walk.locate(tree, sight, menu, 0, False)
-        if node and not tree.nodes[node].count and (at == 0 or not (grown or is_full(tree))):
+        ripe = node and (not tree.scripted or is_ripe(tree, node, tree.path[at].edge))
+        if (
+            node
+            and not tree.nodes[node].count
+            and (at == 0 or (ripe and not (grown or is_full(tree))))
+        ):
             exact = (
                 tree.sighted
                 and at
@@ -117,7 +122,9 @@ def absorb(
             grown = at > 0
         edge = _edge_for(tree, node, action) if node and at < last else 0
         if not edge:
-            if node and tree.nodes[node].visits:  # its plan ended early: no news of the node itself
+            if (
+                node and tree.nodes[node].count and tree.nodes[node].visits
+            ):  # its plan ended early: no news of the node itself
                 tree.leaf = tree.path[at].link = 0
             break
         walk.take(tree, edge)
@@ -127,4 +134,4 @@ def absorb(
     for step in range(last - 1, at - 1, -1):
         tail = rewards[step] + tree.discount * tail
     tree.returns[0] = tail
-    walk.back_up(tree, False, False)
+    walk.back_up(tree, False)

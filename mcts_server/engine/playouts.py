@@ -28,11 +28,12 @@ def playouts(
     seeds: Sequence[int] | np.ndarray,
     *,
     state: Any = None,
+    worlds: Sequence[Any] = (),
     first: Sequence[Any] = (),
     policy: str = "default",
     policy_seed: int | None = None,
 ) -> Playouts:
-    """Run from `state` or the start: the actions `first`, part by part, and then `policy`.
+    """Run from `state`, one of `worlds` or the start: the actions `first`, and then `policy`.
 
     That is "default" (the rollout policy), "random", or a name in the simulator's `policies`.
     It also stands in for an action of `first` that is not legal in some world. With a
@@ -48,7 +49,7 @@ def playouts(
     whims = ~seeds if policy_seed is None else np.full(len(seeds), signed(policy_seed))
     pairs = np.column_stack([seeds.astype(np.int64), whims.astype(np.int64)])
     run = _compiled if compiled else _plain
-    return run(simulator, pairs, as_worlds(simulator, state), first, known[policy])
+    return run(simulator, pairs, worlds or as_worlds(simulator, state), first, known[policy])
 
 
 def luck(seed: int, time: int, part: int = 0) -> Rng:
@@ -62,7 +63,7 @@ def luck(seed: int, time: int, part: int = 0) -> Rng:
 
 
 def _compiled(
-    simulator: Compiled, seeds: np.ndarray, worlds: list[Any], first: Sequence[Any], policy: Any
+    simulator: Compiled, seeds: np.ndarray, worlds: Sequence[Any], first: Sequence[Any], policy: Any
 ) -> Playouts:
     if policy is not simulator.method("policy"):
         simulator = simulator.using(policy=policy)
@@ -85,7 +86,7 @@ def _play_all(m: Any, seeds: np.ndarray, first: np.ndarray, returns: Any, steps:
 
 
 def _plain(
-    simulator: Any, seeds: np.ndarray, worlds: list[Any], first: Sequence[Any], policy: Any
+    simulator: Any, seeds: np.ndarray, worlds: Sequence[Any], first: Sequence[Any], policy: Any
 ) -> Playouts:
     chance, whim = Rng(), Rng()
     taken: list[Any] = []

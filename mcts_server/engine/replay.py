@@ -10,7 +10,7 @@ from mcts_server.engine import plans
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.driver import Driver, already_over
 from mcts_server.engine.futures import Futures
-from mcts_server.engine.jobs import ENTRY, Job, Trajectory
+from mcts_server.engine.jobs import ENTRY, Abandoned, Job, Trajectory
 from mcts_server.engine.lender import LocalLender
 from mcts_server.engine.native import specialise
 from mcts_server.engine.search import decide
@@ -48,7 +48,13 @@ class ReplayDriver(Driver):
 
     def __init__(self, futures: Futures, options: Options, depth: int) -> None:
         opening = futures.opening
-        traits = Traits(1, opening.discount, opening.horizon, hidden=True)
+        traits = Traits(
+            1,
+            opening.discount,
+            opening.horizon,
+            hidden=True,
+            scripted=futures.present.default is not None,
+        )
         self.tree = plant(traits, options, depth=depth)
         self.stride, self.futures = futures.lender.copies, futures.name
         self._futures, self._options = futures, options
@@ -67,7 +73,13 @@ class ReplayDriver(Driver):
             if not self._queue:
                 self._plan()
             jobs = [self._queue.popleft() for _ in range(min(walks, len(self._queue)))]
-            if not self._take_in(self._futures.run(jobs)):
+            try:
+                trajectories = self._futures.run(jobs)
+            except Abandoned:
+                if self.tree.edges[0]["visits"]:
+                    return
+                raise
+            if not self._take_in(trajectories):
                 return
             walks -= len(jobs)
 

@@ -5,7 +5,7 @@ costs nothing to seed. So the search can give rival actions the same luck, step 
 """
 
 import math
-from functools import partial
+from functools import cache, partial
 from random import Random
 from typing import Any
 
@@ -153,10 +153,10 @@ class Rng(Random):
         self.words = np.zeros(16, np.int64)  # wider than a cache line, which threads would share
         self._address = self.words.ctypes.data
         self.seed(seed)
-        self.random = partial(specialise(_random, self).entry_point, _Handle(self.words))  # type: ignore[method-assign]
+        self.random = partial(_entry_points()[0], _Handle(self.words))  # type: ignore[method-assign]
 
     def seed(self, a: Any = 0, version: int = 2) -> None:
-        self.words[:3] = mix(signed(a), 0), 0, 0
+        self.words[0], self.words[2] = _entry_points()[1](signed(a), 0), 0
 
     def getstate(self) -> tuple[Any, ...]:
         return tuple(self.words[:3].tolist())
@@ -172,6 +172,11 @@ class Rng(Random):
 
     def _randbelow(self, n: int) -> int:
         return int(self.random() * n) if n < 2**32 else self.getrandbits(n.bit_length() + 32) % n
+
+
+@cache
+def _entry_points() -> tuple[Any, Any]:
+    return specialise(_random, Rng).entry_point, specialise(mix, 0, 0).entry_point
 
 
 class _Handle:

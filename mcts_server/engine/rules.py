@@ -11,60 +11,104 @@ from mcts_server.engine.rng import mix, reseed, stratify
 from mcts_server.engine.tree import AUTO, ISPO, KSPO
 
 
+# The constants of `auto`, set by measurement. Its exploration is relative to the default Cp.
+_CONTESTED = 0.25  # exploration among several players
+_FOCUSED = 0.1  # with a default policy to improve on, or many parts still to choose
+_OPEN = 0.2  # otherwise
+_RETRY = 0.2  # bonus that fades with 1 / visits, so that one bad draw condemns no action
+_WIDENING = 0.3  # rivals of a default action whose return is noisy, for each √visits
+_PATIENCE = 3.0  # noisy rollouts of a default policy before a leaf is expanded, for each √walks
+_SCEPTICISM = 10.0  # the squared z-score at which half of an action's lead is believed
+
+
+@jit(inline=True)
+def _spread(tree: Any, player: int) -> float:
+    """The range of returns seen. Scaling by it makes the unit of rewards irrelevant."""
+    spread = tree.high[player] - tree.low[player]
+    return spread if spread > 0 else 1.0
+
+
+@jit(inline=True)
+def _bonuses(tree: Any, node: Any, root: bool) -> tuple[float, float]:
+    """An action's exploration bonus is the first over √visits, plus the second over visits."""
+    if tree.algorithm != AUTO:
+        return tree.exploration * math.sqrt(2 * math.log(max(node.visits, 1))), 0.0  # §2.1
+    # A power of the visits, not their logarithm, so that a stale estimate is soon looked at again.
+    urge = tree.exploration * math.sqrt(2 * math.sqrt(node.visits))
+    if tree.players > 1:
+        weight = _CONTESTED
+    elif tree.scripted or node.pending:
+        weight = _FOCUSED * (1 + root)
+    else:  # exploring costs these back-ups nothing, so do more as walks stop finding new states
+        idle = max(0.0, 1.0 - tree.node_count / (tree.edges[0].visits + 1))
+        weight = _OPEN * (1 + root + 2 * idle)
+    return urge * weight, urge * _RETRY
+
+
 @jit
-def choose(tree: Any, index: int) -> int:
-    """The edge of a node with the highest upper bound (§2.1), on returns scaled by their range."""
+def choose(tree: Any, index: int, root: bool) -> int:
+    """The edge of a node with the highest upper bound."""
     node, edges = tree.nodes[index], tree.edges
-    spread = tree.high[node.mover] - tree.low[node.mover]
-    if not spread > 0:
-        spread = 1.0
-    reach = tree.exploration * math.sqrt(2 * math.log(max(node.visits, 1)))
-    auto = tree.algorithm == AUTO
-    if auto:
-        reach *= tree.knobs[0] if node.visits < tree.edges[0].visits else tree.knobs[1]
+    spread = _spread(tree, node.mover)
+    slow, fast = _bonuses(tree, node, root)
+    count = node.count
+    if node.advised and tree.scripted and not root and edges[node.first].squares > 0:
+        count = min(count, 1 + int(_WIDENING * math.sqrt(node.visits)))
     best, highest = node.first, -math.inf
-    for e in range(node.first, node.first + node.count):
+    for e in range(node.first, node.first + count):
         edge = edges[e]
+        mean, visits, boost = edge.mean, edge.visits, fast
         if tree.bias > 0:  # §4.1.3: the prior fades, and an untried action has a finite bound
-            tries = edge.visits + 1.0
-            mean = edge.mean if edge.visits else node.value
-            bound = mean + spread * (reach / math.sqrt(tries) + tree.bias * edge.prior / tries)
-        elif edge.visits == 0:
+            mean, visits = mean if visits else node.value, visits + 1
+            boost += tree.bias * edge.prior
+        elif visits == 0:
             return e
-        elif auto and tree.knobs[2] > 0:
-            share = 1.0 / edge.visits
-            variance = (edge.squares + tree.knobs[2] * spread * spread) * share
-            bound = edge.mean + reach * math.sqrt(variance * share)
-        else:
-            bound = edge.mean + spread * reach / math.sqrt(edge.visits)
+        scale = 1.0 / math.sqrt(visits)
+        bound = mean + spread * scale * (slow + boost * scale)
         if bound > highest:
             best, highest = e, bound
     return best
 
 
 @jit(inline=True)
+def is_ripe(tree: Any, index: int, edge: int) -> bool:
+    """Whether to expand a leaf, reached by `edge`.
+
+    Rollouts of a default policy share their luck with those of rival actions, and splitting them
+    among further choices would lose that. So the noisier they are, the longer a leaf stays one.
+    """
+    node = tree.nodes[index]
+    if not tree.scripted:
+        return node.visits > 0
+    deviation = math.sqrt(tree.edges[edge].squares / max(tree.edges[edge].visits, 1))
+    noise = min(1.0, 8 * deviation / _spread(tree, node.mover))
+    return node.visits >= 2 + _PATIENCE * noise * math.sqrt(tree.edges[0].visits)
+
+
+@jit(inline=True)
 def appraise(tree: Any, index: int) -> float:
-    """The value of a node for `auto`: a mean of its actions' values that leans to the best."""
+    """The value of a node for `auto`.
+
+    The best action's mean would be too hopeful, and the mean of all too gloomy. So start from the
+    default action's, or from that of all, and add as much of a lead as stands out of the noise.
+    """
     node, edges = tree.nodes[index], tree.edges
-    total = weights = 0.0
-    if tree.knobs[4] > 0:
-        spread = tree.high[0] - tree.low[0]
-        top, value = -math.inf, 0.0
-        for e in range(node.first, node.first + node.count):
-            if edges[e].visits:
-                low = edges[e].mean - tree.knobs[4] * spread / math.sqrt(edges[e].visits)
-                if low > top:
-                    top, value = low, edges[e].mean
-        w = node.visits / (node.visits + tree.knobs[3] * node.count)
-        for e in range(node.first, node.first + node.count):
-            total += edges[e].visits * edges[e].mean
-            weights += edges[e].visits
-        return w * value + (1 - w) * total / weights
+    total, squares = 0.0, 0.05 * max(0.0, tree.high[0] - tree.low[0]) ** 2
+    visits = tried = 0
     for e in range(node.first, node.first + node.count):
-        weight = float(edges[e].visits) ** tree.knobs[3]
-        total += weight * edges[e].mean
-        weights += weight
-    return total / weights
+        total += edges[e].visits * edges[e].mean
+        squares += edges[e].squares
+        visits += edges[e].visits
+        tried += edges[e].visits > 0
+    base = edges[node.first].mean if node.advised and edges[node.first].visits else total / visits
+    noise = _SCEPTICISM * squares / (visits - tried + 1)
+    gain = 0.0
+    for e in range(node.first, node.first + node.count):
+        lead = edges[e].mean - base
+        signal = lead * lead * edges[e].visits
+        if lead > gain and signal > 0:
+            gain = max(gain, lead * (signal / (signal + noise)))
+    return base + gain
 
 
 @jit(inline=True)

@@ -42,8 +42,8 @@ def search(
 
 def read_options(options: dict[str, Any]) -> Options:
     """Keyword arguments as seeded options."""
-    for name in options.keys() - vars(Options()).keys():
-        raise unknown("option", name, vars(Options()))
+    for name in options.keys() - Options.__annotations__.keys():
+        raise unknown("option", name, Options.__annotations__)
     return Options(**options).seeded()
 
 
@@ -118,9 +118,7 @@ def _spend(
             (now - started) / options.seconds if options.seconds else 0.0,
             _nodes(drivers) / options.max_nodes if options.max_nodes else 0.0,
         )
-        full = options.max_nodes is not None and all(
-            driver.tree.edges[0]["visits"] < asked // threads for driver in drivers
-        )
+        full = all(driver.tree.edges[0]["visits"] < asked // threads for driver in drivers)
         finished = full or asked == budget or fraction >= 1
         stopped = watch and watch(Progress(done, 1.0 if finished else fraction, now - started))
         if finished or stopped:

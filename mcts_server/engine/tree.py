@@ -6,7 +6,6 @@ outcomes are the worlds that the search starts from. Index 0 of `nodes` and `lin
 """
 
 import math
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,13 +63,15 @@ class Traits:
     horizon: int = 0  # 0 for none
     hidden: bool = False  # players see observations, not the state
     markov: bool = False  # an observation holds all that matters of the past
+    scripted: bool = False  # leaves are judged by rollouts of a default policy
 
     @classmethod
     def of(cls, simulator: Any, players: int = 1) -> "Traits":
         """Read the optional members of a simulator."""
         hidden = getattr(simulator, "observe", None) is not None
         markov = not hidden or bool(getattr(simulator, "markov", False))
-        return cls(players, *lookahead(simulator), hidden, markov)
+        policy, value = (getattr(simulator, name, None) for name in ("default_action", "value"))
+        return cls(players, *lookahead(simulator), hidden, markov, bool(policy and not value))
 
 
 def plant(
@@ -84,9 +85,7 @@ def plant(
     shared = private or (algorithm == AUTO and traits.markov)
     edges = np.empty(256, EDGE)
     edges[0] = 0
-    knobs = [float(x) for x in os.environ.get("KNOBS", "1 1 0.25 2 0 0 1 0").split()]
     return Struct.view(
-        knobs=np.array(knobs),
         # Settings.
         algorithm=algorithm,
         exploration=math.sqrt(0.5) if options.exploration is None else options.exploration,
@@ -102,6 +101,7 @@ def plant(
         private=private,  # a node is one player's history, however the others came to it
         shared=shared,  # so several edges may lead to one node, which `table` finds
         bellman=algorithm == AUTO and traits.players == 1,
+        scripted=algorithm == AUTO and traits.scripted,
         # Contents.
         nodes=np.empty(64, NODE),
         edges=edges,

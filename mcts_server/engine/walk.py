@@ -17,12 +17,11 @@ import numpy as np
 
 from mcts_server.engine.native import jit
 from mcts_server.engine.rng import mix, reseed
-from mcts_server.engine.rules import appraise, choose, draw
+from mcts_server.engine.rules import appraise, choose, draw, is_ripe
 from mcts_server.engine.tree import AUTO, ISPO, KSPO, is_full, slot_of
 
 LEAF = -1  # the walk has left the tree: evaluate this state
 EXPAND = -2  # the node needs its actions
-KNOWN = -3  # other walks have evaluated this state already
 
 _WORLD, _STEP, _SHUFFLE = range(3)  # purposes of random numbers
 _MOST_OUTCOMES = 1024
@@ -157,17 +156,17 @@ def take(tree: Any, edge: int) -> int:
 
 @jit(nogil=False)
 def arrive(tree: Any, sight: int, menu: int, mover: int, pending: bool) -> int:
-    """Come to a state that has legal actions. Returns one to take, or LEAF, EXPAND or KNOWN."""
+    """Come to a state that has legal actions. Returns one to take, or LEAF or EXPAND."""
     index = locate(tree, sight, menu, mover, pending)
     if not index:
         return LEAF
     node = tree.nodes[index]
-    if tree.bellman and tree.knobs[5] > 0 and tree.depth:
-        if node.visits > tree.knobs[5] * (tree.links[tree.path[tree.depth].link].visits + 1):
-            return KNOWN
+    step = tree.path[tree.depth]
     if node.count:
         return take(tree, node.choice)
-    if tree.depth == 0 or (node.visits and not tree.grown and not is_full(tree)):
+    if tree.depth == 0 or (
+        not tree.grown and is_ripe(tree, index, step.edge) and not is_full(tree)
+    ):
         return EXPAND
     return LEAF
 
@@ -205,6 +204,10 @@ def furnish(tree: Any, actions: np.ndarray, priors: np.ndarray, default: int) ->
                 best = e
         edges[i].action, edges[best].action = edges[best].action, edges[i].action
         edges[i].prior, edges[best].prior = edges[best].prior, edges[i].prior
+    if node.advised and tree.scripted and node.visits:  # its rollouts so far began with the default
+        above = edges[tree.path[tree.depth].edge]
+        edges[first].mean, edges[first].visits = node.value, node.visits
+        edges[first].squares = above.squares / max(above.visits, 1) * (node.visits - 1)
     node.first, node.count, node.choice = first, kept, first
     tree.edge_count += kept
     tree.widest = max(tree.widest, kept)
@@ -240,16 +243,14 @@ def _revise(tree: Any, edge: int, taken: int) -> float:
 
 
 @jit(nogil=False)
-def back_up(tree: Any, pending: bool, known: bool) -> float:
-    """End the walk, whose last state may be `pending` or KNOWN. Returns the decider's return.
+def back_up(tree: Any, pending: bool) -> float:
+    """End the walk, whose last state may be `pending`. Returns the decider's return.
 
     An edge's mean is that of the returns through it. With `tree.bellman` it is instead the mean
     reward plus the present value of each outcome, so that early mistakes below it are forgotten.
     """
     returns, nodes = tree.returns, tree.nodes
-    if known:
-        returns[0] = nodes[tree.leaf].value
-    elif tree.leaf:
+    if tree.leaf:
         leaf = nodes[tree.leaf]
         leaf.visits += 1
         leaf.value += (returns[leaf.mover] - leaf.value) / leaf.visits
@@ -281,5 +282,5 @@ def back_up(tree: Any, pending: bool, known: bool) -> float:
         tree.low[player] = min(tree.low[player], returns[player])
         tree.high[player] = max(tree.high[player], returns[player])
     for depth in range(1, tree.depth + 1):
-        nodes[tree.path[depth].node].choice = choose(tree, tree.path[depth].node)
+        nodes[tree.path[depth].node].choice = choose(tree, tree.path[depth].node, depth == 1)
     return returns[nodes[tree.path[1].node].mover]

@@ -10,13 +10,20 @@ def mcts_simulators() -> dict[str, str]:
         "connect_four": "mcts_plugins.connect_four:ConnectFour",
         "firefight": "mcts_plugins.firefight:Firefight",
         "grenadier": "mcts_plugins.grenadier:Grenadier",
+        "gymnasium": "mcts_plugins.bridges:gymnasium_simulator",
         "lattice": "mcts_plugins.lattice:Lattice",
+        "open_spiel": "mcts_plugins.bridges:open_spiel_simulator",
         "outpost": "mcts_plugins.outpost:Outpost",
         "rocksample": "mcts_plugins.rocksample:RockSample",
         "skirmish": "mcts_plugins.skirmish:Skirmish",
         "tic_tac_toe": "mcts_plugins.tic_tac_toe:TicTacToe",
         "tiger": "mcts_plugins.tiger:Tiger",
     }
+
+
+@hookimpl
+def mcts_samplers() -> dict[str, str]:
+    return {name: f"mcts_server.engagement.samplers:{name}" for name in ("box", "together")}
 
 
 @hookimpl
