@@ -50,15 +50,14 @@ def approximate(fires: Struct) -> float:
             score = aim(fires, unit)
             blue_fire += score * (fires.side[unit] == BLUE)
             red_fire += score * (fires.side[unit] == RED)
-    if blue_safe and red_safe:
-        return 0.5
 
     # The logarithm of the ratio of the two T is near logistic; exactly so for one against one.
     spread = blue_spread + red_spread
     steepness = (1.7 - (1.7 - math.sqrt(2)) * spread / 2) / math.sqrt(spread)
     lead = math.log(blue_scale * blue_fire) - math.log(red_scale * red_fire)
     lead -= (blue_spread - red_spread) / 2
-    value = 1 / (1 + math.exp(-steepness * lead))
+    stalemate = blue_safe and red_safe  # a certain one, with nothing at stake
+    value = 0.0 if stalemate else 1 / (1 + math.exp(-steepness * lead))
 
     slope = 2 * steepness * max(value * (1 - value), 1e-12)  # turns worth into probability
     for unit in range(units):

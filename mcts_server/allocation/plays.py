@@ -15,8 +15,8 @@ from mcts_server.engine.rng import Rng
 from mcts_server.errors import LimitError
 
 # Work is plays × the size of the duel; a million take about 40 ms.
-_USUAL_WORK, _BATCH = 8_000_000, 100_000
-_FEWEST_PLAYS, _USUAL_PLAYS = 10, 4000  # fewer than the fewest say less than the formula
+_USUAL_WORK, _BATCH = 5_000_000, 100_000
+_FEWEST_PLAYS, _USUAL_PLAYS = 8, 4000  # fewer than the fewest say less than the formula
 
 
 def estimate(

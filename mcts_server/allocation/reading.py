@@ -1,5 +1,6 @@
 """Reads a duel from JSON."""
 
+import gc
 import json
 import re
 from collections import Counter
@@ -18,6 +19,8 @@ def read_duel(document: Document) -> Duel:
     """The duel in a JSON document. An error names the document."""
     if len(document.data) > limits.DUEL_BYTES:
         raise LimitError(f"{document.name}: larger than the limit of {limits.DUEL_BYTES:,} bytes")
+    collecting = gc.isenabled()
+    gc.disable()  # nothing here is garbage, and looking for some doubles the time
     try:
         return parse_duel(json.loads(document.data, object_pairs_hook=_without_repeats))
     except InputError as error:
@@ -36,6 +39,9 @@ def read_duel(document: Document) -> Duel:
         fault = "a number has too many digits"
     except RecursionError:
         fault = "nested far more deeply than a duel is"
+    finally:
+        if collecting:
+            gc.enable()
     raise InputError(f"{document.name}: {fault}")
 
 
