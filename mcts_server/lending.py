@@ -48,7 +48,18 @@ def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
 
 
 def _report(lender: Lender, request: LentRequest, watch: Watch | None) -> Result:
-    raise NotImplementedError
+    from mcts_server.analysis import compare_lent, explain_lent
+
+    shared: dict[str, Any] = {"decisions": request.decisions, "watch": watch}
+    report: Any
+    if request.goal == "compare":
+        if request.history or request.hindsight:
+            raise InputError("a comparison plays whole runs, so it takes no history or hindsight")
+        report = compare_lent(lender, request.options, episodes=request.runs, **shared)
+    else:
+        shared |= {"replications": request.runs, "hindsight": request.hindsight}
+        report = explain_lent(lender, request.seed, request.history, request.options, **shared)
+    return {"finding": report.finding, "figures": report.json(), "html": report.html()}
 
 
 class _Coin:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mcts_server.errors import unknown
 from mcts_server.options import Watch
 from mcts_server.registry import registry
 
@@ -66,4 +67,6 @@ def load_task(name: str) -> Task:
         return pkgutil.resolve_name("mcts_server.lending:PLAYBACK")
     if name in _BUILT_IN:
         return pkgutil.resolve_name(_BUILT_IN[name])
+    if name not in task_names() and not registry().broken:
+        raise unknown("task", name, task_names())
     return registry().get("task", name)

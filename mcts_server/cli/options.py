@@ -1,8 +1,10 @@
 """The options that several commands take."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import fields
+from decimal import Decimal
 from functools import wraps
 from typing import Any
 
@@ -19,16 +21,12 @@ class WholeNumber(click.ParamType):
     name = "integer"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        import re
-        from decimal import Decimal
-
         text = str(value).strip().replace("_", "")
         if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
             text = text.replace(",", "")
-        if not re.fullmatch(r"[+-]?\d+(\.\d*)?([eE]\+?\d\d?)?", text) or (
-            (number := Decimal(text)) != int(number)
-        ):
-            self.fail(f"{value!r} is not a whole number", param, ctx)
+        plain = re.fullmatch(r"[+-]?\d{1,30}(\.0?|(\.\d+)?[eE]\+?\d\d?)?", text)  # not 10.000
+        if not plain or (number := Decimal(text)) != int(number):
+            self.fail(f"{value!r:.40} is not a whole number", param, ctx)
         return int(number)
 
 
@@ -76,7 +74,7 @@ def _parameters(
             parameters[key] = json.loads(text.lower() if text.isalpha() else text)
         except ValueError:
             try:
-                parameters[key] = WHOLE(text) if text.replace("_", "").isdigit() else float(text)
+                parameters[key] = int(text) if text.replace("_", "").isdigit() else float(text)
             except ValueError:
                 parameters[key] = text
     return parameters

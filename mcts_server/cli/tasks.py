@@ -12,7 +12,7 @@ from mcts_server.errors import InputError, LimitError
 from mcts_server.files import read_bytes
 from mcts_server.options import Watch
 from mcts_server.records import Record, write_record
-from mcts_server.requests import Field, checked, fields_of, parse_json, without_none
+from mcts_server.requests import Field, checked, fields_of, parse_json, split, without_none
 from mcts_server.tasks import Document, load_task
 
 
@@ -26,8 +26,12 @@ def task_command(name: str) -> click.Command:
     ) -> None:
         values = {key: _value(key, fields[key], value) for key, value in given.items()}
         request = task.request(**{key: v for key, v in values.items() if v is not None})
+        _protect_inputs(request, record, out)
         with progress_bar(name.capitalize()) as watch:
             done = _perform(name, request, server, watch)
+        if (cutoff := done.result.get("cutoff", "cancel")) != "cancel":
+            reason = cutoff.replace("_", " ")
+            click.echo(f"The server stopped early ({reason}): this is the result so far.", err=True)
         try:  # a result that took long is shown even if it cannot be saved
             if record:
                 write_record(record, done)
@@ -57,6 +61,14 @@ def task_command(name: str) -> click.Command:
     for decorator in reversed(decorators):
         callback = decorator(callback)
     return click.command(name, help=task.description)(callback)
+
+
+def _protect_inputs(request: Any, *outputs: str | None) -> None:
+    used = {Path(d.name).resolve() for files in split(request).documents.values() for d in files}
+    for output in filter(None, outputs):
+        if (path := Path(output).resolve()) in used and (path.is_file() or not path.exists()):
+            raise InputError(f"{output} is an input or another output: choose a different name")
+        used.add(path)
 
 
 def _perform(name: str, request: Any, server: str | None, watch: Watch) -> Record:

@@ -56,7 +56,8 @@ class Client:
     """A connection to `mcts serve`, which threads may share.
 
     `ca` turns on TLS, and `cert` and `key` identify this client; all three are paths of PEM files.
-    They and `token` default to MCTS_CA, MCTS_CLIENT_CERT, MCTS_CLIENT_KEY and MCTS_TOKEN.
+    They and `token` default to MCTS_CA, MCTS_CLIENT_CERT, MCTS_CLIENT_KEY and MCTS_TOKEN; an
+    empty string means none.
 
     Every call takes `timeout`, in seconds, just before which the server sends its best answer so
     far; and `watch`, which is given each `Progress` and returns true to ask for that answer now.
@@ -72,9 +73,11 @@ class Client:
         key: str | Path | None = None,
     ) -> None:
         host, port = host_and_port(address)
-        token = token or os.environ.get("MCTS_TOKEN")
+        token = os.environ.get("MCTS_TOKEN") if token is None else token
         files = {"MCTS_CA": ca, "MCTS_CLIENT_CERT": cert, "MCTS_CLIENT_KEY": key}
-        paths = [str(path or os.environ.get(name, "")) for name, path in files.items()]
+        paths = [
+            os.environ.get(name, "") if path is None else str(path) for name, path in files.items()
+        ]
         credentials = access.client_credentials(host, token, *paths)
         options = [*_CHANNEL.items(), ("grpc.enable_http_proxy", int(not is_loopback(host)))]
         self.address = f"{host}:{port}"

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mcts_server.errors import Error
+from mcts_server.service.client import Client
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class LocalServer:
     address: str
     process: "subprocess.Popen[str]"
     log: Path
+
+    def client(self) -> Client:
+        """A client that ignores any credentials in the environment: they are for another server."""
+        return Client(self.address, token="", ca="", cert="", key="")
 
 
 @contextmanager

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.engine.jobs import Job, Opening, Trajectory
-from mcts_server.errors import Error as Abandoned
+from mcts_server.engine.jobs import Abandoned, Job, Opening, Trajectory
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending import LentRequest
 from mcts_server.requests import parse_json
@@ -41,12 +40,12 @@ def to_request(start: Any) -> LentRequest:
 
 def from_result(result: Result, cutoff: str | None) -> Any:
     """The last message of a stream."""
-    response = search_pb2.SearchResponse
-    fields = {**result, "cutoff": messages.from_cutoff(cutoff)}
-    if "html" in result:
-        return response(report={"result_json": json.dumps(fields.pop("figures")), **fields})
+    fields = dict(result)
+    if "html" in fields:
+        fields["result_json"] = json.dumps(fields.pop("figures"))
+        return search_pb2.SearchResponse(report=fields)
     fields["options"] = [{**o, "action": json.dumps(o["action"])} for o in result["options"]]
-    return response(decision=fields)
+    return search_pb2.SearchResponse(decision=fields | {"cutoff": messages.from_cutoff(cutoff)})
 
 
 class RemoteLender:
@@ -60,8 +59,6 @@ class RemoteLender:
             if not start.patience_seconds > 0:
                 raise InputError("patience_seconds must be above 0")
             self._patience = min(self._patience, start.patience_seconds)
-        # A report needs every run that it has asked for. A decision can do without the last few.
-        self._hasty = not start.HasField("report")
         self._menus: dict[int, list[Any]] = {}
         self._spellings: dict[str, str] = {}  # from our JSON for an action to the caller's
         self._actions(start.history)
@@ -114,8 +111,8 @@ class RemoteLender:
         end = time.monotonic() + self._patience
         while not call.unread:
             call.require_caller()
-            if call.cutoff and self._hasty:
-                raise Abandoned("the simulator had not finished one run")
+            if call.cutoff:
+                raise Abandoned("the simulator had not finished its runs")
             if call.closed:
                 raise SimulatorError("the caller closed the stream with work unanswered")
             if (left := end - time.monotonic()) <= 0:

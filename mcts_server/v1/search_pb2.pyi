@@ -106,16 +106,14 @@ class Option(_message.Message):
     def __init__(self, index: _Optional[int] = ..., action: _Optional[str] = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ["cutoff", "finding", "html", "result_json"]
-    CUTOFF_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ["finding", "html", "result_json"]
     FINDING_FIELD_NUMBER: _ClassVar[int]
     HTML_FIELD_NUMBER: _ClassVar[int]
     RESULT_JSON_FIELD_NUMBER: _ClassVar[int]
-    cutoff: _work_pb2.Cutoff
     finding: str
     html: str
     result_json: str
-    def __init__(self, finding: _Optional[str] = ..., html: _Optional[str] = ..., result_json: _Optional[str] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
+    def __init__(self, finding: _Optional[str] = ..., html: _Optional[str] = ..., result_json: _Optional[str] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
     __slots__ = ["failure", "opening", "start", "stop", "trajectories"]

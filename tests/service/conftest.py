@@ -69,3 +69,11 @@ def guarded(keys):
     flags = [f"--{flag}={keys / file}" for flag, file in files.items()]
     with light_server(*flags, f"--token-file={keys / 'tokens'}") as running:
         yield running
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `--dist loadgroup` these tests share one process, so each server starts once."""
+    for item in items:
+        if item.path.parent.name == "service":
+            item.add_marker(pytest.mark.xdist_group("service"))

@@ -1,0 +1,113 @@
+package mcts.client;
+
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayInputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.SynchronousQueue;
+import mcts.v1.SearchRequest;
+import mcts.v1.SearchResponse;
+
+/** A copy in a JVM of its own. The stream's messages cross its standard input and output. */
+final class ChildJvm implements Copy {
+  private final List<String> command = new ArrayList<>();
+  private volatile Process process;
+
+  ChildJvm(Class<? extends Simulator> type, String... arguments) {
+    command.add(Paths.get(System.getProperty("java.home"), "bin", "java").toString());
+    for (String option : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
+      if (option.matches("-(D(?!com\\.sun\\.management)|Xmx|Xss|-add-).*")) {
+        command.add(option); // properties and sizes; an agent's port cannot be shared
+      }
+    }
+    command.addAll(Arrays.asList("-XX:+DisplayVMOutputToStderr", "-XX:-UsePerfData"));
+    command.addAll(Arrays.asList("-cp", System.getProperty("java.class.path")));
+    command.addAll(Arrays.asList(ChildJvm.class.getName(), type.getName()));
+    command.addAll(Arrays.asList(arguments));
+  }
+
+  @Override
+  public synchronized SearchRequest answer(SearchResponse question) throws Exception {
+    Process child = process;
+    if (child == null || (question.hasOpen() && !child.isAlive())) {
+      child = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+      process = child;
+    }
+    SearchRequest answer;
+    try {
+      question.writeDelimitedTo(child.getOutputStream());
+      child.getOutputStream().flush();
+      answer = SearchRequest.parseDelimitedFrom(child.getInputStream());
+    } catch (IOException broken) {
+      child.destroyForcibly();
+      answer = null;
+    }
+    if (answer == null) {
+      throw new IOException("its JVM ended, with status " + child.waitFor());
+    }
+    return answer;
+  }
+
+  @Override
+  public void abandon() {
+    Process child = process;
+    process = null;
+    if (child != null) {
+      child.destroyForcibly();
+    }
+  }
+
+  /** The child. Its arguments are the simulator's class, and those of its constructor. */
+  public static void main(String[] words) throws Exception {
+    InputStream in = System.in;
+    OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
+    System.setIn(new ByteArrayInputStream(new byte[0]));
+    System.setOut(System.err);
+    BlockingQueue<SearchResponse> questions = new SynchronousQueue<>();
+    Thread listener = new Thread(() -> listen(in, questions));
+    listener.setDaemon(true);
+    listener.start();
+    Follower follower = null;
+    while (true) {
+      SearchResponse question = questions.take();
+      SearchRequest answer;
+      try {
+        follower = follower != null ? follower : new Follower(construct(words));
+        answer = follower.answer(question);
+      } catch (Exception | Error thrown) {
+        thrown.printStackTrace();
+        answer = Copies.failure(thrown);
+      }
+      answer.writeDelimitedTo(out);
+      out.flush();
+    }
+  }
+
+  /** Ends this JVM with its parent, even if the simulator hangs. */
+  private static void listen(InputStream in, BlockingQueue<SearchResponse> questions) {
+    try {
+      for (SearchResponse next; (next = SearchResponse.parseDelimitedFrom(in)) != null; ) {
+        questions.put(next);
+      }
+    } catch (IOException | InterruptedException parentDied) {
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+
+  private static Simulator construct(String[] words) throws ReflectiveOperationException {
+    Object[] arguments = Arrays.copyOfRange(words, 1, words.length);
+    Class<?>[] strings = new Class<?>[arguments.length];
+    Arrays.fill(strings, String.class);
+    return (Simulator) Class.forName(words[0]).getConstructor(strings).newInstance(arguments);
+  }
+}

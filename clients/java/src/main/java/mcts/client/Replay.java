@@ -1,0 +1,40 @@
+package mcts.client;
+
+import java.util.List;
+import mcts.v1.Start;
+
+/** The point of a run that a seed and a list of decisions reach, and how to search from there. */
+public final class Replay {
+  final Copies copies;
+  final Start.Builder start = Start.newBuilder();
+  Watch watch = progress -> false;
+
+  public Replay(Copies copies, long seed, List<?> history) {
+    this.copies = copies;
+    start.setSeed(seed).addAllHistory(Json.each(history)).setCopies(copies.size());
+  }
+
+  /** Searches only the next few decisions, and leaves the rest to the script. */
+  public Replay decisions(int count) {
+    start.setDecisions(count);
+    return this;
+  }
+
+  /** Searches the one future that the seed fixes, as though it were known. */
+  public Replay hindsight() {
+    start.setHindsight(true);
+    return this;
+  }
+
+  /** Takes the simulator to hang once it has been silent for this long. */
+  public Replay patience(double seconds) {
+    start.setPatienceSeconds(seconds);
+    return this;
+  }
+
+  /** Follows the work, and may stop it. */
+  public Replay watch(Watch watch) {
+    this.watch = watch;
+    return this;
+  }
+}
