@@ -43,6 +43,18 @@ def coverage(trials: int, replications: int | None = None) -> dict[str, float]:
     return {name: float(np.mean(found)) for name, found in hits.items()}
 
 
+def course_coverage(trials: int) -> float:
+    """The shares of courses of action, against those of 10 times the courses and runs."""
+    duel = Firefight(blue=3, red=3, seed=1)
+    first = explain(duel, "allocation", most=1, courses=2000, replications=10_000, seed=trials)
+    truth, hits = first.courses, []
+    for seed in range(trials):
+        marks = {"good": truth.good, "disastrous": truth.disastrous}
+        shares = explain(duel, "allocation", most=1, seed=seed, **marks).courses.shares
+        hits += [covers(shares[grade], share.mean) for grade, share in truth.shares.items()]
+    return float(np.mean(hits))
+
+
 def planted_duel(decisive: int, stages: int = 3) -> Duel:
     """The reds fall in order, each on its own time scale. Against one, the weapon is decisive."""
     paces = {f"R{stage}": 300.0**-stage for stage in range(stages)}
@@ -113,6 +125,7 @@ def main() -> None:
     for name, share in coverage(500).items():
         print(f"firefight, 500 trials, {name}: covered {share:.1%} (target 92%)")
     print(f"a study's adaptive stopping, 500 trials: covered {stopping_coverage(500):.1%} (92%)")
+    print(f"shares of courses of action, 100 trials: covered {course_coverage(100):.1%} (92%)")
     first, reached = planted_first(150)
     print(f"the planted choice is ranked first in {first} of the {reached} runs that reach it")
     for simulator in STUDIES:

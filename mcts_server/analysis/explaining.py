@@ -31,7 +31,7 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.options import ALGORITHMS, Options, Watch
 from mcts_server.simulators import Replay
 
-_RUN = 6  # the purpose of the run's seed
+_RUN = 2  # the purpose of the run's seed
 _FOLLOWING = {"iterations": 200, "particles": 100}  # of a search that plays on after an option
 _PLAYING = 0.1  # the share of the progress bar that playing the run takes
 
@@ -209,6 +209,8 @@ def _measured(blank: Explanation, story: Story, effort: Effort, meter: Meter) ->
         marks = effort.disastrous, effort.good
         courses = measure_courses(runs, best, blank.seed, effort.courses, count, marks)
     notes = list(blank.notes)
+    if effort.courses and not courses:
+        notes.append("Courses of action differ too little to be graded with so few replications.")
     if story.choices > len(choices):
         notes.append(f"Only the first {len(choices)} of {story.choices:,} decisions are measured.")
     return replace(blank, decisions=choices, courses=courses, notes=notes)

@@ -37,7 +37,10 @@ def explanation_page(found: Explanation) -> Page:
         _map(page, top.moment.situation)
     page.heading("The decisions, by importance")
     _timeline(page, found.decisions)
-    rows = [(c.name.capitalize(), c.taken.words, str(c.stake), _verdict(c)) for c in ranked]
+    rows = [
+        (c.name.capitalize(), figures.clipped(c.taken.words, 200), str(c.stake), _verdict(c))
+        for c in ranked
+    ]
     page.table(("When", "Taken", "At stake", "Was it the best?"), rows[:10])
     for choice in [c for c in ranked[:_IN_FULL] if c.mattered] or [top]:
         _options(page, choice)
@@ -152,14 +155,16 @@ def _options(page: Page, choice: Choice) -> None:
     observation, options = choice.moment.observation, choice.options
     if observation is not None and not isinstance(observation, Struct) and _legible(observation):
         page.text(f"Observed: {figures.clipped(str(observation), 300)}")
+    page.text(f"Taken: {figures.clipped(choice.taken.words, 2000)}")
     caption = (
         "Left: the mean return of the run after each option, the one taken in orange. Right: the "
         "difference from that one with the same luck, which is the sharper test. 95% intervals."
     )
     taken = next(place for place, option in enumerate(options) if option.taken)
-    with page.figure(caption, height=0.9 + 0.28 * len(options), ncols=2) as (left, right):
+    labels = list(map(_label, options))
+    with page.figure(caption, height=figures.height_for(labels), ncols=2) as (left, right):
         values, gains = [o.value for o in options], [o.gain for o in options]
-        figures.intervals(left, list(map(_label, options)), values, "return", marked=taken)
+        figures.intervals(left, labels, values, "return", marked=taken)
         figures.intervals(right, [""] * len(options), gains, "gain over the one taken", zero=True)
 
 
@@ -215,7 +220,7 @@ def _courses(page: Page, courses: Courses, expected: float) -> None:
         f"{len(courses.means):,} courses of action drawn at random, each a choice fixed in "
         "advance for every decision, and all replicated with the same luck. One is good from a "
         f"mean return of {courses.good:.3g}, and disastrous below {courses.disastrous:.3g}. "
-        "The intervals allow for the sample of courses, and for those too near a mark to grade."
+        "The intervals allow for the sample of courses, and for their luck."
     )
     means, colours = courses.means, {"disastrous": RED, "middling": "#bbbbbb", "good": BLUE}
     grades = np.digitize(means, (courses.disastrous, courses.good))

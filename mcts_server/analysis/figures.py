@@ -1,10 +1,12 @@
 """Pieces that several figures are drawn from."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.transforms import ScaledTranslation
 
 from mcts_server.analysis.page import COLOURS
 from mcts_server.analysis.statistics import Estimate
@@ -35,10 +37,26 @@ def errors(estimates: Sequence[Any]) -> np.ndarray:
     return np.array([(e.mean - e.low, e.high - e.mean) for e in estimates]).clip(0).T
 
 
-def errorbars(plot: Any, places: Sequence[float], estimates: Sequence[Any], **look: Any) -> None:
-    """Means and their intervals along the x axis."""
+def errorbars(
+    plot: Any, places: Sequence[float], estimates: Sequence[Any], aside: float = 0, **look: Any
+) -> None:
+    """Means and their intervals along the x axis, drawn `aside` points over to stay visible."""
     means, dense = [estimate.mean for estimate in estimates], len(places) > _DENSE
-    plot.errorbar(places, means, errors(estimates), rasterized=dense, **look)
+    drawn = plot.errorbar(places, means, errors(estimates), rasterized=dense, **look)
+    plot.autoscale_view()
+    for part in drawn.get_children():
+        part.set_transform(
+            plot.transData + ScaledTranslation(aside / 72, 0, plot.figure.dpi_scale_trans)
+        )
+
+
+def _lines(label: str) -> list[str]:
+    return textwrap.wrap(clipped(label, 160), 60, max_lines=3, placeholder="…")
+
+
+def height_for(labels: Sequence[str]) -> float:
+    """The inches that `intervals` needs."""
+    return 0.9 + len(labels) * (0.12 + 0.15 * max(len(_lines(label)) for label in labels))
 
 
 def intervals(
@@ -57,7 +75,7 @@ def intervals(
             plot.errorbar([estimate.mean], [place], xerr=errors([estimate]), **look)
     if zero:
         plot.axvline(0, color=COLOURS[-1], linewidth=1)
-    plot.set_yticks(range(len(labels)), [clipped(label, 64) for label in labels])
+    plot.set_yticks(range(len(labels)), ["\n".join(_lines(label)) for label in labels])
     plot.set(ylim=(len(labels) - 0.4, -0.6), xlabel=clipped(axis, 60))
 
 

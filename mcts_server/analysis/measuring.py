@@ -4,8 +4,10 @@ The means inside a search tree will not do. The search spends its runs on what l
 what was lucky.
 """
 
+import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -18,7 +20,8 @@ from mcts_server.errors import Error
 from mcts_server.options import Progress, Watch
 
 MOST_OPTIONS = 8
-_OPTIONS, _SCREENING, _COURSES, _COURSE_LUCK = range(2, 6)  # the purposes of seeds
+_OPTIONS, _SCREENING, _COURSES, _COURSE_LUCK, _RESAMPLING = range(3, 8)  # the purposes of seeds
+_BATCHES, _RESAMPLES = 25, 400
 _SLICE = 0.03  # seconds of work between calls to the watch
 
 
@@ -113,40 +116,40 @@ def measure_courses(
     count: int,
     replications: int,
     marks: tuple[float | None, float | None],
-) -> Courses:
-    """Grade `count` courses of action, drawn at random. `marks` part disastrous, middling, good."""
-    courses, luck = (
-        seeds(seed, _COURSES, 0, count).tolist(),
-        seeds(seed, _COURSE_LUCK, 0, replications),
+) -> Courses | None:
+    """Grade `count` courses of action, drawn at random. `marks` part disastrous, middling, good.
+
+    By default they cut the range of values into thirds. None, if those are lost in the noise.
+    """
+    luck = seeds(seed, _COURSE_LUCK, 0, _BATCHES * -(-replications // (2 * _BATCHES)))
+    table = np.array(  # [course, batch of runs]
+        [
+            runs(luck, None, course).reshape(_BATCHES, -1).mean(axis=1)
+            for course in seeds(seed, _COURSES, 0, count).tolist()
+        ]
     )
-    head = max(replications // 4, 2)
-    tallies = [Tally([runs(luck[:head], None, course)]) for course in courses]
-    reach = Reach.of(tallies).values
-    found = [tally.estimate(reach) for tally in tallies]
-    worst, best = min(e.mean for e in found), max(best_known, *(e.mean for e in found))
+    means = table.mean(axis=1)
+    worst, best = float(means.min()), max(best_known, float(means.max()))
     third = (best - worst) / 3
+    noise = (table - means[:, None] - table.mean(axis=0)).std() / math.sqrt(_BATCHES - 1)
+    if marks == (None, None) and third <= 2 * noise + 1e-12 * abs(best):
+        return None
     disastrous = worst + third if marks[0] is None else marks[0]
     good = max(best - third, disastrous) if marks[1] is None else marks[1]
-    disastrous = min(disastrous, good)
-    for at, course in enumerate(courses):  # more runs, where the grade is in doubt
-        if head < replications and any(
-            found[at].low < m < found[at].high for m in (disastrous, good)
-        ):
-            tallies[at].add(runs(luck[head:], None, course))
-            found[at] = tallies[at].estimate(reach)
-    low, mean, high = np.array([(e.low, e.mean, e.high) for e in found]).T
-    grades = {
-        "good": (good, np.inf),
-        "middling": (disastrous, good),
-        "disastrous": (-np.inf, disastrous),
+    edges = min(disastrous, good), good
+    picks = seeds(seed, _RESAMPLING, 0, _RESAMPLES * _BATCHES).reshape(-1, _BATCHES) % _BATCHES
+    regraded = (np.digitize(table[:, pick].mean(axis=1), edges) for pick in picks)
+    resampled = np.array([np.bincount(grades, minlength=3) for grades in regraded]) / count
+    shares = {
+        name: _share(np.digitize(means, edges) == grade, resampled[:, grade])
+        for name, grade in (("good", 2), ("middling", 1), ("disastrous", 0))
     }
-    shares = {}
-    for grade, (floor, ceiling) in grades.items():
-        # The interval runs from those that surely have this grade to all that might.
-        sure, likely, possible = (
-            estimate((above >= floor) & (below < ceiling), (0, 1))
-            for above, below in ((low, high), (mean, mean), (high, low))
-        )
-        ends = max(sure.low, 0.0), min(possible.high, 1.0)
-        shares[grade] = Estimate(likely.mean, *ends, likely.stderr, count)
-    return Courses(mean, shares, disastrous, good)
+    return Courses(means, shares, *edges)
+
+
+def _share(graded: np.ndarray, resampled: np.ndarray) -> Estimate:
+    """A share, in doubt both from the sample of courses and, by a bootstrap, from their luck."""
+    found = estimate(graded, (0, 1))
+    luck = float(np.quantile(abs(resampled - found.mean), 1 - 2 * TAIL))
+    below, above = (math.hypot(end - found.mean, luck) for end in (found.low, found.high))
+    return replace(found, low=max(found.mean - below, 0.0), high=min(found.mean + above, 1.0))

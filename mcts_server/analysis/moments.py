@@ -118,12 +118,12 @@ def _candidates(
         others = _spread(simulator.actions(state), decision, rng)
     else:
         joined = partial(_joined, simulator, state, rng)
-        found = [action, *([joined((), usual)] if usual else [])]
+        found = [action, *filter(None, [usual and joined((), usual)])]
         changes = zip(range(_RANKED), _changes(simulator, state, action, decision), strict=False)
         others = [joined(parts, cast.stand_in) for _, parts in changes]
         others += [joined((), anyhow) for _ in range(_DRAWN)]
     distinct = list(dict.fromkeys([*found, *others]))
-    return distinct, distinct.index(found[1]) if usual else None
+    return distinct, distinct.index(found[1]) if found[1:] else None
 
 
 def _spread(legal: Sequence[Any], decision: Decision | None, rng: Rng) -> list[Any]:
@@ -160,6 +160,8 @@ def _joined(simulator: Any, state: Any, rng: Rng, parts: Sequence[Any], rule: An
     while (legal := simulator.actions(state)) and (not taken or simulator.pending(state)):
         wanted = len(taken) < len(parts) and parts[len(taken)] in legal
         taken.append(parts[len(taken)] if wanted else rule(state, rng))
+        if taken[-1] not in legal:  # a script may follow rules that this model leaves out
+            return ()
         state, _ = simulator.step(state, taken[-1], rng)
     return tuple(taken)
 

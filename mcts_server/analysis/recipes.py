@@ -97,7 +97,8 @@ def scenario_request(
     def document(file: str | Path) -> Document:
         return Document(str(file), read_bytes(file, limits.SCENARIO_BYTES))
 
-    return DecideRequest(document(path), side, document(weapons) if weapons else None, adapter)
+    table = document(weapons) if weapons else None
+    return DecideRequest(document(path), side, table, adapter, routes=True)  # the script needs them
 
 
 def read_model(path: str | Path | None) -> Any:
@@ -106,14 +107,19 @@ def read_model(path: str | Path | None) -> Any:
 
 
 def _engagement(request: DecideRequest, parameters: Mapping[str, Any]) -> Any:
-    scenario = _read_scenario(request.document, request.adapter, request.weapons)
+    changes = {}
     for name, value in parameters.items():
         if name in _OF_REQUESTS:
             request = replace(request, **{name: checked(name, _OF_REQUESTS[name], value)})
         elif name in _OF_INTENTS:
             request = replace(request, intent={**(request.intent or {}), name: value})
         elif "." in name:
-            scenario = altered(scenario, name, value)
+            changes[name] = value
         else:
             raise unknown("scenario parameter", name, (*_OF_REQUESTS, *_OF_INTENTS, *EXAMPLES))
-    return simulator(request, scenario)
+    if not changes:
+        return simulator(request, request.routes)
+    scenario = _read_scenario(request.document, request.adapter, request.weapons)
+    for name, value in changes.items():
+        scenario = altered(scenario, name, value)
+    return simulator(request, request.routes, scenario)

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -51,6 +52,16 @@ class Evidence:
         if key == other:
             return Estimate(0.0, 0.0, 0.0, 0.0, self.counts[key])
         return self.tally({key: 1, other: -1}).estimate(self._reaches[point].differences, tail)
+
+    def contrast(self, keys: Sequence[str], weights: Sequence[float]) -> Estimate | None:
+        """A weighted sum of trials. None if the weights cancel, as a script's do over budgets."""
+        summed: dict[str, float] = defaultdict(float)
+        for key, weight in zip(keys, weights, strict=True):
+            summed[key] += weight
+        if not (used := {key: weight for key, weight in summed.items() if abs(weight) > 1e-9}):
+            return None
+        reach = self.reach.differences[1] * max(used.values())
+        return self.tally(used).estimate((-reach, reach))
 
     def review(self) -> dict[str, int]:
         """Take stock of a round. Returns the new counts of the trials that need another.

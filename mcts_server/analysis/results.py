@@ -84,6 +84,7 @@ class Results:
 
     study: Study
     rows: Sequence[Row]
+    gains: Sequence[Estimate | None]  # of each policy over the baseline, averaged over the points
     effects: Sequence[Effect]
     precision: float
     episodes: int
@@ -91,8 +92,7 @@ class Results:
     @property
     def leader(self) -> int:
         """The policy that does best over all the points."""
-        gains = [[cell.gain.mean if cell.gain else 0.0 for cell in row.cells] for row in self.rows]
-        return int(np.argmax(np.mean(gains, axis=0)))
+        return int(np.argmax([gain.mean if gain else 0.0 for gain in self.gains]))
 
     @property
     def finding(self) -> str:
@@ -107,25 +107,21 @@ class Results:
         return f"{self._verdict(name)}; taking {top.words} changes its return by {top.change:+}."
 
     def _verdict(self, name: str) -> str:
-        rows, leader = self.rows, self.leader
-        baseline, *others = (contender.name for contender in self.study.contenders)
-        cell = rows[0].cells[leader]
-        if len(rows) == 1 and (not others or (leader == 0 and rows[0].clear)):
-            return f"The policy {name} {'is best, and ' if others else ''}returns {cell.value}"
-        if len(rows) == 1:
-            cell = rows[0].cells[leader or 1]
-            verdict = f"The policy {name} is best" if rows[0].clear else "No policy is clearly best"
-            return f"{verdict}: {cell.policy} gains {cell.gain:+} over {baseline}"
-        if not others:
-            means = [row.cells[0].value.mean for row in rows]
-            return f"The policy {name} returns from {min(means):.3g} to {max(means):.3g}"
-        wins = Counter(row.best for row in rows if row.clear)
-        if not wins:
-            return f"The policy {name} does best on average, but none is clearly best at any point"
-        own = wins.pop(leader, 0)
-        where = f"{own} of {len(rows)} points" if own < len(rows) else f"all {own} points"
-        rivals = f", and another at {wins.total()}" if wins else ""
-        return f"The policy {name} is clearly best at {where}{rivals}"
+        names, count = [contender.name for contender in self.study.contenders], len(self.rows)
+        if not any(self.gains):
+            values = [row.cells[0].value for row in self.rows]
+            least, most = min(v.mean for v in values), max(v.mean for v in values)
+            returned = values[0] if count == 1 else f"from {least:.3g} to {most:.3g}"
+            return f"The policy {name} returns {returned}"
+        # If the baseline leads, the news is how near its closest rival comes.
+        number, gain = max(
+            ((n, gain) for n, gain in enumerate(self.gains) if gain), key=lambda g: g[1].mean
+        )
+        scope = f"Averaged over {count:,} points, the" if count > 1 else "The"
+        if gain.low > 0:
+            return f"{scope} policy {name} gains most over {names[0]}: {gain:+}"
+        verdict = "is best" if gain.high < 0 else "is not clearly beaten"
+        return f"{scope} baseline {names[0]} {verdict}, with {names[number]} at {gain:+}"
 
     def table(self) -> list[dict[str, Any]]:
         """One record for each policy at each point."""
@@ -142,7 +138,9 @@ class Results:
             | {"to": e.level, **e.change.json()}
             for e in self.effects
         ]
-        facts = {"episodes": self.episodes, "precision": self.precision}
+        facts: dict[str, Any] = {"episodes": self.episodes, "precision": self.precision}
+        pairs = zip(self.study.contenders, self.gains, strict=True)
+        facts["gains"] = {contender.name: gain.json() for contender, gain in pairs if gain}
         return {"finding": self.finding, **facts, "results": self.table(), "effects": effects}
 
     def save(self, folder: Path) -> None:
@@ -206,18 +204,17 @@ def summarise(evidence: Evidence) -> Results:
     """The results, once the episodes are played."""
     study = evidence.study
     rows = [_row(evidence, point) for point in range(len(study.points))]
-    effects = []
-    for factor, level, weights in designs.contrasts(study.factors, study.points):
-        for number, contender in enumerate(study.contenders):
-            by_trial: Counter[str] = Counter()
-            for keys, weight in zip(study.keys, weights.tolist(), strict=True):
-                by_trial[keys[number]] += weight
-            # A search option has no effect on a script: its weights cancel.
-            if used := {key: weight for key, weight in by_trial.items() if abs(weight) > 1e-9}:
-                reach = evidence.reach.differences[1] * max(used.values())
-                change = evidence.tally(used).estimate((-reach, reach))
-                effects.append(Effect(contender.name, factor, level, change))
-    return Results(study, rows, effects, evidence.precision or 0.0, sum(evidence.counts.values()))
+    columns = list(zip(*study.keys, strict=True))  # each policy's trials
+    even = [1 / len(rows)] * len(rows) + [-1 / len(rows)] * len(rows)
+    gains = [evidence.contrast(keys + columns[0], even) for keys in columns]
+    effects = [
+        Effect(contender.name, factor, level, change)
+        for factor, level, weights in designs.contrasts(study.factors, study.points)
+        for contender, keys in zip(study.contenders, columns, strict=True)
+        if (change := evidence.contrast(keys, weights.tolist()))
+    ]
+    episodes = sum(evidence.counts.values())
+    return Results(study, rows, gains, effects, evidence.precision or 0.0, episodes)
 
 
 def _row(evidence: Evidence, point: int) -> Row:

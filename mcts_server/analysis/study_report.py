@@ -55,10 +55,12 @@ def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: s
     with page.figure(note, height=1 + 2 * min(len(names), 2), squeeze=False, **shape) as axes:
         for column, (title, factor, rows) in enumerate(panels):
             axes[0, column].set_title(figures.clipped(title, 110 // len(panels)))
-            for number, name in enumerate(names):
+            for number in range(len(names)):
                 cells = [row.cells[number] for row in rows]
                 places = _places(axes[-1, column], factor, rows)
-                style = figures.style(number, joined) | {"label": figures.clipped(name)}
+                style = figures.style(number, joined) | {
+                    "aside": min(3, 12 / len(names)) * (number - (len(names) - 1) / 2)
+                }
                 figures.errorbars(axes[0, column], places, [c.value for c in cells], **style)
                 if number:
                     figures.errorbars(axes[1, column], places, [c.gain for c in cells], **style)
@@ -125,8 +127,8 @@ def _effects(page: Page, results: Results, measure: str) -> None:
         f"The change in the return of {name}, averaged over the other parameters, with 95% "
         "intervals. Over a range of many values it is the rise of the best straight line."
     )
-    with page.figure(caption, height=0.9 + 0.28 * len(effects)) as plot:
-        labels, changes = [e.words for e in effects], [e.change for e in effects]
+    labels, changes = [e.words for e in effects], [e.change for e in effects]
+    with page.figure(caption, height=figures.height_for(labels)) as plot:
         figures.intervals(plot, labels, changes, f"change in {measure}", zero=True)
     rows = [(e.words, e.policy, f"{e.change:+}") for e in results.effects[:_TABLE_ROWS]]
     page.table(("Change", "Policy", "Effect on return"), rows, folded="For every policy")
@@ -147,16 +149,21 @@ def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
         marks = [
             (h.action, h.share.low > 0.5, f"{h.share.mean:.0%}" + _switch(h)) for h in habits if h
         ]
-        _map(page, caption, rows, factors, marks)
+        _map(page, caption, rows, factors, marks, figures.commonest([mark[0] for mark in marks]))
     if len(contenders) > 1:
         page.heading("The best policy")
         caption = (
             f"The policy with the highest return, and its gain over {contenders[0].name}. "
             "Pale marks are too close to call."
         )
+        widest = max(abs(cell.gain.mean) for row in rows for cell in row.cells if cell.gain)
+        places = max(0, 1 - math.floor(math.log10(widest or 1)))
         best = [(row.cells[row.best], row.clear) for row in rows]
-        marks = [(c.policy, clear, f"{c.gain.mean:+.2g}" if c.gain else "") for c, clear in best]
-        _map(page, caption, rows, factors, marks)
+        marks = [
+            (c.policy, clear, f"{c.gain.mean:+.{places}f}" if c.gain else "") for c, clear in best
+        ]
+        names = figures.commonest([contender.name for contender in contenders])
+        _map(page, caption, rows, factors, marks, names)
 
 
 def _switch(habit: Any) -> str:
@@ -169,11 +176,11 @@ def _map(
     rows: Sequence[Row],
     factors: Sequence[Factor],
     marks: Sequence[tuple[str, bool, str]],
+    names: list[str],
 ) -> None:
     """Each row's mark (a name, whether it is clear, and a note) over the first two factors."""
     across, *others = factors
     up, rest = (others[0], others[1:]) if others else (None, [])
-    names = figures.commonest([name for name, _, _ in marks])
     squares = math.prod(len(f.levels) for f in factors) == len(rows) <= 1000 and not any(
         f.continuous for f in factors
     )

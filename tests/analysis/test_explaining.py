@@ -51,12 +51,18 @@ def test_without_a_script_a_search_plays_on():
 def test_the_shares_of_courses_agree_with_listing_them_all(simulator):
     values = [Forks().chance(course) for course in product(("low", "high"), repeat=3)]
     marks = {"good": 0.6, "disastrous": 0.35}
-    found = explain(simulator, "scripted", replications=200, courses=60, seed=2, **marks)
+    found = explain(simulator, "scripted", replications=400, courses=60, seed=2, **marks)
     shares = found.courses.shares
     assert near(shares["good"], sum(value >= 0.6 for value in values) / 8)
     assert near(shares["disastrous"], sum(value < 0.35 for value in values) / 8)
     assert shares["middling"].mean == 0
     assert shares["good"].margin < 0.2
+
+
+def test_courses_that_differ_only_by_luck_are_not_graded():
+    found = explain(Forks(lifts=(0, 0)), "scripted", replications=50, courses=10, seed=1)
+    assert found.courses is None
+    assert found.finding.startswith("No decision clearly mattered")
 
 
 def test_of_many_options_the_best_and_the_worst_are_measured():

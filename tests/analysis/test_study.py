@@ -44,7 +44,8 @@ def test_gains_effects_and_winners_are_the_known_ones(mcts, study_file, tmp_path
     assert effects["bold", "size", 4] == pytest.approx(3)  # exactly, since the luck is shared
     assert effects["bold", "edge", 1] == pytest.approx(2)
     assert effects["safe", "edge", 1] == pytest.approx(0)
-    assert "clearly best at 2 of 6 points, and another at 2" in found["finding"]
+    assert found["gains"]["bold"]["mean"] == pytest.approx(0, abs=0.2)
+    assert "taking size from 1 to 4 changes its return by +3" in found["finding"]
 
 
 def test_episodes_go_where_the_answer_is_unclear(study_file, tmp_path):
