@@ -33,8 +33,8 @@ def room(f: Struct) -> dict[str, Any]:
     """The fields that a duel needs in a simulator's scratch. `tag` is empty if it is too large."""
     targets = np.where(f.slots["owner"] < f.own, len(f.traits) - f.own, f.own)
     choices, rates = targets.sum(), (targets ** (1 + (f.slots["radius"] > 0))).sum()
-    sizes = (choices + 1, rates) if rates <= _RATES else (0, 0)
-    return {"solved_for": 0, **fire_fields(len(f.traits), *sizes, small=_EXACT)}
+    choices, rates = (choices + 1, rates) if rates <= _RATES else (0, 0)
+    return {"solved_for": 0, **fire_fields(len(f.traits), choices, rates, _EXACT)}
 
 
 @jit
@@ -75,7 +75,7 @@ def _worths(sim: Any, state: Struct) -> np.ndarray:
         return state.worth
     key = digest(sim.forces, state)
     if key != fires.solved_for:
-        solve_duel(sim.forces, state, fires, np.bool_(False))
+        solve_duel(sim.forces, state, fires, False)
         fires.solved_for = key
     return fires.worth
 
@@ -90,7 +90,7 @@ def allocation(sim: Any, state: Struct, rng: Any) -> int:
 def merit(sim: Any, state: Struct, action: int) -> float:
     """How fast an attack raises the chance of winning the duel.
 
-    A duel cannot say whether to move, so a unit with nothing in range always keeps its other orders.
+    A duel cannot say whether to move, so a unit with nothing in range keeps its other orders.
     """
     f, worths = sim.forces, _worths(sim, state)
     slot, target = decode(f, action)
@@ -103,7 +103,7 @@ def merit(sim: Any, state: Struct, action: int) -> float:
 def leaf_value(sim: Any, state: Struct) -> float:
     """The reward to expect if the fight goes on to its end, from the chance of winning it."""
     f = sim.forces
-    win = solve_duel(f, state, sim.scratch, np.bool_(True))
+    win = solve_duel(f, state, sim.scratch, True)
     friends = enemies = 0.0
     for unit in range(len(f.traits)):
         if state.entities[unit].alive and unit < f.own:

@@ -1,4 +1,4 @@
-"""Movement, detection and fire. `f` is `tables.forces` throughout, and `work` a simulator's scratch.
+"""Movement, detection and fire. `f` is `tables.forces`, and `work` a simulator's scratch.
 
 Time advances in legs. During a leg each entity keeps one velocity and one aim, and the leg ends
 when either might change. Shots are discrete, but none is rolled for: a shooter draws its `luck`,
@@ -230,15 +230,26 @@ def _steady(
 
 
 @jit(inline=True)
-def _load(f: Struct, state: Struct, number: int, plan: Any) -> float:
-    """Set the hazard of an entity's shots. Returns when it will kill or fire its last."""
-    entity = state.entities[number]
+def _load(f: Struct, state: Struct, work: Struct, number: int, seconds: float) -> float:
+    """Set the hazard of an entity's shots, at their mean range over these seconds.
+
+    Returns when it will kill or fire its last.
+    """
+    entity, plan = state.entities[number], work.plans[number]
     entity.ready, plan.hazard = max(entity.ready, state.time), 0.0
+    other, period = state.entities[plan.aim], f.slots[plan.slot].period
+    vx, vy = work.plans[plan.aim].vx - plan.vx, work.plans[plan.aim].vy - plan.vy
+    if vx != 0 or vy != 0:
+        wait = min(entity.ready - state.time, seconds)
+        wait += max(np.floor((seconds - wait) / period), 0.0) * period / 2
+        square = (other.x - entity.x + vx * wait) ** 2 + (other.y - entity.y + vy * wait) ** 2
+        effect = effect_of(f, plan.slot, plan.aim)
+        plan.distance = min(max(math.sqrt(square), effect.low), effect.high)
     low, high = blast(f, plan.slot, plan.aim)
     for victim in range(low, high):
         plan.hazard += _hazard(splash(f, state, plan.slot, plan.aim, plan.distance, victim))
     misses = min(np.floor(plan.luck / plan.hazard), state.rounds[plan.slot] - 1)
-    return entity.ready + misses * f.slots[plan.slot].period
+    return entity.ready + misses * period
 
 
 @jit(inline=True)
@@ -265,7 +276,7 @@ def _fire(f: Struct, state: Struct, work: Struct, number: int, end: float, rng: 
 
 @jit(inline=True)
 def _plan_leg(f: Struct, state: Struct, work: Struct) -> float:
-    """Fill in every plan. Returns the seconds for which they all hold."""
+    """Fill in every plan. Returns the time until which they all hold."""
     friends = enemies = 0.0  # the highest speed of each
     for number in range(len(work.plans)):
         if state.entities[number].alive:
@@ -280,12 +291,14 @@ def _plan_leg(f: Struct, state: Struct, work: Struct) -> float:
         plan.aim, plan.doomed = -1, False
         if state.entities[number].alive:
             _take_aim(f, state, number, plan)
-            if plan.aim >= 0:
-                seconds = min(seconds, _load(f, state, number, plan) - state.time)
             if friends + enemies > 0 or state.legs == 0:
                 fastest = enemies if number < f.own else friends
                 seconds = _steady(f, state, work, number, fastest, seconds)
-    return seconds
+    end = state.time + max(seconds, 0.0)
+    for number in range(len(work.plans)):
+        if work.plans[number].aim >= 0:
+            end = min(end, _load(f, state, work, number, seconds))
+    return end
 
 
 @jit(inline=True)
@@ -340,7 +353,7 @@ def advance(f: Struct, state: Struct, work: Struct, until: float, wake: int, rng
     while state.time < until and not is_over(f, state):
         late = state.legs - max(_PATIENCE // len(work.plans), 200)
         grain = f.grain * math.exp(late / 50) if late > 0 else f.grain
-        end = state.time + max(_plan_leg(f, state, work), 0.0)
+        end = _plan_leg(f, state, work)
         if _run_leg(f, state, work, min(end + max(grain, end * 1e-12), until), rng) & wake:
             return
 

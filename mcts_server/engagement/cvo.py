@@ -61,7 +61,7 @@ def _volley(f: Struct, state: Struct, shots: np.ndarray, left: np.ndarray) -> fl
     total = 0.0
     for action in shots:
         if action >= 0:
-            total += _shoot(f, state, action, left, np.bool_(True))
+            total += _shoot(f, state, action, left, True)
     return total
 
 
@@ -89,7 +89,7 @@ def _improve(f: Struct, state: Struct, work: Struct) -> None:
             _volley(f, state, work.assigned, work.left)
             best, action = -1.0, _next_shot(f, state, unit, work.assigned[unit])
             while action >= 0:
-                gain = _shoot(f, state, action, work.left, np.bool_(False))
+                gain = _shoot(f, state, action, work.left, False)
                 if gain > best:
                     best, work.assigned[unit] = gain, action
                 action = _next_shot(f, state, unit, action)

@@ -20,7 +20,7 @@ from mcts_server.options import DEFAULT_ITERATIONS, Options, Progress, Watch
 from mcts_server.tasks import Result
 
 # Work is planned from the model's size, never from the clock, so that a result can be repeated.
-_SEARCH_SHARE = 0.8  # of `seconds`; the replications take about a quarter as long as the search
+_SEARCH_SHARE = 0.75  # of `seconds`; the replications take about a quarter as long as the search
 _ITERATIONS_A_PAIR = 8
 _DEFAULT_SECONDS = 10.0  # a model too large for the default iterations in this time gets fewer
 _BATCH_SECONDS = 0.02  # of replications between calls to the watch; and the least, if few would run
@@ -89,9 +89,8 @@ def decide(
 
 def _budget(model: Engagement, options: Options, replications: int | None) -> Options:
     if options.seconds is not None:
-        return replace(
-            options, seconds=options.seconds * (1 if replications == 0 else _SEARCH_SHARE)
-        )
+        left = max(options.seconds - model.pilot_runs * model.run_seconds, options.seconds / 4)
+        return replace(options, seconds=left * (1 if replications == 0 else _SEARCH_SHARE))
     if options.iterations is None and options.max_nodes is None:
         return replace(options, iterations=min(DEFAULT_ITERATIONS, model.runs_in(_DEFAULT_SECONDS)))
     return options
@@ -115,8 +114,12 @@ def _gain(runs: np.ndarray) -> dict[str, Any] | None:
 def _option(option: Option) -> dict[str, Any]:
     order = option.action
     return {
-        **{"unit": order.unit, "target": order.target, "weapon": order.weapon},
-        **{"visits": option.visits, "mean": option.mean, "stderr": option.stderr},
+        "unit": order.unit,
+        "target": order.target,
+        "weapon": order.weapon,
+        "visits": option.visits,
+        "mean": option.mean,
+        "stderr": option.stderr,
         "carry_on": isinstance(order, CarryOn),
     }
 

@@ -1,7 +1,7 @@
 """The engagement model as a simulator. `docs/engagement.md` gives its rules."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any, Self
@@ -15,7 +15,7 @@ from mcts_server.engagement.orders import CarryOn, Labels, call_next, decode, li
 from mcts_server.engagement.picture import picture
 from mcts_server.engagement.policies import assess, claim, greedy, scripted
 from mcts_server.engagement.samplers import Sampler, sample_worlds
-from mcts_server.engagement.scenario import Box, Scenario
+from mcts_server.engagement.scenario import Box, Entity, Scenario
 from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.native import Struct
 from mcts_server.engine.playouts import playouts
@@ -23,7 +23,8 @@ from mcts_server.engine.rng import Rng
 from mcts_server.errors import InputError, LimitError
 
 DEFAULT_HORIZON = 600.0  # seconds, where neither the scenario nor the intent gives one
-_PILOT_RUNS, _PILOT_SECONDS = 200, 0.02
+_PILOT_RUNS = 200  # of each rollout policy, at most
+_PILOT_SECONDS = 0.005  # for one batch of them; there are up to ten
 
 
 class Battle(Compiled):
@@ -152,7 +153,8 @@ class Engagement(Battle):
         if not (self.blank.enemies or self.intent.area):
             raise InputError(f"the run is already over: {name} has no living enemy")
         self.labels = Labels(self.entities, self.forces.commanded, self.forces.own)
-        self.routes = routes
+        self._widest = 2 + self.blank.enemies * max(len(unit.weapons) for unit in self.picture.own)
+        self.routes, self.pilot_runs = routes, 0
         self.policies = {"cvo": cvo.cvo_policy, "greedy": greedy, "scripted": scripted}
         if len(self.scratch.tag):
             self.policies["allocation"] = allocating.allocation
@@ -162,18 +164,36 @@ class Engagement(Battle):
 
     def _closing_pays(self) -> bool:
         """False if a few paired runs show that units do better to wait for the enemy."""
-        if not any(unit.speed or unit.route for unit in self.picture.own):
+        mobile = [unit for unit in self.picture.own if unit.speed or unit.route]
+        if not self.picture.hidden:  # there is nothing to try if all are in range already
+            mobile = [
+                unit for unit in mobile if unit.route or not _reaches(unit, self.picture.contacts)
+            ]
+        if not mobile:
             return True
-        seeds = np.arange(min(_PILOT_RUNS, self.runs_in(_PILOT_SECONDS / 2)))
-        waiting, closing = (playouts(m, seeds).returns for m in (self.using(errand=0.0), self))
-        gains = waiting - closing
-        return bool(gains.mean() <= gains.std() / math.sqrt(len(seeds)))
+        waiting, gains = self.using(errand=0.0), np.zeros(0)
+        batch = min(_PILOT_RUNS, self.runs_in(_PILOT_SECONDS))
+        for first in range(0, min(_PILOT_RUNS, self.runs_in(10 * _PILOT_SECONDS)), batch):
+            seeds = np.arange(first, first + batch)
+            gains = np.append(
+                gains, playouts(waiting, seeds).returns - playouts(self, seeds).returns
+            )
+            error = gains.std() / math.sqrt(len(gains))
+            if len(gains) >= 8 and abs(gains.mean()) >= 3 * error:
+                break
+        self.pilot_runs = 2 * len(gains)
+        return bool(gains.mean() <= error)
 
-    def runs_in(self, seconds: float) -> int:
-        """About how many runs take this long, and at least one. Size decides it, not the clock."""
+    @property
+    def run_seconds(self) -> float:
+        """About how long one run takes, by the model's size and not by the clock."""
         f = self.forces
         pairs = 2 * len(f.slots) * f.own * (len(f.traits) - f.own) / len(f.traits)
-        return max(1, int(seconds / (0.5e-6 * len(f.traits) + 0.35e-6 * pairs)))
+        return 0.5e-6 * len(f.traits) + 0.35e-6 * pairs
+
+    def runs_in(self, seconds: float) -> int:
+        """About how many runs take this long, and at least one."""
+        return max(1, int(seconds / self.run_seconds))
 
     def with_leaf_value(self) -> Self:
         """A copy whose searches judge a state by fire allocation, in place of rollouts."""
@@ -183,8 +203,7 @@ class Engagement(Battle):
 
     @property
     def max_actions(self) -> int:
-        weapons = max(len(unit.weapons) for unit in self.picture.own)
-        return 2 + weapons * (len(self.entities) - len(self.picture.own))
+        return self._widest
 
     def number(self, action: Hashable) -> int:
         return self.labels.number(action)
@@ -209,10 +228,10 @@ class Engagement(Battle):
             claim(f, state, entity.slot, entity.target)
         advanced = state.unit < 0
         while state.unit < 0:
-            advance(f, state, self.scratch, f.duration, np.int64(DEATH | CONTACT), rng)
+            advance(f, state, self.scratch, f.duration, DEATH | CONTACT, rng)
             if is_over(f, state):
                 return score(f, state)
-            call_next(f, state, np.int64(0))
+            call_next(f, state, 0)
         if advanced:
             state.given = 0
             assess(f, state)
@@ -230,6 +249,11 @@ class Engagement(Battle):
     def situation(self, state: Struct, action: Any = ()) -> dict[str, Any]:
         orders = [order._asdict() for order in _parts(action) if not isinstance(order, CarryOn)]
         return super().situation(state) | {"orders": orders}
+
+
+def _reaches(unit: Entity, enemies: Sequence[Entity]) -> bool:
+    reach = min([weapon.max_range for weapon in unit.weapons], default=math.inf)
+    return all(math.hypot(e.x - unit.x, e.y - unit.y) <= reach for e in enemies)
 
 
 def _parts(action: Any) -> tuple[Any, ...]:

@@ -32,13 +32,14 @@ class Labels(Sequence[Order | CarryOn]):
         self._units = [unit.id for unit in entities[:commanded]]
         self._slots = [(unit.id, w.name) for unit in entities[:commanded] for w in unit.weapons]
         self._targets = [enemy.id for enemy in entities[own:]]
+        self._numbers = range(2 * commanded + len(self._slots) * len(self._targets))
         self._places: list[dict[Any, int]] = [
             {name: place for place, name in enumerate(names)}
             for names in (self._units, self._slots, self._targets)
         ]
 
     def __len__(self) -> int:
-        return 2 * len(self._units) + len(self._slots) * len(self._targets)
+        return len(self._numbers)
 
     @overload
     def __getitem__(self, number: int) -> Order | CarryOn: ...
@@ -46,8 +47,8 @@ class Labels(Sequence[Order | CarryOn]):
     def __getitem__(self, number: slice) -> Sequence[Order | CarryOn]: ...
     def __getitem__(self, number: Any) -> Any:
         if isinstance(number, slice):
-            return [self[n] for n in range(len(self))[number]]
-        units, number = len(self._units), range(len(self))[number]
+            return [self[n] for n in self._numbers[number]]
+        units, number = len(self._units), self._numbers[number]
         if number < 2 * units:
             return (Order if number < units else CarryOn)(self._units[number % units])
         slot, target = divmod(number - 2 * units, len(self._targets))

@@ -46,7 +46,7 @@ def assess(f: Struct, state: Struct) -> None:
 
 @jit(inline=True)
 def claim(f: Struct, state: Struct, slot: int, target: int) -> None:
-    """Discount the worth of those that an attack may kill, so that later units spread their fire."""
+    """Discount the worth of those that an attack may kill, so that later units spread fire."""
     distance, delay = approach(f, state, slot, target)
     low, high = blast(f, slot, target)
     for victim in range(low, high if delay == 0 else low):

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from mcts_server.engagement.model import Engagement
 
 
-def _option(default: Any, text: str, metavar: str | None = None) -> Any:
-    return field(default=default, metadata={"help": text, "metavar": metavar})
+def _help(text: str, metavar: str | None = None) -> dict[str, Any]:
+    return {"help": text, "metavar": metavar}
 
 
 @dataclass(frozen=True)
@@ -30,19 +30,37 @@ class DecideRequest:
     """
 
     document: Document = field(metadata={"metavar": "FILE"})
-    side: str | None = _option(None, "The side to decide for; else the first armed one.", "NAME")
-    weapons: Document | None = _option(None, "A weapons table, in place of the notional one.")
-    adapter: str | None = _option(None, "Read the scenario with this adapter.", "NAME")
-    sampler: str | None = _option(None, "How to place undetected enemies; else box.", "NAME")
-    intent: dict[str, Any] | None = _option(
-        None,
-        'What matters, such as {"own_losses": 3, "enemy_losses": 1, '
-        '"area": {"x": 0, "y": 0, "radius": 200, "weight": 1}}.',
+    side: str | None = field(
+        default=None, metadata=_help("The side to decide for; else the first armed one.", "NAME")
     )
-    horizon: float | None = _option(None, "Look this far ahead, not to the stop time.", "SECONDS")
-    routes: bool = _option(False, "Let a unit keep to its route when it could attack.")
-    leaf_value: bool = _option(False, "Judge states by fire allocation, in place of rollouts.")
-    replications: int | None = _option(None, "Paired runs behind the gain; 0 skips them.", "N")
+    weapons: Document | None = field(
+        default=None, metadata=_help("A weapons table, in place of the notional one.")
+    )
+    adapter: str | None = field(
+        default=None, metadata=_help("Read the scenario with this adapter.", "NAME")
+    )
+    sampler: str | None = field(
+        default=None, metadata=_help("How to place undetected enemies; else box.", "NAME")
+    )
+    intent: dict[str, Any] | None = field(
+        default=None,
+        metadata=_help(
+            'What matters, such as {"own_losses": 3, "enemy_losses": 1, '
+            '"area": {"x": 0, "y": 0, "radius": 200, "weight": 1}}.'
+        ),
+    )
+    horizon: float | None = field(
+        default=None, metadata=_help("Look this far ahead, not to the stop time.", "SECONDS")
+    )
+    routes: bool = field(
+        default=False, metadata=_help("Let a unit keep to its route when it could attack.")
+    )
+    leaf_value: bool = field(
+        default=False, metadata=_help("Judge states by fire allocation, in place of rollouts.")
+    )
+    replications: int | None = field(
+        default=None, metadata=_help("Paired runs behind the gain; 0 skips them.", "N")
+    )
     options: Options = field(default_factory=Options)
 
 

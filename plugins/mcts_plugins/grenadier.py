@@ -1,4 +1,4 @@
-"""One soldier's choice of weapon against a group of riflemen (report §5.2). Figures are notional."""
+"""One soldier's choice of weapon against riflemen (report §5.2). Every figure is notional."""
 
 from random import Random
 from typing import Any
@@ -41,7 +41,7 @@ def _grenades(sim: Any, state: Struct, rng: Any) -> int:
 @jit
 def _allocation(sim: Any, state: Struct, rng: Any) -> int:
     fires = sim.scratch
-    solve_duel(sim.forces, state, fires, np.bool_(False))
+    solve_duel(sim.forces, state, fires, False)
     return fires.tag[fires.pick[0]] if fires.pick[0] >= 0 else _rifle(sim, state, rng)
 
 
@@ -121,7 +121,7 @@ class Grenadier(Battle):
         while True:
             kept, other = rounds[action] - burst, rounds[1 - action]
             rounds[action], rounds[1 - action] = burst, 0
-            advance(f, state, self.scratch, f.duration, np.int64(SPENT), rng)
+            advance(f, state, self.scratch, f.duration, SPENT, rng)
             rounds[action], rounds[1 - action] = rounds[action] + kept, other
             if is_over(f, state) or rounds[_RIFLE] + rounds[_GRENADES] == 0:
                 return score(f, state)

@@ -108,7 +108,7 @@ class Outpost(Engagement):
     ) -> None:
         super().__init__(outpost_scenario(mortars, sensor_range, blue_pk, red_pk), closes=True)
         if leaf_value:
-            self.estimate = self.with_leaf_value().estimate
+            vars(self).update(vars(self.with_leaf_value()))
         if published:
             vars(self).update(apply=_give_as_published, policy=None)
 

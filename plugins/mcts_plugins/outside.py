@@ -1,6 +1,7 @@
 """An engagement played as an outside simulation would play it: XML out, and orders in."""
 
 from random import Random
+from typing import Any
 
 from lxml import etree
 
@@ -32,7 +33,7 @@ class OutsideRun:
         given = {order.get("unit"): Order(**order.attrib) for order in root}
         simulator, first = self.simulator, True
         while first or simulator.pending(self.state):
-            legal = simulator.actions(self.state)
+            legal: list[Any] = simulator.actions(self.state)
             order = given.get(legal[0].unit) or (
                 legal[-1] if isinstance(legal[-1], CarryOn) else legal[0]
             )

@@ -1,6 +1,8 @@
 """The report's prototype (§3.2): four blue against ten hidden red. Every figure is notional."""
 
 import math
+from dataclasses import replace
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -80,14 +82,16 @@ class Skirmish(Battle):
     labels = ("hunt", "concentrate")
 
     def __init__(self) -> None:
-        square = Box(-_HALF, -_HALF, _HALF, _HALF)
-        ours = {"speed": _PACE, "sensor_range": 60, "weapons": [Weapon("rifle", 50, 1, {ANY: 0.1})]}
-        theirs = {"sensor_range": 60, "weapons": [Weapon("rifle", 45, 1, {ANY: 0.15})]}
-        corners = [(x, y) for x in (-30, 30) for y in (-30, 30)]
-        entities = [Entity(f"Blue{n + 1}", "Blue", *at, **ours) for n, at in enumerate(corners)]
-        entities += [
-            Entity(f"Red{n + 1}", "Red", 0, 0, box=square, detected=False, **theirs)
-            for n in range(10)
+        ours, theirs = Weapon("rifle", 50, 1, {ANY: 0.1}), Weapon("rifle", 45, 1, {ANY: 0.15})
+        blue = Entity("Blue", "Blue", 0, 0, speed=_PACE, sensor_range=60, weapons=[ours])
+        red = replace(blue, side="Red", speed=0, weapons=[theirs], detected=False)
+        square, corners = Box(-_HALF, -_HALF, _HALF, _HALF), product((-30, 30), repeat=2)
+        entities = [
+            *(
+                replace(blue, id=f"Blue{n}", name="", x=x, y=y)
+                for n, (x, y) in enumerate(corners, 1)
+            ),
+            *(replace(red, id=f"Red{n}", name="", box=square) for n in range(1, 11)),
         ]
         super().__init__(Scenario(entities, stop_time=3 * _TURN), "Blue")
         self.policies = {"hunt": _always_hunt, "concentrate": _always_concentrate}
@@ -111,7 +115,7 @@ class Skirmish(Battle):
         while state.time < until and not is_over(f, state):
             for blue in range(f.own if action == _HUNT else 0):
                 _hunt(f, state, blue, rng)
-            advance(f, state, self.scratch, until, np.int64(DEATH | CONTACT), rng)
+            advance(f, state, self.scratch, until, DEATH | CONTACT, rng)
         return score(f, state) if is_over(f, state) else 0.0
 
     def view(self, state: Struct, player: int) -> int:

@@ -1,0 +1,150 @@
+"""The three scenarios of the report."""
+
+import itertools
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pytest
+
+from mcts_server import Document, Error, Options, load_simulator, search
+from mcts_server.analysis import play
+from mcts_server.engagement import Engagement, read_scenario
+from mcts_server.engagement.task import DECIDE, DecideRequest
+from mcts_server.engine.playouts import playouts
+
+OUTPOST = Path(__file__).parents[2] / "examples" / "scenarios" / "outpost.xml"
+
+
+def mean(sim, policy="default", first=(), runs=3000):
+    return playouts(sim, np.arange(runs), policy=policy, first=first).returns.mean()
+
+
+def episode(sim, seed):
+    """The state at each decision of a random run, and its reward."""
+    rng = Random(seed)
+    state, states, total = sim.initial_state(rng), [], 0.0
+    while legal := sim.actions(state):
+        if not (hasattr(sim, "pending") and sim.pending(state)):
+            states.append(state)
+        state, reward = sim.step(state, rng.choice(legal), rng)
+        total += reward
+    return states, state, total
+
+
+def test_the_example_file_is_the_outpost():
+    from_file = Engagement(read_scenario(Document("outpost.xml", OUTPOST.read_bytes())))
+    assert mean(from_file) == mean(load_simulator("outpost"))
+
+
+def test_search_beats_the_baselines_on_outpost():
+    sim = load_simulator("outpost")
+    searched = play(sim, "auto", episodes=200, iterations=300, seed=1)
+    for baseline in "random", "cvo", "allocation":
+        assert searched.low > play(sim, baseline, episodes=3000, seed=1).high
+
+
+def test_outpost_scores_as_the_report_does():
+    for seed in range(20):
+        _, end, reward = episode(load_simulator("outpost"), seed)
+        assert reward == pytest.approx((3 + end.friends - end.enemies) / 7)
+
+
+def test_mortars_help_the_outpost():
+    means = [mean(load_simulator("outpost", mortars=n), "cvo") for n in range(3)]
+    assert means[0] + 0.03 < means[1] < means[2] - 0.03
+
+
+def test_outpost_as_published_decides_at_the_first_two_detections():
+    sim = load_simulator("outpost", published=True)
+    assert not hasattr(sim, "default_action")
+    contacts = [
+        [state.entities["seen"][4:].sum() for state in episode(sim, seed)[0]] for seed in range(30)
+    ]
+    assert all(run[0] == 1 and len(run) <= 2 and min(run[1:], default=2) >= 2 for run in contacts)
+    assert sum(len(run) == 2 for run in contacts) > 20
+    assert len(search(sim, algorithm="kspo", k=2, iterations=200, seed=1).action) == 4
+
+
+def test_an_outside_run_speaks_xml_in_both_directions():
+    sim = load_simulator("outpost")
+    for seed in range(5):
+        run = sim.outside(seed)
+        while not run.over:
+            sent = Document("now.xml", run.document())
+            known = Engagement(read_scenario(sent), closes=True)
+            theirs = known.situation(known.initial_state(Random(0)))
+            ours = sim.situation(run.state)
+            assert theirs["entities"] == [e for e in ours["entities"] if e["alive"]]
+            assert theirs["time"] == ours["time"]
+            request = DecideRequest(sent, replications=0, options=Options(iterations=50, seed=1))
+            run.obey(DECIDE.run(request, None)["orders_xml"])
+        assert run.reward == pytest.approx((3 + run.state.friends - run.state.enemies) / 7)
+
+
+def test_an_outside_run_without_orders_is_the_default_behaviour():
+    sim, rewards = load_simulator("outpost"), []
+    for seed in range(400):
+        run = sim.outside(seed)
+        while not run.over:
+            run.obey()
+        rewards.append(run.reward)
+    assert np.mean(rewards) == pytest.approx(mean(sim, "scripted"), abs=0.06)
+
+
+def test_skirmish_decides_every_ten_seconds_and_scores_as_the_report_does():
+    for seed in range(20):
+        states, end, reward = episode(load_simulator("skirmish"), seed)
+        assert [state.time for state in states] == [0, 10, 20][: len(states)]
+        assert len(states) == 3 or not (end.friends and end.enemies)
+        assert reward == pytest.approx((10 + end.friends - end.enemies) / 14)
+
+
+def test_no_fixed_choice_is_best_in_skirmish():
+    sim = load_simulator("skirmish")
+    best = max(mean(sim, first=plan) for plan in itertools.product(sim.labels, repeat=3))
+    assert best > max(mean(sim, "hunt"), mean(sim, "concentrate")) + 0.01
+
+
+def test_concentrating_brings_blue_to_its_circle():
+    sim = load_simulator("skirmish")
+    state, _ = sim.step(sim.initial_state(Random(1)), "concentrate", Random(1))
+    living = state.entities[:4][state.entities["alive"][:4]]
+    assert np.hypot(living["x"], living["y"]) == pytest.approx([10] * state.friends)
+
+
+def test_the_grenadier_fires_in_bursts_and_scores_as_the_report_does():
+    sim = load_simulator("grenadier", reds=6)
+    for seed in range(20):
+        states, end, reward = episode(sim, seed)
+        for before, after in itertools.pairwise(states):
+            assert (before.rounds[:2] - after.rounds[:2]).tolist() in ([15, 0], [0, 3])
+            assert after.rounds[:2].all()
+        assert reward == pytest.approx(1 - end.enemies / 6)
+
+
+def test_the_better_weapon_depends_on_the_number_of_reds():
+    few, many = (load_simulator("grenadier", reds=reds) for reds in (2, 20))
+    assert mean(few, "priority") > mean(few, "grenades") + 0.02
+    assert mean(many, "priority") < mean(many, "grenades") - 0.02
+
+
+@pytest.mark.parametrize("rollout", ["random", "priority", "allocation"])
+def test_isuct_leaves_the_priority_list_against_a_crowd(rollout):
+    sim = load_simulator("grenadier", reds=20, start_range=200, rollout=rollout)
+    assert search(sim, algorithm="isuct", iterations=500, seed=1).action == "grenades"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("outpost", {"mortars": -1}),
+        ("outpost", {"sensor_range": 0}),
+        ("grenadier", {"reds": 0}),
+        ("grenadier", {"rollout": "best"}),
+        ("grenadier", {"rounds": 0, "grenades": 0}),
+    ],
+)
+def test_a_bad_parameter_is_named(name, parameters):
+    with pytest.raises(Error, match=next(iter(parameters))):
+        load_simulator(name, **parameters)
