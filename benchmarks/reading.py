@@ -63,12 +63,13 @@ def enlarged(sample: str, entities: int) -> bytes:
     return etree.tostring(root, pretty_print=True)
 
 
-def seconds(function, repeats=3):
+def seconds(function, repeats):
+    """The least processor time of several calls."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         function()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
