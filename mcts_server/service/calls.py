@@ -11,7 +11,7 @@ from typing import Any
 
 from mcts_server.errors import InputError
 from mcts_server.options import Progress
-from mcts_server.service.frames import LENGTH, HalfClose, Halt, Start, pack
+from mcts_server.service.frames import LENGTH, HalfClose, Halt, Start, write_frame
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import ServerError
 
@@ -38,6 +38,7 @@ class Call:
     """A call in progress."""
 
     def __init__(self, lane: socket.socket, start: Start, settings: Settings) -> None:
+        self.method = start.method
         self.request_id = start.request_id
         self.message = start.message
         self.settings = settings
@@ -66,7 +67,7 @@ class Call:
 
     def send(self, message: Any) -> None:
         """Send a message that is not the last."""
-        self._lane.sendall(pack(message.SerializeToString()))
+        write_frame(message.SerializeToString(), self._lane.sendall)
 
     def watch(self, progress: Progress) -> bool:
         """The `Watch` of the call's work."""

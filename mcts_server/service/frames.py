@@ -2,6 +2,8 @@
 
 import pickle
 import struct
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 LENGTH = struct.Struct("!Q")
@@ -35,7 +37,10 @@ class Done(NamedTuple):
     message: bytes | None = None
 
 
-def pack(frame: object) -> bytes:
-    """A frame as it crosses the socket. Both ends are ours, so pickle is safe."""
-    body = pickle.dumps(frame, pickle.HIGHEST_PROTOCOL)
-    return LENGTH.pack(len(body)) + body
+def write_frame(frame: object, write: Callable[[Any], object]) -> None:
+    """Send a frame, without copying a large message. Both ends are ours, so pickle is safe."""
+    chunks: list[bytes] = []
+    pickle.dump(frame, SimpleNamespace(write=chunks.append), pickle.HIGHEST_PROTOCOL)
+    write(LENGTH.pack(sum(map(len, chunks))) + chunks[0])
+    for chunk in chunks[1:]:
+        write(memoryview(chunk))

@@ -20,7 +20,7 @@ import psutil
 from mcts_server import limits
 from mcts_server.errors import Error
 from mcts_server.registry import registry
-from mcts_server.service.frames import LENGTH, Done, Halt, Start, pack
+from mcts_server.service.frames import LENGTH, Done, Halt, Start, write_frame
 from mcts_server.service.logs import log
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import ServerError
@@ -62,7 +62,7 @@ class _Lane(asyncio.Protocol):
         self.transport = transport
 
     def write(self, frame: object) -> None:
-        self.transport.write(pack(frame))
+        write_frame(frame, self.transport.write)
 
     def pause_writing(self) -> None:
         self.writable.clear()

@@ -10,13 +10,12 @@ from contextlib import suppress
 from functools import cache
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any
 
 from mcts_server.engine import compile_listeners
 from mcts_server.registry import registry
 from mcts_server.service import handlers
 from mcts_server.service.calls import Call, read_frame
-from mcts_server.service.frames import Done, Start, pack
+from mcts_server.service.frames import Done, Start, write_frame
 from mcts_server.service.logs import configure_logging, log, whereabouts
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import status_of
@@ -34,7 +33,7 @@ def work(
     for plugin in plugins:
         registry().load_file(plugin)
     handlers.warm_up(settings, streams)
-    lanes[0].sendall(pack(Done("OK")))
+    write_frame(Done("OK"), lanes[0].sendall)
     unused = list(lanes)
     while len(unused) > 1:  # a lane gets its thread when it is first needed
         for lane in wait(unused)[:1]:
@@ -59,15 +58,13 @@ def _serve(lane: socket.socket, settings: Settings) -> None:
     with lane, suppress(ConnectionError):
         while True:
             if isinstance(start := read_frame(lane), Start):  # any other is late for its call
-                lane.sendall(
-                    pack(_answer(Call(lane, start, settings), handlers.HANDLERS[start.method]))
-                )
-            del start
+                write_frame(_answer(Call(lane, start, settings)), lane.sendall)
+            del start  # its message may be large
 
 
-def _answer(call: Call, handler: Any) -> Done:
+def _answer(call: Call) -> Done:
     try:
-        message = handler(call).SerializeToString()
+        message = handlers.HANDLERS[call.method](call).SerializeToString()
     except Exception as error:
         code, detail, call.facts["error"] = status_of(error)
         if code == "INTERNAL":
