@@ -57,7 +57,7 @@ def course_coverage(trials: int) -> float:
 
 def planted_duel(decisive: int, stages: int = 3) -> Duel:
     """The reds fall in order, each on its own time scale. Against one, the weapon is decisive."""
-    paces = {f"R{stage}": 300.0**-stage for stage in range(stages)}
+    paces = {f"R{stage}": 1e4**-stage for stage in range(stages)}
     weaker = {red: pace * (0.3 if red == f"R{decisive}" else 0.8) for red, pace in paces.items()}
     blue = Unit("B", (Choice("strong", paces), Choice("weak", weaker)))
     reds = (Unit(red, (Choice("fire", {"B": pace / 10}),)) for red, pace in paces.items())
@@ -101,17 +101,22 @@ def stopping_coverage(trials: int) -> float:
 STUDIES = {
     "firefight": ('["best_rate", "allocation"]', "blue = [3, 4, 5]\nred = [3, 4, 5]"),
     "grenadier": ('["priority", "grenades"]', "reds = [2, 6, 12]\nstart_range = [150, 300, 450]"),
-    "outpost": ('["cvo", "allocation"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
+    "outpost": ('["scripted", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
+    # The hardest cases: these fight quite different battles, which share little luck.
+    "outpost, search": ('["cvo", "auto"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
+    "outpost, random": ('["random", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
 }
 
 
-def saving(simulator: str, precision: float = 0.01) -> tuple[int, int, float]:
+def saving(case: str) -> tuple[int, int, float]:
     """The episodes used; those that independent, equal replication needs; the widest margin.
 
     That baseline is given the variances for nothing, and so plays no episode too many.
     """
-    policies, vary = STUDIES[simulator]
+    (policies, vary), simulator = STUDIES[case], case.split(",")[0]
+    precision = 0.04 if "auto" in policies else 0.01
     text = f'simulator = "{simulator}"\npolicies = {policies}\nepisodes = 1_000_000\n'
+    text += "search.iterations = 100\n"
     with replicated(f"{text}precision = {precision}\n[vary]\n{vary}") as evidence:
         points = list(enumerate(evidence.study.keys))
         widest = max(evidence.difference(point, *pair).margin for point, pair in points)
@@ -128,10 +133,10 @@ def main() -> None:
     print(f"shares of courses of action, 100 trials: covered {course_coverage(100):.1%} (92%)")
     first, reached = planted_first(150)
     print(f"the planted choice is ranked first in {first} of the {reached} runs that reach it")
-    for simulator in STUDIES:
-        used, plain, widest = saving(simulator)
+    for case in STUDIES:
+        used, plain, widest = saving(case)
         print(
-            f"{simulator}: every gain to ±{widest:.4f} in {used:,} episodes, against {plain:,} "
+            f"{case}: every gain to ±{widest:.4f} in {used:,} episodes, against {plain:,} "
             f"independent and equal: {used / plain:.2f} of them (target 0.5)"
         )
 

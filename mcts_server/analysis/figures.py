@@ -50,8 +50,8 @@ def errorbars(
         )
 
 
-def _lines(label: str) -> list[str]:
-    return textwrap.wrap(clipped(label, 160), 60, max_lines=3, placeholder="…")
+def _lines(label: str, width: int = 60) -> list[str]:
+    return textwrap.wrap(clipped(label, 4 * width), width, max_lines=3, placeholder="…")
 
 
 def height_for(labels: Sequence[str]) -> float:
@@ -91,7 +91,7 @@ def boxes(plot: Any, places: Any, summaries: Sequence[Sequence[float]], colour: 
 
 def legend(plot: Any, keys: Sequence[Any], names: Sequence[str]) -> None:
     """A key above the whole figure."""
-    names = [clipped(name, 120) for name in names]
+    names = ["\n".join(_lines(name, 125)) for name in names]
     columns = max(1, 110 // (max(map(len, names)) + 8))
     # matplotlib leaves out a name that starts with an underscore.
     names = [" " + name if name.startswith("_") else name for name in names]

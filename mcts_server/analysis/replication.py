@@ -89,7 +89,9 @@ class Evidence:
     def _needed(self, found: Estimate) -> int:
         if not self.precision or found.margin <= self.precision:
             return 0
-        factor = float(np.clip((found.margin / self.precision) ** 2, *_GROWTH))
+        # A width that comes of the variance falls as 1/√n; one that allows for the unseen, as 1/n.
+        ratios = (2 * found.stderr / self.precision) ** 2, found.margin / self.precision
+        factor = float(np.clip(max(ratios), *_GROWTH))
         return min(math.ceil(found.count * factor), self.study.file.episodes)
 
 

@@ -39,7 +39,10 @@ def study_page(results: Results) -> Page:
 def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: str) -> None:
     page.heading("How the policies compare")
     names = [contender.name for contender in results.study.contenders]
-    note = "Bars are 95% intervals. A gain is measured with the same luck for both policies."
+    note = (
+        "Bars are 95% intervals. Compare policies by their gains, which are measured with the same "
+        "luck for both: their means may rest on different numbers of episodes."
+    )
     if not factors:
         cells, height = results.rows[0].cells, 0.9 + 0.35 * len(names)
         with page.figure(note, height=height, ncols=min(len(names), 2), squeeze=False) as axes:
@@ -143,9 +146,10 @@ def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
         page.heading("The best first action")
         caption = (
             f"The action that {contenders[number].name} most often opens with, and how often. "
-            "Below it: the median number of decisions before it first does something else, where "
-            "most episodes do. Pale marks are not clearly a majority."
+            "Pale marks are not clearly a majority."
         )
+        if any(habit and _switch(habit) for habit in habits):
+            caption += " Where most episodes switch, the median number of decisions before they do."
         marks = [
             (h.action, h.share.low > 0.5, f"{h.share.mean:.0%}" + _switch(h)) for h in habits if h
         ]

@@ -89,7 +89,8 @@ def _one_by_one(cast: Cast, numbers: np.ndarray) -> Batch:
 def _batch(runs: Sequence[tuple[float, int, Sequence[Any]]], words: Words) -> Batch:
     def opening(actions: Sequence[Any]) -> Opening:
         switch = next((at for at, action in enumerate(actions) if action != actions[0]), None)
-        return Opening(words(actions[0]) if actions else "", switch)
+        # Joint orders differ at almost every decision, which says nothing.
+        return Opening(words(actions[0]) if actions else "", None if words.joint else switch)
 
     returns, steps, actions = zip(*runs, strict=True)
     return Batch(np.array(returns, float), np.array(steps), list(map(opening, actions)))
