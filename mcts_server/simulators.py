@@ -86,9 +86,9 @@ def lookahead(simulator: Any) -> tuple[float, int]:
     """A simulator's discount, and the most steps to look ahead (0 for no limit)."""
     discount = getattr(simulator, "discount", 1.0)
     horizon = getattr(simulator, "horizon", None)
-    if not isinstance(discount, Real) or not 0 <= discount <= 1:
+    if not isinstance(discount, Real) or not 0 <= float(discount) <= 1:
         raise SimulatorError(f"discount must be a number from 0 to 1, not {discount!r}")
-    if horizon is not None and not (isinstance(horizon, Integral) and horizon >= 1):
+    if horizon is not None and not (isinstance(horizon, Integral) and int(horizon) >= 1):
         raise SimulatorError(f"horizon must be a whole number above 0, not {horizon!r}")
     if horizon is None and discount < 1:
         fading = math.log(_NEGLIGIBLE) / math.log(discount) if discount else 1

@@ -27,11 +27,13 @@ def successors(
     """States after `parts` in which the run goes on and `player` sees `observation`, and True.
 
     Failing that, states in which it sees something else, and False. No `worlds` means the start.
+    Worlds are tried in turn, since drawing them would let a belief drift; the result is shuffled,
+    so that stopping part-way through it next time favours none.
     """
     if isinstance(simulator, Compiled):
         m = machine.build(simulator, worlds)
         sights = simulator.sights
-        sight = (
+        sight: Any = (
             observation
             if sights is None
             else sights.index(observation)
@@ -39,13 +41,14 @@ def successors(
             else None
         )
         numbers = np.array([simulator.number(part) for part in parts], np.int32)
-        rows = np.empty((wanted, len(m.words)), np.int64)
+        rows = np.empty((wanted, len(m.content)), np.int64)
         possible = isinstance(sight, int | np.integer)
         with machine.explained(m):
             count, matched = _filter(
                 m, numbers, player, sight if possible else 0, possible, rows, rng
             )
-        return machine.Worlds(simulator.blank, rows[:count]), matched
+        order = np.random.default_rng(rng.getrandbits(32)).permutation(count)
+        return machine.Worlds(simulator.blank, rows[order]), matched
     kept: list[Any] = []
     matched = False
     for attempt in range(_PATIENCE * wanted):
@@ -63,7 +66,7 @@ def successors(
                     kept, matched = [], True
                 if matches == matched and len(kept) < wanted:
                     kept.append(state)
-    rng.shuffle(kept)  # so that stopping part-way through them next time favours none
+    rng.shuffle(kept)
     return kept, matched
 
 
@@ -81,7 +84,7 @@ def _filter(
     for attempt in range(_PATIENCE * len(rows)):
         if kept == len(rows) if matched else attempt > _FIRST_PATIENCE * len(rows):
             break
-        machine.start(m, rng)
+        machine.start_in(m, attempt % len(m.worlds), rng)
         count = machine.legal(m)
         for part in parts:
             if not machine.allows(m, count, part):
@@ -94,7 +97,7 @@ def _filter(
             if matches and not matched:
                 kept, matched = 0, True
             if matches == matched and kept < len(rows):
-                for i in range(len(m.words)):
-                    rows[kept, i] = m.words[i]
+                for i in range(len(m.content)):
+                    rows[kept, i] = m.content[i]
                 kept += 1
     return kept, matched

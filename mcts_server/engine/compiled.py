@@ -10,26 +10,24 @@ from typing import Any, Self
 import numpy as np
 from numba import types
 
-from mcts_server.engine.native import Struct, field_kind, jit, specialise
+from mcts_server.engine.native import Struct, field_kind, jit
 from mcts_server.engine.rng import Rng
 from mcts_server.errors import SimulatorError
 
-_NUMBERS = np.zeros(1, np.int32)
-_FLOATS = np.zeros(1)
-_RNG = object()
+_RNG = Rng._numba_type_
 # For each method: its arguments after `self` and `state`, and what it returns.
 _METHODS: dict[str, tuple[tuple[Any, ...], Any]] = {
     "start": ((_RNG,), types.none),
-    "legal": ((_NUMBERS,), types.int64),
-    "apply": ((0, _RNG), types.float64),
+    "legal": ((types.int32[::1],), types.int64),
+    "apply": ((types.int64, _RNG), types.float64),
     "mover": ((), types.int64),
-    "view": ((0,), types.int64),
+    "view": ((types.int64,), types.int64),
     "redraw": ((_RNG,), types.none),
     "midway": ((), types.boolean),
     "policy": ((_RNG,), types.int64),
     "estimate": ((), types.float64),
-    "merit": ((0,), types.float64),
-    "encode": ((_FLOATS,), types.none),
+    "merit": ((types.int64,), types.float64),
+    "encode": ((types.float64[::1],), types.none),
 }
 # Each optional member of a plain simulator, and the method that provides it.
 _PROVIDERS = {
@@ -45,15 +43,21 @@ _PROVIDERS = {
 
 
 @cache
-def _returning(function: Any, signature: Any) -> Any:
-    """`function` compiled to return exactly the type that the search reads."""
-    strict = jit(function.py_func)
-    strict.compile(signature)
-    return strict.overloads[signature.args]
+def _compile(name: str, function: Any, simulator: Any, state: Any, players: int) -> Any:
+    """A method for these numba types, returning exactly the type that the search reads."""
+    extra, returns = _METHODS[name]
+    if name in ("apply", "estimate") and players > 1:
+        returns = types.UniTuple(returns, players)
+    arguments = simulator, state, *extra
+    function.compile(arguments)
+    if function.overloads[arguments].signature.return_type != returns:
+        function = jit(function.py_func)
+        function.compile(returns(*arguments))
+    return function.overloads[arguments]
 
 
 @cache
-def _constants(kind: type) -> dict[str, Any]:
+def _constants(kind: Any) -> dict[str, Any]:
     """The class attributes that compiled methods can read."""
     inherited = {k: v for cls in kind.__mro__[::-1] for k, v in vars(cls).items()}
     return {name: value for name, value in inherited.items() if field_kind(value) is not None}
@@ -113,19 +117,9 @@ class Compiled:
     def compilation(self, name: str) -> Any:
         """A method as compiled for this simulator, or None."""
         if name not in self._compilations:
-            self._compilations[name] = (function := self.method(name)) and self._compile(
-                name, function
-            )
+            function, kinds = self.method(name), (self._numba_type_, self.blank._numba_type_)
+            self._compilations[name] = function and _compile(name, function, *kinds, self.players)
         return self._compilations[name]
-
-    def _compile(self, name: str, function: Any) -> Any:
-        extra, returns = _METHODS[name]
-        if returns is types.float64 and name != "merit" and self.players > 1:
-            returns = types.UniTuple(returns, self.players)
-        found = specialise(function, self, self.blank, *(Rng if a is _RNG else a for a in extra))
-        if found.signature.return_type == returns:
-            return found
-        return _returning(function, returns(*found.signature.args))
 
     @cached_property
     def _compilations(self) -> dict[str, Any]:
@@ -133,7 +127,8 @@ class Compiled:
 
     @cached_property
     def _struct(self) -> Struct:
-        fields = sorted((_constants(type(self)) | vars(self)).items())
+        kind: Any = type(self)
+        fields = sorted((_constants(kind) | vars(self)).items())
         return Struct.view(**{k: v for k, v in fields if k[0] != "_" and field_kind(v) is not None})
 
     @cached_property

@@ -8,14 +8,13 @@ import numpy as np
 
 from mcts_server.engine import machine, walk
 from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.driver import Driver, already_over
+from mcts_server.engine.driver import MISSES, Driver, already_over
 from mcts_server.engine.native import Struct, call, jit, specialise
 from mcts_server.engine.rng import reseed
 from mcts_server.engine.tree import AUTO, Traits, enlarged, is_cramped, is_full, plant
 from mcts_server.options import Options
 
 _DONE, _CRAMPED, _OVER = range(3)
-_MISSES = 1000  # worlds in a row with no legal action, before the run counts as over
 
 
 @jit(inline=True)
@@ -44,26 +43,38 @@ def _expand(tree: Any, m: Any, count: int, priors: np.ndarray) -> int:
 
 
 @jit(inline=True)
+def _step(tree: Any, m: Any, action: int) -> None:
+    machine.apply(m, action, tree.rng)
+    for player in range(m.players):
+        tree.rewards[m.steps, player] = m.rewards[player]
+
+
+@jit(inline=True)
 def _walk(tree: Any, m: Any, log: Any) -> bool:
     """Select, expand, evaluate and back up. False if no world has a legal action."""
     walk.begin(tree)
-    count = action = 0
-    for _ in range(_MISSES):
+    machine.start(m, tree.rng)
+    action = walk.retrace(tree)
+    while action >= 0:
+        ahead = walk.retrace(tree)
+        if ahead < 0:
+            walk.resume(tree)
+        _step(tree, m, action)
+        action = ahead
+    count, misses = machine.legal(m), 0
+    while not (count or tree.depth):
+        misses += 1
+        if misses == MISSES:
+            return False
         machine.start(m, tree.rng)
         count = machine.legal(m)
-        if count:
-            break
-    if not count:
-        return False
     while count and not machine.over(m):
         action = _arrive(tree, m, count)
         if action == walk.EXPAND:
             action = _expand(tree, m, count, log.priors)
         if action < 0:
             break
-        machine.apply(m, action, tree.rng)
-        for player in range(m.players):
-            tree.rewards[tree.depth, player] = m.rewards[player]
+        _step(tree, m, action)
         count = machine.legal(m)
     pending = m.pending
     reseed(m.whim, ~tree.luck)

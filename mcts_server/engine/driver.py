@@ -7,6 +7,8 @@ from typing import Any
 from mcts_server.engine.native import Struct
 from mcts_server.errors import InputError
 
+MISSES = 1000  # worlds in a row with no legal action, before the run counts as over
+
 
 class Driver:
     """Feeds one tree with a simulator's trajectories."""

@@ -5,6 +5,7 @@ import marshal
 import math
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
@@ -56,10 +57,8 @@ def play(simulator: Any, seed: int, player: Player) -> Any:
                 return stop.value
             turn = step(action)
     decider, last = _Decider(player), None
-    try:
+    with suppress(_Enough):
         last = simulator.run(seed, decider)
-    except _Enough:
-        pass
     if decider.outcome:
         return decider.outcome[0]
     end = last if isinstance(last, Turn) else Turn((), last or 0.0)
@@ -187,11 +186,11 @@ class LocalLender:
     def do(self, simulator: Any, job: Job) -> Trajectory:
         """Do one job on one copy."""
         if job.mode != MATCH:
-            return play(simulator, self._seed, self._follow(simulator, job, 1))  # type: ignore[no-any-return]
+            return play(simulator, self._seed, self._follow(simulator, job, 1))
         for tried in range(job.tries):
             seed = (job.seed + tried) % 2**31
             if trajectory := play(simulator, seed, self._follow(simulator, job, tried + 1)):
-                return trajectory  # type: ignore[no-any-return]
+                return trajectory
         return Trajectory(job.tries, (), (), 0.0, 0)
 
     def _follow(self, simulator: Any, job: Job, tried: int) -> Player:

@@ -82,7 +82,7 @@ def build(simulator: Compiled, worlds: Sequence[Struct] = (), using: Sequence[st
         owner=_Owner(simulator, data),
         simulator=data._address,
         state=state._address,
-        words=state.words,  # the state's content
+        content=state.words,
         worlds=rows,
         given=len(worlds) > 0,
         players=simulator.players,
@@ -118,8 +118,14 @@ def explained(machine: Struct) -> Iterator[None]:
 @jit(inline=True)
 def start(m: Any, rng: Any) -> None:
     """Begin a run in a world drawn with `rng`."""
-    world = m.worlds[rng.randrange(len(m.worlds)) if len(m.worlds) > 1 else 0]
-    words = m.words
+    start_in(m, rng.randrange(len(m.worlds)) if len(m.worlds) > 1 else 0, rng)
+
+
+@jit(inline=True)
+def start_in(m: Any, index: int, rng: Any) -> None:
+    """Begin a run in one of the machine's worlds."""
+    world = m.worlds[index]
+    words = m.content
     for i in range(len(words)):
         words[i] = world[i]
     address = m.redraw if m.given else m.start
@@ -186,7 +192,7 @@ def sight(m: Any, player: int) -> int:
         call(m.sight, m.number, (m.simulator, m.state, player))
         return m.number[0]
     digest = 0
-    for word in m.words:
+    for word in m.content:
         digest = (digest ^ word) * 0x2545F4914F6CDD1D
         digest ^= (digest >> 32) & 0xFFFFFFFF
     return digest

@@ -88,6 +88,8 @@ def _struct_type(names: tuple[str, ...], kinds: tuple[Any, ...], share: bool) ->
     def typed(name: str, kind: Any) -> Any:
         if kind is None or (isinstance(kind, StructType) and not share):
             raise TypeError(f"field {name!r} must be a number or a numpy array of numbers")
+        if hasattr(Struct, name):
+            raise TypeError(f"a field cannot be called {name!r}, which every Struct has")
         if isinstance(kind, tuple):
             return types.Array(numba.from_dtype(kind[0]), kind[1], "C")
         return _NUMBERS.get(kind, kind)
@@ -206,12 +208,20 @@ def _restore(share: bool, fields: dict[str, Any]) -> Struct:
 
 @unbox(StructType)
 def _unbox(struct: StructType, value: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(value, "_address")
-    pointer = cgutils.alloca_once_value(c.builder, cgutils.voidptr_t(None))
-    with c.builder.if_then(cgutils.is_not_null(c.builder, address), likely=True):
-        c.builder.store(c.pyapi.long_as_voidptr(address), pointer)
-        c.pyapi.decref(address)
-    return NativeValue(c.builder.load(pointer), is_error=cgutils.is_null(c.builder, address))
+    """Take a struct, or from a bare entry point its address, which is quicker."""
+    builder, api = c.builder, c.pyapi
+    pointer = cgutils.alloca_once_value(builder, cgutils.voidptr_t(None))
+    bare = builder.icmp_unsigned("==", api.get_type(value), api.get_c_object("PyLong_Type"))
+    with builder.if_else(bare) as (then, otherwise):
+        with then:
+            builder.store(api.long_as_voidptr(value), pointer)
+        with otherwise:
+            address = api.object_getattr_string(value, "_address")
+            with builder.if_then(cgutils.is_not_null(builder, address), likely=True):
+                builder.store(api.long_as_voidptr(address), pointer)
+                api.decref(address)
+    found = builder.load(pointer)
+    return NativeValue(found, is_error=cgutils.is_null(builder, found))
 
 
 @infer_getattr

@@ -1,7 +1,7 @@
 """Running a plain Python simulator outside the tree."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from math import floor, isfinite
 from random import Random
 from typing import Any
 
@@ -39,7 +39,7 @@ def checked(rewards: Any, action: Any, players: int | None) -> Sequence[float]:
     """A step's rewards as one finite number a player. `players` is None for a bare reward."""
     try:
         listed = (rewards,) if players is None else rewards
-        if len(listed) == (players or 1) and all(map(math.isfinite, listed)):
+        if len(listed) == (players or 1) and all(map(isfinite, listed)):
             return listed
     except TypeError:
         pass
@@ -47,43 +47,45 @@ def checked(rewards: Any, action: Any, players: int | None) -> Sequence[float]:
     raise SimulatorError(f"{error} for each of {players} players") if players else error
 
 
-class Rollouts:
-    """Finishes runs of one simulator under one policy, or with `value` only the joint action."""
+def rollouts(
+    simulator: Any,
+    traits: Traits,
+    policy: Any,
+    chance: Random,
+    whim: Random,
+    value: Any = None,
+    set_luck: Any = None,
+) -> Callable[[Any, Sequence[Any], int, list[Any], Any], int]:
+    """A function that finishes a run under `policy`; with `value`, only its joint action.
 
-    def __init__(self, simulator: Any, traits: Traits, policy: Any, value: Any = None) -> None:
-        self._members = simulator.actions, simulator.step, getattr(simulator, "pending", None)
-        self._traits, self._policy, self._value = traits, policy, value
-        self.players = traits.players if getattr(simulator, "player", None) else None
+    It takes a state, its actions and its time. It adds the actions taken to a list, puts each
+    player's return in a buffer, and returns the time at the end. The simulator draws from `chance`
+    and the policy from `whim`, so neither disturbs the other.
+    """
+    actions_of, step, pending = (
+        simulator.actions,
+        simulator.step,
+        getattr(simulator, "pending", None),
+    )
+    players = traits.players if getattr(simulator, "player", None) else None
+    discount, horizon, uniform = traits.discount, traits.horizon, whim.random
+    shares, nothing = range(traits.players), (0.0,) * traits.players
 
-    def __call__(
-        self,
-        state: Any,
-        actions: Sequence[Any],
-        time: int,
-        taken: list[Any],
-        rngs: tuple[Random, Random],
-        set_luck: Any = None,
-    ) -> tuple[list[float], int]:
-        """The returns from `state`, and the time at the end. Actions are added to `taken`.
-
-        One generator is the simulator's and the other the policy's, so neither disturbs the other.
-        """
-        (actions_of, step, pending), policy, players = self._members, self._policy, self.players
-        discount, horizon = self._traits.discount, self._traits.horizon
-        (chance, whim), note = rngs, taken.append
-        uniform, end = whim.random, horizon or limits.STEPS + 1
-        if self._value:
-            end = min(end, time + bool(pending and len(actions) and pending(state)))
-        returns, weight, idle = [0.0] * self._traits.players, 1.0, 0
+    def roll(state: Any, actions: Sequence[Any], time: int, taken: list[Any], returns: Any) -> int:
+        end, total, weight, idle = horizon or limits.STEPS + 1, 0.0, 1.0, 0
+        if value:
+            end = min(end, time + bool(pending and pending(state)))
+        for player in shares:
+            returns[player] = 0.0
         while (count := len(actions)) and time < end:
-            action = policy(state, whim) if policy else actions[int(uniform() * count)]
-            note(action)
+            action = policy(state, whim) if policy else actions[floor(uniform() * count)]
+            taken.append(action)
             if set_luck:
                 set_luck(time, idle)
             state, reward = step(state, action, chance)
-            if players is None and type(reward) is float and reward - reward == 0:
-                returns[0] += weight * reward
-            elif players is None or type(reward) is not tuple or any(reward):
+            if players is None and type(reward) is float and reward - reward == 0.0:
+                total += weight * reward
+            elif players is None or type(reward) is not tuple or reward != nothing:
                 for player, share in enumerate(checked(reward, action, players)):
                     returns[player] += weight * share
             if pending and pending(state):
@@ -92,9 +94,12 @@ class Rollouts:
             else:
                 time, weight, idle = time + 1, weight * discount, 0
             actions = actions_of(state)
-        if count and self._value:
-            for player, share in enumerate(checked(self._value(state), "value(state)", players)):
+        if count and value:
+            for player, share in enumerate(checked(value(state), "value(state)", players)):
                 returns[player] += weight * share
         elif count and not horizon:
             raise endless()
-        return returns, time
+        returns[0] += total
+        return time
+
+    return roll

@@ -1,59 +1,108 @@
 """The driver for plain Python simulators.
 
-It calls the compiled walk through bare entry points, at about 0.1 µs a call. A step that draws no
-random number is remembered, so that the top of the tree costs no simulation.
+It calls the compiled walk through bare entry points, for about 50 ns a call. While the simulator
+has drawn no random number, the top of the tree is remembered and costs no simulation.
 """
 
 import math
 from collections.abc import Sequence
+from marshal import dumps
 from typing import Any
 
 import numpy as np
 
 from mcts_server.engine import walk
 from mcts_server.engine.content import content
-from mcts_server.engine.driver import Driver, already_over, draw_world
-from mcts_server.engine.native import jit, specialise
-from mcts_server.engine.plain import Rollouts, checked, traits_of
-from mcts_server.engine.rng import Rng, mix, reseed
+from mcts_server.engine.driver import MISSES, Driver, already_over, draw_world
+from mcts_server.engine.native import Struct, jit, specialise
+from mcts_server.engine.plain import checked, rollouts, traits_of
+from mcts_server.engine.rng import Rng, reseed
 from mcts_server.engine.tree import enlarged, is_cramped, is_full, plant
 from mcts_server.errors import SimulatorError
 from mcts_server.options import Options
 
-_REMEMBERED = 20_000  # states
-_AUDIT = 16  # one remembered step in this many is taken again, in case it has luck of its own
-_MISSES = 1000
+_REMEMBERED = 1 << 17  # edges
+_AUDIT = 32  # one walk in this many is simulated in full, in case of luck from another source
 _NO_PRIORS = np.empty(0)
-_READY, _CRAMPED, _FULL = range(3)
+_STOP, _CRAMPED, _BEST, _BEST_KNOWN = -1, -2, -3, -4
 
 
-class _Point:
-    """A state with all that the tree asks of it, and the remembered steps from it."""
-
-    __slots__ = ("actions", "after", "marks", "rewards", "sights", "state", "time")
-    state: Any
-    actions: Sequence[Any]
-    time: int
-    rewards: Sequence[float]  # of the step that led here
-    marks: tuple[int, int, int, bool]  # the arguments of `walk.arrive`
-    sights: list[int]  # of each player, where they differ
-    after: dict[Any, "_Point"] | None  # None unless this point is remembered
-
-
-@jit(nogil=False)
-def _begin(tree: Any, width: int, bounded: bool) -> int:
-    if bounded and tree.edges[0].visits and is_full(tree):
-        return _FULL
-    if is_cramped(tree, width):
-        return _CRAMPED
-    walk.begin(tree)
-    return _READY
+@jit(inline=True)
+def _note(tree: Any, memo: Any) -> None:
+    """Remember the rewards of this walk, or find that the simulator does not repeat them."""
+    for depth in range(1, tree.depth + 1):
+        edge = tree.path[depth].edge
+        if edge < len(memo.rewards):
+            for player in range(tree.players):
+                reward = tree.rewards[depth, player]
+                if tree.edges[edge].visits and memo.rewards[edge, player] != reward:
+                    tree.certain = False
+                memo.rewards[edge, player] = reward
 
 
 @jit(nogil=False)
-def _leave(tree: Any, chance: Any, whim: Any) -> None:
-    reseed(chance, tree.luck)
-    reseed(whim, mix(tree.luck, -1))
+def _turn(tree: Any, memo: Any, ended: bool, pending: bool) -> int:
+    """Back up any walk that has `ended`, and take further ones until one needs the simulator.
+
+    Returns the node that it goes on from (0 for a new world; the action and depth are in `reply`),
+    _STOP or _CRAMPED. After the best
+    run so far it returns _BEST, or _BEST_KNOWN if that needed no simulator.
+    """
+    best = _BEST
+    while True:
+        if ended:
+            if tree.certain:
+                _note(tree, memo)
+            value = walk.back_up(tree, pending)
+            if value > memo.best:
+                memo.best = value
+                return best
+        best = _BEST_KNOWN
+        walks = tree.edges[0].visits
+        if walks >= memo.until or (memo.bounded and walks and is_full(tree)):
+            return _STOP
+        if is_cramped(tree, memo.width):
+            return _CRAMPED
+        walk.begin(tree)
+        if walks < _AUDIT or walks % _AUDIT == 0:
+            return 0
+        while walk.retrace(tree) >= 0:
+            step = tree.path[tree.depth]
+            edge = tree.edges[step.edge]
+            if step.edge >= len(memo.rewards) or not edge.visits:
+                break
+            for player in range(tree.players):
+                tree.rewards[tree.depth, player] = memo.rewards[step.edge, player]
+            if edge.link and tree.nodes[tree.links[edge.link].node].first >= len(memo.rewards):
+                break
+        step = tree.path[tree.depth]
+        edge = tree.edges[step.edge]
+        ended = 0 < step.edge < len(memo.rewards) and edge.visits > 0 and edge.link == 0
+        if not ended or memo.valued or tree.depth >= tree.most_depth or is_full(tree):
+            memo.reply[0], memo.reply[1] = edge.action, tree.depth
+            if tree.depth:
+                walk.resume(tree)
+            return step.node
+        tree.unspent, pending = tree.rng.counter, False  # the edge is known to end the run
+        for player in range(tree.players):
+            tree.returns[player] = 0.0
+
+
+@jit(nogil=False)
+def _arrive(tree: Any, memo: Any, sight: int, menu: int, mover: int, pending: bool) -> int:
+    """At a leaf, `reply` also has its node, and whether to remember its state."""
+    action = walk.arrive(tree, sight, menu, mover, pending)
+    if action < 0:
+        memo.reply[1] = tree.leaf
+        memo.reply[2] = tree.certain and tree.edge_count < len(memo.rewards)
+        reseed(memo.chance, tree.luck)
+        reseed(memo.whim, ~tree.luck)
+    return action
+
+
+@jit(nogil=False)
+def _expand(tree: Any, memo: Any, count: int, default: int) -> int:
+    return walk.expand(tree, memo.numbers[:count], memo.priors[:count], default)
 
 
 class PlainDriver(Driver):
@@ -62,161 +111,174 @@ class PlainDriver(Driver):
     def __init__(
         self, simulator: Any, worlds: Sequence[Any], options: Options, thread: int
     ) -> None:
-        self._simulator, self._worlds = simulator, worlds
+        self._simulator, self._worlds, self._options = simulator, worlds, options
         members = ("player", "observe", "pending", "default_action", "value", "prior")
-        self._player, self._observe, self._pending, self._default, self._value, self._prior = (
+        self._player, self._observe, self._pending, self._default, self._value, prior = (
             getattr(simulator, name, None) for name in members
         )
+        self._prior = prior if options.prune or options.bias else None
         world = draw_world(simulator, worlds, Rng()) if self._player else None
         self._traits = traits_of(simulator, world)
         self.tree = tree = plant(self._traits, options, thread, options.threads)
-        self._rollouts = Rollouts(simulator, self._traits, self._default, self._value)
-        self._options, self._rng, self._rngs = options, tree.rng, (Rng(), Rng())
-        self._private, self._sighted = tree.private, tree.sighted
-        self._fixed = options.algorithm in ("kspo", "ispo")  # a draw always gives the same state
-        self._counter = memoryview(self._rng.words)
-        self._rewards, self._returns = memoryview(tree.rewards.ravel()), memoryview(tree.returns)
-        self._numbers = np.arange(16, dtype=np.int32)
-        self._menus: dict[int, Sequence[Any]] = {}  # by node
-        self._distinct: dict[Any, Sequence[Any]] = {}
-        self._best: tuple[float, tuple[Any, ...]] = (-math.inf, ())
-        self._origin = _Point()
-        self._origin.after, self._room, self._until_audit = {}, _REMEMBERED, 1
-        self._begin = specialise(_begin, tree, 0, False).entry_point
-        self._glimpse = specialise(walk.glimpse, tree, 0, 0).entry_point
-        self._arrive = specialise(walk.arrive, tree, 0, 0, 0, False).entry_point
-        self._grow = specialise(walk.expand, tree, self._numbers, _NO_PRIORS, 0).entry_point
-        self._leave = specialise(_leave, tree, *self._rngs).entry_point
-        self._back_up = specialise(walk.back_up, tree, False).entry_point
+        self._memo = memo = Struct.view(
+            until=0,
+            bounded=options.max_nodes is not None,
+            valued=self._value is not None,  # so a run that stops at the horizon is not worth 0
+            best=-math.inf,
+            width=0,
+            reply=np.zeros(8, np.int64),
+            rewards=np.empty((_REMEMBERED, self._traits.players)),  # [edge, player]
+            numbers=np.empty(0, np.int32),
+            priors=_NO_PRIORS,
+            chance=Rng(),
+            whim=Rng(),
+        )
+        self._widen(16)
+        self._roll = rollouts(
+            simulator, self._traits, self._default, memo.chance, memo.whim, self._value
+        )
+        self._menus: dict[int, tuple[Any, ...]] = {}  # by node
+        self._distinct: dict[Any, tuple[Any, ...]] = {}
+        self._states: dict[int, tuple[Any, int]] = {}  # by node: a state and its time
+        self._best: tuple[Any, ...] = ()
+        self._entries = (
+            specialise(_turn, tree, memo, False, False).entry_point,
+            specialise(_arrive, tree, memo, 0, 0, 0, False).entry_point,
+            specialise(_expand, tree, memo, 0, 0).entry_point,
+            specialise(walk.glimpse, tree, 0, 0).entry_point,
+        )
+
+    def _widen(self, width: int) -> None:
+        """Make room for nodes with this many actions."""
+        priors = np.empty(width) if self._prior else _NO_PRIORS
+        sized = {"width": width, "numbers": np.arange(width, dtype=np.int32), "priors": priors}
+        self._memo = Struct.view(**self._memo.fields() | sized)
+        self.tree = enlarged(self.tree, width)
 
     def advance(self, walks: int) -> None:
-        bounded = self._options.max_nodes is not None
-        while walks:
-            status = self._begin(self.tree, 0, bounded)
-            if status == _FULL:
-                return
-            if status == _CRAMPED:
-                self.tree = enlarged(self.tree, 0)
-            else:
-                self._walk()
-                walks -= 1
+        self._memo.until = int(self.tree.edges[0]["visits"]) + walks
+        while self._walk() == _CRAMPED:
+            self.tree = enlarged(self.tree, self._memo.width)
 
-    def _walk(self) -> None:
-        """Select, expand, evaluate and back up."""
-        tree, arrive, rewards, counter = self.tree, self._arrive, self._rewards, self._counter
-        players, horizon, fixed = self._traits.players, self._traits.horizon, self._fixed
-        point, action, taken, at = self._origin, None, [], 0
-        number = 0
-        while True:
-            known, slot = point.after, (number, tree.sample) if fixed else number
-            if known is not None and slot in known:
-                self._until_audit -= 1
-                point = (
-                    known[slot] if self._until_audit else self._audit(point, action, known[slot])
-                )
+    def _walk(self) -> int:
+        """Select, expand, evaluate and back up, over and over. It is one function for speed."""
+        turn, arrive, expand, glimpse = self._entries
+        simulator, traits, roll = self._simulator, self._traits, self._roll
+        step, actions_of, menus, states = (
+            simulator.step,
+            simulator.actions,
+            self._menus,
+            self._states,
+        )
+        player_of, observe, pending_of = self._player, self._observe, self._pending
+        tree, memo, width = self.tree._address, self._memo._address, self._memo.width
+        rng, private, sighted = self.tree.rng, self.tree.private, self.tree.sighted
+        rewards, returns = self.tree.rewards.ravel().data, self.tree.returns.data
+        reply = memoryview(self._memo.reply)
+        players, horizon = traits.players, traits.horizon or -1
+        shares, plain = range(players), not (self._prior or self._default)
+        taken: list[Any] = []
+        node = turn(tree, memo, False, False)
+        while node not in (_STOP, _CRAMPED):
+            if node < 0:
+                self._best = (*self._path(), *(taken if node == _BEST else ()))
+                node = turn(tree, memo, False, False)
+                continue
+            pending, mover, sight, time = False, 0, 0, 0
+            if node:
+                (state, time), actions, number = states[node], menus[node], reply[0]
+                at = reply[1] * players
             else:
-                before = counter[0]
-                point = self._follow(point, action)
-                if known is not None and self._room > 0 and (fixed or counter[0] == before):
-                    known[slot], point.after = point, {}
-                    self._room -= 1
-            for reward in point.rewards:
-                rewards[at] = reward
-                at += 1
-            if not point.actions or point.time == horizon > 0:
-                break
-            if self._private:
-                for player, sight in enumerate(point.sights):
-                    self._glimpse(tree, player, sight)
-            number = arrive(tree, *point.marks)
-            if number == walk.EXPAND:
-                number, tree = self._expand(point), self.tree
-            if number < 0:
-                break
-            action = point.actions[number]
-            taken.append(action)
-        whole = self._evaluate(point, taken, players)
-        value = self._back_up(tree, point.marks[3])
-        if whole and value > self._best[0]:
-            self._best = value, tuple(taken)
-
-    def _follow(self, parent: _Point, action: Any) -> _Point:
-        """Take a step, or from the origin draw a world."""
-        simulator, point = self._simulator, _Point()
-        if parent is self._origin:
-            for _ in range(_MISSES):
-                state = draw_world(simulator, self._worlds, self._rng)
-                if actions := tuple(simulator.actions(state)):
+                state, actions = self._start(rng)
+                number = at = -1
+            while True:
+                if number >= 0:
+                    state, reward = step(state, actions[number], rng)
+                    if player_of is None and type(reward) is float and reward - reward == 0:
+                        rewards[at] = reward
+                    else:
+                        for player, share in enumerate(
+                            checked(reward, actions[number], player_of and players)
+                        ):
+                            rewards[at + player] = share
+                    at += players
+                    actions = tuple(actions_of(state))
+                    pending = pending_of is not None and bool(pending_of(state))
+                    time += not pending
+                    self.steps += 1
+                    if not actions or time == horizon:
+                        break
+                else:
+                    at = players
+                if player_of and (mover := player_of(state)) not in shares:
+                    raise SimulatorError(
+                        f"player() gave {mover!r}, but step rewards no such player"
+                    )
+                if private:
+                    for player in shares:
+                        glimpse(tree, player, hash(content(observe(state, player))))  # type: ignore[misc]
+                elif sighted and number >= 0:
+                    seen = observe(state, mover) if observe else state
+                    try:
+                        sight = hash(dumps(seen, 2)) ^ (horizon > 0 and time)
+                    except ValueError:
+                        sight = hash(content(seen)) ^ (horizon > 0 and time)
+                try:
+                    menu = hash(actions)
+                except TypeError as error:
+                    raise SimulatorError(
+                        f"actions must be hashable, as tuples are: {error}"
+                    ) from None
+                number = arrive(tree, memo, sight, menu, mover, pending)
+                if number == walk.EXPAND:
+                    if len(actions) > width:
+                        self._widen(2 * len(actions))
+                        tree, memo, width = (
+                            self.tree._address,
+                            self._memo._address,
+                            self._memo.width,
+                        )
+                    menus[reply[1]] = self._distinct.setdefault(actions, actions)
+                    if reply[2]:
+                        states[reply[1]] = state, time
+                    number = expand(
+                        tree, memo, len(actions), -1 if plain else self._advise(state, actions)
+                    )
+                if number < 0:
                     break
+            taken = []
+            if actions:
+                roll(state, actions, time, taken, returns)
+                self.steps += len(taken)
             else:
-                raise already_over()
-            point.rewards, point.time, pending = (0.0,) * self._traits.players, 0, False
-        else:
-            state, reward = simulator.step(parent.state, action, self._rng)
-            self.steps += 1
-            if type(reward) is float and reward - reward == 0 and not self._player:
-                point.rewards = (reward,)
-            else:
-                point.rewards = [*map(float, checked(reward, action, self._rollouts.players))]
-            actions = tuple(simulator.actions(state))
-            pending = bool(self._pending and self._pending(state))
-            point.time = parent.time + (not pending)
-        point.state, point.actions, point.after = state, actions, None
-        mover = sight = 0
-        if actions:
-            if self._player and not 0 <= (mover := self._player(state)) < self._traits.players:
-                raise SimulatorError(f"player() gave {mover!r}, but step rewards no such player")
-            if self._private:
-                players = range(self._traits.players)
-                point.sights = [hash(content(self._observe(state, p))) for p in players]
-            elif self._sighted and parent is not self._origin:
-                sight = hash(content(self._observe(state, mover) if self._observe else state))
-                sight ^= point.time if self._traits.horizon else 0
-        try:
-            point.marks = sight, hash(actions) ^ len(actions), mover, pending
-        except TypeError as error:
-            raise SimulatorError(f"actions must be hashable, such as tuples: {error}") from None
-        return point
+                for player in shares:
+                    returns[player] = 0.0
+            node = turn(tree, memo, True, pending)
+        return int(node)
 
-    def _audit(self, parent: _Point, action: Any, remembered: _Point) -> _Point:
-        self._until_audit = _AUDIT
-        again = self._follow(parent, action)
-        if again.marks == remembered.marks and again.rewards == remembered.rewards:
-            return remembered
-        self._origin.after, self._room = None, 0
-        return again
+    def _path(self) -> list[Any]:
+        steps, actions = self.tree.path[1 : self.tree.depth + 1].tolist(), self.tree.edges["action"]
+        return [self._menus[node][actions[edge]] for node, edge, _ in steps]
 
-    def _expand(self, point: _Point) -> int:
-        actions, tree = point.actions, self.tree
-        if len(actions) > len(self._numbers):
-            self._numbers = np.arange(2 * len(actions), dtype=np.int32)
-        if tree.edge_count + len(actions) > len(tree.edges):
-            self.tree = tree = enlarged(tree, len(actions))
-        self._menus[tree.leaf] = self._distinct.setdefault(actions, actions)
-        default, priors = -1, _NO_PRIORS
-        if self._default and self._options.algorithm == "auto":
-            self._leave(tree, *self._rngs)
-            if (action := self._default(point.state, self._rngs[1])) not in actions:
-                raise SimulatorError(f"default_action gave {action!r}, which is not legal there")
-            default = actions.index(action)
-        if self._prior and (self._options.prune or self._options.bias):
-            priors = np.array([self._prior(point.state, action) for action in actions], float)
-        return int(self._grow(tree, self._numbers[: len(actions)], priors, default))
+    def _start(self, rng: Rng) -> tuple[Any, tuple[Any, ...]]:
+        for _ in range(MISSES):
+            state = draw_world(self._simulator, self._worlds, rng)
+            if actions := tuple(self._simulator.actions(state)):
+                return state, actions
+        raise already_over()
 
-    def _evaluate(self, point: _Point, taken: list[Any], players: int) -> bool:
-        """Find the returns from a leaf. True if they are those of a whole run."""
-        returns = [0.0] * players
-        if point.actions:
-            self._leave(self.tree, *self._rngs)
-            before = len(taken)
-            returns, _ = self._rollouts(point.state, point.actions, point.time, taken, self._rngs)
-            self.steps += len(taken) - before
-        for player, share in enumerate(returns):
-            self._returns[player] = share
-        return not (point.actions and self._value)
+    def _advise(self, state: Any, actions: tuple[Any, ...]) -> int:
+        """Note the priors of a node's actions, and return the number of its default, or -1."""
+        if self._prior:
+            self._memo.priors[: len(actions)] = [self._prior(state, action) for action in actions]
+        if not self._default or self._options.algorithm != "auto":
+            return -1
+        if (action := self._default(state, self._memo.whim)) not in actions:
+            raise SimulatorError(f"default_action gave {action!r}, which is not legal there")
+        return actions.index(action)
 
     def labels(self, node: int) -> Sequence[Any]:
         return self._menus[node]
 
     def best(self) -> tuple[float, tuple[Any, ...]] | None:
-        return self._best if self._best[1] else None
+        return None if self._value else (self._memo.best, self._best)

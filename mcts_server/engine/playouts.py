@@ -1,7 +1,6 @@
 """Whole runs under a fixed policy, with common random numbers: the fair way to compare choices."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from mcts_server.engine import machine
 from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.driver import draw_world
 from mcts_server.engine.native import jit, specialise
-from mcts_server.engine.plain import Rollouts, traits_of
+from mcts_server.engine.plain import rollouts, traits_of
 from mcts_server.engine.rng import Rng, reseed, signed
 from mcts_server.engine.search import as_worlds
 from mcts_server.errors import unknown
@@ -98,15 +97,19 @@ def _plain(
         return policy(state, rng) if policy else rng.choice(legal)
 
     traits = traits_of(simulator, draw_world(simulator, worlds, chance))
-    rollouts = Rollouts(simulator, traits, opening if first else policy)
+    set_luck, seed = specialise(machine.set_luck, chance, 0, 0, 0).entry_point, 0
+
+    def before_step(time: int, part: int) -> None:
+        set_luck(chance._address, seed, time, part)
+
+    roll = rollouts(
+        simulator, traits, opening if first else policy, chance, whim, None, before_step
+    )
     found = Playouts(np.zeros((len(seeds), traits.players)), np.zeros(len(seeds), np.int64))
-    set_luck = specialise(machine.set_luck, chance, 0, 0, 0).entry_point
-    for run, (seed, whim_seed) in enumerate(seeds.tolist()):
-        set_luck(chance, seed, -1, 0)
+    for run, (seed, whim_seed) in enumerate(seeds.tolist()):  # noqa: B007
+        before_step(-1, 0)
         reseed(whim, whim_seed)
         taken.clear()
         state = draw_world(simulator, worlds, chance)
-        before_step = partial(set_luck, chance, seed)
-        outcome = rollouts(state, simulator.actions(state), 0, taken, (chance, whim), before_step)
-        found.returns[run], found.steps[run] = outcome
+        found.steps[run] = roll(state, simulator.actions(state), 0, taken, found.returns[run])
     return found

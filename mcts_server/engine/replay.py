@@ -57,6 +57,7 @@ class ReplayDriver(Driver):
         )
         self.tree = plant(traits, options, depth=depth)
         self.stride, self.futures = futures.lender.copies, futures.name
+        self.tree.certain = False
         self._futures, self._options = futures, options
         self._marks = np.zeros(len(self.tree.nodes), plans.MARK)
         self._numbers = np.arange(len(futures.present.actions), dtype=np.int32)
@@ -84,7 +85,9 @@ class ReplayDriver(Driver):
             walks -= len(jobs)
 
     def _plan(self) -> None:
-        size = self._options.threads * min(max(self._planned // 16 * 2, _BATCH[0]), _BATCH[1])
+        # ispo visits a new state many times in a row, and one batch could plan none of those.
+        share = 0 if self._options.algorithm == "ispo" else self._planned // 16 * 2
+        size = self._options.threads * min(max(share, _BATCH[0]), _BATCH[1])
         heads = np.zeros((size, 3), np.int64)
         entries = np.empty((size, plans.MOST_ENTRIES, ENTRY), np.int64)
         trails = np.empty((size, plans.MOST_ENTRIES), plans.TRAIL)

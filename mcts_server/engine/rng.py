@@ -153,7 +153,8 @@ class Rng(Random):
         self.words = np.zeros(16, np.int64)  # wider than a cache line, which threads would share
         self._address = self.words.ctypes.data
         self.seed(seed)
-        self.random = partial(_entry_points()[0], _Handle(self.words))  # type: ignore[method-assign]
+        self.random = partial(_entry_points()[0], self._address)  # type: ignore[method-assign]
+        self.random.words = self.words  # type: ignore[attr-defined]  # it may outlive `self`
 
     def seed(self, a: Any = 0, version: int = 2) -> None:
         self.words[0], self.words[2] = _entry_points()[1](signed(a), 0), 0
@@ -177,12 +178,3 @@ class Rng(Random):
 @cache
 def _entry_points() -> tuple[Any, Any]:
     return specialise(_random, Rng).entry_point, specialise(mix, 0, 0).entry_point
-
-
-class _Handle:
-    """Stands for a generator inside its own `random`, which would otherwise form a cycle."""
-
-    __slots__ = ("_address", "words")
-
-    def __init__(self, words: np.ndarray) -> None:
-        self.words, self._address = words, words.ctypes.data

@@ -6,10 +6,11 @@ Sections are those of *Mission Command Analysis Using Monte Carlo Tree Search*.
 import math
 from typing import Any
 
+import numpy as np
+
 from mcts_server.engine.native import jit
 from mcts_server.engine.rng import mix, reseed, stratify
 from mcts_server.engine.tree import AUTO, ISPO, KSPO
-
 
 # The constants of `auto`, set by measurement. Its exploration is relative to the default Cp.
 _CONTESTED = 0.25  # exploration among several players
@@ -34,7 +35,7 @@ def _bonuses(tree: Any, node: Any, root: bool) -> tuple[float, float]:
     if tree.algorithm != AUTO:
         return tree.exploration * math.sqrt(2 * math.log(max(node.visits, 1))), 0.0  # §2.1
     # A power of the visits, not their logarithm, so that a stale estimate is soon looked at again.
-    urge = tree.exploration * math.sqrt(2 * math.sqrt(node.visits))
+    urge = tree.exploration * np.sqrt(np.float32(2) * np.sqrt(np.float32(node.visits)))
     if tree.players > 1:
         weight = _CONTESTED
     elif tree.scripted or node.pending:
@@ -45,7 +46,7 @@ def _bonuses(tree: Any, node: Any, root: bool) -> tuple[float, float]:
     return urge * weight, urge * _RETRY
 
 
-@jit
+@jit(inline=True)
 def choose(tree: Any, index: int, root: bool) -> int:
     """The edge of a node with the highest upper bound."""
     node, edges = tree.nodes[index], tree.edges
@@ -63,10 +64,10 @@ def choose(tree: Any, index: int, root: bool) -> int:
             boost += tree.bias * edge.prior
         elif visits == 0:
             return e
-        scale = 1.0 / math.sqrt(visits)
+        scale = np.float32(1.0) / np.sqrt(np.float32(visits))  # twice as quick as in full
         bound = mean + spread * scale * (slow + boost * scale)
-        if bound > highest:
-            best, highest = e, bound
+        best = e if bound > highest else best
+        highest = bound if bound > highest else highest
     return best
 
 
@@ -113,7 +114,7 @@ def appraise(tree: Any, index: int) -> float:
 
 @jit(inline=True)
 def sample_of(tree: Any, visits: int) -> int:
-    """Which of its draws a chance node takes after `visits` visits: a least-visited or a new one."""
+    """Which draw a chance node takes after `visits` visits: a least-visited or a new one."""
     if tree.algorithm == KSPO:  # §3.1.1
         return visits % tree.k
     if tree.algorithm == ISPO:  # §3.1.2: after n² visits, each of n children has had n
@@ -137,3 +138,4 @@ def draw(tree: Any, node: int, edge: int, purpose: int) -> None:
         stratify(tree.rng, family, tree.sample)
     else:
         reseed(tree.rng, mix(family, tree.sample))
+    tree.unspent = tree.rng.counter

@@ -19,16 +19,17 @@ from mcts_server.simulators import lookahead
 
 AUTO, UCT, KSPO, ISPO, ISUCT = range(len(ALGORITHMS))
 DEPTH = 2048  # of the tree; a rollout takes over below it
+_FIRST_ROOM = 100_000  # nodes; memory that is not yet written to costs nothing
 
 NODE = np.dtype(
     [
         ("key", "i8"),  # what tells this node from the others that an edge leads to
         ("value", "f8"),  # the mover's return from here
         ("visits", "i4"),
-        ("first", "i4"),  # its edges are first, ..., first + count - 1
+        ("first", "u4"),  # its edges are first, ..., first + count - 1
         ("count", "i4"),  # 0 until it is expanded
-        ("choice", "i4"),  # the edge to take next, worked out during back-up
-        ("mover", "i2"),
+        ("choice", "u4"),  # the edge to take next, worked out during back-up
+        ("mover", "u2"),
         ("pending", "?"),  # part-way through a joint action, so reached in no time
         ("advised", "?"),  # its first edge is the default action
     ]
@@ -39,19 +40,19 @@ EDGE = np.dtype(
         ("squares", "f8"),  # sum of squared deviations of that return
         ("visits", "i4"),
         ("action", "i4"),
-        ("link", "i4"),  # its first outcome
+        ("link", "u4"),  # its first outcome
         ("prior", "f4"),  # from 0 to 1 among its siblings
     ]
 )
 LINK = np.dtype(
     [
         ("value", "f8"),  # the node's discounted value, as last counted in the edge's mean
-        ("node", "i4"),
+        ("node", "u4"),
         ("visits", "i4"),
-        ("next", "i4"),  # the next outcome of the same edge
+        ("next", "u4"),  # the next outcome of the same edge
     ]
 )
-STEP = np.dtype([("node", "i4"), ("edge", "i4"), ("link", "i4")])
+STEP = np.dtype([("node", "u4"), ("edge", "u4"), ("link", "u4")])
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ def plant(
     informed = algorithm in (AUTO, ISUCT)
     private = informed and traits.hidden and traits.players > 1
     shared = private or (algorithm == AUTO and traits.markov)
-    edges = np.empty(256, EDGE)
+    room = 1 << (min(options.most_iterations // threads, _FIRST_ROOM) + 64).bit_length()
+    edges = np.empty(4 * room, EDGE)
     edges[0] = 0
     return Struct.view(
         # Settings.
@@ -103,17 +105,22 @@ def plant(
         bellman=algorithm == AUTO and traits.players == 1,
         scripted=algorithm == AUTO and traits.scripted,
         # Contents.
-        nodes=np.empty(64, NODE),
+        nodes=np.empty(room, NODE),
         edges=edges,
-        links=np.empty(DEPTH + 64, LINK),
-        table=np.zeros(128 if shared else 0, np.int32),  # open addressing by key, half full at most
+        links=np.empty(DEPTH + 2 * room, LINK),
+        table=np.zeros(
+            2 * room if shared else 0, np.uint32
+        ),  # open addressing by key, half full at most
         node_count=1,
         edge_count=1,
         link_count=1,
         widest=1,  # the most actions at a node
         low=np.full(traits.players, np.inf),  # [player] the range of returns seen
         high=np.full(traits.players, -np.inf),
+        # No step has drawn a random number or had two outcomes, so an edge can be retraced blind.
+        certain=algorithm not in (KSPO, ISPO) and not (shared and traits.hidden),
         # The walk under way.
+        unspent=0,  # the generator's counter before that step
         rng=Rng(),  # set for the simulator's next step
         sample=0,  # which of an edge's draws that step is
         luck=0,  # the seed of a rollout from here
@@ -177,6 +184,6 @@ def enlarged(tree: Struct, width: int, walks: int = 1, steps: int = 0) -> Struct
         return tree
     if not tree.shared or len(tree.table) == 2 * len(fields["nodes"]):
         return Struct.view(**fields)
-    tree = Struct.view(**fields | {"table": np.zeros(2 * len(fields["nodes"]), np.int32)})
+    tree = Struct.view(**fields | {"table": np.zeros(2 * len(fields["nodes"]), np.uint32)})
     _rehash(tree)
     return tree

@@ -3,6 +3,7 @@
 A driver takes one walk like this, with `tree.rng` for its simulator:
 
     begin(tree)                             then draw a world
+    optionally retrace(tree) for as long as it gives actions, then resume(tree)
     while (action := arrive(tree, ...)) is not LEAF:
         if action is EXPAND: action = expand(tree, ...)
         step, and put the reward in tree.rewards[tree.depth]
@@ -36,7 +37,7 @@ def begin(tree: Any) -> None:
     for player in range(tree.players):
         tree.memory[player] = 0
     node = edge = 0
-    if tree.algorithm == AUTO:
+    if tree.algorithm == AUTO and not tree.certain:
         # Rival actions must meet the same worlds, so look ahead to the one that this walk takes.
         link = tree.edges[0].link
         while link and tree.links[link].visits == tree.edges[edge].visits:
@@ -134,6 +135,7 @@ def locate(tree: Any, sight: int, menu: int, mover: int, pending: bool) -> int:
     link = 0
     if tree.depth < tree.most_depth:
         link = _find(tree, step.edge, key) or _branch(tree, step.edge, key, menu, mover, pending)
+    tree.certain &= tree.rng.counter == tree.unspent and link == tree.edges[step.edge].link
     step.link = link
     tree.leaf = tree.links[link].node if link else 0
     return tree.leaf
@@ -152,6 +154,27 @@ def take(tree: Any, edge: int) -> int:
         tree.memory[mover] = mix(tree.memory[mover] if tree.depth > 1 else 0, edge)
     draw(tree, node, edge, _STEP)
     return action
+
+
+@jit(inline=True)
+def retrace(tree: Any) -> int:
+    """While `tree.certain`, the next action without a look at the state; else, or if new, LEAF."""
+    step = tree.path[tree.depth]
+    link = tree.edges[step.edge].link
+    if not (tree.certain and link and tree.nodes[tree.links[link].node].count):
+        return LEAF
+    step.link, node = link, tree.links[link].node
+    edge = tree.nodes[node].choice
+    tree.depth += 1
+    step = tree.path[tree.depth]
+    step.node, step.edge, step.link = node, edge, 0
+    return tree.edges[edge].action
+
+
+@jit(inline=True)
+def resume(tree: Any) -> None:
+    """Set the random numbers for the action that `retrace` gave last."""
+    draw(tree, tree.path[tree.depth].node, tree.path[tree.depth].edge, _STEP)
 
 
 @jit(nogil=False)
@@ -250,6 +273,9 @@ def back_up(tree: Any, pending: bool) -> float:
     reward plus the present value of each outcome, so that early mistakes below it are forgotten.
     """
     returns, nodes = tree.returns, tree.nodes
+    last = tree.path[tree.depth]
+    if not last.link:  # the run ended with its last step, which `locate` has not seen
+        tree.certain &= tree.rng.counter == tree.unspent and not tree.edges[last.edge].link
     if tree.leaf:
         leaf = nodes[tree.leaf]
         leaf.visits += 1
@@ -273,7 +299,7 @@ def back_up(tree: Any, pending: bool) -> float:
             tree.links[step.link].visits += 1
         if tree.bellman:
             node.value = appraise(tree, step.node)
-        else:
+        elif tree.players == 1 or tree.bias > 0:  # nothing else reads it
             node.value += (returns[node.mover] - node.value) / node.visits
         pending = node.pending
     tree.edges[0].visits += 1
@@ -282,5 +308,6 @@ def back_up(tree: Any, pending: bool) -> float:
         tree.low[player] = min(tree.low[player], returns[player])
         tree.high[player] = max(tree.high[player], returns[player])
     for depth in range(1, tree.depth + 1):
-        nodes[tree.path[depth].node].choice = choose(tree, tree.path[depth].node, depth == 1)
+        if nodes[tree.path[depth].node].count > 1:
+            nodes[tree.path[depth].node].choice = choose(tree, tree.path[depth].node, depth == 1)
     return returns[nodes[tree.path[1].node].mover]

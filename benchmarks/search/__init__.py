@@ -1,0 +1,1 @@
+"""The search against its peers, and against exact answers."""
