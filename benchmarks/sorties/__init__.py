@@ -1,1 +1,1 @@
-"""Sortie scheduling: `python -m benchmarks.sorties`, and `.policies` for the published variants."""
+"""Sortie scheduling: `python -m benchmarks.sorties [PART]...`."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcts_plugins.sorties.budget import Budget
-from mcts_plugins.sorties.grid import MOST_CELLS, Prices, cells_of, extent, make_grid
+from mcts_plugins.sorties.grid import MOST_CELLS, Prices, cells_of, make_grid, period
 from mcts_plugins.sorties.problem import Problem
 from mcts_plugins.sorties.routing import best_route, make_router
 
@@ -24,7 +24,8 @@ def finest_cell(problem: Problem) -> float:
     pairs = np.searchsorted(opens, closes).sum() - np.searchsorted(closes, opens - fuel).sum()
     if pairs > _MOST_PAIRS:
         return np.inf
-    span = extent(problem)
+    first, last = period(problem)
+    span = max(last - first, problem.demand)
     return max(span / MOST_CELLS, float(np.sqrt(span * min(fuel, span) / _MOST_VALUES)))
 
 

@@ -6,7 +6,7 @@ are depends on the problem, the seed and the threads alone.
 
 import time
 
-from mcts_server.options import Progress, Watch
+from mcts_server import Progress, Watch
 
 
 class Spent(Exception):

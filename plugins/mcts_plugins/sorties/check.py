@@ -1,4 +1,4 @@
-"""Whether a schedule keeps the rules. It reads the published form, and shares no code with the search."""
+"""Whether a published schedule keeps the rules. This shares no code with the search."""
 
 import math
 from collections import defaultdict
@@ -76,7 +76,8 @@ class _Check:
                 (f"mission {name}", [self.mission[name]], visit["arrive"], visit["depart"])
             )
         stops.append((sortie["to"], self.positions[sortie["to"]], land, land))
-        speed, before, left = self.problem.speed[platform], [], takeoff
+        speed, left = self.problem.speed[platform], takeoff
+        before: list[tuple[float, float]] = []
         for name, places, begin, end in stops:
             points = [
                 self.point[place]

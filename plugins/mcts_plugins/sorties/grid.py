@@ -27,10 +27,11 @@ def period(problem: Problem) -> tuple[float, float]:
     return float(first - lead), float(last + lead)
 
 
-def extent(problem: Problem) -> float:
-    """The length of time that a grid's longest row of cells must cover."""
+def shortest_cell(problem: Problem) -> float:
+    """The shortest cell that keeps the work in proportion, however empty the period is."""
     first, last = period(problem)
-    return max(last - first, float(problem.duration[problem.worth.any(axis=0)].sum()))
+    in_period = min(MOST_CELLS, 5_000 + 200 * len(problem.missions))
+    return max((last - first) / in_period, problem.demand / MOST_CELLS)
 
 
 def cell_length(problem: Problem) -> float:
@@ -39,7 +40,7 @@ def cell_length(problem: Problem) -> float:
     weight = problem.worth.max(axis=0) * problem.duration
     visit = np.minimum(problem.duration, problem.endurance[best])
     typical = np.quantile(visit, 0.3, weights=weight, method="inverted_cdf")
-    wanted = max(typical / _CELLS_IN_A_VISIT, extent(problem) / MOST_CELLS)
+    wanted = max(typical / _CELLS_IN_A_VISIT, shortest_cell(problem))
     # With a round length, times that were typed as round numbers fall on the edges of cells.
     scale = 10.0 ** math.floor(math.log10(wanted))
     lengths = (scale * factor for factor in (1, 1.25, 2, 2.5, 4, 5, 10))
@@ -51,7 +52,7 @@ def neighbours(problem: Problem, most: int) -> list[np.ndarray]:
     useful = np.flatnonzero(problem.worth.any(axis=0))
     opens, closes, fuel = problem.open[useful], problem.close[useful], problem.endurance.max()
     found = [useful[:0]] * len(problem.missions)
-    for mission in useful:
+    for mission in useful.tolist():
         near = (opens < problem.close[mission]) & (closes > problem.open[mission] - fuel)
         others = useful[near & (useful != mission)]
         if len(others) > most:

@@ -9,17 +9,17 @@ import numpy as np
 
 from mcts_plugins.sorties.bound import finest_cell, price_bound
 from mcts_plugins.sorties.budget import Budget
-from mcts_plugins.sorties.grid import MOST_CELLS, Prices, cell_length, cells_of, extent, make_grid
+from mcts_plugins.sorties.grid import Prices, cell_length, cells_of, make_grid, shortest_cell
 from mcts_plugins.sorties.market import bid, make_market, schedule_of
 from mcts_plugins.sorties.problem import VISIT, Problem
 from mcts_plugins.sorties.timing import retime
-from mcts_server import Struct
-from mcts_server.engine.rng import Rng
+from mcts_server import Rng, Struct
 
 _FIRST_ROUND = 12  # sweeps of the fleet
 _SWEEPS_A_MISSION = 3  # in the longest rounds: a small problem gains more from many short ones
 _STEP_WORK = 500_000  # between looks at the budget, as the router counts it: about 15 ms
 _CHOOSY = 0.15  # saves a third of the time, and costs less than that would gain
+_SMALL = 100  # missions, up to which finer grids are worth their time
 _FINEST = 64  # cells of a bound in one of the search
 
 
@@ -38,6 +38,7 @@ class Improver:
         self._problem, self._budget, self._rng, self._pool = problem, budget, rng, pool
         self._luck = [Rng(rng.getrandbits(64)) for _ in range(threads)]
         self._cell = cell_length(problem)
+        self._roomy = len(problem.missions) <= _SMALL and self._cell > 4 * shortest_cell(problem)
         self._grids: dict[float, Struct] = {}
         self._prices = [self._opening_prices(start)] * threads
         self._fineness = 4
@@ -45,13 +46,12 @@ class Improver:
     def rounds(self) -> Iterator[np.ndarray | float]:
         """Yield schedules, and now and then an upper bound, until the budget is spent."""
         longest = max(2 * _FIRST_ROUND, _SWEEPS_A_MISSION * len(self._problem.missions))
-        may_halve = extent(self._problem) / self._cell < MOST_CELLS / 2
         sweeps = _FIRST_ROUND
         for number in itertools.count():
             if sweeps < longest:
                 scale, premium, choosy = (2.0 if number < 2 else 1.0), 0.05, _CHOOSY
             else:  # vary the rounds: each grid hides some close fit
-                scale = self._rng.choice((1.0, 0.8, 0.5, 0.25) if may_halve else (1.0, 1.25))
+                scale = self._rng.choice((1.0, 0.8, 0.5, 0.25) if self._roomy else (1.0, 1.25))
                 premium, choosy = self._rng.choice((0.02, 0.05, 0.1)), number % 2 * _CHOOSY
             yield from self._round(self._grid(scale), sweeps, premium, choosy)
             if number % 2 == 1 and self._fineness < _FINEST:
@@ -64,7 +64,8 @@ class Improver:
         if finest == np.inf:
             return np.inf
         self._fineness *= 2
-        grid, sweeps = self._grid(2.0 if self._fineness == 8 else 1.0), 2 * self._fineness
+        scale = max(16 / self._fineness, 0.25 if self._roomy else 1.0)
+        grid, sweeps = self._grid(scale), 2 * self._fineness
         # With next to no premium, prices swing about those that give the lowest bound.
         markets = self._markets(grid, 0.02, 0.08 / self._fineness, sweeps, step=2.5)
         self._sweep(grid, markets, sweeps)

@@ -32,7 +32,7 @@ def make_market(grid: Struct) -> Struct:
         taken=np.zeros(cells, np.float32),  # by how many platforms
         top=grid.worth.max(axis=0),  # [mission]: the scale of its prices
         toll=np.zeros(hours),
-        airborne=np.zeros(hours, np.int32),
+        airborne=np.zeros(hours, np.float32),
         toll_scale=grid.worth.max(axis=0).mean(),
         premium=0.0,  # as a share of the scale
         growth=1.0,  # of the premium, in a sweep
@@ -74,8 +74,8 @@ def _quote_tolls(grid: Struct, market: Struct, base: int) -> None:
 
 
 @jit
-def _book(grid: Struct, market: Struct, platform: int, count: int) -> float:
-    """Enter a platform's route, or with a `count` of -1 strike it out. Return its time on missions."""
+def _book(grid: Struct, market: Struct, platform: int, count: float) -> float:
+    """Enter a platform's route, or with a `count` of -1 strike it out. Return its busy time."""
     landed = busy = 0.0
     for stop in market.routes[platform, : market.stops[platform]]:
         if stop.kind == VISIT:
@@ -120,13 +120,13 @@ def bid(grid: Struct, market: Struct, rng: Random, turns: int) -> None:
         drawn = turn + rng.randrange(len(order) - turn)
         platform = order[drawn]
         order[drawn], order[turn] = order[turn], platform
-        _book(grid, market, platform, np.int64(-1))
+        _book(grid, market, platform, -1.0)
         _quote_tolls(grid, market, grid.home[platform])
         market.router.least = market.choosy * market.wage[platform]
         best_route(grid, market.router, platform)
         stops = trace(grid, market.router, market.routes[platform])
         market.stops[platform] = stops if stops <= market.routes.shape[1] else 0
-        busy = _book(grid, market, platform, np.int64(1))
+        busy = _book(grid, market, platform, 1.0)
         market.wage[platform] = market.router.value / max(busy, 1.0)
         market.turns += 1
         if turn == len(order) - 1:

@@ -7,10 +7,10 @@ from typing import Any
 
 from mcts_plugins.sorties.account import Account
 from mcts_plugins.sorties.reading import read_problem
-from mcts_server import Document, InputError
-from mcts_server.files import write_atomically
+from mcts_server import Document, InputError, write_atomically
 
 _LINES_SHOWN = 40
+_VISIT = ("mission", "arrive", "depart")
 _SUMMARY = ("rules", "value", "upper_bound", "coverage", "iterations")
 
 
@@ -22,20 +22,25 @@ def show(documents: Sequence[Document], result: dict[str, Any]) -> None:
 
     account = Account(read_problem(documents), result)
     console = Console(markup=False, emoji=False, highlight=False)
-    header, lines = account.tables()["schedule"]
-    hidden = {"sortie"} if account.problem.has_sites else {"sortie", "from", "to"}
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for name in header:
-        if name not in hidden:
-            is_text = name in ("platform", "from", "mission", "to")
-            table.add_column(name, justify="left" if is_text else "right", overflow="fold")
-    for line in lines[:_LINES_SHOWN]:
-        cells = (cell for name, cell in zip(header, line, strict=True) if name not in hidden)
-        table.add_row(*(f"{cell:z.3f}" if isinstance(cell, float) else cell for cell in cells))
+    lines, table = account.lines, Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    for name in ("platform", "from", "takeoff", "mission", "arrive", "depart", "to", "land"):
+        is_text = name in ("platform", "from", "mission", "to")
+        table.add_column(f" {name}", justify="left" if is_text else "right", overflow="fold")
+    for sortie in result["sorties"]:
+        if table.row_count >= _LINES_SHOWN:
+            break
+        rows = [[None] * 3 + [*map(visit.get, _VISIT), None, None] for visit in sortie["visits"]]
+        rows = rows or [[None] * 8]
+        rows[0][:3] = sortie["platform"], sortie["from"], sortie["takeoff"]
+        rows[-1][6:] = sortie["to"], sortie["land"]
+        for row in rows:
+            table.add_row(*(f" {c:z.3f}" if isinstance(c, float) else f" {c or ''}" for c in row))
     if lines:
-        console.print(table)
-    if len(lines) > _LINES_SHOWN:
-        console.print(f"{len(lines) - _LINES_SHOWN:,} more lines: --out DIR or --json gives all.\n")
+        console.print(table, "")
+    if len(lines) > table.row_count:
+        console.print(
+            f"{len(lines) - table.row_count:,} more lines: --out DIR or --json gives all.\n"
+        )
     console.print(account.finding())
     if result["unreachable"]:
         console.print(f"Missions that no platform can reach: {', '.join(result['unreachable'])}.")

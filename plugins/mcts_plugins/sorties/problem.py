@@ -62,24 +62,32 @@ class Problem:
 
     @cached_property
     def in_range(self) -> np.ndarray:
-        """[platform, mission]: whether fuel would last for a visit from a site that it can reach.
-
-        The hours of the sites are left aside.
-        """
+        """[platform, mission]: false if no sortie could make a visit, whatever else is flown."""
         missions, site = len(self.missions), self.site[self.positions]
+        start, end = self.open[:missions, None], self.close[:missions, None]
         found = np.zeros(self.effectiveness.shape, bool)
-        for platform, reach in enumerate(self.endurance * self.speed):
-            hops = (self.to_position[missions:] <= reach) | (site[:, None] == site)
-            usable, reached = ~self.is_base[site], site == self.home[platform]
-            while (more := hops[reached].any(axis=0) & usable & ~reached).any():
+        for platform in np.flatnonzero(self.stations[self.home] > 0):
+            fuel, speed = self.endurance[platform] * (1 + 1e-12), self.speed[platform]
+            hops = (self.to_position[missions:] <= fuel * speed) | (site[:, None] == site)
+            farp, reached = ~self.is_base[site], site == self.home[platform]
+            while (more := hops[reached].any(axis=0) & farp & ~reached).any():
                 reached = reached | more
-            found[platform] = 2 * self.to_position[:missions, reached].min(axis=1) < reach
+            opens, closes = self.open[missions:][reached], self.close[missions:][reached]
+            leg = self.to_position[:missions, reached] / speed
+            out = np.where((opens + leg < end) & (start < closes + fuel), leg, np.inf)
+            back = np.where((start + leg < closes) & (opens < end + fuel), leg, np.inf)
+            found[platform] = out.min(axis=1) + back.min(axis=1) < self.endurance[platform]
         return found
 
     @cached_property
     def worth(self) -> np.ndarray:
         """[platform, mission]: the value of a unit of time there, or 0 if it can spend none."""
         return self.effectiveness * self.rate * self.in_range * (self.duration > 0)
+
+    @property
+    def demand(self) -> float:
+        """The total length of the missions that are worth something."""
+        return float(self.duration[self.worth.any(axis=0)].sum())
 
     def value(self, stops: np.ndarray) -> float:
         """What a schedule is worth."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import dropwhile
@@ -11,16 +12,19 @@ import numpy as np
 
 from mcts_plugins.sorties.problem import Problem
 from mcts_plugins.sorties.tables import Row, Table, is_number, key_of, read_tables, text_of
-from mcts_server import Document, limits
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server import Document, InputError, LimitError, limits, unknown
 
 _MISSION_COLUMNS = ("id", "start", "duration", "x", "y", "value_rate")
 _PLATFORM_COLUMNS = ("id", "endurance", "speed", "reset")
 _SITE_COLUMNS = ("id", "kind", "x", "y")
 _SITE_LIMITS = ("open", "close", "stations", "turnaround")
 _CORNERS = ("platform", "platforms", "platformid", "id")  # of the table of performance
-_CONTROL = re.compile(r"[\x00-\x1f\ufffe\uffff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _ONE_BASE = Table("sites", [Row(1, list(_SITE_COLUMNS)), Row(2, ["base", "base", 0, 0])])
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 class _Ids:
@@ -31,11 +35,11 @@ class _Ids:
         self._exact = {name: number for number, name in enumerate(ids)}
         self._folded: dict[str, list[int]] = {}
         for number, name in enumerate(ids):
-            self._folded.setdefault(name.casefold(), []).append(number)
+            self._folded.setdefault(_folded(name), []).append(number)
 
     def get(self, cell: Any) -> int | None:
         name = text_of(cell)
-        alike = self._folded.get(name.casefold(), [])
+        alike = self._folded.get(_folded(name), [])
         return self._exact.get(name, alike[0] if len(alike) == 1 else None)
 
     def find(self, table: Table, row: Row, at: int, column: str) -> int:
@@ -108,10 +112,13 @@ class _Columns:
     def ids(self, repeats: bool = False) -> list[str]:
         if "id" not in self.at:
             return [str(number + 1) for number in range(len(self.rows))]
-        ids, seen = self.texts("id"), {}
+        ids = self.texts("id")
+        seen: dict[str, int] = {}
         for row, name in zip(self.rows, ids, strict=True):
-            if not 0 < len(name) <= limits.SCHEDULE_ID or _CONTROL.search(name):
-                cause = f"an id is one line of 1 to {limits.SCHEDULE_ID} characters"
+            if not name:
+                raise self.table.error(row, "id", "the cell is empty")
+            if len(name) > limits.SCHEDULE_ID or _CONTROL.search(name):
+                cause = f"an id is one line of at most {limits.SCHEDULE_ID} printable characters"
                 raise self.table.error(row, "id", cause)
             if name in seen and not repeats:
                 raise self.table.error(row, "id", f"{name!r} is also the id in row {seen[name]}")
@@ -248,15 +255,18 @@ def _performance_layout(
             break
     else:
         return _bare_layout(table, len(platforms.ids), len(missions.ids))
-    names = corners[0]
+    names, body = corners[0], [row for row in table.rows if row.number > header.number]
     columns: dict[int, int] = {}
     for at, cell in enumerate(header.cells):
-        if at != names and cell != "":
+        if at == names or cell == "":
+            continue
+        # A column of remarks is let be. One of numbers must be a mission's.
+        if missions.get(cell) is not None or any(is_number(row[at]) for row in body[:50]):
             mission = missions.find(table, header, at, str(at + 1))
             if columns.setdefault(mission, at) != at:
                 raise table.error(header, str(at + 1), f"mission {cell} has a column already")
     rows: dict[int, Row] = {}
-    for row in table.rows[table.rows.index(header) + 1 :]:
+    for row in body:
         if rows.setdefault(platforms.find(table, row, names, "platform"), row) is not row:
             raise table.error(row, "platform", f"platform {row[names]} has a row already")
         if len(row.cells) > len(header.cells):

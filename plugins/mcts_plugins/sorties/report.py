@@ -65,7 +65,7 @@ def _bars(axes: Any, label: str, colour: str, spans: Any, thickness: float = 0.7
     """Draw a bar for each (row, begin, end)."""
     half = thickness / 2
     boxes = [[(a, y - half), (b, y - half), (b, y + half), (a, y + half)] for y, a, b in spans]
-    style = {"color": colour, "linewidth": 0, "rasterized": len(boxes) > _MOST_SHAPES}
+    style: Any = {"color": colour, "linewidth": 0, "rasterized": len(boxes) > _MOST_SHAPES}
     axes.add_collection(PolyCollection(boxes, label=label, **style))
     axes.autoscale_view(scaley=False)
 
@@ -127,14 +127,14 @@ def _gantt(page: Page, account: Account) -> None:
     problem, sorties = account.problem, account.result["sorties"]
     site = {name: number for number, name in enumerate(problem.sites)}
     flights, visits, names, resets, turnarounds = [], [], [], [], []
-    for sortie, following in pairwise([*sorties, None]):
+    for sortie, following in pairwise([*sorties, {}]):
         row, to, land = account.platform[sortie["platform"]], site[sortie["to"]], sortie["land"]
         flights.append((row, sortie["takeoff"], land))
         visits += [(row, visit["arrive"], visit["depart"]) for visit in sortie["visits"]]
         names += [visit["mission"] for visit in sortie["visits"]]
         if not problem.is_base[to]:
             turnarounds.append((row, land, land + problem.turnaround[to]))
-        elif following and following["platform"] == sortie["platform"]:
+        elif following.get("platform") == sortie["platform"]:
             resets.append((row, land, land + problem.reset[row]))
     caption = "What each platform does. A visit bears its mission's id where there is room."
     with page.figure(caption, height=_height(len(problem.platforms))) as axes:
@@ -180,6 +180,7 @@ def _map(page: Page, account: Account) -> None:
         route.append(_position(account, sortie["to"], sortie["land"]))
         legs |= {(min(leg), max(leg)) for leg in pairwise(route)}
     caption = "Every leg flown. The area of a mission grows with its value rate times its duration."
+    style: dict[str, Any]
     with page.figure(caption, height=6.0) as axes:
         for label, colour, direct in (
             ("to or from a site", _GREY, 0),

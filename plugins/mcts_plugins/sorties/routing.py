@@ -335,7 +335,7 @@ def best_route(grid: Struct, router: Struct, platform: int) -> None:
     router.value = router.ready[grid.home[platform], router.slots].value
 
 
-@jit
+@jit(inline=True)
 def _put(route: np.ndarray, count: int, kind: int, place: int, begin: float, end: float) -> int:
     if count < len(route):
         stop = route[count]
@@ -346,7 +346,7 @@ def _put(route: np.ndarray, count: int, kind: int, place: int, begin: float, end
 @jit
 def trace(grid: Struct, router: Struct, route: np.ndarray) -> int:
     """Write the stops of the route just found, last first, and return how many it has."""
-    count, site, slot = np.int64(0), grid.home[router.platform], router.slots
+    count, site, slot = 0, grid.home[router.platform], router.slots
     while slot >= 0:
         ready = router.ready[site, slot]
         if ready.stand == _WAITED:

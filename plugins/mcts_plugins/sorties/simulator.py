@@ -105,7 +105,7 @@ class Assignments(Compiled):
     def schedule(self, actions: Sequence[int]) -> np.ndarray:
         """The stops that a whole run of actions leads to."""
         platforms, sorties = np.array(actions), self._replay(actions, self.guide.copy())
-        stops = []
+        stops: list[tuple[Any, ...]] = []
         for step in np.argsort(platforms, kind="stable")[: np.sum(platforms < len(self.home))]:
             platform = platforms[step]
             takeoff, arrive, left, land, origin, mission, destination, _ = sorties[step].item()

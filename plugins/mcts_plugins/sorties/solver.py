@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from mcts_plugins.sorties.account import publish
 from mcts_plugins.sorties.bound import simple_bound
 from mcts_plugins.sorties.budget import Budget, Spent
 from mcts_plugins.sorties.check import faults
 from mcts_plugins.sorties.improve import Improver
 from mcts_plugins.sorties.problem import STOP, Problem
-from mcts_plugins.sorties.account import publish
 from mcts_plugins.sorties.simulator import Assignments
 from mcts_plugins.sorties.timing import retime
 from mcts_plugins.sorties.tree import Run, descents, greedy
-from mcts_server import Options, limits
-from mcts_server.errors import InputError, LimitError
-from mcts_server.options import Watch
+from mcts_server import InputError, LimitError, Options, Watch, limits
 
 _MOST_THREADS = 16  # more would add memory, and no value
 _DESCENTS_BEFORE_BOUND = 4
@@ -34,7 +32,7 @@ def solve(
     rollout: str = "guided",
     epsilon: float | None = None,
 ) -> dict[str, Any]:
-    """The best schedule found within the budget of `options`, as `mcts schedule --json` gives it."""
+    """The best schedule found within the budget, as `mcts schedule --json` gives it."""
     _admit(problem, rules, epsilon)
     options, improve = options.seeded(), improve and rules == "full"
     unset = options.iterations is None and options.seconds is None
@@ -132,10 +130,14 @@ class _Solver:
         self._stop_if_best()
 
     def _note(self, found: np.ndarray | float) -> None:
+        problem = self.problem
         if isinstance(found, float):
             self.bound = min(self.bound, found)
-        elif (value := self.problem.value(found)) > self.improved[0]:
-            self.improved = value, found
+        # A grid over an immense span of time can lose more to rounding than the check allows.
+        elif problem.value(found) > self.improved[0] and not faults(
+            problem, publish(problem, found)
+        ):
+            self.improved = problem.value(found), found
         self._stop_if_best()
 
     def _stop_if_best(self) -> None:

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from mcts_server import Document, limits
-from mcts_server.errors import InputError, LimitError
+from mcts_server import Document, InputError, LimitError, limits
 
 _NAMES = {
     "missions": "missions",
@@ -156,7 +155,7 @@ def _chosen(titled: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
         for title, _ in titled:
             if re.search("(?<![a-z])(site|bases|farp)", title.casefold()):
                 raise InputError(
-                    f"if {title!r} is the table of sites, rename it sites; if not, rename or move it"
+                    f"if {title!r} is the table of sites, rename it sites. If not, move it away"
                 )
     return chosen
 

@@ -5,8 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from mcts_server import Document, Options, Task
-from mcts_server.options import Watch
+from mcts_server import Document, Options, Task, Watch
 
 
 @dataclass(frozen=True)

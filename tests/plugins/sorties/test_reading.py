@@ -83,6 +83,7 @@ HABITS = {
     "letter case": header(str.upper),
     "spaces in names": header(lambda line: line.replace("_", " ")),
     "units in names": header(lambda line: line.replace("duration", "Duration (h)")),
+    "remarks": lambda text: text.replace("\n", ",see log\n"),
     "spaces": lambda text: text.replace(",", " , "),
     "empty columns": lambda text: "".join(f",{line},,\n" for line in text.splitlines()),
     "empty rows": lambda text: text.replace("\n", "\n\n,,,\n"),

@@ -193,6 +193,12 @@ def test_missions_out_of_reach_are_reported(rules):
     assert (result["value"], result["upper_bound"], result["sorties"]) == (0, 0, [])
 
 
+def test_a_mission_is_out_of_reach_while_the_base_is_closed():
+    sites = [("id", "kind", "x", "y", "open", "close"), ("home", "base", 0, 0, 10, 20)]
+    missions = [(start, 2, 1, 0, 1) for start in (8.5, 12, 19.5)]
+    assert solved(one_platform(missions, sites=sites))["unreachable"] == ["1", "3"]
+
+
 def test_a_chain_of_refuelling_points_reaches_a_far_mission():
     sites = [
         ("id", "kind", "x", "y", "open", "close", "turnaround"),
