@@ -209,8 +209,6 @@ def _measured(blank: Explanation, story: Story, effort: Effort, meter: Meter) ->
         marks = effort.disastrous, effort.good
         courses = measure_courses(runs, best, blank.seed, effort.courses, count, marks)
     notes = list(blank.notes)
-    if effort.courses and not courses:
-        notes.append("Courses of action differ too little to be graded with so few replications.")
     if story.choices > len(choices):
         notes.append(f"Only the first {len(choices)} of {story.choices:,} decisions are measured.")
     return replace(blank, decisions=choices, courses=courses, notes=notes)

@@ -72,14 +72,19 @@ class Choice:
     @property
     def time(self) -> float | None:
         """The simulator's clock in seconds, if it has one."""
-        return self.moment.situation and self.moment.situation.get("time")  # type: ignore[return-value]
+        return (self.moment.situation or {}).get("time")
+
+    @property
+    def clock(self) -> str:
+        """The same, for people."""
+        if self.time is None:
+            return ""
+        return f"{self.time:,.0f} s" if self.time >= 10 else f"{self.time:.2g} s"
 
     @property
     def name(self) -> str:
         """Such as `decision 2 (at 40 s)`."""
-        return f"decision {self.number}" + (
-            "" if self.time is None else f" (at {self.time:,.0f} s)"
-        )
+        return f"decision {self.number}" + (self.clock and f" (at {self.clock})")
 
     def json(self) -> dict[str, Any]:
         """As `mcts explain --json` gives it."""

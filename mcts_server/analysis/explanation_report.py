@@ -138,9 +138,8 @@ def _timeline(page: Page, choices: Sequence[Choice]) -> None:
         above.set_ylabel("at stake (return)")
         values = [choice.taken.value for choice in choices]
         figures.errorbars(below, numbers, values, **figures.style(0, joined=True))
-        timed = choices[0].time is not None
         ticked = choices[:: -(-len(choices) // 14)]
-        labels = [f"{c.number}\n{c.time:,.0f} s" if timed else str(c.number) for c in ticked]
+        labels = [f"{choice.number}\n{choice.clock}".strip() for choice in ticked]
         below.set_xticks([choice.number for choice in ticked], labels)
         below.set(xlabel="decision", ylabel="expected return", xlim=(0.2, len(choices) + 0.8))
 

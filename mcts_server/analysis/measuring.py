@@ -22,6 +22,7 @@ from mcts_server.options import Progress, Watch
 MOST_OPTIONS = 8
 _OPTIONS, _SCREENING, _COURSES, _COURSE_LUCK, _RESAMPLING = range(3, 8)  # the purposes of seeds
 _BATCHES, _RESAMPLES = 25, 400
+_NOTICEABLE = 0.2  # standard deviations of a run's return: Cohen's small effect
 _SLICE = 0.03  # seconds of work between calls to the watch
 
 
@@ -116,26 +117,24 @@ def measure_courses(
     count: int,
     replications: int,
     marks: tuple[float | None, float | None],
-) -> Courses | None:
+) -> Courses:
     """Grade `count` courses of action, drawn at random. `marks` part disastrous, middling, good.
 
-    By default they cut the range of values into thirds. None, if those are lost in the noise.
+    By default they lie one and two steps below the best value known. A step is a third of the way
+    to the worst course, but never so little, beside the luck of a run, that nobody would notice.
     """
     luck = seeds(seed, _COURSE_LUCK, 0, _BATCHES * -(-replications // (2 * _BATCHES)))
-    table = np.array(  # [course, batch of runs]
-        [
-            runs(luck, None, course).reshape(_BATCHES, -1).mean(axis=1)
-            for course in seeds(seed, _COURSES, 0, count).tolist()
-        ]
-    )
+    table, variance = np.empty((count, _BATCHES)), 0.0  # [course, batch of runs]
+    for row, course in zip(table, seeds(seed, _COURSES, 0, count).tolist(), strict=True):
+        returns = runs(luck, None, course)
+        row[:] = returns.reshape(_BATCHES, -1).mean(axis=1)
+        variance += float(returns.var()) / count
     means = table.mean(axis=1)
-    worst, best = float(means.min()), max(best_known, float(means.max()))
-    third = (best - worst) / 3
-    noise = (table - means[:, None] - table.mean(axis=0)).std() / math.sqrt(_BATCHES - 1)
-    if marks == (None, None) and third <= 2 * noise + 1e-12 * abs(best):
-        return None
-    disastrous = worst + third if marks[0] is None else marks[0]
-    good = max(best - third, disastrous) if marks[1] is None else marks[1]
+    best = max(best_known, float(means.max()))
+    noticeable = max(_NOTICEABLE * math.sqrt(variance), 1e-9 * abs(best))
+    step = max((best - float(means.min())) / 3, noticeable)
+    disastrous = best - 2 * step if marks[0] is None else marks[0]
+    good = max(best - step, disastrous) if marks[1] is None else marks[1]
     edges = min(disastrous, good), good
     picks = seeds(seed, _RESAMPLING, 0, _RESAMPLES * _BATCHES).reshape(-1, _BATCHES) % _BATCHES
     regraded = (np.digitize(table[:, pick].mean(axis=1), edges) for pick in picks)

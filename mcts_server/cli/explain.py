@@ -1,5 +1,6 @@
 """`mcts explain`."""
 
+import textwrap
 from dataclasses import replace
 from typing import Any
 
@@ -66,7 +67,8 @@ def _show(found: Any) -> None:
     console.print(found.finding, style="bold", soft_wrap=True)
     table = Table("Decision", "At stake (95% interval)", "Taken", box=None, padding=(0, 2, 0, 0))
     for choice in found.ranked[:_LISTED]:
-        table.add_row(choice.name.removeprefix("decision "), str(choice.stake), choice.taken.words)
+        taken = textwrap.shorten(choice.taken.words, 200, placeholder=" …")
+        table.add_row(choice.name.removeprefix("decision "), str(choice.stake), taken)
     console.print("", table, "", sep="")
     for note in (*found.notes, f"After each option, {found.then} plays on. Seed: {found.seed}."):
         console.print(note, soft_wrap=True)

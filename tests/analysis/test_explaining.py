@@ -59,9 +59,9 @@ def test_the_shares_of_courses_agree_with_listing_them_all(simulator):
     assert shares["good"].margin < 0.2
 
 
-def test_courses_that_differ_only_by_luck_are_not_graded():
-    found = explain(Forks(lifts=(0, 0)), "scripted", replications=50, courses=10, seed=1)
-    assert found.courses is None
+def test_courses_that_differ_only_by_luck_are_all_good():
+    found = explain(Forks(lifts=(0, 0)), "scripted", replications=400, courses=10, seed=1)
+    assert found.courses.shares["good"].mean == 1
     assert found.finding.startswith("No decision clearly mattered")
 
 
