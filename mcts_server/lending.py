@@ -1,11 +1,13 @@
 """What can be asked of a lent simulator, and transcripts that let it be asked again without one."""
 
 import json
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
+from mcts_server import limits
 from mcts_server.engine.jobs import Job, Lender, Opening, Trajectory
 from mcts_server.engine.lender import LocalLender
 from mcts_server.errors import InputError
@@ -13,6 +15,8 @@ from mcts_server.options import Options, Watch
 from mcts_server.requests import checked, parse_json
 from mcts_server.simulators import Turn
 from mcts_server.tasks import Document, Result, Task
+
+_DRAWING = threading.Lock()  # matplotlib's settings are shared by all threads
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,8 @@ def _report(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
     else:
         shared |= {"replications": request.runs, "hindsight": request.hindsight}
         report = explain_lent(lender, request.seed, request.history, request.options, **shared)
-    return {"finding": report.finding, "figures": report.json(), "html": report.html()}
+    with _DRAWING:
+        return {"finding": report.finding, "figures": report.json(), "html": report.html()}
 
 
 class _Coin:
@@ -81,12 +86,12 @@ class Transcriber:
     def __init__(self, lender: Lender) -> None:
         self.copies = lender.copies
         self._lender = lender
-        self._lines: list[str] = []
+        self._text = bytearray()
         self._menus: set[int] = set()  # whose actions have been written once
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         opening = self._lender.open(seed, history)
-        self._lines.append(json.dumps(opening, separators=(",", ":")))
+        self._write(opening)
         return opening
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
@@ -96,12 +101,16 @@ class Transcriber:
                 each = each._replace(actions=None)
             elif each.actions:
                 self._menus.add(each.turns[-5])
-            self._lines.append(json.dumps(each, separators=(",", ":")))
+            self._write(each)
         return trajectories
+
+    def _write(self, answer: Opening | Trajectory) -> None:
+        if len(self._text) < limits.RECORD_BYTES // 4:  # past this, the record will not replay
+            self._text += f"{json.dumps(answer, separators=(',', ':'))}\n".encode()
 
     def transcript(self) -> Document:
         """All that has been written down."""
-        return Document("transcript", "\n".join(self._lines).encode())
+        return Document("transcript", bytes(self._text))
 
 
 class _Playback:

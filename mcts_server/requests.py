@@ -74,11 +74,12 @@ def split(request: Any) -> Parts:
 def assemble(task: Task, parts: Parts) -> Any:
     """The request that `parts` describe. They may come from anyone, so each is checked."""
     known = fields_of(task.request)
+    if parts.options and "options" not in known:  # the task may have, say, a `seed` of its own
+        given = dict(vars(parts.options).items() - vars(Options()).items())
+        parts = Parts({**given, **parts.arguments}, parts.documents)
     values = dict(_values(task.request, parts))
-    if parts.options is not None and "options" in known:
-        values["options"] = parts.options
-    elif "options" in known and known["options"].required:
-        values["options"] = Options()
+    if "options" in known and (parts.options or known["options"].required):
+        values["options"] = parts.options or Options()
     for name, field in known.items():
         if field.required and name not in values:
             raise InputError(f"the request has no {name}")

@@ -1,5 +1,6 @@
 """A progress bar on stderr, and a Ctrl-C that keeps the work done so far."""
 
+import os
 import signal
 import sys
 import threading
@@ -7,8 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
-
-import click
 
 from mcts_server.options import Progress, Watch
 
@@ -29,6 +28,7 @@ def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
     def interrupt(*_: object) -> None:
         nonlocal interrupted
         interrupted = True
+        os.write(2, b"\nInterrupted: ending with the result so far. Ctrl-C again aborts.\n")
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def watch(progress: Progress) -> bool:
@@ -46,8 +46,6 @@ def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
         if best_so_far and threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
         yield watch
-    if interrupted:
-        click.echo("Interrupted: this is the result so far.", err=True)
 
 
 def _bar() -> Any:

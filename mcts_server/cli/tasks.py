@@ -10,7 +10,7 @@ from mcts_server.cli.options import WHOLE, json_option, print_json, search_optio
 from mcts_server.cli.progress import progress_bar
 from mcts_server.errors import InputError, LimitError
 from mcts_server.files import read_bytes
-from mcts_server.options import Watch
+from mcts_server.options import Options, Watch
 from mcts_server.records import Record, write_record
 from mcts_server.requests import Field, checked, fields_of, parse_json, split, without_none
 from mcts_server.tasks import Document, load_task
@@ -114,7 +114,7 @@ _TYPES = {str: click.STRING, int: WHOLE, float: click.FLOAT, bool: click.BOOL}
 
 def _value(name: str, field: Field, given: Any) -> Any:
     hint = without_none(field.hint)
-    if given is None:
+    if given is None or (given == Options() and not field.required):
         return None
     if field.kind == "document":
         return Document(given, read_bytes(given, limits.REQUEST_BYTES))

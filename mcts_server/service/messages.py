@@ -44,7 +44,7 @@ def to_document(message: Any, field: str) -> Document:
 
 
 def from_document(document: Document) -> Any:
-    name = document.name.encode(errors="replace")  # a path need not be valid Unicode
+    name = document.name.encode(errors="replace").decode()  # a path need not be valid Unicode
     return work_pb2.Document(name=name, data=document.data)
 
 
@@ -77,9 +77,13 @@ def to_parts(message: Any) -> Parts:
 
 
 def from_parts(task: str, parts: Parts) -> Any:
+    try:
+        arguments = json.dumps(parts.arguments)
+    except TypeError as error:
+        raise InputError(f"the arguments of a task must be JSON values: {error}") from None
     return task_pb2.RunTaskRequest(
         task=task,
-        arguments_json=json.dumps(parts.arguments),
+        arguments_json=arguments,
         inputs=[
             task_pb2.Input(field=field, documents=map(from_document, documents))
             for field, documents in parts.documents.items()

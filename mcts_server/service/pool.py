@@ -34,7 +34,7 @@ class Ticket:
 
     def __init__(self, start: Start) -> None:
         self.start = start
-        self.replies: asyncio.Queue[bytes | Done] = asyncio.Queue()
+        self.replies: asyncio.Queue[Any] = asyncio.Queue()  # messages, and then a Done
         self.arrived = time.monotonic()
         self.began: float | None = None
         self.kill_at = float("inf")
@@ -245,8 +245,9 @@ class Pool:
                 self._patrol(worker)
             elif not worker.process.is_alive():
                 log.warning("worker lost", reason=worker.fate.detail, exit=worker.process.exitcode)
-                self._workers.remove(worker)
-                worker = await self._spawn()
+                with suppress(OSError):  # out of memory or processes for now, so try again
+                    worker, lost = await self._spawn(), worker
+                    self._workers.remove(lost)
 
     def _patrol(self, worker: _Worker) -> None:
         most = self._settings.max_memory_mib

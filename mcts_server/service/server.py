@@ -6,6 +6,7 @@ import secrets
 import signal
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -48,8 +49,18 @@ def serve(settings: Settings, ready: Callable[[str], None]) -> None:
         raise unknown("task", name, task_names())
     if settings.records:
         _prepare_folder(Path(settings.records))
+    _allow_sockets()
     configure_logging()
     asyncio.run(_Front(settings).run(headers, ready))
+
+
+def _allow_sockets() -> None:
+    """Each connection and each lane is an open file, and the usual limit on those is low."""
+    with suppress(ImportError, ValueError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
 
 
 def _prepare_folder(folder: Path) -> None:
@@ -102,7 +113,7 @@ class _Front:
         except asyncio.CancelledError:
             await self._drain()
         finally:
-            await server.stop(0.2)
+            await server.stop(_LAST_WORDS_SECONDS)
             self._tasks.close()
             self._streams.close()
         log.info("stopped")

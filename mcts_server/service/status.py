@@ -5,7 +5,7 @@ from google.protobuf.message import DecodeError
 
 from mcts_server.errors import Error, InputError, LimitError, SimulatorError
 
-_CODES: dict[type[Exception], str] = {  # the first that fits
+_CODES: dict[type[Error], str] = {  # the first that fits
     LimitError: "INVALID_ARGUMENT",
     InputError: "INVALID_ARGUMENT",
     SimulatorError: "ABORTED",

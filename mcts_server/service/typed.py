@@ -31,7 +31,7 @@ def decide_response(result: Result, cutoff: str | None) -> Any:
 
 def allocate_parts(request: Any) -> Parts:
     fields = present(request)
-    documents = {
+    documents: dict[str, list[Document]] = {
         name: [to_document(fields.pop(name), name)]
         for name in ("file", "weapons")
         if name in fields

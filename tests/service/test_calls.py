@@ -127,6 +127,8 @@ def test_the_client_raises_what_the_same_input_raises_in_process(client, tmp_pat
         ("decide", {"document": SCENARIO, "sid": "Blue"}, "Did you mean 'side'"),
         ("decide", {"document": SCENARIO, "horizon": "far"}, "horizon: .*number"),
         ("decide", {}, "no document"),
+        ("allocate", {"file": DUEL, "iterations": 5}, "unknown argument 'iterations'"),
+        ("allocate", {"file": DUEL, "dead": {"R1"}}, "JSON values"),
     ],
 )
 def test_a_request_names_only_what_is_registered_and_never_a_path(client, task, fields, cause):

@@ -1,6 +1,7 @@
 """The Search stream, and the ways in which either end of it can fail."""
 
 import queue
+import runpy
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcts_server import Client, Replay, search
+from mcts_server.analysis import compare
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.options import ALGORITHMS
 from mcts_server.records import read_record, replay
@@ -50,6 +52,21 @@ def test_a_remote_search_equals_one_in_process(client, kind, algorithm):
     remote = client.search(Replay(kind(), 7, HISTORY), **options)
     assert remote == search(Replay(kind(), 7, HISTORY), **options)
     assert remote.seed == 2**63 + 5
+
+
+def test_a_simpy_model_gets_the_same_decision_through_the_server(client):
+    workshop = runpy.run_path(ROOT / "examples/simpy_workshop.py")["Workshop"]
+    remote = client.search(Replay(workshop(), seed=7), iterations=100, seed=1)
+    assert remote == search(Replay(workshop(), seed=7), iterations=100, seed=1)
+
+
+def test_a_comparison_over_the_stream_equals_one_in_process(client):
+    options = {"episodes": 4, "iterations": 20, "seed": 1}
+    remote = client.compare(Replay(ReseededWalk(), 0), **options)
+    assert remote.figures == compare(Replay(ReseededWalk(), 0), **options).json()
+    assert remote.finding in remote.html
+    with pytest.raises(InputError, match="no history"):
+        client.compare(Replay(ReseededWalk(), 0, ["stay"]), **options)
 
 
 def test_copies_hindsight_and_decisions_cross_the_wire(client):
