@@ -40,7 +40,7 @@ class Factor:
 
 def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `a.b = 1` as a table within a table. This gives it back as one name."""
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in table.items():
         # The parts of a scenario parameter are tables; any other table is a value.
         inner = isinstance(value, dict) and (prefix or key in ("entity", "side", "type", "weapon"))

@@ -27,7 +27,7 @@ def explanation_page(found: Explanation) -> Page:
     page.facts(
         {
             "Played by": found.policy,
-            "Expected return": found.decisions[0].taken.value,
+            f"Expected at first, if {found.then} plays on": found.decisions[0].taken.value,
             "This run's return": found.total,
             "Decisions that mattered": f"{sum(c.mattered for c in ranked)} of {len(ranked)}",
         }
@@ -127,7 +127,7 @@ def _timeline(page: Page, choices: Sequence[Choice]) -> None:
     caption = (
         "Above: what was at stake in each decision, which is its best option's value less its "
         "worst's; grey ones may be noise. Below: the return to expect after the option taken, "
-        "which moves with the luck of the run. Bars are 95% intervals."
+        "which moves with the run's luck and choices. Bars are 95% intervals."
     )
     numbers, stakes = [choice.number for choice in choices], [choice.stake for choice in choices]
     with page.figure(caption, height=4, nrows=2, sharex=True) as (above, below):
@@ -231,7 +231,7 @@ def _courses(page: Page, courses: Courses, expected: float) -> None:
         line = plot.axvline(expected, color=ORANGE, linewidth=2)
         plot.set(xlabel="mean return of a course of action", ylabel="share of courses (%)")
         keys = [*(Patch(color=colour) for colour in colours.values()), line]
-        figures.legend(plot, keys, [*colours, "expected of this run"])
+        figures.legend(plot, keys, [*colours, "the first choice taken"])
 
 
 def _method(page: Page, found: Explanation) -> None:

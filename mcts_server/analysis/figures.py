@@ -91,8 +91,8 @@ def boxes(plot: Any, places: Any, summaries: Sequence[Sequence[float]], colour: 
 
 def legend(plot: Any, keys: Sequence[Any], names: Sequence[str]) -> None:
     """A key above the whole figure."""
-    names = ["\n".join(_lines(name, 125)) for name in names]
-    columns = max(1, 110 // (max(map(len, names)) + 8))
+    names = ["\n".join(_lines(name, 105)) for name in names]
+    columns = max(1, 130 // (max(map(len, names)) + 8))
     # matplotlib leaves out a name that starts with an underscore.
     names = [" " + name if name.startswith("_") else name for name in names]
     plot.figure.legend(keys, names, loc="outside upper center", ncols=columns)

@@ -218,7 +218,8 @@ def summarise(evidence: Evidence) -> Results:
 
 
 def _row(evidence: Evidence, point: int) -> Row:
-    keys, cells = evidence.study.keys[point], []
+    keys = evidence.study.keys[point]
+    cells: list[Cell] = []
     for contender, key in zip(evidence.study.contenders, keys, strict=True):
         count = min(evidence.counts[key], SAMPLE)
         sample = evidence.ledger.read("returns", key, 0, count)

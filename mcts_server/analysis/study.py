@@ -73,7 +73,8 @@ def _study(file: StudyFile, path: Path) -> Study:
     points = _points(file, factors)
     tuned = {f.name for f in factors if f.name in _TUNABLE and f.name not in declared}
     shared = _options(file.search, "search")
-    keys, trials = [], {}
+    keys: list[list[str]] = []
+    trials: dict[str, Trial] = {}
     for point in points:
         parameters = {name: value for name, value in point.items() if name not in tuned}
         here = replace(recipe, parameters={**recipe.parameters, **parameters})
@@ -120,7 +121,7 @@ def _recipe(file: StudyFile, folder: Path) -> Recipe:
 
 
 def _contenders(file: StudyFile) -> list[Contender]:
-    contenders = []
+    contenders: list[Contender] = []
     for entry in file.policies:
         table = dict(entry) if isinstance(entry, dict) else {"policy": entry}
         policy, name = table.pop("policy", None), table.pop("name", None)

@@ -30,7 +30,7 @@ class Range(_Table):
 class StudyFile(_Table):
     """The keys of a study file. `docs/analysis.md` describes each."""
 
-    title: Text | None = None
+    title: str = ""
     simulator: Text | None = None
     scenario: Text | None = None
     side: Text | None = None
@@ -78,8 +78,9 @@ def _parse(data: bytes) -> dict[str, Any]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not UTF-8, as TOML must be: save it as UTF-8") from None
+        row = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {row} is not UTF-8, as TOML must be: save it as UTF-8") from None
+    text = re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a page
     too_deep = LimitError(f"nested more deeply than the limit of {limits.STUDY_NESTING}")
     # tomllib takes time that grows as the square of a key's parts.
     part = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""

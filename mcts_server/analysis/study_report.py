@@ -213,7 +213,7 @@ def _squares(plot: Any, across: Factor, up: Factor | None, marks: Any, names: li
     for row, (name, clear, note) in marks:
         x = across.levels.index(row.point[across.name])
         y = up.levels.index(row.point[up.name]) if up else 0
-        look = {"facecolor": _colour(names, name), "alpha": 0.7 if clear else 0.25}
+        look: Any = {"facecolor": _colour(names, name), "alpha": 0.7 if clear else 0.25}
         plot.add_patch(Rectangle((x - 0.49, y - 0.48), 0.98, 0.96, **look))
         if len(marks) <= _LABELLED_SQUARES and len(across.levels) <= 8:
             plot.text(x, y, note, ha="center", va="center", fontsize=8)
@@ -275,7 +275,7 @@ def _method(page: Page, results: Results) -> None:
             f"{study.file.episodes:,} for a policy at a point"
         ) + (f"; {short} of {len(aims)} reached that limit first." if short else ".")
     settings = [
-        f"{k} = {shown(v)}" for k, v in (study.recipe.parameters | study.file.search).items()
+        f"{k} = {shown(v)}" for k, v in {**study.recipe.parameters, **study.file.search}.items()
     ]
     page.text(
         f"Episode n has the same luck for every policy and point, from seed {study.file.seed}. "

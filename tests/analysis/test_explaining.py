@@ -51,7 +51,7 @@ def test_without_a_script_a_search_plays_on():
 def test_the_shares_of_courses_agree_with_listing_them_all(simulator):
     values = [Forks().chance(course) for course in product(("low", "high"), repeat=3)]
     marks = {"good": 0.6, "disastrous": 0.35}
-    found = explain(simulator, "scripted", replications=400, courses=60, seed=2, **marks)
+    found = explain(simulator, "scripted", replications=1000, courses=60, seed=2, **marks)
     shares = found.courses.shares
     assert near(shares["good"], sum(value >= 0.6 for value in values) / 8)
     assert near(shares["disastrous"], sum(value < 0.35 for value in values) / 8)

@@ -1,6 +1,9 @@
 import csv
 import json
+import multiprocessing
+import shutil
 import sqlite3
+import time
 
 import numpy as np
 import pytest
@@ -98,6 +101,24 @@ def test_a_stopped_study_resumes_to_the_same_bytes(study_file, tmp_path):
     run_study(file, tmp_path / "cut", watch=lambda progress: done.append(progress.done))
     assert 0 < max(done) < whole.episodes - 250
     assert rows(tmp_path / "cut") == rows(tmp_path / "whole")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_kill_at_any_moment_damages_nothing(study_file, tmp_path):
+    file, out = study_file(BET + "[vary]\nnoise = [1, 2, 3]"), tmp_path / "killed"
+    run_study(file, tmp_path)
+    began = time.perf_counter()
+    run_study(file, tmp_path, restart=True)
+    for moment in np.linspace(0, 1.5 * (time.perf_counter() - began), 16):
+        shutil.rmtree(out, ignore_errors=True)
+        study = multiprocessing.get_context("fork").Process(target=run_study, args=(file, out))
+        study.start()
+        study.join(moment)
+        study.kill()
+        study.join()
+        assert not (out / "results.csv").exists() or rows(out) == rows(tmp_path)
+        run_study(file, out)
+        assert rows(out) == rows(tmp_path)
 
 
 def test_a_changed_study_is_refused_and_a_reworded_one_is_not(study_file, tmp_path):

@@ -39,6 +39,8 @@ reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_f
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
         "# Étude\n\n" + CLEAN.replace("\n", "  \n\n\t").rstrip(),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(" ", "\xa0"),
         CLEAN.replace("10000", "10_000"),
         CLEAN.replace("10000", "1e4"),
         CLEAN.replace('"', "'"),
