@@ -9,7 +9,7 @@ from mcts_server.analysis.policies import SCRIPTED
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.futures import Futures
 from mcts_server.engine.jobs import Lender, Opening
-from mcts_server.engine.lender import _index as index_of
+from mcts_server.engine.lender import index_of
 from mcts_server.engine.replay import search_lent
 from mcts_server.engine.rng import mix, signed
 from mcts_server.errors import SimulatorError, endless

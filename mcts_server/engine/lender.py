@@ -82,7 +82,7 @@ def _digest(value: Any) -> int:
         return hash(_json(value)) or 1
 
 
-def _index(action: Any, actions: Sequence[Any]) -> int:
+def index_of(action: Any, actions: Sequence[Any]) -> int:
     """The place of an action, or -1. JSON has turned any tuples in it into lists."""
     if action in actions:
         return actions.index(action)
@@ -145,7 +145,7 @@ class LocalLender:
             if not isinstance(turn, Turn):
                 raise SimulatorError(f"step {len(run)} gave {turn!r}, which is not a Turn")
             wanted = history[len(run)] if len(run) < len(history) else turn.default
-            index = _index(wanted, list(turn.actions))
+            index = index_of(wanted, list(turn.actions))
             ended = not len(turn.actions) or len(run) >= len(history) + 100
             if ended or (index < 0 and len(run) < len(history)):
                 return [*run, (deepcopy(turn), None)]
@@ -220,7 +220,7 @@ class LocalLender:
                     break
             else:
                 at = -1
-            usual = _index(default, actions) if default is not None and count else -1
+            usual = index_of(default, actions) if default is not None and count else -1
             turns += menu, sight, count, usual, plan[at + 2] if at >= 0 else -1
             if at < 0:
                 break
@@ -238,7 +238,7 @@ class LocalLender:
             if default is None or not scripted:
                 dice = dice * multiplier % modulus
                 default = actions[dice % count]
-            elif default not in actions and _index(default, actions) < 0:
+            elif default not in actions and index_of(default, actions) < 0:
                 raise SimulatorError(
                     f"the default {default!r} is not among the actions {actions!r}"
                 )

@@ -78,9 +78,9 @@ def test_the_seeds_future_is_exploited_only_on_request(kind, futures, history):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_plans_follow_observations(algorithm):
-    decision = search(Replay(Call(), 1), algorithm=algorithm, iterations=3000, k=8, seed=1)
+    decision = search(Replay(Call(), 1), algorithm=algorithm, iterations=6000, k=8, seed=1)
     assert decision.action == (["pass"] if algorithm == "uct" else ["flip"])
-    assert sum(option.visits for option in decision.options) == 3000
+    assert sum(option.visits for option in decision.options) == 6000
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
