@@ -12,7 +12,7 @@ from mcts_server.engine.native import Struct
 from mcts_server.engine.rng import Rng, mix, reseed
 from mcts_server.errors import SimulatorError
 from mcts_server.learning.lookahead import greedy_policy
-from mcts_server.learning.moves import Moves, moves_of, named_policy
+from mcts_server.learning.moves import Moves, moves_of
 
 NOBODY, FIRST_PLAYER, EVERYBODY = 0, 1, -1  # whom the network plays for, as bits
 _NEGLIGIBLE = 1e-3  # a discounted run is followed until this little of its weight is left
@@ -21,9 +21,9 @@ _NEGLIGIBLE = 1e-3  # a discounted run is followed until this little of its weig
 class Player:
     """Plays episodes of a simulator that has a network attached. `episode` holds the last one."""
 
-    def __init__(self, sim: Any, teacher: str) -> None:
+    def __init__(self, sim: Any, teacher: Callable[..., Any] | None) -> None:
         self.sim, self._rng = sim, Rng()
-        self._play = _playing(moves_of(sim), greedy_policy(sim), named_policy(sim, teacher))
+        self._play = _playing(moves_of(sim), greedy_policy(sim), teacher)
         self._horizon = getattr(sim, "horizon", None)
         if self._horizon is None and 0 <= (discount := sim.learned.discount) < 1:
             self._horizon = math.ceil(math.log(_NEGLIGIBLE, max(discount, _NEGLIGIBLE)))

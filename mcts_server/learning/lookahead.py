@@ -27,7 +27,10 @@ def can_look_ahead(sim: Any) -> bool:
 
 
 def attach(sim: Any, net: Struct, feature_count: int) -> Any:
-    """`sim` with `net` as its value, and with the policy "learned"."""
+    """`sim` with `net` as its value, and with the policy "learned".
+
+    That becomes its default action too, which a search tries first; the old one is "scripted".
+    """
     compiled, players = isinstance(sim, Compiled), int(net.widths[-1])
     learned = Struct.view(
         net=net,
@@ -43,7 +46,12 @@ def attach(sim: Any, net: Struct, feature_count: int) -> Any:
     return sim.using(
         learned=learned,
         estimate=_estimate(values, players),
-        policies={**sim.policies, "learned": policy},
+        policy=policy if can_look_ahead(sim) else sim.method("policy"),
+        policies={
+            "scripted": sim.method("policy") or uniform_policy(moves_of(sim)),
+            **sim.policies,
+            "learned": policy,
+        },
     )
 
 
@@ -57,8 +65,13 @@ class Valued:
 
     def __init__(self, sim: Any, learned: Struct, values: Any, policy: Any) -> None:
         self.unwrapped = sim.unwrapped if isinstance(sim, Valued) else sim
-        self.learned, self._values = learned, values
-        self.policies = {**getattr(sim, "policies", {}), "learned": partial(self._act, policy)}
+        self.learned, self._values, self._policy = learned, values, policy
+        scripted = getattr(sim, "default_action", None) or partial(
+            uniform_policy(moves_of(sim)), sim
+        )
+        self.policies = {"scripted": scripted, **getattr(sim, "policies", {}), "learned": self._act}
+        if can_look_ahead(sim):
+            self.default_action = self._act
 
     def __getattr__(self, name: str) -> Any:
         if name == "unwrapped":  # while being copied
@@ -69,8 +82,8 @@ class Valued:
         values = self._values(self, state).tolist()
         return tuple(values) if hasattr(self, "player") else values[0]
 
-    def _act(self, policy: Any, state: Any, rng: Random) -> Any:
-        return policy(self, state, rng if isinstance(rng, Rng) else Rng(rng.getrandbits(64)))
+    def _act(self, state: Any, rng: Random) -> Any:
+        return self._policy(self, state, rng if isinstance(rng, Rng) else Rng(rng.getrandbits(64)))
 
 
 @jit(inline=True)
@@ -133,3 +146,15 @@ def _estimate(values: Any, players: int) -> Any:
         return to_fixed_tuple(values(sim, state), players)
 
     return jit(each if players > 1 else one)
+
+
+@cache
+def uniform_policy(moves: Moves) -> Callable[..., Any]:
+    actions = moves.actions
+
+    @moves.finish
+    def uniform(sim: Any, state: Any, rng: Any) -> Any:
+        options = actions(sim, state)
+        return options[rng.randrange(len(options))]
+
+    return uniform

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server import limits
+from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.native import Struct
 from mcts_server.engine.rng import Rng
 from mcts_server.errors import InputError, LimitError, SimulatorError
@@ -32,6 +33,14 @@ class Point(NamedTuple):
     stderr: float
     difference: float  # the root mean square of the temporal differences on those seeds
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of the mean."""
+        return self.mean - 1.96 * self.stderr, self.mean + 1.96 * self.stderr
+
+    def __str__(self) -> str:
+        return f"{self.mean:.4g} ± {1.96 * self.stderr:.2g}"
+
 
 @dataclass(eq=False)
 class Model:
@@ -44,6 +53,7 @@ class Model:
     parameters: dict[str, Any] = field(default_factory=dict)  # of the simulator, where known
     episodes: int = 0  # trained so far
     updates: int = 0
+    plays: bool = True  # false if it could only watch its teacher
     teacher: Point | None = None
     curve: list[Point] = field(default_factory=list, repr=False)
     source: str = field(default="the model", repr=False)  # what to call it in an error
@@ -66,6 +76,22 @@ class Model:
             )
         return lookahead.attach(sim, self.net, count)
 
+    def summary(self) -> str:
+        """How well it plays, in a sentence."""
+        if not self.curve:
+            return f"Training stopped after {self.episodes:,} episodes, before its first test."
+        last = self.curve[-1]
+        if not self.plays:
+            return (
+                f"After {last.episodes:,} episodes the network has learned the value of its "
+                f"teacher, whose mean return is {self.teacher}. It can serve a search but cannot "
+                "play alone, since the simulator hides its state and has no `resample`."
+            )
+        return (
+            f"After {last.episodes:,} episodes the learned policy has a mean return of {last}, "
+            f"against {self.teacher} for its teacher (95% intervals, on unseen seeds)."
+        )
+
     @property
     def digest(self) -> str:
         """A short name that changes whenever the model does."""
@@ -85,6 +111,7 @@ class Model:
             "settings": asdict(self.settings),
             "episodes": self.episodes,
             "updates": self.updates,
+            "plays": self.plays,
             "teacher": self.teacher and self.teacher._asdict(),
             "curve": [point._asdict() for point in self.curve],
             "inputs": int(self.net.widths[0]),
@@ -135,11 +162,14 @@ def _rebuild(content: dict[str, Any], source: str) -> Model:
     model.net.offset, model.net.scale = float(content["offset"]), float(content["scale"])
     arrays = {name: getattr(model.net, name) for name in _ARRAYS} | {"moments": model.moments}
     for name, array in arrays.items():
-        array[...] = np.frombuffer(base64.b64decode(content[name]), array.dtype).reshape(array.shape)
+        array[...] = np.frombuffer(base64.b64decode(content[name]), array.dtype).reshape(
+            array.shape
+        )
     if not all(np.isfinite(a).all() for a in (*arrays.values(), model.net.offset, model.net.scale)):
         raise ValueError("some of its numbers are not finite")
     model.parameters, model.source = dict(content["parameters"]), source
     model.episodes, model.updates = int(content["episodes"]), int(content["updates"])
+    model.plays = bool(content.get("plays", True))
     model.teacher = content["teacher"] and Point(**content["teacher"])
     model.curve = [Point(**point) for point in content["curve"]]
     return model
@@ -171,7 +201,7 @@ def for_network(sim: Any, network: str) -> Any:
 
 def shape_of(sim: Any, settings: Settings) -> tuple[int, int, int]:
     """The number of features, of those in one row, and of players."""
-    if isinstance(sim, lookahead.Compiled):
+    if isinstance(sim, Compiled):
         count, players = sim.feature_count, sim.players
     else:
         state = sim.initial_state(rng := Rng())

@@ -44,7 +44,6 @@ def named_policy(sim: Any, name: str) -> Function | None:
     compiled = isinstance(sim, Compiled)
     default = sim.method("policy") if compiled else getattr(sim, "default_action", None)
     policies = {"default": default, "random": None, **getattr(sim, "policies", {})}
-    policies.pop("learned", None)
     if name not in policies:
         raise unknown("teacher", name, policies)
     if (policy := policies[name]) is None:

@@ -15,6 +15,7 @@ NETWORKS: Mapping[str, Mapping[str, Any]] = {
     # DREV TM-9504, sections 3.2 and 4: one layer of sigmoids, updated after each episode.
     "memo": {"shared": (), "hidden": (100,), "trace_decay": 0.7, "rate": 0.02, "batch": 1},
 }
+_COMPILED_EPISODES = 100_000
 _WHOLE = {
     "seed": (0, 2**64 - 1),
     "episodes": (1, limits.EPISODES),
@@ -30,17 +31,17 @@ class Settings:
 
     seed: int
     teacher_episodes: int  # the teacher plays these first ones, and the network the rest
-    episodes: int = 20_000
+    episodes: int = 10_000
     teacher: str = "default"  # "default", "random" or a name in the simulator's `policies`
     network: str = "default"
     shared: tuple[int, ...] = ()  # the layers that each row of features goes through, to be summed
     hidden: tuple[int, ...] = (64, 32)  # the layers after those
     bounds: tuple[float, float] | None = None  # of every return; the output is then a sigmoid
-    trace_decay: float = 0.7  # λ
-    rate: float = 0.003  # α
-    explore: float = 0.1  # the share of random actions at first; it falls to nothing
-    batch: int = 4  # episodes to one change of the weights
-    samples: int = 8  # outcomes of each action that the learned policy averages
+    trace_decay: float = 0.5  # λ
+    rate: float = 0.004  # α
+    explore: float = 0.3  # the share of random actions at first; it falls to nothing
+    batch: int = 16  # episodes to one change of the weights
+    samples: int = 16  # outcomes of each action that the learned policy averages
 
     def __post_init__(self) -> None:
         if self.network not in NETWORKS:
@@ -86,12 +87,13 @@ def check_names(given: Mapping[str, Any]) -> None:
         raise unknown("training setting", name, names)
 
 
-def settle(sim: Any, given: Mapping[str, Any]) -> Settings:
+def settle(sim: Any, given: Mapping[str, Any], compiled: bool) -> Settings:
     """The settings in force: those given, else the simulator's `training`, else the network's."""
     rows = {"shared": (32,), "hidden": (32,)} if hasattr(sim, "feature_rows") else {}
+    length = {"episodes": _COMPILED_EPISODES} if compiled else {}
     preset = NETWORKS.get(given.get("network", "default"), {})
-    chosen = {"seed": secrets.randbits(53), **rows, **preset, **getattr(sim, "training", {})}
-    chosen |= given
+    chosen = {"seed": secrets.randbits(53), **rows, **length, **preset}
+    chosen |= {**getattr(sim, "training", {}), **given}
     check_names(chosen)
     episodes = _whole("episodes", chosen.get("episodes", Settings.episodes), *_WHOLE["episodes"])
     return Settings(**{"teacher_episodes": episodes // 20, **chosen})

@@ -3,18 +3,19 @@
 import copy
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.rng import mix, signed
 from mcts_server.errors import Error, InputError, SimulatorError
 from mcts_server.learning.episodes import EVERYBODY, FIRST_PLAYER, NOBODY, Player
 from mcts_server.learning.lookahead import can_look_ahead
 from mcts_server.learning.model import Model, Point, blank_model, for_network, kind_of, shape_of
+from mcts_server.learning.moves import named_policy
 from mcts_server.learning.network import add_episode, adjust, initialise
 from mcts_server.learning.settings import check_names, settle
 from mcts_server.options import Progress, Watch
@@ -27,7 +28,7 @@ _SAVE_SECONDS, _WATCH_SECONDS = 30.0, 0.02
 def train(
     sim: Any,
     *,
-    out: str | Path | None = None,
+    save: Callable[[Model], None] | None = None,
     resume: Model | None = None,
     parameters: Mapping[str, Any] | None = None,
     watch: Watch | None = None,
@@ -35,18 +36,21 @@ def train(
 ) -> Model:
     """Learn the value of a simulator's states. Other keywords are fields of `Settings`.
 
-    The model is saved to `out` as it goes, with a note of the simulator's `parameters`. One that
-    `watch` stopped can be given as `resume`, and then ends as it would have without the break.
+    `save` is given the model at the start, now and then, and at the end. An unfinished one can be
+    given as `resume`, and then ends as it would have without the break. `parameters` are the
+    simulator's, for the model to record.
     """
     model = _begin(sim, settings, parameters or {}) if resume is None else _reopen(resume, settings)
     plan, net = model.settings, model.net
-    examined = Player(model.attach(sim), plan.teacher)
+    teacher = named_policy(sim, plan.teacher)
+    examined = Player(model.attach(sim), teacher)
     lessons = sim.curriculum() if hasattr(sim, "curriculum") else []
-    players = [Player(model.attach(lesson), plan.teacher) for lesson in lessons] or [examined]
-    self_play = can_look_ahead(sim)
+    players = [Player(model.attach(lesson), teacher) for lesson in lessons] or [examined]
     if resume is None:
         initialise(net, plan, *_sample(examined, plan.seed))
         model.teacher = _examine(model, examined, NOBODY, final=True)
+    if save:  # so that a place which cannot be written fails before the work
+        save(model)
     change = np.zeros_like(net.weights)
     begun = saved = watched = time.monotonic()
     first, stopped = model.episodes, False
@@ -55,35 +59,35 @@ def train(
         model.episodes = min(before + plan.batch, plan.episodes)
         for number in range(before, model.episodes):
             player = players[number % len(players)]
-            seats = EVERYBODY if self_play and number >= plan.teacher_episodes else NOBODY
+            seats = EVERYBODY if model.plays and number >= plan.teacher_episodes else NOBODY
             player.play(_training_seed(plan.seed, number), seats, plan.explore * left)
             if not math.isfinite(add_episode(net, player.episode, plan.trace_decay, change)):
                 _check_features(player.episode.features[: player.episode.steps])
-                raise Error(f"training diverged in episode {number:,}: use a rate below {plan.rate}")
+                raise Error(
+                    f"training diverged in episode {number:,}: use a rate below {plan.rate}"
+                )
         model.updates += 1
         adjust(net, change, model.moments, plan.rate * (1 if plan.classic else left), model.updates)
 
         due = model.episodes * _POINTS // plan.episodes > before * _POINTS // plan.episodes
         if due:
-            seats = FIRST_PLAYER if self_play else NOBODY
+            seats = FIRST_PLAYER if model.plays else NOBODY
             model.curve.append(_examine(model, examined, seats, model.episodes == plan.episodes))
         now = time.monotonic()
         if watch and (due or now - watched > _WATCH_SECONDS):
             fraction = (model.episodes - first) / (plan.episodes - first)
             stopped, watched = bool(watch(Progress(model.episodes, fraction, now - begun))), now
-        if out is not None and (due or stopped or now - saved > _SAVE_SECONDS):
-            model.save(out)
+        if save and (due or stopped or now - saved > _SAVE_SECONDS):
+            save(model)
             saved = now
     return model
 
 
 def _begin(sim: Any, given: Mapping[str, Any], parameters: Mapping[str, Any]) -> Model:
     sim = for_network(sim, given.get("network", "default"))
-    settings = settle(sim, given)
-    if not can_look_ahead(sim):
-        settings = replace(settings, teacher_episodes=settings.episodes)
+    settings = settle(sim, given, isinstance(sim, Compiled))
     model = blank_model(kind_of(sim), settings, *shape_of(sim, settings)[1:])
-    model.parameters = dict(parameters)
+    model.parameters, model.plays = dict(parameters), can_look_ahead(sim)
     return model
 
 
@@ -128,8 +132,8 @@ def _check_features(features: np.ndarray) -> None:
 
 
 def _examine(model: Model, player: Player, seats: int, final: bool) -> Point:
-    """Play without exploring. The curve as a whole costs about a tenth of the training."""
-    count = min(max(model.settings.episodes // 300, 10), 2_000) * (10 if final else 1)
+    """Play without exploring. The curve as a whole costs about a fifth of the training."""
+    count = min(max(model.settings.episodes // 200, 10), 1_000) * (10 if final else 1)
     returns, squares, steps = np.empty(count), 0.0, 0
     unused = np.zeros_like(model.net.weights)
     for number in range(count):

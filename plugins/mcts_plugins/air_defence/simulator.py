@@ -20,7 +20,7 @@ from mcts_plugins.air_defence.shots import (
     kill_probability,
     tables,
 )
-from mcts_server import Compiled, Error, Struct, jit, limits, mix
+from mcts_server import Compiled, InputError, Struct, jit, limits, mix
 
 _BOOKING = 2 ** (2 * ILLUMINATION - 1) - 1  # the seconds too close to one intercept, as bits
 _MEMO_THREATS = 8
@@ -66,6 +66,19 @@ def _pass_turn(self: Any, state: Struct, first: int) -> None:
     state.turn = state.seen
 
 
+@jit(inline=True)
+def _roll(state: Struct, threat: int, rng: Random) -> float:
+    """The draw that decides a shot.
+
+    A redrawn world fixes it in advance for the nth shot at each threat. Rival orders then meet the
+    same luck however their timing differs, so a search can tell them apart in far fewer runs.
+    """
+    state.shots[threat] += 1
+    if not state.dice:
+        return rng.random()
+    return (mix(state.dice, threat << 8 | state.shots[threat]) & 2**53 - 1) / 2**53
+
+
 @jit
 def _advance(self: Any, state: Struct, rng: Random) -> None:
     """Let seconds pass until a shot is legal, or the raid is over."""
@@ -77,7 +90,7 @@ def _advance(self: Any, state: Struct, rng: Random) -> None:
             if not state.alive[threat]:
                 continue
             if state.due[threat] == state.time > 0:
-                if rng.random() < state.kill[threat]:
+                if _roll(state, threat, rng) < state.kill[threat]:
                     state.alive[threat] = False
                     state.left -= 1
                 state.due[threat], state.kill[threat], state.shooter[threat] = 0, 0.0, 0
@@ -110,7 +123,7 @@ class AirDefence(Compiled):
     def __init__(self, threats: int = 8, interceptors: int = 8) -> None:
         for name, value in (("threats", threats), ("interceptors", interceptors)):
             if not 1 <= value <= limits.THREATS:
-                raise Error(f"{name} must be from 1 to {limits.THREATS:,}, not {value}")
+                raise InputError(f"{name} must be from 1 to {limits.THREATS:,}, not {value}")
         self.threats, self.interceptors = int(threats), int(interceptors)
         self.tables, self.spans = tables(), _span_beliefs(threats)
         orders = [*(f"ship {ship} fires at" for ship in range(SHIPS)), "hold for"]
@@ -123,6 +136,8 @@ class AirDefence(Compiled):
             seen=0,  # threats that have appeared; `appears` and `track` of the rest are hidden
             turn=0,  # the threat to decide on, or `seen` when only "wait" is left
             left=threats,
+            dice=0,  # in a redrawn world, the seed of every shot's luck
+            shots=np.zeros(threats, np.int8),  # that have been resolved
             ordering=False,
             over=False,
             stock=np.full(SHIPS, interceptors),
@@ -156,6 +171,7 @@ class AirDefence(Compiled):
 
     def redraw(self, state: Struct, rng: Random) -> None:
         _draw_unseen(self, state, state.time, rng)
+        state.dice = 1 + rng.randrange(2**52)
 
     def view(self, state: Struct, player: int) -> int:
         sight = mix(state.time, (state.seen << 16 | state.turn) << 1 | state.ordering)

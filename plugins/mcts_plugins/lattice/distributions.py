@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mcts_plugins.sorties.tables import is_number, read_csv
-from mcts_server import Document, Error, limits
+from mcts_server import Document, InputError, limits
 from mcts_server.files import read_bytes
 
 _SIZE, _SIGMA = 40, 4.0
@@ -19,17 +19,17 @@ def target_weights(size: int | None, distribution: Any, peaks: Any, sigma: float
         distribution = "gaussian" if shaped else "uniform"
     name = distribution.lower() if isinstance(distribution, str) else None
     if shaped and name != "gaussian":
-        raise Error('peaks and sigma belong to distribution "gaussian"')
+        raise InputError('peaks and sigma belong to distribution "gaussian"')
     if name in ("uniform", "gaussian"):
         size = whole("size", _SIZE if size is None else size, 2, limits.LATTICE_SIZE)
         weights = np.ones((size, size)) if name == "uniform" else _peaked(size, peaks, sigma)
     else:
         weights = _given(distribution)
         if size not in (None, len(weights)):
-            raise Error(f"size is {size}, but the distribution has {len(weights)} rows")
+            raise InputError(f"size is {size}, but the distribution has {len(weights)} rows")
     weights[0, 0] = 0
     if not weights.any():
-        raise Error("the distribution has no weight outside the start, which is cell (0, 0)")
+        raise InputError("the distribution has no weight outside the start, which is cell (0, 0)")
     weights /= weights.max()
     return weights / weights.sum()
 
@@ -37,21 +37,23 @@ def target_weights(size: int | None, distribution: Any, peaks: Any, sigma: float
 def whole(name: str, value: Any, low: int, high: int) -> int:
     """A parameter that must be a whole number in a range."""
     if isinstance(value, bool) or value not in range(low, high + 1):
-        raise Error(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
     return int(value)
 
 
 def _peaked(size: int, peaks: Any, sigma: float | None) -> np.ndarray:
     sigma = _SIGMA if sigma is None else sigma
     if not isinstance(sigma, int | float) or not 0 <= sigma < np.inf:
-        raise Error(f"sigma must be a finite number, not negative, not {sigma!r}")
+        raise InputError(f"sigma must be a finite number, not negative, not {sigma!r}")
     if peaks is None or isinstance(peaks, int):
         count = whole("peaks", 1 if peaks is None else peaks, 1, limits.LATTICE_AGENTS)
         along = size * np.arange(1, count + 1) // (count + 1)
         peaks = np.column_stack([along, size - along])
     centres = np.atleast_2d(_numbers(peaks))
     if centres.shape[1:] != (2,) or not np.isfinite(centres).all():
-        raise Error(f"peaks must be a count, or places such as [[10, 20], [30, 5]], not {peaks!r}")
+        raise InputError(
+            f"peaks must be a count, or places such as [[10, 20], [30, 5]], not {peaks!r}"
+        )
     whole("the number of peaks", len(centres), 1, limits.LATTICE_AGENTS)
     apart = (np.arange(size) - centres[:, :, None] + size / 2) % size - size / 2  # [peak, axis, i]
     squares = apart**2 - (apart**2).min(axis=2, keepdims=True)
@@ -74,16 +76,18 @@ def _given(distribution: Any) -> np.ndarray:
     source = distribution if named else "distribution"
     if weights.ndim != 2 or weights.shape[0] != weights.shape[1]:
         found = f", not {len(weights)} rows of {weights.shape[1]}" if weights.ndim == 2 else ""
-        raise Error(f"{source}: the weights must be a square of numbers, with no headings{found}")
+        raise InputError(
+            f"{source}: the weights must be a square of numbers, with no headings{found}"
+        )
     whole("size", len(weights), 2, limits.LATTICE_SIZE)
     for y, x in np.argwhere(~((weights >= 0) & (weights < np.inf)))[:1]:
-        raise Error(f"{source}: cell ({x}, {y}) has weight {weights[y, x]}; give 0 or more")
+        raise InputError(f"{source}: cell ({x}, {y}) has weight {weights[y, x]}; give 0 or more")
     return weights
 
 
 def _read(path: str) -> np.ndarray:
     if "." not in path and "/" not in path:
-        raise Error(f'distribution must be "uniform", "gaussian" or a CSV file, not {path!r}')
+        raise InputError(f'distribution must be "uniform", "gaussian" or a CSV file, not {path!r}')
     table = read_csv(Document(path, read_bytes(path, limits.LATTICE_BYTES)))
     rows = table.rows
     while rows and not any(map(is_number, rows[0].cells)):  # a title
@@ -91,7 +95,7 @@ def _read(path: str) -> np.ndarray:
     whole(f"{path}: the number of rows", len(rows), 2, limits.LATTICE_SIZE)
     for row in rows:
         if len(row.cells) != len(rows):
-            raise Error(
+            raise InputError(
                 f"{path}, row {row.number}: {len(row.cells)} weights, but there are {len(rows)} "
                 "rows. The weights must be a square, with 0 in every empty cell"
             )

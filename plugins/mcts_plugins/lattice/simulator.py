@@ -9,7 +9,7 @@ import numpy as np
 from mcts_plugins.lattice import walks
 from mcts_plugins.lattice.distributions import target_weights, whole
 from mcts_plugins.lattice.walks import visit, visited
-from mcts_server import Compiled, Error, Struct, jit, limits, mix
+from mcts_server import Compiled, InputError, Struct, jit, limits, mix
 
 _NOWHERE = -1
 _PATIENCE = 200  # steps for each cell, after which the searchers give up
@@ -96,7 +96,7 @@ class Lattice(Compiled):
         targets = whole("targets", targets, 1, limits.LATTICE_AGENTS)
         searchers = whole("searchers", searchers, 1, limits.LATTICE_AGENTS)
         if memory not in (True, False):
-            raise Error(f"memory must be true or false, not {memory!r}")
+            raise InputError(f"memory must be true or false, not {memory!r}")
         grid = target_weights(size, distribution, peaks, sigma)
         self.size, self.memory, self.weights = len(grid), bool(memory), grid.ravel()
         self.lookahead = whole("lookahead", lookahead, 1, limits.LATTICE_SIZE**2)
@@ -118,7 +118,6 @@ class Lattice(Compiled):
             "squares": float(self.weights @ self.weights),  # and of their squares
             "top": 0,  # the first of `ranked` among them
         }
-        self.scratch = Struct(**belief, goal=np.zeros(searchers, np.int64))
         self.blank = Struct(
             **belief,
             trail=0,  # a hash of `visited`
@@ -131,7 +130,9 @@ class Lattice(Compiled):
             targets=np.zeros(targets, np.int64),  # hidden: the cells of the first `left`
             stake=0.0,  # not 0 in a world that stands for every place of the targets at once
         )
-        if not memory:
+        if memory:
+            self.scratch = Struct(**belief, goal=np.zeros(searchers, np.int64))
+        else:
             self.policy = self.estimate = None  # type: ignore[assignment]
         if searchers == 1:
             self.midway = None  # type: ignore[assignment]
@@ -175,7 +176,9 @@ class Lattice(Compiled):
         for move in range(4):
             other = self.beside[state.at[state.turn], move]
             out[count] = move
-            count += default in (-1, move) or (self.weights[other] > 0 and not visited(state, other))
+            count += default in (-1, move) or (
+                self.weights[other] > 0 and not visited(state, other)
+            )
         return count
 
     def apply(self, state: Struct, action: int, rng: Random) -> float:
