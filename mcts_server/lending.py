@@ -84,7 +84,7 @@ class Transcriber:
     """A lender that writes down, a line each, every opening and trajectory of another."""
 
     def __init__(self, lender: Lender) -> None:
-        self.copies = lender.copies
+        self.copies, self.slice_seconds = lender.copies, lender.slice_seconds
         self._lender = lender
         self._text = bytearray()
         self._menus: set[int] = set()  # whose actions have been written once
@@ -116,7 +116,7 @@ class Transcriber:
 class _Playback:
     """A lender that reads a transcript. Jobs depend on the options alone, so they come in order."""
 
-    copies = 1
+    copies, slice_seconds = 1, 0.02
 
     def __init__(self, transcript: Document | None) -> None:
         self._lines = iter(transcript.data.splitlines() if transcript else ())

@@ -105,6 +105,8 @@ def _values(request_type: type, parts: Parts) -> Iterator[tuple[str, Any]]:
 
 def checked(name: str, hint: Any, value: Any) -> Any:
     """A JSON value as the type `hint`, or an error that says why it is not one."""
+    if without_none(hint) is int and isinstance(value, float) and value.is_integer():
+        value = int(value)  # some JSON writers spell every number with a point
     if type(value) is without_none(hint):
         return value
     from pydantic import ValidationError

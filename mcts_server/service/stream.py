@@ -51,6 +51,8 @@ def from_result(result: Result, cutoff: str | None) -> Any:
 class RemoteLender:
     """Sends jobs up the stream, and waits for their trajectories."""
 
+    slice_seconds = 0.25  # of jobs in one round trip: well above the delay of a network
+
     def __init__(self, call: Call, start: Any) -> None:
         self.copies = start.copies or 1
         self._call = call
