@@ -77,3 +77,4 @@ COPIES = 4_096  # of a simulator lent on one stream
 LATTICE_BYTES = 32 * 2**20  # of a file of target weights
 WORKBOOK_ELEMENTS = 2_500_000  # of XML in one workbook; a cell takes two
 COURSES = 100_000  # of action, sampled for an explanation
+EPISODE_FEATURES = 50_000_000  # numbers that training keeps of one episode
