@@ -105,10 +105,10 @@ def peer(seconds=60):
 
 
 def shares():
-    print("kind, 40 x 160, 3 s: greedy | tree alone | tree's start | improved | bound")
+    print("kind, 40 x 160, no budget given: greedy | tree alone | tree's start | improved | bound")
     for kind in KINDS:
         files = instance(kind, 40, 160, seed=101)
-        alone, both = run(files, 3, improve=False), run(files, 3)
+        alone, both = run(files, improve=False), run(files)
         keys = ("tree_value", "value", "upper_bound")
         values = (both["greedy_value"], alone["value"], *map(both.get, keys))
         print(kind, *(f"{value:.1f}" for value in values), sep=" | ")

@@ -124,10 +124,11 @@ def _coverage(page: Page, account: Account) -> None:
 
 
 def _gantt(page: Page, account: Account) -> None:
-    problem, sorties = account.problem, account.result["sorties"]
+    problem = account.problem
+    sorties: list[dict[str, Any]] = account.result["sorties"]
     site = {name: number for number, name in enumerate(problem.sites)}
     flights, visits, names, resets, turnarounds = [], [], [], [], []
-    for sortie, following in pairwise([*sorties, {}]):
+    for sortie, following in zip(sorties, [*sorties[1:], {}], strict=False):
         row, to, land = account.platform[sortie["platform"]], site[sortie["to"]], sortie["land"]
         flights.append((row, sortie["takeoff"], land))
         visits += [(row, visit["arrive"], visit["depart"]) for visit in sortie["visits"]]

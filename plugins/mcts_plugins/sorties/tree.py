@@ -14,8 +14,8 @@ Run = tuple[float, tuple[int, ...]]
 
 _NO_RUN: Run = (-1.0, ())
 _FIRST_DESCENT = 128  # iterations
-_FEWEST, _MOST = 32, 500  # iterations of one search
-_PER_DECISION = 250  # iterations, in the longest descents
+_FEWEST, _MOST = 32, 2000  # iterations of one search
+_PER_DECISION = 1000  # iterations, in the longest descents
 
 
 def greedy(sim: Assignments) -> Run:
