@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mcts_server.errors import LimitError as LimitError
     from mcts_server.errors import SimulatorError as SimulatorError
     from mcts_server.errors import unknown as unknown
+    from mcts_server.files import read_bytes as read_bytes
     from mcts_server.files import write_atomically as write_atomically
     from mcts_server.hooks import hookimpl as hookimpl
     from mcts_server.options import Options as Options
@@ -54,6 +55,7 @@ _HOMES = {
     "jit": "engine.native",
     "load_simulator": "registry",
     "mix": "engine.rng",
+    "read_bytes": "files",
     "search": "engine.search",
     "unknown": "errors",
     "write_atomically": "files",

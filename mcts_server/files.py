@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from pathlib import Path
 
 from mcts_server.errors import InputError, LimitError
@@ -33,6 +34,8 @@ def write_atomically(path: str | Path, data: bytes | str) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with open(draft, "xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())

@@ -30,6 +30,12 @@ def _spread(tree: Any, player: int) -> float:
 
 
 @jit(inline=True)
+def _novelty(tree: Any) -> float:
+    """The share of walks that have found a new state."""
+    return min(1.0, tree.node_count / (tree.edges[0].visits + 1))
+
+
+@jit(inline=True)
 def _bonuses(tree: Any, node: Any, root: bool) -> tuple[float, float]:
     """An action's exploration bonus is the first over √visits, plus the second over visits."""
     if tree.algorithm != AUTO:
@@ -38,11 +44,12 @@ def _bonuses(tree: Any, node: Any, root: bool) -> tuple[float, float]:
     urge = tree.exploration * np.sqrt(np.float32(2) * np.sqrt(np.float32(node.visits)))
     if tree.players > 1:
         weight = _CONTESTED
-    elif tree.scripted or node.pending:
+    elif tree.scripted:
         weight = _FOCUSED * (1 + root)
+    elif node.pending:
+        weight = _FOCUSED / 2
     else:  # exploring costs these back-ups nothing, so do more as walks stop finding new states
-        idle = max(0.0, 1.0 - tree.node_count / (tree.edges[0].visits + 1))
-        weight = _OPEN * (1 + root + 2 * idle)
+        weight = _OPEN * (3 + root - 2 * _novelty(tree))
     return urge * weight, urge * _RETRY
 
 
@@ -103,6 +110,8 @@ def appraise(tree: Any, index: int) -> float:
         tried += edges[e].visits > 0
     base = edges[node.first].mean if node.advised and edges[node.first].visits else total / visits
     noise = _SCEPTICISM * squares / (visits - tried + 1)
+    if tree.shared and not tree.scripted:  # known states have better values than their returns
+        noise *= 4 * _novelty(tree)
     gain = 0.0
     for e in range(node.first, node.first + node.count):
         lead = edges[e].mean - base

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from mcts_plugins.sorties.tables import is_number, read_csv
-from mcts_server import Document, InputError, limits
-from mcts_server.files import read_bytes
+from mcts_server import Document, InputError, limits, read_bytes
 
 _SIZE, _SIGMA = 40, 4.0
 
