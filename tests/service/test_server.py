@@ -24,7 +24,7 @@ FOREVER = 10**7
 
 @pytest.fixture(scope="module")
 def small():
-    limits = ["--max-queue=2", "--max-seconds=2", "--grace-seconds=0.5", "--max-memory-mib=250"]
+    limits = ["--max-seconds=2", "--grace-seconds=0.5", "--max-memory-mib=250"]
     with light_server(*limits) as running:
         yield running
 
@@ -50,31 +50,33 @@ def health(address):
     return reply.ServingStatus.Name(reply.status)
 
 
-def occupy(pool, client, iterations=FOREVER):
+def occupy(pool, client):
     """Start a long call. Returns its future once it is running, and an event that stops it."""
     running, release = threading.Event(), threading.Event()
 
     def watch(progress):
         running.set()
-        return release.is_set()
+        return release.is_set() or progress.seconds > 60
 
-    future = pool.submit(client.run, "count", iterations=iterations, watch=watch)
+    future = pool.submit(client.run, "count", iterations=FOREVER, watch=watch)
     assert running.wait(30)
     return future, release
 
 
-def test_a_full_queue_is_resource_exhausted_and_the_client_tries_again(small, client):
-    since = len(log_of(small))
-    with ThreadPoolExecutor() as pool, grpc.insecure_channel(small.address) as channel:
+def test_a_full_queue_is_resource_exhausted_and_the_client_tries_again():
+    with (
+        light_server("--max-queue=2") as small,
+        Client(small.address) as client,
+        ThreadPoolExecutor() as pool,
+        grpc.insecure_channel(small.address) as channel,
+    ):
         first, release = occupy(pool, client)
         calls = [counting(channel, 1) for _ in range(3)]
         refused = eventually(lambda: next((call for call in calls if call.done()), None))
         assert refused.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
         assert health(small.address) == "SERVING"
         patient = pool.submit(client.run, "count", iterations=3)
-        eventually(
-            lambda: [e["status"] for e in log_of(small)[since:]].count("RESOURCE_EXHAUSTED") > 1
-        )
+        eventually(lambda: [e.get("status") for e in log_of(small)].count("RESOURCE_EXHAUSTED") > 1)
         release.set()
         assert first.result()["cutoff"] == "cancel"
         assert patient.result()["iterations"] == 3
