@@ -10,60 +10,58 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.engine.native import Struct
 from mcts_server.engine.rng import Rng, mix, reseed
-from mcts_server.errors import SimulatorError
+from mcts_server.errors import LimitError, SimulatorError, endless
 from mcts_server.learning.lookahead import greedy_policy
 from mcts_server.learning.moves import Moves, moves_of
+from mcts_server.simulators import lookahead
 
 NOBODY, FIRST_PLAYER, EVERYBODY = 0, 1, -1  # whom the network plays for, as bits
-_NEGLIGIBLE = 1e-3  # a discounted run is followed until this little of its weight is left
 
 
 class Player:
     """Plays episodes of a simulator that has a network attached. `episode` holds the last one."""
 
-    def __init__(self, sim: Any, teacher: Callable[..., Any] | None) -> None:
+    def __init__(self, sim: Any, teacher: Callable[..., Any]) -> None:
         self.sim, self._rng = sim, Rng()
         self._play = _playing(moves_of(sim), greedy_policy(sim), teacher)
-        self._horizon = getattr(sim, "horizon", None)
-        if self._horizon is None and 0 <= (discount := sim.learned.discount) < 1:
-            self._horizon = math.ceil(math.log(_NEGLIGIBLE, max(discount, _NEGLIGIBLE)))
+        self._horizon = lookahead(sim)[1] or -1
         self._make_room(64)
 
     def _make_room(self, steps: int) -> None:
         learned = self.sim.learned
+        if steps * learned.feature_count > limits.EPISODE_FEATURES:
+            raise LimitError(
+                f"an episode has too many steps for its {learned.feature_count:,} features: "
+                f"training keeps at most {limits.EPISODE_FEATURES:,} numbers of one"
+            )
         self.episode = Struct.view(
             room=np.zeros(learned.state_words, np.int64),
             steps=0,
             cut_short=False,  # if so, the features of the state reached follow the last step's
             features=np.zeros((steps + 1, learned.feature_count)),  # before each step
-            rewards=np.zeros((steps, learned.net.widths[-1])),
+            rewards=np.zeros((steps, learned.players)),
             discounts=np.zeros(steps),
             explored=np.zeros(steps, bool),
         )
 
     def play(self, seed: int, seats: int, explore: float = 0.0) -> float:
         """The first player's return, with the network in `seats` and the teacher in the rest."""
-        horizon = self._horizon or -1
         while True:
             total, ended = self._play(
-                self.sim, self.episode, self._rng, seed, seats, explore, horizon
+                self.sim, self.episode, self._rng, seed, seats, explore, self._horizon
             )
             if not math.isfinite(total):
                 raise SimulatorError("a reward is not a finite number")
             if ended:
                 return total
-            if self._horizon is None and self.episode.steps >= limits.STEPS:
-                raise SimulatorError(
-                    f"an episode has not ended after {limits.STEPS:,} steps: "
-                    "give the simulator a horizon or a discount"
-                )
+            if self._horizon < 0 and self.episode.steps >= limits.STEPS:
+                raise endless()
             self._make_room(2 * self.episode.steps)
 
 
 @cache
 def _playing(moves: Moves, learned: Any, teacher: Any) -> Callable[..., tuple[float, bool]]:
     finish, start, _, actions, step, mover, pending, encode = moves
-    taught = teacher is not None
 
     @finish
     def play(
@@ -82,13 +80,12 @@ def _playing(moves: Moves, learned: Any, teacher: Any) -> Callable[..., tuple[fl
                 ended, episode.cut_short = horizon == 0, sim.learned.discount < 1
                 break
             explored = len(options) > 1 and rng.random() < explore
-            if seats >> mover(sim, state) & 1 and not explored:
+            if explored:
+                action = options[rng.randrange(len(options))]
+            elif seats >> mover(sim, state) & 1:
                 action = learned(sim, state, rng)
             else:
-                action = options[rng.randrange(len(options))]
-                if taught:  # noqa: SIM102 (numba drops a branch only on a plain constant)
-                    if not explored:
-                        action = teacher(sim, state, rng)
+                action = teacher(sim, state, rng)
             reseed(rng, mix(seed, t))
             state = step(sim, state, action, rng, rewards[t])
             timed = not pending(sim, state)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from random import Random
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.native import Struct, jit
 from mcts_server.engine.rng import Rng, mix, reseed, stratify
 from mcts_server.errors import SimulatorError
-from mcts_server.learning.moves import Moves, moves_of
+from mcts_server.learning.moves import Moves, moves_of, named_policy
 from mcts_server.learning.network import evaluate
+from mcts_server.simulators import lookahead
 
 _BLIND = (
-    "this simulator hides part of its state and has no `resample` (compiled: `redraw`), so a learned "
-    "policy could look ahead only by cheating: add one, or use the model in a search"
+    "this simulator hides part of its state and has no `resample` (compiled: `redraw`), so a "
+    "learned policy could look ahead only by cheating: add one, or use the model in a search"
 )
 
 
@@ -26,29 +28,32 @@ def can_look_ahead(sim: Any) -> bool:
     return hasattr(sim, "resample") or not hasattr(sim, "observe")
 
 
-def attach(sim: Any, net: Struct, feature_count: int) -> Any:
+def attach(sim: Any, net: Struct, feature_count: int, samples: int) -> Any:
     """`sim` with `net` as its value, and with the policy "learned".
 
     That becomes its default action too, which a search tries first; the old one is "scripted".
     """
     compiled, players = isinstance(sim, Compiled), int(net.widths[-1])
-    learned = Struct.view(
+    learned = (Struct.view if compiled else SimpleNamespace)(
         net=net,
+        players=players,
+        samples=samples,
         feature_count=feature_count,
-        discount=float(getattr(sim, "discount", 1.0)),
+        discount=lookahead(sim)[0],
+        honest=can_look_ahead(sim),
         hides=hasattr(sim, "resample"),
         state_words=len(sim.blank.words) if compiled else 0,
         max_actions=sim.max_actions if compiled else 0,
     )
-    values, policy = _functions(moves_of(sim), can_look_ahead(sim))
+    values, policy = _functions(moves_of(sim))
     if not compiled:
         return Valued(sim, learned, values, policy)
     return sim.using(
         learned=learned,
         estimate=_estimate(values, players),
-        policy=policy if can_look_ahead(sim) else sim.method("policy"),
+        policy=policy if learned.honest else sim.method("policy"),
         policies={
-            "scripted": sim.method("policy") or uniform_policy(moves_of(sim)),
+            "scripted": named_policy(sim, "default"),
             **sim.policies,
             "learned": policy,
         },
@@ -57,26 +62,26 @@ def attach(sim: Any, net: Struct, feature_count: int) -> Any:
 
 def greedy_policy(sim: Any) -> Callable[..., Any]:
     """The policy "learned" of an attached simulator, to go with `moves_of`."""
-    return _functions(moves_of(sim), can_look_ahead(sim))[1]
+    return _functions(moves_of(sim))[1]
 
 
 class Valued:
     """A plain simulator with a learned `value`."""
 
-    def __init__(self, sim: Any, learned: Struct, values: Any, policy: Any) -> None:
+    def __init__(self, sim: Any, learned: Any, values: Any, policy: Any) -> None:
         self.unwrapped = sim.unwrapped if isinstance(sim, Valued) else sim
         self.learned, self._values, self._policy = learned, values, policy
-        scripted = getattr(sim, "default_action", None) or partial(
-            uniform_policy(moves_of(sim)), sim
-        )
+        scripted = partial(named_policy(sim, "default"), sim)
         self.policies = {"scripted": scripted, **getattr(sim, "policies", {}), "learned": self._act}
-        if can_look_ahead(sim):
+        if learned.honest:
             self.default_action = self._act
 
     def __getattr__(self, name: str) -> Any:
-        if name == "unwrapped":  # while being copied
-            raise AttributeError(name)
         return getattr(self.unwrapped, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        learned = self.learned
+        return attach, (self.unwrapped, learned.net, learned.feature_count, learned.samples)
 
     def value(self, state: Any) -> Any:
         values = self._values(self, state).tolist()
@@ -92,32 +97,32 @@ def _position(rng: Any) -> int:
 
 
 @cache
-def _functions(moves: Moves, honest: bool) -> tuple[Callable[..., Any], Callable[..., Any]]:
+def _functions(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
     finish, _, imagine, actions, step, mover, pending, encode = moves
 
     @finish
     def values(sim: Any, state: Any) -> np.ndarray:
         features = np.zeros(sim.learned.feature_count)
         encode(sim, state, features)
-        out = np.empty(sim.learned.net.widths[-1])
+        out = np.empty(sim.learned.players)
         evaluate(sim.learned.net, features, out)
         return out
 
     @finish
     def policy(sim: Any, state: Any, rng: Any) -> Any:
         """The action with the best reward plus value after it. All meet the same luck."""
-        if not honest:
+        if not sim.learned.honest:
             raise SimulatorError(_BLIND)
         options, player = actions(sim, state), mover(sim, state)
         if len(options) == 1:
             return options[0]
         room = np.empty(sim.learned.state_words, np.int64)
-        rewards = np.empty(sim.learned.net.widths[-1])
+        rewards = np.empty(sim.learned.players)
         seed = int(rng.random() * 2.0**53)
         choice, best = 0, -np.inf
         for option in range(len(options)):
             mean = 0.0
-            for sample in range(sim.learned.net.samples):
+            for sample in range(sim.learned.samples):
                 stratify(rng, seed, sample)
                 world = imagine(sim, state, room, rng)
                 stratify(rng, seed + 1, sample)
@@ -146,15 +151,3 @@ def _estimate(values: Any, players: int) -> Any:
         return to_fixed_tuple(values(sim, state), players)
 
     return jit(each if players > 1 else one)
-
-
-@cache
-def uniform_policy(moves: Moves) -> Callable[..., Any]:
-    actions = moves.actions
-
-    @moves.finish
-    def uniform(sim: Any, state: Any, rng: Any) -> Any:
-        options = actions(sim, state)
-        return options[rng.randrange(len(options))]
-
-    return uniform

@@ -21,7 +21,7 @@ from mcts_server.learning.network import blank_network
 from mcts_server.learning.settings import Settings
 
 _FORMAT, _VERSION = "mcts-server model", 1
-_ARRAYS = ("weights", "centre", "gain")
+_ARRAYS = {"weights": "<f4", "centre": "<f8", "gain": "<f8", "moments": "<f4"}
 _MOST_VALUES = 100_000  # JSON values in a file, since each costs far more in memory than on disk
 
 
@@ -74,7 +74,7 @@ class Model:
                 f"player(s), but this {self.simulator} gives {inputs} for {players}: use the "
                 f"parameters that it was trained with ({trained}), or train it again"
             )
-        return lookahead.attach(sim, self.net, count)
+        return lookahead.attach(sim, self.net, count, self.settings.samples)
 
     def summary(self) -> str:
         """How well it plays, in a sentence."""
@@ -103,8 +103,11 @@ class Model:
         whole = {"format": _FORMAT, "version": _VERSION, "checksum": _checksum(content), **content}
         write_atomically(path, json.dumps(whole, indent=1) + "\n")
 
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self if name == "moments" else self.net, name) for name in _ARRAYS}
+
     def _content(self) -> dict[str, Any]:
-        arrays = {name: getattr(self.net, name) for name in _ARRAYS} | {"moments": self.moments}
+        arrays = {k: a.astype(_ARRAYS[k]).tobytes() for k, a in self._arrays().items()}
         return {
             "simulator": self.simulator,
             "parameters": self.parameters,
@@ -118,7 +121,7 @@ class Model:
             "players": int(self.net.widths[-1]),
             "offset": self.net.offset,
             "scale": self.net.scale,
-            **{k: base64.b64encode(a.tobytes()).decode() for k, a in arrays.items()},
+            **{k: base64.b64encode(data).decode() for k, data in arrays.items()},
         }
 
 
@@ -160,16 +163,16 @@ def _rebuild(content: dict[str, Any], source: str) -> Model:
         raise ValueError("it has no inputs or no outputs")
     model = blank_model(str(content["simulator"]), Settings(**content["settings"]), inputs, players)
     model.net.offset, model.net.scale = float(content["offset"]), float(content["scale"])
-    arrays = {name: getattr(model.net, name) for name in _ARRAYS} | {"moments": model.moments}
+    arrays = model._arrays()
     for name, array in arrays.items():
-        array[...] = np.frombuffer(base64.b64decode(content[name]), array.dtype).reshape(
+        array[...] = np.frombuffer(base64.b64decode(content[name]), _ARRAYS[name]).reshape(
             array.shape
         )
     if not all(np.isfinite(a).all() for a in (*arrays.values(), model.net.offset, model.net.scale)):
         raise ValueError("some of its numbers are not finite")
     model.parameters, model.source = dict(content["parameters"]), source
     model.episodes, model.updates = int(content["episodes"]), int(content["updates"])
-    model.plays = bool(content.get("plays", True))
+    model.plays = bool(content["plays"])
     model.teacher = content["teacher"] and Point(**content["teacher"])
     model.curve = [Point(**point) for point in content["curve"]]
     return model

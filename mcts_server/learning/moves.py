@@ -39,18 +39,30 @@ def moves_of(sim: Any) -> Moves:
     return _compiled(sim.players, *map(sim.method, names))
 
 
-def named_policy(sim: Any, name: str) -> Function | None:
-    """A policy `(simulator, state, rng) -> action` to go with `moves_of`; None acts at random."""
+def named_policy(sim: Any, name: str) -> Function:
+    """A policy `(simulator, state, rng) -> action`, to go with `moves_of`."""
     compiled = isinstance(sim, Compiled)
     default = sim.method("policy") if compiled else getattr(sim, "default_action", None)
     policies = {"default": default, "random": None, **getattr(sim, "policies", {})}
     if name not in policies:
         raise unknown("teacher", name, policies)
     if (policy := policies[name]) is None:
-        return None
+        return _uniform(moves_of(sim))
     if compiled:
         return policy if hasattr(policy, "py_func") else jit(policy)
     return lambda _, state, rng: policy(state, rng)
+
+
+@cache
+def _uniform(moves: Moves) -> Function:
+    actions = moves.actions
+
+    @moves.finish
+    def uniform(sim: Any, state: Any, rng: Any) -> Any:
+        options = actions(sim, state)
+        return options[rng.randrange(len(options))]
+
+    return uniform
 
 
 def vector(sim: Any, state: Any, count: int | None = None) -> np.ndarray:

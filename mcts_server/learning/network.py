@@ -30,7 +30,6 @@ def blank_network(settings: Settings, inputs: int, players: int) -> Struct:
         shared=len(settings.shared),
         classic=settings.classic,
         bounded=settings.bounds is not None,
-        samples=settings.samples,
         # Layer l has a row for each of its inputs from `first[l]` on, and then one of biases.
         first=first,
         weights=np.zeros((first[-1], max(widths[1:])), np.float32),
@@ -177,7 +176,7 @@ def add_episode(net: Struct, episode: Struct, trace_decay: float, change: np.nda
             else:
                 trace[player] = difference + trace_decay * episode.discounts[t] * trace[player]
                 squares += difference**2
-            # Without the sigmoid's own slope the loss is cross-entropy, which is keener near 0 and 1.
+            # Without the sigmoid's slope the loss is cross-entropy, which is keener near 0 and 1.
             flattening = output * (1 - output) if net.classic and net.bounded else 1.0
             slopes[-1, rows, player] = trace[player] / net.scale * flattening
         if not episode.explored[t]:

@@ -31,6 +31,7 @@ class Settings:
 
     seed: int
     teacher_episodes: int  # the teacher plays these first ones, and the network the rest
+    batch: int  # episodes to one change of the weights
     episodes: int = 10_000
     teacher: str = "default"  # "default", "random" or a name in the simulator's `policies`
     network: str = "default"
@@ -40,7 +41,6 @@ class Settings:
     trace_decay: float = 0.5  # λ
     rate: float = 0.004  # α
     explore: float = 0.3  # the share of random actions at first; it falls to nothing
-    batch: int = 16  # episodes to one change of the weights
     samples: int = 16  # outcomes of each action that the learned policy averages
 
     def __post_init__(self) -> None:
@@ -96,4 +96,5 @@ def settle(sim: Any, given: Mapping[str, Any], compiled: bool) -> Settings:
     chosen |= {**getattr(sim, "training", {}), **given}
     check_names(chosen)
     episodes = _whole("episodes", chosen.get("episodes", Settings.episodes), *_WHOLE["episodes"])
-    return Settings(**{"teacher_episodes": episodes // 20, **chosen})
+    batch = min(1 + episodes // 2000, 16)  # a short training needs all the changes it can get
+    return Settings(**{"teacher_episodes": episodes // 20, "batch": batch, **chosen})

@@ -97,7 +97,8 @@ def _reopen(model: Model, given: Mapping[str, Any]) -> Model:
     for name in sorted(given.keys() - {"episodes"}):
         if getattr(settings, name) != (kept := getattr(model.settings, name)):
             raise InputError(
-                f"{model.source} was trained with {name} {kept}: only episodes can change on resuming"
+                f"{model.source} was trained with {name} {kept}: on resuming, only episodes "
+                "can change"
             )
     if settings.episodes < model.episodes:
         raise InputError(

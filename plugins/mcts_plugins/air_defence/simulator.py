@@ -24,7 +24,8 @@ from mcts_server import Compiled, InputError, Struct, jit, limits, mix
 
 _BOOKING = 2 ** (2 * ILLUMINATION - 1) - 1  # the seconds too close to one intercept, as bits
 _MEMO_THREATS = 8
-_RAID = {"samples": 1, "bounds": (0.0, 1.0)}  # an order has no luck in it, and survival is 0 or 1
+# An order has no luck in it, survival is 0 or 1, and a raid has some hundred orders to stray in.
+_RAID = {"samples": 1, "bounds": (0.0, 1.0), "explore": 0.03}
 
 
 @jit
@@ -118,7 +119,7 @@ class AirDefence(Compiled):
         {name: getattr(baselines, name) for name in ("heuristic", "random", "threshold")}
     )
     encode = features.by_threat
-    training = MappingProxyType({**_RAID, "explore": 0.03})
+    training = MappingProxyType({**_RAID, "episodes": 360_000, "shared": (48,), "trace_decay": 0.3})
 
     def __init__(self, threats: int = 8, interceptors: int = 8) -> None:
         for name, value in (("threats", threats), ("interceptors", interceptors)):
@@ -157,7 +158,7 @@ class AirDefence(Compiled):
         return self.using(
             encode=features.by_pair,
             feature_count=max(self.threats, _MEMO_THREATS) * SHIPS * features.PAIR,
-            training={**_RAID, "episodes": 200_000},
+            training=_RAID,
         )
 
     def curriculum(self) -> list["AirDefence"]:

@@ -64,9 +64,9 @@ def nearest(self: Any, state: Struct, cell: int, floor: float) -> int:
         if self.offsets[i, 2] > reach:
             break
         other = (y - size * (y >= size)) * size + x - size * (x >= size)
-        if self.weights[other] >= floor and self.weights[other] > best:
-            if not visited(state, other):
-                goal, best, reach = other, self.weights[other], self.offsets[i, 2]
+        weight = self.weights[other]
+        if weight >= floor and weight > best and not visited(state, other):
+            goal, best, reach = other, weight, self.offsets[i, 2]
     return goal
 
 

@@ -1,0 +1,101 @@
+"""Survival in naval air defence: baselines, learned policies, and search.
+
+With no argument this measures the stored model. `train` first trains both networks afresh, and
+`search` measures the two searches.
+"""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcts_plugins.air_defence import AirDefence
+from mcts_server import Rng, search
+from mcts_server.engine.playouts import playouts
+from mcts_server.learning import Model, load_model, train
+
+STORED = Path(__file__).parents[1] / "examples/models/air_defence.json"
+THREATS = (1, 2, 4, 8)
+TARGETS = {
+    "heuristic": (98.43, 94.67, 78.73, 32.95),
+    "random": (77.39, 56.99, 26.12, 2.55),
+    "threshold": (98.43, 96.16, 87.61, 48.71),
+    "default": (98, 96, 90, 66),
+    "memo": (99.1, 76.6, 45.7, 2.7),  # what the memo found, in its own simulator
+}
+BUDGET = 0.02  # seconds of CPU for a decision
+_SAMPLES = 64
+
+
+def row(name: str, episodes: int, model: Model | None = None) -> None:
+    sims = [model.attach(AirDefence(n)) if model else AirDefence(n) for n in THREATS]
+    policy = "learned" if model else name
+    found = [playouts(sim, np.arange(episodes), policy=policy).returns.mean() for sim in sims]
+    cells = (f"{100 * f:.2f} ({t})" for f, t in zip(found, TARGETS[name], strict=True))
+    print(f"{name:10}{'  '.join(cells)}  per cent (target), {episodes:,} raids each", flush=True)
+
+
+def searched_raid(sim: Any, judge: Any, iterations: int, seed: int) -> tuple[float, float, int]:
+    """Survival less its luck, and the CPU time and number of the decisions.
+
+    Luck is how far each second's outcome lifted the judge's value above its mean over outcomes.
+    Whatever the judge, its mean is zero; a good judge takes most of the noise away with it.
+    """
+    rng, spare = Rng(seed), Rng(~seed)
+
+    def wait(state: Any, rng: Rng) -> tuple[Any, float]:
+        state, reward = judge.step(state, "wait", rng)
+        return state, reward if state.over else judge.value(state)
+
+    state = sim.initial_state(rng)
+    luck = judge.value(state) - np.mean(
+        [judge.value(sim.initial_state(spare)) for _ in range(_SAMPLES)]
+    )
+    seconds, decisions = 0.0, 0
+    while not state.over:
+        started = time.process_time()
+        orders = search(sim, state=state, iterations=iterations, seed=spare.getrandbits(53)).action
+        seconds, decisions = seconds + time.process_time() - started, decisions + 1
+        for order in orders[:-1]:
+            state, _ = sim.step(state, order, rng)
+        luck -= np.mean([wait(sim.resample(state, spare), spare)[1] for _ in range(_SAMPLES)])
+        state, value = wait(state, rng)
+        luck += value
+    return value - luck, seconds, decisions
+
+
+def searches(raids: int) -> None:
+    judge = load_model(STORED).attach(plain := AirDefence())
+    for name, sim, target in (("search", plain, 58), ("search with the model", judge, 72)):
+        pilot = [searched_raid(sim, judge, 3000, 10**6 + seed) for seed in range(6)][1:]
+        _, seconds, decisions = np.sum(pilot, axis=0)
+        iterations = int(3000 * BUDGET * decisions / seconds)
+        found = np.array([searched_raid(sim, judge, iterations, seed) for seed in range(raids)])
+        survival, (_, seconds, decisions) = 100 * found[:, 0], found.sum(axis=0)
+        print(
+            f"{name}: {survival.mean():.1f} ± {1.96 * survival.std() / raids**0.5:.1f} per cent "
+            f"(target {target}); {raids} raids, {iterations:,} iterations and "
+            f"{1000 * seconds / decisions:.1f} ms a decision",
+            flush=True,
+        )
+
+
+def main(part: str = "", raids: str = "200") -> None:
+    if part == "search":
+        searches(int(raids))
+    elif part == "train":
+        for network in ("default", "memo"):
+            started = time.process_time()
+            model = train(AirDefence(), network=network, seed=1)
+            print(f"{network} network: {time.process_time() - started:.0f} s (target 300)")
+            row(network, 20_000, model)
+    else:
+        for policy in AirDefence.policies:
+            row(policy, 200_000)
+        row("default", 20_000, load_model(STORED))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
