@@ -88,7 +88,8 @@ def latin_hypercube(factors: Sequence[Factor], count: int, seed: int) -> list[Po
     """`count` points, one in the middle of each of `count` equal slices of every factor."""
     points: list[Point] = [{} for _ in range(count)]
     for number, f in enumerate(factors):
-        order = np.argsort(seeds(seed, _DESIGN, number * count, (number + 1) * count))
+        draws = seeds(seed, _DESIGN, number * count, (number + 1) * count)
+        order = np.argsort(draws) if number else np.arange(count)  # listed by the first factor
         for point, place in zip(points, order.tolist(), strict=True):
             point[f.name] = _value(f, (place + 0.5) / count)
     return list({repr(point): point for point in points}.values())

@@ -100,11 +100,18 @@ class Results:
         name = self.study.contenders[self.leader].name
         effects = [effect for effect in self.effects if effect.policy == name]
         clear = [e for e in effects if e.change.low > 0 or e.change.high < 0]
+        lead = self._verdict(name)
+        upsets = Counter(
+            r.cells[r.best].policy for r in self.rows if r.clear and r.best != self.leader
+        )
+        for rival, count in upsets.most_common(1):
+            lead += f", though {rival} is clearly best at {count:,} of them"
         if not clear:
-            unmoved = "; no parameter clearly changes its return" if effects else ""
-            return f"{self._verdict(name)}{unmoved}."
+            return lead + (
+                f"; no parameter clearly changes the return of {name}." if effects else "."
+            )
         top = max(clear, key=lambda effect: abs(effect.change.mean))
-        return f"{self._verdict(name)}; taking {top.words} changes its return by {top.change:+}."
+        return f"{lead}; taking {top.words} changes the return of {name} by {top.change:+}."
 
     def _verdict(self, name: str) -> str:
         names, count = [contender.name for contender in self.study.contenders], len(self.rows)
@@ -121,7 +128,7 @@ class Results:
         if gain.low > 0:
             return f"{scope} policy {name} gains most over {names[0]}: {gain:+}"
         verdict = "is best" if gain.high < 0 else "is not clearly beaten"
-        return f"{scope} baseline {names[0]} {verdict}, with {names[number]} at {gain:+}"
+        return f"{scope} baseline {names[0]} {verdict}: {names[number]} differs by {gain:+}"
 
     def table(self) -> list[dict[str, Any]]:
         """One record for each policy at each point."""

@@ -157,8 +157,8 @@ def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     if len(contenders) > 1:
         page.heading("The best policy")
         caption = (
-            f"The policy with the highest return, and its gain over {contenders[0].name}. "
-            "Pale marks are too close to call."
+            "The policy with the highest return. Pale marks are too close to call. Any figure in a "
+            f"square is its gain over {contenders[0].name}."
         )
         widest = max(abs(cell.gain.mean) for row in rows for cell in row.cells if cell.gain)
         places = max(0, 1 - math.floor(math.log10(widest or 1)))
