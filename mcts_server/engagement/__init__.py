@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from mcts_server.engagement.combat import SPENT as SPENT
     from mcts_server.engagement.combat import advance as advance
     from mcts_server.engagement.combat import apart as apart
-    from mcts_server.engagement.combat import chance as chance
-    from mcts_server.engagement.combat import effect_of as effect_of
     from mcts_server.engagement.combat import hide as hide
     from mcts_server.engagement.combat import is_over as is_over
     from mcts_server.engagement.combat import score as score
@@ -49,8 +47,6 @@ _MODULES = {
         "SPENT",
         "advance",
         "apart",
-        "chance",
-        "effect_of",
         "hide",
         "is_over",
         "score",

@@ -314,15 +314,15 @@ def _run_leg(f: Struct, state: Struct, work: Struct, end: float, rng: Any) -> in
             events |= SPENT
     for number in range(len(work.plans)):
         entity, plan = state.entities[number], work.plans[number]
-        if plan.doomed:
-            entity.alive, state.story, events = False, mix(state.story, number), events | DEATH
-            state.friends -= number < f.own
-            state.enemies -= number >= f.own
-        elif entity.alive and plan.speed > 0 and entity.target < 0:
+        if entity.alive and plan.speed > 0 and entity.target < 0:
             _follow(f, state, number, seconds)
         elif entity.alive and plan.speed > 0:
             entity.x += plan.vx * min(seconds, plan.stop)
             entity.y += plan.vy * min(seconds, plan.stop)
+        if plan.doomed:
+            entity.alive, state.story, events = False, mix(state.story, number), events | DEATH
+            state.friends -= number < f.own
+            state.enemies -= number >= f.own
     for number in range(len(work.plans)):
         entity = state.entities[number]
         if entity.alive and not entity.seen and _watched(f, state, number):

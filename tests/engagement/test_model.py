@@ -162,12 +162,15 @@ def test_the_sampler_together_keeps_a_group_close():
 def test_in_mid_run_the_observation_holds_nothing_of_the_hidden():
     decoy = replace(RAIDER, id="Decoy", y=-600, weapons=[], sensor_range=0, route=[Waypoint(0, 0)])
     route, box = [Waypoint(0, 0)], Box(-500, -3000, 500, -1500)  # it sees Guard from part of this
-    sim = Engagement(Scenario([GUARD, decoy, replace(RAIDER, route=route, box=box)]), closes=True)
+    reds = decoy, replace(decoy, id="Far", y=790, route=()), replace(RAIDER, route=route, box=box)
+    sim = Engagement(Scenario([GUARD, *reds]), closes=True)
     starts = [sim.initial_state(Random(seed)) for seed in range(10)]
     truths = [sim.step(state, Order("Guard"), Random(4))[0] for state in starts]
-    assert all(state.time > 50 and state.enemies == 1 for state in truths)
+    assert all(50 < state.time < 300 and state.enemies == 2 for state in truths)
     assert {bool(state.entities["seen"][0]) for state in truths} == {True, False}
-    assert len({sim.observe(state, 0) for state in truths}) == 1
+    seen = np.array([sim.observe(state, 0).entities for state in truths])
+    for name in seen.dtype.names:  # to within the distance covered in the model's grain of time
+        assert np.ptp(seen[name].astype(float), axis=0).max() < 0.1
 
 
 # Baselines

@@ -148,3 +148,11 @@ def test_isuct_leaves_the_priority_list_against_a_crowd(rollout):
 def test_a_bad_parameter_is_named(name, parameters):
     with pytest.raises(Error, match=next(iter(parameters))):
         load_simulator(name, **parameters)
+
+
+def test_the_full_kspo_tree_of_skirmish_has_the_reports_648_leaves():
+    sim = load_simulator("skirmish")
+    level = search(sim, algorithm="kspo", k=3, iterations=20_000, seed=1).tree.worlds
+    for _ in range(2):
+        level = [w for node in level for o in node.options for w in node.after(o.action).worlds]
+    assert sum(min(option.visits, 3) for node in level for option in node.options) == 648
