@@ -52,11 +52,7 @@ def attach(sim: Any, net: Struct, feature_count: int, samples: int) -> Any:
         learned=learned,
         estimate=_estimate(values, players),
         policy=policy if learned.honest else sim.method("policy"),
-        policies={
-            "scripted": named_policy(sim, "default"),
-            **sim.policies,
-            "learned": policy,
-        },
+        policies={"scripted": named_policy(sim, "default"), **sim.policies, "learned": policy},
     )
 
 
@@ -69,7 +65,7 @@ class Valued:
     """A plain simulator with a learned `value`."""
 
     def __init__(self, sim: Any, learned: Any, values: Any, policy: Any) -> None:
-        self.unwrapped = sim.unwrapped if isinstance(sim, Valued) else sim
+        self.unwrapped: Any = sim.unwrapped if isinstance(sim, Valued) else sim
         self.learned, self._values, self._policy = learned, values, policy
         scripted = partial(named_policy(sim, "default"), sim)
         self.policies = {"scripted": scripted, **getattr(sim, "policies", {}), "learned": self._act}
@@ -127,7 +123,7 @@ def _functions(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
                 world = imagine(sim, state, room, rng)
                 stratify(rng, seed + 1, sample)
                 world = step(sim, world, options[option], rng, rewards)
-                worth = rewards[player]
+                worth: float = rewards[player]
                 if len(actions(sim, world)):
                     discount = 1.0 if pending(sim, world) else sim.learned.discount
                     worth += discount * values(sim, world)[player]

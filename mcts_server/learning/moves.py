@@ -127,29 +127,32 @@ def _compiled(players: int, *methods: Any) -> Moves:
     begin, redraw, legal, apply, mover, midway, encode = methods
     hides, several = redraw is not None, players > 1
 
+    @jit(inline=True)
     def start(sim: Any, room: np.ndarray, rng: Any) -> Any:
         state = _copy(sim.blank, room)
         begin(sim, state, rng)
         return state
 
+    @jit(inline=True)
     def imagine(sim: Any, state: Any, room: np.ndarray, rng: Any) -> Any:
         world = _copy(state, room)
         if hides:
             redraw(sim, world, rng)
         return world
 
+    @jit(inline=True)
     def actions(sim: Any, state: Any) -> np.ndarray:
         out = np.empty(sim.learned.max_actions, np.int32)
         return out[: legal(sim, state, out)]
 
+    @jit(inline=True)
     def step(sim: Any, state: Any, action: int, rng: Any, rewards: np.ndarray) -> Any:
         reward = apply(sim, state, np.int64(action), rng)
         for player in range(players):
             rewards[player] = reward[player] if several else reward
         return state
 
-    made = (jit(function, inline=True) for function in (start, imagine, actions, step))
-    return Moves(jit, *made, mover or _nought, midway or _nought, encode)  # type: ignore[call-arg]
+    return Moves(jit, start, imagine, actions, step, mover or _nought, midway or _nought, encode)
 
 
 @jit(inline=True)

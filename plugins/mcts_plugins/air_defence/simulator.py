@@ -158,7 +158,7 @@ class AirDefence(Compiled):
         return self.using(
             encode=features.by_pair,
             feature_count=max(self.threats, _MEMO_THREATS) * SHIPS * features.PAIR,
-            training=_RAID,
+            training={**_RAID, "episodes": 40_000},
         )
 
     def curriculum(self) -> list["AirDefence"]:
