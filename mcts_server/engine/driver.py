@@ -16,6 +16,7 @@ class Driver:
     tree: Struct
     steps = 0  # taken by the simulator so far
     stride = 1  # the fewest walks worth asking for at once
+    slice_seconds = 0.02  # of work between looks at the clock and calls to the watch
     futures = "sampled"
 
     def advance(self, walks: int) -> None:

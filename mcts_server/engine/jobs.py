@@ -74,6 +74,7 @@ class Lender(Protocol):
     """A simulator, or several copies of it, lent to a search."""
 
     copies: int
+    slice_seconds: float  # how much work to ask for in one call
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         """Run to the point that later jobs start from, checking that the run repeats itself."""

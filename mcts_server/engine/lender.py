@@ -103,6 +103,8 @@ def _require_same(turn: Turn, earlier: Turn, step: int) -> None:
 class LocalLender:
     """Lends simulators in this process. Several copies run in threads, one each."""
 
+    slice_seconds = 0.02
+
     def __init__(self, simulators: Sequence[Any]) -> None:
         for simulator in simulators:
             restarts = hasattr(simulator, "reset") and hasattr(simulator, "step")

@@ -57,6 +57,7 @@ class ReplayDriver(Driver):
         )
         self.tree = plant(traits, options, depth=depth)
         self.stride, self.futures = futures.lender.copies, futures.name
+        self.slice_seconds = futures.lender.slice_seconds
         self.tree.certain = False
         self._futures, self._options = futures, options
         self._marks = np.zeros(len(self.tree.nodes), plans.MARK)

@@ -1,6 +1,7 @@
 """One search, from options to decision."""
 
 import dataclasses
+import math
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +19,6 @@ from mcts_server.engine.rng import Rng
 from mcts_server.errors import InputError, endless, unknown
 from mcts_server.options import Options, Progress, Watch
 from mcts_server.simulators import Replay
-
-_SLICE = 0.02  # seconds of work between looks at the clock and calls to the watch
 
 
 def search(
@@ -123,7 +122,7 @@ def _spend(
         stopped = watch and watch(Progress(done, 1.0 if finished else fraction, now - started))
         if finished or stopped:
             return done
-        span = min(_SLICE, started + options.seconds - now) if options.seconds else _SLICE
+        span = min(drivers[0].slice_seconds, started + (options.seconds or math.inf) - now)
         size = int(size * min(8.0, span / max(now - last, 1e-9)))
         size, last = max(stride, size - size % stride), now
 

@@ -64,15 +64,15 @@ class Traits:
     horizon: int = 0  # 0 for none
     hidden: bool = False  # players see observations, not the state
     markov: bool = False  # an observation holds all that matters of the past
-    scripted: bool = False  # leaves are judged by rollouts of a default policy
+    scripted: bool = False  # there is a default policy to improve on
 
     @classmethod
     def of(cls, simulator: Any, players: int = 1) -> "Traits":
         """Read the optional members of a simulator."""
         hidden = getattr(simulator, "observe", None) is not None
         markov = not hidden or bool(getattr(simulator, "markov", False))
-        policy, value = (getattr(simulator, name, None) for name in ("default_action", "value"))
-        return cls(players, *lookahead(simulator), hidden, markov, bool(policy and not value))
+        scripted = getattr(simulator, "default_action", None) is not None
+        return cls(players, *lookahead(simulator), hidden, markov, scripted)
 
 
 def plant(
