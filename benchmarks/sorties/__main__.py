@@ -98,9 +98,8 @@ def tiny(count=200):
 
 def peer(seconds=60):
     files = made("made-30x100")
-    greedy = run(files, iterations=1, rules="report")
-    value = cp_sat(read_problem(files), greedy, seconds, workers=1)
-    print(f"made-30x100: CP-SAT finds {value:.2f} in {seconds} s, from {greedy['value']:.2f}")
+    value = cp_sat(read_problem(files), seconds, workers=1)
+    print(f"made-30x100: CP-SAT finds {value:.2f} in {seconds} s")
     times_to("made-30x100", round(value, 2), files, 1, 5)
 
 
@@ -130,12 +129,12 @@ def policies(seeds=10, iterations=20_000):
 
 
 def growth():
-    for platforms, missions in ((10, 50), (30, 150), (100, 500), (300, 1500)):
+    for platforms, missions, seconds in ((10, 50, None), (100, 500, None), (400, 4000, 30)):
         files, looks = instance("report", platforms, missions, seed=102), [time.perf_counter()]
-        result = run(files, watch=lambda _, looks=looks: looks.append(time.perf_counter()))
+        result = run(files, seconds, watch=lambda _, looks=looks: looks.append(time.perf_counter()))
         pause = max(b - a for a, b in pairwise(looks[1:]))
         print(
-            f"{platforms} x {missions}, no budget given: {summary(result)}; first answer after "
+            f"{platforms} x {missions}: {summary(result)}, greedy {result['greedy_value']:.1f}; first answer after "
             f"{looks[1] - looks[0]:.2f} s, longest pause {1000 * pause:.0f} ms, "
             f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB"
         )

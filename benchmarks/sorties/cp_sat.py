@@ -1,68 +1,60 @@
-"""The peer: OR-Tools' CP-SAT on an interval model of a problem without sites.
+"""The peer: OR-Tools' CP-SAT, choosing among single-visit sorties for a problem without sites.
 
-The model offers each mission to its best few platforms, with one visit a sortie and free choice of
-when to arrive and leave. The search starts from a given schedule.
+Each mission is cut into a few equal parts, and each run of parts is offered to its best few
+platforms. The linear relaxation of this model is close, and CP-SAT does far better on it than on a
+model with interval variables.
 """
 
-import math
+from itertools import combinations
 
 import numpy as np
 
 from mcts_plugins.sorties.check import faults
 
-_TICKS = 1000  # in a unit of time
+_PART = 0.4  # of a unit of time, about
 _CANDIDATES = 8
 
 
-def cp_sat(problem, start, seconds, workers):
-    """The value of the schedule that CP-SAT finds from `start`, after our check of it."""
+def _sorties(problem):
+    """Each candidate: its platform, mission and parts, and the times of its sortie."""
+    for m, duration in enumerate(problem.duration):
+        cuts = np.linspace(problem.open[m], problem.close[m], int(duration / _PART) + 2)
+        for p in np.argsort(-problem.worth[:, m])[:_CANDIDATES]:
+            leg = problem.to_position[m, 0] / problem.speed[p]
+            for first, last in combinations(range(len(cuts)), 2):
+                arrive = cuts[first]
+                depart = min(cuts[last], arrive + problem.endurance[p] - 2 * leg)
+                if depart > cuts[last - 1]:
+                    yield p, m, range(first, last), (arrive - leg, arrive, depart, depart + leg)
+
+
+def cp_sat(problem, seconds, workers):
+    """The value of the schedule that CP-SAT finds, after our check of it."""
     from ortools.sat.python import cp_model
 
-    model, visits = cp_model.CpModel(), {}
-    hinted = {
-        (problem.platforms.index(s["platform"]), problem.missions.index(v["mission"])): v
-        for s in start["sorties"]
-        for v in s["visits"]
-    }
-    best = np.argsort(-problem.worth, axis=0)[:_CANDIDATES]
-    pairs = {(int(p), m) for row in best for m, p in enumerate(row)} | hinted.keys()
-    by_mission, by_platform = [[] for _ in problem.missions], [[] for _ in problem.platforms]
-    for p, m in sorted(pairs):
-        leg = math.ceil(problem.to_position[m, 0] / problem.speed[p] * _TICKS)
-        opens, closes = math.ceil(problem.open[m] * _TICKS), int(problem.close[m] * _TICKS)
-        longest = min(int(problem.endurance[p] * _TICKS) - 2 * leg, closes - opens)
-        if longest <= 0:
-            continue
-        flown, length = model.new_bool_var(""), model.new_int_var(0, longest, "")
-        arrive, depart = (model.new_int_var(opens, closes, "") for _ in range(2))
-        after = leg + math.ceil(problem.reset[p] * _TICKS)
-        busy = arrive - leg, leg + length + after, depart + after
-        model.add(length == 0).only_enforce_if(~flown)
-        by_mission[m].append(model.new_optional_interval_var(arrive, length, depart, flown, ""))
-        by_platform[p].append(model.new_optional_interval_var(*busy, flown, ""))
-        visits[p, m] = arrive, length, leg
-        hint = hinted.get((p, m), {"arrive": problem.open[m], "depart": problem.open[m]})
-        first = math.ceil(hint["arrive"] * _TICKS) + 3  # the margins absorb rounding
-        ticks = max(min(int(hint["depart"] * _TICKS) - 3 - first, longest), 0)
-        first = first if ticks else opens
-        hints = (flown, ticks > 0), (arrive, first), (length, ticks), (depart, first + ticks)
-        for variable, value in hints:
-            model.add_hint(variable, int(value))
-    for intervals in by_mission + by_platform:
-        model.add_no_overlap(intervals)
-    model.maximize(sum(round(1e4 * problem.worth[at]) * visit[1] for at, visit in visits.items()))
+    model, parts, busy, offers = cp_model.CpModel(), {}, {}, []
+    for p, m, run, (takeoff, arrive, depart, land) in _sorties(problem):
+        flown = model.new_bool_var("")
+        for part in run:
+            parts.setdefault((m, part), []).append(flown)
+        busy.setdefault(p, []).append((takeoff, land + problem.reset[p], flown))
+        sortie = {"platform": problem.platforms[p], "from": "base", "to": "base"}
+        visit = {"mission": problem.missions[m], "arrive": arrive, "depart": depart}
+        sortie |= {"takeoff": takeoff, "visits": [visit], "land": land}
+        offers.append((flown, (depart - arrive) * problem.worth[p, m], sortie))
+    for rivals in parts.values():
+        model.add_at_most_one(rivals)
+    for spans in busy.values():
+        latest = {max(a for a, _, _ in spans if a < end) for _, end, _ in spans}
+        for time in sorted(latest):
+            model.add_at_most_one(flown for a, b, flown in spans if a <= time < b)
+    model.maximize(sum(round(1e4 * value) * flown for flown, value, _ in offers))
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds = seconds
     solver.parameters.num_workers = workers
+    solver.parameters.linearization_level = 2
     assert solver.solve(model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-    schedule = {"value": 0.0, "sorties": []}
-    for (p, m), (arrive, length, leg) in visits.items():
-        begin, time = solver.value(arrive) / _TICKS, solver.value(length) / _TICKS
-        if time:
-            visit = {"mission": problem.missions[m], "arrive": begin, "depart": begin + time}
-            ends = {"takeoff": begin - leg / _TICKS, "land": begin + time + leg / _TICKS}
-            names = {"platform": problem.platforms[p], "from": "base", "to": "base"}
-            schedule["sorties"].append({**names, **ends, "visits": [visit]})
-            schedule["value"] += time * problem.worth[p, m]
-    assert not faults(problem, schedule)
-    return schedule["value"]
+    chosen = [(value, sortie) for flown, value, sortie in offers if solver.value(flown)]
+    value = sum(value for value, _ in chosen)
+    assert not faults(problem, {"value": value, "sorties": [sortie for _, sortie in chosen]})
+    return value

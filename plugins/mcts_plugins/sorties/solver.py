@@ -36,7 +36,8 @@ def solve(
     _admit(problem, rules, epsilon)
     options, improve = options.seeded(), improve and rules == "full"
     unset = options.iterations is None and options.seconds is None
-    most = _default_iterations(problem, improve) if unset else options.most_iterations
+    default = _default_iterations(problem, improve) * min(options.threads, _MOST_THREADS)
+    most = default if unset else options.most_iterations
     budget = Budget(most, options.seconds, watch)
     solver = _Solver(problem, options, budget, chain=rules == "full")
     with contextlib.suppress(Spent), ThreadPoolExecutor(solver.threads) as pool:

@@ -13,8 +13,8 @@ class ScheduleRequest:
     """Schedule aircraft against missions.
 
     PATH is a folder with missions.csv, platforms.csv, performance.csv and perhaps sites.csv, or an
-    .xlsx workbook with those sheets. With no budget, the search takes a few seconds on a problem of
-    usual size. Ctrl-C gives the best schedule so far.
+    .xlsx workbook with those sheets. Here the default budget grows with the problem, and takes a
+    few seconds on one of usual size. Ctrl-C gives the best schedule so far.
     """
 
     input: tuple[Document, ...] = field(metadata={"suffixes": (".csv", ".tsv", ".xlsx", ".xlsm")})
@@ -64,7 +64,7 @@ def _warm_up() -> None:
         "performance.csv": b"platform,m\np,1",
     }
     problem = read_problem([Document(*table) for table in tables.items()])
-    solve(problem, Options(iterations=200, seed=0, prune=2))
+    solve(problem, Options(iterations=600, seed=0, prune=2))
 
 
 def _show(request: ScheduleRequest, result: dict[str, Any]) -> None:
