@@ -134,8 +134,8 @@ def growth():
         result = run(files, seconds, watch=lambda _, looks=looks: looks.append(time.perf_counter()))
         pause = max(b - a for a, b in pairwise(looks[1:]))
         print(
-            f"{platforms} x {missions}: {summary(result)}, greedy {result['greedy_value']:.1f}; first answer after "
-            f"{looks[1] - looks[0]:.2f} s, longest pause {1000 * pause:.0f} ms, "
+            f"{platforms} x {missions}: {summary(result)}, greedy {result['greedy_value']:.1f}; "
+            f"first answer after {looks[1] - looks[0]:.2f} s, longest pause {1000 * pause:.0f} ms, "
             f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB"
         )
 

@@ -208,7 +208,8 @@ def _map(page: Page, account: Account) -> None:
                     *points[count:][chosen].T, 60, _RED, marker=marker, label=label, zorder=4
                 )
         for place in range(0 if count <= _MOST_LABELS else count, len(points)):
-            offset = {"xytext": (6, 5), "textcoords": "offset points", "size": 8, "zorder": 2.5}
+            shift = (0, 9 if place < count else -14)  # missions' names above, sites' below
+            offset = {"xytext": shift, "textcoords": "offset points", "ha": "center", "size": 8}
             backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
             axes.annotate(_place_name(account, place), points[place], bbox=backing, **offset)
         axes.set(xlabel="x", ylabel="y")
