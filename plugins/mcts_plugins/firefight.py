@@ -254,11 +254,11 @@ class Firefight(Compiled):
         return state.chosen
 
     def encode(self, state: Struct, out: np.ndarray) -> None:
-        """Who lives, alone and in opposed pairs; who has chosen; the share of fire on each red."""
+        """Who lives, alone and in opposed pairs; who has chosen; each red's risk of dying next."""
         blue, red = self.blue, len(state.fire)
         total = FAINT
-        for j in range(red):
-            total += state.fire[j]
+        for unit in range(blue + red):
+            total += _rate_on(self, state, unit)
         for j in range(red):
             out[2 * blue + j] = state.alive >> (blue + j) & 1
             out[2 * blue + red + j] = state.fire[j] / total
