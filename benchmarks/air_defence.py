@@ -1,7 +1,7 @@
 """Survival in naval air defence: baselines, learned policies, and search.
 
-With no argument this measures the stored model. `train` first trains both networks afresh, and
-`search` measures the two searches.
+With no argument this measures the stored model. `train` trains both networks afresh. `search
+[RAIDS]` measures the search with no learning, and `guided [RAIDS]` that with the stored model.
 """
 
 import sys
@@ -66,25 +66,24 @@ def searched_raid(sim: Any, judge: Any, iterations: int, seed: int) -> tuple[flo
     return value - luck, seconds, decisions
 
 
-def searches(raids: int) -> None:
-    judge = load_model(STORED).attach(plain := AirDefence())
-    for name, sim, target in (("search", plain, 58), ("search with the model", judge, 72)):
-        pilot = [searched_raid(sim, judge, 3000, 10**6 + seed) for seed in range(6)][1:]
-        _, seconds, decisions = np.sum(pilot, axis=0)
-        iterations = int(3000 * BUDGET * decisions / seconds)
-        found = np.array([searched_raid(sim, judge, iterations, seed) for seed in range(raids)])
-        survival, (_, seconds, decisions) = 100 * found[:, 0], found.sum(axis=0)
-        print(
-            f"{name}: {survival.mean():.1f} ± {1.96 * survival.std() / raids**0.5:.1f} per cent "
-            f"(target {target}); {raids} raids, {iterations:,} iterations and "
-            f"{1000 * seconds / decisions:.1f} ms a decision",
-            flush=True,
-        )
+def searches(guided: bool, raids: int) -> None:
+    judge = load_model(STORED).attach(AirDefence())
+    sim, target = (judge, 72) if guided else (AirDefence(), 58)
+    pilot = [searched_raid(sim, judge, 4000, 10**6 + seed) for seed in range(6)][1:]
+    _, seconds, decisions = np.sum(pilot, axis=0)
+    iterations = int(4000 * BUDGET * decisions / seconds)
+    found = np.array([searched_raid(sim, judge, iterations, seed) for seed in range(raids)])
+    survival, (_, seconds, decisions) = 100 * found[:, 0], found.sum(axis=0)
+    print(
+        f"survival {survival.mean():.1f} ± {1.96 * survival.std() / raids**0.5:.1f} per cent "
+        f"(target {target}); {raids} raids, {iterations:,} iterations and "
+        f"{1000 * seconds / decisions:.1f} ms a decision"
+    )
 
 
-def main(part: str = "", raids: str = "200") -> None:
-    if part == "search":
-        searches(int(raids))
+def main(part: str = "", raids: str = "150") -> None:
+    if part in ("search", "guided"):
+        searches(part == "guided", int(raids))
     elif part == "train":
         for network in ("default", "memo"):
             started = time.process_time()

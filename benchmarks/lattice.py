@@ -46,10 +46,14 @@ def optimal_share(walks: int, iterations: int) -> float:
     return optimal / walks
 
 
-def mean_steps(sim: Lattice, policy: str, runs: int) -> float:
-    """Steps to a target: exact over its places, and averaged over `runs` paths."""
-    start = sim.initial_state(Rng(0))
-    return float(-playouts(sim, np.arange(runs), state=start, policy=policy).returns.mean())
+def drawn_steps(sim: Lattice, policy: str, episodes: int = 10_000) -> float:
+    """The mean steps to a target."""
+    return float(-playouts(sim, np.arange(episodes), policy=policy).returns.mean())
+
+
+def path_steps(sim: Lattice, policy: str) -> float:
+    """The same along one path, exactly: over every place of the target."""
+    return float(-playouts(sim, [1], state=sim.initial_state(Rng(0)), policy=policy).returns[0, 0])
 
 
 def searched_steps(sim: Lattice, iterations: int, seed: int = 1) -> float:
@@ -76,11 +80,13 @@ def main() -> None:
     print(f"Theorem 2: {optimal_share(100, 1000):.0%} of paths optimal (target 95%)")
     for name, parameters in CASES.items():
         sim = Lattice(40, **parameters)
-        baselines = {policy: mean_steps(sim, policy, 1000) for policy in sim.policies}
+        baselines = {policy: path_steps(sim, policy) for policy in ("sweep", "greedy")}
+        for policy in ("self_avoiding", "levy", "random"):
+            baselines[policy] = drawn_steps(sim, policy)
         target = min(*baselines.values(), baselines["sweep"] / 2) if parameters else 880
         found = np.mean([searched_steps(sim, ITERATIONS, seed) for seed in (1, 2, 3)])
         print(f"{name}: search {found:.0f} (target at most {target:.0f}),", end=" ")
-        print(f"default walk {mean_steps(sim, 'default', 1):.0f},", end=" ")
+        print(f"default walk {path_steps(sim, 'default'):.0f},", end=" ")
         print(", ".join(f"{policy} {steps:.0f}" for policy, steps in baselines.items()))
 
 

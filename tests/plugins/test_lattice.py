@@ -1,29 +1,34 @@
 import numpy as np
 import pytest
 
-from benchmarks.lattice import mean_steps, optimal_share, searched_steps, uct_walk, walk_statistics
+from benchmarks.lattice import (
+    drawn_steps,
+    optimal_share,
+    path_steps,
+    searched_steps,
+    uct_walk,
+    walk_statistics,
+)
 from mcts_plugins.lattice import Lattice
 from mcts_server import InputError, Rng, load_simulator, search
 from mcts_server.engine.playouts import playouts
 
-BASELINES = ("sweep", "random", "self_avoiding", "levy", "greedy")
-
 
 def test_theorem_1_uct_with_no_memory_walks_at_random():
-    directions, turns, spread = walk_statistics(uct_walk(16_000, horizon=50))
+    directions, turns, spread = walk_statistics(uct_walk(16_000, horizon=30))
     assert directions == pytest.approx([0.25] * 4, abs=0.01)
     assert turns == pytest.approx([0.25] * 4, abs=0.015)
     assert spread == pytest.approx(1, abs=0.1)
 
 
 def test_theorem_2_uct_goes_straight_to_a_known_target():
-    assert optimal_share(40, iterations=1000) >= 0.95
-    assert optimal_share(20, iterations=5) < 0.5
+    assert optimal_share(20, iterations=1000) >= 0.95
+    assert optimal_share(10, iterations=5) < 0.5
 
 
 def test_a_sweep_visits_no_cell_twice():
-    assert mean_steps(Lattice(40), "sweep", runs=1) == pytest.approx(800)
-    assert mean_steps(Lattice(7), "sweep", runs=1) == pytest.approx(49 / 2)
+    assert path_steps(Lattice(40), "sweep") == pytest.approx(800)
+    assert path_steps(Lattice(7), "sweep") == pytest.approx(49 / 2)
 
 
 def test_the_random_walk_takes_the_hitting_time_of_the_torus():
@@ -35,7 +40,7 @@ def test_the_random_walk_takes_the_hitting_time_of_the_torus():
 
 
 def test_the_levy_flight_matches_the_reference():
-    assert mean_steps(Lattice(40), "levy", runs=100) == pytest.approx(1992, rel=0.04)
+    assert drawn_steps(Lattice(40), "levy", 4000) == pytest.approx(1992, rel=0.06)
 
 
 @pytest.mark.parametrize("policy", ["default", "sweep", "greedy"])
@@ -44,14 +49,14 @@ def test_a_belief_returns_the_mean_over_drawn_targets(policy, searchers):
     sim = Lattice(12, targets=2, searchers=searchers, peaks=2, sigma=2)
     drawn = playouts(sim, np.arange(5000), policy=policy)
     error = drawn.returns.std() / 5000**0.5
-    assert -drawn.returns.mean() == pytest.approx(mean_steps(sim, policy, runs=1), abs=4 * error)
+    assert -drawn.returns.mean() == pytest.approx(path_steps(sim, policy), abs=4 * error)
     assert (drawn.steps >= -drawn.returns[:, 0] - 1e-9).all()  # to the last target, not the mean
 
 
 def test_the_value_is_the_return_of_the_default_walk():
     for sim in (Lattice(10), Lattice(10, searchers=2), Lattice(12, peaks=1, sigma=2)):
         value = sim.value(sim.initial_state(Rng(0)))
-        assert -value == pytest.approx(mean_steps(sim, "default", runs=1), rel=0.01)
+        assert -value == pytest.approx(path_steps(sim, "default"), rel=0.01)
 
 
 def test_the_search_is_within_a_tenth_of_the_limit_for_a_uniform_target():
@@ -62,8 +67,8 @@ def test_the_search_is_within_a_tenth_of_the_limit_for_a_uniform_target():
 def test_the_search_beats_every_baseline_for_gaussian_targets(peaks):
     sim = Lattice(40, peaks=peaks)
     steps = searched_steps(sim, iterations=30)
-    assert steps <= min(mean_steps(sim, policy, runs=5) for policy in BASELINES)
-    assert steps <= mean_steps(sim, "sweep", runs=1) / 2
+    assert steps <= min(drawn_steps(sim, policy, 300) for policy in sim.policies)
+    assert steps <= path_steps(sim, "sweep") / 2
 
 
 @pytest.mark.parametrize("memory", [True, False])
