@@ -83,7 +83,7 @@ def memory(folder: str) -> None:
 
 
 def speed_up(folder: str) -> None:
-    file = write(folder, "auto", 700)
+    file = write(folder, "auto", 1000)
     one, two = (command(file, folder, "--workers", count)[0] for count in "12")
     print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}× (target 1.8×)")
 

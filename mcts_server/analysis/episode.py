@@ -1,11 +1,13 @@
 """One episode: the true state, and the players that take turns at it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.analysis.policies import Script, player_factory, script, script_names
+from mcts_server.engagement.scenario import Order, Scenario
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.plain import checked, require_methods, traits_of
 from mcts_server.engine.planner import Planner
@@ -171,11 +173,22 @@ class Words:
     def __init__(self, simulator: Any = None) -> None:
         self.joint = hasattr(simulator, "pending")
         self._describe = getattr(simulator, "describe", None)
+        scenario = getattr(simulator, "scenario", None)
+        entities = scenario.entities if isinstance(scenario, Scenario) else ()
+        uses = Counter(entity.name for entity in entities)
+        # An id may be a long code, so people get the entity's name where no other has it.
+        self.names = {e.id: e.name for e in entities if e.name != e.id and uses[e.name] == 1}
 
     def __call__(self, action: Any) -> str:
+        if self.names and self.joint:
+            action = tuple(map(self._named, action))
         if self._describe:
             return str(self._describe(action))
         return "; ".join(map(str, action)) if self.joint else str(action)
+
+    def _named(self, order: Any) -> Any:
+        unit, target = (self.names.get(id, id) for id in (order.unit, order.target))
+        return Order(unit, target, order.weapon) if isinstance(order, Order) else type(order)(unit)
 
     def against(self, action: Any, taken: Any) -> str:
         """Of a joint action, only the parts that differ from the one `taken`."""

@@ -34,7 +34,7 @@ def explanation_page(found: Explanation) -> Page:
     )
     if top.moment.situation:
         page.heading(f"The orders at {top.name}")
-        _map(page, top.moment.situation)
+        _map(page, top.moment.situation, found.words.names)
     page.heading("The decisions, by importance")
     _timeline(page, found.decisions)
     rows = [
@@ -62,7 +62,7 @@ def _verdict(choice: Choice) -> str:
     return f"no: another gains {best.gain:+}" if best.gain.low > 0 else "as good as any"
 
 
-def _map(page: Page, situation: Mapping[str, Any]) -> None:
+def _map(page: Page, situation: Mapping[str, Any], names: Mapping[str, str]) -> None:
     entities = {entity["id"]: entity for entity in situation["entities"]}
     orders = [order for order in situation["orders"] if order["unit"] in entities]
     caption = "What the side knew: enemies that it had not detected are left out."
@@ -92,7 +92,7 @@ def _map(page: Page, situation: Mapping[str, Any]) -> None:
         plot.ticklabel_format(style="plain", useOffset=False)
         plot.margins(0.15)
         if len(shown) <= _LABELLED:
-            _name_entities(plot, shown)
+            _name_entities(plot, shown, names)
         figures.legend(plot, list(keys.values()), list(keys))
 
 
@@ -110,16 +110,18 @@ def _in_view(entities: list[Any], orders: Sequence[Any]) -> list[Any]:
     return [e for e, distance in zip(entities, distances, strict=True) if distance <= 6 * reach]
 
 
-def _name_entities(plot: Any, entities: Sequence[Any]) -> None:
+def _name_entities(plot: Any, entities: Sequence[Any], names: Mapping[str, str]) -> None:
     """Entities that stand together share one label."""
     near = np.ptp([(entity["x"], entity["y"]) for entity in entities], axis=0).max() / 12
     groups: dict[tuple[float, float], list[str]] = {}
     for entity in entities:
         here = entity["x"], entity["y"]
         place = next((at for at in groups if np.hypot(*np.subtract(at, here)) <= near), here)
-        groups.setdefault(place, []).append(figures.clipped(entity.get("name") or entity["id"], 24))
-    for place, names in groups.items():
-        lines = names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3} more"]
+        groups.setdefault(place, []).append(
+            figures.clipped(names.get(entity["id"], entity["id"]), 24)
+        )
+    for place, group in groups.items():
+        lines = group if len(group) <= 4 else [*group[:3], f"and {len(group) - 3} more"]
         plot.annotate("\n".join(lines), place, (10, 5), textcoords="offset points", fontsize=8)
 
 

@@ -3,13 +3,11 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from mcts_server import learning, limits
 from mcts_server.analysis.capabilities import EXAMPLES, altered
-from mcts_server.engagement import read_scenario
 from mcts_server.engagement.task import DecideRequest, simulator
 from mcts_server.errors import InputError, unknown
 from mcts_server.files import read_bytes
@@ -20,7 +18,6 @@ from mcts_server.tasks import Document
 
 _OF_REQUESTS = {"horizon": float, "leaf_value": bool, "routes": bool, "sampler": str}
 _OF_INTENTS = ("area", "enemy_losses", "own_losses")
-_read_scenario = lru_cache(1)(read_scenario)
 
 
 @dataclass(frozen=True)
@@ -117,9 +114,12 @@ def _engagement(request: DecideRequest, parameters: Mapping[str, Any]) -> Any:
             changes[name] = value
         else:
             raise unknown("scenario parameter", name, (*_OF_REQUESTS, *_OF_INTENTS, *EXAMPLES))
+    model = simulator(request, request.routes)
     if not changes:
-        return simulator(request, request.routes)
-    scenario = _read_scenario(request.document, request.adapter, request.weapons)
+        return model
+    scenario = model.scenario
     for name, value in changes.items():
         scenario = altered(scenario, name, value)
-    return simulator(request, request.routes, scenario)
+    settings: Any = {"intent": model.intent, "sampler": request.sampler, "routes": model.routes}
+    model = type(model)(scenario, model.picture.side, **settings)
+    return model.with_leaf_value() if request.leaf_value else model

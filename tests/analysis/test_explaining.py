@@ -1,11 +1,13 @@
 import json
 from itertools import product
+from pathlib import Path
 
 import pytest
 
 from benchmarks.intervals import coverage, planted_first
-from mcts_server import Error, Replay
+from mcts_server import Document, Error, Replay
 from mcts_server.analysis import compare, explain
+from mcts_server.engagement import read_scenario
 from tests.analysis.toys import Coin, Forks, LentForks, Nim, near
 
 
@@ -101,6 +103,15 @@ def test_a_record_is_explained_from_the_orders_that_it_holds(mcts, tmp_path):
         told = f"attacks {order['target']}" if order["target"] else "holds"
         assert f"{order['unit']} {told}" in taken
     assert "north (m)" in (tmp_path / "page.html").read_text()
+
+
+def test_a_scenario_is_explained_in_its_entities_names():
+    file = Path("examples/formats/msdl.xml")
+    entities = read_scenario(Document(file.name, file.read_bytes())).entities
+    found = explain(file, iterations=50, replications=10, courses=0, most=1, seed=1)
+    words = found.decisions[0].taken.words
+    assert any(entity.name in words for entity in entities)
+    assert not any(entity.id in words for entity in entities)
 
 
 @pytest.mark.parametrize(
