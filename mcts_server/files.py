@@ -1,8 +1,11 @@
 """Reading users' files, and writing files that are never seen half-written."""
 
+import gc
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mcts_server.errors import InputError, LimitError
@@ -20,6 +23,18 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
     if max(size, len(data)) > limit:
         raise LimitError(f"{path}: larger than the limit of {limit:,} bytes")
     return data
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Reading makes many objects and no cycles; looking for them would take a third of its time."""
+    if collecting := gc.isenabled():  # else another thread, or the caller, will turn it on
+        gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def write_atomically(path: str | Path, data: bytes | str) -> None:

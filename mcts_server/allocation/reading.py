@@ -1,6 +1,5 @@
 """Reads a duel from JSON."""
 
-import gc
 import json
 import re
 from collections import Counter
@@ -9,6 +8,7 @@ from typing import Any
 from mcts_server import limits
 from mcts_server.allocation.duel import Choice, Duel, Unit
 from mcts_server.errors import InputError, LimitError
+from mcts_server.files import without_collection
 from mcts_server.tasks import Document
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -19,10 +19,9 @@ def read_duel(document: Document) -> Duel:
     """The duel in a JSON document. An error names the document."""
     if len(document.data) > limits.DUEL_BYTES:
         raise LimitError(f"{document.name}: larger than the limit of {limits.DUEL_BYTES:,} bytes")
-    collecting = gc.isenabled()
-    gc.disable()  # nothing here is garbage, and looking for some doubles the time
     try:
-        return parse_duel(json.loads(document.data, object_pairs_hook=_without_repeats))
+        with without_collection():
+            return parse_duel(json.loads(document.data, object_pairs_hook=_without_repeats))
     except InputError as error:
         raise type(error)(f"{document.name}: {error}") from None
     except json.JSONDecodeError as error:
@@ -39,9 +38,6 @@ def read_duel(document: Document) -> Duel:
         fault = "a number has too many digits"
     except RecursionError:
         fault = "nested far more deeply than a duel is"
-    finally:
-        if collecting:
-            gc.enable()
     raise InputError(f"{document.name}: {fault}")
 
 

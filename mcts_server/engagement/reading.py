@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
@@ -13,6 +12,7 @@ from mcts_server.engagement.scenario import Order, Scenario
 from mcts_server.engagement.weapons import notional_weapons, read_weapons
 from mcts_server.engagement.xml import local_name, parse, plain_orders
 from mcts_server.errors import Error, InputError
+from mcts_server.files import without_collection
 from mcts_server.registry import registry
 from mcts_server.tasks import Document
 
@@ -34,7 +34,7 @@ def read_scenario(
     else:
         with naming(weapons):
             table = read_weapons(weapons.data, PurePath(weapons.name).name)
-    with naming(document), _without_collection():
+    with naming(document), without_collection():
         root = parse(document.data, limits.SCENARIO_BYTES)
         adapter = adapter or _recognise(root)
         scenario = registry().get("adapter", adapter).read(root, table)
@@ -63,18 +63,6 @@ def naming(document: Document) -> Iterator[None]:
     except Error as error:
         separator = ", " if str(error).startswith("line ") else ": "
         raise type(error)(f"{document.name}{separator}{error}") from None
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Reading makes many objects and no cycles; looking for them would take a third of its time."""
-    if collecting := gc.isenabled():  # else another thread, or the caller, will turn it on
-        gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _recognise(root: Element) -> str:

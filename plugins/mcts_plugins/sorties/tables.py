@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
+from bs4 import UnicodeDammit
+
 from mcts_server import Document, InputError, LimitError, limits
 
 _NAMES = {
@@ -175,14 +177,11 @@ def _table(name: str, lines: Iterable[Sequence[Any]]) -> Table:
 
 
 def read_csv(document: Document) -> Table:
-    """A file of UTF-8 text, with cells between commas, semicolons, tabs or bars."""
-    try:
-        text = document.data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = document.data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{document.name}, row {line}: not UTF-8. Save it as CSV UTF-8") from error
-    if "\0" in text:
-        raise InputError(f"{document.name}: not UTF-8 text. Save it as CSV UTF-8")
+    """A file of text, with cells between commas, semicolons, tabs or bars."""
+    saved = UnicodeDammit(document.data or b"\n", user_encodings=["utf-8", "windows-1252"])
+    text = saved.unicode_markup or ""
+    if "\0" in text or saved.contains_replacement_characters:
+        raise InputError(f"{document.name}: not text. Save it as CSV UTF-8")
     if sum(map(text.count, _SEPARATORS + "\n")) > 2 * limits.SCHEDULE_CELLS:
         raise LimitError(f"{document.name}: more than the limit of {limits.SCHEDULE_CELLS:,} cells")
 

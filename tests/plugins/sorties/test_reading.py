@@ -105,6 +105,13 @@ def test_files_as_people_save_them(chosen):
     assert content(files(texts)) == content(files(CLEAN))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_that_spreadsheets_save(encoding):
+    texts = {name: text.replace("p1", "Mücke") for name, text in CLEAN.items()}
+    saved = [Document(f"{name}.csv", text.encode(encoding)) for name, text in texts.items()]
+    assert content(saved) == content(files(CLEAN)) | {"platforms": ["Mücke", "p2"]}
+
+
 def test_rows_and_columns_of_performance_may_be_in_any_order():
     for table in ("m2,platform,m1\n0.75,p2,0\n0.5,p1,1\n", ",M1,M2\nP2,0,0.75\nP1,1,0.5\n"):
         assert content(files(CLEAN | {"performance": table})) == content(files(CLEAN))
@@ -184,7 +191,7 @@ def test_the_other_numbers_settle_an_ambiguous_one(reset, speed):
         (files(CLEAN)[1:], "missions.csv is missing"),
         (files(CLEAN | {"MD": ""}), "missions.csv and MD.csv both give the missions"),
         (files(CLEAN | {"missions": "\n"}), "missions.csv is empty"),
-        ([*files(CLEAN)[:3], Document("sites.csv", b"\n\xe9")], "sites.csv, row 2: not UTF-8"),
+        ([*files(CLEAN)[:3], Document("sites.csv", b"\n\0\x81")], "sites.csv: not text"),
         ([*files(CLEAN)[:3], Document("sites_v2.csv", b"")], "rename it sites"),
         ([Document("plan.xls", b"\xd0\xcf")], "plan.xls: expected one .xlsx workbook"),
         ([Document("plan.xlsx", b"PK..")], "plan.xlsx: not a readable .xlsx workbook"),
