@@ -117,13 +117,13 @@ def _functions(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
         seed = int(rng.random() * 2.0**53)
         choice, best = 0, -np.inf
         for option in range(len(options)):
-            mean = 0.0
+            mean: Any = 0.0
             for sample in range(sim.learned.samples):
                 stratify(rng, seed, sample)
                 world = imagine(sim, state, room, rng)
                 stratify(rng, seed + 1, sample)
                 world = step(sim, world, options[option], rng, rewards)
-                worth: float = rewards[player]
+                worth = rewards[player]
                 if len(actions(sim, world)):
                     discount = 1.0 if pending(sim, world) else sim.learned.discount
                     worth += discount * values(sim, world)[player]

@@ -93,7 +93,8 @@ def settle(sim: Any, given: Mapping[str, Any], compiled: bool) -> Settings:
     length = {"episodes": _COMPILED_EPISODES} if compiled else {}
     preset = NETWORKS.get(given.get("network", "default"), {})
     chosen = {"seed": secrets.randbits(53), **rows, **length, **preset}
-    chosen |= {**getattr(sim, "training", {}), **given}
+    own = getattr(sim, "training", None)  # the word may mean something else to a simulator
+    chosen |= {**(own if isinstance(own, Mapping) else {}), **given}
     check_names(chosen)
     episodes = _whole("episodes", chosen.get("episodes", Settings.episodes), *_WHOLE["episodes"])
     batch = min(1 + episodes // 2000, 16)  # a short training needs all the changes it can get

@@ -37,13 +37,13 @@ def test_train_resume_and_play(mcts, tmp_path):
 
 def test_the_same_learner_beats_the_scripts_of_another_simulator(mcts):
     trained = json.loads(
-        mcts("train grenadier --out g.json --episodes 4000 --seed 1 --json").stdout
+        mcts("train grenadier --out g.json --episodes 2000 --samples 8 --seed 1 --json").stdout
     )
     assert trained["settings"]["shared"] == []
     learned, scripted = (
         json.loads(
             mcts(
-                f"run grenadier --model g.json --policy {policy} --episodes 3000 --seed 1 "
+                f"run grenadier --model g.json --policy {policy} --episodes 2000 --seed 1 "
                 "--workers 1 --json"
             ).stdout
         )

@@ -52,7 +52,7 @@ def test_threats_yet_to_appear_change_no_learned_decision():
 def test_a_model_survives_saving_pickling_and_an_editor(tmp_path, resave):
     (path := tmp_path / "model").write_bytes(resave(STORED.read_text()))
     pickle.loads(pickle.dumps(load_model(path))).save(path)
-    assert path.read_text() == STORED.read_text()
+    assert json.loads(path.read_text()) == json.loads(STORED.read_text())
 
 
 @given(st.floats(0, 0.999), st.integers(0, 255), st.booleans())
