@@ -32,4 +32,4 @@ class Decision:
     seconds: float = field(default=0.0, compare=False)
     # The return and actions of the best run seen: the solution of a deterministic problem.
     best: tuple[float, tuple[Any, ...]] | None = field(default=None, compare=False, repr=False)
-    tree: "Node | None" = field(default=None, compare=False, repr=False)
+    tree: "Node | None" = field(default=None, compare=False, repr=False)  # None once copied

@@ -97,6 +97,10 @@ class Node:
                 by_action.setdefault(_key(edge.action), []).append(edge)
         return by_action
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A tree stays in its process, so a pickled or deeply copied decision has None."""
+        return type(None), ()
+
     def __repr__(self) -> str:
         return f"Node(visits={self.visits}, options={self.options[:3]}...)"
 

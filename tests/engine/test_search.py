@@ -1,5 +1,7 @@
 """Budgets, repeatability, threads, joint actions and priors."""
 
+import dataclasses
+import pickle
 from random import Random
 
 import pytest
@@ -145,3 +147,9 @@ def test_a_given_state_keeps_its_secrets():
 def test_what_is_no_simulator_is_refused(thing, hint):
     with pytest.raises(Error, match=hint):
         search(thing)
+
+
+def test_a_decision_can_leave_its_process():
+    decision = search(games.Tiger(), iterations=20)
+    assert pickle.loads(pickle.dumps(decision)) == decision
+    assert dataclasses.asdict(decision)["tree"] is None

@@ -1,0 +1,11 @@
+from .comparison import compare as compare
+from .comparison import compare_lent as compare_lent
+from .explaining import explain as explain
+from .explaining import explain_lent as explain_lent
+from .page import COLOURS as COLOURS
+from .page import Page as Page
+from .results import run_study as run_study
+from .runs import play as play
+from .spreadsheets import write_csv as write_csv
+from .statistics import Estimate as Estimate
+from .statistics import estimate as estimate
