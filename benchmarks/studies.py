@@ -5,14 +5,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mcts_server import Planner, Rng, load_simulator
+from mcts_server import Planner, load_simulator, mix
 from mcts_server.analysis import run_study
-from mcts_server.engine.playouts import playouts
+from mcts_server.analysis.statistics import seeds
+from mcts_server.analysis.trials import EPISODES
+from mcts_server.engine.playouts import luck, playouts
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "studies"
 
@@ -44,30 +47,33 @@ def cpu(work: Callable[[], Any]) -> float:
 
 
 def bare_search(episodes: int) -> None:
-    """The loop that a user would write, which keeps nothing."""
+    """The study's very episodes, by the shortest loop, which keeps nothing."""
     simulator = load_simulator("outpost")
-    for seed in range(episodes):
-        rng, planner = Rng(seed), Planner(simulator, iterations=1000, seed=seed)
-        state = simulator.initial_state(rng)
+    for seed in seeds(1, EPISODES, 0, episodes).tolist():
+        planner = Planner(simulator, iterations=1000, seed=mix(seed, -2) % 2**53)
+        state, step = simulator.initial_state(luck(seed, -1)), 0
+        planner.begin(simulator.observe(state, 0))
         while simulator.actions(state):
             action = planner.decide().action
-            for part in action:
-                state, _ = simulator.step(state, part, rng)
+            for place, part in enumerate(action):
+                state, _ = simulator.step(state, part, luck(seed, step, place))
             planner.update(action, simulator.observe(state, 0))
+            step += 1
 
 
 def overhead(folder: str) -> None:
     """Whole studies, with their ledger and report, against the same episodes played bare."""
     outpost = load_simulator("outpost")
     cases = {
-        "cvo": (600_000, lambda count: playouts(outpost, np.arange(count), policy="cvo")),
-        "auto": (150, bare_search),
+        "cvo": (500_000, lambda count: playouts(outpost, np.arange(count), policy="cvo")),
+        "auto": (100, bare_search),
     }
     for policy, (count, bare) in cases.items():
         run_study(write(folder, policy, 2), folder, restart=True)
         file = write(folder, policy, count)
-        plain = cpu(lambda: bare(count))  # noqa: B023
-        studied = cpu(lambda: run_study(file, folder, restart=True))  # noqa: B023
+        works = partial(bare, count), partial(run_study, file, folder, restart=True)
+        # In turns, since the machine's speed drifts by as much as the figure sought.
+        plain, studied = np.mean([[cpu(work) for work in works] for _ in range(4)], axis=0)
         print(
             f"{count:,} episodes of {policy}: {studied:.2f} s of CPU as a study, {plain:.2f} s "
             f"bare: {studied / plain - 1:+.1%} (target under 5%)"

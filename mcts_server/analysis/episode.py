@@ -7,7 +7,7 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.analysis.policies import Script, player_factory, script, script_names
-from mcts_server.engagement.scenario import Order, Scenario
+from mcts_server.engagement.scenario import Entity, Order, Scenario
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.plain import checked, require_methods, traits_of
 from mcts_server.engine.planner import Planner
@@ -167,6 +167,15 @@ def tell(player: Any, action: Any, observation: Any, *, first: bool) -> None:
         player.begin(observation)
 
 
+def _names(entities: Sequence[Entity]) -> dict[str, str]:
+    """An id may be a long code. People get a name, or the code's start, where no other has it."""
+    uses = Counter(entity.name for entity in entities)
+    names = {e.id: e.name if e.name != e.id and uses[e.name] == 1 else "" for e in entities}
+    names = {id: name or (id[:8] if len(id) > 24 else id) for id, name in names.items()}
+    uses = Counter(names.values())
+    return {id: name for id, name in names.items() if name != id and uses[name] == 1}
+
+
 class Words:
     """Puts a simulator's actions into words: by its `describe`, or else as their plain text."""
 
@@ -175,9 +184,7 @@ class Words:
         self._describe = getattr(simulator, "describe", None)
         scenario = getattr(simulator, "scenario", None)
         entities = scenario.entities if isinstance(scenario, Scenario) else ()
-        uses = Counter(entity.name for entity in entities)
-        # An id may be a long code, so people get the entity's name where no other has it.
-        self.names = {e.id: e.name for e in entities if e.name != e.id and uses[e.name] == 1}
+        self.names = _names(entities)
 
     def __call__(self, action: Any) -> str:
         if self.names and self.joint:

@@ -68,7 +68,7 @@ def _map(page: Page, situation: Mapping[str, Any], names: Mapping[str, str]) -> 
     caption = "What the side knew: enemies that it had not detected are left out."
     shown = _in_view(list(entities.values()), orders)
     if len(shown) < len(entities):
-        caption += f" {len(entities) - len(shown)} distant enemies lie outside the map."
+        caption += f" Too distant to show: {len(entities) - len(shown)}."
     with page.figure(caption, height=4.6) as plot:
         keys = {}
         for own, name, colour, marker in ((True, "own", BLUE, "s"), (False, "enemy", RED, "D")):

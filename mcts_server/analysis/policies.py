@@ -71,7 +71,7 @@ def rollout_name(simulator: Any, name: str) -> str:
 def player_factory(name: str, index: int, **planning: Any) -> Callable[[Any, Options], Any]:
     """What makes player number `index` for one episode, from a simulator and seeded options."""
     if name in ALGORITHMS:
-        own = planning | {"algorithm": name, "player": index}
+        own: dict[str, Any] = planning | {"algorithm": name, "player": index}
         return lambda simulator, options: Planner(simulator, **vars(options) | own)
     factory = registry().get("policy", name)
     takes_index = "player" in inspect.signature(factory).parameters

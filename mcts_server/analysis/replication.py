@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -32,9 +32,9 @@ class Evidence:
         self.reach = Reach(None, (0.0, 0.0))  # of the whole study
         self._reaches: list[Reach] = []  # of each point
 
-    def tally(self, weights: Mapping[str, float], column: str = "returns") -> Tally:
-        """A weighted sum of trials, episode by episode, over the episodes that they all have."""
-        tally, count = Tally(), min(self.counts[key] for key in weights)
+    def tally(self, weights: Mapping[str, float], column: str = "returns", count: int = 0) -> Tally:
+        """A weighted sum of trials, episode by episode, over `count` or all that they share."""
+        tally, count = Tally(), count or min(self.counts[key] for key in weights)
         for start in range(0, count, _BLOCK):
             stop = min(start + _BLOCK, count)
             total = np.zeros(stop - start)
@@ -53,15 +53,44 @@ class Evidence:
             return Estimate(0.0, 0.0, 0.0, 0.0, self.counts[key])
         return self.tally({key: 1, other: -1}).estimate(self._reaches[point].differences, tail)
 
+    def mean_gain(self, keys: Sequence[str], baselines: Sequence[str]) -> Estimate | None:
+        """The mean of several paired differences, each over all the episodes that it has."""
+        return self._sum(
+            (trial, sign / len(keys), min(self.counts[key], self.counts[baseline]))
+            for key, baseline in zip(keys, baselines, strict=True)
+            for trial, sign in ((key, 1), (baseline, -1))
+        )
+
     def contrast(self, keys: Sequence[str], weights: Sequence[float]) -> Estimate | None:
-        """A weighted sum of trials. None if the weights cancel, as a script's do over budgets."""
-        summed: dict[str, float] = defaultdict(float)
-        for key, weight in zip(keys, weights, strict=True):
-            summed[key] += weight
-        if not (used := {key: weight for key, weight in summed.items() if abs(weight) > 1e-9}):
+        """A weighted sum of trials: over all their episodes, or the shared ones if surer."""
+        counts = [self.counts[key] for key in keys]
+        choices = dict.fromkeys((tuple(counts), (min(counts),) * len(keys)))
+        found = (self._sum(zip(keys, weights, used, strict=True)) for used in choices)
+        return min(filter(None, found), key=lambda estimate: estimate.margin, default=None)
+
+    def _sum(self, terms: Iterable[tuple[str, float, int]]) -> Estimate | None:
+        """A weighted sum of means, each of a trial's first so many episodes.
+
+        The trials share their luck, so the error is judged from what each episode number adds to
+        the whole sum. None if the weights cancel, as a script's do over budgets.
+        """
+        summed: dict[tuple[str, int], float] = defaultdict(float)
+        for key, weight, count in terms:
+            summed[key, count] += weight
+        if not (weights := {term: w for term, w in summed.items() if abs(w) > 1e-9}):
             return None
-        reach = self.reach.differences[1] * max(used.values())
-        return self.tally(used).estimate((-reach, reach))
+        means = {(key, n): self.tally({key: 1}, count=n).estimate().mean for key, n in weights}
+        whole = sum(weights[term] * mean for term, mean in means.items())
+        tally, most = Tally(), max(count for _, count in weights)
+        for start in range(0, most, _BLOCK):
+            shares = np.full(min(_BLOCK, most - start), whole)
+            for (key, count), weight in weights.items():
+                if start < count:
+                    found = self.ledger.read("returns", key, start, min(start + _BLOCK, count))
+                    shares[: len(found)] += weight * most / count * (found - means[key, count])
+            tally.add(shares)
+        reach = self.reach.differences[1] * max(weights.values())
+        return tally.estimate((-reach, reach))
 
     def review(self) -> dict[str, int]:
         """Take stock of a round. Returns the new counts of the trials that need another.

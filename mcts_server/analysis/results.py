@@ -212,8 +212,7 @@ def summarise(evidence: Evidence) -> Results:
     study = evidence.study
     rows = [_row(evidence, point) for point in range(len(study.points))]
     columns = list(zip(*study.keys, strict=True))  # each policy's trials
-    even = [1 / len(rows)] * len(rows) + [-1 / len(rows)] * len(rows)
-    gains = [evidence.contrast(keys + columns[0], even) for keys in columns]
+    gains = [evidence.mean_gain(keys, columns[0]) for keys in columns]
     effects = [
         Effect(contender.name, factor, level, change)
         for factor, level, weights in designs.contrasts(study.factors, study.points)

@@ -93,7 +93,9 @@ def _panels(
 
 
 def _setting(row: Row, factors: Sequence[Factor]) -> str:
-    return ", ".join(f"{f.name} {shown(row.point[f.name])} {f.unit}".rstrip() for f in factors)
+    return ", ".join(
+        f"{f.name.split('.', 1)[-1]} {shown(row.point[f.name])} {f.unit}".rstrip() for f in factors
+    )
 
 
 def _places(plot: Any, factor: Factor, rows: Sequence[Row]) -> list[float]:

@@ -56,8 +56,8 @@ class Workers:
         self._slots: Callable[[], int] = lambda: 0
         self._losses: tuple[type[BaseException], ...] = (futures.BrokenExecutor,)
         self._batch: dict[Hashable, int] = {}
-        self._prepared: Callable[[Job], Any] = lru_cache(4)(lambda job: job.prepare())
-        self._pickled: Callable[[Job], bytes] = lru_cache(4)(_pickled)
+        self._prepared: Callable[..., Any] = lru_cache(4)(lambda job: job.prepare())
+        self._pickled: Callable[..., bytes] = lru_cache(4)(_pickled)
         self._worked = 0.0
         self._stack = ExitStack()
 

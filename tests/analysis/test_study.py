@@ -4,6 +4,7 @@ import multiprocessing
 import shutil
 import sqlite3
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,10 +54,16 @@ def test_gains_effects_and_winners_are_the_known_ones(mcts, study_file, tmp_path
 
 def test_episodes_go_where_the_answer_is_unclear(study_file, tmp_path):
     file = study_file(BET + "precision = 0.1\nepisodes = 2000\n[vary]\nnoise = [0.5, 1.5, 9]")
-    quiet, noisy, hopeless = (row.cells[1].gain for row in run_study(file, tmp_path).rows)
+    found = run_study(file, tmp_path)
+    quiet, noisy, hopeless = gains = [row.cells[1].gain for row in found.rows]
     assert quiet.count < noisy.count / 3
     assert noisy.count == pytest.approx((1.96 * 1.5 / 0.1) ** 2, rel=0.3)
     assert hopeless.count == 2000
+    # Their mean uses every episode. The noise of episode n is one draw, scaled for each point.
+    assert found.gains[1].mean == pytest.approx(np.mean([gain.mean for gain in gains]))
+    scales = list(zip((0.5, 1.5, 9), (gain.count for gain in gains), strict=True))
+    variance = sum(a * b / max(m, n) for a, m in scales for b, n in scales) / 9
+    assert found.gains[1].stderr == pytest.approx(variance**0.5, rel=0.1)
 
 
 def test_intervals_hold_although_the_data_choose_when_to_stop(study_file, tmp_path):
@@ -131,6 +138,16 @@ def test_a_changed_study_is_refused_and_a_reworded_one_is_not(study_file, tmp_pa
     assert rows(tmp_path) == before
     run_study(file, tmp_path, restart=True)
     assert float(rows(tmp_path)[1]["gain"]) == pytest.approx(float(before[1]["gain"]) + 1)
+
+
+def test_a_changed_scenario_is_refused(study_file, tmp_path):
+    scenario = Path("examples/scenarios/outpost.xml").read_text()
+    study_file(scenario, "mine.xml")
+    file = study_file('scenario = "mine.xml"\npolicies = ["scripted"]\nepisodes = 5')
+    run_study(file, tmp_path)
+    study_file(scenario.replace("Patrol", "Picket"), "mine.xml")
+    with pytest.raises(Error, match="different study"):
+        run_study(file, tmp_path)
 
 
 def tamper(folder, statement):
