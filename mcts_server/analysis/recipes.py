@@ -8,6 +8,7 @@ from typing import Any
 
 from mcts_server import learning, limits
 from mcts_server.analysis.capabilities import EXAMPLES, altered
+from mcts_server.engagement.scenario import Scenario
 from mcts_server.engagement.task import DecideRequest, simulator
 from mcts_server.errors import InputError, unknown
 from mcts_server.files import read_bytes
@@ -114,12 +115,10 @@ def _engagement(request: DecideRequest, parameters: Mapping[str, Any]) -> Any:
             changes[name] = value
         else:
             raise unknown("scenario parameter", name, (*_OF_REQUESTS, *_OF_INTENTS, *EXAMPLES))
-    model = simulator(request, request.routes)
-    if not changes:
-        return model
-    scenario = model.scenario
-    for name, value in changes.items():
-        scenario = altered(scenario, name, value)
-    settings: Any = {"intent": model.intent, "sampler": request.sampler, "routes": model.routes}
-    model = type(model)(scenario, model.picture.side, **settings)
-    return model.with_leaf_value() if request.leaf_value else model
+
+    def alter(scenario: Scenario) -> Scenario:
+        for name, value in changes.items():
+            scenario = altered(scenario, name, value)
+        return scenario
+
+    return simulator(request, request.routes, alter)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -64,12 +65,15 @@ class DecideRequest:
     options: Options = field(default_factory=Options)
 
 
-def simulator(request: DecideRequest, routes: bool = True) -> Engagement:
+def simulator(
+    request: DecideRequest, routes: bool = True, alter: Callable[[Scenario], Scenario] | None = None
+) -> Engagement:
     """The model of a request. The default behaviour needs `routes`; `run` takes the request's."""
     intent = read_intent(request.intent or {})
     if request.horizon is not None:
         intent = replace(intent, horizon=request.horizon)
     scenario = read_scenario(request.document, request.adapter, request.weapons)
+    scenario = alter(scenario) if alter else scenario
 
     from mcts_server.engagement.model import Engagement  # after reading: a bad file fails quickly
 
