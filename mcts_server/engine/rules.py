@@ -19,6 +19,7 @@ _OPEN = 0.2  # otherwise
 _RETRY = 0.2  # bonus that fades with 1 / visits, so that one bad draw condemns no action
 _WIDENING = 0.3  # rivals of a default action whose return is noisy, for each √visits
 _PATIENCE = 3.0  # noisy rollouts of a default policy before a leaf is expanded, for each √walks
+_CACHED = 1 << 17  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
 _SCEPTICISM = 10.0  # the squared z-score at which half of an action's lead is believed
 
 
@@ -87,7 +88,7 @@ def is_ripe(tree: Any, index: int, edge: int) -> bool:
     """
     node = tree.nodes[index]
     if not tree.scripted:
-        return node.visits > 0
+        return node.visits > (tree.node_count // _CACHED if tree.algorithm == AUTO else 0)
     deviation = math.sqrt(tree.edges[edge].squares / max(tree.edges[edge].visits, 1))
     noise = min(1.0, 8 * deviation / _spread(tree, node.mover))
     return node.visits >= 2 + _PATIENCE * noise * math.sqrt(tree.edges[0].visits)

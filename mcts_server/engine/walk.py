@@ -308,6 +308,11 @@ def back_up(tree: Any, pending: bool) -> float:
         tree.low[player] = min(tree.low[player], returns[player])
         tree.high[player] = max(tree.high[player], returns[player])
     for depth in range(1, tree.depth + 1):
-        if nodes[tree.path[depth].node].count > 1:
-            nodes[tree.path[depth].node].choice = choose(tree, tree.path[depth].node, depth == 1)
+        node = nodes[tree.path[depth].node]
+        # One more visit hardly moves the bounds of a well-known node, so a game chooses in runs.
+        settled = (
+            tree.algorithm == AUTO and tree.players > 1 and node.visits > 256 and node.visits % 8
+        )
+        if node.count > 1 and not (settled and tree.edges[node.choice].visits > 32):
+            node.choice = choose(tree, tree.path[depth].node, depth == 1)
     return returns[nodes[tree.path[1].node].mover]
