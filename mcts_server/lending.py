@@ -133,4 +133,6 @@ class _Playback:
         return checked("transcript", kind, parse_json(line, "transcript"))
 
 
-PLAYBACK = Task(LentRequest, lambda request, watch: perform(_Playback(request.transcript), request, watch))
+PLAYBACK = Task(
+    LentRequest, lambda request, watch: perform(_Playback(request.transcript), request, watch)
+)

@@ -1,7 +1,7 @@
 """Simulator steps for a given regret: `auto` against the best of the other four algorithms.
 
-`auto` was tuned on instances 0 to 119 of firefight and of the two garnet families. It was never
-tuned on the instances here, nor on inventory or the slippery grid.
+`auto` was tuned on instances 0 to 119 of firefight and of the two garnet families. Its constants
+were not set on the instances here, nor on inventory or the slippery grid.
 """
 
 import numpy as np
