@@ -1,5 +1,20 @@
 """Every limit on input and work. Each is far above real use, and is checked before the work."""
 
+# Server. Where `mcts serve` has a --max-... option, this is its default.
+QUEUE = 1_000  # requests waiting for a worker
+QUEUE_BYTES = 2**30  # of those requests together
+STREAMS = 256  # Search streams open at once
+SERVED_ITERATIONS = 100_000_000
+SERVED_THREADS = 64
+TASK_SECONDS = 3_600.0  # then the best answer so far is sent
+STREAM_SECONDS = 7 * 86_400.0  # likewise
+IDLE_SECONDS = 3_600.0  # that a lent simulator may stay silent
+WORKER_MIB = 8_192  # resident memory of one worker process
+REQUEST_BYTES = 80 * 2**20  # of one gRPC message, and of the files of one request
+REQUEST_FILES = 1_000  # in a folder given to a task
+COPIES = 4_096  # of a simulator lent on one stream
+RECORD_BYTES = 2**30
+
 # Search
 STEPS = 100_000  # in one simulated run that has neither a horizon nor a discount
 TREE_NODES = 50_000_000  # past this a search goes on, but its tree stops growing
@@ -14,67 +29,54 @@ XML_NODES = 1_000_000  # elements and attributes in one document, which bounds i
 ENTITIES = 100_000  # in a scenario, after each `qty` is expanded
 SIDES = 1_000
 WAYPOINTS = 1_000_000  # of all entities together
-TYPES = 1_000  # of entity, and of weapon, in a weapons table
-PATTERN_SHAPES = 100  # ways in which the patterns of a weapons table place their wildcards
 WEAPONS = 64  # on one entity
 WEAPONS_TABLE_BYTES = 4 * 2**20
+TYPES = 1_000  # of entity, and of weapon, in a weapons table
+PATTERN_SHAPES = 100  # ways in which the patterns of a weapons table place their wildcards
 MAGNITUDE = 1e12  # of a distance, time, speed, value or count of rounds
 SHORTEST_PERIOD = 0.001  # seconds between the shots of one weapon
-DUEL_UNITS = 20_000  # on both sides of a duel together
-DUEL_RATES = 4_000_000  # kill rates in a duel, and also choices
-
-# Analysis
-EPISODES = 1_000_000_000  # of one policy at one point
-WORKERS = 1024  # local processes
-REPLICATIONS = 1_000_000  # of each option in an explanation
-STUDY_BYTES = 1 << 20
-STUDY_NESTING = 32  # parts of a dotted key, or brackets within brackets
-STUDY_POINTS = 10_000
-STUDY_POLICIES = 32
-THREATS = 1_000  # in one raid of air_defence
-LATTICE_SIZE = 1_000  # cells along one side
-LATTICE_AGENTS = 1_000  # searchers, targets or peaks of one lattice
-DUEL_BYTES = 64 * 2**20  # of a duel in JSON
-
-# Requests and records
-REQUEST_BYTES = 80 * 2**20  # of one gRPC message, and of the files of one request
-REQUEST_FILES = 1_000  # in a folder given to a task
-RECORD_BYTES = 2**30
-
-# Sortie scheduling
-MISSIONS = 10_000
-PLATFORMS = 1_000
-SITES = 100  # rows of that table
-SORTIES = 50_000  # that the fleet could fly, each until its fuel ends
-SCHEDULE_CELLS = 2_500_000  # in one table
-SCHEDULE_BYTES = 32 * 2**20  # of all the files of a problem
-WORKBOOK_BYTES = 128 * 2**20  # once unpacked
-SCHEDULE_ID = 200  # characters
-SCHEDULE_NUMBER = 1e15  # the size of any number in a table
-MODEL_BYTES = 64 * 2**20  # of a model file
-WEIGHTS = 2_000_000  # in one network, each layer counted as wide as the widest
-LAYERS = 16  # of one network
-SAMPLES = 10_000  # of each action, when a learned policy looks one step ahead
-
-# The server. All but QUEUE_BYTES are the defaults of `mcts serve --max-...`.
-QUEUE = 1_000  # requests waiting for a worker
-QUEUE_BYTES = 2**30  # of those requests together
-STREAMS = 256  # Search streams open at once
-SERVED_ITERATIONS = 100_000_000
-SERVED_THREADS = 64
-TASK_SECONDS = 3_600.0  # then the best answer so far is sent
-STREAM_SECONDS = 7 * 86_400.0  # likewise
-IDLE_SECONDS = 3_600.0  # that a lent simulator may stay silent
-WORKER_MIB = 8_192  # resident memory of one worker process
 ENGAGED_ENTITIES = 2_000  # on the two sides of an engagement that is simulated or searched
 ENGAGED_ORDERS = 4_000_000  # weapons of all entities × enemies, in such an engagement
+
+# Fire allocation
+DUEL_BYTES = 64 * 2**20  # of a duel in JSON
+DUEL_UNITS = 20_000  # on both sides of a duel together
+DUEL_RATES = 4_000_000  # kill rates in a duel, and also choices
 DUEL_MEMORY = 1280  # MiB for the exact solution of a duel; a larger one is approximated
 DUEL_WORK = 400_000_000_000  # states × rates in an exact solution, about 40 s of one core
 DUEL_PLAY_WORK = 1_000_000_000  # plays × rates behind an approximate value, about 40 s
 DUEL_CACHE = 1536  # MiB of solved duels that a process keeps
 DUELS_CACHED = 64  # solved duels that a process keeps
-COPIES = 4_096  # of a simulator lent on one stream
-LATTICE_BYTES = 32 * 2**20  # of a file of target weights
-WORKBOOK_ELEMENTS = 2_500_000  # of XML in one workbook; a cell takes two
+
+# Analysis
+EPISODES = 1_000_000_000  # of one policy at one point
+WORKERS = 1024  # local processes
+REPLICATIONS = 1_000_000  # of each option in an explanation
 COURSES = 100_000  # of action, sampled for an explanation
+STUDY_BYTES = 1 << 20
+STUDY_NESTING = 32  # parts of a dotted key, or brackets within brackets
+STUDY_POINTS = 10_000
+STUDY_POLICIES = 32
+
+# Sorties
+SCHEDULE_BYTES = 32 * 2**20  # of all the files of a problem
+WORKBOOK_BYTES = 128 * 2**20  # once unpacked
+WORKBOOK_ELEMENTS = 2_500_000  # of XML in one workbook; a cell takes two
+SCHEDULE_CELLS = 2_500_000  # in one table
+MISSIONS = 10_000
+PLATFORMS = 1_000
+SITES = 100  # rows of that table
+SORTIES = 50_000  # that the fleet could fly, each until its fuel ends
+SCHEDULE_ID = 200  # characters
+SCHEDULE_NUMBER = 1e15  # the size of any number in a table
+
+# Learning
+MODEL_BYTES = 64 * 2**20  # of a model file
+WEIGHTS = 2_000_000  # in one network, each layer counted as wide as the widest
+LAYERS = 16  # of one network
 EPISODE_FEATURES = 50_000_000  # numbers that training keeps of one episode
+SAMPLES = 10_000  # of each action, when a learned policy looks one step ahead
+THREATS = 1_000  # in one raid of air_defence
+LATTICE_SIZE = 1_000  # cells along one side
+LATTICE_AGENTS = 1_000  # searchers, targets or peaks of one lattice
+LATTICE_BYTES = 32 * 2**20  # of a file of target weights

@@ -6,9 +6,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-
 ROOT = Path(__file__).parents[1]
-# A package may import those in its own layer or a later one. Top-level modules may be imported by all.
+# A package may import from its own layer or a later one, and from the top-level modules.
 LAYERS = [
     {"cli"},
     {"service"},
