@@ -1,14 +1,16 @@
 """Running a plain Python simulator outside the tree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from math import floor, isfinite
 from random import Random
+from traceback import walk_tb
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.engine.rng import Rng
 from mcts_server.engine.tree import Traits
-from mcts_server.errors import InputError, SimulatorError, endless, not_finite
+from mcts_server.errors import Error, InputError, SimulatorError, endless, not_finite
 
 
 def traits_of(simulator: Any, world: Any) -> Traits:
@@ -33,6 +35,21 @@ def require_methods(simulator: Any) -> None:
                 f"{simulator!r} is not a simulator: that is an object with the methods "
                 f"initial_state, actions and step.{hint if hasattr(simulator, 'reset') else ''}"
             )
+
+
+@contextmanager
+def contract() -> Iterator[None]:
+    """Explain a failure to call a simulator or to use its answer. Its own exceptions pass."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        *_, (frame, _) = walk_tb(error.__traceback__)
+        if isinstance(error, Error) or frame.f_globals.get("__package__") != __package__:
+            raise
+        raise SimulatorError(
+            f"{error}. A simulator has initial_state(rng); actions(state), which returns a "
+            "sequence; and step(state, action, rng), which returns the next state and the reward"
+        ) from error
 
 
 def checked(rewards: Any, action: Any, players: int | None) -> Sequence[float]:

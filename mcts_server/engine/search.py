@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 from mcts_server import limits
@@ -13,7 +14,7 @@ from mcts_server.engine.compiled_driver import CompiledDriver
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.engine.driver import Driver, draw_world
 from mcts_server.engine.nodes import Node
-from mcts_server.engine.plain import require_methods
+from mcts_server.engine.plain import contract, require_methods
 from mcts_server.engine.plain_driver import PlainDriver
 from mcts_server.engine.rng import Rng
 from mcts_server.errors import InputError, endless, unknown
@@ -65,7 +66,8 @@ def search_worlds(
         raise InputError("prune and bias need a simulator with prior(state, action)")
     kind = CompiledDriver if isinstance(simulator, Compiled) else PlainDriver
     threads = range(min(options.threads, options.most_iterations))
-    decision = decide([kind(simulator, worlds, options, t) for t in threads], options, watch)
+    with nullcontext() if kind is CompiledDriver else contract():
+        decision = decide([kind(simulator, worlds, options, t) for t in threads], options, watch)
     return _joined(decision, simulator, worlds) if hasattr(simulator, "pending") else decision
 
 

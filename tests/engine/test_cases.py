@@ -140,13 +140,30 @@ def test_bad_compiled_reward_names_the_action():
         search(problem)
 
 
-def test_simulator_exception_arrives_intact():
+@pytest.mark.parametrize("kind", [KeyError, TypeError, ValueError, StopIteration])
+def test_simulator_exception_arrives_intact(kind):
     def step(state, action, rng):
-        raise KeyError("mine")
+        raise mine
 
+    mine = kind("mine")
     for threads in (1, 2):
-        with pytest.raises(KeyError, match="mine"):
+        with pytest.raises(kind) as raised:
             search(sim(lambda s: [1], step), threads=threads)
+        assert raised.value is mine
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        sim(lambda s: [1], lambda s, a, rng: s),
+        sim(lambda s: [1], lambda s, a, rng: (s, 0, False)),
+        sim(lambda s: [1], lambda s, a: (s, 0)),
+        sim(lambda s: None, lambda s, a, rng: (s, 0)),
+    ],
+)
+def test_a_method_of_the_wrong_shape_is_explained(world):
+    with pytest.raises(Error, match="next state and the reward"):
+        search(world)
 
 
 class Box:
