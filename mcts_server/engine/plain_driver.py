@@ -45,8 +45,8 @@ def _turn(tree: Any, memo: Any, ended: bool, pending: bool) -> int:
     """Back up any walk that has `ended`, and take further ones until one needs the simulator.
 
     Returns the node that it goes on from (0 for a new world; the action and depth are in `reply`),
-    _STOP or _CRAMPED. After the best
-    run so far it returns _BEST, or _BEST_KNOWN if that needed no simulator.
+    _STOP or _CRAMPED. After the best run so far it returns _BEST, or _BEST_KNOWN if that needed
+    no simulator.
     """
     best = _BEST
     while True:
@@ -219,7 +219,7 @@ class PlainDriver(Driver):
                         glimpse(tree, player, hash(content(observe(state, player))))  # type: ignore[misc]
                 elif sighted and number >= 0:
                     seen = observe(state, mover) if observe else state
-                    try:
+                    try:  # the usual case of `content`, without the cost of its call
                         sight = hash(dumps(seen, 2)) ^ (horizon > 0 and time)
                     except ValueError:
                         sight = hash(content(seen)) ^ (horizon > 0 and time)

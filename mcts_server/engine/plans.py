@@ -14,6 +14,8 @@ MOST_ENTRIES = 96
 _UNLIKELY = 0.02  # a plan leaves out turns that are less likely than this
 MARK = np.dtype([("menu", "i8"), ("sight", "i8")])
 """The turn that a node stands for, as the lender knows it."""
+TRAIL = np.dtype([("node", "i8"), ("edge", "i8"), ("chance", "f8")])
+"""Where in the tree an entry of a plan comes from, and how likely it is to be reached."""
 
 
 @jit(inline=True)
@@ -23,7 +25,9 @@ def _seed(family: int, sample: int) -> int:
 
 
 @jit
-def _plan(tree: Any, marks: np.ndarray, job: np.ndarray, plan: np.ndarray, trail: Any) -> int:
+def _plan(
+    tree: Any, marks: np.ndarray, job: np.ndarray, plan: np.ndarray, trail: Any, reseeds: bool
+) -> int:
     """Write one job's seed, dice and plan, breadth first. Returns the number of entries.
 
     Each planned edge is given a visit on credit, so that the next plan tries something else.
@@ -41,7 +45,8 @@ def _plan(tree: Any, marks: np.ndarray, job: np.ndarray, plan: np.ndarray, trail
                 likely = (
                     chance if fixed else chance * links[link].visits / max(edges[edge].visits, 1)
                 )
-                drawn = nodes[node].key == mix(walk.situation(marks[node].menu, 0, False), sample)
+                situation = walk.situation(marks[node].menu, 0, False)
+                drawn = nodes[node].key == walk.draw_key(situation, sample)
                 wanted = drawn if fixed else likely >= _UNLIKELY or edge == 0
                 if wanted and nodes[node].count and (marks[node].sight == 0) == pooled:
                     trail[size].node, trail[size].chance = node, likely if edge else 1.0
@@ -52,7 +57,7 @@ def _plan(tree: Any, marks: np.ndarray, job: np.ndarray, plan: np.ndarray, trail
             job[0] = _seed(tree.seed, sample)
             job[1] = _seed(~tree.seed, edges[0].visits)
         else:
-            plan[at, 3] = _seed(tree.seed + edge, sample) if fixed and trail[0].reseeds else 0
+            plan[at, 3] = _seed(tree.seed + edge, sample) if fixed and reseeds else 0
             plan[at, 4], plan[at, 5] = first, size - first
         if at == 0 and tree.algorithm == AUTO:  # rival actions meet the same futures
             job[0], job[1] = _seed(tree.seed, sample), _seed(~tree.seed, sample)
@@ -68,16 +73,13 @@ def _plan(tree: Any, marks: np.ndarray, job: np.ndarray, plan: np.ndarray, trail
         plan[at, 2] = edges[edge].action
 
 
-TRAIL = np.dtype([("node", "i8"), ("edge", "i8"), ("chance", "f8"), ("reseeds", "?")])
-
-
 @jit
 def plan_batch(
-    tree: Any, marks: np.ndarray, jobs: np.ndarray, plans: np.ndarray, trails: Any
+    tree: Any, marks: np.ndarray, jobs: np.ndarray, plans: np.ndarray, trails: Any, reseeds: bool
 ) -> None:
     """Fill each row of `jobs` (seed, dice, entries) and of `plans`, leaving the tree as it was."""
     for j in range(len(jobs)):
-        jobs[j, 2] = _plan(tree, marks, jobs[j], plans[j], trails[j])
+        jobs[j, 2] = _plan(tree, marks, jobs[j], plans[j], trails[j], reseeds)
     for j in range(len(jobs)):
         tree.edges[0].visits -= 1
         for at in range(jobs[j, 2]):
@@ -110,11 +112,8 @@ def absorb(
             and not tree.nodes[node].count
             and (at == 0 or (ripe and not (grown or is_full(tree))))
         ):
-            exact = (
-                tree.sighted
-                and at
-                and tree.nodes[node].key != mix(walk.situation(menu, 0, False), tree.path[at].edge)
-            )
+            pool = walk.pool_key(walk.situation(menu, 0, False), tree.path[at].edge)
+            exact = tree.sighted and at and tree.nodes[node].key != pool
             marks[node].menu, marks[node].sight = menu, sight if exact else 0
             walk.furnish(
                 tree, numbers[:count], rewards[:0], default if tree.algorithm == AUTO else -1
@@ -122,9 +121,8 @@ def absorb(
             grown = at > 0
         edge = _edge_for(tree, node, action) if node and at < last else 0
         if not edge:
-            if (
-                node and tree.nodes[node].count and tree.nodes[node].visits
-            ):  # its plan ended early: no news of the node itself
+            # If its plan ended early, the run is no news of the node itself.
+            if node and tree.nodes[node].count and tree.nodes[node].visits:
                 tree.leaf = tree.path[at].link = 0
             break
         walk.take(tree, edge)

@@ -92,8 +92,8 @@ class ReplayDriver(Driver):
         heads = np.zeros((size, 3), np.int64)
         entries = np.empty((size, plans.MOST_ENTRIES, ENTRY), np.int64)
         trails = np.empty((size, plans.MOST_ENTRIES), plans.TRAIL)
-        trails["reseeds"][:, 0] = self._futures.name == "reseeded"
-        plans.plan_batch(self.tree, self._marks, heads, entries, trails)
+        reseeds = self.futures == "reseeded"
+        plans.plan_batch(self.tree, self._marks, heads, entries, trails, reseeds)
         for (seed, dice, count), rows in zip(heads.tolist(), entries, strict=True):
             opening = [0, 0, dice % len(self._futures.present.actions), 0, 0, 0]
             self._queue.append(

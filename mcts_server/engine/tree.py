@@ -108,9 +108,7 @@ def plant(
         nodes=np.empty(room, NODE),
         edges=edges,
         links=np.empty(DEPTH + 2 * room, LINK),
-        table=np.zeros(
-            2 * room if shared else 0, np.uint32
-        ),  # open addressing by key, half full at most
+        table=np.zeros(2 * room * shared, np.uint32),  # open addressing by key, half full at most
         node_count=1,
         edge_count=1,
         link_count=1,

@@ -62,10 +62,22 @@ def situation(menu: int, mover: int, pending: bool) -> int:
 
 
 @jit(inline=True)
+def draw_key(menu: int, sample: int) -> int:
+    """The key of a state that kspo or ispo has drawn, in a `situation`."""
+    return mix(menu, sample)
+
+
+@jit(inline=True)
+def pool_key(menu: int, edge: int) -> int:
+    """The key of the node that pools an edge's unrepeated outcomes, in a `situation`."""
+    return mix(menu, edge)
+
+
+@jit(inline=True)
 def _key(tree: Any, sight: int, menu: int, mover: int) -> int:
     """What tells this state from others in the tree. Different legal actions always do."""
     if tree.algorithm in (KSPO, ISPO):
-        return mix(menu, tree.sample)
+        return draw_key(menu, tree.sample)
     if not tree.sighted or tree.depth == 0:
         return menu
     return mix(menu + tree.depth, tree.memory[mover] if tree.private else sight)
@@ -86,7 +98,7 @@ def _branch(tree: Any, edge: int, key: int, menu: int, mover: int, pending: bool
     link = last = tree.edges[edge].link
     while link:
         outcomes += 1
-        if tree.nodes[tree.links[link].node].key != mix(menu, edge):
+        if tree.nodes[tree.links[link].node].key != pool_key(menu, edge):
             repeats += tree.links[link].visits - 1
         last, link = link, tree.links[link].next
     slot = slot_of(tree, key) if tree.shared else 0
@@ -95,7 +107,7 @@ def _branch(tree: Any, edge: int, key: int, menu: int, mover: int, pending: bool
         # Outcomes that do not repeat are pooled in one node, so that the search still looks ahead.
         crowded = outcomes - repeats > 8 + math.sqrt(tree.edges[edge].visits)
         if (crowded and not node) or outcomes >= _MOST_OUTCOMES:
-            key, node = mix(menu, edge), 0
+            key, node = pool_key(menu, edge), 0
             slot = slot_of(tree, key) if tree.shared else 0
             pool = _find(tree, edge, key)
             if pool:
