@@ -23,7 +23,7 @@ from mcts_server.allocation import (
     total_rate,
 )
 from mcts_server.allocation.plays import advance
-from mcts_server.engine.rng import Rng
+from mcts_server.native import Rng
 
 SEEDS = 1000  # the first; the approximation's constants were fitted on lower ones
 

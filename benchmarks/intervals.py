@@ -14,10 +14,10 @@ from mcts_server.allocation import Choice, Duel, Unit
 from mcts_server.analysis import explain
 from mcts_server.analysis.ledger import open_ledger
 from mcts_server.analysis.replication import Evidence, replicate
-from mcts_server.analysis.statistics import Estimate
 from mcts_server.analysis.study import read_study
 from mcts_server.analysis.workers import Workers
-from mcts_server.engine.rng import Rng
+from mcts_server.native import Rng
+from mcts_server.statistics import Estimate
 
 
 def covers(found: Estimate, truth: float) -> bool:

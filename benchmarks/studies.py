@@ -13,9 +13,9 @@ import numpy as np
 
 from mcts_server import Planner, load_simulator, mix
 from mcts_server.analysis import run_study
-from mcts_server.analysis.statistics import seeds
 from mcts_server.analysis.trials import EPISODES
 from mcts_server.engine.playouts import luck, playouts
+from mcts_server.statistics import seeds
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "studies"
 

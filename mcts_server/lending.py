@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, Literal
 
 from mcts_server import limits
-from mcts_server.engine.jobs import Job, Lender, Opening, Trajectory
-from mcts_server.engine.lender import LocalLender
 from mcts_server.errors import InputError
 from mcts_server.options import Options, Watch
 from mcts_server.requests import checked, parse_json
-from mcts_server.simulators import Turn
+from mcts_server.simulators.contract import Turn
+from mcts_server.simulators.lent.jobs import Job, Lender, Opening, Trajectory
+from mcts_server.simulators.lent.lender import LocalLender
 from mcts_server.tasks import Document, Result, Task
 
 _DRAWING = threading.Lock()  # matplotlib's settings are shared by all threads
@@ -35,8 +35,8 @@ class LentRequest:
 
 def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result:
     """Do what a request asks."""
-    from mcts_server.engine.futures import Futures
     from mcts_server.engine.replay import search_lent
+    from mcts_server.simulators.lent.futures import Futures
 
     if request.goal != "decide":
         return _report(lender, request, watch)

@@ -20,6 +20,8 @@ STEPS = 100_000  # in one simulated run that has neither a horizon nor a discoun
 TREE_NODES = 50_000_000  # past this a search goes on, but its tree stops growing
 THREADS = 256
 ACTIONS = 1_000_000  # at one turn of a replayed simulator
+MEASURES = 1_000  # that a simulator reports of one run
+ADVISOR_COPIES = 1_024  # processes of one advisor
 SEED_TRIES = 50_000  # seeds tried in a row for one that matches a replayed history
 
 # Scenarios
@@ -35,6 +37,11 @@ TYPES = 1_000  # of entity, and of weapon, in a weapons table
 PATTERN_SHAPES = 100  # ways in which the patterns of a weapons table place their wildcards
 MAGNITUDE = 1e12  # of a distance, time, speed, value or count of rounds
 SHORTEST_PERIOD = 0.001  # seconds between the shots of one weapon
+TERRAIN_BYTES = 64 * 2**20  # of a file of heights
+TERRAIN_CELLS = 25_000_000  # in a grid of heights
+GROUND_AREAS = 1_000  # of cover, concealment or going, in a scenario
+GROUND_CORNERS = 10_000  # of those areas together
+ELEMENTS = 100_000  # in one entity
 ENGAGED_ENTITIES = 2_000  # on the two sides of an engagement that is simulated or searched
 ENGAGED_ORDERS = 4_000_000  # weapons of all entities × enemies, in such an engagement
 
@@ -53,6 +60,8 @@ EPISODES = 1_000_000_000  # of one policy at one point
 WORKERS = 1024  # local processes
 REPLICATIONS = 1_000_000  # of each option in an explanation
 COURSES = 100_000  # of action, sampled for an explanation
+COMPARED_COURSES = 32  # of action, in one comparison
+STUDY_FACTORS = 100
 STUDY_BYTES = 1 << 20
 STUDY_NESTING = 32  # parts of a dotted key, or brackets within brackets
 STUDY_POINTS = 10_000

@@ -11,8 +11,8 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"cli"},
     {"service"},
-    {"v1", "analysis", "checks", "engagement", "allocation", "learning"},
-    {"engine"},
+    {"v1", "analysis", "checks", "engagement", "allocation", "learning", "scenario"},
+    {"engine", "simulators", "native"},
 ]
 RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
 

@@ -9,7 +9,7 @@ from lxml.builder import ElementMaker
 from lxml.etree import _Element as Element
 
 from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic, record
-from mcts_server.engagement import Fields, Order, Scenario, WeaponsTable, local_name
+from mcts_server.scenario import Fields, Order, Scenario, WeaponsTable, local_name
 
 _INITIALIZATIONS = ("{*}C2SIMInitializationBody", "{*}ObjectInitializationBody")
 _OTHER_BODIES = {"OrderBody": "an order", "ReportBody": "a report", "PlanBody": "a plan"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mcts_server.engagement import Box, Fields, Waypoint, listed
+from mcts_server.scenario import Box, Fields, Waypoint, listed
 
 
 def read_route(rows: Iterable[Fields]) -> tuple[Waypoint, ...]:

@@ -10,7 +10,7 @@ from lxml.etree import _Element as Element
 
 from mcts_adapters.dialects import centre, left_out, read_box, read_route
 from mcts_server import LimitError, limits
-from mcts_server.engagement import (
+from mcts_server.scenario import (
     Entity,
     Fields,
     Lethality,

@@ -4,7 +4,7 @@ from lxml.etree import _Element as Element
 
 from mcts_adapters import geodesy
 from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic, record
-from mcts_server.engagement import Fields, Scenario, WeaponsTable, local_name, plain_orders
+from mcts_server.scenario import Fields, Scenario, WeaponsTable, local_name, plain_orders
 
 # An item's owner counts before its organic superior, and so does a unit's commander.
 _LINKS = (

@@ -11,7 +11,7 @@ from lxml.etree import _Element as Element
 
 from mcts_adapters.geodesy import Position, flatten
 from mcts_server import LimitError, limits
-from mcts_server.engagement import Fields, Scenario, Side, WeaponsTable, listed
+from mcts_server.scenario import Fields, Scenario, Side, WeaponsTable, listed
 
 _HOSTILE = ("HO", "AHO")  # hostile, and assumed hostile
 _FAR = 500_000.0

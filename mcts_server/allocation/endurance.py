@@ -15,7 +15,7 @@ import math
 from numba import int64
 
 from mcts_server.allocation.fires import BLUE, RED, aim
-from mcts_server.engine.native import Struct, jit
+from mcts_server.native import Struct, jit
 
 _FITS = 2  # threat depends on the enemies' worth, and that on their threat; a third adds nothing
 _LEAST_THREAT, _LEAST_EXPOSURE = 0.001, 0.05  # added to each, as shares of the side's mean

@@ -13,7 +13,7 @@ from mcts_server.allocation.fires import BLUE, RED
 from mcts_server.allocation.kinds import count_states, volleys
 from mcts_server.allocation.lanes import LANES
 from mcts_server.allocation.sweep import sweep, workspace
-from mcts_server.engine.native import Struct
+from mcts_server.native import Struct
 
 _BATCH = 20_000_000  # states × rates in one call of `sweep`: a few milliseconds
 

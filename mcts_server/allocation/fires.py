@@ -24,7 +24,7 @@ import numpy as np
 from numba import int64
 
 from mcts_server.allocation.duel import Duel
-from mcts_server.engine.native import Struct, jit
+from mcts_server.native import Struct, jit
 
 BLUE, RED = 1, -1
 FAINT = 2.0**-60  # a worth that changes no value, but has a unit fire when nothing is at stake

@@ -10,9 +10,8 @@ from numba import int64
 from mcts_server import limits
 from mcts_server.allocation.endurance import approximate
 from mcts_server.allocation.fires import BLUE, RED, aim, total_rate
-from mcts_server.engine.native import Struct, jit
-from mcts_server.engine.rng import Rng
 from mcts_server.errors import LimitError
+from mcts_server.native import Rng, Struct, jit
 
 # Work is plays × the size of the duel; a million take about 40 ms.
 _USUAL_WORK, _BATCH = 5_000_000, 100_000

@@ -1,7 +1,7 @@
 """The exact solution of a duel of a few units, for use inside a compiled simulator."""
 
 from mcts_server.allocation.fires import BLUE, FAINT, aim, total_rate
-from mcts_server.engine.native import Struct, jit
+from mcts_server.native import Struct, jit
 
 TOLERANCE = 2.0**-48  # relative, on a state's value
 NEWTON_ROUNDS = 6  # after these, every other round halves the bracket

@@ -16,8 +16,8 @@ from mcts_server.allocation.exact import Table
 from mcts_server.allocation.fires import BLUE, FAINT, RED, aim, pack, total_rate
 from mcts_server.allocation.kinds import find_kinds
 from mcts_server.allocation.plays import estimate
-from mcts_server.engine.native import Struct, jit
 from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.native import Struct, jit
 from mcts_server.options import Progress, Watch
 
 _MIB = 2**20

@@ -5,7 +5,7 @@ from .explaining import explain_lent as explain_lent
 from .page import COLOURS as COLOURS
 from .page import Page as Page
 from .results import run_study as run_study
+from .runs import Estimate as Estimate
+from .runs import estimate as estimate
 from .runs import play as play
 from .spreadsheets import write_csv as write_csv
-from .statistics import Estimate as Estimate
-from .statistics import estimate as estimate

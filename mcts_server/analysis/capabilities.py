@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from mcts_server.engagement.scenario import Entity, Lethality, Scenario, Weapon
 from mcts_server.errors import InputError, unknown
+from mcts_server.scenario.types import Entity, Lethality, Scenario, Weapon
 
 EXAMPLES = ("entity.ID.FIELD", "side.NAME.FIELD", "type.NAME.FIELD", "weapon.NAME.FIELD")
 _SELECTORS = {"entity": "id", "side": "side", "type": "type"}

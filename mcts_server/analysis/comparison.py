@@ -13,13 +13,13 @@ from mcts_server.analysis.explanation import Report
 from mcts_server.analysis.lent import lent_episode
 from mcts_server.analysis.measuring import Meter
 from mcts_server.analysis.policies import SCRIPTED, is_replayed
-from mcts_server.analysis.statistics import Estimate, Reach, Tally, check_count, estimate, seeds
 from mcts_server.analysis.trials import EPISODES, Trial
-from mcts_server.engine.jobs import Lender
-from mcts_server.engine.lender import LocalLender
 from mcts_server.engine.search import read_options
 from mcts_server.options import Options, Watch
-from mcts_server.simulators import Replay
+from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.jobs import Lender
+from mcts_server.simulators.lent.lender import LocalLender
+from mcts_server.statistics import Estimate, Reach, Tally, check_count, estimate, seeds
 
 if TYPE_CHECKING:
     from mcts_server.analysis.page import Page

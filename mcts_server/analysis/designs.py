@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.analysis.statistics import seeds
 from mcts_server.analysis.study_file import Range, validated
 from mcts_server.errors import InputError, LimitError
+from mcts_server.statistics import seeds
 
 Point = dict[str, Any]
 _DESIGN = 1  # the purpose of its random numbers

@@ -7,14 +7,14 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.analysis.policies import Script, player_factory, script, script_names
-from mcts_server.engagement.scenario import Entity, Order, Scenario
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.plain import checked, require_methods, traits_of
 from mcts_server.engine.planner import Planner
 from mcts_server.engine.playouts import luck
-from mcts_server.engine.rng import Rng, mix, reseed
 from mcts_server.errors import SimulatorError, endless
+from mcts_server.native import Rng, mix, reseed
 from mcts_server.options import Options, Watch
+from mcts_server.scenario.types import Entity, Order, Scenario
 
 Seen = tuple[Any, Sequence[Any]]
 """An action, and what each player observed after it. The first of an episode has no action."""

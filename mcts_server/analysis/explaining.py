@@ -21,15 +21,15 @@ from mcts_server.analysis.policies import (
     script_names,
 )
 from mcts_server.analysis.recipes import Recipe, recipe_for
-from mcts_server.analysis.statistics import check_count, seeds
-from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.futures import Futures
-from mcts_server.engine.jobs import Lender
-from mcts_server.engine.lender import LocalLender
 from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, unknown
 from mcts_server.options import ALGORITHMS, Options, Watch
-from mcts_server.simulators import Replay
+from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.futures import Futures
+from mcts_server.simulators.lent.jobs import Lender
+from mcts_server.simulators.lent.lender import LocalLender
+from mcts_server.statistics import check_count, seeds
 
 _RUN = 2  # the purpose of the run's seed
 _FOLLOWING = {"iterations": 200, "particles": 100}  # of a search that plays on after an option

@@ -9,7 +9,7 @@ import numpy as np
 
 from mcts_server.analysis.episode import Words
 from mcts_server.analysis.moments import Moment
-from mcts_server.analysis.statistics import Estimate
+from mcts_server.statistics import Estimate
 
 if TYPE_CHECKING:
     from mcts_server.analysis.page import Page

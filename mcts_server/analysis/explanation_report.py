@@ -11,8 +11,8 @@ from mcts_server.analysis import figures
 from mcts_server.analysis.episode import Words
 from mcts_server.analysis.explanation import Choice, Courses, Explanation, Valued
 from mcts_server.analysis.page import COLOURS, Branch, Page
-from mcts_server.engine.native import Struct
 from mcts_server.engine.nodes import Node
+from mcts_server.native import Struct
 
 BLUE, ORANGE, _, _, _, RED, _, GREY = COLOURS
 _IN_FULL = 3  # decisions that get a figure of their own

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.transforms import ScaledTranslation
 
 from mcts_server.analysis.page import COLOURS
-from mcts_server.analysis.statistics import Estimate
+from mcts_server.statistics import Estimate
 
 _MARKERS = "osD^v<>"
 _DENSE = 300  # more marks than this are drawn as an image, to keep the page small

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from mcts_server import limits
 from mcts_server.analysis.policies import SCRIPTED
 from mcts_server.engine.decision import Decision
-from mcts_server.engine.futures import Futures
-from mcts_server.engine.jobs import Lender, Opening
-from mcts_server.engine.lender import index_of
 from mcts_server.engine.replay import search_lent
-from mcts_server.engine.rng import mix, signed
 from mcts_server.errors import SimulatorError, endless
+from mcts_server.native import mix, signed
 from mcts_server.options import ALGORITHMS, Options, Watch
+from mcts_server.simulators.lent.futures import Futures
+from mcts_server.simulators.lent.jobs import Lender, Opening
+from mcts_server.simulators.lent.lender import index_of
 
 SEEDS = 2**31  # a lent simulator may hold its seed in 32 bits
 

@@ -15,9 +15,9 @@ import numpy as np
 from mcts_server.analysis.episode import Words
 from mcts_server.analysis.explanation import Choice, Courses, Valued
 from mcts_server.analysis.moments import Moment, Runs
-from mcts_server.analysis.statistics import TAIL, Estimate, Reach, Tally, estimate, seeds
 from mcts_server.errors import Error
 from mcts_server.options import Progress, Watch
+from mcts_server.statistics import TAIL, Estimate, Reach, Tally, estimate, seeds
 
 MOST_OPTIONS = 8
 _OPTIONS, _SCREENING, _COURSES, _COURSE_LUCK, _RESAMPLING = range(3, 8)  # the purposes of seeds

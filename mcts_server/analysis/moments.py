@@ -13,12 +13,12 @@ from mcts_server.analysis.episode import Cast, Episode, Seen, tell
 from mcts_server.analysis.policies import RANDOM, SCRIPTED, rollout_name, script, script_names
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.driver import draw_world
-from mcts_server.engine.futures import Futures
-from mcts_server.engine.jobs import Lender
 from mcts_server.engine.planner import Planner
 from mcts_server.engine.playouts import luck, playouts
-from mcts_server.engine.rng import Rng
+from mcts_server.native import Rng
 from mcts_server.options import Watch
+from mcts_server.simulators.lent.futures import Futures
+from mcts_server.simulators.lent.jobs import Lender
 
 _RANKED, _DRAWN = 40, 20  # candidates taken from the search's order, and at random
 

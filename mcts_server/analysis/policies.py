@@ -10,11 +10,11 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.planner import Planner
 from mcts_server.errors import InputError, unknown
 from mcts_server.options import ALGORITHMS, Options
 from mcts_server.registry import registry
+from mcts_server.simulators.compiled import Compiled
 
 SCRIPTED, ROLLOUT, RANDOM = "scripted", "rollout", "random"
 Script = Callable[[Any, Random], Any]

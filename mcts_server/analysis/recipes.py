@@ -8,13 +8,13 @@ from typing import Any
 
 from mcts_server import learning, limits
 from mcts_server.analysis.capabilities import EXAMPLES, altered
-from mcts_server.engagement.scenario import Scenario
 from mcts_server.engagement.task import DecideRequest, simulator
 from mcts_server.errors import InputError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked
+from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document
 
 _OF_REQUESTS = {"horizon": float, "leaf_value": bool, "routes": bool, "sampler": str}

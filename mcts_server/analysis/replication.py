@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from mcts_server.analysis.ledger import Ledger
-from mcts_server.analysis.statistics import TAIL, Estimate, Reach, Tally
 from mcts_server.analysis.study import Study
 from mcts_server.analysis.workers import Workers
 from mcts_server.errors import Error
 from mcts_server.options import Progress, Watch
+from mcts_server.statistics import TAIL, Estimate, Reach, Tally
 
 FIRST_ROUND = 50
 _GROWTH = 1.1, 4  # the least and most that one round multiplies a trial's episodes by

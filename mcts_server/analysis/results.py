@@ -14,10 +14,10 @@ from mcts_server.analysis.designs import Factor, Point
 from mcts_server.analysis.ledger import open_ledger
 from mcts_server.analysis.replication import Evidence, replicate
 from mcts_server.analysis.spreadsheets import write_csv
-from mcts_server.analysis.statistics import TAIL, Estimate, estimate
 from mcts_server.analysis.study import Study, read_study
 from mcts_server.analysis.workers import Workers
 from mcts_server.options import Watch
+from mcts_server.statistics import TAIL, Estimate, estimate
 
 SAMPLE = 10_000  # episodes behind quantiles and openings
 QUANTILES = 5, 25, 50, 75, 95

@@ -10,12 +10,12 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.analysis.recipes import recipe_for
-from mcts_server.analysis.statistics import Estimate, Tally, blocks, check_count
 from mcts_server.analysis.trials import Trial
 from mcts_server.analysis.workers import Workers
 from mcts_server.engine.search import read_options
 from mcts_server.errors import Error
 from mcts_server.options import Progress, Watch
+from mcts_server.statistics import Estimate, Tally, blocks, check_count
 
 
 @dataclass(frozen=True)

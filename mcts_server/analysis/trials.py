@@ -11,10 +11,10 @@ from mcts_server.analysis.episode import Cast, Episode, Words
 from mcts_server.analysis.lent import lent_episode
 from mcts_server.analysis.policies import check_policy, is_replayed, rollout_name
 from mcts_server.analysis.recipes import Recipe
-from mcts_server.analysis.statistics import seeds
-from mcts_server.engine.lender import LocalLender
 from mcts_server.engine.playouts import playouts
 from mcts_server.options import Options
+from mcts_server.simulators.lent.lender import LocalLender
+from mcts_server.statistics import seeds
 
 EPISODES = 0  # the purpose of their seeds
 

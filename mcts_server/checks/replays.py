@@ -8,8 +8,8 @@ from random import Random
 from typing import Any
 
 from mcts_server.checks.report import Fault, Report, require, short
-from mcts_server.engine.lender import Player, play
-from mcts_server.simulators import Replay, Turn
+from mcts_server.simulators.contract import Replay, Turn
+from mcts_server.simulators.lent.lender import Player, play
 
 Run = tuple[str, ...]
 """Each turn of a run, as JSON."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from mcts_server.checks.replays import check_restartable
 from mcts_server.checks.report import Fault, Report, require, short
 from mcts_server.errors import InputError, SimulatorError
-from mcts_server.simulators import Replay, lookahead
+from mcts_server.simulators.contract import Replay, lookahead
 
 _STEPS = 1000  # in all the runs together
 _DEPTH = 250
@@ -29,8 +29,8 @@ class _Step(NamedTuple):
 
 def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> Report:
     """Play random runs of any kind of simulator, and test all that a search relies on."""
-    from mcts_server.engine.compiled import Compiled
     from mcts_server.engine.plain import require_methods
+    from mcts_server.simulators.compiled import Compiled
 
     if runs < 1:
         raise InputError(f"runs must be at least 1, not {runs}")
@@ -80,7 +80,7 @@ def _arrays(simulator: Any) -> dict[str, bytes]:
 
 def _content(simulator: Any, state: Any) -> bytes:
     """All of a state that can be compared: itself, or failing that what is seen of it."""
-    from mcts_server.engine.content import content
+    from mcts_server.simulators.content import content
 
     if not hasattr(simulator, "observe"):
         return content(state)
@@ -199,7 +199,7 @@ def _mover(simulator: Any, state: Any) -> int:
 
 
 def _observe(simulator: Any, state: Any, _rng: Random) -> None:
-    from mcts_server.engine.content import content
+    from mcts_server.simulators.content import content
 
     first, second = (simulator.observe(state, _mover(simulator, state)) for _ in "12")
     if not hasattr(first, "words"):  # a compiled simulator may observe a struct
@@ -209,7 +209,7 @@ def _observe(simulator: Any, state: Any, _rng: Random) -> None:
 
 
 def _resample(simulator: Any, state: Any, rng: Random) -> None:
-    from mcts_server.engine.content import content
+    from mcts_server.simulators.content import content
 
     seen = simulator.observe(state, player := _mover(simulator, state))
     require(

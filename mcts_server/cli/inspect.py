@@ -7,10 +7,10 @@ import click
 
 from mcts_server import limits
 from mcts_server.cli.options import json_option, print_json
-from mcts_server.engagement.inspection import describe
-from mcts_server.engagement.reading import read_scenario
-from mcts_server.engagement.weapons import NOTIONAL
 from mcts_server.files import read_bytes
+from mcts_server.scenario.inspection import describe
+from mcts_server.scenario.reading import read_scenario
+from mcts_server.scenario.weapons import NOTIONAL
 from mcts_server.tasks import Document
 
 _ROWS = 50

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from mcts_server.engine import compile_listeners
 from mcts_server.errors import Error, unknown
+from mcts_server.native import compile_listeners
 from mcts_server.registry import registry
 from mcts_server.tasks import load_task, task_names
 

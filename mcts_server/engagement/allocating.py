@@ -23,7 +23,7 @@ from mcts_server.allocation import (
 from mcts_server.engagement.combat import blast, chance, effect_of, enemies_of, score, splash
 from mcts_server.engagement.orders import approach, decode
 from mcts_server.engagement.policies import best_order, digest, payoff
-from mcts_server.engine.native import Struct, jit
+from mcts_server.native import Struct, jit
 
 _EXACT = 7  # living units, up to which the duel is solved exactly
 _RATES = 2**17  # the most that a duel may need; a larger engagement goes without

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engine.native import Struct, jit
-from mcts_server.engine.rng import mix
+from mcts_server.native import Struct, jit, mix
 
 DEATH, CONTACT, SPENT = 1, 2, 4  # events: any entity dies, the side detects one, a weapon runs dry
 

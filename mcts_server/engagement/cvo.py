@@ -11,7 +11,7 @@ import numpy as np
 from mcts_server.engagement.combat import blast, splash
 from mcts_server.engagement.orders import approach, attack, decode
 from mcts_server.engagement.policies import best_order, digest
-from mcts_server.engine.native import Struct, jit
+from mcts_server.native import Struct, jit
 
 _FEW = 4096
 _PASSES = 50

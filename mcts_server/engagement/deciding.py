@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.analysis.statistics import estimate, seeds
 from mcts_server.engagement.model import Engagement
 from mcts_server.engagement.orders import CarryOn
-from mcts_server.engagement.reading import write_orders
 from mcts_server.engine.decision import Option
 from mcts_server.engine.playouts import playouts
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError
 from mcts_server.options import DEFAULT_ITERATIONS, Options, Progress, Watch
+from mcts_server.scenario.reading import write_orders
+from mcts_server.statistics import estimate, seeds
 from mcts_server.tasks import Result
 
 # Work is planned from the model's size, never from the clock, so that a result can be repeated.

@@ -9,8 +9,8 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.allocation import Choice, Duel, Unit
 from mcts_server.engagement.picture import picture, positions
-from mcts_server.engagement.scenario import Entity, Scenario
 from mcts_server.errors import InputError, LimitError
+from mcts_server.scenario.types import Entity, Scenario
 
 
 def scenario_duel(scenario: Scenario, side: str | None = None) -> Duel:

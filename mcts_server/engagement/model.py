@@ -15,12 +15,11 @@ from mcts_server.engagement.orders import CarryOn, Labels, call_next, decode, li
 from mcts_server.engagement.picture import picture
 from mcts_server.engagement.policies import assess, claim, greedy, scripted
 from mcts_server.engagement.samplers import Sampler, sample_worlds
-from mcts_server.engagement.scenario import Box, Entity, Scenario
-from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.native import Struct
 from mcts_server.engine.playouts import playouts
-from mcts_server.engine.rng import Rng
 from mcts_server.errors import InputError, LimitError
+from mcts_server.native import Rng, Struct
+from mcts_server.scenario.types import Box, Entity, Scenario
+from mcts_server.simulators.compiled import Compiled
 
 DEFAULT_HORIZON = 600.0  # seconds, where neither the scenario nor the intent gives one
 _PILOT_RUNS = 200  # of each rollout policy, at most

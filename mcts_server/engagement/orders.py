@@ -12,9 +12,9 @@ from typing import Any, overload
 import numpy as np
 
 from mcts_server.engagement.combat import chance, effect_of
-from mcts_server.engagement.scenario import Entity, Order
-from mcts_server.engine.native import Struct, jit
 from mcts_server.errors import SimulatorError
+from mcts_server.native import Struct, jit
+from mcts_server.scenario.types import Entity, Order
 
 
 @dataclass(frozen=True)

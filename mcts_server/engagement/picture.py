@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mcts_server.engagement.fields import listed
-from mcts_server.engagement.scenario import Box, Entity, Scenario
+from mcts_server.scenario.fields import listed
+from mcts_server.scenario.types import Box, Entity, Scenario
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ from typing import Any
 
 from mcts_server.engagement.combat import apart, blast, chance, effect_of, splash
 from mcts_server.engagement.orders import approach, attack
-from mcts_server.engine.native import Struct, jit
-from mcts_server.engine.rng import mix
+from mcts_server.native import Struct, jit, mix
 
 
 @jit(inline=True)

@@ -14,9 +14,9 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.engagement.intent import Area, Intent
 from mcts_server.engagement.picture import Picture
-from mcts_server.engagement.scenario import Entity, Weapon
-from mcts_server.engine.native import Struct
 from mcts_server.errors import LimitError
+from mcts_server.native import Struct
+from mcts_server.scenario.types import Entity, Weapon
 
 
 def _record(floats: str, integers: str = "", flags: str = "") -> np.dtype:

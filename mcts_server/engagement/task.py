@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcts_server.engagement.intent import read_intent
-from mcts_server.engagement.reading import read_scenario
-from mcts_server.engagement.scenario import ANY, Entity, Scenario, Weapon
 from mcts_server.files import write_atomically
 from mcts_server.options import Options, Watch
+from mcts_server.scenario.reading import read_scenario
+from mcts_server.scenario.types import ANY, Entity, Scenario, Weapon
 from mcts_server.tasks import Document, Result, Task
 
 if TYPE_CHECKING:

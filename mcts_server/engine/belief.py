@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from mcts_server.engine import machine
-from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.content import content
-from mcts_server.engine.native import jit
-from mcts_server.engine.rng import Rng
+from mcts_server.native import Rng, jit
+from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.content import content
 
 _PATIENCE = 30  # the most tries for each state wanted
 _FIRST_PATIENCE = 5  # and the most before any has matched

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from mcts_server.engine import machine, walk
-from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.driver import MISSES, Driver, already_over
-from mcts_server.engine.native import Struct, call, jit, specialise
-from mcts_server.engine.rng import reseed
 from mcts_server.engine.tree import AUTO, Traits, enlarged, is_cramped, is_full, plant
+from mcts_server.native import Struct, call, jit, reseed, specialise
 from mcts_server.options import Options
+from mcts_server.simulators.compiled import Compiled
 
 _DONE, _CRAMPED, _OVER = range(3)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from mcts_server.engine.native import Struct
 from mcts_server.errors import InputError
+from mcts_server.native import Struct
 
 MISSES = 1000  # worlds in a row with no legal action, before the run counts as over
 

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.native import Struct, address_of, call, jit
-from mcts_server.engine.rng import Rng, mix, reseed
 from mcts_server.engine.tree import Traits
 from mcts_server.errors import SimulatorError, endless, not_finite
+from mcts_server.native import Rng, Struct, address_of, call, jit, mix, reseed
+from mcts_server.simulators.compiled import Compiled
 
 _METHODS = ("start", "legal", "apply", "mover", "view", "redraw", "midway", "policy")
 _STEPS = limits.STEPS

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from mcts_server.engine.content import content
 from mcts_server.engine.decision import Option
 from mcts_server.engine.driver import Driver
 from mcts_server.engine.tree import AUTO, ISPO, KSPO
+from mcts_server.simulators.content import content
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from traceback import walk_tb
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.engine.rng import Rng
 from mcts_server.engine.tree import Traits
 from mcts_server.errors import Error, InputError, SimulatorError, endless, not_finite
+from mcts_server.native import Rng
 
 
 def traits_of(simulator: Any, world: Any) -> Traits:

@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 
 from mcts_server.engine import walk
-from mcts_server.engine.content import content
 from mcts_server.engine.driver import MISSES, Driver, already_over, draw_world
-from mcts_server.engine.native import Struct, jit, specialise
 from mcts_server.engine.plain import checked, rollouts, traits_of
-from mcts_server.engine.rng import Rng, reseed
 from mcts_server.engine.tree import enlarged, is_cramped, is_full, plant
 from mcts_server.errors import SimulatorError
+from mcts_server.native import Rng, Struct, jit, reseed, specialise
 from mcts_server.options import Options
+from mcts_server.simulators.content import content
 
 _REMEMBERED = 1 << 17  # edges
 _AUDIT = 32  # one walk in this many is simulated in full, in case of luck from another source

@@ -10,9 +10,9 @@ from mcts_server.engine.belief import successors
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.driver import draw_world
 from mcts_server.engine.plain import require_methods
-from mcts_server.engine.rng import Rng
 from mcts_server.engine.search import read_options, search_worlds
 from mcts_server.errors import InputError
+from mcts_server.native import Rng
 from mcts_server.options import Watch
 
 

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from mcts_server.engine import walk
-from mcts_server.engine.native import jit
-from mcts_server.engine.rng import mix
 from mcts_server.engine.rules import choose, is_ripe, sample_of
 from mcts_server.engine.tree import AUTO, ISPO, KSPO, is_full
+from mcts_server.native import jit, mix
 
 MOST_ENTRIES = 96
 _UNLIKELY = 0.02  # a plan leaves out turns that are less likely than this

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server.engine import machine
-from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.driver import draw_world
-from mcts_server.engine.native import jit, specialise
 from mcts_server.engine.plain import rollouts, traits_of
-from mcts_server.engine.rng import Rng, reseed, signed
 from mcts_server.engine.search import as_worlds
 from mcts_server.errors import unknown
+from mcts_server.native import Rng, jit, reseed, signed, specialise
+from mcts_server.simulators.compiled import Compiled
 
 
 class Playouts(NamedTuple):

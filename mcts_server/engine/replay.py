@@ -9,15 +9,15 @@ import numpy as np
 from mcts_server.engine import plans
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.driver import Driver, already_over
-from mcts_server.engine.futures import Futures
-from mcts_server.engine.jobs import ENTRY, Abandoned, Job, Trajectory
-from mcts_server.engine.lender import LocalLender
-from mcts_server.engine.native import specialise
 from mcts_server.engine.search import decide
 from mcts_server.engine.tree import DEPTH, Traits, enlarged, is_full, plant
 from mcts_server.errors import InputError
+from mcts_server.native import specialise
 from mcts_server.options import Options, Watch
-from mcts_server.simulators import Replay
+from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.futures import Futures
+from mcts_server.simulators.lent.jobs import ENTRY, Abandoned, Job, Trajectory
+from mcts_server.simulators.lent.lender import LocalLender
 
 _BATCH = 4, 128  # the fewest and most jobs planned at once, for each of `threads`
 

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engine.native import jit
-from mcts_server.engine.rng import mix, reseed, stratify
 from mcts_server.engine.tree import AUTO, ISPO, KSPO
+from mcts_server.native import jit, mix, reseed, stratify
 
 # The constants of `auto`, set by measurement. Its exploration is relative to the default Cp.
 _CONTESTED = 0.25  # exploration among several players

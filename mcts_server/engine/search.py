@@ -9,17 +9,17 @@ from contextlib import nullcontext
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.engine.compiled import Compiled
 from mcts_server.engine.compiled_driver import CompiledDriver
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.engine.driver import Driver, draw_world
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.plain import contract, require_methods
 from mcts_server.engine.plain_driver import PlainDriver
-from mcts_server.engine.rng import Rng
 from mcts_server.errors import InputError, endless, unknown
+from mcts_server.native import Rng
 from mcts_server.options import Options, Progress, Watch
-from mcts_server.simulators import Replay
+from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.contract import Replay
 
 
 def search(

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.engine.native import Struct, jit
-from mcts_server.engine.rng import Rng, mix, signed
+from mcts_server.native import Rng, Struct, jit, mix, signed
 from mcts_server.options import ALGORITHMS, Options
-from mcts_server.simulators import lookahead
+from mcts_server.simulators.contract import lookahead
 
 AUTO, UCT, KSPO, ISPO, ISUCT = range(len(ALGORITHMS))
 DEPTH = 2048  # of the tree; a rollout takes over below it

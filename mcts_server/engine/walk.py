@@ -16,10 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engine.native import jit
-from mcts_server.engine.rng import mix, reseed
 from mcts_server.engine.rules import appraise, choose, draw, is_ripe
 from mcts_server.engine.tree import AUTO, ISPO, KSPO, is_full, slot_of
+from mcts_server.native import jit, mix, reseed
 
 LEAF = -1  # the walk has left the tree: evaluate this state
 EXPAND = -2  # the node needs its actions

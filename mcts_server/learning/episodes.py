@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.engine.native import Struct
-from mcts_server.engine.rng import Rng, mix, reseed
 from mcts_server.errors import LimitError, SimulatorError, endless
 from mcts_server.learning.lookahead import greedy_policy
 from mcts_server.learning.moves import Moves, moves_of
-from mcts_server.simulators import lookahead
+from mcts_server.native import Rng, Struct, mix, reseed
+from mcts_server.simulators.contract import lookahead
 
 NOBODY, FIRST_PLAYER, EVERYBODY = 0, 1, -1  # whom the network plays for, as bits
 

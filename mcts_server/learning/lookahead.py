@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.native import Struct, jit
-from mcts_server.engine.rng import Rng, mix, reseed, stratify
 from mcts_server.errors import SimulatorError
 from mcts_server.learning.moves import Moves, moves_of, named_policy
 from mcts_server.learning.network import evaluate
-from mcts_server.simulators import lookahead
+from mcts_server.native import Rng, Struct, jit, mix, reseed, stratify
+from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.contract import lookahead
 
 _BLIND = (
     "this simulator hides part of its state and has no `resample` (compiled: `redraw`), so a "

@@ -13,9 +13,9 @@ import numpy as np
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.native import jit
 from mcts_server.errors import SimulatorError, unknown
+from mcts_server.native import jit
+from mcts_server.simulators.compiled import Compiled
 
 Function = Callable[..., Any]
 

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.engine.native import Struct, jit
 from mcts_server.errors import LimitError
 from mcts_server.learning.settings import Settings
+from mcts_server.native import Struct, jit
 
 _VECTORISED = {"reassoc", "contract"}  # sums in any order; NaN keeps its meaning
 _ZERO = np.float32(0)

@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engine.compiled import Compiled
-from mcts_server.engine.rng import mix, signed
 from mcts_server.errors import Error, InputError, SimulatorError
 from mcts_server.learning.episodes import EVERYBODY, FIRST_PLAYER, NOBODY, Player
 from mcts_server.learning.lookahead import can_look_ahead
@@ -18,7 +16,9 @@ from mcts_server.learning.model import Model, Point, blank_model, for_network, k
 from mcts_server.learning.moves import named_policy
 from mcts_server.learning.network import add_episode, adjust, initialise
 from mcts_server.learning.settings import check_names, settle
+from mcts_server.native import mix, signed
 from mcts_server.options import Progress, Watch
+from mcts_server.simulators.compiled import Compiled
 
 _POINTS = 20  # on the learning curve
 _SAMPLE_EPISODES, _SAMPLE_NUMBERS = 200, 2_000_000  # at most, to find the features' units

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server.engine.decision import Decision, Option
-from mcts_server.engine.jobs import Job
-from mcts_server.engine.lender import LocalLender
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.files import write_atomically
 from mcts_server.options import Options
 from mcts_server.service import messages
-from mcts_server.simulators import Replay
+from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.jobs import Job
+from mcts_server.simulators.lent.lender import LocalLender
 from mcts_server.v1 import search_pb2
 
 

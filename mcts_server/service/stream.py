@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.engine.jobs import Abandoned, Job, Opening, Trajectory
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending import LentRequest
 from mcts_server.requests import parse_json
 from mcts_server.service import messages
 from mcts_server.service.calls import Call
-from mcts_server.simulators import Turn
+from mcts_server.simulators.contract import Turn
+from mcts_server.simulators.lent.jobs import Abandoned, Job, Opening, Trajectory
 from mcts_server.tasks import Result
 from mcts_server.v1 import search_pb2
 

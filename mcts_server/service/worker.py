@@ -11,7 +11,7 @@ from functools import cache
 from multiprocessing.connection import wait
 from pathlib import Path
 
-from mcts_server.engine import compile_listeners
+from mcts_server.native import compile_listeners
 from mcts_server.registry import registry
 from mcts_server.service import handlers
 from mcts_server.service.calls import Call, read_frame

@@ -10,8 +10,8 @@ from mcts_adapters.jdafs import dump
 from mcts_server import Document, Error, InputError
 from mcts_server.checks import check_adapter
 from mcts_server.engagement import Order, write_orders
-from mcts_server.engagement.weapons import NOTIONAL
 from mcts_server.registry import registry
+from mcts_server.scenario.weapons import NOTIONAL
 
 SAMPLES = ["jdafs", "jdafs-access", "combatxxi", "msdl", "c2sim"]
 JUNK = ["", "null", "-1", "0", "1e999", "1e13", "nan", "x", "1,500", "²", "*", "Blue", "9" * 5000]

@@ -21,7 +21,7 @@ from mcts_server.allocation import (
     solve,
     solve_small,
 )
-from mcts_server.engine.rng import Rng
+from mcts_server.native import Rng
 
 
 def test_its_policy_loses_little_to_a_perfect_opponent():

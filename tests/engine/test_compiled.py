@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 from mcts_server import Compiled, Error, Rng, Struct, jit, load_simulator, search
-from mcts_server.engine.rng import stratify
+from mcts_server.native import stratify
 
 
 @jit

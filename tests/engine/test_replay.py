@@ -4,9 +4,9 @@ from random import Random
 import pytest
 
 from mcts_server import Error, Replay, Turn, search
-from mcts_server.engine.futures import Futures
-from mcts_server.engine.lender import LocalLender
 from mcts_server.options import ALGORITHMS
+from mcts_server.simulators.lent.futures import Futures
+from mcts_server.simulators.lent.lender import LocalLender
 
 
 class Gamble:

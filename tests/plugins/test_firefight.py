@@ -9,7 +9,7 @@ from mcts_plugins.firefight import Firefight
 from mcts_server import Document, Error, load_simulator, search
 from mcts_server.allocation import read_duel, solve
 from mcts_server.engine.playouts import playouts
-from mcts_server.engine.rng import Rng
+from mcts_server.native import Rng
 from tests.allocation.oracle import BruteForce
 
 

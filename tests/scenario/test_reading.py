@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcts_server import Document, InputError, LimitError, limits
-from mcts_server.engagement import Fields, read_scenario, reading
-from mcts_server.engagement.xml import parse
 from mcts_server.registry import Registry
+from mcts_server.scenario import Fields, read_scenario, reading
+from mcts_server.scenario.xml import parse
 
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 

@@ -6,8 +6,8 @@ from random import Random
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.engine.jobs import DICE, MATCH, RESEED, SAME, Job, Lender, Trajectory
 from mcts_server.errors import InputError, SimulatorError
+from mcts_server.simulators.lent.jobs import DICE, MATCH, RESEED, SAME, Job, Lender, Trajectory
 
 _NAMES = {RESEED: "reseeded", MATCH: "matching seeds", SAME: "hindsight"}
 

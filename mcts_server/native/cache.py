@@ -14,10 +14,10 @@ import numpy as np
 from numba import config
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from mcts_server.engine import compile_listeners
+from mcts_server.native.listeners import compile_listeners
 
 # Compiled code reaches these two through types, where `_ingredients` cannot follow.
-_FOUNDATION = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("native.py", "rng.py"))
+_FOUNDATION = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("structs.py", "rng.py"))
 
 
 def digest(*parts: object) -> str:

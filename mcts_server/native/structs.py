@@ -28,7 +28,7 @@ from numba.extending import (
     unbox,
 )
 
-from mcts_server.engine.caching import Cache, digest, fingerprint
+from mcts_server.native.cache import Cache, digest, fingerprint
 
 F = TypeVar("F", bound=Callable[..., Any])
 _WORD = ir.IntType(64)

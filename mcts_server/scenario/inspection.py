@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from mcts_server.engagement.scenario import ANY, Entity, Scenario
+from mcts_server.scenario.types import ANY, Entity, Scenario
 
 
 def describe(scenario: Scenario) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, models, overload_method, register_model
 
-from mcts_server.engine.native import StructType, jit, specialise
+from mcts_server.native.structs import StructType, jit, specialise
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _STRATIFIED_DRAWS = 4

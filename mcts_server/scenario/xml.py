@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from lxml.etree import XMLSyntaxError
     from lxml.etree import _Element as Element
 
-    from mcts_server.engagement.scenario import Order, Scenario
+    from mcts_server.scenario.types import Order, Scenario
 
 _CHUNK = 2048
 

@@ -9,8 +9,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
-from mcts_server.engagement.xml import line_of, local_name
 from mcts_server.errors import Error, InputError, unknown
+from mcts_server.scenario.xml import line_of, local_name
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element

@@ -10,9 +10,9 @@ from copy import deepcopy
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.engine.jobs import DICE, ENTRY, MATCH, RESEED, Job, Opening, Trajectory
 from mcts_server.errors import InputError, SimulatorError, endless, not_finite
-from mcts_server.simulators import Replay, Turn, lookahead
+from mcts_server.simulators.contract import Replay, Turn, lookahead
+from mcts_server.simulators.lent.jobs import DICE, ENTRY, MATCH, RESEED, Job, Opening, Trajectory
 
 Player = Generator[Any, Turn, Any]
 """Is sent each turn, yields an action for it, and returns when it has seen enough."""

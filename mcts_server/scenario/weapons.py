@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.engagement.fields import Fields
-from mcts_server.engagement.scenario import ANY, Entity, Lethality, Weapon
-from mcts_server.engagement.xml import local_name, parse
 from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.scenario.fields import Fields
+from mcts_server.scenario.types import ANY, Entity, Lethality, Weapon
+from mcts_server.scenario.xml import local_name, parse
 
 _WORD = re.compile(r"\w+")
 

@@ -10,9 +10,8 @@ from typing import Any, Self
 import numpy as np
 from numba import types
 
-from mcts_server.engine.native import Struct, field_kind, jit
-from mcts_server.engine.rng import Rng
 from mcts_server.errors import SimulatorError
+from mcts_server.native import Rng, Struct, field_kind, jit
 
 _RNG = Rng._numba_type_
 # For each method: its arguments after `self` and `state`, and what it returns.

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mcts_server.analysis.statistics import Estimate, Tally, blocks, estimate, seeds
+from mcts_server.statistics import Estimate, Tally, blocks, estimate, seeds
 
 
 def test_symmetric_values_get_students_interval():

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from mcts_server import InputError
-from mcts_server.engagement.weapons import notional_weapons, read_weapons
+from mcts_server.scenario.weapons import notional_weapons, read_weapons
 
 SAMPLE = (Path(__file__).parents[2] / "examples/formats/weapons.xml").read_text()
 

@@ -8,12 +8,12 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from mcts_server import limits
-from mcts_server.engagement.scenario import Order, Scenario
-from mcts_server.engagement.weapons import notional_weapons, read_weapons
-from mcts_server.engagement.xml import local_name, parse, plain_orders
 from mcts_server.errors import Error, InputError
 from mcts_server.files import without_collection
 from mcts_server.registry import registry
+from mcts_server.scenario.types import Order, Scenario
+from mcts_server.scenario.weapons import notional_weapons, read_weapons
+from mcts_server.scenario.xml import local_name, parse, plain_orders
 from mcts_server.tasks import Document
 
 if TYPE_CHECKING:

@@ -1,0 +1,5 @@
+"""Compiled code and its random numbers: the only use of numba's internals."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,17 @@
+from .fields import Fields as Fields
+from .fields import listed as listed
+from .reading import read_scenario as read_scenario
+from .reading import write_orders as write_orders
+from .types import ANY as ANY
+from .types import Adapter as Adapter
+from .types import Box as Box
+from .types import Entity as Entity
+from .types import Lethality as Lethality
+from .types import Order as Order
+from .types import Scenario as Scenario
+from .types import Side as Side
+from .types import Waypoint as Waypoint
+from .types import Weapon as Weapon
+from .weapons import WeaponsTable as WeaponsTable
+from .xml import local_name as local_name
+from .xml import plain_orders as plain_orders

@@ -1,0 +1,301 @@
+"""The neutral scenario that every adapter reads into, and the orders that go back.
+
+Distances are in metres, with x east and y north, and times in seconds. Each type checks itself
+when it is made, so compiled code can trust it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+from mcts_server import limits
+from mcts_server.errors import InputError, LimitError, unknown
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+    from mcts_server.scenario.weapons import WeaponsTable
+
+T = TypeVar("T")
+
+ANY = "*"
+"""In `Weapon.kills`, every type of target that has no entry of its own."""
+
+
+def _check(name: str, value: float, low: float = 0, high: float = limits.MAGNITUDE) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value:g}")
+
+
+def _check_point(x: float, y: float) -> None:
+    _check("x", x, -limits.MAGNITUDE)
+    _check("y", y, -limits.MAGNITUDE)
+
+
+def _changed(thing: T, **changes: Any) -> T:
+    """Like `dataclasses.replace`, without checking the rest again."""
+    changed = copy(thing)
+    for name, value in changes.items():
+        object.__setattr__(changed, name, value)
+    return changed
+
+
+@dataclass(frozen=True, slots=True)
+class Lethality:
+    """The chance that a shot kills: `near` at `min_range`, `far` at `max_range`, linear between
+    them, and nothing outside."""
+
+    near: float
+    far: float
+    min_range: float
+    max_range: float
+
+    def __post_init__(self) -> None:
+        _check("a kill probability", self.near, 0, 1)
+        _check("a kill probability", self.far, 0, 1)
+        _check("the maximum range", self.max_range)
+        _check("the minimum range", self.min_range, 0, self.max_range)
+
+    def at(self, distance: float) -> float:
+        """The kill probability at this distance."""
+        if not self.min_range <= distance <= self.max_range:
+            return 0.0
+        share = (distance - self.min_range) / (self.max_range - self.min_range or 1)
+        return min(1.0, max(0.0, self.near + share * (self.far - self.near)))
+
+
+@dataclass(frozen=True, slots=True)
+class Weapon:
+    """A weapon and the ammunition that one entity has for it.
+
+    `kills` gives, for each type of target or `ANY`, a kill probability, a pair of them for the two
+    ends of the range band, or a `Lethality` with a band of its own. Other types come to no harm.
+    """
+
+    name: str
+    max_range: float
+    period: float  # between shots
+    kills: Mapping[str, float | tuple[float, float] | Lethality]
+    min_range: float = 0.0
+    rounds: int | None = None  # None for no limit
+    lethal_radius: float = 0.0  # a shot also attacks every enemy this near its target
+
+    def __post_init__(self) -> None:
+        _check("the maximum range", self.max_range)
+        _check("the minimum range", self.min_range, 0, self.max_range)
+        _check("the period", self.period, limits.SHORTEST_PERIOD)
+        _check("the number of rounds", self.rounds or 0)
+        _check("the lethal radius", self.lethal_radius)
+        for target_type, entry in self.kills.items():
+            if not isinstance(entry, Lethality):
+                self.against(target_type)
+
+    def loaded(self, rounds: int | None) -> Weapon:
+        """The same weapon with this much ammunition."""
+        if rounds == self.rounds:
+            return self
+        _check("the number of rounds", rounds or 0)
+        return _changed(self, rounds=rounds)
+
+    def against(self, target_type: str) -> Lethality | None:
+        """What it does to this type of target, within its range band; None if it does no harm."""
+        entry = self.kills.get(target_type, self.kills.get(ANY, 0.0))
+        if not isinstance(entry, Lethality):
+            near, far = entry if isinstance(entry, Sequence) else (entry, entry)
+            entry = Lethality(near, far, self.min_range, self.max_range)
+        low, high = max(entry.min_range, self.min_range), min(entry.max_range, self.max_range)
+        if (low, high) != (entry.min_range, entry.max_range):
+            if low > high:
+                return None
+            entry = Lethality(entry.at(low), entry.at(high), low, high)
+        return entry if entry.near or entry.far else None
+
+    def kill_probability(self, target_type: str, distance: float) -> float:
+        """The chance that one shot kills such a target at this distance."""
+        lethality = self.against(target_type)
+        return lethality.at(distance) if lethality else 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Waypoint:
+    """A point of a route."""
+
+    x: float
+    y: float
+    speed: float | None = None  # on the way here; None for the entity's own
+
+    def __post_init__(self) -> None:
+        _check_point(self.x, self.y)
+        _check("the speed", self.speed or 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """The rectangle in which an entity is known to be."""
+
+    min_x: float
+    min_y: float
+    max_x: float
+    max_y: float
+
+    def __post_init__(self) -> None:
+        _check_point(self.max_x, self.max_y)
+        _check("the box's least x", self.min_x, -limits.MAGNITUDE, self.max_x)
+        _check("the box's least y", self.min_y, -limits.MAGNITUDE, self.max_y)
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A unit, vehicle or soldier: whatever moves, fires and dies as one."""
+
+    id: str  # the caller's own, unique in the scenario
+    side: str
+    x: float
+    y: float
+    type: str = ""  # as named in `Weapon.kills`
+    name: str = ""  # for people; the id by default
+    value: float = 1.0
+    speed: float = 0.0  # its fastest
+    sensor_range: float = 0.0  # of its longest-reaching sensor
+    weapons: Sequence[Weapon] = ()
+    route: Sequence[Waypoint] = ()  # still to be followed
+    box: Box | None = None  # all that its enemies know of its position, until they detect it
+    detected: bool | None = None  # by its enemies; None leaves that to their sensors
+    position_error: float = 0.0  # standard deviation of the true x and y about those given
+    alive: bool = True
+    target: str | None = None  # id of the entity that it is now attacking
+    takes_orders: bool = True  # false for a friend that the decision-maker does not command
+
+    def __post_init__(self) -> None:
+        if not self.id or not isinstance(self.id, str):
+            raise InputError(f"an entity's id must be text that is not empty, not {self.id!r}")
+        if not self.name:
+            object.__setattr__(self, "name", self.id)
+        _check_point(self.x, self.y)
+        _check("the value", self.value)
+        _check("the speed", self.speed)
+        _check("the sensor range", self.sensor_range)
+        _check("the position error", self.position_error)
+        if len(self.weapons) > limits.WEAPONS:
+            raise LimitError(f"more than the limit of {limits.WEAPONS} weapons on one entity")
+        if len(self.weapons) > 1 and len({w.name for w in self.weapons}) < len(self.weapons):
+            raise InputError(f"{self.id!r} has two weapons of one name: rename one")
+
+    @property
+    def armed(self) -> bool:
+        """Whether it is alive and has a weapon with ammunition."""
+        return self.alive and any(weapon.rounds != 0 for weapon in self.weapons)
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """A party to the scenario. Two sides fight if either counts the other as an enemy."""
+
+    name: str
+    enemies: Collection[str] | None = None  # None for every other side that also gives None
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The state of an engagement at one moment."""
+
+    entities: Sequence[Entity]
+    sides: Sequence[Side] = ()  # by default those of the entities, all hostile to each other
+    time: float = 0.0
+    stop_time: float | None = None  # on the clock of `time`; None for the default horizon
+    notes: Sequence[str] = ()  # whatever was assumed or left out
+    adapter: str = ""  # set by `read_scenario`
+    weapons_table: str | None = None  # the name of the one used, if any
+    context: Any = field(default=None, compare=False, repr=False)  # the adapter's, for `write`
+
+    def __post_init__(self) -> None:
+        if len(self.entities) > limits.ENTITIES:
+            raise LimitError(f"more than the limit of {limits.ENTITIES:,} entities")
+        if sum(len(entity.route) for entity in self.entities) > limits.WAYPOINTS:
+            raise LimitError(f"more than the limit of {limits.WAYPOINTS:,} waypoints")
+        used = dict.fromkeys(entity.side for entity in self.entities)
+        if not self.sides:
+            object.__setattr__(self, "sides", tuple(Side(name) for name in used))
+        if len(self.sides) > limits.SIDES:
+            raise LimitError(f"more than the limit of {limits.SIDES:,} sides")
+        names = {side.name for side in self.sides}
+        if len(names) < len(self.sides):
+            raise InputError("two sides have the same name: rename one")
+        for name in [*used, *(enemy for side in self.sides for enemy in side.enemies or ())]:
+            if name not in names:
+                raise unknown("side", name, names)
+        for entity in self.entities:
+            if self.by_id[entity.id] is not entity:
+                raise InputError(f"two entities have the id {entity.id!r}: rename one")
+            if entity.target is not None and entity.target not in self.by_id:
+                raise InputError(f"the target of {entity.id!r}, {entity.target!r}, does not exist")
+        if len(self.by_id) < len(self.entities):
+            raise InputError("an entity is listed twice")
+        _check("the time", self.time)
+        _check("the stop time", self.stop_time or 0)
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Entity]:
+        """The entities by id."""
+        return {entity.id: entity for entity in self.entities}
+
+    def labelled(self, adapter: str, notes: Sequence[str]) -> Scenario:
+        """The same scenario, with the name of its adapter and these notes."""
+        return _changed(self, adapter=adapter, notes=notes)
+
+    def enemies(self, side: str) -> list[str]:
+        """The names of the sides that this one fights. A neutral side has none."""
+        own = next(s for s in self.sides if s.name == side)
+        return [
+            other.name
+            for other in self.sides
+            if other is not own
+            and (
+                (own.enemies is None and other.enemies is None)
+                or other.name in (own.enemies or ())
+                or side in (other.enemies or ())
+            )
+        ]
+
+    def deciding_side(self, name: str | None = None) -> str:
+        """The side called `name`, in any letter case; by default the first with an armed entity.
+
+        A side with no enemy is passed over while there is another.
+        """
+        names = [side.name for side in self.sides]
+        if name is None:
+            armed = {entity.side for entity in self.entities if entity.armed}
+            found = sorted((n for n in names if n in armed), key=lambda n: not self.enemies(n))
+            if not found:
+                raise InputError("no side has an armed entity, so there is nothing to decide")
+        else:
+            found = [n for n in names if n == name]
+            found = found or [n for n in names if n.casefold() == name.casefold()]
+            if len(found) != 1:
+                raise unknown("side", name, names)
+        return found[0]
+
+
+class Order(NamedTuple):
+    """Attack `target` with `weapon`, closing to range; or, with no target, hold."""
+
+    unit: str
+    target: str | None = None
+    weapon: str | None = None
+
+
+class Adapter(Protocol):
+    """Translates one XML format. Any object with these functions will do, a module included."""
+
+    def recognises(self, root: Element) -> bool:
+        """Whether the document is in this format."""
+
+    def read(self, root: Element, weapons: WeaponsTable) -> Scenario:
+        """The scenario. `weapons` equips the entities of a format that has no performance data."""
+
+    def write(self, scenario: Scenario, orders: Sequence[Order]) -> Element:
+        """The orders, in the same format and ids."""

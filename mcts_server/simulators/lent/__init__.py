@@ -1,0 +1,1 @@
+"""Simulators that can only be restarted, in this process or in another."""
