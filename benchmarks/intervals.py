@@ -12,10 +12,10 @@ import numpy as np
 from mcts_plugins.firefight import Firefight
 from mcts_server.allocation import Choice, Duel, Unit
 from mcts_server.analysis import explain
-from mcts_server.analysis.ledger import open_ledger
-from mcts_server.analysis.replication import Evidence, replicate
-from mcts_server.analysis.study import read_study
-from mcts_server.analysis.workers import Workers
+from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.study.ledger import open_ledger
+from mcts_server.analysis.study.replication import Evidence, replicate
+from mcts_server.analysis.study.study import read_study
 from mcts_server.native import Rng
 from mcts_server.statistics import Estimate
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from mcts_server import Planner, load_simulator, mix
 from mcts_server.analysis import run_study
-from mcts_server.analysis.trials import EPISODES
+from mcts_server.analysis.episodes.trials import EPISODES
 from mcts_server.engine.playouts import luck, playouts
 from mcts_server.statistics import seeds
 

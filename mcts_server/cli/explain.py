@@ -41,7 +41,7 @@ def command(
 
     SUBJECT is a scenario file, a name that `mcts plugins` lists, or a record of `mcts decide`.
     """
-    from mcts_server.analysis.explaining import explain
+    from mcts_server.analysis.explain.explaining import explain
 
     recipe = recipe_of(subject, settings)
     if not isinstance(recipe.source, str):  # a record brings the options of its search

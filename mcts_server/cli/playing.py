@@ -44,7 +44,7 @@ def scenario_options(callback: Callback) -> Callback:
 
 def recipe_of(subject: str, settings: dict[str, Any]) -> Any:
     """The recipe for a simulator. The options that describe it are taken out of `settings`."""
-    from mcts_server.analysis.recipes import recipe_for
+    from mcts_server.analysis.episodes.recipes import recipe_for
 
     names = "parameters", "model", "side", "weapons", "adapter"
     return recipe_for(subject, **{name: settings.pop(name) for name in names})

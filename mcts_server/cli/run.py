@@ -44,7 +44,7 @@ def command(
     SIMULATOR is a name that `mcts plugins` lists, or a scenario file. One --seed gives every policy
     the same luck.
     """
-    from mcts_server.analysis.runs import play
+    from mcts_server.analysis.episodes.runs import play
 
     recipe = recipe_of(simulator, settings)
     with progress_bar("Playing") as watch:

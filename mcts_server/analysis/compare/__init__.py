@@ -1,0 +1,1 @@
+"""Courses of action compared on common random numbers."""

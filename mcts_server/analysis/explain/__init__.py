@@ -1,0 +1,1 @@
+"""Which decisions of a run mattered, and by how much."""

@@ -1,0 +1,1 @@
+"""The page, the figures and the spreadsheets that results are shown in."""

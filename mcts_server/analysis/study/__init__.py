@@ -1,0 +1,1 @@
+"""Policies compared over a design of factors."""

@@ -1,0 +1,297 @@
+"""The report of a study."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.patches import Patch, Rectangle
+
+from mcts_server.analysis.reports import figures
+from mcts_server.analysis.reports.page import COLOURS, Page
+from mcts_server.analysis.study.designs import Factor
+from mcts_server.analysis.study.results import SAMPLE, Results, Row, shown
+
+_PANELS = 6  # of the figure of returns
+_BOXES = 36
+_TABLE_ROWS = 1000
+_LABELLED_SQUARES = 64
+
+
+def study_page(results: Results) -> Page:
+    """The finding, then the evidence for it."""
+    study = results.study
+    page = Page(study.title, results.finding)
+    facts = {"Simulator": study.recipe.name, "Points": len(results.rows)}
+    page.facts(facts | {"Episodes": results.episodes, "Baseline": study.contenders[0].name})
+    unit = study.file.units.get("return")
+    measure = f"return ({unit})" if unit else "return"
+    factors = [factor for factor in study.factors if len(factor.levels) > 1]
+    _returns(page, results, factors, measure)
+    _effects(page, results, measure)
+    if factors:
+        _maps(page, results, factors)
+    _distributions(page, results, measure)
+    _method(page, results)
+    return page
+
+
+def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: str) -> None:
+    page.heading("How the policies compare")
+    names = [contender.name for contender in results.study.contenders]
+    note = (
+        "Bars are 95% intervals. Compare policies by their gains, which are measured with the same "
+        "luck for both: their means may rest on different numbers of episodes."
+    )
+    if not factors:
+        cells, height = results.rows[0].cells, 0.9 + 0.35 * len(names)
+        with page.figure(note, height=height, ncols=min(len(names), 2), squeeze=False) as axes:
+            figures.intervals(axes[0, 0], names, [cell.value for cell in cells], f"mean {measure}")
+            for plot in axes[0, 1:]:
+                gains = [cell.gain for cell in cells]
+                figures.intervals(
+                    plot, [""] * len(names), gains, f"gain over {names[0]}", zero=True
+                )
+        return
+    panels, joined = _panels(results, factors)
+    shape = {"nrows": min(len(names), 2), "ncols": len(panels), "sharey": "row", "sharex": "col"}
+    with page.figure(note, height=1 + 2 * min(len(names), 2), squeeze=False, **shape) as axes:
+        for column, (title, factor, rows) in enumerate(panels):
+            axes[0, column].set_title(figures.clipped(title, 110 // len(panels)))
+            for number in range(len(names)):
+                cells = [row.cells[number] for row in rows]
+                places = _places(axes[-1, column], factor, rows)
+                style = figures.style(number, joined) | {
+                    "aside": min(3, 12 / len(names)) * (number - (len(names) - 1) / 2)
+                }
+                figures.errorbars(axes[0, column], places, [c.value for c in cells], **style)
+                if number:
+                    figures.errorbars(axes[1, column], places, [c.gain for c in cells], **style)
+            for plot in axes[1:, column]:
+                plot.axhline(0, color=COLOURS[0], linewidth=1)
+        axes[0, 0].set_ylabel(f"mean {measure}")
+        for plot in axes[1:, 0]:
+            plot.set_ylabel(f"gain over {figures.clipped(names[0], 20)}")
+        figures.legend(axes[0, 0], axes[0, 0].containers, names)
+
+
+def _panels(
+    results: Results, factors: Sequence[Factor]
+) -> tuple[list[tuple[str, Factor, Sequence[Row]]], bool]:
+    """A line along one factor for each setting of the rest, or else a cloud against each factor."""
+    along = max(factors, key=lambda factor: len(factor.levels))
+    rest = [factor for factor in factors if factor is not along]
+    groups: dict[str, list[Row]] = {}
+    for row in results.rows:
+        groups.setdefault(_setting(row, rest), []).append(row)
+    if len(groups) <= _PANELS and (results.study.file.design == "grid" or not rest):
+        joined = along.numeric
+        for rows in groups.values() if joined else ():
+            rows.sort(key=lambda row: row.point[along.name])
+        return [(title, along, rows) for title, rows in groups.items()], joined
+    return [("", factor, results.rows) for factor in factors[:_PANELS]], False
+
+
+def _setting(row: Row, factors: Sequence[Factor]) -> str:
+    return ", ".join(
+        f"{f.name.split('.', 1)[-1]} {shown(row.point[f.name])} {f.unit}".rstrip() for f in factors
+    )
+
+
+def _places(plot: Any, factor: Factor, rows: Sequence[Row]) -> list[float]:
+    """Where the rows stand along a factor, which becomes the x axis."""
+    plot.set_xlabel(figures.clipped(factor.label))
+    values = [row.point[factor.name] for row in rows]
+    if not factor.numeric:
+        _name_ticks(plot.xaxis, factor.levels)
+        plot.set_xlim(-0.5, len(factor.levels) - 0.5)
+        return [factor.levels.index(value) for value in values]
+    if not factor.continuous and max(values) >= 50 * min(values) > 0:
+        plot.set_xscale("log")
+        plot.minorticks_off()
+        plot.xaxis.set_major_formatter(lambda value, _: shown(float(value)))
+    elif not factor.continuous and len(factor.levels) <= 4:
+        plot.set_xticks(factor.levels)
+    elif all(type(value) is int for value in values):
+        plot.xaxis.get_major_locator().set_params(integer=True)
+    return values
+
+
+def _name_ticks(axis: Any, levels: Sequence[Any]) -> None:
+    places = range(0, len(levels), math.ceil(len(levels) / 12))
+    axis.set_ticks(places, [figures.clipped(shown(levels[place]), 14) for place in places])
+
+
+def _effects(page: Page, results: Results, measure: str) -> None:
+    name = results.study.contenders[results.leader].name
+    effects = [effect for effect in results.effects if effect.policy == name][:_BOXES]
+    if not effects:
+        return
+    page.heading("What each parameter is worth")
+    caption = (
+        f"The change in the return of {name}, averaged over the other parameters, with 95% "
+        "intervals. Over a range of many values it is the rise of the best straight line."
+    )
+    labels, changes = [e.words for e in effects], [e.change for e in effects]
+    with page.figure(caption, height=figures.height_for(labels)) as plot:
+        figures.intervals(plot, labels, changes, f"change in {measure}", zero=True)
+    rows = [(e.words, e.policy, f"{e.change:+}") for e in results.effects[:_TABLE_ROWS]]
+    page.table(("Change", "Policy", "Effect on return"), rows, folded="For every policy")
+
+
+def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
+    rows, contenders = results.rows, results.study.contenders
+    searches = [n for n, cell in enumerate(rows[0].cells) if cell.habit]
+    if searches:
+        number = results.leader if results.leader in searches else searches[0]
+        habits = [row.cells[number].habit for row in rows]
+        page.heading("The best first action")
+        caption = (
+            f"The action that {contenders[number].name} most often opens with, and how often. "
+            "Pale marks are not clearly a majority."
+        )
+        if any(habit and _switch(habit) for habit in habits):
+            caption += " Where most episodes switch, the median number of decisions before they do."
+        marks = [
+            (h.action, h.share.low > 0.5, f"{h.share.mean:.0%}" + _switch(h)) for h in habits if h
+        ]
+        _map(page, caption, rows, factors, marks, figures.commonest([mark[0] for mark in marks]))
+    if len(contenders) > 1:
+        page.heading("The best policy")
+        caption = (
+            "The policy with the highest return. Pale marks are too close to call. Any figure in a "
+            f"square is its gain over {contenders[0].name}."
+        )
+        widest = max(abs(cell.gain.mean) for row in rows for cell in row.cells if cell.gain)
+        places = max(0, 1 - math.floor(math.log10(widest or 1)))
+        best = [(row.cells[row.best], row.clear) for row in rows]
+        marks = [
+            (c.policy, clear, f"{c.gain.mean:+.{places}f}" if c.gain else "") for c, clear in best
+        ]
+        names = figures.commonest([contender.name for contender in contenders])
+        _map(page, caption, rows, factors, marks, names)
+
+
+def _switch(habit: Any) -> str:
+    return f"\nswitch after {habit.switch:g}" if habit.switched > 0.5 else ""
+
+
+def _map(
+    page: Page,
+    caption: str,
+    rows: Sequence[Row],
+    factors: Sequence[Factor],
+    marks: Sequence[tuple[str, bool, str]],
+    names: list[str],
+) -> None:
+    """Each row's mark (a name, whether it is clear, and a note) over the first two factors."""
+    across, *others = factors
+    up, rest = (others[0], others[1:]) if others else (None, [])
+    squares = math.prod(len(f.levels) for f in factors) == len(rows) <= 1000 and not any(
+        f.continuous for f in factors
+    )
+    shown_rows = list(zip(rows, marks, strict=True))
+    if squares and rest:
+        held = _setting(rows[0], rest)
+        shown_rows = [(row, mark) for row, mark in shown_rows if _setting(row, rest) == held]
+        caption += f" At {held}."
+    levels = len(up.levels) if up else 1
+    height = (min(1 + 0.5 * levels, 5) if squares else 4) + 0.2 * len(names)
+    with page.figure(caption, height=height) as plot:
+        if squares:
+            _squares(plot, across, up, shown_rows, names)
+        else:
+            _cloud(plot, across, up, shown_rows, names)
+        plot.set_ylabel(figures.clipped(up.label) if up else "")
+        keys = [Patch(color=COLOURS[number]) for number in range(len(names))]
+        figures.legend(plot, keys, names)
+
+
+def _colour(names: Sequence[str], name: str) -> str:
+    return COLOURS[names.index(name) if name in names else len(names) - 1]
+
+
+def _squares(plot: Any, across: Factor, up: Factor | None, marks: Any, names: list[str]) -> None:
+    for row, (name, clear, note) in marks:
+        x = across.levels.index(row.point[across.name])
+        y = up.levels.index(row.point[up.name]) if up else 0
+        look: Any = {"facecolor": _colour(names, name), "alpha": 0.7 if clear else 0.25}
+        plot.add_patch(Rectangle((x - 0.49, y - 0.48), 0.98, 0.96, **look))
+        if len(marks) <= _LABELLED_SQUARES and len(across.levels) <= 8:
+            plot.text(x, y, note, ha="center", va="center", fontsize=8)
+    plot.set(
+        xlim=(-0.5, len(across.levels) - 0.5), ylim=(-0.5, (len(up.levels) if up else 1) - 0.5)
+    )
+    plot.set_xlabel(figures.clipped(across.label))
+    _name_ticks(plot.xaxis, across.levels)
+    _name_ticks(plot.yaxis, up.levels if up else [""])
+    plot.grid(False)
+
+
+def _cloud(plot: Any, across: Factor, up: Factor | None, marks: Any, names: list[str]) -> None:
+    x = _places(plot, across, [row for row, _ in marks])
+    y = [row.point[up.name] if up else 0 for row, _ in marks]
+    if not (up and up.numeric):
+        y = [up.levels.index(value) for value in y] if up else y
+        _name_ticks(plot.yaxis, up.levels if up else [""])
+    colours = [_colour(names, name) for _, (name, _, _) in marks]
+    alphas = [0.9 if clear else 0.3 for _, (_, clear, _) in marks]
+    size = float(np.clip(6000 / len(marks), 6, 160))
+    plot.scatter(x, y, s=size, c=colours, alpha=alphas, linewidths=0, rasterized=len(marks) > 1000)
+
+
+def _distributions(page: Page, results: Results, measure: str) -> None:
+    rows, names = results.rows, [contender.name for contender in results.study.contenders]
+    count = min(len(rows), max(1, _BOXES // len(names)))
+    chosen = [rows[at] for at in np.linspace(0, len(rows) - 1, count).round().astype(int)]
+    caption = (
+        "The return of single episodes: the box holds the middle half, the whiskers 90%, the line "
+        f"is the median and the diamond the mean. From up to {SAMPLE:,} episodes each"
+    ) + ("." if count == len(rows) else f", at {count} of the {len(rows)} points.")
+    page.heading("The spread of outcomes")
+    with page.figure(caption, height=1.1 + count * (0.16 * len(names) + 0.12)) as plot:
+        for number in range(len(names)):
+            cells = [row.cells[number] for row in chosen]
+            places = np.arange(count) * (len(names) + 1) + number
+            summaries = [(*cell.quantiles, cell.value.mean) for cell in cells]
+            figures.boxes(plot, places, summaries, COLOURS[number % len(COLOURS)])
+        labels = [figures.clipped(_setting(row, results.study.factors), 50) for row in chosen]
+        plot.set_yticks(np.arange(count) * (len(names) + 1) + (len(names) - 1) / 2, labels)
+        plot.set(xlabel=measure, ylim=(count * (len(names) + 1) - 1, -1))
+        keys = [Patch(color=COLOURS[number % len(COLOURS)]) for number in range(len(names))]
+        figures.legend(plot, keys, names)
+
+
+def _method(page: Page, results: Results) -> None:
+    study, precision = results.study, results.precision
+    page.heading("Method and figures")
+    aims = [
+        cell.gain or cell.value for row in results.rows for cell in row.cells[1:] or row.cells[:1]
+    ]
+    short = sum(aim.margin > precision for aim in aims)
+    aim = "gain" if len(study.contenders) > 1 else "mean"
+    rule = f"Each policy played {study.file.episodes:,} episodes at each point."
+    if precision:
+        rule = (
+            f"Episodes were added until each {aim} was known to ±{precision:g}, up to "
+            f"{study.file.episodes:,} for a policy at a point"
+        ) + (f"; {short} of {len(aims)} reached that limit first." if short else ".")
+    settings = [
+        f"{k} = {shown(v)}" for k, v in {**study.recipe.parameters, **study.file.search}.items()
+    ]
+    page.text(
+        f"Episode n has the same luck for every policy and point, from seed {study.file.seed}. "
+        f"{rule} Each interval is a 95% interval on its own, so about one in twenty misses."
+        + (f" Fixed: {', '.join(settings)}." if settings else "")
+    )
+    table = [
+        (
+            *(shown(value) for value in row.point.values()),
+            *(cell.policy, cell.value.count, str(cell.value), cell.gain and f"{cell.gain:+}"),
+        )
+        for row in results.rows[: _TABLE_ROWS // len(study.contenders)]
+        for cell in row.cells
+    ]
+    whole = len(table) == len(results.rows) * len(study.contenders)
+    header = (*(f.label for f in study.factors), "Policy", "Episodes", "Mean return", "Gain")
+    page.table(header, table, folded="Every result" if whole else "The first rows of results.csv")

@@ -1,0 +1,139 @@
+import json
+
+import numpy as np
+import pytest
+
+from mcts_server import Error, hookimpl, load_simulator
+from mcts_server.analysis import play
+from mcts_server.analysis.episodes.episode import Cast, Episode
+from mcts_server.engine.playouts import playouts
+from mcts_server.options import Options
+from mcts_server.registry import registry
+from tests.analysis.toys import Coin, Forks, LentForks, Nim, near
+
+
+def offer(**policies):
+    class Plugin:
+        @hookimpl
+        def mcts_policies(self):
+            return policies
+
+    registry().add(Plugin(), "test")
+
+
+@pytest.mark.parametrize("simulator", [Forks, LentForks])
+@pytest.mark.parametrize(("policy", "truth"), [("scripted", 0.2), ("random", 0.475)])
+def test_scripts_earn_what_they_should(simulator, policy, truth):
+    outcome = play(simulator(), policy, episodes=1000, seed=1)
+    assert near(outcome, truth)
+    assert outcome.margin < 0.035
+    assert (outcome.steps, outcome.episodes) == (3, 1000)
+
+
+@pytest.mark.parametrize("simulator", [Forks, LentForks])
+def test_search_finds_the_high_road_and_cannot_see_the_dice(simulator):
+    outcome = play(simulator(), episodes=60, iterations=60, seed=2)
+    assert 0.55 < outcome.mean < 0.9
+
+
+def test_a_search_learns_what_it_observes():
+    assert play(Coin(), episodes=4, iterations=300, seed=1).mean == pytest.approx(0.9)
+
+
+def test_a_plugins_player_is_told_observations_and_never_the_state():
+    told = []
+
+    class Spy:
+        def __init__(self, simulator, options):
+            self.choices = iter(["peek", "heads"])
+
+        def decide(self):
+            return next(self.choices)
+
+        def begin(self, observation):
+            told.append(observation)
+
+        def update(self, action, observation):
+            told.append((action, observation))
+
+    offer(spy=Spy)
+    play(Coin(), "spy", episodes=20, seed=1)
+    assert set(told) == {"nothing", ("peek", "heads"), ("peek", "tails")}
+
+
+def test_an_illegal_choice_names_the_policy():
+    with pytest.raises(Error, match=r"'peeker' chose 'peek' at step 0.*'low', 'high'"):
+        play(Forks(), "peeker")
+
+
+def test_the_first_player_is_scored_against_the_opponent():
+    assert play(Nim(4), episodes=5, opponent="auto", iterations=200, seed=1).mean == 1
+    assert play(Nim(3), episodes=5, opponent="auto", iterations=200, seed=1).mean == 0
+    lucky = play(Nim(3), episodes=60, iterations=50, seed=1)  # a random opponent errs half the time
+    assert near(lucky, 0.5)
+
+
+def test_rewards_are_discounted_up_to_the_horizon():
+    class Annuity:
+        discount, horizon = 0.5, 3
+
+        def initial_state(self, rng):
+            return 0
+
+        def actions(self, state):
+            return [None]
+
+        def step(self, state, action, rng):
+            return state, 8
+
+    for policy in "random", "uct":
+        outcome = play(Annuity(), policy, episodes=2, iterations=5)
+        assert (outcome.mean, outcome.steps) == (14, 3)
+
+
+@pytest.mark.parametrize("policy", ["allocation", "random"])
+def test_an_episode_of_joint_actions_meets_the_luck_of_its_playout(policy):
+    simulator = load_simulator("firefight", duel="report")
+    cast = Cast(simulator, policy, None, Options())
+    episodes = [Episode(cast, seed) for seed in range(40)]
+    bulk = playouts(simulator, np.arange(40), policy=policy)
+    assert [episode.finish() for episode in episodes] == bulk.returns[:, 0].tolist()
+    assert [episode.time for episode in episodes] == bulk.steps.tolist()
+
+
+def test_the_command_gives_the_published_value_of_the_duel(mcts):
+    words = "run firefight --set duel=report --policy allocation --episodes 1e5 --seed 1 --json"
+    found = json.loads(mcts(*words.split()).stdout)
+    assert found["mean"] == pytest.approx(0.2531738132385121, abs=0.005)
+    assert found["high"] - found["low"] == pytest.approx(0.0054, abs=0.0001)
+    assert found["episodes"] == 100_000
+
+
+def test_a_drawn_seed_repeats_the_run():
+    outcome = play("bet", "bold")
+    assert play("bet", "bold", seed=outcome.seed) == outcome
+
+
+def test_a_stopped_run_gives_the_episodes_so_far():
+    outcome = play("bet", "bold", episodes=10**9, watch=lambda progress: progress.done > 0)
+    assert 0 < outcome.episodes < 10**9
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("bett", "Did you mean 'bet'?"),
+        ("bet --policy blod", "Did you mean 'bold'?"),
+        ("bet --opponent randon", "Did you mean 'random'?"),
+        ("bet --set egde=1", "Did you mean 'edge'?"),
+        ("bet --policy learned", "mcts train"),
+        ("bet --episodes 0", "episodes must be"),
+        ("bet --workers 0", "workers must be"),
+        ("bet --side Blue", "side applies to a scenario file"),
+        ("missing.xml", "missing.xml: No such file"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(mcts, words, message):
+    result = mcts("run", *words.split())
+    assert result.exit_code == 2
+    assert message in result.stderr

@@ -1,0 +1,132 @@
+import json
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+from benchmarks.intervals import coverage, planted_first
+from mcts_server import Document, Error, Replay
+from mcts_server.analysis import explain
+from mcts_server.engagement import read_scenario
+from tests.analysis.toys import Coin, Forks, LentForks, Nim, near
+
+
+def by_action(choice):
+    return {option.words: option for option in choice.options}
+
+
+@pytest.mark.parametrize("simulator", [Forks(), Replay(LentForks(), 7), "lent_forks"])
+def test_each_fork_is_worth_its_lift(simulator):
+    found = explain(simulator, iterations=200, replications=1000, courses=0, seed=1)
+    assert [choice.number for choice in found.ranked] == [2, 1, 3]
+    assert [choice.mattered for choice in found.decisions] == [True, True, False]
+    assert all(map(near, (choice.stake for choice in found.decisions), (0.05, 0.5, 0)))
+    assert "decision 2 mattered most" in found.finding
+    best, worst = found.decisions[1].options
+    assert (best.taken, best.scripted, worst.scripted) == (True, False, True)
+
+
+def test_a_given_history_is_explained_and_the_simulator_is_put_back():
+    simulator = LentForks()
+    replay = Replay(simulator, 7, [["high"], ["low"]])
+    found = explain(replay, "scripted", replications=400, courses=0, seed=1)
+    assert [choice.taken.action for choice in found.decisions] == [["high"], ["low"], ["low"]]
+    assert near(found.decisions[1].options[0].gain, 0.5)
+    assert simulator.state == (["high"], ["low"])
+
+
+def test_options_are_judged_by_what_was_known_and_not_by_the_true_state():
+    found = explain(Coin(), "peeker", then="peeker", replications=100, courses=0, seed=3)
+    before, after = map(by_action, found.decisions)
+    assert near(before["heads"].value, 0.5)
+    assert before["peek"].value.mean == pytest.approx(0.9)
+    assert sorted(option.value.mean for option in after.values()) == pytest.approx([-0.1, 0.9])
+
+
+def test_without_a_script_a_search_plays_on():
+    found = explain(Nim(4), opponent="auto", iterations=60, replications=10, courses=0, seed=1)
+    assert found.then == "auto"
+    assert {a: o.value.mean for a, o in by_action(found.decisions[0]).items()} == {"1": 1, "2": 0}
+
+
+@pytest.mark.parametrize("simulator", [Forks(), LentForks()])
+def test_the_shares_of_courses_agree_with_listing_them_all(simulator):
+    values = [Forks().chance(course) for course in product(("low", "high"), repeat=3)]
+    marks = {"good": 0.6, "disastrous": 0.35}
+    found = explain(simulator, "scripted", replications=1000, courses=60, seed=2, **marks)
+    shares = found.courses.shares
+    assert near(shares["good"], sum(value >= 0.6 for value in values) / 8)
+    assert near(shares["disastrous"], sum(value < 0.35 for value in values) / 8)
+    assert shares["middling"].mean == 0
+    assert shares["good"].margin < 0.2
+
+
+def test_courses_that_differ_only_by_luck_are_all_good():
+    found = explain(Forks(lifts=(0, 0)), "scripted", replications=400, courses=10, seed=1)
+    assert found.courses.shares["good"].mean == 1
+    assert found.finding.startswith("No decision clearly mattered")
+
+
+def test_of_many_options_the_best_and_the_worst_are_measured():
+    class Shelf(Forks):
+        def step(self, state, action, rng):
+            return (action,), action + rng.random()
+
+    found = explain(Shelf([0], roads=[7, *range(7), *range(8, 30)]), "scripted", courses=0, seed=1)
+    assert [option.action for option in found.decisions[0].options] == [29, 28, 27, 26, 7, 2, 1, 0]
+
+
+def test_intervals_cover_the_exact_values_of_firefight():
+    assert min(coverage(trials=60, replications=300).values()) >= 0.9
+
+
+def test_a_planted_decisive_choice_is_ranked_first():
+    first, reached = planted_first(trials=12)
+    assert first == reached > 6
+
+
+def test_the_command_repeats_itself_and_writes_the_page(mcts, tmp_path):
+    words = ["explain", "forks", "--iterations", 50, "--replications", 20, "--most", 2, "--json"]
+    found = json.loads(mcts(*words, "--out", tmp_path / "new").stdout)
+    assert json.loads(mcts(*words, "--seed", found["seed"]).stdout) == found
+    assert found["notes"] == ["Only the first 2 of 3 decisions are measured."]
+    assert found["finding"] in (tmp_path / "new" / "report.html").read_text()
+
+
+def test_a_record_is_explained_from_the_orders_that_it_holds(mcts, tmp_path):
+    record = tmp_path / "record.json"
+    words = ["examples/scenarios/outpost.xml", "--iterations", 300, "--replications", 0]
+    orders = json.loads(mcts("decide", *words, "--record", record, "--json").stdout)["orders"]
+    words = ["--replications", 20, "--courses", 10, "--most", 1, "--out", tmp_path / "page.html"]
+    taken = json.loads(mcts("explain", record, *words, "--json").stdout)["decisions"][0]["action"]
+    for order in orders:
+        told = f"attacks {order['target']}" if order["target"] else "holds"
+        assert f"{order['unit']} {told}" in taken
+    assert "north (m)" in (tmp_path / "page.html").read_text()
+
+
+def test_a_scenario_is_explained_in_its_entities_names():
+    file = Path("examples/formats/msdl.xml")
+    entities = read_scenario(Document(file.name, file.read_bytes())).entities
+    found = explain(file, iterations=50, replications=10, courses=0, most=1, seed=1)
+    words = found.decisions[0].taken.words
+    assert any(entity.name in words for entity in entities)
+    assert not any(entity.id in words for entity in entities)
+
+
+@pytest.mark.parametrize(
+    ("simulator", "settings", "message"),
+    [
+        (Forks(), {"replicatons": 5}, "Did you mean 'replications'"),
+        (Forks(), {"replications": 1}, "replications must be"),
+        (Forks(), {"then": "scriptd"}, "Did you mean 'scripted'"),
+        (Forks(), {"good": 0, "disastrous": 1}, "good not the lower"),
+        (Forks(), {"watch": lambda progress: True}, "stopped"),
+        (Forks(lifts=()), {}, "nothing to explain"),
+        (Replay(LentForks(), 1, ["sideways"]), {}, "step 0 of the history"),
+        (object(), {}, "not a simulator"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(simulator, settings, message):
+    with pytest.raises(Error, match=message):
+        explain(simulator, iterations=10, **settings)
