@@ -20,7 +20,7 @@ from .registry import load_simulator as load_simulator
 from .service.client import Client as Client
 from .service.status import ServerError as ServerError
 from .simulators.compiled import Compiled as Compiled
-from .simulators.contract import Replay as Replay
-from .simulators.contract import Turn as Turn
+from .simulators.lent.contract import Replay as Replay
+from .simulators.lent.contract import Turn as Turn
 from .tasks import Document as Document
 from .tasks import Task as Task

@@ -11,7 +11,7 @@ from mcts_server import limits
 from mcts_server.errors import InputError
 from mcts_server.options import Options, Watch
 from mcts_server.requests import checked, parse_json
-from mcts_server.simulators.contract import Turn
+from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.jobs import Job, Lender, Opening, Trajectory
 from mcts_server.simulators.lent.lender import LocalLender
 from mcts_server.tasks import Document, Result, Task

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from mcts_server.checks.report import Fault, Report, require, short
-from mcts_server.simulators.contract import Replay, Turn
+from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.lender import Player, play
 
 Run = tuple[str, ...]
@@ -77,7 +77,7 @@ def _encoded(turn: Any, step: int) -> str:
     except (AttributeError, TypeError, ValueError):
         fix = "Use only numbers, text, lists, dicts, booleans and None; list actions in one order."
         raise Fault(f"step {step} gave {short(turn)}, which is not JSON", fix) from None
-    actions, _, _, default = json.loads(text)
+    actions, _, _, default = json.loads(text)[:4]
     if actions and default is not None and default not in actions:
         cause = f"the default at step {step}, {short(default)}, is not among {short(actions)}"
         raise Fault(cause, "Make the default one of the turn's actions.")
@@ -132,7 +132,7 @@ def _check_reseed(simulator: Any, played: dict[int, Run], report: Report) -> Non
 
 
 def _check_matching(runs: list[Run]) -> None:
-    seen = [[json.loads(turn)[::2] for turn in run[:-1]] for run in runs]  # actions, observation
+    seen = [[json.loads(turn)[:4:2] for turn in run[:-1]] for run in runs]  # actions, observation
     if max(map(len, seen)) > 1:
         require(
             any(observation is not None for run in seen for _, observation in run),

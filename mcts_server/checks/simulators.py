@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from mcts_server.checks.replays import check_restartable
 from mcts_server.checks.report import Fault, Report, require, short
 from mcts_server.errors import InputError, SimulatorError
-from mcts_server.simulators.contract import Replay, lookahead
+from mcts_server.simulators.contract import lookahead
+from mcts_server.simulators.lent.contract import Replay
 
 _STEPS = 1000  # in all the runs together
 _DEPTH = 250

@@ -14,7 +14,7 @@ from mcts_server.engine.tree import DEPTH, Traits, enlarged, is_full, plant
 from mcts_server.errors import InputError
 from mcts_server.native import specialise
 from mcts_server.options import Options, Watch
-from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.contract import Replay
 from mcts_server.simulators.lent.futures import Futures
 from mcts_server.simulators.lent.jobs import ENTRY, Abandoned, Job, Trajectory
 from mcts_server.simulators.lent.lender import LocalLender

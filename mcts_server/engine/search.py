@@ -19,7 +19,7 @@ from mcts_server.errors import InputError, endless, unknown
 from mcts_server.native import Rng
 from mcts_server.options import Options, Progress, Watch
 from mcts_server.simulators.compiled import Compiled
-from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.contract import Replay
 
 
 def search(

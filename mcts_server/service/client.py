@@ -21,7 +21,7 @@ from mcts_server.service import access, messages
 from mcts_server.service.loan import Loan, Report
 from mcts_server.service.settings import DEFAULT_ADDRESS, host_and_port, is_loopback
 from mcts_server.service.status import ServerError, error_of
-from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.contract import Replay
 from mcts_server.tasks import Document, Result
 from mcts_server.v1 import task_pb2
 

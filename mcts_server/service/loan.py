@@ -12,7 +12,7 @@ from mcts_server.errors import InputError, SimulatorError
 from mcts_server.files import write_atomically
 from mcts_server.options import Options
 from mcts_server.service import messages
-from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.contract import Replay
 from mcts_server.simulators.lent.jobs import Job
 from mcts_server.simulators.lent.lender import LocalLender
 from mcts_server.v1 import search_pb2

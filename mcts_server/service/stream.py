@@ -11,7 +11,7 @@ from mcts_server.lending import LentRequest
 from mcts_server.requests import parse_json
 from mcts_server.service import messages
 from mcts_server.service.calls import Call
-from mcts_server.simulators.contract import Turn
+from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.jobs import Abandoned, Job, Opening, Trajectory
 from mcts_server.tasks import Result
 from mcts_server.v1 import search_pb2

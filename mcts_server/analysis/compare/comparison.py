@@ -16,7 +16,7 @@ from mcts_server.analysis.episodes.trials import EPISODES, Trial
 from mcts_server.analysis.reports.report import Report
 from mcts_server.engine.search import read_options
 from mcts_server.options import Options, Watch
-from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.contract import Replay
 from mcts_server.simulators.lent.jobs import Lender
 from mcts_server.simulators.lent.lender import LocalLender
 from mcts_server.statistics import Estimate, Reach, Tally, check_count, estimate, seeds

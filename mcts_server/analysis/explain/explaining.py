@@ -25,7 +25,7 @@ from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, unknown
 from mcts_server.options import ALGORITHMS, Options, Watch
 from mcts_server.simulators.compiled import Compiled
-from mcts_server.simulators.contract import Replay
+from mcts_server.simulators.lent.contract import Replay
 from mcts_server.simulators.lent.futures import Futures
 from mcts_server.simulators.lent.jobs import Lender
 from mcts_server.simulators.lent.lender import LocalLender

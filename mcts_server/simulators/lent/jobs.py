@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from mcts_server.errors import Error
-from mcts_server.simulators.contract import Turn
+from mcts_server.simulators.lent.contract import Turn
 
 RESEED, MATCH, SAME = range(3)
 """How a job reaches the present. RESEED: repeat the opened run, then `reseed(job.seed)`.

@@ -11,7 +11,8 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, SimulatorError, endless, not_finite
-from mcts_server.simulators.contract import Replay, Turn, lookahead
+from mcts_server.simulators.contract import lookahead
+from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.jobs import DICE, ENTRY, MATCH, RESEED, Job, Opening, Trajectory
 
 Player = Generator[Any, Turn, Any]
@@ -214,7 +215,7 @@ class LocalLender:
         end = self._horizon or limits.STEPS + 1
         children = range(0, ENTRY if plan else 0, ENTRY)
         while True:
-            actions, _, observation, default = turn
+            actions, _, observation, default = turn[:4]
             count = len(actions) if len(rewards) < end else 0
             menu, sight = _digest(actions), _digest(observation)
             for at in children if count else ():
@@ -245,7 +246,7 @@ class LocalLender:
                     f"the default {default!r} is not among the actions {actions!r}"
                 )
             action = default
-            actions, reward, _, default = yield action
+            actions, reward, _, default = (yield action)[:4]
             if reward - reward != 0:
                 raise not_finite(action, reward)
             tail, weight, steps, count = (
