@@ -16,6 +16,7 @@ from mcts_server.engine.search import read_options
 from mcts_server.errors import Error
 from mcts_server.options import Progress, Watch
 from mcts_server.statistics import Estimate, Tally, blocks, check_count
+from mcts_server.statistics import estimate as estimate
 
 
 @dataclass(frozen=True)
