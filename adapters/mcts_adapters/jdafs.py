@@ -11,6 +11,7 @@ from lxml.etree import _Element as Element
 from mcts_adapters.dialects import centre, left_out, read_box, read_route
 from mcts_server import LimitError, limits
 from mcts_server.scenario import (
+    ORDER_KINDS,
     Entity,
     Fields,
     Lethality,
@@ -28,6 +29,7 @@ T = TypeVar("T")
 DEFAULT_PERIOD = 10.0
 _PARTS = ("Sensor", "Munition", "Waypoint", "Box")  # inside a mover, or in rows that name it
 
+order_kinds = ORDER_KINDS
 write = plain_orders
 
 

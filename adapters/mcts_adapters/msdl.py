@@ -4,7 +4,14 @@ from lxml.etree import _Element as Element
 
 from mcts_adapters import geodesy
 from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic, record
-from mcts_server.scenario import Fields, Scenario, WeaponsTable, local_name, plain_orders
+from mcts_server.scenario import (
+    ORDER_KINDS,
+    Fields,
+    Scenario,
+    WeaponsTable,
+    local_name,
+    plain_orders,
+)
 
 # An item's owner counts before its organic superior, and so does a unit's commander.
 _LINKS = (
@@ -17,6 +24,7 @@ _LINKS = (
 )
 _UNMODELLED = ("Installations", "TacticalGraphics", "MOOTWGraphics")
 
+order_kinds = ORDER_KINDS
 write = plain_orders
 
 

@@ -1,5 +1,10 @@
 from .fields import Fields as Fields
 from .fields import listed as listed
+from .ground import GroundArea as GroundArea
+from .ground import Terrain as Terrain
+from .orders import BASIC_KINDS as BASIC_KINDS
+from .orders import ORDER_KINDS as ORDER_KINDS
+from .orders import Order as Order
 from .reading import read_scenario as read_scenario
 from .reading import write_orders as write_orders
 from .types import ANY as ANY
@@ -7,7 +12,6 @@ from .types import Adapter as Adapter
 from .types import Box as Box
 from .types import Entity as Entity
 from .types import Lethality as Lethality
-from .types import Order as Order
 from .types import Scenario as Scenario
 from .types import Side as Side
 from .types import Waypoint as Waypoint

@@ -11,7 +11,8 @@ from mcts_server import limits
 from mcts_server.errors import Error, InputError
 from mcts_server.files import without_collection
 from mcts_server.registry import registry
-from mcts_server.scenario.types import Order, Scenario
+from mcts_server.scenario.orders import BASIC_KINDS, Order
+from mcts_server.scenario.types import Scenario
 from mcts_server.scenario.weapons import notional_weapons, read_weapons
 from mcts_server.scenario.xml import local_name, parse, plain_orders
 from mcts_server.tasks import Document
@@ -21,11 +22,15 @@ if TYPE_CHECKING:
 
 
 def read_scenario(
-    document: Document, adapter: str | None = None, weapons: Document | None = None
+    document: Document,
+    adapter: str | None = None,
+    weapons: Document | None = None,
+    terrain: Document | None = None,
 ) -> Scenario:
     """The scenario in an XML document.
 
-    `adapter` overrides recognition, and `weapons` the bundled notional weapons table.
+    `adapter` overrides recognition, and `weapons` the bundled notional weapons table. `terrain` is
+    a grid of heights.
     """
     if adapter is not None:
         registry().get("adapter", adapter)
@@ -37,13 +42,21 @@ def read_scenario(
     with naming(document), without_collection():
         root = parse(document.data, limits.SCENARIO_BYTES)
         adapter = adapter or _recognise(root)
-        scenario = registry().get("adapter", adapter).read(root, table)
+        reader = registry().get("adapter", adapter)
+        scenario = reader.read(root, table)
     if not isinstance(scenario, Scenario):
         raise Error(f"the adapter {adapter} must return a Scenario, not {type(scenario).__name__}")
     notes = tuple(scenario.notes)
     if weapons is not None and scenario.weapons_table is None:
         notes += (f"{table.name} was not used: the document has its own performance data.",)
-    return scenario.labelled(adapter, notes)
+    scenario = scenario.labelled(adapter, getattr(reader, "order_kinds", BASIC_KINDS), notes)
+    if terrain is None:
+        return scenario
+
+    from mcts_server.scenario.heights import with_terrain
+
+    with naming(terrain):
+        return with_terrain(scenario, terrain)
 
 
 def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:

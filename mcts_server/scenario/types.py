@@ -1,4 +1,4 @@
-"""The neutral scenario that every adapter reads into, and the orders that go back.
+"""The neutral scenario that every adapter reads into.
 
 Distances are in metres, with x east and y north, and times in seconds. Each type checks itself
 when it is made, so compiled code can trust it.
@@ -10,10 +10,13 @@ from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.scenario.bounds import check, check_point
+from mcts_server.scenario.ground import GroundArea, Terrain
+from mcts_server.scenario.orders import ORDER_KINDS, Order
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -24,16 +27,6 @@ T = TypeVar("T")
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
-
-
-def _check(name: str, value: float, low: float = 0, high: float = limits.MAGNITUDE) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value:g}")
-
-
-def _check_point(x: float, y: float) -> None:
-    _check("x", x, -limits.MAGNITUDE)
-    _check("y", y, -limits.MAGNITUDE)
 
 
 def _changed(thing: T, **changes: Any) -> T:
@@ -55,10 +48,10 @@ class Lethality:
     max_range: float
 
     def __post_init__(self) -> None:
-        _check("a kill probability", self.near, 0, 1)
-        _check("a kill probability", self.far, 0, 1)
-        _check("the maximum range", self.max_range)
-        _check("the minimum range", self.min_range, 0, self.max_range)
+        check("a kill probability", self.near, 0, 1)
+        check("a kill probability", self.far, 0, 1)
+        check("the maximum range", self.max_range)
+        check("the minimum range", self.min_range, 0, self.max_range)
 
     def at(self, distance: float) -> float:
         """The kill probability at this distance."""
@@ -70,7 +63,7 @@ class Lethality:
 
 @dataclass(frozen=True, slots=True)
 class Weapon:
-    """A weapon and the ammunition that one entity has for it.
+    """A weapon and the ammunition that one element has for it.
 
     `kills` gives, for each type of target or `ANY`, a kill probability, a pair of them for the two
     ends of the range band, or a `Lethality` with a band of its own. Other types come to no harm.
@@ -83,13 +76,14 @@ class Weapon:
     min_range: float = 0.0
     rounds: int | None = None  # None for no limit
     lethal_radius: float = 0.0  # a shot also attacks every enemy this near its target
+    indirect: bool = False  # it needs no line of sight, only that its side has the contact
 
     def __post_init__(self) -> None:
-        _check("the maximum range", self.max_range)
-        _check("the minimum range", self.min_range, 0, self.max_range)
-        _check("the period", self.period, limits.SHORTEST_PERIOD)
-        _check("the number of rounds", self.rounds or 0)
-        _check("the lethal radius", self.lethal_radius)
+        check("the maximum range", self.max_range)
+        check("the minimum range", self.min_range, 0, self.max_range)
+        check("the period", self.period, limits.SHORTEST_PERIOD)
+        check("the number of rounds", self.rounds or 0)
+        check("the lethal radius", self.lethal_radius)
         for target_type, entry in self.kills.items():
             if not isinstance(entry, Lethality):
                 self.against(target_type)
@@ -98,7 +92,7 @@ class Weapon:
         """The same weapon with this much ammunition."""
         if rounds == self.rounds:
             return self
-        _check("the number of rounds", rounds or 0)
+        check("the number of rounds", rounds or 0)
         return _changed(self, rounds=rounds)
 
     def against(self, target_type: str) -> Lethality | None:
@@ -129,8 +123,8 @@ class Waypoint:
     speed: float | None = None  # on the way here; None for the entity's own
 
     def __post_init__(self) -> None:
-        _check_point(self.x, self.y)
-        _check("the speed", self.speed or 0)
+        check_point(self.x, self.y)
+        check("the speed", self.speed or 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,14 +137,18 @@ class Box:
     max_y: float
 
     def __post_init__(self) -> None:
-        _check_point(self.max_x, self.max_y)
-        _check("the box's least x", self.min_x, -limits.MAGNITUDE, self.max_x)
-        _check("the box's least y", self.min_y, -limits.MAGNITUDE, self.max_y)
+        check_point(self.max_x, self.max_y)
+        check("the box's least x", self.min_x, -limits.MAGNITUDE, self.max_x)
+        check("the box's least y", self.min_y, -limits.MAGNITUDE, self.max_y)
 
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    """A unit, vehicle or soldier: whatever moves, fires and dies as one."""
+    """A unit, vehicle or soldier: whatever moves as one.
+
+    It is made of `strength` like elements. Each has the `value` and the `weapons`, and a kill
+    removes one.
+    """
 
     id: str  # the caller's own, unique in the scenario
     side: str
@@ -169,17 +167,31 @@ class Entity:
     alive: bool = True
     target: str | None = None  # id of the entity that it is now attacking
     takes_orders: bool = True  # false for a friend that the decision-maker does not command
+    strength: int = 1  # elements left; of a dead entity, those that it had
+    superior: str | None = None  # id of the unit above it, which need not be an entity
+    group: str | None = None  # shared by the entities of a side that can be ordered together
+    hold_fire: bool = False  # it does not fire unless it is ordered to
+    dug_in: bool = False  # harder to see and to kill, until it moves
+    altitude: float = 0.0  # above the ground; whatever has any flies, and ignores going
+    symbol: str = ""  # its MIL-STD-2525 or APP-6 code, or a pattern of its type's, for drawing
+    spares: Collection[str] = ()  # ids of entities that it does not fight, whatever their side
+    fights: Collection[str] = ()  # ids of entities that it does fight, whatever their side
 
     def __post_init__(self) -> None:
         if not self.id or not isinstance(self.id, str):
             raise InputError(f"an entity's id must be text that is not empty, not {self.id!r}")
         if not self.name:
             object.__setattr__(self, "name", self.id)
-        _check_point(self.x, self.y)
-        _check("the value", self.value)
-        _check("the speed", self.speed)
-        _check("the sensor range", self.sensor_range)
-        _check("the position error", self.position_error)
+        check_point(self.x, self.y)
+        check("the value", self.value)
+        check("the speed", self.speed)
+        check("the sensor range", self.sensor_range)
+        check("the position error", self.position_error)
+        check("the altitude", self.altitude)
+        if self.strength != 1:
+            check("the strength", self.strength, 1, limits.ELEMENTS)
+            if self.strength % 1:
+                raise InputError(f"the strength must be a whole number, not {self.strength:g}")
         if len(self.weapons) > limits.WEAPONS:
             raise LimitError(f"more than the limit of {limits.WEAPONS} weapons on one entity")
         if len(self.weapons) > 1 and len({w.name for w in self.weapons}) < len(self.weapons):
@@ -197,6 +209,10 @@ class Side:
 
     name: str
     enemies: Collection[str] | None = None  # None for every other side that also gives None
+    breakpoint: float | None = None  # the share of its elements lost at which it withdraws
+
+    def __post_init__(self) -> None:
+        check("the breakpoint", self.breakpoint or 0, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -211,12 +227,19 @@ class Scenario:
     adapter: str = ""  # set by `read_scenario`
     weapons_table: str | None = None  # the name of the one used, if any
     context: Any = field(default=None, compare=False, repr=False)  # the adapter's, for `write`
+    areas: Sequence[GroundArea] = ()
+    terrain: Terrain | None = None  # None for flat ground
+    order_kinds: Sequence[str] = ORDER_KINDS  # those that its format carries
 
     def __post_init__(self) -> None:
         if len(self.entities) > limits.ENTITIES:
             raise LimitError(f"more than the limit of {limits.ENTITIES:,} entities")
         if sum(len(entity.route) for entity in self.entities) > limits.WAYPOINTS:
             raise LimitError(f"more than the limit of {limits.WAYPOINTS:,} waypoints")
+        if len(self.areas) > limits.GROUND_AREAS:
+            raise LimitError(f"more than the limit of {limits.GROUND_AREAS:,} areas")
+        if sum(len(area.corners) for area in self.areas) > limits.GROUND_CORNERS:
+            raise LimitError(f"more than the limit of {limits.GROUND_CORNERS:,} corners of areas")
         used = dict.fromkeys(entity.side for entity in self.entities)
         if not self.sides:
             object.__setattr__(self, "sides", tuple(Side(name) for name in used))
@@ -235,17 +258,25 @@ class Scenario:
                 raise InputError(f"the target of {entity.id!r}, {entity.target!r}, does not exist")
         if len(self.by_id) < len(self.entities):
             raise InputError("an entity is listed twice")
-        _check("the time", self.time)
-        _check("the stop time", self.stop_time or 0)
+        check("the time", self.time)
+        check("the stop time", self.stop_time or 0)
 
     @cached_property
     def by_id(self) -> Mapping[str, Entity]:
         """The entities by id."""
         return {entity.id: entity for entity in self.entities}
 
-    def labelled(self, adapter: str, notes: Sequence[str]) -> Scenario:
-        """The same scenario, with the name of its adapter and these notes."""
-        return _changed(self, adapter=adapter, notes=notes)
+    def labelled(self, adapter: str, order_kinds: Sequence[str], notes: Sequence[str]) -> Scenario:
+        """The same scenario, with its adapter's name and kinds of order, and these notes."""
+        return _changed(self, adapter=adapter, order_kinds=order_kinds, notes=notes)
+
+    def hostile(self, one: Entity, other: Entity) -> bool:
+        """Whether two entities fight. What either says of the other counts before their sides."""
+        if other.id in one.fights or one.id in other.fights:
+            return one.side != other.side
+        if other.id in one.spares or one.id in other.spares:
+            return False
+        return other.side in self.enemies(one.side)
 
     def enemies(self, side: str) -> list[str]:
         """The names of the sides that this one fights. A neutral side has none."""
@@ -280,16 +311,12 @@ class Scenario:
         return found[0]
 
 
-class Order(NamedTuple):
-    """Attack `target` with `weapon`, closing to range; or, with no target, hold."""
-
-    unit: str
-    target: str | None = None
-    weapon: str | None = None
-
-
 class Adapter(Protocol):
-    """Translates one XML format. Any object with these functions will do, a module included."""
+    """Translates one XML format. Any object with these functions will do, a module included.
+
+    It may also have `order_kinds`, those of `ORDER_KINDS` that `write` can say (by default, attack
+    and hold), and `read_orders(root, scenario)`, the inverse of `write`.
+    """
 
     def recognises(self, root: Element) -> bool:
         """Whether the document is in this format."""

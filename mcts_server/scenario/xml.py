@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError
+from mcts_server.scenario.orders import BASIC_KINDS
 
 if TYPE_CHECKING:
     from lxml.etree import XMLSyntaxError
     from lxml.etree import _Element as Element
 
-    from mcts_server.scenario.types import Order, Scenario
+    from mcts_server.scenario.orders import Order
+    from mcts_server.scenario.types import Scenario
 
 _CHUNK = 2048
 
@@ -97,5 +99,13 @@ def plain_orders(scenario: Scenario, orders: Sequence[Order]) -> Element:
 
     root = etree.Element("Orders")
     for order in orders:
-        etree.SubElement(root, "Order", {k: v for k, v in order._asdict().items() if v is not None})
+        values = order._asdict()
+        types = values.pop("types") or ()
+        if order.kind in BASIC_KINDS:
+            del values["kind"]  # the target says which
+        element = etree.SubElement(
+            root, "Order", {name: str(value) for name, value in values.items() if value is not None}
+        )
+        for name in types:
+            etree.SubElement(element, "Target", type=name)
     return root

@@ -1,0 +1,91 @@
+"""The orders that go back to a simulation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mcts_server.errors import InputError, unknown
+from mcts_server.scenario.bounds import check_point
+
+ORDER_KINDS = ("attack", "hold", "move", "withdraw", "stand_off", "fire_only", "hold_fire")
+BASIC_KINDS = ORDER_KINDS[:2]
+"""The kinds that `(unit, target, weapon)` can say, and so that every format carries."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Order:
+    """What one entity is to do. It unpacks as `(unit, target, weapon)`.
+
+    attack: close to range of `target`, and fire on it with `weapon`.
+    hold: stay, and fire at will.
+    move: go to `x, y`, firing at will.
+    withdraw: get out of the enemy's reach, towards `x, y` if they are given.
+    stand_off: stay inside one's own range and outside the enemy's, or just `target`'s.
+    fire_only: stay, and fire only on entities of these `types`.
+    hold_fire: stay, and do not fire.
+    """
+
+    unit: str
+    target: str | None = None
+    weapon: str | None = None
+    kind: str = ""  # by default, attack if there is a target, and else hold
+    x: float | None = None
+    y: float | None = None
+    types: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.kind:
+            object.__setattr__(self, "kind", "hold" if self.target is None else "attack")
+        if self.types is not None:
+            object.__setattr__(self, "types", tuple(self.types) or None)
+        if self.kind not in ORDER_KINDS:
+            raise unknown("kind of order", self.kind[:60], ORDER_KINDS)
+        if self.x is not None and self.y is not None:
+            check_point(self.x, self.y)
+        elif self.kind == "move" or self.x != self.y:
+            raise InputError(f"the order to {self.kind} needs both x and y")
+        if self.kind == "attack" and self.target is None:
+            raise InputError("an order to attack needs a target")
+        if self.kind == "fire_only" and not self.types:
+            raise InputError("an order to fire only on some types needs those types")
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.unit, self.target, self.weapon))
+
+    def __len__(self) -> int:
+        return 3
+
+    def __getitem__(self, index: Any) -> Any:
+        return (self.unit, self.target, self.weapon)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == (other._key() if isinstance(other, Order) else other)
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[Any, ...]:
+        """An order to attack or hold equals its `(unit, target, weapon)`."""
+        basic = self.unit, self.target, self.weapon
+        if self.kind in BASIC_KINDS and self.x is None and self.types is None:
+            return basic
+        return *basic, self.kind, self.x, self.y, self.types
+
+    def _asdict(self) -> dict[str, Any]:
+        """The order as a JSON object, from which `Order(**...)` makes it again."""
+        return {
+            "unit": self.unit,
+            "kind": self.kind,
+            "target": self.target,
+            "weapon": self.weapon,
+            "x": self.x,
+            "y": self.y,
+            "types": self.types and list(self.types),
+        }
+
+    def _replace(self, **changes: Any) -> Order:
+        if self.kind in BASIC_KINDS:
+            changes.setdefault("kind", "")  # it follows the target
+        return replace(self, **changes)
