@@ -13,6 +13,8 @@ from .native import Rng as Rng
 from .native import Struct as Struct
 from .native import jit as jit
 from .native import mix as mix
+from .numerals import number_readings as number_readings
+from .numerals import read_number as read_number
 from .options import Options as Options
 from .options import Progress as Progress
 from .options import Watch as Watch

@@ -6,7 +6,9 @@ from mcts_server.errors import InputError
 
 # For each decimal mark: digits, perhaps in groups of three, then a fraction and an exponent.
 _SPELLINGS = {
-    ".": re.compile(r"[+-]?(?=\.?\d)(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?"),
+    ".": re.compile(
+        r"[+-]?(?=\.?\d)(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?"
+    ),
     ",": re.compile(r"[+-]?(?=,?\d)(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d*)(?:,\d*)?(?:[eE][+-]?\d+)?"),
 }
 _TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
