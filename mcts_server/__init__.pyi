@@ -7,7 +7,6 @@ from .errors import LimitError as LimitError
 from .errors import SimulatorError as SimulatorError
 from .errors import unknown as unknown
 from .files import read_bytes as read_bytes
-from .files import write_atomically as write_atomically
 from .hooks import hookimpl as hookimpl
 from .native import Rng as Rng
 from .native import Struct as Struct
@@ -18,6 +17,8 @@ from .numerals import read_number as read_number
 from .options import Options as Options
 from .options import Progress as Progress
 from .options import Watch as Watch
+from .outputs import Outputs as Outputs
+from .outputs import write_atomically as write_atomically
 from .registry import load_simulator as load_simulator
 from .service.client import Client as Client
 from .service.status import ServerError as ServerError
@@ -26,3 +27,6 @@ from .simulators.lent.contract import Replay as Replay
 from .simulators.lent.contract import Turn as Turn
 from .tasks import Document as Document
 from .tasks import Task as Task
+from .terminal import console as console
+from .terminal import echo as echo
+from .terminal import printable as printable

@@ -1,14 +1,13 @@
-"""Reading users' files, and writing files that are never seen half-written."""
+"""Reading users' files."""
 
 import gc
 import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mcts_server.errors import InputError, LimitError
+from mcts_server.outputs import write_atomically as write_atomically
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
@@ -35,27 +34,3 @@ def without_collection() -> Iterator[None]:
     finally:
         if collecting:
             gc.enable()
-
-
-def write_atomically(path: str | Path, data: bytes | str) -> None:
-    """Replace a file in one step, making its folder if need be. Text is written as UTF-8."""
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".{target.name}.{secrets.token_hex(4)}.tmp"
-    content = data.encode() if isinstance(data, str) else data
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device has no draft
-            Path(path).write_bytes(content)
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with open(draft, "xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error

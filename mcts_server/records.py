@@ -13,8 +13,9 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import Error, InputError, unknown
-from mcts_server.files import read_bytes, write_atomically
+from mcts_server.files import read_bytes
 from mcts_server.options import Options, Watch
+from mcts_server.outputs import write_atomically
 from mcts_server.requests import Parts, assemble, checked, parse_json, split
 from mcts_server.tasks import Document, Result, load_task
 

@@ -41,6 +41,7 @@ class Task:
     show: Callable[[Any, Result], None] | None = None  # prints a result for people
     save: Callable[[Any, Result, Path], None] | None = None  # gives the command `--out`
     warm_up: Callable[[], object] | None = None  # compiles all that `run` may need, for a server
+    outputs: tuple[str, ...] = ()  # the files that `save` writes, if `--out` is a folder
 
     @property
     def description(self) -> str:

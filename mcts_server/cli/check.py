@@ -13,6 +13,7 @@ from mcts_server.errors import InputError
 from mcts_server.files import read_bytes
 from mcts_server.registry import load_simulator, registry
 from mcts_server.tasks import Document
+from mcts_server.terminal import console
 
 
 @click.command("check")
@@ -38,14 +39,15 @@ def command(
     if as_json:
         print_json({"name": name, "ok": report.ok, **asdict(report)})
     else:
-        click.echo(f"{name}: {report.kind}")
+        show = console(soft_wrap=True).print
+        show(f"{name}: {report.kind}")
         for check in report.passed:
-            click.echo(f"  {click.style('ok', fg='green')}       {check}")
+            show(f"  ok       {check}", style="green")
         for label, colour, findings in (
             ("warning", "yellow", report.warnings),
             ("PROBLEM", "red", report.problems),
         ):
             for finding in findings:
-                click.echo(f"  {click.style(label, fg=colour)}  {finding.check}")
-                click.echo(f"           Found: {finding.cause}\n           Fix: {finding.fix}")
+                show(f"  {label}  {finding.check}", style=colour)
+                show(f"           Found: {finding.cause}\n           Fix: {finding.fix}")
     sys.exit(0 if report.ok else 1)

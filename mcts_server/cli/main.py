@@ -12,6 +12,7 @@ from mcts_server.errors import Error, unknown
 from mcts_server.native import compile_listeners
 from mcts_server.registry import registry
 from mcts_server.tasks import load_task, task_names
+from mcts_server.terminal import echo
 
 # Command NAME is `mcts_server/cli/NAME.py:command`. Every task is a command too.
 _SUMMARIES = {
@@ -66,7 +67,7 @@ class _Commands(click.Group):
         try:
             return super().main(*args, **kwargs)
         except Error as error:
-            click.echo(f"Error: {error}", err=True)
+            echo(f"Error: {error}", err=True)
             sys.exit(2)
 
 
@@ -84,7 +85,7 @@ def _load_plugins(_ctx: click.Context, _option: click.Parameter, files: tuple[st
 
 @cache
 def _announce_compilation() -> None:
-    click.echo("Compiling to machine code. This happens once; later runs start at once.", err=True)
+    echo("Compiling to machine code. This happens once; later runs start at once.", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

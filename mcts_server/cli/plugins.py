@@ -4,6 +4,7 @@ import click
 
 from mcts_server.cli.options import json_option, print_json
 from mcts_server.registry import registry
+from mcts_server.terminal import echo
 
 
 @click.command("plugins")
@@ -28,7 +29,7 @@ def command(as_json: bool) -> None:
     if found.broken:
         with page.section("Failed to load"):
             page.write_dl(list(found.broken.items()))
-    click.echo(page.getvalue(), nl=False)
+    echo(page.getvalue().rstrip())
 
 
 def _origin(plugins: list[str]) -> str:

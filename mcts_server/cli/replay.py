@@ -7,6 +7,7 @@ import click
 from mcts_server.cli.options import json_option, print_json
 from mcts_server.cli.progress import progress_bar
 from mcts_server.records import current_versions, read_record, replay
+from mcts_server.terminal import echo
 
 _SHOWN = 20
 
@@ -28,13 +29,13 @@ def command(file: str, as_json: bool) -> None:
         report = {"same": not differences, "differences": differences, "versions": changes}
         print_json({"task": record.task} | report)
     elif differences:
-        click.echo(f"The result of {record.task} differs from the record:")
+        echo(f"The result of {record.task} differs from the record:")
         for line in differences[:_SHOWN]:
-            click.echo(f"  {line}")
+            echo(f"  {line}")
         if len(differences) > _SHOWN:
-            click.echo(f"  and in {len(differences) - _SHOWN:,} more places, which --json lists")
+            echo(f"  and in {len(differences) - _SHOWN:,} more places, which --json lists")
         unchanged = "The versions are the same, so the record or a plugin has been changed"
-        click.echo(f"{'; '.join(changes) or unchanged}.")
+        echo(f"{'; '.join(changes) or unchanged}.")
     else:
-        click.echo(f"The result of {record.task} is the same as recorded.")
+        echo(f"The result of {record.task} is the same as recorded.")
     sys.exit(1 if differences else 0)

@@ -7,6 +7,7 @@ import click
 
 from mcts_server.cli.options import WHOLE
 from mcts_server.service.settings import Settings
+from mcts_server.terminal import echo
 
 
 def _option(field: Field[Any]) -> click.Option:
@@ -33,4 +34,4 @@ def command(**settings: Any) -> None:
     """
     from mcts_server.service.server import serve
 
-    serve(Settings(**settings), lambda address: click.echo(f"Serving on {address}"))
+    serve(Settings(**settings), lambda address: echo(f"Serving on {address}"))

@@ -1,5 +1,6 @@
 """The command of each task, generated from its request type."""
 
+import os
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -11,9 +12,11 @@ from mcts_server.cli.progress import progress_bar
 from mcts_server.errors import InputError, LimitError
 from mcts_server.files import read_bytes
 from mcts_server.options import Options, Watch
+from mcts_server.outputs import Outputs
 from mcts_server.records import Record, write_record
 from mcts_server.requests import Field, checked, fields_of, parse_json, split, without_none
 from mcts_server.tasks import Document, load_task
+from mcts_server.terminal import echo
 
 
 def task_command(name: str) -> click.Command:
@@ -26,17 +29,14 @@ def task_command(name: str) -> click.Command:
     ) -> None:
         values = {key: _value(key, fields[key], value) for key, value in given.items()}
         request = task.request(**{key: v for key, v in values.items() if v is not None})
-        _protect_inputs(request, record, out)
+        _claim(name, request, record, out)
         with progress_bar(name.capitalize()) as watch:
             done = _perform(name, request, server, watch)
         if (cutoff := done.result.get("cutoff", "cancel")) != "cancel":
             reason = cutoff.replace("_", " ")
-            click.echo(f"The server stopped early ({reason}): this is the result so far.", err=True)
+            echo(f"The server stopped early ({reason}): this is the result so far.", err=True)
         try:  # a result that took long is shown even if it cannot be saved
-            if record:
-                write_record(record, done)
-            if out and task.save:
-                task.save(request, done.result, Path(out))
+            _save(done, record, out)
         finally:
             if as_json or task.show is None:
                 print_json(done.result)
@@ -63,12 +63,27 @@ def task_command(name: str) -> click.Command:
     return click.command(name, help=task.description)(callback)
 
 
-def _protect_inputs(request: Any, *outputs: str | None) -> None:
-    used = {Path(d.name).resolve() for files in split(request).documents.values() for d in files}
-    for output in filter(None, outputs):
-        if (path := Path(output).resolve()) in used and (path.is_file() or not path.exists()):
-            raise InputError(f"{output} is an input or another output: choose a different name")
-        used.add(path)
+def _claim(name: str, request: Any, record: str | None, out: str | None) -> None:
+    """Refuse now, before the work, outputs that could not be written without a loss."""
+    files = load_task(name).outputs
+    if out and (files or os.path.isdir(out)):
+        derived = [Path(out, file) for file in files]
+        Outputs(name, named=[record], derived=derived, inputs=_inputs(request))
+    else:
+        Outputs(name, named=[record, out], inputs=_inputs(request))
+
+
+def _save(done: Record, record: str | None, out: str | None) -> None:
+    if record:
+        write_record(record, done)
+    if out and (save := load_task(done.task).save):
+        named = [] if os.path.isdir(out) else [out]
+        with Outputs(done.task, named=named, inputs=[record, *_inputs(done.request)]):
+            save(done.request, done.result, Path(out))
+
+
+def _inputs(request: Any) -> list[str]:
+    return [document.name for files in split(request).documents.values() for document in files]
 
 
 def _perform(name: str, request: Any, server: str | None, watch: Watch) -> Record:
