@@ -7,7 +7,7 @@ from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from mcts_server.errors import InputError
 
@@ -26,6 +26,17 @@ class Estimate:
     high: float
     stderr: float
     count: int
+
+    @classmethod
+    def of(cls, mean: float, stderr: float, count: int, tail: float = TAIL) -> "Estimate":
+        """Student's interval, for a mean whose values are no longer at hand."""
+        margin = _student(count, tail) * stderr if count > 1 else math.inf
+        return cls(mean, mean - margin, mean + margin, stderr, count)
+
+    @property
+    def clear(self) -> bool:
+        """Whether the interval excludes zero."""
+        return self.low > 0 or self.high < 0
 
     @property
     def margin(self) -> float:
@@ -47,6 +58,10 @@ class Estimate:
         """The mean and the ends, with null for an end that is missing."""
         ends = {"mean": self.mean, "low": self.low, "high": self.high}
         return {name: value if math.isfinite(value) else None for name, value in ends.items()}
+
+
+def _student(count: int, tail: float) -> float:
+    return float(stdtrit(count - 1, 1 - tail))
 
 
 class Tally:
@@ -93,7 +108,7 @@ class Tally:
             return Estimate(mean, -math.inf, math.inf, math.inf, n)
         variance = max(second - first**2, 0.0)
         slope = (third - 3 * first * second + 2 * first**3) / variance if variance else 0.0
-        stderr, t = math.sqrt(variance / (n - 1)), float(stdtrit(n - 1, 1 - tail))
+        stderr, t = math.sqrt(variance / (n - 1)), _student(n, tail)
         shift = t * t * slope / (2 * (n + t * t))
         half = math.hypot(t * stderr, shift)
         unseen = (1 - tail ** (1 / n)) * self._ties / max(self._pairs, 1)
@@ -106,6 +121,38 @@ class Tally:
 def estimate(values: ArrayLike, bounds: Bounds | None = None, tail: float = TAIL) -> Estimate:
     """The mean of independent values, or of paired differences, with its 95% interval."""
     return Tally([np.asarray(values, float)]).estimate(bounds, tail)
+
+
+def proportion(successes: float, count: int) -> Estimate:
+    """A share of independent trials, with Wilson's interval."""
+    share, z = successes / count, float(ndtri(1 - TAIL))
+    variance = share * (1 - share) / count
+    weight = z * z / count
+    centre = (share + weight / 2) / (1 + weight)
+    margin = z * math.sqrt(variance + weight / (4 * count)) / (1 + weight)
+    low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
+    return Estimate(share, low, high, math.sqrt(variance), count)
+
+
+def ratio(above: Estimate, below: Estimate, total: Estimate) -> Estimate:
+    """The ratio of two means, of values that are never negative, with Fieller's interval.
+
+    `total` is the mean of their sum, which gives their covariance. There is no upper end unless the
+    mean `below` is clearly above zero.
+    """
+    x, y, count = above.mean, below.mean, above.count
+    if count < 2:
+        return Estimate.of(x / y, math.inf, count)
+    xx, yy = above.stderr**2, below.stderr**2
+    xy = (total.stderr**2 - xx - yy) / 2
+    stderr = math.sqrt(max(xx - 2 * x / y * xy + (x / y) ** 2 * yy, 0.0)) / y
+    # The interval holds each r at which a r² - 2 b r + c is negative.
+    t2 = _student(count, TAIL) ** 2
+    a, b, c = y * y - t2 * yy, x * y - t2 * xy, x * x - t2 * xx
+    root = b + math.sqrt(max(b * b - a * c, 0.0))
+    low = c / root if c > 0 and root > 0 else 0.0
+    high = root / a if a > 0 else math.inf
+    return Estimate(x / y, min(low, x / y), max(high, x / y), stderr, count)
 
 
 @dataclass(frozen=True)

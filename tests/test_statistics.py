@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mcts_server.statistics import Estimate, Tally, blocks, estimate, seeds
+from mcts_server.statistics import Estimate, Tally, blocks, estimate, proportion, ratio, seeds
 
 
 def test_symmetric_values_get_students_interval():
@@ -52,3 +52,33 @@ def test_a_seed_depends_on_its_number_alone():
 def test_only_supported_digits_are_shown():
     assert f"{Estimate(0.12345, -0.0001, 0.25, 0.06, 9):+}" == "+0.12 (+0.00 to +0.25)"
     assert str(Estimate(12345.6, 12000.1, 12700.9, 1, 9)) == "12,346 (12,000 to 12,701)"
+
+
+@pytest.mark.parametrize("wins", [0, 5, 200])
+def test_a_count_of_successes_gets_wilsons_interval(wins):
+    found = proportion(wins, 200)
+    wilson = stats.binomtest(wins, 200).proportion_ci(method="wilson")
+    assert (found.low, found.high) == pytest.approx(tuple(wilson))
+
+
+def test_a_stored_mean_gets_students_interval():
+    found = Estimate.of(4, 0.5, 9)
+    assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 8, 4, 0.5))
+
+
+@pytest.mark.parametrize("chance", [0.05, 0.3, 0.7])
+def test_the_interval_of_a_ratio_covers_it(chance):
+    rng, hits = np.random.default_rng(0), 0
+    for _ in range(600):
+        lost = rng.binomial(4, chance, 100)
+        killed = rng.binomial(8 - 2 * lost, 0.5)  # fewer, the more are lost
+        found = ratio(estimate(killed), estimate(lost), estimate(killed + lost))
+        hits += found.low <= (1 - chance) / chance <= found.high
+    assert hits / 600 >= 0.93
+
+
+def test_a_ratio_to_what_may_be_zero_has_no_upper_end():
+    lost, killed = np.arange(100) < 2, np.arange(100) % 3
+    found = ratio(estimate(killed), estimate(lost), estimate(killed + lost))
+    assert 10 < found.low < found.mean == pytest.approx(49.5)
+    assert found.json()["high"] is None
