@@ -1,0 +1,70 @@
+"""Lends simulators in this process."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from mcts_server.errors import InputError, SimulatorError
+from mcts_server.simulators.lent.contract import Replay
+from mcts_server.simulators.lent.follower import Follower
+from mcts_server.simulators.lent.protocol import Job, Opening, Trajectory
+from mcts_server.simulators.lent.runs import global_generators_kept
+from mcts_server.simulators.lent.values import difference
+
+
+def agreed(openings: Sequence[Opening]) -> Opening:
+    """The one opening that several copies gave, with the steps of them all."""
+    first, *others = openings
+    for other in others:
+        if how := difference(other.present, first.present):
+            raise SimulatorError(
+                f"two copies of the simulator differ, with the same seed and decisions: {how}. "
+                "Draw every random number from the seed, and share no state between copies"
+            )
+    return first._replace(steps=sum(opening.steps for opening in openings))
+
+
+class LocalLender:
+    """Several copies run in threads, one each."""
+
+    slice_seconds = 0.02
+
+    def __init__(self, simulators: Sequence[Any]) -> None:
+        self._followers, self.copies = [Follower(each) for each in simulators], len(simulators)
+        if len({id(simulator) for simulator in simulators}) < len(simulators):
+            raise InputError("each of a Replay's copies must be a separate simulator")
+
+    @classmethod
+    def of(cls, replay: Replay) -> "LocalLender":
+        """The lender of a replay's simulator and its copies."""
+        return cls([replay.simulator, *replay.copies])
+
+    def open(self, seed: int, history: Sequence[Any]) -> Opening:
+        return agreed(self._on_each(lambda follower: follower.open(seed, tuple(history))))
+
+    def put_back(self) -> int:
+        """Leave a simulator with `reset` at the opened point. Returns the steps that it took."""
+        with global_generators_kept():
+            return self._followers[0].put_back()
+
+    def run(self, jobs: Sequence[Job]) -> list[Trajectory]:
+        queue, done = iter(enumerate(jobs)), {}
+
+        def work(follower: Follower) -> None:
+            try:
+                for number, job in queue:
+                    done[number] = follower.do(job)
+            finally:
+                list(queue)  # after a failure, the other copies stop too
+
+        self._on_each(work)
+        return [done[number] for number in range(len(jobs))]
+
+    def _on_each(self, work: Callable[[Follower], Any]) -> list[Any]:
+        first, *others = self._followers
+        with global_generators_kept():
+            if not others:
+                return [work(first)]
+            with ThreadPoolExecutor(len(others)) as pool:
+                results = pool.map(work, others)
+                return [work(first), *results]
