@@ -135,24 +135,28 @@ def proportion(successes: float, count: int) -> Estimate:
 
 
 def ratio(above: Estimate, below: Estimate, total: Estimate) -> Estimate:
-    """The ratio of two means, of values that are never negative, with Fieller's interval.
+    """The ratio of two means, of values that are never negative.
 
-    `total` is the mean of their sum, which gives their covariance. There is no upper end unless the
-    mean `below` is clearly above zero.
+    `total` is the mean of their sum, which gives their correlation. The interval is Fieller's, made
+    from the ends of their own intervals so as to keep their skew (Donner and Zou's MOVER). It has
+    no upper end unless the mean `below` is clearly above zero.
     """
-    x, y, count = above.mean, below.mean, above.count
-    if count < 2:
-        return Estimate.of(x / y, math.inf, count)
-    xx, yy = above.stderr**2, below.stderr**2
-    xy = (total.stderr**2 - xx - yy) / 2
-    stderr = math.sqrt(max(xx - 2 * x / y * xy + (x / y) ** 2 * yy, 0.0)) / y
-    # The interval holds each r at which a r² - 2 b r + c is negative.
-    t2 = _student(count, TAIL) ** 2
-    a, b, c = y * y - t2 * yy, x * y - t2 * xy, x * x - t2 * xx
-    root = b + math.sqrt(max(b * b - a * c, 0.0))
-    low = c / root if c > 0 and root > 0 else 0.0
-    high = root / a if a > 0 else math.inf
-    return Estimate(x / y, min(low, x / y), max(high, x / y), stderr, count)
+    x, y = above.mean, below.mean
+    if above.count < 2:
+        return Estimate.of(x / y, math.inf, above.count)
+    covariance = (total.stderr**2 - above.stderr**2 - below.stderr**2) / 2
+    correlation = covariance / (above.stderr * below.stderr or math.inf)
+
+    def least(x: float, fall: float, y: float, rise: float) -> float:
+        """The lower end for x / y: the lesser root of a r² - 2 b r + c."""
+        a, b, c = y * y - rise * rise, x * y - correlation * fall * rise, x * x - fall * fall
+        return c / (b + math.sqrt(max(b * b - a * c, 0.0))) if c > 0 else 0.0
+
+    low = least(x, x - above.low, y, below.high - y)
+    inverse = least(y, y - below.low, x, above.high - x) if above.high else math.inf
+    variance = above.stderr**2 - 2 * x / y * covariance + (x / y * below.stderr) ** 2
+    high, stderr = 1 / inverse if inverse else math.inf, math.sqrt(max(variance, 0.0)) / y
+    return Estimate(x / y, min(low, x / y), max(high, x / y), stderr, above.count)
 
 
 @dataclass(frozen=True)

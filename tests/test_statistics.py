@@ -78,7 +78,8 @@ def test_the_interval_of_a_ratio_covers_it(chance):
 
 
 def test_a_ratio_to_what_may_be_zero_has_no_upper_end():
-    lost, killed = np.arange(100) < 2, np.arange(100) % 3
+    lost, killed = np.array([0, 1, 2]), np.array([5, 5, 5])
     found = ratio(estimate(killed), estimate(lost), estimate(killed + lost))
-    assert 10 < found.low < found.mean == pytest.approx(49.5)
+    assert found.low == pytest.approx(5 / estimate(lost).high)
+    assert found.mean == 5
     assert found.json()["high"] is None
