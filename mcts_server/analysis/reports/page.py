@@ -1,21 +1,28 @@
 """A report: one HTML file that works offline, and in which all that is given stays text."""
 
+import base64
+import hashlib
 import io
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib.resources import files
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
 
+from mcts_server.analysis.reports.report import clock
 from mcts_server.files import write_atomically
+
+if TYPE_CHECKING:
+    from mcts_server.analysis.reports.playback import Playback
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#555555")
 """Okabe and Ito's colour-blind-safe set: blue, orange, green, pink, sky, red, yellow, grey."""
@@ -40,6 +47,7 @@ _DRAWING = threading.RLock()  # matplotlib's settings belong to the whole proces
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 @dataclass
@@ -68,8 +76,10 @@ class Page:
         self._blocks.append({"kind": "text", "text": text})
 
     def facts(self, facts: Mapping[str, Any]) -> None:
-        """Add a row of headline figures, each under its name."""
-        self._blocks.append({"kind": "facts", "facts": {k: _shown(v) for k, v in facts.items()}})
+        """Add a row of headline figures, each under its name. A pair is a figure and small print."""
+        pairs = {name: v if isinstance(v, tuple) else (v, "") for name, v in facts.items()}
+        shown = {name: (_shown(value), detail) for name, (value, detail) in pairs.items()}
+        self._blocks.append({"kind": "facts", "facts": shown})
 
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[Any]], *, folded: str | None = None
@@ -87,6 +97,13 @@ class Page:
     def outline(self, branches: Sequence[Branch]) -> None:
         """Add a tree whose branches fold."""
         self._blocks.append({"kind": "outline", "branches": branches})
+
+    def playback(self, playback: "Playback", caption: str) -> None:
+        """Add a map of each run, with a time slider and the run's events."""
+        events = list(map(playback.events, playback.runs))
+        self._blocks.append(
+            {"kind": "playback", "data": playback.json(), "events": events, "text": caption}
+        )
 
     @contextmanager
     def figure(self, caption: str, *, height: float = 3.2, **subplots: Any) -> Iterator[Any]:
@@ -106,9 +123,19 @@ class Page:
         self._blocks.append({"kind": "figure", "svg": svg[svg.index("<svg") :], "text": caption})
 
     def html(self) -> str:
-        """The whole page."""
-        template = _TEMPLATES.get_template("page.html")
-        return template.render(title=self.title, finding=self.finding, blocks=self._blocks)
+        """The whole page. Its policy lets no script run but its own, and lets it load nothing."""
+        names = ["save.js"]
+        if any(block["kind"] == "playback" for block in self._blocks):
+            names += ["drawing.js", "map.js", "playback.js"]
+        script = "\n".join((files(__package__) / "templates" / n).read_text("utf-8") for n in names)
+        return _TEMPLATES.get_template("page.html").render(
+            title=self.title,
+            finding=self.finding,
+            blocks=self._blocks,
+            clock=clock,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
 
     def save(self, path: str | Path) -> None:
         """Write the page atomically."""

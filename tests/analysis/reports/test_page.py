@@ -37,7 +37,7 @@ def study(folder, study_file):
 def check(page, finding):
     assert page.get_element_by_id("finding").text == finding
     assert {name in page.text_content() for name in NASTY} == {True}
-    assert not page.xpath("//script | //img | //link | //iframe")
+    assert len(page.xpath("//script | //img | //link | //iframe")) == 1  # the page's own script
     assert all(re.match("#|data:", link) for link in page.xpath("//@*[contains(name(), 'href')]"))
     figures = page.xpath("//figure")
     assert len(figures) >= 4

@@ -1,0 +1,183 @@
+// One map of a playback: the ground, and on it a run at one time, as the viewer knows it.
+
+const MOST_SYMBOLS = 18; // on one map; more entities than this are drawn by group
+const MOST_SHOTS = 50; // recent ones on one map, and as many older kills
+const TRUTH = -1; // a viewer, as sides 0 and 1 are
+const AREAS = {
+  cover: "#8d7b68", concealment: "#4f9a52", "slow going": "#4aa3c7", "no going": "#3d4852",
+};
+
+// An entity's track has a row [time, x, y, elements, detected] wherever its course or state changes.
+function stateAt(track, time) {
+  const index = Math.max(0, track.findLastIndex((row) => row[0] <= time));
+  const [from, x, y, elements, detected] = track[index];
+  const [to, nextX, nextY] = track[index + 1] ?? track[index];
+  const share = to > from ? Math.max(0, time - from) / (to - from) : 0;
+  return { at: [x + share * (nextX - x), y + share * (nextY - y)], elements, detected };
+}
+
+const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+const middle = (points) => [0, 1].map((axis) => sum(points, (p) => p[axis]) / points.length);
+
+// Entities that share a symbol: each alone if there is room, else by group, else by neighbourhood.
+// A group that has one of the `apart` is never merged with its neighbours.
+function clusters(entities, apart) {
+  const by = (items, key) => [...Map.groupBy(items, key).values()];
+  if (entities.length <= MOST_SYMBOLS) return entities.map((entity) => [entity]);
+  const groups = by(entities, (e) => `${e.side} ${e.group || `#${e.number}`}`);
+  const single = groups.filter(apart).slice(0, 4), rest = groups.filter((g) => !single.includes(g));
+  let found = rest;
+  for (let cell = 24; single.length + found.length > MOST_SYMBOLS; cell *= 1.3) {
+    const square = (group) => middle(group.map((e) => e.spot)).map((v) => Math.floor(v / cell));
+    found = by(rest, (group) => `${group[0].side} ${square(group)}`).map((all) => all.flat());
+  }
+  const standing = (cluster) => cluster.some((entity) => entity.elements);
+  return found === rest ? groups : [...single, ...found.filter(standing)];
+}
+
+function nameOf(cluster) {
+  const shared = (key) => cluster.every((e) => e[key] === cluster[0][key]) && cluster[0][key];
+  const name = cluster.length === 1 ? cluster[0].name : shared("group") || shared("type") || "";
+  const left = sum(cluster, (e) => e.elements), full = sum(cluster, (e) => e.full);
+  return `${shortened(name, 130, 11.5)} ${full > 1 ? `${left}/${full}` : ""}`.trim();
+}
+
+class BattleMap {
+  constructor(parent, data, run, box) {
+    Object.assign(this, { data, run, width: box.width, height: box.height });
+    this.svg = add(parent, "svg", { ...box, class: "map" });
+    this.ground = add(this.svg, "g");
+    this.forces = add(this.svg, "g");
+    const edge = { width: box.width, height: box.height, fill: "none", stroke: "#8a949c" };
+    add(this.svg, "rect", edge);
+  }
+
+  // A point in metres, on the panel.
+  project([x, y]) {
+    const { centre, scale } = this.camera;
+    return [this.width / 2 + (x - centre[0]) * scale, this.height / 2 - (y - centre[1]) * scale];
+  }
+
+  look(camera) {
+    this.camera = camera;
+    const { ground, areas, objective } = this.data, layer = this.ground;
+    const project = (point) => this.project(point);
+    layer.replaceChildren();
+    add(layer, "rect", { width: this.width, height: this.height, fill: "#f4f2ea" });
+    if (ground) {
+      const [[x, bottom], [right, y]] = ground.corners.map(project);
+      const box = { x, y, width: right - x, height: bottom - y, preserveAspectRatio: "none" };
+      add(layer, "image", { href: ground.image, ...box });
+      const d = ground.contours.map((contour) => path(contour.map(project))).join("");
+      add(layer, "path", { d, fill: "none", stroke: "#8a6d3b", "stroke-width": 0.5, opacity: 0.45 });
+    }
+    for (const { kind, outline } of areas) {
+      const look = { fill: AREAS[kind], "fill-opacity": 0.28, stroke: AREAS[kind], "stroke-width": 0.7 };
+      add(layer, "path", { d: `${path(outline.map(project))}z`, ...look });
+    }
+    if (objective) {
+      const [cx, cy] = project(objective.at), r = Math.max(4, objective.radius * camera.scale);
+      add(layer, "circle", { cx, cy, r, fill: "#fff", "fill-opacity": 0.25, stroke: INK, "stroke-width": 1.6 });
+    }
+  }
+
+  draw(time, viewer, recent) {
+    const entities = this.data.entities.map((entity, number) => {
+      const track = this.run.tracks[number], now = stateAt(track, time);
+      const known = viewer === TRUTH || entity.side === viewer || now.detected;
+      return { ...entity, ...now, number, track, known, full: track[0][3], spot: this.project(now.at) };
+    });
+    const known = entities.filter((entity) => entity.known && entity.full);
+    const room = new Room(this.width, this.height);
+    this.forces.replaceChildren();
+    this.drawMovement(known, time, viewer);
+    this.drawShots(entities, time, recent);
+    if (viewer !== 1) this.drawOrders(entities, time);
+    this.drawScale(room);
+    this.drawUnits(known, room);
+  }
+
+  drawMovement(entities, time, viewer) {
+    const width = Math.min(1.3, 6 / Math.sqrt(entities.length));
+    for (const entity of entities.filter((e) => viewer === TRUTH || e.side === viewer)) {
+      const past = entity.track.filter((row) => row[0] <= time).map((row) => this.project(row.slice(1)));
+      const colour = LINES[entity.side], route = entity.route.map((point) => this.project(point));
+      if (route.length > 1) line(this.forces, route, colour, width, { opacity: 0.3, "stroke-dasharray": "1 4" });
+      if (past.length) line(this.forces, [...past, entity.spot], colour, width, { opacity: 0.4 });
+    }
+  }
+
+  // Recent shots are bright. A shot that killed stays, faintly, to show who killed whom from where.
+  drawShots(entities, time, recent) {
+    const seen = this.run.shots.filter(([when, shooter, target]) =>
+      when <= time && entities[shooter].known && entities[target].known);
+    const kills = seen.filter((shot) => shot[3]).slice(-MOST_SHOTS);
+    const misses = seen.filter((shot) => !shot[3] && shot[0] > time - recent).slice(-MOST_SHOTS);
+    for (const [when, shooter, target, killed] of [...misses, ...kills]) {
+      const fresh = when > time - recent, ends = [entities[shooter], entities[target]];
+      const [from, to] = ends.map((end) => this.project(stateAt(end.track, when).at));
+      const colour = LINES[ends[0].side], look = { class: "shot", "stroke-dasharray": "5 2" };
+      line(this.forces, [from, to], colour, fresh && killed ? 1.6 : 0.8, { ...look, opacity: fresh ? 0.85 : 0.16 });
+      if (fresh && killed) add(this.forces, "circle", { cx: to[0], cy: to[1], r: 5, fill: "#ffd23f", stroke: colour });
+    }
+  }
+
+  // Each order that was the decision, as an arrow from where it was given.
+  drawOrders(entities, time) {
+    for (const order of this.run.orders.filter((order) => order.time <= time)) {
+      const then = (number) => this.project(stateAt(entities[number].track, order.time).at);
+      const from = middle(order.entities.map(then));
+      const to = order.to ? this.project(order.to) : order.target === null ? null : then(order.target);
+      add(this.forces, "circle", { cx: from[0], cy: from[1], r: 5, fill: DECISION, stroke: "#fff" });
+      if (to) arrow(this.forces, from, to, DECISION, 2.5, order.to ? {} : { "stroke-dasharray": "7 4" });
+    }
+  }
+
+  drawScale(room) {
+    const rough = 110 / this.camera.scale, power = 10 ** Math.floor(Math.log10(rough));
+    const metres = power * [5, 2, 1].find((step) => step * power <= rough);
+    const length = metres * this.camera.scale, y = this.height - 9;
+    room.claim([[length / 2 + 25, y - 7]], length + 50, 30);
+    line(this.forces, [[10, y - 4], [10, y], [10 + length, y], [10 + length, y - 4]], INK, 1.2);
+    write(this.forces, [14, y - 5], metres < 1000 ? `${metres} m` : `${metres / 1000} km`, 11);
+    room.claim([[this.width - 16, 22]], 30, 44);
+    arrow(this.forces, [this.width - 16, 26], [this.width - 16, 8], INK, 1.1);
+    write(this.forces, [this.width - 16, 39], "N", 11, { "text-anchor": "middle" });
+  }
+
+  drawUnits(entities, room) {
+    const inView = ({ spot: [x, y] }) => x >= 0 && y >= 0 && x <= this.width && y <= this.height;
+    const [marks, symbols, labels] = [0, 1, 2].map(() => add(this.forces, "g"));
+    const ordered = new Set(this.run.orders.flatMap((order) => order.entities));
+    const isOrdered = (cluster) => cluster.some((entity) => ordered.has(entity.number));
+    const rank = (cluster) => 2 * isOrdered(cluster) + cluster.some((entity) => entity.elements);
+    const placed = [];
+    const radius = Math.min(2.6, 30 / Math.sqrt(entities.length));
+    for (const { spot: [cx, cy], elements, side } of entities.filter(inView)) {
+      const dot = { cx, cy, r: radius, fill: LINES[side], stroke: "#fff", "stroke-width": 0.5 };
+      if (elements) add(marks, "circle", dot);
+      else cross(marks, [cx, cy], radius + 0.3, LINES[side], 1);
+    }
+    for (const cluster of clusters(entities.filter(inView), isOrdered).sort((a, b) => rank(b) - rank(a))) {
+      const living = cluster.filter((entity) => entity.elements), { side } = cluster[0];
+      const shown = living.length ? living : cluster, centre = middle(shown.map((e) => e.spot));
+      // A group's symbol stands aside, so that its members show.
+      const spot = room.claim(around(centre).slice(cluster.length > 1 ? 9 : 0), 28, side ? 28 : 20);
+      if (!spot) continue;
+      line(marks, [centre, spot], INK, 0.7);
+      const [{ icon }] = [...Map.groupBy(shown, (e) => e.icon).values()].sort((a, b) => b.length - a.length)[0];
+      const undetected = side === 1 && !shown.some((entity) => entity.detected);
+      const drawn = symbol(symbols, spot, { side, icon, lost: !living.length, undetected });
+      drawn.classList.add(side ? "enemy" : "own");
+      add(drawn, "title", {}, cluster.slice(0, 20).map((e) => `${e.name} (${e.type})`).join("\n"));
+      placed.push([spot, nameOf(cluster), living.length ? LINES[side] : MUTED, isOrdered(cluster) ? 700 : 400]);
+    }
+    if (this.data.objective) {
+      const [x, y] = this.project(this.data.objective.at), r = this.data.objective.radius * this.camera.scale;
+      const beside = [[x, y - r - 9], [x, y + r + 9], [x + r + 18, y], [x - r - 18, y]];
+      const spot = room.claim(beside, 30, 15), look = { "font-weight": 700, "text-anchor": "middle" };
+      if (spot) write(labels, [spot[0], spot[1] + 4], "OBJ", 11.5, look);
+    }
+    for (const label of placed) room.label(labels, ...label);
+  }
+}
