@@ -1,4 +1,4 @@
-"""A run opened on a lender. Its futures are drawn without exploiting the one that its seed fixes."""
+"""A run opened on a lender, and futures for it other than the one that its seed fixes."""
 
 import math
 from collections.abc import Sequence
