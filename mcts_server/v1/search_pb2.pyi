@@ -11,6 +11,12 @@ MODE_RESEED: Mode
 MODE_SAME: Mode
 MODE_UNSPECIFIED: Mode
 
+class Check(_message.Message):
+    __slots__ = ["runs"]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    runs: int
+    def __init__(self, runs: _Optional[int] = ...) -> None: ...
+
 class Compare(_message.Message):
     __slots__ = ["episodes"]
     EPISODES_FIELD_NUMBER: _ClassVar[int]
@@ -18,12 +24,13 @@ class Compare(_message.Message):
     def __init__(self, episodes: _Optional[int] = ...) -> None: ...
 
 class Decision(_message.Message):
-    __slots__ = ["cutoff", "futures", "iterations", "nodes", "options", "seconds", "seed", "steps"]
+    __slots__ = ["cutoff", "futures", "iterations", "nodes", "options", "parts", "seconds", "seed", "steps"]
     CUTOFF_FIELD_NUMBER: _ClassVar[int]
     FUTURES_FIELD_NUMBER: _ClassVar[int]
     ITERATIONS_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -32,10 +39,11 @@ class Decision(_message.Message):
     iterations: int
     nodes: int
     options: _containers.RepeatedCompositeFieldContainer[Option]
+    parts: _containers.RepeatedCompositeFieldContainer[Part]
     seconds: float
     seed: int
     steps: int
-    def __init__(self, options: _Optional[_Iterable[_Union[Option, _Mapping]]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., futures: _Optional[str] = ..., steps: _Optional[int] = ..., nodes: _Optional[int] = ..., seconds: _Optional[float] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
+    def __init__(self, options: _Optional[_Iterable[_Union[Option, _Mapping]]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., futures: _Optional[str] = ..., steps: _Optional[int] = ..., nodes: _Optional[int] = ..., seconds: _Optional[float] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ...) -> None: ...
 
 class Explain(_message.Message):
     __slots__ = ["replications"]
@@ -50,26 +58,44 @@ class Failure(_message.Message):
     def __init__(self, cause: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["dice", "mode", "plan", "scripted", "seed", "tries"]
+    __slots__ = ["dice", "duration", "estimates", "horizon", "mode", "parts", "plan", "scripted", "seed", "tries"]
     DICE_FIELD_NUMBER: _ClassVar[int]
+    DURATION_FIELD_NUMBER: _ClassVar[int]
+    ESTIMATES_FIELD_NUMBER: _ClassVar[int]
+    HORIZON_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
     SCRIPTED_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     TRIES_FIELD_NUMBER: _ClassVar[int]
     dice: int
+    duration: float
+    estimates: bool
+    horizon: int
     mode: Mode
+    parts: _containers.RepeatedScalarFieldContainer[str]
     plan: _containers.RepeatedScalarFieldContainer[int]
     scripted: bool
     seed: int
     tries: int
-    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ...) -> None: ...
+    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ..., horizon: _Optional[int] = ..., duration: _Optional[float] = ..., estimates: bool = ..., parts: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Jobs(_message.Message):
     __slots__ = ["jobs"]
     JOBS_FIELD_NUMBER: _ClassVar[int]
     jobs: _containers.RepeatedCompositeFieldContainer[Job]
     def __init__(self, jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ...) -> None: ...
+
+class Mover(_message.Message):
+    __slots__ = ["pending", "player", "priors"]
+    PENDING_FIELD_NUMBER: _ClassVar[int]
+    PLAYER_FIELD_NUMBER: _ClassVar[int]
+    PRIORS_FIELD_NUMBER: _ClassVar[int]
+    pending: bool
+    player: int
+    priors: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, player: _Optional[int] = ..., pending: bool = ..., priors: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Open(_message.Message):
     __slots__ = ["history", "seed"]
@@ -80,30 +106,48 @@ class Open(_message.Message):
     def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Opening(_message.Message):
-    __slots__ = ["discount", "horizon", "reseeds", "turns"]
+    __slots__ = ["discount", "horizon", "joint", "observed", "players", "reseeds", "revision", "steps", "turns"]
     DISCOUNT_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
+    JOINT_FIELD_NUMBER: _ClassVar[int]
+    OBSERVED_FIELD_NUMBER: _ClassVar[int]
+    PLAYERS_FIELD_NUMBER: _ClassVar[int]
     RESEEDS_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
     discount: float
     horizon: int
+    joint: bool
+    observed: bool
+    players: int
     reseeds: bool
+    revision: int
+    steps: int
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
-    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ...) -> None: ...
+    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ...) -> None: ...
 
 class Option(_message.Message):
-    __slots__ = ["action", "index", "mean", "stderr", "visits"]
+    __slots__ = ["action", "index", "mean", "parts", "stderr", "visits"]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
     MEAN_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
     VISITS_FIELD_NUMBER: _ClassVar[int]
     action: str
     index: int
     mean: float
+    parts: _containers.RepeatedScalarFieldContainer[str]
     stderr: float
     visits: int
-    def __init__(self, index: _Optional[int] = ..., action: _Optional[str] = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ...) -> None: ...
+    def __init__(self, index: _Optional[int] = ..., action: _Optional[str] = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ..., parts: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Part(_message.Message):
+    __slots__ = ["options"]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    options: _containers.RepeatedCompositeFieldContainer[Option]
+    def __init__(self, options: _Optional[_Iterable[_Union[Option, _Mapping]]] = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ["finding", "html", "result_json"]
@@ -144,26 +188,30 @@ class SearchResponse(_message.Message):
     def __init__(self, open: _Optional[_Union[Open, _Mapping]] = ..., jobs: _Optional[_Union[Jobs, _Mapping]] = ..., progress: _Optional[_Union[_work_pb2.Progress, _Mapping]] = ..., decision: _Optional[_Union[Decision, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ["compare", "copies", "decisions", "explain", "hindsight", "history", "options", "patience_seconds", "seed"]
+    __slots__ = ["check", "compare", "copies", "decisions", "explain", "hindsight", "history", "lookahead_time", "options", "patience_seconds", "seed"]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
     COMPARE_FIELD_NUMBER: _ClassVar[int]
     COPIES_FIELD_NUMBER: _ClassVar[int]
     DECISIONS_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     HINDSIGHT_FIELD_NUMBER: _ClassVar[int]
     HISTORY_FIELD_NUMBER: _ClassVar[int]
+    LOOKAHEAD_TIME_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PATIENCE_SECONDS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    check: Check
     compare: Compare
     copies: int
     decisions: int
     explain: Explain
     hindsight: bool
     history: _containers.RepeatedScalarFieldContainer[str]
+    lookahead_time: float
     options: _work_pb2.Options
     patience_seconds: float
     seed: int
-    def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ..., options: _Optional[_Union[_work_pb2.Options, _Mapping]] = ..., decisions: _Optional[int] = ..., hindsight: bool = ..., copies: _Optional[int] = ..., patience_seconds: _Optional[float] = ..., explain: _Optional[_Union[Explain, _Mapping]] = ..., compare: _Optional[_Union[Compare, _Mapping]] = ...) -> None: ...
+    def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ..., options: _Optional[_Union[_work_pb2.Options, _Mapping]] = ..., decisions: _Optional[int] = ..., hindsight: bool = ..., copies: _Optional[int] = ..., patience_seconds: _Optional[float] = ..., explain: _Optional[_Union[Explain, _Mapping]] = ..., compare: _Optional[_Union[Compare, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., lookahead_time: _Optional[float] = ...) -> None: ...
 
 class Trajectories(_message.Message):
     __slots__ = ["trajectories"]
@@ -172,32 +220,64 @@ class Trajectories(_message.Message):
     def __init__(self, trajectories: _Optional[_Iterable[_Union[Trajectory, _Mapping]]] = ...) -> None: ...
 
 class Trajectory(_message.Message):
-    __slots__ = ["actions", "rewards", "steps", "tail", "tried", "turns"]
+    __slots__ = ["actions", "measures", "movers", "repeated", "rewards", "steps", "tail", "tails", "tried", "turns"]
+    class MeasuresEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     ACTIONS_FIELD_NUMBER: _ClassVar[int]
+    MEASURES_FIELD_NUMBER: _ClassVar[int]
+    MOVERS_FIELD_NUMBER: _ClassVar[int]
+    REPEATED_FIELD_NUMBER: _ClassVar[int]
     REWARDS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
+    TAILS_FIELD_NUMBER: _ClassVar[int]
     TAIL_FIELD_NUMBER: _ClassVar[int]
     TRIED_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
     actions: _containers.RepeatedScalarFieldContainer[str]
+    measures: _containers.ScalarMap[str, float]
+    movers: _containers.RepeatedCompositeFieldContainer[Mover]
+    repeated: int
     rewards: _containers.RepeatedScalarFieldContainer[float]
     steps: int
     tail: float
+    tails: _containers.RepeatedScalarFieldContainer[float]
     tried: int
     turns: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ..., tails: _Optional[_Iterable[float]] = ..., movers: _Optional[_Iterable[_Union[Mover, _Mapping]]] = ..., measures: _Optional[_Mapping[str, float]] = ..., repeated: _Optional[int] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ["actions", "observation", "reward", "scripted"]
+    __slots__ = ["actions", "measures", "mover", "observation", "reward", "rewards", "scripted", "time", "values"]
+    class MeasuresEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     ACTIONS_FIELD_NUMBER: _ClassVar[int]
+    MEASURES_FIELD_NUMBER: _ClassVar[int]
+    MOVER_FIELD_NUMBER: _ClassVar[int]
     OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    REWARDS_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
     SCRIPTED_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
     actions: _containers.RepeatedScalarFieldContainer[str]
+    measures: _containers.ScalarMap[str, float]
+    mover: Mover
     observation: str
     reward: float
+    rewards: _containers.RepeatedScalarFieldContainer[float]
     scripted: str
-    def __init__(self, actions: _Optional[_Iterable[str]] = ..., reward: _Optional[float] = ..., observation: _Optional[str] = ..., scripted: _Optional[str] = ...) -> None: ...
+    time: float
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, actions: _Optional[_Iterable[str]] = ..., reward: _Optional[float] = ..., observation: _Optional[str] = ..., scripted: _Optional[str] = ..., rewards: _Optional[_Iterable[float]] = ..., values: _Optional[_Iterable[float]] = ..., mover: _Optional[_Union[Mover, _Mapping]] = ..., measures: _Optional[_Mapping[str, float]] = ..., time: _Optional[float] = ...) -> None: ...
 
 class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
