@@ -30,3 +30,5 @@ from .tasks import Task as Task
 from .terminal import console as console
 from .terminal import echo as echo
 from .terminal import printable as printable
+
+__version__: str

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from mcts_server import limits
 from mcts_server.errors import InputError
@@ -76,7 +76,7 @@ class Outputs:
         _active.reset(self._token)
 
     def _check(self, path: str | Path) -> None:
-        with _writing(path):
+        with _explained(path):
             real = _real(path)
             if not real.is_file():
                 return
@@ -84,61 +84,68 @@ class Outputs:
                 raise InputError(f"{path} is an input or another output: choose a different name")
             if real != self._model and _is_model(real):
                 raise InputError(f"{path} is a trained model: choose a different name")
-            if real not in self._named and not _listed(self._command, real, real.read_bytes()):
+            if real not in self._named and not _listed(real, _entry(self._command, real, real)):
                 raise InputError(
                     f"{path} would be lost: `mcts {self._command}` did not write it, or it has "
                     "been changed since. Move it away, or choose another --out"
                 )
 
-    def _prepare(self, path: str | Path, content: bytes) -> None:
-        """Do what must come before `content` is written to `path`."""
+    def _prepare(self, path: str | Path, draft: Path) -> None:
+        """Do what must come before `draft` takes the place of `path`."""
         self._check(path)
         real = _real(path)
-        if real == self._model and self._unsaved:
-            _replace(self._unsaved, real.read_bytes(), like=real)
+        if real == self._model and (backup := self._unsaved):
+            shutil.copy(real, copy := _draft(real))
+            copy.replace(backup)
             self._unsaved = None
         if real not in self._named:
-            _add_to_manifest(self._command, real, content)
+            _add_to_manifest(self._command, real, draft)
 
 
 def write_atomically(path: str | Path, data: bytes | str) -> None:
     """Replace a file in one step, making its folder if need be. Text is written as UTF-8."""
-    content = data.encode() if isinstance(data, str) else data
-    with _writing(path):
+    with writing(path) as file:
+        file.write(data.encode() if isinstance(data, str) else data)
+
+
+@contextmanager
+def writing(path: str | Path) -> Iterator[BinaryIO]:
+    """`write_atomically`, piece by piece. The file is replaced if the block ends with no error."""
+    with _explained(path):
         if _is_stream(path):
-            Path(path).write_bytes(content)
+            with open(path, "wb") as file:
+                yield file
             return
         target = _real(path)
         target.parent.mkdir(parents=True, exist_ok=True)
-        if outputs := _active.get():
-            outputs._prepare(path, content)
-        _replace(target, content, like=target)
+        draft = _draft(target)
+        try:
+            with open(draft, "xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if outputs := _active.get():
+                outputs._prepare(path, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def adopt(command: str, paths: Iterable[Path]) -> None:
     """Count files as the command's own, where they are known to be from before it kept a list."""
     for path in filter(Path.is_file, paths):
-        with _writing(path):
-            _add_to_manifest(command, _real(path), path.read_bytes())
+        with _explained(path):
+            _add_to_manifest(command, _real(path), path)
 
 
-def _replace(target: Path, content: bytes, like: Path) -> None:
-    """Put `content` at `target` in one step, with the permissions of the file `like`."""
-    draft = target.parent / f".{target.name}.{secrets.token_hex(4)}.tmp"
-    try:
-        with open(draft, "xb") as file:
-            if like.exists():
-                shutil.copymode(like, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+def _draft(target: Path) -> Path:
+    return target.parent / f".{target.name}.{secrets.token_hex(4)}.tmp"
 
 
 @contextmanager
-def _writing(path: str | Path) -> Iterator[None]:
+def _explained(path: str | Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -171,17 +178,20 @@ def _free_backup(model: str | Path) -> Path:
     return Path(next(name for name in names if not os.path.lexists(name)))
 
 
-def _entry(command: str, path: Path, content: bytes) -> bytes:
-    return os.fsencode(f"{hashlib.sha256(content).hexdigest()} {command} {path.name}\n")
+def _entry(command: str, path: Path, content: Path) -> bytes:
+    """The manifest's line for `path`, once that holds what the file `content` does."""
+    with open(content, "rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return os.fsencode(f"{digest} {command} {path.name}\n")
 
 
-def _listed(command: str, path: Path, content: bytes) -> bool:
+def _listed(path: Path, entry: bytes) -> bool:
     manifest = path.with_name(MANIFEST)
-    return manifest.is_file() and _entry(command, path, content) in manifest.read_bytes()
+    return manifest.is_file() and entry in manifest.read_bytes()
 
 
-def _add_to_manifest(command: str, path: Path, content: bytes) -> None:
+def _add_to_manifest(command: str, path: Path, content: Path) -> None:
     """Lines are only ever added, so neither a kill nor a second command loses one."""
-    if not _listed(command, path, content):
+    if not _listed(path, entry := _entry(command, path, content)):
         with open(path.with_name(MANIFEST), "ab") as manifest:
-            manifest.write(_entry(command, path, content))
+            manifest.write(entry)

@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mcts_server import limits
+from mcts_server import __version__, limits
 from mcts_server.errors import Error, InputError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.options import Options, Watch
@@ -26,7 +26,7 @@ VERSION = 1
 @cache
 def current_versions() -> dict[str, str]:
     """What a result can depend on, besides its request."""
-    packages = {name: version(name) for name in ("mcts-server", "numba", "numpy")}
+    packages = {"mcts-server": __version__} | {name: version(name) for name in ("numba", "numpy")}
     return packages | {"python": platform.python_version(), "machine": platform.machine()}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from mcts_server import __version__
 from mcts_server.errors import Error, unknown
 from mcts_server.native import compile_listeners
 from mcts_server.registry import registry
@@ -100,7 +101,7 @@ def _announce_compilation() -> None:
     callback=_load_plugins,
     help="Load a plugin that is not packaged. May follow the command, and be repeated.",
 )
-@click.version_option(package_name="mcts-server")
+@click.version_option(__version__)
 def main() -> None:
     """Monte Carlo tree search and fire allocation for simulations."""
     # Nothing here multiplies large matrices, and a pool of idle BLAS threads slows start-up.

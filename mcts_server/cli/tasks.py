@@ -1,13 +1,14 @@
 """The command of each task, generated from its request type."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
 
 from mcts_server import limits
-from mcts_server.cli.options import WHOLE, json_option, print_json, search_options
+from mcts_server.cli.options import WHOLE, Callback, json_option, print_json, search_options
 from mcts_server.cli.progress import progress_bar
 from mcts_server.errors import InputError, LimitError
 from mcts_server.files import read_bytes
@@ -15,7 +16,7 @@ from mcts_server.options import Options, Watch
 from mcts_server.outputs import Outputs
 from mcts_server.records import Record, write_record
 from mcts_server.requests import Field, checked, fields_of, parse_json, split, without_none
-from mcts_server.tasks import Document, load_task
+from mcts_server.tasks import Document, Result, load_task
 from mcts_server.terminal import echo
 
 
@@ -29,38 +30,63 @@ def task_command(name: str) -> click.Command:
     ) -> None:
         values = {key: _value(key, fields[key], value) for key, value in given.items()}
         request = task.request(**{key: v for key, v in values.items() if v is not None})
-        _claim(name, request, record, out)
-        with progress_bar(name.capitalize()) as watch:
-            done = _perform(name, request, server, watch)
-        if (cutoff := done.result.get("cutoff", "cancel")) != "cancel":
-            reason = cutoff.replace("_", " ")
-            echo(f"The server stopped early ({reason}): this is the result so far.", err=True)
-        try:  # a result that took long is shown even if it cannot be saved
-            _save(done, record, out)
-        finally:
-            if as_json or task.show is None:
-                print_json(done.result)
-            else:
-                task.show(request, done.result)
+        perform(name, request, as_json=as_json, record=record, server=server, out=out)
 
-    decorators = [_parameter(key, field) for key, field in fields.items()]
+    callback: Any = task_options(run)
     if task.save:
-        decorators.append(click.option("--out", metavar="PATH", help="Save the result here."))
-    decorators += [
-        json_option,
-        click.option("--record", metavar="FILE", help="Save a record, for `mcts replay`."),
-        click.option(
-            "--server",
-            metavar="HOST:PORT",
-            envvar="MCTS_SERVER",
-            help="Do the work on this server. Credentials come from MCTS_TOKEN, MCTS_CA, "
-            "MCTS_CLIENT_CERT and MCTS_CLIENT_KEY.",
-        ),
-    ]
-    callback: Any = run
-    for decorator in reversed(decorators):
-        callback = decorator(callback)
+        callback = out_option(callback)
+    for key, field in reversed(fields.items()):
+        callback = _parameter(key, field)(callback)
     return click.command(name, help=task.description)(callback)
+
+
+out_option = click.option("--out", metavar="PATH", help="Save the result here.")
+
+
+def task_options(callback: Callback) -> Callback:
+    """Adds `--json`, `--record` and `--server`, under the names that `perform` takes."""
+    server = click.option(
+        "--server",
+        metavar="HOST:PORT",
+        envvar="MCTS_SERVER",
+        help="Do the work on this server. Credentials come from MCTS_TOKEN, MCTS_CA, "
+        "MCTS_CLIENT_CERT and MCTS_CLIENT_KEY.",
+    )
+    record = click.option("--record", metavar="FILE", help="Save a record, for `mcts replay`.")
+    return json_option(record(server(callback)))
+
+
+def perform(
+    name: str,
+    request: Any,
+    run: Callable[[Any, Watch], Result] | None = None,
+    *,
+    as_json: bool,
+    record: str | None,
+    server: str | None,
+    out: str | None,
+) -> None:
+    """Do a task, then save and print its result. Without a server, `run` may replace its own."""
+    task = load_task(name)
+    _claim(name, request, record, out)
+    with progress_bar(name.capitalize()) as watch:
+        if server is None:
+            done = Record(name, request, (run or task.run)(request, watch))
+        else:
+            from mcts_server.service.client import Client
+
+            with Client(server) as client:
+                done = client.record(name, request, watch)
+    if (cutoff := done.result.get("cutoff", "cancel")) != "cancel":
+        reason = cutoff.replace("_", " ")
+        echo(f"The server stopped early ({reason}): this is the result so far.", err=True)
+    try:  # a result that took long is shown even if it cannot be saved
+        _save(done, record, out)
+    finally:
+        if as_json or task.show is None:
+            print_json(done.result)
+        else:
+            task.show(request, done.result)
 
 
 def _claim(name: str, request: Any, record: str | None, out: str | None) -> None:
@@ -84,15 +110,6 @@ def _save(done: Record, record: str | None, out: str | None) -> None:
 
 def _inputs(request: Any) -> list[str]:
     return [document.name for files in split(request).documents.values() for document in files]
-
-
-def _perform(name: str, request: Any, server: str | None, watch: Watch) -> Record:
-    if server is None:
-        return Record(name, request, load_task(name).run(request, watch))
-    from mcts_server.service.client import Client
-
-    with Client(server) as client:
-        return client.record(name, request, watch)
 
 
 def _parameter(name: str, field: Field) -> Any:

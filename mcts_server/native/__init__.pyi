@@ -1,3 +1,7 @@
+from .calls import address_of as address_of
+from .calls import call as call
+from .compiler import jit as jit
+from .compiler import specialise as specialise
 from .listeners import compile_listeners as compile_listeners
 from .rng import Rng as Rng
 from .rng import mix as mix
@@ -5,8 +9,4 @@ from .rng import reseed as reseed
 from .rng import signed as signed
 from .rng import stratify as stratify
 from .structs import Struct as Struct
-from .structs import address_of as address_of
-from .structs import call as call
 from .structs import field_kind as field_kind
-from .structs import jit as jit
-from .structs import specialise as specialise

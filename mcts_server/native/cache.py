@@ -1,86 +1,120 @@
-"""A disk cache for compiled functions that does not go stale.
+"""Machine code on disk. Each entry is a file named by all that went into it, so none goes stale.
 
-numba's own cache misses a change to a function in another file, and two processes that save to it
-at once can swap their entries. Here each entry has its own file, named by all that went into it.
+numba's own cache misses a change in another file, and two processes that save to it at once can
+swap their entries.
 """
 
-import hashlib
-from collections.abc import Callable, Iterator
+import os
+import pickle
+import secrets
+import sys
+import warnings
+from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import llvmlite
+import numba
 import numpy as np
-from numba import config
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+from numba.misc.appdirs import user_cache_dir
 
+from mcts_server.native.fingerprint import Fingerprint, Opaque, digest
 from mcts_server.native.listeners import compile_listeners
 
-# Compiled code reaches these two through types, where `_ingredients` cannot follow.
-_FOUNDATION = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("structs.py", "rng.py"))
+_VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+_NOT_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
 
 
-def digest(*parts: object) -> str:
-    """A short name for some values, the same in every process."""
-    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+class Cache:
+    """The cache of one function. numba calls `load_overload` and, after a miss, `save_overload`."""
 
+    cache_path = None  # numba's `stats` asks
 
-_FOUNDATION_DIGEST = digest(_FOUNDATION)
+    def __init__(self, function: Any, history: set[str], variant: str = "") -> None:
+        self._function, self._variant = function, variant
+        self._keys: dict[str, str] = {}  # by signature, while it is being compiled
+        self.history = history  # the function's fingerprint each time that it got code
 
-
-def _ingredients(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[object]:
-    """The code and constants that compiling `value` takes in. `names` are those its user reads."""
-    if isinstance(value, ModuleType):
-        if not value.__name__.startswith(("numpy", "numba")):
-            for member in filter(vars(value).__contains__, names):
-                if not isinstance(vars(value)[member], ModuleType):
-                    yield from _ingredients(vars(value)[member], (), seen)
-        return
-    value = getattr(value, "py_func", getattr(value, "_defn", value))
-    if isinstance(value, FunctionType):
-        if id(value) not in seen:
-            seen.add(id(value))
-            code = value.__code__
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            read = [value.__globals__[n] for n in code.co_names if n in value.__globals__]
-            for part in (code, value.__defaults__, *cells, *read):
-                yield from _ingredients(part, code.co_names, seen)
-    elif isinstance(value, CodeType):
-        yield value.co_code, value.co_names
-        yield from _ingredients(value.co_consts, (), seen)
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _ingredients(item, (), seen)
-    elif isinstance(value, np.ndarray):
-        yield value.shape, value.dtype, value.tobytes()
-    elif isinstance(value, int | float | str | bytes | np.generic | np.dtype):
-        yield value
-
-
-def fingerprint(function: Callable[..., Any]) -> str:
-    """A name that changes whenever the function, or anything that it calls or reads, changes."""
-    return digest(_FOUNDATION_DIGEST, config.BOUNDSCHECK, *_ingredients(function, (), set()))
-
-
-class Cache(FunctionCache):
-    """numba's cache, with one file for each fingerprint and signature."""
-
-    def _index_key(self, sig: Any, codegen: Any) -> str:
-        key = digest(fingerprint(self._py_func), str(sig), codegen.magic_tuple())
-        name = f"{self._impl.filename_base}.{key}"
-        self._file = IndexDataCacheFile(self._cache_path, name, source_stamp=key)
-        return key
-
-    def _load_overload(self, sig: Any, target_context: Any) -> Any:
-        key = self._index_key(sig, target_context.codegen())
-        if (data := self._file.load(key)) is not None:
-            return self._impl.rebuild(target_context, data)
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        source = self._function.py_func
+        try:
+            own = Fingerprint(self._function).digest
+            parts = own, self._variant, _types(signature), _VERSIONS, _settings()
+            key = Fingerprint(*parts, context.codegen().magic_tuple()).digest
+        except (Opaque, RecursionError) as cause:
+            warnings.warn(f"{source.__name__} reads {cause}, so it is not cached", stacklevel=1)
+        else:
+            self.history.add(own)
+            for file in self._files(key):
+                if compilation := _load(file, context):
+                    return compilation
+            self._keys[str(signature)] = key
+            # The linker takes functions of one name for the same code, whoever compiled them.
+            source.__qualname__ = f"{source.__code__.co_qualname}_{key}"
         for listener in compile_listeners:
             listener()
         return None
 
-    def _save_overload(self, sig: Any, data: Any) -> None:
-        if self._impl.check_cachable(data):
-            self._impl.locator.ensure_cache_path()
-            key = self._index_key(sig, data.codegen)
-            self._file.save(key, self._impl.reduce(data))
+    def save_overload(self, signature: Any, compilation: Any) -> None:
+        key = self._keys.pop(str(signature), None)
+        portable = not (compilation.lifted or compilation.library.has_dynamic_globals)
+        if key and portable and all(map(_is_current, Fingerprint(self._function).functions)):
+            data = dumps(compilation._reduce())
+            any(_save(file, digest(data).encode() + b"\n" + data) for file in self._files(key))
+
+    def _files(self, key: str) -> list[Path]:
+        """Where an entry may be. It is saved in the first place that can be written to."""
+        source = Path(self._function.py_func.__code__.co_filename)
+        folders = [source.parent / "__pycache__"] if source.is_file() else []
+        folders.append(Path(user_cache_dir("numba", False), "mcts-server"))
+        if numba.config.CACHE_DIR:
+            folders = [Path(numba.config.CACHE_DIR)]
+        return [folder / f"{self._function.__name__.strip('<>')}.{key}.nbc" for folder in folders]
+
+
+def _types(signature: Any) -> Any:
+    if isinstance(signature, tuple | str):
+        return signature
+    return signature.args, signature.return_type
+
+
+def _settings() -> list[object]:
+    names = sorted(name for name in os.environ if name.startswith("NUMBA_"))
+    given = [(name, os.environ[name]) for name in names if name not in _NOT_SETTINGS]
+    return [numba.config.BOUNDSCHECK, *given]
+
+
+def _is_current(function: Any) -> bool:
+    """False once something that a function read has changed since this process compiled it."""
+    history = getattr(function._cache, "history", None)
+    return not history or history == {Fingerprint(function).digest}
+
+
+def _load(file: Path, context: Any) -> Any:
+    """The compilation in a file, or None if that is missing or damaged."""
+    with suppress(Exception):
+        checksum, _, data = file.read_bytes().partition(b"\n")
+        if checksum.decode() == digest(data):
+            # Loading all of the compiler takes longer than the rest of a small command. Finished
+            # code needs only its runtime, and the secret with which Python hashes text.
+            rtsys.initialize(context)
+            if b"_numba_hashsecret" in data:
+                context.refresh()
+            return CompileResult._rebuild(context, *pickle.loads(data))
+    return None
+
+
+def _save(file: Path, data: bytes) -> bool:
+    draft = file.with_suffix(f".{secrets.token_hex(4)}.tmp")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        draft.replace(file)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+        return False
+    return True

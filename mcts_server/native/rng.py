@@ -1,7 +1,7 @@
 """One random generator for compiled and plain simulators.
 
 It is SplitMix64 (Steele, Lea and Flood, "Fast Splittable Pseudorandom Number Generators"), which
-costs nothing to seed. So the search can give rival actions the same luck, step by step.
+costs nothing to seed. So the search can compare actions on common random numbers, step by step.
 """
 
 import math
@@ -13,7 +13,9 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, models, overload_method, register_model
 
-from mcts_server.native.structs import StructType, jit, specialise
+from mcts_server.native.compiler import jit, specialise
+from mcts_server.native.layout import StructType
+from mcts_server.native.structs import data_address
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _STRATIFIED_DRAWS = 4
@@ -151,7 +153,7 @@ class Rng(Random):
 
     def __init__(self, seed: int = 0) -> None:
         self.words = np.zeros(16, np.int64)  # wider than a cache line, which threads would share
-        self._address = self.words.ctypes.data
+        self._address = data_address(self.words)
         self.seed(seed)
         self.random = partial(_entry_points()[0], self._address)  # type: ignore[method-assign]
         self.random.words = self.words  # type: ignore[attr-defined]  # it may outlive `self`
