@@ -76,7 +76,7 @@ class Page:
         self._blocks.append({"kind": "text", "text": text})
 
     def facts(self, facts: Mapping[str, Any]) -> None:
-        """Add a row of headline figures, each under its name. A pair is a figure and small print."""
+        """Add a row of figures, each under its name. A pair is a figure and its small print."""
         pairs = {name: v if isinstance(v, tuple) else (v, "") for name, v in facts.items()}
         shown = {name: (_shown(value), detail) for name, (value, detail) in pairs.items()}
         self._blocks.append({"kind": "facts", "facts": shown})
