@@ -1,3 +1,4 @@
+from .callbacks import call_python as call_python
 from .calls import address_of as address_of
 from .calls import call as call
 from .compiler import jit as jit

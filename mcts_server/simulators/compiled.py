@@ -26,6 +26,8 @@ _METHODS: dict[str, tuple[tuple[Any, ...], Any]] = {
     "policy": ((_RNG,), types.int64),
     "estimate": ((), types.float64),
     "merit": ((types.int64,), types.float64),
+    "propose": ((_RNG,), types.int64),
+    "measure": ((types.float64[::1],), types.none),
     "encode": ((types.float64[::1],), types.none),
 }
 # Each optional member of a plain simulator, and the method that provides it.
@@ -38,6 +40,8 @@ _PROVIDERS = {
     "value": "estimate",
     "prior": "merit",
     "features": "encode",
+    "sample_action": "propose",
+    "measures": "measure",
 }
 
 
@@ -45,6 +49,7 @@ _PROVIDERS = {
 def _compile(name: str, function: Any, simulator: Any, state: Any, players: int) -> Any:
     """A method for these numba types, returning exactly the type that the search reads."""
     extra, returns = _METHODS[name]
+    function = jit(function) if isinstance(function, FunctionType) else function
     if name in ("apply", "estimate") and players > 1:
         returns = types.UniTuple(returns, players)
     arguments = simulator, state, *extra
@@ -84,6 +89,8 @@ class Compiled:
         estimate(state) -> float        value
         merit(state, action) -> float   prior
         encode(state, out)              features; set `feature_count` too
+        propose(state, rng) -> action   sample_action
+        measure(state, out)             measures; set `measure_names` too
 
     `policies` names further functions like `policy`, as baselines to play.
     """
@@ -113,15 +120,21 @@ class Compiled:
         found = getattr(self, name, None)
         return found.__func__ if isinstance(found, MethodType) else found
 
-    def compilation(self, name: str) -> Any:
-        """A method as compiled for this simulator, or None."""
-        if name not in self._compilations:
-            function, kinds = self.method(name), (self._numba_type_, self.blank._numba_type_)
-            self._compilations[name] = function and _compile(name, function, *kinds, self.players)
-        return self._compilations[name]
+    def compilation(self, name: str, function: Any = None) -> Any:
+        """A method as compiled for this simulator, or None. `function` may stand in for its own."""
+        if (key := (name, function)) not in self._compilations:
+            function, kinds = function or self.method(name), (self._numba_type_, self.blank._numba_type_)
+            self._compilations[key] = function and _compile(name, function, *kinds, self.players)
+        return self._compilations[key]
+
+    def with_own_scratch(self) -> Struct:
+        """`self` as compiled methods see it, for one thread."""
+        if not hasattr(self, "scratch"):
+            return self._struct
+        return Struct.view(**self._struct.fields() | {"scratch": Struct(**self.scratch.fields())})
 
     @cached_property
-    def _compilations(self) -> dict[str, Any]:
+    def _compilations(self) -> dict[Any, Any]:
         return {}
 
     @cached_property
@@ -190,7 +203,7 @@ class Compiled:
         return [self.labels[number] for number in self._legal(state)]
 
     def step(self, state: Struct, action: Hashable, rng: Random) -> tuple[Struct, Any]:
-        if (number := self.number(action)) not in self._legal(state):
+        if (number := self.number(action)) not in self._legal(state) and not self.method("propose"):
             raise SimulatorError(f"{action!r} is not legal in this state")
         state = state.copy()
         return state, self._call("apply", state, number, _native(rng))
@@ -226,6 +239,14 @@ class Compiled:
 
     def _prior(self, state: Struct, action: Hashable) -> float:
         return float(self._call("merit", state, self.number(action)))
+
+    def _sample_action(self, state: Struct, rng: Random) -> Hashable:
+        return self.labels[self._call("propose", state, _native(rng))]
+
+    def _measures(self, state: Struct) -> dict[str, float]:
+        out = np.zeros(len(self.measure_names))
+        self._call("measure", state, out)
+        return dict(zip(self.measure_names, out.tolist(), strict=True))
 
     def _features(self, state: Struct) -> np.ndarray:
         out = np.zeros(self.feature_count)

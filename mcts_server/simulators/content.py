@@ -8,18 +8,28 @@ from typing import Any
 import numpy as np
 
 from mcts_server.errors import SimulatorError
+from mcts_server.native import Struct
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 _CODE = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
 _UNSHARED = 2  # the last version of marshal that does not mark repeated objects
+_DICT = ord("{")  # how marshal begins one
 
 
 def content(value: Any) -> bytes:
     """Bytes that are the same for values with the same content."""
     try:
-        return marshal.dumps(value, _UNSHARED)
+        data = marshal.dumps(value, _UNSHARED)
+        if _DICT not in data:  # equal dicts may be in different orders
+            return data
     except ValueError:  # it holds more than built-in types
-        return marshal.dumps(_plain(value, ()), _UNSHARED)
+        pass
+    return marshal.dumps(_plain(value, ()), _UNSHARED)
+
+
+def content_hash(value: Any) -> int:
+    """A 64-bit hash of a value's content, for use within one process."""
+    return hash(content(value))
 
 
 def _plain(value: Any, within: tuple[int, ...]) -> Any:
@@ -37,6 +47,8 @@ def _plain(value: Any, within: tuple[int, ...]) -> Any:
         return sorted(marshal.dumps(_plain(item, within), _UNSHARED) for item in items)
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return value.shape, value.tobytes()
+    if isinstance(value, Struct):
+        return value.words.tobytes()
     if isinstance(value, _CODE):
         return getattr(value, "__qualname__", value.__name__)
     try:  # what a copy of it would be made from

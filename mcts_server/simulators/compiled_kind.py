@@ -1,0 +1,140 @@
+"""The compiled kind of simulator, whose methods a runner calls by address."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mcts_server.errors import SimulatorError
+from mcts_server.native import Struct, address_of
+from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.interface import DEFAULT, Policy
+from mcts_server.simulators.local import LocalEnvironment, LocalRunner
+from mcts_server.simulators.traits import traits_of
+
+
+class Worlds(Sequence[Struct]):
+    """Many states of one simulator, kept as the rows of an array."""
+
+    def __init__(self, blank: Struct, rows: np.ndarray) -> None:
+        self.blank, self.rows = blank, rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, np.ndarray | slice):
+            return Worlds(self.blank, self.rows[index])
+        state = self.blank.copy()
+        state.words[:] = self.rows[index]
+        return state
+
+    def __add__(self, other: "Worlds") -> "Worlds":
+        return Worlds(self.blank, np.concatenate([self.rows, other.rows]))
+
+
+class CompiledEnvironment(LocalEnvironment):
+    """A subclass of `Compiled`."""
+
+    def __init__(self, simulator: Compiled) -> None:
+        name = type(simulator).__name__
+        for method in ("start", "legal", "apply"):
+            if not simulator.method(method):
+                raise SimulatorError(f"{name} needs the method {method}")
+        if simulator.method("redraw") and not simulator.method("view"):
+            raise SimulatorError(f"{name} has redraw, so it needs view too")
+        super().__init__(simulator, traits_of(simulator, simulator.players, compiled=True))
+
+    def runs(
+        self,
+        worlds: Sequence[Any] = (),
+        *,
+        policy: str | Sequence[str] = DEFAULT,
+        estimates: bool = False,
+        lookahead: int | None = None,
+        priors: bool = False,
+    ) -> "CompiledRunner":
+        names = [policy] if isinstance(policy, str) else policy
+        policies = [self._address("policy", self._script(name)) for name in names]
+        wanted = {
+            "start": "redraw" if worlds else "start",
+            "observe": "view",
+            **{name: name for name in ("legal", "apply", "mover", "midway", "propose")},
+            **({"estimate": "estimate"} if estimates else {}),
+            **({"merit": "merit"} if priors else {}),
+        }
+        methods = {role: self._address(n, self.simulator.method(n)) for role, n in wanted.items()}
+        return CompiledRunner(self, worlds, methods, policies, lookahead)
+
+    def policy(self, name: str = DEFAULT) -> Policy:
+        script = self._script(name)
+        return self.simulator.using(policy=script).default_action if script else self._uniformly
+
+    def _script(self, name: str) -> Any:
+        found = super()._script(name)
+        own = name in self.simulator.policies
+        return found if own or found is None else self.simulator.method("policy")
+
+    def _address(self, name: str, function: Any) -> int:
+        return address_of(self.simulator.compilation(name, function)) if function else 0
+
+
+class CompiledRunner(LocalRunner):
+    """Steps one state in place. Each has its own copy of the simulator's `scratch`."""
+
+    def __init__(
+        self,
+        environment: CompiledEnvironment,
+        worlds: Sequence[Struct],
+        methods: Mapping[str, int],
+        policies: Sequence[int],
+        lookahead: int | None,
+    ) -> None:
+        self._simulator = simulator = environment.simulator
+        if not (isinstance(worlds, Worlds) and worlds):
+            for world in worlds:
+                simulator.check(world)
+            worlds = Worlds(simulator.blank, np.array([w.words for w in worlds or [simulator.blank]]))
+        self._data, self._state = simulator.with_own_scratch(), simulator.blank.copy()
+        super().__init__(
+            environment.traits,
+            {**methods, "policy": policies[0]},
+            lookahead=lookahead,
+            simulator=self._data._address,
+            state=self._state._address,
+            words=self._state.words,
+            worlds=worlds.rows,
+            world_count=len(worlds),
+            actions=np.empty(simulator.max_actions + 16, np.int32),
+            policies=np.array(policies if len(set(policies)) > 1 else (), np.int64),
+        )
+
+    def number(self, action: Any) -> int:
+        return self._simulator.number(action)
+
+    def action(self, number: int) -> Any:
+        return self._simulator.labels[number]
+
+    def numbers(self, part: int, actions: np.ndarray) -> np.ndarray:
+        return actions
+
+    def label(self, node: int, action: int) -> Any:
+        return self._simulator.labels[action]
+
+    def taken(self) -> Sequence[Any]:
+        return self.best_run(self.struct.trail[: self.struct.steps])
+
+    def best_run(self, trail: np.ndarray) -> tuple[Any, ...]:
+        return tuple(map(self._simulator.labels.__getitem__, trail.tolist()))
+
+    def room(self, runs: int, wanted: str) -> np.ndarray:
+        if wanted == "state":
+            return np.empty((runs, len(self._state.words)), np.int64)
+        self.measure = address_of(self._simulator.compilation("measure"))
+        return np.zeros((runs, len(self._simulator.measure_names)))
+
+    def measures(self, rows: np.ndarray) -> Mapping[str, np.ndarray]:
+        return dict(zip(self._simulator.measure_names, rows.T, strict=True))
+
+    def states(self, rows: np.ndarray, runs: np.ndarray) -> Sequence[Any]:
+        return Worlds(self._simulator.blank, rows[runs])

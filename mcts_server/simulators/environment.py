@@ -1,0 +1,17 @@
+"""Tells the kinds of simulator apart."""
+
+from typing import Any
+
+from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.compiled_kind import CompiledEnvironment
+from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.python_kind import PythonEnvironment
+
+
+def environment(simulator: Any, state: Any = None) -> Environment:
+    """The one interface to a simulator of any kind. A `state` of it may help to read its traits."""
+    if isinstance(simulator, Environment):
+        return simulator
+    if isinstance(simulator, Compiled):
+        return CompiledEnvironment(simulator)
+    return PythonEnvironment(simulator, state)

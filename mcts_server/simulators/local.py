@@ -1,0 +1,202 @@
+"""What Python and compiled simulators share: their states can be kept, and a runner steps them."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mcts_server.native import Struct, call, jit, signed
+from mcts_server.simulators import runner
+from mcts_server.simulators.interface import DEFAULT, Environment, Parts, Playouts
+
+
+class LocalRunner(runner.Runner):
+    """A runner of a simulator in this process. It is a `Runs`."""
+
+    measure = 0  # the address of a compiled simulator's method
+
+    @abstractmethod
+    def number(self, action: Any) -> int:
+        """The number that stands for an action, or for a part of one."""
+
+    @abstractmethod
+    def action(self, number: int) -> Any:
+        """The action that a number stands for."""
+
+    @abstractmethod
+    def numbers(self, part: int, actions: np.ndarray) -> np.ndarray:
+        """The numbers of some actions that were legal when `save(r, part + 1)` was called."""
+
+    @abstractmethod
+    def room(self, runs: int, wanted: str) -> np.ndarray:
+        """Prepare to keep each run's last "state" or its "measures". Compiled ones go in rows."""
+
+    @abstractmethod
+    def measures(self, rows: np.ndarray) -> Mapping[str, np.ndarray]:
+        """The measures that were kept."""
+
+    @abstractmethod
+    def states(self, rows: np.ndarray, runs: np.ndarray) -> Sequence[Any]:
+        """The states that were kept of these runs."""
+
+    @property
+    def steps(self) -> int:
+        """How many steps the simulator has taken so far."""
+        return self.struct.total_steps
+
+    def play(
+        self,
+        seeds: np.ndarray,
+        first: np.ndarray,
+        *,
+        decisions: int = 1,
+        policy_seed: int | None = None,
+        measures: bool = False,
+    ) -> Playouts:
+        """See `Runs.play`."""
+        seeds, measures = np.asarray(seeds).astype(np.int64), measures and self.traits.measures
+        rows = self.room(len(seeds), "measures") if measures else np.empty((0, 0))
+        work = Struct.view(
+            seeds=seeds,
+            policy_seeds=seeds if policy_seed is None else np.full_like(seeds, signed(policy_seed)),
+            first=np.asarray(first, np.int32),
+            decisions=decisions,
+            returns=np.empty((len(seeds), self.traits.players)),
+            steps=np.empty(len(seeds), np.int64),
+            measured=measures,
+            measure=self.measure,
+            measures=rows,
+        )
+        self.execute(_play, work)()
+        return Playouts(work.returns, work.steps, self.measures(work.measures) if measures else {})
+
+    def parts(self, seed: int, first: np.ndarray) -> Parts:
+        """See `Runs.parts`."""
+        size = 4096
+        while True:
+            work = Struct.view(
+                seed=int(seed),
+                first=np.asarray(first, np.int32),
+                player=0,
+                taken=np.empty(size, np.int32),
+                starts=np.zeros(size + 1, np.int64),
+                legal=np.empty(size, np.int32),
+                priors=np.empty(size),
+            )
+            if (count := self.execute(_list_parts, work)()) >= 0:
+                break
+            size *= 8
+        starts = work.starts[: count + 1]
+        legal, taken = work.legal[: starts[-1]], work.taken[:count]
+        if not self.traits.compiled:
+            legal = np.concatenate(
+                [self.numbers(part, each) for part, each in enumerate(np.split(legal, starts[1:-1]))]
+            )
+            taken = np.array([self.number(action) for action in self.taken()], np.int32)
+        priors = work.priors[: len(legal)] if self.struct.merit else None
+        return Parts(work.player, taken, starts, legal, priors)
+
+    def successors(
+        self, seed: int, runs: range, first: Sequence[Any], player: int
+    ) -> tuple[Sequence[Any], np.ndarray]:
+        """Take the actions `first` from each world in turn, once for each of `runs`.
+
+        Returns the states in which all were legal and the run goes on. For a compiled simulator,
+        it also gives the hash of what `player` sees in each.
+        """
+        work = Struct.view(
+            seed=seed,
+            offset=runs.start,
+            first=np.array([self.number(action) for action in first], np.int32),
+            player=player,
+            alive=np.zeros(len(runs), np.bool_),
+            hashes=np.zeros(len(runs), np.int64),
+            states=self.room(len(runs), "state"),
+        )
+        self.execute(_advance_worlds, work)()
+        return self.states(work.states, np.flatnonzero(work.alive)), work.hashes[work.alive]
+
+
+class LocalEnvironment(Environment):
+    """A simulator whose states can be kept and stepped from again."""
+
+    @abstractmethod
+    def runs(
+        self,
+        worlds: Sequence[Any] = (),
+        *,
+        policy: str | Sequence[str] = DEFAULT,
+        estimates: bool = False,
+        lookahead: int | None = None,
+        priors: bool = False,
+    ) -> LocalRunner:
+        """See `Environment.runs`."""
+
+
+@jit(inline=True)
+def _begin(r: Any, seed: int, world: int) -> None:
+    runner.seed_step(r.rng, seed, -1, 0)
+    runner.start(r, world)
+
+
+@jit(nogil=False)
+def _play(r: Any, work: Any) -> int:
+    for run in range(len(work.seeds)):
+        seed, returns = work.seeds[run], work.returns[run]
+        _begin(r, seed, -1)
+        runner.roll_out(r, seed, work.policy_seeds[run], work.first[run], work.decisions, returns)
+        work.steps[run] = r.time
+        if work.measured:
+            runner.finish(r, run)
+            if work.measure:
+                call(work.measure, r.number, (r.simulator, r.state, work.measures[run]))
+    return 0
+
+
+@jit(nogil=False)
+def _list_parts(r: Any, work: Any) -> int:
+    """Returns the number of parts, or -1 if the arrays are too small."""
+    _begin(r, work.seed, -1)
+    for _ in range(runner.MISSES):
+        if not r.count:
+            runner.start(r, -1)
+    work.player = runner.identify(r, runner.NOBODY) if r.count else 0
+    part = 0
+    while r.count and (r.pending or not part):
+        at = work.starts[part]
+        if at + r.count > len(work.legal):
+            return -1
+        runner.save(r, part + 1, False)
+        for i in range(r.count):
+            work.legal[at + i] = runner.legal_action(r, i)
+            if r.merit:
+                work.priors[at + i] = runner.prior(r, runner.legal_action(r, i))
+        work.starts[part + 1] = at + r.count
+        runner.seed_step(r.rng, work.seed, 0, part)
+        runner.seed_policy(r.policy_rng, work.seed, 0, part)
+        runner.step(r, runner.if_legal(r, work.first[part] if part < len(work.first) else -1))
+        work.taken[part] = r.trail[part]
+        part += 1
+    return part
+
+
+@jit(nogil=False)
+def _advance_worlds(r: Any, work: Any) -> int:
+    for run in range(len(work.alive)):
+        seed = work.seed + work.offset + run
+        _begin(r, seed, (work.offset + run) % max(r.world_count, 1))
+        for number in work.first:
+            action = runner.if_legal(r, number) if r.count else runner.BY_POLICY
+            if action == runner.BY_POLICY:
+                r.count = 0
+                break
+            runner.seed_step(r.rng, seed, r.time, r.part)
+            runner.step(r, action)
+        work.alive[run] = r.count > 0
+        runner.finish(r, run)
+        if not r.python:
+            work.hashes[run] = runner.observation_hash(r, work.player)
+            for i in range(len(r.words)):
+                work.states[run, i] = r.words[i]
+    return 0

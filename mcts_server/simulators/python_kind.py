@@ -1,0 +1,278 @@
+"""The plain Python kind of simulator, which a runner steps through callbacks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from math import nan
+from struct import Struct as Packer
+from struct import error as PackingError
+from typing import Any
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.errors import InputError, LimitError, SimulatorError
+from mcts_server.native import Rng
+from mcts_server.simulators import slips
+from mcts_server.simulators.content import content_hash
+from mcts_server.simulators.interface import DEFAULT, Policy
+from mcts_server.simulators.local import LocalEnvironment, LocalRunner
+from mcts_server.simulators.runner import BY_POLICY, EVERYBODY, MOVER, NUMBERED
+from mcts_server.simulators.traits import traits_of
+
+_SAVED = 1 << 17  # states that one runner keeps, at most
+_UNSET = object()
+
+
+class PythonEnvironment(LocalEnvironment):
+    """Any object with `initial_state`, `actions` and `step`."""
+
+    def __init__(self, simulator: Any, state: Any = None) -> None:
+        for name in ("initial_state", "actions", "step"):
+            if isinstance(simulator, type) or not callable(getattr(simulator, name, None)):
+                raise InputError(
+                    f"{simulator!r} is not a simulator: that is an object with the methods "
+                    "initial_state, actions and step"
+                )
+        with slips.explained():
+            super().__init__(simulator, traits_of(simulator, _count_players(simulator, state)))
+
+    def runs(
+        self,
+        worlds: Sequence[Any] = (),
+        *,
+        policy: str | Sequence[str] = DEFAULT,
+        estimates: bool = False,
+        lookahead: int | None = None,
+        priors: bool = False,
+    ) -> "PythonRunner":
+        script = self._script(policy) if isinstance(policy, str) else self._by_player(policy)
+        return PythonRunner(self, worlds, script, estimates, lookahead, priors)
+
+    def _by_player(self, names: Sequence[str]) -> Policy:
+        policies = [self.policy(name) for name in names]
+        return lambda state, rng: policies[self.player(state)](state, rng)
+
+
+def _count_players(simulator: Any, state: Any) -> int:
+    """Unless the simulator says, a step counts them: from its start, or else from `state`."""
+    if getattr(simulator, "player", None) is None:
+        return 1
+    if isinstance(players := getattr(simulator, "players", None), int):
+        return players
+    with suppress(*[Exception] * (state is not None)):
+        start = simulator.initial_state(Rng())
+        state = start if len(simulator.actions(start)) or state is None else state
+    if not len(actions := slips.listed(simulator.actions(state))):
+        return 1
+    _, rewards = simulator.step(state, actions[0], Rng())
+    if not hasattr(rewards, "__len__"):
+        raise SimulatorError("the simulator has player(), so step must return one reward a player")
+    return len(rewards)
+
+
+class PythonRunner(LocalRunner):
+    """Holds the present state. Each callback takes and gives an integer; see `runner.py`."""
+
+    def __init__(
+        self,
+        environment: PythonEnvironment,
+        worlds: Sequence[Any],
+        policy: Policy | None,
+        estimates: bool,
+        lookahead: int | None,
+        priors: bool,
+    ) -> None:
+        self._environment, self._worlds, self._policy = environment, worlds, policy
+        self._simulator, traits = environment.simulator, environment.traits
+        self._state: Any = None
+        self._actions: Sequence[Any] = ()
+        self._taken: list[Any] = []  # since the run began, or was restored
+        self._reward: Any = _UNSET  # as the simulator gave the one in `r.rewards`
+        self._wanted = "actions"  # of a finished run
+        self._kept: dict[int, Any] = {}  # by run
+        self._lists: dict[Any, tuple[int, Sequence[Any]]] = {}  # each list of actions, and its hash
+        self._listed: dict[int, Sequence[Any]] = {}  # by node
+        self._saved: dict[int, Any] = {}  # states, by node
+        self._numbers: dict[Any, int] = {}
+        self._numbered: list[Any] = []
+        self.guard = slips.Guard(environment, worlds)
+        self._callbacks: dict[str, Callable[[int], int] | None] = {
+            "start": self._start,
+            "apply": self._step,
+            "identify": self._identify,
+            "save": self._save,
+            "restore": self._restore,
+            "finish": self._finish,
+            "policy": self._default if policy else None,
+            "estimate": self._value if estimates and traits.valued else None,
+            "merit": self._prior if priors and traits.priors else None,
+            "propose": self._propose if traits.samples_actions else None,
+        }
+        methods = {name: id(method) for name, method in self._callbacks.items() if method}
+        super().__init__(traits, methods, lookahead=lookahead, world_count=len(worlds))
+        r = self.struct
+        self._rng, self._policy_rng = r.rng, r.policy_rng
+        self._rewards, self._hashes, self._real = r.rewards.data, r.hashes.data, r.real
+        self._pack = Packer(f"{traits.players}d").pack_into
+        self._pending = self._simulator.pending if traits.joint else None
+        self._several = hasattr(self._simulator, "player")
+
+    def execute(self, function: Any, *structs: Any) -> Callable[[], int]:
+        run = super().execute(function, *structs)
+        return lambda: self.guard.watch(run)
+
+    def _start(self, world: int) -> int:
+        chosen = [self._worlds[world]] if self._worlds else ()
+        self._state = self._environment.draw(chosen, self._rng)
+        self._actions = self._simulator.actions(self._state)
+        self._taken = []
+        return len(self._actions)
+
+    def _step(self, number: int) -> int:
+        """Returns the number of legal actions after it, negated within a joint action."""
+        if 0 <= number < NUMBERED:
+            action = self._actions[number]
+        elif (action := self._resolve(number)) is _UNSET:
+            return 0
+        self._taken.append(action)
+        simulator = self._simulator
+        state, reward = simulator.step(self._state, action, self._rng)
+        self._state = state
+        if reward is not self._reward:
+            self._put_rewards(reward, action)
+        self._actions = actions = simulator.actions(state)
+        if self._pending is not None and self._pending(state):
+            return -len(actions)
+        return len(actions)
+
+    def _resolve(self, number: int) -> Any:
+        """A numbered action if it is legal. Else the policy's, unless a belief is being updated."""
+        if number != BY_POLICY:
+            action = self._numbered[number - NUMBERED]
+            if self.traits.samples_actions or action in self._actions:
+                return action
+            if self._wanted == "state":
+                return _UNSET
+        if self._policy:
+            return self._policy(self._state, self._policy_rng)
+        return self._actions[int(self._policy_rng.random() * len(self._actions))]
+
+    def _put_rewards(self, reward: Any, action: Any) -> None:
+        kind = type(reward)
+        self._reward = reward
+        if not self._several and (kind is float or kind is int):
+            self._rewards[0] = reward
+            return
+        if self._several and (kind is tuple or kind is list):
+            self._reward = reward if kind is tuple else _UNSET
+            try:
+                return self._pack(self._rewards, 0, *reward)
+            except PackingError:
+                pass
+        self._reward = _UNSET
+        self._pack(self._rewards, 0, *self._environment.rewards(reward, action))
+
+    def _identify(self, observers: int) -> int:
+        state, hashes, player = self._state, self._hashes, 0
+        if self._several and (player := self._simulator.player(state)) not in range(
+            self.traits.players
+        ):
+            raise SimulatorError(f"player() gave {player!r}, but step rewards no such player")
+        actions = self._actions
+        key = tuple(actions) if type(actions) is list else slips.listed(actions)
+        try:
+            hashes[0], self._actions = self._lists[key]
+        except (KeyError, TypeError):
+            self.guard.check_actions(state, key)
+            hashes[0], self._actions = self._lists[key] = len(self._lists), key
+        if observers == MOVER:
+            seen = self._simulator.observe(state, player) if self.traits.hidden else state
+            hashes[1 + player] = content_hash(seen)
+        elif observers == EVERYBODY:
+            for observer in range(self.traits.players):
+                hashes[1 + observer] = content_hash(self._environment.observe(state, observer))
+        return int(player)
+
+    def observation(self) -> Any:
+        """What the player to move sees now."""
+        return self._environment.observe(self._state, self._environment.player(self._state))
+
+    def _save(self, node: int) -> int:
+        self._listed[abs(node)] = self._actions
+        if node > 0 and len(self._saved) < _SAVED:
+            self._saved[node] = self._state
+            self.guard.remember(self._state)
+        return 0
+
+    def _restore(self, node: int) -> int:
+        if node not in self._saved:
+            return 0
+        self._state, self._actions, self._taken = self._saved[node], self._listed[node], []
+        return len(self._actions)
+
+    def _finish(self, run: int) -> int:
+        if self._wanted == "measures":
+            self._kept[run] = self._environment.measures(self._state)
+        else:
+            self._kept[run] = self._state if self._wanted == "state" else self._taken
+        return 0
+
+    def _default(self, _: int) -> int:
+        assert self._policy
+        action = self._policy(self._state, self._policy_rng)
+        if action in self._actions:
+            return self._actions.index(action)
+        if not self.traits.samples_actions:
+            raise SimulatorError(f"default_action gave {action!r}, which is not legal there")
+        return NUMBERED + self.number(action)
+
+    def _propose(self, _: int) -> int:
+        action = self._simulator.sample_action(self._state, self._policy_rng)
+        if action in self._actions:
+            return self._actions.index(action)
+        return NUMBERED + self.number(action)
+
+    def _value(self, _: int) -> int:
+        value = self._environment.rewards(self._simulator.value(self._state), "value(state)")
+        self._real[: len(value)] = value
+        return 0
+
+    def _prior(self, action: int) -> int:
+        chosen = self._actions[action] if action < NUMBERED else self.action(action - NUMBERED)
+        self._real[0] = self._simulator.prior(self._state, chosen)
+        return 0
+
+    def number(self, action: Any) -> int:
+        if action not in self._numbers:
+            self._numbers[action] = len(self._numbered)
+            self._numbered.append(action)
+        return self._numbers[action]
+
+    def action(self, number: int) -> Any:
+        return self._numbered[number]
+
+    def numbers(self, part: int, actions: np.ndarray) -> np.ndarray:
+        return np.array([self.number(action) for action in self._listed[part + 1]], np.int32)
+
+    def label(self, node: int, action: int) -> Any:
+        return self._listed[node][action] if action < NUMBERED else self.action(action - NUMBERED)
+
+    def taken(self) -> Sequence[Any]:
+        return self._taken
+
+    def best_run(self, trail: np.ndarray) -> tuple[Any, ...]:
+        return tuple(self._kept.get(0, ()))
+
+    def room(self, runs: int, wanted: str) -> np.ndarray:
+        self._wanted, self._kept = wanted, {}
+        return np.empty((runs, 0), np.int64 if wanted == "state" else float)
+
+    def measures(self, rows: np.ndarray) -> Mapping[str, np.ndarray]:
+        reports = self._kept.values()
+        names = dict.fromkeys(name for report in reports for name in report)
+        if len(names) > limits.MEASURES:
+            raise LimitError(f"the simulator reports more than {limits.MEASURES:,} measures")
+        return {n: np.array([report.get(n, nan) for report in reports], float) for n in names}
+
+    def states(self, rows: np.ndarray, runs: np.ndarray) -> Sequence[Any]:
+        return [self._kept[run] for run in runs.tolist()]
