@@ -123,7 +123,10 @@ class Compiled:
     def compilation(self, name: str, function: Any = None) -> Any:
         """A method as compiled for this simulator, or None. `function` may stand in for its own."""
         if (key := (name, function)) not in self._compilations:
-            function, kinds = function or self.method(name), (self._numba_type_, self.blank._numba_type_)
+            function, kinds = (
+                function or self.method(name),
+                (self._numba_type_, self.blank._numba_type_),
+            )
             self._compilations[key] = function and _compile(name, function, *kinds, self.players)
         return self._compilations[key]
 

@@ -94,7 +94,9 @@ class CompiledRunner(LocalRunner):
         if not (isinstance(worlds, Worlds) and worlds):
             for world in worlds:
                 simulator.check(world)
-            worlds = Worlds(simulator.blank, np.array([w.words for w in worlds or [simulator.blank]]))
+            worlds = Worlds(
+                simulator.blank, np.array([w.words for w in worlds or [simulator.blank]])
+            )
         self._data, self._state = simulator.with_own_scratch(), simulator.blank.copy()
         super().__init__(
             environment.traits,
@@ -102,7 +104,7 @@ class CompiledRunner(LocalRunner):
             lookahead=lookahead,
             simulator=self._data._address,
             state=self._state._address,
-            words=self._state.words,
+            content=self._state.words,
             worlds=worlds.rows,
             world_count=len(worlds),
             actions=np.empty(simulator.max_actions + 16, np.int32),

@@ -91,7 +91,10 @@ class LocalRunner(runner.Runner):
         legal, taken = work.legal[: starts[-1]], work.taken[:count]
         if not self.traits.compiled:
             legal = np.concatenate(
-                [self.numbers(part, each) for part, each in enumerate(np.split(legal, starts[1:-1]))]
+                [
+                    self.numbers(part, each)
+                    for part, each in enumerate(np.split(legal, starts[1:-1]))
+                ]
             )
             taken = np.array([self.number(action) for action in self.taken()], np.int32)
         priors = work.priors[: len(legal)] if self.struct.merit else None
@@ -197,6 +200,6 @@ def _advance_worlds(r: Any, work: Any) -> int:
         runner.finish(r, run)
         if not r.python:
             work.hashes[run] = runner.observation_hash(r, work.player)
-            for i in range(len(r.words)):
-                work.states[run, i] = r.words[i]
+            for i in range(len(r.content)):
+                work.states[run, i] = r.content[i]
     return 0

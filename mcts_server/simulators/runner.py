@@ -129,7 +129,7 @@ class Runner:
 _COMPILED_ONLY = {
     "simulator": 0,  # its address
     "state": 0,
-    "words": np.empty(0, np.int64),  # the state's content
+    "content": np.empty(0, np.int64),  # the state's content
     "worlds": np.empty((0, 0), np.int64),  # [world, word] to start from
     "world_count": 0,
     "actions": np.empty(0, np.int32),  # those that are legal
@@ -197,7 +197,7 @@ def start(r: Any, world: int) -> None:
     if r.python:
         r.count = call_python(r.start, world)
     else:
-        words, source = r.words, r.worlds[world]
+        words, source = r.content, r.worlds[world]
         for i in range(len(words)):
             words[i] = source[i]
         if r.start:
@@ -322,7 +322,7 @@ def observation_hash(r: Any, player: int) -> int:
         call(r.observe, r.number, (r.simulator, r.state, player))
         return r.number[0]
     digest = 0
-    for word in r.words:
+    for word in r.content:
         digest = (digest ^ word) * 0x2545F4914F6CDD1D
         digest ^= (digest >> 32) & 0xFFFFFFFF
     return digest
