@@ -77,6 +77,8 @@ class Tally:
 
     def add(self, values: np.ndarray) -> None:
         """Take in some more numbers."""
+        if not len(values):
+            return
         if self.count == 0:
             self._origin = float(np.clip(values.mean(), values.min(), values.max()))
         offsets = values - self._origin

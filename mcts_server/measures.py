@@ -1,0 +1,91 @@
+"""Measures of effectiveness: what a simulator counts in each run, besides its return."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from mcts_server.statistics import Estimate, Reach, Tally, estimate, ratio
+
+Measures = Mapping[str, np.ndarray]
+"""A value for each run, by name. It is NaN in a run that has none, such as the time of something
+that never happened."""
+
+EXCHANGE_RATIO = "exchange_ratio"
+_LOSSES = "enemy_losses", "own_losses"
+
+
+class Summary:
+    """The means of a stream of measures, each over the runs that have it."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[str, Tally] = defaultdict(Tally)
+        self._losses = Tally()  # of both sides together
+
+    def add(self, measures: Measures) -> None:
+        """Take in some more runs."""
+        for name, values in measures.items():
+            self._tallies[name].add(_known(values))
+        if _has_ratio(measures):
+            self._losses.add(_known(measures["enemy_losses"] + measures["own_losses"]))
+
+    def estimates(self) -> dict[str, Estimate]:
+        """Each mean, and the ratio of the enemy's mean losses to one's own, if there were any."""
+        found = {name: t.estimate(_bounds(t)) for name, t in self._tallies.items() if t.count}
+        if self._losses.count and found["own_losses"].mean > 0:
+            enemy, own = (found[name] for name in _LOSSES)
+            found[EXCHANGE_RATIO] = ratio(enemy, own, self._losses.estimate())
+        return found
+
+
+def summarise(measures: Measures) -> dict[str, Estimate]:
+    """The mean of each measure, and the exchange ratio."""
+    summary = Summary()
+    summary.add(measures)
+    return summary.estimates()
+
+
+def difference(values: np.ndarray, baseline: np.ndarray) -> Estimate:
+    """The mean of one less the other, run by run."""
+    reach = Reach.of([Tally([values]), Tally([baseline])])
+    return estimate(values - baseline, reach.differences)
+
+
+def differences(measures: Measures, baseline: Measures) -> dict[str, Estimate]:
+    """The `difference` of each measure, over the runs in which both have it."""
+    found = {}
+    for name, values in measures.items():
+        if name in baseline and (both := ~np.isnan(values - baseline[name])).any():
+            found[name] = difference(values[both], baseline[name][both])
+    return found
+
+
+def fraction(measures: Measures, name: str) -> tuple[np.ndarray, np.ndarray] | None:
+    """Two values for each run, the ratio of whose means is the measure. None if it is unknown."""
+    if name in measures:
+        known = ~np.isnan(measures[name])
+        return np.where(known, measures[name], 0.0), known.astype(float)
+    if name == EXCHANGE_RATIO and _has_ratio(measures):
+        return measures["enemy_losses"], measures["own_losses"]
+    return None
+
+
+def as_json(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float | None]]:
+    """Each estimate, with the number of runs behind it."""
+    return {name: found.json() | {"runs": found.count} for name, found in estimates.items()}
+
+
+def _has_ratio(measures: Measures) -> bool:
+    return EXCHANGE_RATIO not in measures and all(name in measures for name in _LOSSES)
+
+
+def _known(values: np.ndarray) -> np.ndarray:
+    return values[~np.isnan(values)]
+
+
+def _bounds(tally: Tally) -> tuple[float, float] | None:
+    """A count that never varied may still be one less now and then, or one where it was zero."""
+    least, most = tally.least, tally.most
+    if tally.span:
+        return least, most
+    return (max(most - 1, 0), max(most, 1)) if most >= 0 and most.is_integer() else None
