@@ -52,7 +52,7 @@ class EventDriven(Protocol):
 class Replay:
     """The point of a run that a seed and a list of decisions reach."""
 
-    simulator: Restartable | EventDriven
+    simulator: Any  # `Restartable`, `EventDriven`, or `Copies` of either
     seed: int
     history: Sequence[Any] = ()
     decisions: int | None = None  # search only this many, and leave the rest to `Turn.default`

@@ -205,6 +205,18 @@ class Follower:
         return play(self._simulator, seed, player(), start)
 
 
+def agreed(openings: Sequence[Opening]) -> Opening:
+    """The one opening that several copies gave, with the steps of them all."""
+    first, *others = openings
+    for other in others:
+        if how := difference(other.present, first.present):
+            raise SimulatorError(
+                f"two copies of the simulator differ, with the same seed and decisions: {how}. "
+                "Draw every random number from the seed, and share no state between copies"
+            )
+    return first._replace(steps=sum(opening.steps for opening in openings))
+
+
 def _illegal(step: int, action: Any, actions: Sequence[Any]) -> InputError:
     there = f"the actions there are {list(actions)!r}" if len(actions) else "the run is over"
     return InputError(f"step {step} of the history is {action!r}, but {there}")

@@ -4,24 +4,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from mcts_server.errors import InputError, SimulatorError
+from mcts_server.errors import InputError
 from mcts_server.simulators.lent.contract import Replay
-from mcts_server.simulators.lent.follower import Follower
+from mcts_server.simulators.lent.copies import Copies
+from mcts_server.simulators.lent.follower import Follower, agreed
 from mcts_server.simulators.lent.protocol import Job, Opening, Trajectory
 from mcts_server.simulators.lent.runs import global_generators_kept
-from mcts_server.simulators.lent.values import difference
-
-
-def agreed(openings: Sequence[Opening]) -> Opening:
-    """The one opening that several copies gave, with the steps of them all."""
-    first, *others = openings
-    for other in others:
-        if how := difference(other.present, first.present):
-            raise SimulatorError(
-                f"two copies of the simulator differ, with the same seed and decisions: {how}. "
-                "Draw every random number from the seed, and share no state between copies"
-            )
-    return first._replace(steps=sum(opening.steps for opening in openings))
 
 
 class LocalLender:
@@ -68,3 +56,12 @@ class LocalLender:
             with ThreadPoolExecutor(len(others)) as pool:
                 results = pool.map(work, others)
                 return [work(first), *results]
+
+
+def lender_of(replay: Replay) -> LocalLender | Copies:
+    """What runs a replay's jobs."""
+    if not isinstance(replay.simulator, Copies):
+        return LocalLender([replay.simulator, *replay.copies])
+    if replay.copies:
+        raise InputError("a Replay of Copies takes no more copies: give Copies a larger count")
+    return replay.simulator
