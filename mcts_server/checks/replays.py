@@ -48,7 +48,11 @@ def check_lender(lender: Lender, runs: int, seed: int) -> Report:
         for start in reversed(seeds):
             lender.open(start + 1, ())  # a search abandons runs part-way
             again = _run(Present(lender, start, hindsight=True))
-            require(again == played[start], f"seed {start} gave two different runs", _SEEDED)
+            require(
+                again == played[start],
+                "two runs differed, with one seed and the same decisions",
+                _SEEDED,
+            )
     if not report.ok:
         return report
     if lender.open(seeds[0], ()).reseeds:
@@ -64,21 +68,25 @@ def _run(present: Present) -> str:
     if not len(present.turn.actions):
         return to_json(present.turn)
     depth = None if present.opening.fixed_horizon else _DEPTH
-    (run,) = present.run([present.job(1, [Entry(0, 0, 0)], 1, False, depth)._replace(estimates=False)])
+    (run,) = present.run(
+        [present.job(1, [Entry(0, 0, 0)], 1, False, depth)._replace(estimates=False)]
+    )
     return to_json([present.turn, run.visits, run.tail, run.steps, run.measures])
 
 
 def _check_reseed(lender: Lender, runs: int, seed: int, seeds_matter: bool, report: Report) -> None:
     with report.checking("reseed repeats"):
-        present = Present(lender, seed)
-        cause = "one seed, and then one reseed, gave two different runs"
-        require(len({_run(present) for _ in range(4)}) == 1, cause, _SEEDED)
+        for present in (Present(lender, start) for start in range(runs)):
+            cause = "one seed, and then one reseed, gave two different runs"
+            require(_run(present) == _run(present), cause, _SEEDED)
         leaks = find_leaks(lender, _LEAK_RUNS * runs, seed)
     if not report.ok:
         return
     with report.checking("outcomes vary under reseed", certain=leaks.exact):
         cause = "runs vary with the first seed, but reseed never changed what followed"
-        require(leaks.varies or not (seeds_matter and (leaks.exact or leaks.untested)), cause, REDRAW)
+        require(
+            leaks.varies or not (seeds_matter and (leaks.exact or leaks.untested)), cause, REDRAW
+        )
     if not report.ok:
         return
     with report.checking("nothing of the first seed outlives reseed", certain=False):

@@ -33,7 +33,11 @@ def lookahead(simulator: Any) -> tuple[float, int]:
         raise SimulatorError(f"discount must be a number from 0 to 1, not {discount!r}")
     if horizon is not None and not (isinstance(horizon, Integral) and int(horizon) >= 1):
         raise SimulatorError(f"horizon must be a whole number above 0, not {horizon!r}")
-    if horizon is None and discount < 1:
-        fading = math.log(_NEGLIGIBLE) / math.log(discount) if discount else 1
-        horizon = min(math.ceil(fading), limits.STEPS)
-    return float(discount), int(horizon or 0)
+    return float(discount), int(horizon or fading(float(discount)))
+
+
+def fading(discount: float) -> int:
+    """The decisions after which rewards count for next to nothing, or 0 if they never do."""
+    if discount in (0, 1):
+        return 1 - int(discount)
+    return min(math.ceil(math.log(_NEGLIGIBLE) / math.log(discount)), limits.STEPS)

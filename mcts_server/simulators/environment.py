@@ -2,9 +2,13 @@
 
 from typing import Any
 
+from mcts_server.errors import InputError
 from mcts_server.simulators.compiled import Compiled
 from mcts_server.simulators.compiled_kind import CompiledEnvironment
 from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.lent.contract import Replay
+from mcts_server.simulators.lent.runs import is_restartable
+from mcts_server.simulators.lent_kind import LentEnvironment
 from mcts_server.simulators.python_kind import PythonEnvironment
 
 
@@ -14,4 +18,10 @@ def environment(simulator: Any, state: Any = None) -> Environment:
         return simulator
     if isinstance(simulator, Compiled):
         return CompiledEnvironment(simulator)
+    if isinstance(simulator, Replay):
+        return LentEnvironment(simulator)
+    if not hasattr(simulator, "initial_state") and is_restartable(simulator):
+        raise InputError(
+            f"{simulator!r} can only be restarted, so give it as Replay(simulator, seed, history)"
+        )
     return PythonEnvironment(simulator, state)

@@ -78,6 +78,8 @@ class Move(NamedTuple):
 class Environment(ABC):
     """A simulator with every member filled in. The rest of the package sees only this."""
 
+    given_state: Any = None  # the point that a `Replay` names
+
     def __init__(self, simulator: Any, traits: Traits) -> None:
         self.simulator, self.traits = simulator, traits
 
@@ -104,6 +106,18 @@ class Environment(ABC):
     def initial_state(self, rng: Random) -> Any:
         """A true state to start a run in."""
         return self.simulator.initial_state(rng)
+
+    def earned_at_start(self, state: Any) -> tuple[float, ...]:
+        """Each player's reward before the first decision, if `state` is the start of a run."""
+        return (0.0,) * self.traits.players
+
+    def put_back(self) -> int:
+        """Leave the caller's simulator as it was given. Returns the steps that it took."""
+        return 0
+
+    def leak(self) -> str | None:
+        """How a search could see the simulator's future, if a test shows that it could."""
+        return None
 
     def actions(self, state: Any) -> Sequence[Any]:
         """The legal actions; none when the run is over."""

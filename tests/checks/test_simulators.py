@@ -134,7 +134,7 @@ def new_stream(self, seed):
         ({"reseed": lambda self, seed: None}, "reseed never changed what followed"),
         ({"reseed": lambda self, seed: new_stream(self, None)}, "and then"),
         ({"reset": lambda self, seed: Coins.reset(self, None)}, "with one seed and the same"),
-        ({"step": lambda self, action: ([], 0.0)}, "step 1 gave"),
+        ({"step": lambda self, action: ([], 0.0)}, "not a Turn"),
         ({"step": lambda self, action: Turn([], 0.0, {1, 2})}, "not JSON"),
         ({"step": lambda self, action: Turn([1], 0.0, None, 2)}, "is not among"),
     ],

@@ -80,9 +80,10 @@ class Copies:
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         point = self._point._replace(seed=seed, history=tuple(history))
-        if self._opening is None or not same(point[2:], self._point[2:]):
-            self._point, self._opening = point, None
-            self._opening = agreed(self._map(_open, [()] * self.copies))
+        if self._opening and same(point[2:], self._point[2:]):
+            return self._opening._replace(steps=0)
+        self._point, self._opening = point, None
+        self._opening = agreed(self._map(_open, [()] * self.copies))
         return self._opening
 
     def run(self, jobs: Sequence[Job]) -> list[Trajectory]:

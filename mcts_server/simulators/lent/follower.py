@@ -4,6 +4,7 @@ import warnings
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from mcts_server.errors import InputError, SimulatorError
@@ -11,7 +12,7 @@ from mcts_server.simulators.contract import lookahead
 from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.protocol import MATCH, RESEED, SEEDS, Job, Opening, Trajectory
 from mcts_server.simulators.lent.rollout import follow
-from mcts_server.simulators.lent.runs import Checkpoint, Player, offers, play, require_restartable
+from mcts_server.simulators.lent.runs import Checkpoint, Player, is_restartable, offers, play
 from mcts_server.simulators.lent.values import (
     count_players,
     default_index,
@@ -58,7 +59,11 @@ class Follower:
     """Does a search's jobs on one simulator."""
 
     def __init__(self, simulator: Any) -> None:
-        require_restartable(simulator)
+        if not is_restartable(simulator):
+            raise InputError(
+                f"{simulator!r} cannot be replayed: that takes an object with reset(seed) and "
+                "step(action), or with run(seed, decider)"
+            )
         self._simulator = simulator
         self._reseeds = offers(simulator, "reseed")
         self._snapshots = self._reseeds and offers(simulator, "snapshot", "restore")
@@ -145,7 +150,8 @@ class Follower:
         """Record the run and a little more, and check that it comes out the same again."""
         first = self._record(seed, history, probe=_PROBED_STEPS)
         turns = [*(turn for turn, _ in first.past), *first.ahead]
-        to_json(turns)
+        for value in chain(*turns):
+            to_json(value)
         if self._snapshots:  # the history is never repeated, so its start stands for it
             _require_repeat(*(self._record(seed, (), probe=_PROBED_STEPS) for _ in "12"), _STRAY)
             for _ in "12":  # the second shows whether the first spoilt the snapshot

@@ -82,7 +82,7 @@ class Visit(NamedTuple):
 def unpack_visits(
     turns: Sequence[int], rewards: Sequence[float], players: int, movers: Sequence[Any] = ()
 ) -> list[Visit]:
-    """Visits from their flat form, as in `search.proto`. Raises ValueError if the parts disagree."""
+    """Visits from the flat form of `search.proto`. Raises ValueError if its parts disagree."""
     numbers = zip(*[iter(turns)] * 5, strict=True)
     earned = zip(*[iter([0.0] * players + list(rewards))] * players, strict=True) if turns else ()
     choosing = movers or [(0, False, ())] * (len(turns) // 5)
@@ -119,3 +119,6 @@ class Lender(Protocol):
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
         """Do the jobs, in any order, and return their trajectories in the jobs' order."""
+
+    def put_back(self) -> int:
+        """Leave a simulator whose run may go on at the opened point. Returns the steps taken."""

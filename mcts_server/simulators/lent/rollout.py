@@ -5,7 +5,7 @@ from operator import mul
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.errors import SimulatorError, endless
+from mcts_server.errors import SimulatorError
 from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.protocol import DICE, Job, Opening, Trajectory, Visit
 from mcts_server.simulators.lent.runs import Player
@@ -16,6 +16,14 @@ def follow(simulator: Any, opening: Opening, job: Job, turn: Turn) -> Player:
     """Play on from `turn`, the present, and return the job's trajectory."""
     player = _follow(simulator, opening, job, turn)
     return _for_a_time(player, opening, job, turn) if job.duration else player
+
+
+def never_ends() -> SimulatorError:
+    """The error for a run that outlasts `limits.STEPS`."""
+    return SimulatorError(
+        f"a run went on for {limits.STEPS:,} steps. A search of it needs a horizon, a lookahead or "
+        "a discount below 1. An episode ends only at a turn without actions, or as rewards fade"
+    )
 
 
 def _follow(simulator: Any, opening: Opening, job: Job, turn: Turn) -> Player:
@@ -76,9 +84,9 @@ def _roll_out(opening: Opening, job: Job, turn: Turn, left: int) -> Player:
         if not pending:
             left, weight = left - 1, weight * discount
     else:
-        raise endless()
+        raise never_ends()
     if not (left or job.horizon) and len(actions):
-        raise endless()
+        raise never_ends()
     tail = _weighted_sum(weights, rewards, opening.players)
     if value is not None and estimates and len(actions):
         values = per_player(value, opening.players, "value")

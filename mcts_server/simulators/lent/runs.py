@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from mcts_server import limits
-from mcts_server.errors import InputError, SimulatorError
+from mcts_server.errors import SimulatorError
 from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.values import added
 
@@ -27,15 +27,10 @@ def offers(simulator: Any, *methods: str) -> bool:
     return all(callable(getattr(simulator, name, None)) for name in methods)
 
 
-def require_restartable(simulator: Any) -> None:
-    """Refuse anything that `play` cannot run."""
-    if isinstance(simulator, type) or not (
-        offers(simulator, "reset", "step") or offers(simulator, "run")
-    ):
-        raise InputError(
-            f"{simulator!r} cannot be replayed: that takes an object with reset(seed) and "
-            "step(action), or with run(seed, decider)"
-        )
+def is_restartable(simulator: Any) -> bool:
+    """Whether `play` can run it."""
+    runs = offers(simulator, "reset", "step") or offers(simulator, "run")
+    return runs and not isinstance(simulator, type)
 
 
 def play(simulator: Any, seed: int, player: Player, start: Checkpoint | None = None) -> Any:

@@ -13,6 +13,7 @@ from mcts_server.simulators.lent.contract import Turn
 
 _CACHED_HASHES = 10_000
 _CACHED_BYTES = 1_000  # of one value
+_JSON = "use only numbers, text, lists, dicts, booleans, None and numpy arrays"
 _hashes: dict[bytes, int] = {}
 _encode = json.JSONEncoder(sort_keys=True, default=lambda array: array.tolist()).encode
 
@@ -22,7 +23,7 @@ def to_json(value: Any) -> str:
     try:
         return _encode(value)
     except (AttributeError, TypeError, ValueError):
-        raise SimulatorError(f"actions and observations must be JSON values: {value!r}") from None
+        raise SimulatorError(f"a turn holds {value!r}, which is not JSON: {_JSON}") from None
 
 
 def stable_hash(value: Any) -> int:
@@ -76,7 +77,7 @@ def frozen(turn: Turn) -> Turn:
     try:
         return Turn(*pickle.loads(pickle.dumps(tuple(turn))))
     except (AttributeError, TypeError, pickle.PicklingError):
-        raise SimulatorError(f"a turn must hold JSON values: {turn!r}") from None
+        raise SimulatorError(f"{turn!r} is not JSON: {_JSON}") from None
 
 
 def difference(turn: Turn, earlier: Turn) -> str | None:

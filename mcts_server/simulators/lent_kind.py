@@ -1,0 +1,319 @@
+"""The lent kind of simulator, whose state is a handle for a seed and a history."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.errors import InputError, LimitError, SimulatorError, unknown
+from mcts_server.native import mix
+from mcts_server.simulators.contract import fading
+from mcts_server.simulators.interface import (
+    DEFAULT,
+    RANDOM,
+    SCRIPTED,
+    Environment,
+    Parts,
+    Playouts,
+    Policy,
+)
+from mcts_server.simulators.lent.contract import Replay, Turn
+from mcts_server.simulators.lent.leaks import REDRAW, find_leaks
+from mcts_server.simulators.lent.local import lender_of
+from mcts_server.simulators.lent.present import Present
+from mcts_server.simulators.lent.protocol import SEEDS, Entry, Job, Lender, Trajectory
+from mcts_server.simulators.lent.rollout import never_ends
+from mcts_server.simulators.lent.values import default_index, index_of, per_player, to_json
+from mcts_server.simulators.runner import step_rng
+from mcts_server.simulators.traits import Traits
+
+_LEAK_RUNS = 40
+
+
+@dataclass(frozen=True)
+class Point:
+    """A point of a run. A search from it uses the seed only to get there."""
+
+    seed: int
+    history: tuple[Any, ...]
+    turn: Turn = field(compare=False)
+
+
+class LentEnvironment(Environment):
+    """A `Replay`. Its simulator is run by `lender`, if one is given, and may then be None."""
+
+    def __init__(self, replay: Replay, lender: Lender | None = None) -> None:
+        self.lender, self.decisions = lender or lender_of(replay), replay.decisions
+        self._replay = replay
+        opening = self.lender.open(int(replay.seed), replay.history)
+        self._steps = opening.steps  # that no search has yet counted as its own
+        turn = opening.present
+        self.given_state = Point(int(replay.seed), tuple(replay.history), turn)
+        self._reseeds, self.fixed_horizon = opening.reseeds, opening.fixed_horizon
+        traits = Traits(
+            players=opening.players,
+            discount=opening.discount,
+            horizon=opening.horizon,
+            hidden=True,
+            markov=False,
+            resamples=True,
+            scripted=turn.default is not None or not len(turn.actions),
+            joint=opening.joint,
+            valued=turn.value is not None,
+            priors=turn.priors is not None,
+            measures=True,
+            lent=True,
+        )
+        super().__init__(replay.simulator, traits)
+
+    def present(self, worlds: Sequence[Point] = ()) -> Present:
+        """The run opened at one of `worlds`, or at the replay's own point, for a search."""
+        point, replay = worlds[0] if worlds else self.given_state, self._replay
+        present = Present(
+            self.lender, point.seed, point.history, replay.hindsight, replay.lookahead_time
+        )
+        present.steps, self._steps = present.steps + self._steps, 0
+        return present
+
+    def put_back(self) -> int:
+        if self.simulator is None:
+            return 0
+        point = self.given_state
+        return self.lender.open(point.seed, point.history).steps + self.lender.put_back()
+
+    def leak(self) -> str | None:
+        if self._replay.hindsight or not self._reseeds:
+            return None
+        leaks = find_leaks(self.lender, _LEAK_RUNS)
+        return None if leaks.found is None else f"{leaks.cause}. {REDRAW}"
+
+    def runs(
+        self,
+        worlds: Sequence[Any] = (),
+        *,
+        policy: str | Sequence[str] = DEFAULT,
+        estimates: bool = False,
+        lookahead: int | None = None,
+        priors: bool = False,
+    ) -> "LentRuns":
+        names = [policy] * self.traits.players if isinstance(policy, str) else policy
+        return LentRuns(self, worlds, names, estimates, lookahead)
+
+    def optional(self, member: str, default: Any = None) -> Any:
+        """Methods that would be given a state are left out, since it has none to be given."""
+        found = getattr(self.simulator, member, default)
+        takes_state = member == "policies" or (callable(found) and member != "describe")
+        return default if takes_state else found
+
+    def initial_state(self, rng: Random) -> Point:
+        return self._open(rng.randrange(SEEDS), ())
+
+    def earned_at_start(self, state: Point) -> tuple[float, ...]:
+        return tuple(per_player(0 if state.history else state.turn.reward, self.traits.players))
+
+    def actions(self, state: Point) -> Sequence[Any]:
+        return list(state.turn.actions)
+
+    def allows(self, state: Point, action: Any) -> bool:
+        return index_of(action, state.turn.actions) >= 0
+
+    def step(
+        self, state: Point, action: Any, rng: Random | None
+    ) -> tuple[Point, tuple[float, ...]]:
+        """The run goes on as its own seed has it, so `rng` is not used."""
+        after = self._open(state.seed, (*state.history, action))
+        return after, tuple(per_player(after.turn.reward, self.traits.players))
+
+    def _open(self, seed: int, history: tuple[Any, ...]) -> Point:
+        opening = self.lender.open(seed, history)
+        self._steps += opening.steps
+        return Point(seed, history, opening.present)
+
+    def player(self, state: Point) -> int:
+        return int(state.turn.player)
+
+    def pending(self, state: Point) -> bool:
+        return bool(state.turn.pending)
+
+    def observe(self, state: Point, player: int) -> Point:
+        return state
+
+    def is_over(self, state: Point, time: int) -> bool:
+        if time > limits.STEPS:
+            raise never_ends()
+        return not len(state.turn.actions) or time >= fading(self.traits.discount) > 0
+
+    def draw(self, worlds: Sequence[Point], rng: Random) -> Point:
+        """Stepping from a point meets the future of its own seed. Only `runs` draws others."""
+        return worlds[0] if worlds else self.initial_state(rng)
+
+    @property
+    def policy_names(self) -> list[str]:
+        return [SCRIPTED, RANDOM] if self.traits.scripted else [RANDOM]
+
+    def policy(self, name: str = DEFAULT) -> Policy:
+        if name not in (DEFAULT, *self.policy_names):
+            raise unknown("policy", name, self.policy_names)
+
+        def choose(state: Point, rng: Random) -> Any:
+            index = -1 if name == RANDOM else default_index(state.turn)
+            return state.turn.actions[index] if index >= 0 else self._uniformly(state, rng)
+
+        return choose
+
+    def parts_of(self, action: Any) -> tuple[Any, ...]:
+        whole = self.traits.joint and isinstance(action, tuple | list)
+        return tuple(action) if whole else (action,)
+
+    def measures(self, state: Point) -> Mapping[str, float]:
+        return state.turn.measures or {}
+
+
+class LentRuns:
+    """Whole runs, each one job: from a point on fresh futures, or from the start on fresh seeds."""
+
+    def __init__(
+        self,
+        environment: LentEnvironment,
+        worlds: Sequence[Point],
+        policies: Sequence[str],
+        estimates: bool,
+        lookahead: int | None,
+    ) -> None:
+        self._environment, self._estimates, self._lookahead = environment, estimates, lookahead
+        self._policies = [environment.policy(name) for name in policies]
+        self._scripted = {name != RANDOM for name in policies}
+        self._point = worlds[0] if worlds else None
+        self._present = environment.present(worlds) if worlds else None
+        self._numbers: dict[str, int] = {}
+        self._actions: list[Any] = []
+        self._reached: dict[tuple[int, ...], Point] = {}  # by the numbers of the parts taken
+
+    @property
+    def steps(self) -> int:
+        return self._environment._steps + (self._present.steps if self._present else 0)
+
+    def number(self, action: Any) -> int:
+        number = self._numbers.setdefault(to_json(action), len(self._actions))
+        if number == len(self._actions):
+            self._actions.append(action)
+        return number
+
+    def action(self, number: int) -> Any:
+        return self._actions[number]
+
+    def play(
+        self,
+        seeds: np.ndarray,
+        first: np.ndarray,
+        *,
+        decisions: int = 1,
+        policy_seed: int | None = None,
+        measures: bool = False,
+    ) -> Playouts:
+        """See `Runs.play`."""
+        if decisions > 1:
+            raise InputError("a run of a lent simulator can be given only its first decision")
+        openings = [[self.action(n) if n >= 0 else None for n in row] for row in first.tolist()]
+        asked = [
+            (seed, parts, seed if policy_seed is None else policy_seed)
+            for seed, parts in zip(
+                np.asarray(seeds).astype(np.int64).tolist(), openings, strict=True
+            )
+        ]
+        if self._point is None or self._present is None:
+            runs = [self._from_start(*each) for each in asked]
+        else:
+            self._environment._open(self._point.seed, self._point.history)
+            runs = self._from(self._present, asked)
+        reports = [run.measures or {} for run in runs] if measures else []
+        names = dict.fromkeys(name for report in reports for name in report)
+        if len(names) > limits.MEASURES:
+            raise LimitError(f"the simulator reports more than {limits.MEASURES:,} measures")
+        return Playouts(
+            np.array([run.tail for run in runs], float).reshape(-1, len(self._policies)),
+            np.array([run.steps for run in runs], np.int64),
+            {name: np.array([r.get(name, np.nan) for r in reports], float) for name in names},
+        )
+
+    def _from(self, present: Present, asked: Sequence[tuple[int, Any, int]]) -> list[Trajectory]:
+        """Trajectories whose tails are their whole returns."""
+        if not len(present.turn.actions):
+            nothing = [0.0] * len(self._policies)
+            return [Trajectory((), nothing, measures=present.turn.measures)] * len(asked)
+        runs = []
+        for run in present.run([self._job(present, *each) for each in asked]):
+            after = run.visits[1]
+            weight = 1.0 if after.pending else present.opening.discount
+            returns = [r + weight * tail for r, tail in zip(after.rewards, run.tail, strict=True)]
+            runs.append(run._replace(tail=returns))
+        return runs
+
+    def _job(self, present: Present, seed: int, parts: Sequence[Any], policy_seed: int) -> Job:
+        if len(self._scripted) > 1:
+            raise InputError("in mid-run, a lent simulator's players must have the same policy")
+        (scripted,), turn = self._scripted, present.turn
+        future, dice = (1 + mix(n, i) % (SEEDS - 2) for i, n in enumerate((seed, policy_seed)))
+        index = index_of(parts[0], turn.actions) if parts else -1
+        index = default_index(turn) if index < 0 and scripted else index
+        index = mix(dice, 0) % len(turn.actions) if index < 0 else index
+        job = present.job(future, [Entry(0, 0, index)], dice, scripted, self._lookahead, parts[1:])
+        if self._estimates or self._lookahead or present.opening.fixed_horizon:
+            return job._replace(estimates=self._estimates)
+        return job._replace(horizon=fading(present.opening.discount), duration=0.0, estimates=False)
+
+    def _from_start(self, seed: int, parts: Sequence[Any], policy_seed: int) -> Trajectory:
+        """The run that an episode with this seed plays."""
+        world = self._environment
+        point = world.initial_state(step_rng(seed, -1))
+        if len(self._scripted) > 1 or (world.fixed_horizon and world.traits.horizon):
+            run = self._step_by_step(point, seed, parts, policy_seed)
+        else:
+            present = Present(world.lender, point.seed, hindsight=True)
+            (run,) = self._from(present, [(seed, parts, policy_seed)])
+        return run._replace(tail=np.add(run.tail, world.earned_at_start(point)).tolist())
+
+    def _step_by_step(
+        self, point: Point, seed: int, parts: Sequence[Any], policy_seed: int
+    ) -> Trajectory:
+        """A run that no single job can describe."""
+        world, time = self._environment, 0
+        returns = np.zeros(world.traits.players)
+        while not world.is_over(point, time):
+            _, point, rewards = world.complete(point, parts, self._policy, seed, time, policy_seed)
+            returns += world.traits.discount**time * np.array(rewards)
+            parts, time = (), time + 1
+        return Trajectory((), returns.tolist(), time, measures=point.turn.measures)
+
+    def _policy(self, point: Point, rng: Random) -> Any:
+        return self._policies[point.turn.player](point, rng)
+
+    def parts(self, seed: int, first: np.ndarray) -> Parts:
+        """See `Runs.parts`. No time passes between parts, so the run's own seed shows nothing."""
+        world, rng = self._environment, Random(int(seed))
+        point = start = self._point or world.initial_state(step_rng(seed, -1))
+        taken: list[int] = []
+        turns: list[Turn] = []
+        while len(point.turn.actions) and (point.turn.pending or not taken):
+            if len(taken) > limits.STEPS:
+                raise SimulatorError(f"a joint action has more than {limits.STEPS:,} parts")
+            wanted = first[len(taken)] if len(taken) < len(first) else -1
+            legal = wanted >= 0 and world.allows(point, self.action(wanted))
+            taken.append(int(wanted) if legal else self.number(self._policy(point, rng)))
+            turns.append(point.turn)
+            if (key := (point.seed, *taken)) not in self._reached:
+                self._reached[key], _ = world.step(point, self.action(taken[-1]), None)
+            point = self._reached[key]
+        priors = [
+            p for t in turns for p in (np.zeros(len(t.actions)) if t.priors is None else t.priors)
+        ]
+        return Parts(
+            world.player(start),
+            np.array(taken, np.int32),
+            np.cumsum([0, *(len(turn.actions) for turn in turns)]),
+            np.array([self.number(action) for t in turns for action in t.actions], np.int32),
+            np.array(priors, float) if world.traits.priors else None,
+        )
