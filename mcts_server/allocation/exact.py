@@ -11,9 +11,8 @@ import numpy as np
 from mcts_server.allocation.duel import Duel, Unit
 from mcts_server.allocation.fires import BLUE, RED
 from mcts_server.allocation.kinds import count_states, volleys
-from mcts_server.allocation.lanes import LANES
 from mcts_server.allocation.sweep import sweep, workspace
-from mcts_server.native import Struct
+from mcts_server.native import LANES, Struct
 
 _BATCH = 20_000_000  # states × rates in one call of `sweep`: a few milliseconds
 

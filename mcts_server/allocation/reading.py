@@ -9,10 +9,10 @@ from mcts_server import limits
 from mcts_server.allocation.duel import Choice, Duel, Unit
 from mcts_server.errors import InputError, LimitError
 from mcts_server.files import without_collection
+from mcts_server.numerals import read_number
 from mcts_server.tasks import Document
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def read_duel(document: Document) -> Duel:
@@ -73,10 +73,15 @@ def _choice(content: Any, number: int, unit: str) -> Choice:
     if not isinstance(rates, dict):
         raise InputError(f'{place} needs rates such as {{"R1": 0.5}}, not {rates!r:.40}')
     if str in map(type, rates.values()):  # as some exports write numbers
-        rates = {
-            t: float(r) if type(r) is str and _NUMBER.fullmatch(r) else r for t, r in rates.items()
-        }
+        rates = {t: _rate(r, place) if type(r) is str else r for t, r in rates.items()}
     return Choice(_id(name, place), rates)
+
+
+def _rate(text: str, place: str) -> float:
+    try:
+        return read_number(text, None if "," in text else ".")
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def _fields(content: Any, place: str, keys: tuple[str, str]) -> tuple[Any, Any]:

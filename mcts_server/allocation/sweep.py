@@ -16,9 +16,8 @@ from typing import Any
 import numpy as np
 
 from mcts_server.allocation.fires import BLUE, FAINT
-from mcts_server.allocation.lanes import LANES, any_above, if_above, load, spread, store
 from mcts_server.allocation.small import NEWTON_ROUNDS, ROUNDS, TOLERANCE
-from mcts_server.native import Struct, jit
+from mcts_server.native import LANES, Struct, any_above, if_above, jit, load, spread, store
 
 
 def workspace(table: Struct) -> Struct:

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError
-from mcts_server.files import write_atomically
 from mcts_server.options import Watch
+from mcts_server.outputs import write_atomically
 from mcts_server.tasks import Document, Result, Task
+from mcts_server.terminal import console, echo
 
 if TYPE_CHECKING:
     from mcts_server.allocation.solution import Allocation, Solution
@@ -194,21 +195,19 @@ def _labels(names: dict[str, str]) -> dict[str, str]:
 
 def show(request: AllocateRequest, result: Result) -> None:
     """Print the value and a table of picks."""
-    from rich.console import Console
     from rich.table import Table
 
-    console = Console(markup=False, highlight=False, emoji=False)
     value = f"{result['value']:.4f}"
     accuracy = "exact" if result["exact"] else f"± {result['error']:.2f}"
     blue = result.get("side", "Blue")
     if result["stalemate"]:
         wins = max(result["value"] - result["stalemate"] / 2, 0)
-        console.print(
+        echo(
             f"Value {value} ({accuracy}): {blue} wins with probability {wins:.4f}, "
             f"and {result['stalemate']:.4f} is a stalemate."
         )
     else:
-        console.print(f"{blue} wins with probability {value} ({accuracy}).")
+        echo(f"{blue} wins with probability {value} ({accuracy}).")
     names = _labels(result.get("names", {}))
 
     def named(choice: str) -> str:
@@ -224,10 +223,9 @@ def show(request: AllocateRequest, result: Result) -> None:
             alternative = (named(other["choice"]), f"{other['cost']:.4f}") if other else ()
             action = named(choice) if choice else "(can do no harm)"
             table.add_row(label, names.get(unit, unit), action, *alternative)
-    console.print()
-    console.print(table)
+    console().print("", table)
     for note in result["notes"]:
-        console.print(f"Note: {note}")
+        echo(f"Note: {note}")
 
 
 def save(request: AllocateRequest, result: Result, path: Path) -> None:

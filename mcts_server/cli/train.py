@@ -1,6 +1,5 @@
 """`mcts train`."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,8 @@ import click
 from mcts_server.cli.options import WHOLE, json_option, print_json, set_option
 from mcts_server.cli.progress import progress_bar
 from mcts_server.errors import InputError
-from mcts_server.files import write_atomically
+from mcts_server.outputs import Outputs
+from mcts_server.terminal import echo
 
 
 def _widths(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -50,16 +50,17 @@ def command(
     """Learn a value function by TD(λ), to use with --model.
 
     SIMULATOR must offer features; the other defaults depend on it. Ctrl-C stops, and keeps the
-    model. A file that is already at --out is kept as FILE.previous.
+    model. A file already at --out is kept as FILE.previous, or FILE.previous.2 and so on.
     """
     from mcts_server.learning import curve_page, load_model, train
     from mcts_server.registry import load_simulator
 
-    if not Path(out).name or os.path.isdir(out):
+    if not Path(out).name:
         raise InputError(f"{out}: --out must name a file, not a folder")
     page = Path(report or Path(out).with_suffix(".html"))
-    if page.resolve() == Path(out).resolve():
-        raise InputError(f"{out}: the model and its report need different names")
+    outputs = Outputs(
+        "train", model=out, resume=resume, named=[report], derived=[None if report else page]
+    )
     earlier = load_model(out) if resume else None
     if earlier:
         if parameters and earlier.parameters | parameters != earlier.parameters:
@@ -69,19 +70,18 @@ def command(
         parameters = earlier.parameters
     sim = load_simulator(simulator, **parameters)
     given = {name: value for name, value in settings.items() if value is not None}
-    previous = Path(out) if os.path.isfile(out) and not resume else None
-
-    def save(model: Any) -> None:
-        nonlocal previous
-        if previous:
-            write_atomically(f"{out}.previous", previous.read_bytes())
-            click.echo(f"The file that was at {out} is now {out}.previous.", err=True)
-            previous = None
-        model.save(out)
-
-    with progress_bar("Training") as watch:
-        model = train(sim, save=save, resume=earlier, parameters=parameters, watch=watch, **given)
-    curve_page(model).save(page)
+    if outputs.backup:
+        echo(f"The file at {out} will be kept as {outputs.backup}.", err=True)
+    with outputs, progress_bar("Training") as watch:
+        model = train(
+            sim,
+            save=lambda model: model.save(out),
+            resume=earlier,
+            parameters=parameters,
+            watch=watch,
+            **given,
+        )
+        curve_page(model).save(page)
     if as_json:
         print_json(
             {
@@ -95,6 +95,6 @@ def command(
             }
         )
         return
-    click.echo(f"{model.summary()}\nModel: {out}; report: {page}; seed: {model.settings.seed}")
+    echo(f"{model.summary()}\nModel: {out}; report: {page}; seed: {model.settings.seed}")
     if model.episodes < model.settings.episodes:
-        click.echo("To go on, give the same command with --resume.")
+        echo("To go on, give the same command with --resume.")

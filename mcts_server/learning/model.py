@@ -11,12 +11,13 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
-from mcts_server.files import read_bytes, write_atomically
+from mcts_server.files import read_bytes
 from mcts_server.learning import lookahead
 from mcts_server.learning.moves import vector
 from mcts_server.learning.network import blank_network
 from mcts_server.learning.settings import Settings
 from mcts_server.native import Rng, Struct
+from mcts_server.outputs import write_atomically
 from mcts_server.simulators.compiled import Compiled
 
 _FORMAT, _VERSION = "mcts-server model", 1

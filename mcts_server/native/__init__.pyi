@@ -3,6 +3,12 @@ from .calls import address_of as address_of
 from .calls import call as call
 from .compiler import jit as jit
 from .compiler import specialise as specialise
+from .lanes import LANES as LANES
+from .lanes import any_above as any_above
+from .lanes import if_above as if_above
+from .lanes import load as load
+from .lanes import spread as spread
+from .lanes import store as store
 from .listeners import compile_listeners as compile_listeners
 from .rng import Rng as Rng
 from .rng import mix as mix

@@ -58,7 +58,7 @@ def test_whole_numbers_will_do_for_ids():
         ("1.8", "9" * 5000, "too many digits"),
         ("1.8", "true", "unit 'B2': .* not a number"),
         ("1.8", "null", "unit 'B2': .* not a number"),
-        ("1.8", '"1,8"', "unit 'B2': .* '1,8' on 'R2', which is not a number"),
+        ("1.8", '"1,800"', "unit 'B2': .* '1,800' may mean 1.8 or 1800"),
         ("1.8", "1,8", "line 9, column 36: not valid JSON"),
         ('"R2": 1.8', '"R2": 1.8, "R2": 2', "the key 'R2' appears twice"),
         ('{"R2": 1.8}', "[1.8]", "unit 'B2': choice 2 needs rates"),

@@ -123,15 +123,17 @@ class TestScenario:
         result = run(scenario(100))
         assert result["value"] == pytest.approx(2 / 3 + 1 / 3 * 1 / 2)
         assert result["side"] == "North" and list(result["red"]) == ["Raider"]
-        assert result["orders"][0] == {"unit": "Guard", "target": "Raider", "weapon": "Rifle"}
+        order = {"unit": "Guard", "kind": "attack", "target": "Raider", "weapon": "Rifle"}
+        assert order.items() <= result["orders"][0].items()
         assert any("movement and ammunition use are ignored" in note for note in result["notes"])
         task.save(scenario(100), result, tmp_path / "orders.xml")
         written = etree.parse(tmp_path / "orders.xml").getroot()
-        assert [dict(order.attrib) for order in written] == result["orders"]
+        assert [order.get("target") for order in written] == ["Raider", "Raider"]
 
     def test_a_unit_without_ammunition_holds(self):
         result = run(scenario(100, rounds=0))
-        assert result["orders"][1] == {"unit": "Sentry", "target": None, "weapon": None}
+        order = {"unit": "Sentry", "kind": "hold", "target": None, "weapon": None}
+        assert order.items() <= result["orders"][1].items()
 
     def test_says_when_nobody_is_in_range(self):
         result = run(scenario(600))

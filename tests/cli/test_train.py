@@ -32,7 +32,17 @@ def test_train_resume_and_play(mcts, tmp_path):
     assert load_model("m.json").episodes == 4000
 
     mcts(f"{line} --episodes 10")
-    assert [load_model(name).episodes for name in ("m.json", "m.json.previous")] == [10, 4000]
+    assert "will be kept as m.json.previous.2" in mcts(f"{line} --episodes 20").stderr
+    names = ("m.json", "m.json.previous", "m.json.previous.2")
+    assert [load_model(name).episodes for name in names] == [20, 4000, 10]
+
+
+def test_a_page_that_nobody_named_is_not_replaced(mcts, tmp_path):
+    (tmp_path / "m.html").write_text("my notes")
+    refused = mcts("train air_defence --out m.json --episodes 10")
+    assert (refused.exit_code, "m.html would be lost" in refused.stderr) == (2, True)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["my notes"]
+    assert mcts("train air_defence --out m.json --episodes 10 --report m.html").exit_code == 0
 
 
 def test_the_same_learner_beats_the_scripts_of_another_simulator(mcts):
@@ -58,7 +68,7 @@ def test_the_same_learner_beats_the_scripts_of_another_simulator(mcts):
         ("train tiger --out m.json", "Tiger offers no features"),
         ("train air_defence --out m.json --resume", "m.json: No such file"),
         ("train air_defence --out .", "must name a file"),
-        ("train air_defence --out m.html", "different names"),
+        ("train air_defence --out m.html", "choose a different name"),
         ("train air_defence --out m.json --hidden 8,x", "not a whole number"),
     ],
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcts_plugins.sorties.account import Account
 from mcts_plugins.sorties.reading import read_problem
-from mcts_server import Document, InputError, write_atomically
+from mcts_server import Document, console, echo, write_atomically
 
 _LINES_SHOWN = 40
 _VISIT = ("mission", "arrive", "depart")
@@ -17,11 +17,9 @@ _SUMMARY = ("rules", "value", "upper_bound", "coverage", "iterations")
 def show(documents: Sequence[Document], result: dict[str, Any]) -> None:
     """Print the schedule, or the start of a long one, and what it is worth."""
     from rich import box
-    from rich.console import Console
     from rich.table import Table
 
     account = Account(read_problem(documents), result)
-    console = Console(markup=False, emoji=False, highlight=False)
     lines, table = account.lines, Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for name in ("platform", "from", "takeoff", "mission", "arrive", "depart", "to", "land"):
         is_text = name in ("platform", "from", "mission", "to")
@@ -36,15 +34,13 @@ def show(documents: Sequence[Document], result: dict[str, Any]) -> None:
         for row in rows:
             table.add_row(*(f" {c:z.3f}" if isinstance(c, float) else f" {c or ''}" for c in row))
     if lines:
-        console.print(table, "")
+        console().print(table, "")
     if len(lines) > table.row_count:
-        console.print(
-            f"{len(lines) - table.row_count:,} more lines: --out DIR or --json gives all.\n"
-        )
-    console.print(account.finding())
+        echo(f"{len(lines) - table.row_count:,} more lines: --out DIR or --json gives all.\n")
+    echo(account.finding())
     if result["unreachable"]:
-        console.print(f"Missions that no platform can reach: {', '.join(result['unreachable'])}.")
-    console.print(
+        echo(f"Missions that no platform can reach: {', '.join(result['unreachable'])}.")
+    echo(
         f"{len(result['sorties']):,} sorties under the {result['rules']} rules; "
         f"{result['iterations']:,} iterations in {result['seconds']:.1f} s, seed {result['seed']}."
     )
@@ -55,24 +51,14 @@ def save(documents: Sequence[Document], result: dict[str, Any], folder: Path) ->
     from mcts_plugins.sorties.report import report
     from mcts_server.analysis import write_csv
 
-    book = folder / "schedule.xlsx"
-    if _holds_problem(book):
-        raise InputError(f"{book} holds a problem's tables and would be lost: choose another --out")
     account = Account(read_problem(documents), result)
     tables = account.tables()
     for name, (header, rows) in tables.items():
         write_csv(folder / f"{name}.csv", header, rows)
     summary = [*((key, result[key]) for key in _SUMMARY), ("seed", str(result["seed"]))]
-    write_atomically(book, _workbook(tables | {"summary": (["item", "value"], summary)}))
+    tables["summary"] = ["item", "value"], summary
+    write_atomically(folder / "schedule.xlsx", _workbook(tables))
     report(account).save(folder / "report.html")
-
-
-def _holds_problem(path: Path) -> bool:
-    try:
-        read_problem([Document(path.name, path.read_bytes())])
-    except (OSError, InputError):
-        return False
-    return True
 
 
 def _workbook(tables: dict[str, tuple[list[str], list[Any]]]) -> bytes:

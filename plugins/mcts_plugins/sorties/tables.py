@@ -8,12 +8,13 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
 from bs4 import UnicodeDammit
 
-from mcts_server import Document, InputError, LimitError, limits
+from mcts_server import Document, InputError, LimitError, limits, number_readings, read_number
 
 _NAMES = {
     "missions": "missions",
@@ -27,13 +28,11 @@ _NAMES = {
     "site": "sites",
 }
 _SEPARATORS = ",;\t|"
-# Digits in groups of three, for each decimal mark.
-_SPELLINGS = {
-    ".": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[, ']\d{3})+|\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?"),
-    ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d*)(?:,\d*)?(?:[eE][+-]?\d+)?"),
-}
-_PLAIN = re.compile(r"-?\d+(\.\d*)?")
-_TYPOGRAPHY = str.maketrans({"−": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "})
+_UNCALCULATED = "this formula has no result. Open the workbook in a spreadsheet and save it"
+
+
+class _Unreadable(InputError):
+    """Stands in a table for a cell, and is raised if the cell is needed."""
 
 
 @dataclass(frozen=True)
@@ -63,56 +62,35 @@ class Table:
         """Note the decimal marks of those numbers that can be read in only one way."""
         for text in {cell for cell in cells if isinstance(cell, str)}:
             if "," in text or ("." in text and "." not in self.marks):
-                readings = _readings(text)
+                readings = number_readings(text)
                 self.marks.update(readings if len(readings) == 1 else ())
 
     def number(self, row: Row, at: int, column: str) -> float:
         """The number in a cell."""
         cell = row[at]
-        if isinstance(cell, str) and "." in self.marks and len(self.marks) == 1:
-            cell = float(cell) if _PLAIN.fullmatch(cell) else cell  # the usual case, for speed
-        if isinstance(cell, int | float) and not isinstance(cell, bool):
-            values = {float(cell) if abs(cell) < 1e300 else math.inf}
+        if type(cell) in (int, float):
+            value = float(cell) if abs(cell) < 1e300 else math.inf
+        elif not (text := text_of(cell)):
+            raise self.error(row, column, "a number is needed, but the cell is empty")
         else:
-            readings = _readings(cell) if isinstance(cell, str) else {}
-            if len(readings) > 1 and len(self.marks) == 1:
-                readings = {mark: readings[mark] for mark in self.marks}
-            values = set(readings.values())
-        if len(values) > 1:
-            low, high = sorted(values, key=abs)
-            cause = f"{cell!r} may mean {low:g} or {high:g}. Write it so that only one can be meant"
-            raise self.error(row, column, f"{cause}, such as {low:.4f} or {high:.0f}")
-        if not values:
-            found = "the cell is empty" if cell == "" else f"found {str(cell)[:40]!r}"
-            raise self.error(row, column, f"a number is needed, but {found}")
-        value = values.pop()
+            try:
+                value = read_number(text, min(self.marks) if len(self.marks) == 1 else None)
+            except InputError as error:
+                raise self.error(row, column, str(error)) from None
         if not abs(value) <= limits.SCHEDULE_NUMBER:
             raise self.error(row, column, f"{value:g} is beyond ±{limits.SCHEDULE_NUMBER:g}")
         return value
 
 
-def _readings(text: str) -> dict[str, float]:
-    """What a text means under each decimal mark that fits it."""
-    text, scale = text.translate(_TYPOGRAPHY), 1
-    if text.endswith("%"):
-        text, scale = text[:-1].rstrip(), 100
-    found = {}
-    for mark, spelling in _SPELLINGS.items():
-        if spelling.fullmatch(text):
-            try:
-                found[mark] = float(re.sub(rf"[^\d{mark}eE+-]", "", text).replace(",", ".")) / scale
-            except ValueError:  # it has no digits
-                continue
-    return found
-
-
 def is_number(cell: Any) -> bool:
     """Whether a cell holds a number, however it is spelled."""
-    return isinstance(cell, int | float) or (isinstance(cell, str) and bool(_readings(cell)))
+    return isinstance(cell, int | float) or (isinstance(cell, str) and bool(number_readings(cell)))
 
 
 def text_of(cell: Any) -> str:
     """A cell as an id. A spreadsheet may hold the id 7 as the number 7.0."""
+    if isinstance(cell, _Unreadable):
+        raise cell
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
@@ -210,14 +188,14 @@ def _read_workbook(document: Document) -> list[tuple[str, Table]]:
 
     try:
         _admit_workbook(document)
+        parts = zipfile.ZipFile(io.BytesIO(document.data))
+        stale = b'fullCalcOnLoad="1"' in parts.read("xl/workbook.xml")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            found, formulas = [], opened(results=False)
-            for name, sheet in _chosen([(s.title, s) for s in opened(results=True).worksheets]):
-                sheet.reset_dimensions()  # some programs record them wrongly
-                table = _table(f"{document.name}, sheet {sheet.title}", sheet.values)
-                if name in ("platforms", "sites"):  # where an empty cell has a meaning
-                    _refuse_bare_formulas(table, sheet, formulas[sheet.title])
-                found.append((name, table))
+            found, results = [], opened(results=True)
+            for name, sheet in _chosen([(s.title, s) for s in opened(results=False).worksheets]):
+                title = f"{document.name}, sheet {sheet.title}"
+                lines = _calculated(title, sheet, results[sheet.title], stale)
+                found.append((name, _table(title, lines)))
             return found
     except InputError:
         raise
@@ -245,11 +223,22 @@ def _admit_workbook(document: Document) -> None:
             )
 
 
-def _refuse_bare_formulas(table: Table, results: Any, formulas: Any) -> None:
-    """A workbook written by a program may hold formulas that were never worked out."""
-    formulas.reset_dimensions()
-    for cells in zip(results.rows, formulas.rows, strict=True):
-        for result, cell in zip(*cells, strict=True):
-            if cell.data_type == "f" and result.value is None and result.data_type == "n":
-                cause = "this formula has no result. Open the workbook in a spreadsheet and save it"
-                raise table.error(Row(cell.row, []), str(cell.column), cause)
+def _calculated(title: str, formulas: Any, results: Any, stale: bool) -> Iterator[list[Any]]:
+    """A sheet's rows, with the result of each formula.
+
+    A program that cannot calculate leaves no result, or writes 0 and marks the workbook `stale`.
+    """
+    for sheet in formulas, results:
+        sheet.reset_dimensions()  # some programs record them wrongly
+    later_results, read = results.rows, 0  # read only as far as there are formulas
+    for number, cells in enumerate(formulas.rows, 1):
+        line = [cell.value for cell in cells]
+        if columns := [at for at, cell in enumerate(cells) if cell.data_type == "f"]:
+            row, read = next(islice(later_results, number - read - 1, None)), number
+            for at in columns:
+                line[at] = row[at].value
+                if row[at].data_type == "n" and (line[at] is None or (stale and line[at] == 0)):
+                    line[at] = _Unreadable(
+                        f"{title}, row {number}, column {at + 1}: {_UNCALCULATED}"
+                    )
+        yield line

@@ -79,4 +79,5 @@ def _save(request: ScheduleRequest, result: dict[str, Any], folder: Path) -> Non
     save(request.input, result, folder)
 
 
-SCHEDULE = Task(ScheduleRequest, schedule, _show, _save, _warm_up)
+_OUTPUTS = ("schedule.csv", "coverage.csv", "fleet.csv", "schedule.xlsx", "report.html")
+SCHEDULE = Task(ScheduleRequest, schedule, _show, _save, _warm_up, outputs=_OUTPUTS)

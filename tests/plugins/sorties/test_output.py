@@ -63,7 +63,11 @@ def test_an_empty_schedule_is_saved_but_never_over_the_input(tmp_path):
     before = path.read_bytes()
     refused = mcts("schedule", path, "--out", tmp_path)
     assert (refused.exit_code, path.read_bytes()) == (2, before)
-    assert "would be lost" in refused.stderr
+    assert "is an input" in refused.stderr
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs" / "report.html").write_text("my notes")
+    assert "would be lost" in mcts("schedule", path, "--out", tmp_path / "theirs").stderr
+    assert [file.read_text() for file in (tmp_path / "theirs").iterdir()] == ["my notes"]
     assert mcts("schedule", path, "--out", tmp_path / "out").exit_code == 0
     assert "worth 0, and covers 0.0%" in (tmp_path / "out" / "report.html").read_text()
 

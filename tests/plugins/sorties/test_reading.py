@@ -1,5 +1,6 @@
 import contextlib
 import io
+import re
 import zipfile
 from dataclasses import fields
 
@@ -207,6 +208,35 @@ def test_a_formula_without_its_result_is_not_taken_for_no_limit():
     sheets["sites"][1][5] = "=E2+24"
     with pytest.raises(InputError, match="sheet sites, row 2, column 6: this formula has no"):
         read_problem(workbook(sheets))
+
+
+def with_results(document, result, stale):
+    """The workbook as if each formula had been saved with this result."""
+    source, file = zipfile.ZipFile(io.BytesIO(document.data)), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in source.namelist():
+            part = re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>%d</v>" % result, source.read(name))
+            archive.writestr(name, part if stale else part.replace(b'fullCalcOnLoad="1"', b""))
+    return [Document(document.name, file.getvalue())]
+
+
+@pytest.mark.parametrize("sheet", CLEAN)
+def test_a_row_of_formulas_without_results_does_not_vanish(sheet):
+    sheets = {name: cells(text) for name, text in CLEAN.items()}
+    sheets[sheet].append(["=1+1"] * len(sheets[sheet][0]))
+    for files in workbook(sheets), with_results(workbook(sheets)[0], 0, stale=True):
+        with pytest.raises(InputError, match=f"sheet {sheet}, row .*: this formula has no result"):
+            read_problem(files)
+
+
+def test_a_formula_counts_by_its_result_and_only_where_it_is_needed():
+    sheets = {name: cells(text) for name, text in CLEAN.items()}
+    sheets["missions"][0].append("remark")
+    sheets["missions"][1].append("=B2+C2")
+    read_problem(workbook(sheets))
+    sheets["missions"][2][1] = "=B2"
+    for result in 0, 7:
+        assert read_problem(with_results(workbook(sheets)[0], result, False)).open[1] == result
 
 
 @pytest.mark.parametrize(
