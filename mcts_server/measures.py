@@ -1,7 +1,7 @@
 """Measures of effectiveness: what a simulator counts in each run, besides its return."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +13,21 @@ that never happened."""
 
 EXCHANGE_RATIO = "exchange_ratio"
 _LOSSES = "enemy_losses", "own_losses"
+
+
+def as_columns(runs: Sequence[Mapping[str, float]]) -> Measures:
+    """The measures that each of some runs reported."""
+    names = dict.fromkeys(name for run in runs for name in run)
+    return {name: np.array([run.get(name, np.nan) for run in runs], float) for name in names}
+
+
+def joined(parts: Sequence[tuple[int, Measures]]) -> Measures:
+    """The measures of several batches, each given with its number of runs, end to end."""
+    names = dict.fromkeys(name for _, part in parts for name in part)
+    return {
+        name: np.concatenate([part.get(name, np.full(count, np.nan)) for count, part in parts])
+        for name in names
+    }
 
 
 class Summary:

@@ -1,0 +1,244 @@
+"""Episodes: the true state of a simulator, and the players who take turns at it.
+
+A policy is a script or an agent. A script is the simulator's own rule, `(state, rng) -> action`. An
+agent never sees the state: it has `decide()` and `update(action, observation)`, like `Planner`.
+"""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts_server.engine.decision import Decision
+from mcts_server.engine.planner import Planner
+from mcts_server.engine.playouts import playouts
+from mcts_server.errors import InputError, SimulatorError, unknown
+from mcts_server.measures import Measures, as_columns, joined
+from mcts_server.native import mix
+from mcts_server.options import ALGORITHMS, Options, Watch
+from mcts_server.registry import registry
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.interface import RANDOM, Policy
+from mcts_server.simulators.runner import step_rng
+
+Past = Sequence[tuple[Any, Sequence[Any]]]
+"""Each action so far, and what each player observed after it. The first entry has no action."""
+
+
+class Runs(NamedTuple):
+    """The outcome of an episode for each seed."""
+
+    returns: np.ndarray  # discounted, of player 0
+    steps: np.ndarray
+    measures: Measures = {}
+    kills: Sequence[Sequence[Mapping[str, Any]]] = ()  # of each, if they were asked for
+    actions: Sequence[Sequence[Any]] = ()  # of player 0 in each, where an agent plays
+
+    @classmethod
+    def join(cls, batches: Sequence["Runs"]) -> "Runs":
+        """Several batches, end to end."""
+        return cls(
+            np.concatenate([batch.returns for batch in batches]),
+            np.concatenate([batch.steps for batch in batches]),
+            joined([(len(batch.returns), batch.measures) for batch in batches]),
+            [log for batch in batches for log in batch.kills],
+        )
+
+
+class Players:
+    """Who plays a simulator: `policy` is player 0, and `opponent` every other.
+
+    A battle has its enemy inside it. It is made the true battle against that opponent.
+    """
+
+    def __init__(
+        self,
+        simulator: Any,
+        policy: str,
+        opponent: str | None = None,
+        options: Options | None = None,
+        **planning: Any,
+    ) -> None:
+        self.environment = world = environment(simulator)
+        if against := world.optional("against"):
+            self.environment = world = environment(against(opponent, policy))
+            opponent = world.optional("opponent") if world.traits.players > 1 else None
+        self.options, self._planning = options or Options(), planning
+        self.stand_in = world.policy(world.policy_names[0])
+        opponent = opponent or world.policy_names[0]
+        self.names = [policy] + [opponent] * (world.traits.players - 1)
+        scripts = {name: self._script(name) for name in (policy, opponent)}
+        self.scripts = [scripts[name] for name in self.names]
+
+    def _script(self, name: str) -> Policy | None:
+        """The script of this name, or None if the name is an agent's."""
+        scripts = self.environment.policy_names
+        if name in scripts:
+            return self.environment.policy(name)
+        # What a lent simulator shows of itself holds its seed, so only a search may see it.
+        agents = [
+            *ALGORITHMS,
+            *([] if self.environment.traits.lent else registry().names("policy")),
+        ]
+        if name in agents:
+            return None
+        if name == "learned":
+            raise InputError("the policy 'learned' needs a model: give one made by `mcts train`")
+        raise unknown("policy", name, [*scripts, *agents])
+
+    def agent(self, player: int, seed: int) -> Any:
+        """A new agent for one episode."""
+        name, options = self.names[player], replace(self.options, seed=seed)
+        if name in ALGORITHMS:
+            settings = vars(options) | self._planning | {"algorithm": name, "player": player}
+            return Planner(self.environment.simulator, **settings)
+        factory = registry().get("policy", name)
+        index = {"player": player} if "player" in inspect.signature(factory).parameters else {}
+        return factory(self.environment.simulator, options, **index)
+
+    def play(
+        self,
+        seeds: np.ndarray,
+        worlds: Sequence[Any] = (),
+        past: Past = (),
+        first: Any = None,
+        policy_seed: int | None = None,
+        *,
+        kills: bool = False,
+        watch: Watch | None = None,
+    ) -> Runs:
+        """An episode for each seed, from one of `worlds` or the start, after the action `first`."""
+        world = self.environment
+        replay = world.optional("kills") if kills else None
+        opening = [] if first is None else [first]
+
+        def start(seed: int) -> Any:
+            return world.draw(worlds, step_rng(seed, -1))
+
+        # A playout keeps no actions to replay, and has one `policy_seed` for all the players.
+        singly = (replay and RANDOM in self.names) or (policy_seed is not None and self.names[1:])
+        if all(self.scripts) and not singly:
+            found = playouts(
+                world,
+                seeds,
+                worlds=worlds,
+                first=() if first is None else world.parts_of(first),
+                policy=self.names,
+                policy_seed=policy_seed,
+                measures=True,
+            )
+            logs = (
+                [replay(start(s), opening, self.names[0]) for s in seeds.tolist()] if replay else ()
+            )
+            return Runs(found.returns[:, 0].copy(), found.steps, found.measures, logs)
+        outcomes = []
+        for seed in seeds.tolist():
+            episode = Episode(self, seed, start(seed), past, policy_seed=policy_seed)
+            for action in opening:
+                episode.take(action)
+            episode.finish(watch)
+            actions = [action for _, action in episode.moves]
+            log = replay(start(seed), actions) if replay else None
+            own = [action for player, action in episode.moves if player == 0]
+            outcomes.append((episode.earned, episode.time, world.measures(episode.state), log, own))
+        returns, steps, measures, logs, taken = zip(*outcomes, strict=True)
+        return Runs(
+            np.array(returns), np.array(steps), as_columns(measures), logs if replay else (), taken
+        )
+
+
+class Episode:
+    """It meets the same random numbers as the playout of its seed, whatever is chosen.
+
+    It starts in `state`, which agents know only by `past`, or else at the simulator's start. With a
+    `policy_seed`, the script of player 0 makes the same draws in every episode.
+    """
+
+    def __init__(
+        self,
+        players: Players,
+        seed: int,
+        state: Any = None,
+        past: Past = (),
+        *,
+        search_seed: int | None = None,
+        policy_seed: int | None = None,
+    ) -> None:
+        self.players, self.environment, self.seed = players, players.environment, seed
+        self.state = self.environment.initial_state(step_rng(seed, -1)) if state is None else state
+        self.time, self.weight, self.earned = 0, 1.0, 0.0
+        self.moves: list[tuple[int, Any]] = []  # who took which action
+        self.past = list(past) or [(None, self._observations())]
+        self._policy_seed = policy_seed
+        self._agents = {}
+        for player in (player for player, script in enumerate(players.scripts) if not script):
+            # An agent's seed must tell it nothing of the episode's.
+            own = mix(seed, -2 - player) % 2**53 if player or search_seed is None else search_seed
+            self._agents[player] = agent = players.agent(player, own)
+            (_, first), *later = self.past
+            if hasattr(agent, "begin"):
+                agent.begin(first[player])
+            for action, observations in later:
+                agent.update(action, observations[player])
+
+    @property
+    def over(self) -> bool:
+        """Whether the episode has ended."""
+        return self.environment.is_over(self.state, self.time)
+
+    @property
+    def mover(self) -> int:
+        """The player whose turn it is."""
+        return self.environment.player(self.state)
+
+    def move(self, watch: Watch | None = None) -> tuple[Any, Decision | None]:
+        """Have the mover choose and act. Returns the action, and the search behind it if any."""
+        if script := self.players.scripts[self.mover]:
+            return self._act((), script), None
+        agent, world = self._agents[self.mover], self.environment
+        choice = agent.decide(watch) if isinstance(agent, Planner) else agent.decide()
+        if not isinstance(choice, Decision):
+            return self._act(world.parts_of(choice), self._refusal(choice)), None
+        # A search may favour what is legal only in other worlds that look the same.
+        ranked = map(world.parts_of, [choice.action, *(option.action for option in choice.options)])
+        parts = next((parts for parts in ranked if world.allows(self.state, parts[0])), ())
+        return self._act(parts, self.players.stand_in), choice
+
+    def take(self, action: Any) -> None:
+        """Act for the mover. The script stands in for any part that is not legal in this world."""
+        self._act(self.environment.parts_of(action), self.players.stand_in)
+
+    def finish(self, watch: Watch | None = None) -> float:
+        """Play to the end, and return player 0's return."""
+        while not self.over:
+            self.move(watch)
+        return self.earned
+
+    def _observations(self) -> list[Any]:
+        return [self.environment.observe(self.state, p) for p in range(len(self.players.names))]
+
+    def _refusal(self, action: Any) -> Policy:
+        def refuse(state: Any, _rng: Any) -> Any:
+            legal = list(self.environment.actions(state))[:20]
+            raise SimulatorError(
+                f"the policy {self.players.names[self.mover]!r} chose {action!r} at step "
+                f"{self.time}, which is not a whole, legal action: the choices are {legal!r}"
+            )
+
+        return refuse
+
+    def _act(self, parts: Sequence[Any], script: Policy) -> Any:
+        mover, world = self.mover, self.environment
+        policy_seed = None if mover else self._policy_seed
+        move = world.complete(self.state, parts, script, self.seed, self.time, policy_seed)
+        self.state, self.time = move.state, self.time + 1
+        self.earned += self.weight * move.rewards[0]
+        self.weight *= world.traits.discount
+        self.moves.append((mover, move.action))
+        if not self.over:
+            self.past.append((move.action, observations := self._observations()))
+            for player, agent in self._agents.items():
+                agent.update(move.action, observations[player])
+        return move.action

@@ -1,0 +1,80 @@
+"""`runs.csv` and `kills.csv`: a row for each run, and for each kill."""
+
+import pickle
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from mcts_server.analysis.episodes.players import Runs
+from mcts_server.analysis.reports.spreadsheets import write_csv
+
+FILES = "runs.csv", "kills.csv"
+_OF_RUNS = "run", "return", "steps"
+_OF_KILLS = (
+    *("time", "killer", "killer_side", "killer_type", "weapon"),
+    *("victim", "victim_side", "victim_type", "range", "x", "y"),
+)
+
+
+class RunTables:
+    """Collects runs on disk. `labels` name the first columns, which say what a run was of."""
+
+    def __init__(self, labels: Sequence[str] = ()) -> None:
+        self._labels = labels
+        self._measures: dict[str, None] = {}
+        self._counts: Counter[str] = Counter()
+        self._batches = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._batches.close()
+
+    def add(self, labels: Sequence[Any], runs: Runs) -> None:
+        """Take in the next runs that have these labels. Each such series is numbered from 1."""
+        first = 1 + self._counts[series := repr(labels)]
+        self._counts[series] += len(runs.returns)
+        self._measures |= dict.fromkeys(runs.measures)
+        pickle.dump((labels, first, runs._replace(actions=())), self._batches)
+
+    def save(self, folder: str | Path) -> None:
+        """Write both files."""
+        runs, kills = (Path(folder, name) for name in FILES)
+        write_csv(runs, header(self._labels, _OF_RUNS, list(self._measures)), self._runs())
+        write_csv(kills, header(self._labels, ("run", *_OF_KILLS)), self._kills())
+
+    def _read(self) -> Iterator[tuple[Sequence[Any], int, Runs]]:
+        self._batches.seek(0)
+        while self._batches.peek(1):
+            yield pickle.load(self._batches)
+
+    def _runs(self) -> Iterator[Sequence[Any]]:
+        for labels, first, runs in self._read():
+            count = len(runs.returns)
+            measures = (runs.measures.get(name, np.full(count, np.nan)) for name in self._measures)
+            columns = map(_cells, (first + np.arange(count), runs.returns, runs.steps, *measures))
+            yield from ((*labels, *row) for row in zip(*columns, strict=True))
+
+    def _kills(self) -> Iterator[Sequence[Any]]:
+        for labels, first, runs in self._read():
+            for run, log in enumerate(runs.kills, first):
+                yield from ((*labels, run, *map(kill.get, _OF_KILLS)) for kill in log)
+
+
+def header(labels: Sequence[str], fixed: Sequence[str], measures: Sequence[str] = ()) -> list[str]:
+    """Names for columns, among which a user's label or measure never repeats another."""
+    named = [f"{name} (measure)" if name in fixed else name for name in measures]
+    taken = {*fixed, *named}
+    return [*(f"{name} (varied)" if name in taken else name for name in labels), *fixed, *named]
+
+
+def _cells(values: np.ndarray) -> list[Any]:
+    """Counts are written as whole numbers, and NaN as nothing."""
+    if (values == np.trunc(values)).all() and abs(values).max() < 2**53:
+        return values.astype(np.int64).tolist()
+    return np.where(np.isnan(values), None, values.astype(object)).tolist()
