@@ -32,7 +32,7 @@ class Runs(NamedTuple):
 
     returns: np.ndarray  # discounted, of player 0
     steps: np.ndarray
-    measures: Measures = {}
+    measures: Measures
     kills: Sequence[Sequence[Mapping[str, Any]]] = ()  # of each, if they were asked for
     actions: Sequence[Sequence[Any]] = ()  # of player 0 in each, where an agent plays
 
