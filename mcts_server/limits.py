@@ -2,7 +2,7 @@
 
 # Server. Where `mcts serve` has a --max-... option, this is its default.
 QUEUE = 1_000  # requests waiting for a worker
-QUEUE_BYTES = 2**30  # of those requests together
+QUEUE_BYTES = 2**30  # of the front process, which holds those requests; the rest wait unread
 STREAMS = 256  # Search streams open at once
 SERVED_ITERATIONS = 100_000_000
 SERVED_THREADS = 64

@@ -46,10 +46,12 @@ class ByValue:
 class Worker(SpawnProcess):
     """A `multiprocessing.Process`. Its `args` may hold sockets, connections and `ByValue`s."""
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # This is unpickled first, since the arguments may be of a plugin's classes.
+        self._settle = _Settle(registry().files)
+        super().__init__(*args, **kwargs)
+
     def start(self) -> None:
-        self._first = _Settle(registry().files)
-        # A process is unpickled in this order, and its arguments may be of a plugin's classes.
-        self.__dict__ = {"_first": self._first} | self.__dict__
         with _STARTING:
             script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
             try:

@@ -1,7 +1,7 @@
 """The RPCs, as a worker runs them. Each takes a `Call` and returns its last message."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -30,16 +30,29 @@ _CUT_SHORT = {
 
 
 def warm_up(settings: Settings, streams: bool) -> None:
-    """Compile or load all that calls will need. A task that cannot is reported, and left out."""
+    """Compile or load all that calls will need, or raise an `Error` that says what could not be."""
     current_versions()
-    if streams:
-        lending.warm_up()
-    for name in () if streams else settings.tasks or task_names():
+    for name in [LENT_SEARCH] if streams else settings.tasks or _loadable_tasks():
         try:
-            if warm := load_task(name).warm_up:
+            if warm := lending.warm_up if streams else load_task(name).warm_up:
                 warm()
         except Exception as error:
-            log.warning("task failed to load", task=name, cause=f"{type(error).__name__}: {error}")
+            way_out = "--max-streams 0" if streams else "--tasks"
+            raise Error(
+                f"{name} failed to warm up ({type(error).__name__}: {error}). "
+                f"Mend it, or leave it out with {way_out}"
+            ) from error
+
+
+def _loadable_tasks() -> Iterator[str]:
+    """A broken plugin is reported, and the rest still work."""
+    for name in task_names():
+        try:
+            load_task(name)
+        except Error as error:
+            log.warning("task failed to load", task=name, cause=str(error))
+        else:
+            yield name
 
 
 def _perform(call: Call, name: str, parts: Parts) -> Result:

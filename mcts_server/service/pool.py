@@ -6,7 +6,6 @@ at a time.
 """
 
 import asyncio
-import multiprocessing
 import pickle
 import socket
 import time
@@ -19,14 +18,16 @@ import psutil
 
 from mcts_server import limits
 from mcts_server.errors import Error
-from mcts_server.registry import registry
+from mcts_server.processes import Worker
 from mcts_server.service.frames import LENGTH, Done, Halt, Start, write_frame
+from mcts_server.service.intake import Intake
 from mcts_server.service.logs import log
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import ServerError
 from mcts_server.service.worker import work
 
 _PATROL_SECONDS = 0.1
+_RESPITE_SECONDS = 1  # between attempts to start a worker
 
 
 class Ticket:
@@ -80,7 +81,7 @@ class _Lane(asyncio.Protocol):
             frame = pickle.loads(buffer[LENGTH.size : end])
             del buffer[:end]
             if self.ticket is None:
-                self.worker.settled.set()
+                self.worker.settle(frame)
             elif isinstance(frame, Done):  # the lane is free even if its caller is slow to read
                 self._finish(frame)
                 self._release(self)
@@ -88,7 +89,7 @@ class _Lane(asyncio.Protocol):
                 self.ticket.replies.put_nowait(frame)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.worker.kill(Done("INTERNAL", "the worker process died, and is being replaced"))
+        self.worker.kill(Done("INTERNAL", "the worker process died"))
         self.writable.set()
         self._finish(self.worker.fate)
 
@@ -106,6 +107,11 @@ class _Worker:
         self.free: list[_Lane] = []
         self.settled = asyncio.Event()  # warmed up, or dead
         self.fate: Done | None = None  # what its calls are told, once it is dead
+
+    def settle(self, warm_up: Done) -> None:
+        if warm_up.code != "OK":
+            self.kill(warm_up)
+        self.settled.set()
 
     def kill(self, fate: Done) -> None:
         if self.fate is None:
@@ -133,16 +139,19 @@ class Pool:
         self._lanes = -(-settings.max_streams // max(self._size, 1)) if streams else 1
         self._workers: list[_Worker] = []  # the one that worked last comes first
         self._waiting: deque[Ticket] = deque()
-        self._waiting_bytes = 0
         self._tickets: set[Ticket] = set()
         self._keepers: list[asyncio.Task[None]] = []
+        self.failure: Done | None = None  # of the last worker to start, while no other is left
+        # Tasks leave some memory to streams, which never queue.
+        budget = limits.QUEUE_BYTES - (0 if streams else 3 * limits.REQUEST_BYTES)
+        self.intake = Intake(budget, self._waiting.__len__)
 
     async def start(self) -> None:
         """Start the workers. The first compiles, and the rest find its cache."""
         for count in (min(self._size, 1), self._size - 1):
             for worker in await asyncio.gather(*(self._spawn() for _ in range(count))):
                 if worker.fate:
-                    raise Error("a worker process died as it started; its error is above")
+                    raise Error(f"the server could not start: {worker.fate.detail}")
                 self._keepers.append(asyncio.create_task(self._keep(worker)))
 
     def close(self) -> None:
@@ -154,25 +163,31 @@ class Pool:
         for worker in self._workers:
             worker.process.join()
 
+    async def receive(self, context: Any, seconds: float | None) -> bytes:
+        """A call's first message. A call for which there is no place is refused unread."""
+        self._require_place(self.intake.unread)
+        return await self.intake.read(context, seconds)
+
     def submit(self, start: Start) -> Ticket:
         """Begin a call, or queue it. The ticket must be handed back to `dismiss`."""
-        settings = self._settings
-        if self._streams:
-            if len(self._tickets) >= settings.max_streams:
-                message = f"the server allows {settings.max_streams:,} streams at once"
-                raise ServerError(f"{message} (--max-streams)", "RESOURCE_EXHAUSTED")
-        elif not any(worker.free for worker in self._workers) and (
-            len(self._waiting) >= settings.max_queue
-            or self._waiting_bytes + len(start.message) > limits.QUEUE_BYTES
-        ):
-            message = f"the server is busy, with {len(self._waiting):,} requests waiting"
-            raise ServerError(f"{message} (--max-queue)", "RESOURCE_EXHAUSTED")
+        self._require_place()
         ticket = Ticket(start)
         self._tickets.add(ticket)
         self._waiting.append(ticket)
-        self._waiting_bytes += len(start.message)
         self._dispatch()
         return ticket
+
+    def _require_place(self, unread: int = 0) -> None:
+        settings, waiting = self._settings, len(self._waiting) + unread
+        if self.failure:
+            raise ServerError(self.failure.detail, "UNAVAILABLE")
+        if self._streams:
+            if len(self._tickets) + unread >= settings.max_streams:
+                message = f"the server allows {settings.max_streams:,} streams at once"
+                raise ServerError(f"{message} (--max-streams)", "RESOURCE_EXHAUSTED")
+        elif waiting >= settings.max_queue + sum([len(worker.free) for worker in self._workers]):
+            message = f"the server is busy, with {waiting:,} requests waiting"
+            raise ServerError(f"{message} (--max-queue)", "RESOURCE_EXHAUSTED")
 
     def dismiss(self, ticket: Ticket) -> None:
         """Forget a call, and stop its work if that is still going on."""
@@ -190,7 +205,6 @@ class Pool:
             ticket.kill_at = min(ticket.kill_at, time.monotonic() + self._settings.grace_seconds)
         elif ticket in self._waiting:
             self._waiting.remove(ticket)
-            self._waiting_bytes -= len(ticket.start.message)
             ticket.replies.put_nowait(Done("UNAVAILABLE", "the server is shutting down"))
 
     def _dispatch(self) -> None:
@@ -198,7 +212,6 @@ class Pool:
             lane = max(self._workers, key=lambda worker: len(worker.free)).free.pop()
             lane.ticket = ticket = self._waiting.popleft()
             ticket.lane, ticket.began, start = lane, time.monotonic(), ticket.start
-            self._waiting_bytes -= len(start.message)
             ticket.kill_at = (
                 ticket.began + self._settings.max_seconds + self._settings.grace_seconds
             )
@@ -220,8 +233,7 @@ class Pool:
 
     async def _spawn(self) -> _Worker:
         near, far = zip(*(socket.socketpair() for _ in range(self._lanes)), strict=True)
-        arguments = (far, self._settings, registry().files, self._streams)
-        process = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
+        process = Worker(target=work, args=(far, self._settings, self._streams))
         process.start()
         worker = _Worker(process)
         self._workers.append(worker)
@@ -233,7 +245,7 @@ class Pool:
             worker.lanes.append(lane)
         await worker.settled.wait()
         if worker.fate is None:
-            worker.free = worker.lanes[::-1]
+            worker.free = worker.lanes[::-1]  # they first come into use in order, as `work` expects
             self._dispatch()
         return worker
 
@@ -248,6 +260,14 @@ class Pool:
                 with suppress(OSError):  # out of memory or processes for now, so try again
                     worker, lost = await self._spawn(), worker
                     self._workers.remove(lost)
+                    self._note_replacement(worker)
+                    await asyncio.sleep(_RESPITE_SECONDS if worker.fate else 0)
+
+    def _note_replacement(self, worker: _Worker) -> None:
+        """While no worker can warm up, calls are turned away."""
+        self.failure = worker.fate if all(other.fate for other in self._workers) else None
+        while self.failure and self._waiting:
+            self._waiting.popleft().replies.put_nowait(self.failure._replace(code="UNAVAILABLE"))
 
     def _patrol(self, worker: _Worker) -> None:
         most = self._settings.max_memory_mib

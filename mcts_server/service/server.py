@@ -20,6 +20,7 @@ from mcts_server.errors import Error, InputError, unknown
 from mcts_server.registry import registry
 from mcts_server.service import access, status
 from mcts_server.service.frames import Done, HalfClose, Start
+from mcts_server.service.intake import give_back_memory
 from mcts_server.service.logs import configure_logging, log
 from mcts_server.service.messages import SERVICE
 from mcts_server.service.pool import Pool, Ticket
@@ -30,6 +31,9 @@ from mcts_server.tasks import task_names
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would share the port in silence
     "grpc.max_receive_message_length": limits.REQUEST_BYTES,
+    # A caller may send this much of a message that is not being read.
+    "grpc.http2.lookahead_bytes": 64 * 1024,
+    "grpc.http2.bdp_probe": 0,
     # Pings find a peer that has vanished, and keep a quiet stream open through firewalls.
     "grpc.keepalive_time_ms": 30_000,
     "grpc.keepalive_timeout_ms": 60_000,
@@ -37,6 +41,7 @@ _OPTIONS = {
     "grpc.http2.max_pings_without_data": 0,
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
+_PATROL_SECONDS = 0.05
 _OPENING_SECONDS = 120  # for the first message of a stream to arrive
 _LAST_WORDS_SECONDS = 2  # for halted calls to send their best answers
 
@@ -93,7 +98,7 @@ class _Front:
         names = (SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
         reflection.enable_server_reflection(names, server)
         address = self._bind(server)
-        await self._report(health_pb2.HealthCheckResponse.NOT_SERVING)
+        await self._report(healthy=False)
         await server.start()
         log.info("starting", address=address, workers=self._settings.workers)
         for plugin, cause in registry().broken.items():
@@ -119,12 +124,19 @@ class _Front:
         log.info("stopped")
 
     async def _live(self, address: str, ready: Callable[[str], None]) -> None:
-        await asyncio.gather(self._tasks.start(), self._streams.start())
-        await self._report(health_pb2.HealthCheckResponse.SERVING)
+        pools = self._tasks, self._streams
+        await asyncio.gather(*(pool.start() for pool in pools))
+        await self._report(healthy=True)
         log.info("serving", address=address)
         ready(address)
-        while True:  # waking now and then lets a signal that reached another thread be handled
-            await asyncio.sleep(0.1)
+        healthy = True
+        while True:  # waking now and then also lets a signal that reached another thread be handled
+            await asyncio.sleep(_PATROL_SECONDS)
+            give_back_memory()
+            for pool in pools:
+                pool.intake.patrol()
+            if healthy != (healthy := not any(pool.failure for pool in pools)):
+                await self._report(healthy)
 
     async def _drain(self) -> None:
         """Let the calls in hand finish. A second signal, or the end of the grace, hurries them."""
@@ -139,7 +151,10 @@ class _Front:
         while self._active and time.monotonic() < end:
             await asyncio.sleep(0.01)
 
-    async def _report(self, state: Any) -> None:
+    async def _report(self, healthy: bool) -> None:
+        state = health_pb2.HealthCheckResponse.ServingStatus.Value(
+            "SERVING" if healthy else "NOT_SERVING"
+        )
         for service in ("", SERVICE.full_name):
             await self._health.set(service, state)
 
@@ -159,37 +174,38 @@ class _Front:
             ) from None
 
     def _handlers(self) -> grpc.GenericRpcHandler:
-        """Handlers of raw bytes: parsing a large message is work for a worker."""
+        """Handlers of raw bytes: parsing a large message is work for a worker.
+
+        Every request is taken as a stream, since gRPC would read a single one at once.
+        """
         handlers = {}
         for method in SERVICE.methods:
             if method.client_streaming:
                 handler = grpc.stream_stream_rpc_method_handler(partial(self._stream, method.name))
             else:
-                handler = grpc.unary_unary_rpc_method_handler(partial(self._call, method.name))
+                handler = grpc.stream_unary_rpc_method_handler(partial(self._call, method.name))
             handlers[method.name] = handler
         return grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
 
-    async def _stream(self, method: str, _messages: Any, context: Any) -> None:
-        try:
-            first = await asyncio.wait_for(context.read(), _OPENING_SECONDS)
-        except TimeoutError:
-            first = None
-        opening = first if isinstance(first, bytes) else b""
-        await context.write(await self._call(method, opening, context, streaming=True))
+    async def _stream(self, method: str, messages: Any, context: Any) -> None:
+        await context.write(await self._call(method, messages, context, streaming=True))
 
     async def _call(
-        self, method: str, message: bytes, context: Any, streaming: bool = False
+        self, method: str, _messages: Any, context: Any, streaming: bool = False
     ) -> bytes:
         pool = self._streams if method == "Search" else self._tasks
         request_id, arrived = secrets.token_hex(8), time.monotonic()
         entry = {"request_id": request_id, "method": method, "peer": context.peer()}
         done = Done("CANCELLED")
-        ticket = None
+        ticket, size = None, 0
         self._active += 1
         try:
             if self._signals:
                 raise ServerError("the server is shutting down", "UNAVAILABLE")
+            message = await pool.receive(context, _OPENING_SECONDS if streaming else None)
             ticket = pool.submit(Start(method, request_id, context.time_remaining(), message))
+            size = len(message)
+            del message  # it is freed as soon as a worker has it
             done = await (_relay(ticket, context) if streaming else ticket.replies.get())
         except ServerError as error:
             done = Done(error.code, str(error))
@@ -202,7 +218,7 @@ class _Front:
             timing = {"queued_ms": _ms(began - arrived), "worked_ms": _ms(now - began)}
             write = log.error if done.code == "INTERNAL" else log.info
             facts = done.facts or {}
-            entry |= {"status": done.code, "bytes": len(message), **timing, **facts}
+            entry |= {"status": done.code, "bytes": size, **timing, **facts}
             asyncio.get_running_loop().call_soon(partial(write, "request", **entry))  # reply first
         trailers = [(status.REQUEST_ID, request_id)]
         if done.message is not None:

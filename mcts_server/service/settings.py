@@ -2,13 +2,13 @@
 
 import ipaddress
 import math
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError
 from mcts_server.options import Options
+from mcts_server.processes import cores
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
@@ -28,11 +28,6 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host.lower() == "localhost"
-
-
-def cores() -> int:
-    """The number of cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _flag(default: Any, metavar: str | None, text: str, least: float | None = None) -> Any:

@@ -1,18 +1,15 @@
 """A worker process: it warms up, then serves the calls that reach it on its lanes."""
 
-import multiprocessing
-import os
+import gc
 import signal
 import socket
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from multiprocessing.connection import wait
-from pathlib import Path
 
+from mcts_server.errors import Error
 from mcts_server.native import compile_listeners
-from mcts_server.registry import registry
 from mcts_server.service import handlers
 from mcts_server.service.calls import Call, read_frame
 from mcts_server.service.frames import Done, Start, write_frame
@@ -21,32 +18,22 @@ from mcts_server.service.settings import Settings
 from mcts_server.service.status import status_of
 
 
-def work(
-    lanes: Sequence[socket.socket], settings: Settings, plugins: Sequence[Path], streams: bool
-) -> None:
+def work(lanes: Sequence[socket.socket], settings: Settings, streams: bool) -> None:
     """The life of a worker, which ends with that of the server."""
-    for number in (signal.SIGINT, signal.SIGTERM):  # a whole group gets these, but we must drain
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a whole group gets it, but we must drain
     configure_logging()
     compile_listeners.append(_announce_compilation)
-    for plugin in plugins:
-        registry().load_file(plugin)
-    handlers.warm_up(settings, streams)
+    try:
+        handlers.warm_up(settings, streams)
+    except Error as error:
+        write_frame(Done("UNAVAILABLE", str(error)), lanes[0].sendall)
+        return
+    gc.freeze()  # or each full collection would walk all that the compiler has loaded
     write_frame(Done("OK"), lanes[0].sendall)
-    unused = list(lanes)
-    while len(unused) > 1:  # a lane gets its thread when it is first needed
-        for lane in wait(unused)[:1]:
-            assert isinstance(lane, socket.socket)
-            unused.remove(lane)
-            threading.Thread(target=_serve, args=(lane, settings)).start()
-    _serve(unused[0], settings)
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
+    for lane in lanes[:-1]:  # each gets its thread when it is first needed, and they are in order
+        lane.recv(1, socket.MSG_PEEK)
+        threading.Thread(target=_serve, args=(lane, settings)).start()
+    _serve(lanes[-1], settings)
 
 
 @cache

@@ -1,8 +1,10 @@
 """Tasks that take as long as they are told to, or that fail in each way that a plugin might."""
 
+import ctypes
 import os
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from mcts_server import Document, Options, Task, hookimpl
@@ -31,7 +33,7 @@ def count(request, watch):
 class Fault:
     """Go wrong."""
 
-    kind: Literal["raise", "exit", "hang", "grow"]
+    kind: Literal["raise", "exit", "hang", "grow", "native"]
     text: str = ""
 
 
@@ -40,6 +42,9 @@ def fault(request, watch):
         raise KeyError(request.text)
     if request.kind == "exit":
         os._exit(3)
+    if request.kind == "native":  # a call that keeps the GIL
+        Path(request.text).touch()
+        ctypes.PyDLL(None).sleep(60)
     ballast = b"x" * 300 * 2**20 if request.kind == "grow" else b""
     time.sleep(60)
     return {"size": len(ballast)}

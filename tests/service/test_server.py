@@ -3,17 +3,20 @@
 import json
 import signal
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import grpc
+import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from mcts_server import Client
-from mcts_server.errors import InputError, LimitError
-from mcts_server.service.messages import stubs
+from mcts_server import Client, limits
+from mcts_server.errors import Error, InputError, LimitError
+from mcts_server.service.messages import SERVICE, stubs
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import ServerError
 from mcts_server.v1.task_pb2 import RunTaskRequest
@@ -179,6 +182,82 @@ def test_the_server_is_not_healthy_until_it_has_warmed_up(tmp_path):
             process.send_signal(signal.SIGINT)
             process.communicate()
     assert process.returncode == 0
+
+
+def test_a_server_is_healthy_only_while_its_workers_can_warm_up(tmp_path):
+    broken, plugin = tmp_path / "broken", tmp_path / "frail.py"
+    plugin.write_text(
+        "import os\nfrom mcts_server import Task, hookimpl\n"
+        f"def warm(): assert not os.path.exists({str(broken)!r}), 'no luck'\n"
+        "@hookimpl\ndef mcts_tasks(): return {'frail': Task(object, print, warm_up=warm)}\n"
+    )
+    flags = f"--plugin={plugin}", "--tasks=frail"
+    with light_server(*flags) as server, Client(server.address) as client:
+        broken.touch()
+        with pytest.raises(ServerError, match="died"):
+            client.run("fault", kind="exit")
+        eventually(lambda: health(server.address) == "NOT_SERVING")
+        with grpc.insecure_channel(server.address) as channel:
+            assert counting(channel, 1).code() == grpc.StatusCode.UNAVAILABLE
+        with pytest.raises(Error, match=r"frail failed to warm up .*no luck"), light_server(*flags):
+            pass
+        broken.unlink()
+        eventually(lambda: health(server.address) == "SERVING")
+        assert client.run("count", iterations=2)["iterations"] == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a process in a native call")
+def test_a_worker_in_a_native_call_dies_with_the_front_process(tmp_path):
+    with light_server() as server, grpc.insecure_channel(server.address) as channel:
+        arguments = json.dumps({"kind": "native", "text": str(tmp_path / "begun")})
+        call = stubs(channel)["RunTask"].future(
+            RunTaskRequest(task="fault", arguments_json=arguments)
+        )
+        eventually((tmp_path / "begun").exists)
+        children = psutil.Process(server.process.pid).children()
+        server.process.kill()
+        assert call.code() == grpc.StatusCode.UNAVAILABLE
+        eventually(lambda: not any(map(is_alive, children)), seconds=10)
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_large_requests_wait_unread_and_their_memory_is_given_back():
+    body = RunTaskRequest(
+        task="count", arguments_json="{}".ljust(40 * 2**20), options={"iterations": 1}
+    )
+    with (
+        light_server() as server,
+        Client(server.address) as client,
+        ThreadPoolExecutor() as pool,
+        grpc.insecure_channel(server.address, [("grpc.enable_retries", 0)]) as channel,
+    ):
+        front, data = psutil.Process(server.process.pid), body.SerializeToString()
+        _, release = occupy(pool, client)
+        send = channel.unary_unary(f"/{SERVICE.full_name}/RunTask")
+        calls = [send.future(data) for _ in range(32)]  # 1,280 MiB
+        eventually(lambda: front.memory_info().rss > 600 * 2**20)
+        time.sleep(1)
+        assert front.memory_info().rss < limits.QUEUE_BYTES
+        release.set()
+        codes = {call.code() for call in calls}
+        assert (
+            grpc.StatusCode.OK in codes <= {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
+        )
+        eventually(lambda: front.memory_info().rss < 300 * 2**20)
+
+
+def test_callers_that_send_nothing_do_not_keep_others_out(small, client):
+    hold = threading.Event()
+    with grpc.insecure_channel(small.address) as channel:
+        silent = [stubs(channel)["WatchTask"](iter(hold.wait, True)) for _ in range(20)]
+        assert client.run("count", iterations=2, timeout=20)["iterations"] == 2
+        assert not any(call.done() for call in silent)
+        hold.set()
 
 
 @pytest.mark.parametrize(
