@@ -20,6 +20,7 @@ _WHOLE = {
     "threads": (1, limits.THREADS),
     "k": (1, 1_000_000),
     "prune": (1, _MOST_VISITS),
+    "lookahead": (1, _MOST_VISITS),
 }
 
 
@@ -37,9 +38,11 @@ class Options:
     k: int = 3  # states that a chance node of kspo draws
     prune: int | None = None  # keep only this many actions, those with the highest `prior`
     bias: float = 0.0  # weight of `prior` in selection
+    lookahead: int | None = None  # decisions to look ahead; it never ends an episode
+    stop_early: bool = False  # end the search once the choice is clear
 
     def __post_init__(self) -> None:
-        if self.algorithm not in ALGORITHMS:
+        if isinstance(self.algorithm, str) and self.algorithm not in ALGORITHMS:
             raise unknown("algorithm", self.algorithm, ALGORITHMS)
         for name, (low, high) in _WHOLE.items():
             value = getattr(self, name)
@@ -58,6 +61,8 @@ class Options:
             if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
                 raise InputError(f"{name} must be a finite number, not negative, not {value!r}")
             object.__setattr__(self, name, float(value))
+        if not isinstance(self.stop_early, bool):
+            raise InputError(f"stop_early must be true or false, not {self.stop_early!r}")
         if self.seconds == 0:
             raise InputError("seconds must be above 0")
 

@@ -43,6 +43,8 @@ _SEARCH: dict[str, tuple[Any, str]] = {
     "k": (WHOLE, "States that a chance node of kspo draws.  [default: 3]"),
     "prune": (WHOLE, "Keep only this many actions at a node: those with the highest prior."),
     "bias": (float, "Weight of the prior in selection.  [default: 0]"),
+    "lookahead": (WHOLE, "Decisions that the search looks ahead."),
+    "stop_early": (bool, "Stop before the budget is spent, once the choice is clear."),
 }
 
 
@@ -58,7 +60,8 @@ def search_options(callback: Callback) -> Callback:
     for name in reversed(names):
         kind, text = _SEARCH[name]
         metavar = "NAME" if name == "algorithm" else None
-        click.option(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=text)(gathered)
+        settings = {"is_flag": True, "default": None} if kind is bool else {"metavar": metavar}
+        click.option(f"--{name.replace('_', '-')}", type=kind, help=text, **settings)(gathered)
     return gathered
 
 

@@ -36,6 +36,8 @@ def to_options(message: Any) -> Options:
 
 
 def from_options(options: Options | None) -> Any:
+    if options and not isinstance(options.algorithm, str):
+        raise InputError("a server runs only the algorithms that have names")
     return options and work_pb2.Options(**vars(options))
 
 

@@ -19,28 +19,32 @@ class Document(_message.Message):
     def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class Options(_message.Message):
-    __slots__ = ["algorithm", "bias", "exploration", "iterations", "k", "max_nodes", "prune", "seconds", "seed", "threads"]
+    __slots__ = ["algorithm", "bias", "exploration", "iterations", "k", "lookahead", "max_nodes", "prune", "seconds", "seed", "stop_early", "threads"]
     ALGORITHM_FIELD_NUMBER: _ClassVar[int]
     BIAS_FIELD_NUMBER: _ClassVar[int]
     EXPLORATION_FIELD_NUMBER: _ClassVar[int]
     ITERATIONS_FIELD_NUMBER: _ClassVar[int]
     K_FIELD_NUMBER: _ClassVar[int]
+    LOOKAHEAD_FIELD_NUMBER: _ClassVar[int]
     MAX_NODES_FIELD_NUMBER: _ClassVar[int]
     PRUNE_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    STOP_EARLY_FIELD_NUMBER: _ClassVar[int]
     THREADS_FIELD_NUMBER: _ClassVar[int]
     algorithm: str
     bias: float
     exploration: float
     iterations: int
     k: int
+    lookahead: int
     max_nodes: int
     prune: int
     seconds: float
     seed: int
+    stop_early: bool
     threads: int
-    def __init__(self, algorithm: _Optional[str] = ..., iterations: _Optional[int] = ..., seconds: _Optional[float] = ..., max_nodes: _Optional[int] = ..., seed: _Optional[int] = ..., threads: _Optional[int] = ..., exploration: _Optional[float] = ..., k: _Optional[int] = ..., prune: _Optional[int] = ..., bias: _Optional[float] = ...) -> None: ...
+    def __init__(self, algorithm: _Optional[str] = ..., iterations: _Optional[int] = ..., seconds: _Optional[float] = ..., max_nodes: _Optional[int] = ..., seed: _Optional[int] = ..., threads: _Optional[int] = ..., exploration: _Optional[float] = ..., k: _Optional[int] = ..., prune: _Optional[int] = ..., bias: _Optional[float] = ..., lookahead: _Optional[int] = ..., stop_early: bool = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ["done", "fraction", "seconds", "seconds_left"]
