@@ -42,6 +42,7 @@ class Task:
     save: Callable[[Any, Result, Path], None] | None = None  # gives the command `--out`
     warm_up: Callable[[], object] | None = None  # compiles all that `run` may need, for a server
     outputs: tuple[str, ...] = ()  # the files that `save` writes, if `--out` is a folder
+    hidden: tuple[str, ...] = ()  # keys of the result that are for `save`, and not for `--json`
 
     @property
     def description(self) -> str:

@@ -84,7 +84,7 @@ def perform(
         _save(done, record, out)
     finally:
         if as_json or task.show is None:
-            print_json(done.result)
+            print_json({key: value for key, value in done.result.items() if key not in task.hidden})
         else:
             task.show(request, done.result)
 
