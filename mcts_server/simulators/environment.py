@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from mcts_server.errors import InputError
 from mcts_server.simulators.compiled import Compiled
 from mcts_server.simulators.compiled_kind import CompiledEnvironment
 from mcts_server.simulators.interface import Environment
@@ -21,7 +20,5 @@ def environment(simulator: Any, state: Any = None) -> Environment:
     if isinstance(simulator, Replay):
         return LentEnvironment(simulator)
     if not hasattr(simulator, "initial_state") and is_restartable(simulator):
-        raise InputError(
-            f"{simulator!r} can only be restarted, so give it as Replay(simulator, seed, history)"
-        )
+        return LentEnvironment(Replay(simulator, 0), given=False)
     return PythonEnvironment(simulator, state)

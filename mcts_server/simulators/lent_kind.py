@@ -23,7 +23,7 @@ from mcts_server.simulators.interface import (
 from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.leaks import REDRAW, find_leaks
 from mcts_server.simulators.lent.local import lender_of
-from mcts_server.simulators.lent.present import Present
+from mcts_server.simulators.lent.present import FUTURES, Present, mode_of
 from mcts_server.simulators.lent.protocol import SEEDS, Entry, Job, Lender, Trajectory
 from mcts_server.simulators.lent.rollout import never_ends
 from mcts_server.simulators.lent.values import default_index, index_of, per_player, to_json
@@ -43,15 +43,19 @@ class Point:
 
 
 class LentEnvironment(Environment):
-    """A `Replay`. Its simulator is run by `lender`, if one is given, and may then be None."""
+    """A `Replay`. Its simulator is run by `lender`, if there is one, and may then be None.
 
-    def __init__(self, replay: Replay, lender: Lender | None = None) -> None:
+    Unless the replay's point is `given` by the caller, it serves only to read the traits.
+    """
+
+    def __init__(self, replay: Replay, lender: Lender | None = None, given: bool = True) -> None:
         self.lender, self.decisions = lender or lender_of(replay), replay.decisions
         self._replay = replay
         opening = self.lender.open(int(replay.seed), replay.history)
         self._steps = opening.steps  # that no search has yet counted as its own
         turn = opening.present
-        self.given_state = Point(int(replay.seed), tuple(replay.history), turn)
+        self.given_state = Point(int(replay.seed), tuple(replay.history), turn) if given else None
+        self.futures = FUTURES[mode_of(opening, replay.hindsight)]
         self._reseeds, self.fixed_horizon = opening.reseeds, opening.fixed_horizon
         traits = Traits(
             players=opening.players,
@@ -72,6 +76,11 @@ class LentEnvironment(Environment):
     def present(self, worlds: Sequence[Point] = ()) -> Present:
         """The run opened at one of `worlds`, or at the replay's own point, for a search."""
         point, replay = worlds[0] if worlds else self.given_state, self._replay
+        if point is None:
+            raise InputError(
+                f"{self.simulator!r} can only be restarted, so a search needs the point to start "
+                "from: give it Replay(simulator, seed, history)"
+            )
         present = Present(
             self.lender, point.seed, point.history, replay.hindsight, replay.lookahead_time
         )
@@ -79,9 +88,8 @@ class LentEnvironment(Environment):
         return present
 
     def put_back(self) -> int:
-        if self.simulator is None:
+        if self.simulator is None or (point := self.given_state) is None:
             return 0
-        point = self.given_state
         return self.lender.open(point.seed, point.history).steps + self.lender.put_back()
 
     def leak(self) -> str | None:
@@ -109,7 +117,7 @@ class LentEnvironment(Environment):
         return default if takes_state else found
 
     def initial_state(self, rng: Random) -> Point:
-        return self._open(rng.randrange(SEEDS), ())
+        return self.point(rng.randrange(SEEDS), ())
 
     def earned_at_start(self, state: Point) -> tuple[float, ...]:
         return tuple(per_player(0 if state.history else state.turn.reward, self.traits.players))
@@ -124,10 +132,11 @@ class LentEnvironment(Environment):
         self, state: Point, action: Any, rng: Random | None
     ) -> tuple[Point, tuple[float, ...]]:
         """The run goes on as its own seed has it, so `rng` is not used."""
-        after = self._open(state.seed, (*state.history, action))
+        after = self.point(state.seed, (*state.history, action))
         return after, tuple(per_player(after.turn.reward, self.traits.players))
 
-    def _open(self, seed: int, history: tuple[Any, ...]) -> Point:
+    def point(self, seed: int, history: tuple[Any, ...] = ()) -> Point:
+        """The state that a seed and some decisions reach."""
         opening = self.lender.open(seed, history)
         self._steps += opening.steps
         return Point(seed, history, opening.present)
@@ -227,7 +236,7 @@ class LentRuns:
         if self._point is None or self._present is None:
             runs = [self._from_start(*each) for each in asked]
         else:
-            self._environment._open(self._point.seed, self._point.history)
+            self._environment.point(self._point.seed, self._point.history)
             runs = self._from(self._present, asked)
         reports = [run.measures or {} for run in runs] if measures else []
         names = dict.fromkeys(name for report in reports for name in report)

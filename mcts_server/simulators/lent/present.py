@@ -13,10 +13,16 @@ from mcts_server.simulators.lent.protocol import (
     SEEDS,
     Job,
     Lender,
+    Opening,
     Trajectory,
 )
 
-_FUTURES = {RESEED: "reseeded", MATCH: "matching seeds", SAME: "hindsight"}
+FUTURES = {RESEED: "reseeded", MATCH: "matching seeds", SAME: "hindsight"}
+
+
+def mode_of(opening: Opening, hindsight: bool) -> int:
+    """How futures are to be drawn."""
+    return SAME if hindsight else RESEED if opening.reseeds else MATCH
 
 
 class Present:
@@ -33,8 +39,8 @@ class Present:
         self.lender, self.opening = lender, lender.open(seed, history)
         self.turn = self.opening.present
         self.steps = self.opening.steps  # all that the simulator has been asked for
-        self._mode = SAME if hindsight else RESEED if self.opening.reseeds else MATCH
-        self.futures, self.reseeds = _FUTURES[self._mode], self._mode == RESEED
+        self._mode = mode_of(self.opening, hindsight)
+        self.futures, self.reseeds = FUTURES[self._mode], self._mode == RESEED
         self._duration = lookahead_time or 0.0
         self._matches: dict[int, int] = {}  # from the first seed tried to the one that matched
         self._blind = self._mode == MATCH and len(history) > 0 and not self.opening.observed
