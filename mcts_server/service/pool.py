@@ -163,10 +163,10 @@ class Pool:
         for worker in self._workers:
             worker.process.join()
 
-    async def receive(self, context: Any, seconds: float | None) -> bytes:
+    async def receive(self, context: Any, streaming: bool) -> bytes:
         """A call's first message. A call for which there is no place is refused unread."""
         self._require_place(self.intake.unread)
-        return await self.intake.read(context, seconds)
+        return await self.intake.read(context, streaming)
 
     def submit(self, start: Start) -> Ticket:
         """Begin a call, or queue it. The ticket must be handed back to `dismiss`."""

@@ -42,7 +42,6 @@ _OPTIONS = {
     "grpc.http2.min_ping_interval_without_data_ms": 5_000,
 }
 _PATROL_SECONDS = 0.05
-_OPENING_SECONDS = 120  # for the first message of a stream to arrive
 _LAST_WORDS_SECONDS = 2  # for halted calls to send their best answers
 
 
@@ -202,7 +201,7 @@ class _Front:
         try:
             if self._signals:
                 raise ServerError("the server is shutting down", "UNAVAILABLE")
-            message = await pool.receive(context, _OPENING_SECONDS if streaming else None)
+            message = await pool.receive(context, streaming)
             ticket = pool.submit(Start(method, request_id, context.time_remaining(), message))
             size = len(message)
             del message  # it is freed as soon as a worker has it

@@ -242,8 +242,9 @@ def test_large_requests_wait_unread_and_their_memory_is_given_back():
         calls = [send.future(data) for _ in range(32)]  # 1,280 MiB
         eventually(lambda: front.memory_info().rss > 600 * 2**20)
         time.sleep(1)
-        assert front.memory_info().rss < limits.QUEUE_BYTES
+        held = front.memory_info().rss
         release.set()
+        assert held < limits.QUEUE_BYTES
         codes = {call.code() for call in calls}
         assert (
             grpc.StatusCode.OK in codes <= {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
