@@ -1,0 +1,1 @@
+"""The search of wide joint actions, beside other methods."""

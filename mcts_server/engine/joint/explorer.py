@@ -1,0 +1,120 @@
+"""Improving one plan: try variants of it, fit a model to their returns, and move by that model."""
+
+import numpy as np
+
+from mcts_server.engine.joint.choices import Choices
+from mcts_server.engine.joint.effects import Effects
+from mcts_server.engine.joint.pairs import MOST_WATCHED, Pairs
+from mcts_server.engine.joint.race import Work
+from mcts_server.engine.joint.variants import BLOCK, Variants
+
+_MOST_PAIRS = 32
+_WILD = 4
+_SWEEPS = 2  # in a round: variants that give one order to every part that can take it
+
+
+class Explorer:
+    """`plan` is the best by the model, and `numbers` are the actions that it comes to."""
+
+    def __init__(self, choices: Choices, rng: np.random.Generator) -> None:
+        self._choices, self._rng = choices, rng
+        self._variants = Variants(rng)
+        self._pairs: Pairs | None = None
+        self._runs = self._pairs_began = self._sweeps = 0
+        self.effects = Effects(choices, rng)
+        self.visits = np.zeros(0, np.int64)  # [choice] the runs that had it
+        self.outlier: np.ndarray | None = None  # a variant that did better than `plan` should
+        self.plan = choices.script.copy()
+        self.numbers = choices.number[choices.meaning[self.plan]]
+        if not choices.scripted:
+            self.move_to(self.effects.improved(self.plan))
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether every choice has had its runs, and none is at all likely to be an improvement."""
+        if self._runs < 2 * len(self._choices):
+            return False
+        return self.effects.regression.flat or bool(self._scores().max() < -2)
+
+    def move_to(self, plan: np.ndarray) -> None:
+        """Go on from `plan`."""
+        plan = self._choices.padded(plan)
+        if len(self._choices.open) < len(self._choices) or not np.array_equal(plan, self.plan):
+            self.numbers = self._choices.settle(plan, self._runs)
+        self.plan = self._choices.padded(plan)
+        self.effects.update()
+
+    def explore(self, runs: int, leader: np.ndarray) -> Work:
+        """One round of about this many runs. One is of `leader`, to keep the model true of it."""
+        choices, effects, plan = self._choices, self.effects, self.plan
+        if (
+            runs >= 4 * BLOCK
+            and self._runs > 2 * len(choices)
+            and len(effects.pairs) < _MOST_PAIRS
+            and _WILD
+        ):
+            yield from self._look_for_pairs(runs // (_WILD * BLOCK) or 1)
+        scores = self._scores()
+        variants, opens = self._variants.draw(plan, choices.part, scores, runs)
+        leaps = [choices.padded(leader), *self._leaps(scores)]
+        variants = np.vstack([variants, *(leap for leap in leaps if np.any(leap != plan))])
+        opens = np.append(opens, np.zeros(len(variants) - len(opens), bool))
+        block = opens.cumsum() - 1
+        returns = yield self._ask(variants, block)
+
+        fit = effects.regression
+        rows = effects.rows(plan, variants)._replace(
+            opens=opens, gains=returns - returns[opens][block]
+        )
+        self._variants.learn(rows.changes, rows.gains - fit.predict(rows))
+        fit.learn(rows, self._variants.power)
+        better, best = effects.improved(plan), rows.gains.argmax()
+        stands_out = rows.gains[best] > max(effects.gain(plan, better), 1e-6 * fit.unit)
+        self.outlier = variants[best] if stands_out else None
+        if runs >= 2 * BLOCK:
+            anything = choices.put(plan, self._rng.permutation(len(choices)))
+            choices.scout(anything, self._runs)
+        self.move_to(better)
+
+    def _scores(self) -> np.ndarray:
+        """Each choice's gain over the plan's, in standard deviations; -inf if it is no change."""
+        gains, variances = self.effects.gaps(self.plan)
+        changes = self._choices.open & (variances > 0)
+        return np.divide(gains, np.sqrt(variances), np.full(len(gains), -np.inf), where=changes)
+
+    def _leaps(self, scores: np.ndarray) -> list[np.ndarray]:
+        """Variants that single changes would not lead to: known pairs, and one order for all."""
+        choices = self._choices
+        groups = [np.array(pair) for *pair, _ in self.effects.pairs]
+        broad = np.flatnonzero(self.effects.reach >= max(3, len(self.plan) / 3))
+        for _ in range(min(_SWEEPS, len(broad))):
+            field, self._sweeps = broad[self._sweeps % len(broad)], self._sweeps + 1
+            offered = choices.open & (choices.fields[choices.meaning] == field).any(1)
+            done = np.isin(choices.part, choices.part[self.plan[offered[self.plan]]])
+            members = np.flatnonzero(offered & ~done)
+            groups.append(members[np.argsort(scores[members], kind="stable")])
+        return [choices.put(self.plan, group) for group in groups]
+
+    def _look_for_pairs(self, blocks: int) -> Work:
+        choices, effects, pairs = self._choices, self.effects, self._pairs
+        eligible = np.union1d(
+            choices.script, np.setdiff1d(choices.meaning, choices.meaning[choices.script])
+        )
+        if not pairs or (len(pairs) < len(eligible) and self._runs > 4 * self._pairs_began):
+            watched = self._rng.permutation(eligible)[:MOST_WATCHED]
+            pairs = self._pairs = Pairs(watched, choices.part)
+            self._pairs_began = self._runs
+        variants = pairs.draw(self.plan, blocks * BLOCK, self._rng)
+        returns = yield self._ask(variants, np.arange(blocks).repeat(BLOCK))
+        errors = returns - effects.regression.predict(effects.rows(self.plan, variants))
+        errors = errors.reshape(blocks, BLOCK)
+        if found := pairs.learn((errors - errors.mean(1, keepdims=True)).ravel()):
+            effects.add_pair(*found)
+
+    def _ask(self, variants: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A request for a run of each variant, with a new seed for each block."""
+        visits = np.bincount(variants.ravel(), minlength=len(self._choices))
+        visits[: len(self.visits)] += self.visits
+        self.visits, self._runs = visits, self._runs + len(variants)
+        seeds = self._rng.integers(2**63, size=block[-1] + 1)
+        return seeds[block], self._choices.number[variants]

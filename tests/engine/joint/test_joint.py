@@ -1,0 +1,257 @@
+import itertools
+import math
+from random import Random
+
+import numpy as np
+import pytest
+
+from mcts_server.engine.joint import JointSearch, is_wide
+from mcts_server.options import Options
+from mcts_server.simulators.environment import environment
+
+
+class Team:
+    """Each unit takes one of `width` orders, and then `score(orders, rng)` is paid."""
+
+    def __init__(self, units, width, score):
+        self.units, self.width, self.score = units, width, score
+
+    def initial_state(self, rng):
+        return ()
+
+    def actions(self, orders):
+        return range(self.width if len(orders) < self.units else 0)
+
+    def pending(self, orders):
+        return 0 < len(orders) < self.units
+
+    def step(self, orders, action, rng):
+        orders = (*orders, action)
+        return orders, self.score(orders, rng) if len(orders) == self.units else 0.0
+
+
+class Scripted(Team):
+    def default_action(self, orders, rng):
+        return 0
+
+
+def additive(table, noise=0.0):
+    """Effects add up, and every change of orders draws the noise afresh."""
+
+    def score(orders, rng):
+        error = Random(hash((orders, rng.random()))).gauss(0, noise) if noise else 0.0
+        return math.fsum(row[order] for row, order in zip(table, orders, strict=True)) + error
+
+    return score
+
+
+def effects(units, width, seed=0):
+    return np.random.default_rng(seed).normal(size=(units, width))
+
+
+def decide(simulator, iterations, seed=1, **options):
+    search = JointSearch(environment(simulator), [], Options(seed=seed, **options))
+    search.advance(iterations)
+    return search.answer()
+
+
+def share_of_gain(table, action):
+    return (table[np.arange(len(table)), action] - table[:, 0]).sum() / (
+        table.max(1) - table[:, 0]
+    ).sum()
+
+
+def test_only_many_combinations_of_several_parts_are_wide():
+    def wide(units, width):
+        return is_wide(environment(Team(units, width, lambda *_: 0)), [], 1)
+
+    assert wide(5, 4)
+    assert not wide(2, 4)
+    assert not wide(1, 1000)
+
+
+@pytest.mark.parametrize("kind", [Team, Scripted])
+def test_a_sum_without_noise_is_solved(kind):
+    table = effects(12, 4)
+    assert decide(kind(12, 4, additive(table)), 600).action == tuple(table.argmax(1))
+
+
+def test_the_last_units_gain_as_much_as_the_first():
+    table = np.tile(effects(12, 4), (2, 1))
+    answers = [decide(Scripted(24, 4, additive(table, 2.0)), 500, seed).action for seed in range(4)]
+    first = np.mean([share_of_gain(table[:12], action[:12]) for action in answers])
+    last = np.mean([share_of_gain(table[12:], action[12:]) for action in answers])
+    assert min(first, last) > 0.8
+
+
+@pytest.mark.parametrize("iterations", [1, 2, 15, 40, 200])
+def test_the_best_script_is_kept_under_noise(iterations):
+    table = -np.sort(effects(12, 4))
+    team = Scripted(12, 4, additive(table, 3.0))
+    actions = [decide(team, iterations, seed).action for seed in range(12)]
+    losses = [(table[:, 0] - table[np.arange(12), action]).sum() for action in actions]
+    assert np.mean(losses) < 0.3  # a tenth of one run's noise, and a fortieth of random orders'
+
+
+def test_two_choices_that_pay_only_together_are_found():
+    def score(orders, rng):
+        return 5.0 * (orders[2] == 1 and orders[9] == 3) - sum(map(bool, orders))
+
+    for seed in range(3):
+        action = decide(Scripted(12, 4, score), 2000, seed).action
+        assert action == (0, 0, 1, 0, 0, 0, 0, 0, 0, 3, 0, 0)
+
+
+def test_an_order_that_pays_only_if_all_take_it_is_found_at_once():
+    def score(orders, rng):
+        return 30.0 if set(orders) == {2} else -sum(map(bool, orders))
+
+    assert decide(Scripted(20, 3, score), 60).action == (2,) * 20
+
+
+def test_evidence_is_pooled_among_a_thousand_units():
+    class Army(Scripted):
+        def actions(self, orders):
+            kinds = ("hold", "advance", "withdraw") if len(orders) < self.units else ()
+            return [(len(orders), kind) for kind in kinds]
+
+        def default_action(self, orders, rng):
+            return len(orders), "hold"
+
+    def score(orders, rng):
+        return sum({"hold": 0, "advance": -1, "withdraw": 1}[kind] for _, kind in orders)
+
+    assert decide(Army(1000, 3, score), 30).options[0].mean > 900
+
+
+def test_targets_that_only_one_unit_may_take_are_assigned_legally_and_well():
+    class Exclusive(Team):
+        def actions(self, orders):
+            return [t for t in range(self.width) if t not in orders and len(orders) < self.units]
+
+        def default_action(self, orders, rng):
+            return self.actions(orders)[0]
+
+    table = effects(6, 7)
+    score = additive(table)
+    totals = sorted(score(orders, None) for orders in itertools.permutations(range(7), 6))
+    action = decide(Exclusive(6, 7, score), 1500).action
+    assert len(set(action)) == 6
+    assert score(action, None) >= totals[-5]
+
+
+def test_a_part_may_open_further_parts():
+    class Errands(Team):
+        """Five units rest; the last may instead go, and then must say where."""
+
+        def actions(self, orders):
+            if len(orders) == 6 and orders[-1] == "go":
+                return ["swamp", "road", "hill"]
+            return ["rest", "dig", "go"] if len(orders) < 6 else []
+
+        def pending(self, orders):
+            return bool(orders and self.actions(orders))
+
+        def step(self, orders, action, rng):
+            return (*orders, action), {"rest": 0, "hill": 4, "road": 0}.get(action, -1)
+
+        def default_action(self, orders, rng):
+            return self.actions(orders)[0]
+
+    assert decide(Errands(6, 3, None), 1500).action == (*["rest"] * 5, "go", "hill")
+
+
+def test_the_mover_is_served_whichever_player_that_is():
+    class Second(Scripted):
+        def player(self, orders):
+            return 1
+
+        def step(self, orders, action, rng):
+            orders, reward = super().step(orders, action, rng)
+            return orders, (-reward, reward)
+
+    table = effects(8, 3)
+    answer = decide(Second(8, 3, additive(table)), 300)
+    assert answer.action == tuple(table.argmax(1))
+    assert answer.options[0].mean == pytest.approx(table.max(1).sum())
+
+
+def test_a_script_that_sees_the_hidden_state_lends_the_answer_nothing():
+    class Guess(Team):
+        def initial_state(self, rng):
+            return (int(rng.random() < 0.8),)
+
+        def observe(self, state, player):
+            return state[1:]
+
+        def pending(self, state):
+            return 1 < len(state) < self.units
+
+        def default_action(self, state, rng):
+            return state[0]
+
+    answer = decide(Guess(9, 2, lambda state, rng: state[1:].count(state[0])), 2000)
+    assert answer.action == (1,) * 8
+    assert abs(answer.options[0].mean - 6.4) < 3 * answer.options[0].stderr
+
+
+def test_priors_guide_the_first_guess_and_prune_keeps_to_them():
+    table = effects(10, 6)
+
+    class Advised(Team):
+        def prior(self, orders, action):
+            return -action
+
+    team = Advised(10, 6, additive(table))
+    assert decide(team, 1).action == (0,) * 10
+    assert decide(team, 400, prune=2).action == tuple(table[:, :2].argmax(1))
+
+
+def test_a_part_with_many_actions_is_widened_to_all():
+    team = Scripted(2, 100, lambda orders, rng: (orders[0] == 77) + (orders[1] == 31))
+    assert decide(team, 3000).action == (77, 31)
+
+
+def test_slicing_and_units_change_nothing():
+    table = effects(10, 4)
+    whole = decide(Scripted(10, 4, additive(table, 1.0)), 500)
+    search = JointSearch(environment(Scripted(10, 4, additive(table, 1.0))), [], Options(seed=1))
+    for size in itertools.islice(itertools.cycle([1, 7, 0, 17]), 80):
+        search.advance(size)
+        search.answer()
+    assert (search.iterations, search.answer()) == (500, whole)
+    for scale in (1e-9, 1e12):
+        score = additive(table * scale, scale)
+        scaled = decide(Scripted(10, 4, lambda *run: score(*run) + 50 * scale), 500)  # noqa: B023
+        assert scaled.action == whole.action
+        assert scaled.options[0].stderr == pytest.approx(whole.options[0].stderr * scale)
+
+
+def test_means_are_within_their_standard_errors_of_the_truth():
+    scores = []
+    for seed in range(30):
+        table = effects(6, 3, seed)
+        chosen = decide(Scripted(6, 3, additive(table, 2.0)), 250, seed).options[0]
+        scores.append((chosen.mean - additive(table)(chosen.action, None)) / chosen.stderr)
+    assert abs(np.mean(scores)) < 0.6
+    assert 0.6 < np.std(scores) < 1.4
+
+
+def test_each_part_lists_its_chosen_action_first_and_what_the_others_would_cost():
+    table = effects(6, 3)
+    answer = decide(Scripted(6, 3, additive(table)), 400)
+    assert answer.options[1].action == (0,) * 6
+    for row, chosen, options in zip(table, answer.action, answer.parts, strict=True):
+        assert [option.action for option in options] == row.argsort()[::-1].tolist()
+        for option in options:
+            cost = row[chosen] - row[option.action]
+            assert options[0].mean - option.mean == pytest.approx(cost, abs=0.1)
+
+
+@pytest.mark.parametrize("table", [np.zeros((6, 3)), np.tile([0.0, 1.0, -1.0], (6, 1))])
+def test_it_can_stop_early(table):
+    team = Scripted(6, 3, additive(table))
+    search = JointSearch(environment(team), [], Options(seed=1, stop_early=True))
+    search.advance(5000)
+    assert search.iterations < 200
+    assert search.answer().action == tuple(table.argmax(1))
