@@ -9,15 +9,11 @@ import numpy as np
 from matplotlib.transforms import ScaledTranslation
 
 from mcts_server.analysis.reports.page import COLOURS
+from mcts_server.analysis.reports.words import clipped
 from mcts_server.statistics import Estimate
 
 _MARKERS = "osD^v<>"
 _DENSE = 300  # more marks than this are drawn as an image, to keep the page small
-
-
-def clipped(text: str, length: int = 40) -> str:
-    """Text short enough for a figure. Tables have it whole."""
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def commonest(names: Sequence[str]) -> list[str]:

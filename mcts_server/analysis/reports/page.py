@@ -18,7 +18,7 @@ import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from mcts_server.analysis.reports.report import clock
+from mcts_server.analysis.reports.words import clock
 from mcts_server.files import write_atomically
 
 if TYPE_CHECKING:

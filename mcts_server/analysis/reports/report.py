@@ -21,11 +21,3 @@ class Report:
     def save(self, path: str | Path) -> None:
         """Write the page to a file."""
         self.page().save(path)
-
-
-def clock(seconds: float) -> str:
-    """A time in a run, as people say it."""
-    if abs(seconds) < 10:
-        return f"{seconds:.2g} s"
-    whole = round(seconds)
-    return f"{whole} s" if whole < 600 else f"{whole // 60} min {whole % 60} s"

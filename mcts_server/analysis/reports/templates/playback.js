@@ -5,8 +5,8 @@ const PLAYING_SECONDS = 20; // for a whole run
 const RECENT = 1 / 30; // the share of a run for which a shot stays bright
 
 function clock(seconds) {
-  const whole = Math.round(seconds);
-  return whole < 600 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  const whole = Math.round(seconds), rest = whole % 60 ? ` ${whole % 60} s` : "";
+  return whole < 120 ? `${whole} s` : `${Math.floor(whole / 60)} min${rest}`;
 }
 
 // Each side's strength over time. Returns a function that moves the cursor.

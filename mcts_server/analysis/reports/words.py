@@ -1,0 +1,86 @@
+"""Times, measures and their differences, as people say them."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from mcts_server.statistics import Estimate
+
+# What a commander asks first, each with the sign of a change for the better.
+MAIN_MEASURES = {"objective_taken": 1, "own_losses": -1, "enemy_losses": 1}
+_SHARES = ("objective_taken",)
+_LABELS = {
+    "first_contact": "first contact (s)",
+    "length": "length of the battle (s)",
+    "objective_time": "objective taken at (s)",
+}
+_MOST_IN_WORDS = 3
+
+
+def clock(seconds: float) -> str:
+    """A time in a run."""
+    if abs(seconds) < 9.95:
+        return f"{seconds:.2g} s"
+    minutes, rest = divmod(whole := round(seconds), 60)
+    return f"{whole} s" if whole < 120 else f"{minutes} min" + (f" {rest} s" if rest else "")
+
+
+def clipped(text: str, length: int = 40) -> str:
+    """Text short enough for a figure or a headline. Tables have it whole."""
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def capitalised(text: str) -> str:
+    """With a capital first, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def listed(phrases: Sequence[str]) -> str:
+    """Such as `a, b and c`."""
+    return " and ".join(filter(None, (", ".join(phrases[:-1]), *phrases[-1:])))
+
+
+def label(measure: str) -> str:
+    """Such as `own losses: tank`, for `own_losses.tank`."""
+    name, _, kind = measure.partition(".")
+    return _LABELS.get(name, name.replace("_", " ")) + (kind and f": {kind}")
+
+
+def amount(measure: str, value: float) -> str:
+    """A value of a measure, to about three figures."""
+    if measure in _SHARES:
+        return f"{value:.0%}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def interval(measure: str, found: Estimate, sign: str = "") -> str:
+    """An estimate of a measure, or with the `sign` + of a difference in it."""
+    if measure not in _SHARES or not math.isfinite(found.margin):
+        return format(found, sign)
+    mean, low, high = (f"{100 * x:{sign}z.0f}" for x in (found.mean, found.low, found.high))
+    return f"{mean} points ({low} to {high})" if sign else f"{mean}% ({low} to {high})"
+
+
+def main_measures(names: Mapping[str, object]) -> list[str]:
+    """Those of a battle, or else all that are not part of another."""
+    return [name for name in MAIN_MEASURES if name in names] or [n for n in names if "." not in n]
+
+
+def in_words(differences: Mapping[str, Estimate]) -> str:
+    """The clear differences, such as `1.2 fewer own losses, but 0.8 fewer enemy losses`."""
+    clear = [name for name in main_measures(differences) if differences[name].clear]
+    gains: list[str] = []
+    costs: list[str] = []
+    for name in clear[:_MOST_IN_WORDS]:
+        change = differences[name].mean
+        (costs if change * MAIN_MEASURES.get(name, 0) < 0 else gains).append(_change(name, change))
+    return ", but ".join(listed(phrases) for phrases in (gains, costs) if phrases)
+
+
+def _change(measure: str, change: float) -> str:
+    size = f"{abs(change):,.0f}" if abs(change) >= 10 else f"{abs(change):#.2g}"
+    if measure == "objective_taken":
+        points = f"{100 * abs(change):.{0 if abs(change) >= 0.01 else 1}f}"
+        return f"{points} points {'more' if change > 0 else 'less'} chance of taking the objective"
+    if measure in MAIN_MEASURES:
+        return f"{size} {'more' if change > 0 else 'fewer'} {label(measure)}"
+    return f"{clipped(label(measure))} {'up' if change > 0 else 'down'} by {size}"
