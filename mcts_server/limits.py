@@ -42,6 +42,8 @@ TERRAIN_CELLS = 25_000_000  # in a grid of heights
 GROUND_AREAS = 1_000  # of cover, concealment or going, in a scenario
 GROUND_CORNERS = 10_000  # of those areas together
 ELEMENTS = 100_000  # in one entity
+ORDERED = 1_000_000  # entities that a file of orders names, each group counted by its members
+EXCEPTIONS = 1_000_000  # pairs of entities whose hostility differs from that of their sides
 ENGAGED_ENTITIES = 2_000  # on the two sides of an engagement that is simulated or searched
 ENGAGED_ORDERS = 4_000_000  # weapons of all entities × enemies, in such an engagement
 

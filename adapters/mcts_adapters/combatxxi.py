@@ -5,19 +5,28 @@ from collections.abc import Sequence
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from mcts_adapters.dialects import centre, left_out, read_box, read_route
+from mcts_adapters.dialects import centre, read_box, read_ground, read_posture, read_route
 from mcts_server.scenario import (
+    ORDER_KINDS,
     Entity,
     Fields,
     Order,
+    Orders,
     Scenario,
     Side,
     WeaponsTable,
+    left_out,
     listed,
     local_name,
+    order_from,
+    read_symbol,
+    write_order,
 )
 
 _NEUTRAL = "Neutral"
+_TAGS = {kind: kind.title().replace("_", "") for kind in ORDER_KINDS} | {"attack": "Engage"}
+
+order_kinds = ORDER_KINDS
 
 
 def recognises(root: Element) -> bool:
@@ -50,7 +59,10 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
         entities.append(_entity(row, own, table, ids, commanded))
     for row in contacts:
         entities.append(_entity(row, row.choice("affiliation", affiliations, enemy), table, ids))
-    sides = [Side(own), Side(enemy)]
+    sides = [
+        Side(own, breakpoint=view.number("breakpoint", None, 0, 1)),
+        Side(enemy, breakpoint=view.number("enemyBreakpoint", None, 0, 1)),
+    ]
     if any(entity.side == _NEUTRAL for entity in entities):
         sides.append(Side(_NEUTRAL, ()))
 
@@ -69,10 +81,11 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     }
     notes = [f"{note}: {listed(names)}." for note, names in subjects.items() if names]
     time, stop_time = view.number("time", 0.0, 0), view.number("stopTime", None, 0)
+    ground = read_ground(view, {name.casefold(): name for name in (own, enemy)})
     notes += left_out(view.unread())
     with view:
         used = None if tables else table.name
-        return Scenario(entities, sides, time, stop_time, notes, weapons_table=used)
+        return Scenario(entities, sides, time, stop_time, notes, weapons_table=used, **ground)
 
 
 def _entity(
@@ -80,8 +93,9 @@ def _entity(
 ) -> Entity:
     """A friend, which is `commanded` or not, or else a contact."""
     with row:
-        name = row.text("type", "")
-        kind = table.find(name, symbol=row.text("symbol", ""), default=not name)
+        name, code = row.text("type", ""), row.text("symbol", "")
+        kind, symbol = table.find(name, symbol=code, default=not name), read_symbol(code)
+        strength = row.count("strength", table.elements(symbol.fighting_echelon))
         contact, box = commanded is None, read_box(row.rows("Box"))
         suspected = contact and "x" not in row and "y" not in row
         x, y = centre(box) if suspected and box else (row.number("x"), row.number("y"))
@@ -93,22 +107,35 @@ def _entity(
             name=row.text("name", ""),
             value=row.number("value", kind.value, 0),
             speed=row.number("maxSpeed", kind.speed, 0),
-            weapons=table.carried(row) or kind.weapons,
+            weapons=table.carried(row) or (() if symbol.dummy else kind.weapons),
             route=read_route(row.rows("Waypoint")),
             box=box,
             detected=not suspected if contact else row.flag("detected", None),
             position_error=row.number("error", 0.0, 0) if contact else 0.0,
-            alive=row.flag("alive", True),
+            alive=row.flag("alive", not symbol.destroyed) and strength > 0,
             target=row.choice("target", ids, None),
             takes_orders=commanded is not False,
+            strength=max(strength, 1),
+            symbol=code or kind.symbol,
+            located=not suspected,
+            **read_posture(row),
         )
 
 
 def write(scenario: Scenario, orders: Sequence[Order]) -> Element:
     root = etree.Element("CombatXXIOrders", time=repr(scenario.time))
-    for unit, target, weapon in orders:
-        if target is None:
-            etree.SubElement(root, "Hold", entity=unit)
-        else:
-            etree.SubElement(root, "Engage", entity=unit, target=target, weapon=weapon or "")
+    for order in orders:
+        write_order(etree.SubElement(root, _TAGS[order.kind], entity=order.unit), order, scenario)
     return root
+
+
+def read_orders(root: Element, scenario: Scenario) -> Orders | None:
+    if local_name(root).lower() != "combatxxiorders":
+        return None
+    document = Fields(root)
+    document.text("time", "")
+    rows = [(row, kind) for kind, tag in _TAGS.items() for row in document.rows(tag)]
+    rows.sort(key=lambda pair: pair[0].line)
+    orders = Orders(order_from(row, row.text("entity"), kind, scenario) for row, kind in rows)
+    document.refuse_unread("an order")
+    return orders

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
-from mcts_adapters.dialects import centre, left_out, read_box, read_route
+from mcts_adapters.dialects import centre, read_box, read_ground, read_posture, read_route
+from mcts_adapters.jdafs_writing import dump as dump
 from mcts_server import LimitError, limits
 from mcts_server.scenario import (
     ORDER_KINDS,
@@ -19,6 +19,7 @@ from mcts_server.scenario import (
     Side,
     Weapon,
     WeaponsTable,
+    left_out,
     listed,
     local_name,
     plain_orders,
@@ -46,6 +47,13 @@ def _tables(root: Element) -> Element:
     return next(root.iterchildren("{*}dataroot"), root) if local_name(root) == "root" else root
 
 
+class _Platform(NamedTuple):
+    name: str
+    value: float
+    altitude: float
+    symbol: str
+
+
 @dataclass(slots=True)
 class _Mover:
     entity: Entity
@@ -66,9 +74,7 @@ class _Database:
         self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)  # note -> its subjects
         self.sides = self._table("Side", "name", self._side)
         self.open_sides = not self.sides
-        self.platforms = self._table(
-            "PlatformType", "name", lambda row, name: (name, self._assume(row, name, "value", 1.0))
-        )
+        self.platforms = self._table("PlatformType", "name", self._platform)
         self.sensors = self._table("SensorType", "name", lambda r, _: r.number("maxRange", low=0))
         self.munitions = self._table("MunitionType", "munition", self._munition)
         self._add_kill_probabilities()
@@ -84,10 +90,11 @@ class _Database:
             raise self.tables.error("there is no Mover directly inside it, so it is not a scenario")
         entities = self._expand(self._table("Mover", "name", self._mover))
         time, stop_time = self._clock("time") or 0.0, self._clock("stopTime")
+        ground = read_ground(self.tables, {key: side.name for key, side in self.sides.items()})
         self.tables.text("generated", "")  # Access's own
         notes = [f"{note}: {listed(subjects)}." for note, subjects in self.notes.items()]
         notes += left_out(self.tables.unread())
-        return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes)
+        return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes, **ground)
 
     def _clock(self, name: str) -> float | None:
         found = None
@@ -128,10 +135,15 @@ class _Database:
         if neutral is None and name.casefold() == "neutral":
             neutral = True
             self.notes["Taken to be neutral, from its name"][name] = None
-        return Side(name, () if neutral else None)
+        return Side(name, () if neutral else None, row.number("breakpoint", None, 0, 1))
+
+    def _platform(self, row: Fields, name: str) -> _Platform:
+        value = self._assume(row, name, "value", 1.0)
+        return _Platform(name, value, row.number("altitude", 0.0, 0), row.text("symbol", ""))
 
     def _munition(self, row: Fields, name: str) -> Weapon:
         reach = row.number("maxRange", low=0)
+        least, radius = row.number("minRange", 0.0, 0, reach), row.number("lethalRadius", 0.0, 0)
         if "load" not in row:
             self.notes["No load was given, so it has no limit"][name] = None
         return Weapon(
@@ -139,16 +151,17 @@ class _Database:
             reach,
             self._assume(row, name, "period", DEFAULT_PERIOD, limits.SHORTEST_PERIOD),
             {},
-            row.number("minRange", 0.0, 0, reach),
+            least,
             row.count("load", None),
-            row.number("lethalRadius", 0.0, 0),
+            radius,
+            row.flag("indirect", least > 0 and radius > 0),
         )
 
     def _add_kill_probabilities(self) -> None:
         firsts: dict[tuple[str, str], Fields] = {}
         for row in self.tables.rows("LinearKillProbability"):
             weapon = row.choice("munitionType", self.munitions)
-            platform, _ = row.choice("platformType", self.platforms)
+            platform = row.choice("platformType", self.platforms).name
             with row:
                 lethality = Lethality(
                     row.number("minRangePK", low=0, high=1),
@@ -168,9 +181,10 @@ class _Database:
         if self.open_sides:
             side = row.text("affiliation")
             self.sides.setdefault(side.casefold(), self._side(row, side))
-        platform, value = row.choice("type", self.platforms)
+        platform, strength = row.choice("type", self.platforms), row.count("strength", 1)
         box, detected = read_box(boxes), row.flag("detected", None)
-        if box and not detected and "xLoc" not in row and "yLoc" not in row:
+        located = bool(not box or detected or "xLoc" in row or "yLoc" in row)
+        if box and not located:
             (x, y), detected = centre(box), False
             self.notes["Undetected, and listed at the centre of its Box"][name] = None
         else:
@@ -180,15 +194,20 @@ class _Database:
             row.choice("affiliation", self.sides).name,
             x,
             y,
-            platform,
-            value=value,
+            platform.name,
+            value=platform.value,
             speed=self._assume(row, name, "maxSpeed", 0.0),
             sensor_range=max([s.choice("type", self.sensors, 0.0) for s in sensors], default=0.0),
             weapons=self._weapons(munitions),
             route=read_route(waypoints),
             box=box,
             detected=detected,
-            alive=row.flag("alive", True),
+            alive=row.flag("alive", True) and strength > 0,
+            strength=max(strength, 1),
+            altitude=platform.altitude,
+            symbol=platform.symbol,
+            located=located,
+            **read_posture(row),
         )
         return _Mover(entity, row.count("qty", 1), row.text("target", "").casefold(), row)
 
@@ -232,79 +251,9 @@ class _Database:
                 entities.append(mover.entity)
             else:
                 target = mover.row.choice("target", ids, None)
+                group = mover.entity.group or (mover.entity.id if mover.qty > 1 else None)
                 entities += [
-                    replace(mover.entity, id=i, name=i, target=target) for i in mover.ids()
+                    replace(mover.entity, id=id, name=id, target=target, group=group)
+                    for id in mover.ids()
                 ]
         return entities
-
-
-def dump(scenario: Scenario) -> bytes:
-    """A scenario as a JDAFS-style document, as a simulation would send it in mid-run.
-
-    The dialect has one value for each type, one kind of weapon for each name, and no alliances or
-    position errors.
-    """
-    root = etree.Element("DAFSScenario")
-
-    def add(parent: Element, table: str, **values: object) -> Element:
-        texts = {
-            key: str(value).lower() if isinstance(value, bool) else str(value)
-            for key, value in values.items()
-            if value is not None
-        }
-        return etree.SubElement(parent, table, texts)
-
-    root.set("time", str(scenario.time))
-    if scenario.stop_time is not None:
-        root.set("stopTime", str(scenario.stop_time))
-    for side in scenario.sides:
-        add(root, "Side", name=side.name, neutral=not scenario.enemies(side.name))
-    values = {entity.type: entity.value for entity in scenario.entities}
-    for platform, value in values.items():
-        add(root, "PlatformType", name=platform or "Entity", value=value)
-    for reach in sorted({entity.sensor_range for entity in scenario.entities}):
-        add(root, "SensorType", name=f"{reach} m", maxRange=reach)
-    for name, w in {w.name: w for entity in scenario.entities for w in entity.weapons}.items():
-        band = {"minRange": w.min_range, "maxRange": w.max_range}
-        add(
-            root,
-            "MunitionType",
-            munition=name,
-            **band,
-            period=w.period,
-            lethalRadius=w.lethal_radius,
-        )
-        for platform in values:
-            if kill := w.against(platform):
-                pair = {"munitionType": name, "platformType": platform or "Entity"}
-                band = {"minRange": kill.min_range, "maxRange": kill.max_range}
-                add(
-                    root,
-                    "LinearKillProbability",
-                    **pair,
-                    **band,
-                    minRangePK=kill.near,
-                    maxRangePK=kill.far,
-                )
-    for e in scenario.entities:
-        mover = add(
-            root,
-            "Mover",
-            name=e.id,
-            type=e.type or "Entity",
-            affiliation=e.side,
-            xLoc=e.x,
-            yLoc=e.y,
-            maxSpeed=e.speed,
-            alive=bool(e.alive),
-            detected=e.detected,
-            target=e.target,
-        )
-        add(mover, "Sensor", type=f"{e.sensor_range} m")
-        for weapon in e.weapons:
-            add(mover, "Munition", type=weapon.name, rounds=weapon.rounds)
-        if box := e.box:
-            add(mover, "Box", minX=box.min_x, minY=box.min_y, maxX=box.max_x, maxY=box.max_y)
-        for point in e.route:
-            add(mover, "Waypoint", x=point.x, y=point.y, speed=point.speed)
-    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)

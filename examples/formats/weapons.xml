@@ -3,7 +3,7 @@
   <WeaponType name="carbines" maxRange="450" period="8" rounds="90">
     <Kill target="foot" near="0.15" far="0.03"/>
   </WeaponType>
-  <WeaponType name="gun" minRange="50" maxRange="2500" period="12" rounds="30" lethalRadius="10">
+  <WeaponType name="gun" minRange="50" maxRange="2500" period="12" rounds="30" lethalRadius="10" indirect="false">
     <Kill target="heavy" near="0.7" far="0.2"/>
     <Kill target="*" near="0.3" far="0.1"/>
   </WeaponType>

@@ -8,8 +8,9 @@ from mcts_server import limits
 from mcts_server.checks.report import Fault, Report, raised, require, short
 from mcts_server.errors import Error
 from mcts_server.registry import registry
+from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import naming
-from mcts_server.scenario.types import Order, Scenario
+from mcts_server.scenario.types import Scenario
 from mcts_server.scenario.weapons import notional_weapons
 from mcts_server.scenario.xml import line_of, local_name, parse
 from mcts_server.tasks import Document

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
 from mcts_server.errors import Error, InputError, unknown
+from mcts_server.numerals import read_number
 from mcts_server.scenario.xml import line_of, local_name
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _REQUIRED: Any = object()
 _ABSENT = frozenset({"", "null", "Null", "NULL"})
 _FLAGS = {"true": True, "yes": True, "1": True, "-1": True}  # Access stores true as -1
 _FLAGS |= {"false": False, "no": False, "0": False}
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_LINE_BREAK = re.compile(r"[\t\n\r]\s*")
 _LISTED = 10
 _SUGGESTED = 1000  # names among which to look for the one that was meant
 
@@ -89,10 +90,11 @@ class Fields:
         return InputError(f"line {line}: {subject}: {cause}")
 
     def text(self, name: str, default: T = _REQUIRED) -> str | T:
-        """A value, without the white space around it."""
+        """A value on one line, without the white space around it."""
         self._asked.add(key := _key(name))
-        found = self._values.get(key, default)
-        return found if found is not _REQUIRED else self._missing(name)
+        if (text := self._values.get(key)) is None:
+            return default if default is not _REQUIRED else self._missing(name)
+        return text if text.isprintable() else _LINE_BREAK.sub(" ", text)
 
     def _missing(self, name: str) -> NoReturn:
         raise self.error(f"{name} is missing")
@@ -107,7 +109,7 @@ class Fields:
         try:
             number = float(text)
         except ValueError:
-            number = self._typed_number(name, text)
+            number = self._typed_number(name, text, high)
         if low < number < high:
             return number
         if not math.isfinite(number):
@@ -117,17 +119,13 @@ class Fields:
             raise self.error(f"{name} must be {allowed}, not {text[:60]}", name)
         return number
 
-    def _typed_number(self, name: str, text: str) -> float:
-        plain = text.replace("−", "-")
-        if _THOUSANDS.fullmatch(plain):
-            if plain.count(",") == 1 and "." not in plain:
-                either = f"{plain.replace(',', '')} or {plain.replace(',', '.')}"
-                raise self.error(f"{name} is ambiguous: for {text}, write {either}", name)
-            plain = plain.replace(",", "")
+    def _typed_number(self, name: str, text: str, high: float) -> float:
+        if text.endswith("%") and high != 1:
+            raise self.error(f"{name} must be a number without a per cent sign", name)
         try:
-            return float(plain.replace(",", "."))
-        except ValueError:
-            return math.nan
+            return read_number(text)
+        except InputError as error:
+            raise self.error(f"{name}: {error}", name) from None
 
     def count(self, name: str, default: T = _REQUIRED) -> int | T:
         """A whole number that is not negative."""
@@ -144,8 +142,7 @@ class Fields:
 
     def choice(self, name: str, known: Mapping[str, Any], default: Any = _REQUIRED) -> Any:
         """The thing that a value names, from a mapping whose keys are casefolded."""
-        self._asked.add(key := _key(name))
-        if (text := self._values.get(key)) is None:
+        if (text := self.text(name, None)) is None:
             return default if default is not _REQUIRED else self._missing(name)
         try:
             return known[text.casefold()]
@@ -177,6 +174,11 @@ class Fields:
             spellings[row][key]: row for (_, key), row in found.items() if key in spellings[row]
         }
 
+    def refuse_unread(self, what: str) -> None:
+        """Refuse whatever is `unread`, so that a misspelling cannot pass."""
+        for name, row in self.unread().items():
+            raise row.error(f"{name} is not part of {what}: check its spelling")
+
     def _spellings(self) -> dict[str, str]:
         """The names as written, without those of other vocabularies, such as `xsi:type`."""
         names = [name for name in self.element.attrib if name[0] != "{"]
@@ -190,3 +192,9 @@ def listed(names: Iterable[str]) -> str:
     every = list(names)
     more = f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else ""
     return ", ".join(name[:100] for name in every[:_LISTED]) + more
+
+
+def left_out(names: Iterable[str]) -> list[str]:
+    """The note on tables and fields that were not read, if there are any."""
+    names = sorted(names)
+    return [f"Left out, since the model has no use for them: {listed(names)}."] if names else []

@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.bounds import check_point
 
-ORDER_KINDS = ("attack", "hold", "move", "withdraw", "stand_off", "fire_only", "hold_fire")
+ORDER_KINDS = (
+    "attack",  # close to range of `target`, and fire on it with `weapon`, or else the best one
+    "hold",  # stay, and fire at will
+    "move",  # go to `x, y`, by way of `via`
+    "withdraw",  # get out of the enemy's reach, at `x, y` if they are given
+    "stand_off",  # stay inside one's own range and outside the enemy's
+    "assault",  # close with a target of one's own choosing
+    "react",  # keep to the route, but answer the enemy and help friends
+    "fire_only",  # fire only on these `types`, or else on the best targets
+    "hold_fire",  # do not fire; go to `x, y` if they are given
+    "route",  # go back to the route
+)
 BASIC_KINDS = ORDER_KINDS[:2]
 """The kinds that `(unit, target, weapon)` can say, and so that every format carries."""
 
 
+def kind_named(text: str) -> str:
+    """The kind of order that a text names, in any letter case and spacing."""
+    key = re.sub(r"[\s_-]", "", text).casefold()
+    for kind in ORDER_KINDS:
+        if kind.replace("_", "") == key:
+            return kind
+    raise unknown("kind of order", text[:60], ORDER_KINDS)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Order:
-    """What one entity is to do. It unpacks as `(unit, target, weapon)`.
-
-    attack: close to range of `target`, and fire on it with `weapon`.
-    hold: stay, and fire at will.
-    move: go to `x, y`, firing at will.
-    withdraw: get out of the enemy's reach, towards `x, y` if they are given.
-    stand_off: stay inside one's own range and outside the enemy's, or just `target`'s.
-    fire_only: stay, and fire only on entities of these `types`.
-    hold_fire: stay, and do not fire.
-    """
+    """What one entity is to do: one of `ORDER_KINDS`. It unpacks as `(unit, target, weapon)`."""
 
     unit: str
     target: str | None = None
@@ -34,22 +46,24 @@ class Order:
     x: float | None = None
     y: float | None = None
     types: tuple[str, ...] | None = None
+    via: tuple[tuple[float, float], ...] = ()  # only in orders that were read from a file
 
     def __post_init__(self) -> None:
         if not self.kind:
             object.__setattr__(self, "kind", "hold" if self.target is None else "attack")
         if self.types is not None:
             object.__setattr__(self, "types", tuple(self.types) or None)
+        if self.via != ():
+            object.__setattr__(self, "via", tuple((x, y) for x, y in self.via))
         if self.kind not in ORDER_KINDS:
-            raise unknown("kind of order", self.kind[:60], ORDER_KINDS)
+            object.__setattr__(self, "kind", kind_named(self.kind))
         if self.x is not None and self.y is not None:
-            check_point(self.x, self.y)
-        elif self.kind == "move" or self.x != self.y:
+            for point in (*self.via, (self.x, self.y)):
+                check_point(*point)
+        elif self.kind == "move" or self.via or self.x != self.y:
             raise InputError(f"the order to {self.kind} needs both x and y")
         if self.kind == "attack" and self.target is None:
             raise InputError("an order to attack needs a target")
-        if self.kind == "fire_only" and not self.types:
-            raise InputError("an order to fire only on some types needs those types")
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.unit, self.target, self.weapon))
@@ -71,7 +85,7 @@ class Order:
         basic = self.unit, self.target, self.weapon
         if self.kind in BASIC_KINDS and self.x is None and self.types is None:
             return basic
-        return *basic, self.kind, self.x, self.y, self.types
+        return *basic, self.kind, self.x, self.y, self.types, self.via
 
     def _asdict(self) -> dict[str, Any]:
         """The order as a JSON object, from which `Order(**...)` makes it again."""
@@ -83,9 +97,17 @@ class Order:
             "x": self.x,
             "y": self.y,
             "types": self.types and list(self.types),
-        }
+        } | ({"via": [list(point) for point in self.via]} if self.via else {})
 
     def _replace(self, **changes: Any) -> Order:
         if self.kind in BASIC_KINDS:
             changes.setdefault("kind", "")  # it follows the target
         return replace(self, **changes)
+
+
+class Orders(list[Order]):
+    """The orders in a file, with notes on whatever in it was assumed or left out."""
+
+    def __init__(self, orders: Iterable[Order] = (), notes: Iterable[str] = ()) -> None:
+        super().__init__(orders)
+        self.notes = list(notes)

@@ -1,4 +1,4 @@
-"""Reads a document into a scenario through an adapter, and writes orders back."""
+"""Reads a document into a scenario through an adapter, and reads and writes its orders."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from mcts_server import limits
 from mcts_server.errors import Error, InputError
 from mcts_server.files import without_collection
 from mcts_server.registry import registry
-from mcts_server.scenario.orders import BASIC_KINDS, Order
+from mcts_server.scenario.addressing import addressed
+from mcts_server.scenario.order_elements import plain_orders, read_plain_orders
+from mcts_server.scenario.orders import BASIC_KINDS, Order, Orders
 from mcts_server.scenario.types import Scenario
 from mcts_server.scenario.weapons import notional_weapons, read_weapons
-from mcts_server.scenario.xml import local_name, parse, plain_orders
+from mcts_server.scenario.xml import blank_controls, local_name, parse
 from mcts_server.tasks import Document
 
 if TYPE_CHECKING:
@@ -41,12 +43,15 @@ def read_scenario(
             table = read_weapons(weapons.data, PurePath(weapons.name).name)
     with naming(document), without_collection():
         root = parse(document.data, limits.SCENARIO_BYTES)
+        blanked = blank_controls(root, document.data)
         adapter = adapter or _recognise(root)
         reader = registry().get("adapter", adapter)
         scenario = reader.read(root, table)
     if not isinstance(scenario, Scenario):
         raise Error(f"the adapter {adapter} must return a Scenario, not {type(scenario).__name__}")
     notes = tuple(scenario.notes)
+    if blanked:
+        notes += ("Control characters in names and ids were read as spaces.",)
     if weapons is not None and scenario.weapons_table is None:
         notes += (f"{table.name} was not used: the document has its own performance data.",)
     scenario = scenario.labelled(adapter, getattr(reader, "order_kinds", BASIC_KINDS), notes)
@@ -63,9 +68,35 @@ def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:
     """The orders as XML, in the format that the scenario was read from."""
     from lxml import etree
 
+    orders = [order if isinstance(order, Order) else Order(*order) for order in orders]
+    if beyond := [order.kind for order in orders if order.kind not in scenario.order_kinds]:
+        scenario.allowed_kinds(beyond)  # which says why not
     write = registry().get("adapter", scenario.adapter).write if scenario.adapter else plain_orders
     root = write(scenario, orders)
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
+def read_orders(document: Document, scenario: Scenario) -> Orders:
+    """The orders in a document of any adapter's, one for each entity that they reach."""
+    with naming(document), without_collection():
+        root = parse(document.data, limits.SCENARIO_BYTES)
+        blank_controls(root, document.data)
+        if (orders := _orders_in(root, scenario)) is None:
+            raise InputError(
+                f"line {root.sourceline}: these are not orders: no adapter reads any in "
+                f"<{local_name(root)[:100]}>"
+            )
+        return addressed(orders, scenario)
+
+
+def holds_orders(document: Document) -> bool:
+    """Whether a document is a file of orders, sound or not, and so no scenario."""
+    with naming(document):
+        root = parse(document.data, limits.SCENARIO_BYTES)
+    try:
+        return _orders_in(root, Scenario([])) is not None
+    except InputError:
+        return True
 
 
 @contextmanager
@@ -76,6 +107,17 @@ def naming(document: Document) -> Iterator[None]:
     except Error as error:
         separator = ", " if str(error).startswith("line ") else ": "
         raise type(error)(f"{document.name}{separator}{error}") from None
+
+
+def _orders_in(root: Element, scenario: Scenario) -> Orders | None:
+    for name in sorted(registry().names("adapter"), key=lambda name: name != scenario.adapter):
+        try:
+            read = getattr(registry().get("adapter", name), "read_orders", None)
+        except Error:  # one broken adapter must not stop the rest
+            continue
+        if read and (orders := read(root, scenario)) is not None:
+            return orders if isinstance(orders, Orders) else Orders(orders)
+    return read_plain_orders(root, scenario)
 
 
 def _recognise(root: Element) -> str:

@@ -16,7 +16,8 @@ from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.scenario.bounds import check, check_point
 from mcts_server.scenario.ground import GroundArea, Terrain
-from mcts_server.scenario.orders import ORDER_KINDS, Order
+from mcts_server.scenario.orders import ORDER_KINDS, Order, kind_named
+from mcts_server.scenario.projection import Projection
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -176,6 +177,7 @@ class Entity:
     symbol: str = ""  # its MIL-STD-2525 or APP-6 code, or a pattern of its type's, for drawing
     spares: Collection[str] = ()  # ids of entities that it does not fight, whatever their side
     fights: Collection[str] = ()  # ids of entities that it does fight, whatever their side
+    located: bool = True  # false if only its box is known, at whose centre `x` and `y` then are
 
     def __post_init__(self) -> None:
         if not self.id or not isinstance(self.id, str):
@@ -215,6 +217,22 @@ class Side:
         check("the breakpoint", self.breakpoint or 0, 0, 1)
 
 
+@dataclass(frozen=True, slots=True)
+class Objective:
+    """A circle that a side is to hold at the end."""
+
+    side: str
+    x: float
+    y: float
+    radius: float
+    weight: float = 1.0  # at 1, holding it is worth as much as all the forces together
+
+    def __post_init__(self) -> None:
+        check_point(self.x, self.y)
+        check("the radius", self.radius)
+        check("the weight", self.weight)
+
+
 @dataclass(frozen=True)
 class Scenario:
     """The state of an engagement at one moment."""
@@ -230,6 +248,9 @@ class Scenario:
     areas: Sequence[GroundArea] = ()
     terrain: Terrain | None = None  # None for flat ground
     order_kinds: Sequence[str] = ORDER_KINDS  # those that its format carries
+    objective: Objective | None = None
+    projection: Projection | None = None  # places x and y on the Earth
+    superiors: Mapping[str, str | None] = field(default_factory=dict)  # of units that are no entity
 
     def __post_init__(self) -> None:
         if len(self.entities) > limits.ENTITIES:
@@ -248,7 +269,8 @@ class Scenario:
         names = {side.name for side in self.sides}
         if len(names) < len(self.sides):
             raise InputError("two sides have the same name: rename one")
-        for name in [*used, *(enemy for side in self.sides for enemy in side.enemies or ())]:
+        named = [*used, *(enemy for side in self.sides for enemy in side.enemies or ())]
+        for name in [*named, self.objective.side] if self.objective else named:
             if name not in names:
                 raise unknown("side", name, names)
         for entity in self.entities:
@@ -292,6 +314,21 @@ class Scenario:
             )
         ]
 
+    def allowed_kinds(self, asked: str | Sequence[str] | None = None) -> tuple[str, ...]:
+        """The kinds of order in a list such as "attack,hold"; by default, all of its format's."""
+        if asked is None:
+            return tuple(self.order_kinds)
+        words = asked.split(",") if isinstance(asked, str) else asked
+        kinds = {kind_named(word) for word in words if word.strip()}
+        if not kinds:
+            raise InputError("name at least one kind of order, such as attack,hold")
+        if beyond := sorted(kinds.difference(self.order_kinds)):
+            raise InputError(
+                f"the format {self.adapter} cannot carry the order {beyond[0]}, only "
+                f"{', '.join(self.order_kinds)}"
+            )
+        return tuple(kind for kind in ORDER_KINDS if kind in kinds)
+
     def deciding_side(self, name: str | None = None) -> str:
         """The side called `name`, in any letter case; by default the first with an armed entity.
 
@@ -315,7 +352,8 @@ class Adapter(Protocol):
     """Translates one XML format. Any object with these functions will do, a module included.
 
     It may also have `order_kinds`, those of `ORDER_KINDS` that `write` can say (by default, attack
-    and hold), and `read_orders(root, scenario)`, the inverse of `write`.
+    and hold), and `read_orders(root, scenario)`, which gives the `Orders` in a document that
+    `write` could have made, and None for any other.
     """
 
     def recognises(self, root: Element) -> bool:

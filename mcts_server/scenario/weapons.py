@@ -3,28 +3,33 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.scenario.fields import Fields
+from mcts_server.scenario.symbols import ECHELONS
 from mcts_server.scenario.types import ANY, Entity, Lethality, Weapon
-from mcts_server.scenario.xml import local_name, parse
+from mcts_server.scenario.xml import blank_controls, local_name, parse
 
 _WORD = re.compile(r"\w+")
+_LONGEST_PHRASE = 3  # words of a name that a `Match type` is looked for in
 
 
 @dataclass(frozen=True)
 class EntityType:
-    """What a weapons table gives every entity of one type."""
+    """What a weapons table gives each element of an entity of one type."""
 
     name: str
     value: float
     speed: float
     sensor_range: float
     weapons: tuple[Weapon, ...]
+    target_class: str = ""  # its `class`, or else its name
+    altitude: float = 0.0
+    symbol: str = ""  # its first pattern, for drawing
 
     def entity(self, id: str, side: str, x: float, y: float, **fields: Any) -> Entity:
         """An entity of this type. `fields` are further ones of `Entity`, or replace the type's."""
@@ -33,6 +38,8 @@ class EntityType:
             "speed": self.speed,
             "sensor_range": self.sensor_range,
             "weapons": self.weapons,
+            "altitude": self.altitude,
+            "symbol": self.symbol,
         }
         return Entity(id, side, x, y, self.name, **own | fields)
 
@@ -73,7 +80,9 @@ class WeaponsTable:
         self.types: dict[str, EntityType] = {}
         self.default: EntityType | None = None
         self._aliases: dict[str, EntityType] = {}
-        self._symbols, self._dis = _Codes(), _Codes()
+        self._symbols, self._noncombatants, self._dis = _Codes(), _Codes(), _Codes()
+        self._echelons: dict[str, int] = {}
+        self._match = lru_cache(maxsize=1024)(self._best_match)
 
         types, weapons = table.rows("EntityType"), table.rows("WeaponType")
         if not types:
@@ -90,16 +99,27 @@ class WeaponsTable:
         for row in types:
             with row:
                 self._add_type(row)
-        for unread, row in table.unread().items():
-            raise row.error(f"{unread} is not part of a weapons table: check its spelling")
+        for row in table.rows("Echelon"):
+            echelon = row.choice("name", {name: name for name in ECHELONS})
+            elements = row.count("elements")
+            if not 1 <= elements <= limits.ELEMENTS:
+                raise row.error(f"elements must be from 1 to {limits.ELEMENTS:,}")
+            if self._echelons.setdefault(echelon, elements) != elements:
+                raise row.error("it is defined twice, in different ways")
+        table.refuse_unread("a weapons table")
 
     def _add_type(self, row: Fields) -> None:
+        matches = row.rows("Match")
+        symbols = self._noncombatants if row.flag("noncombatant", False) else self._symbols
         found = EntityType(
             row.text("name"),
             row.number("value", 1.0, 0),
             row.number("maxSpeed", 0.0, 0),
             row.number("sensorRange", low=0),
             self.carried(row),
+            row.text("class", row.text("name")).casefold(),
+            row.number("altitude", 0.0, 0),
+            next((code.upper() for match in matches for code in _each(match, "symbol")), ""),
         )
         found.entity(found.name, "", 0, 0)  # so that a fault is reported here, not in a scenario
         _define(self.types, found)
@@ -107,11 +127,11 @@ class WeaponsTable:
             if self.default:
                 raise InputError(f"{self.default.name!r} is already the default")
             self.default = found
-        for match in row.rows("Match"):
+        for match in matches:
             with match:
                 owners = [
-                    *(self._aliases.setdefault(t.casefold(), found) for t in _each(match, "type")),
-                    *(self._symbols.add(t.upper(), found) for t in _each(match, "symbol")),
+                    *(self._aliases.setdefault(_phrase(t), found) for t in _each(match, "type")),
+                    *(symbols.add(t.upper(), found) for t in _each(match, "symbol")),
                     *(self._dis.add(_dis(t), found) for t in _each(match, "dis")),
                 ]
                 for owner in owners:
@@ -126,22 +146,20 @@ class WeaponsTable:
             weapons.append(weapon.loaded(child.count("rounds", weapon.rounds)))
         return tuple(weapons)
 
+    def elements(self, echelon: str) -> int:
+        """The elements in a whole unit of one of `ECHELONS`; without an echelon, one."""
+        if not echelon:
+            return 1
+        return self._echelons.get(echelon) or notional_weapons()._echelons[echelon]
+
     def find(
         self, name: str = "", *, symbol: str = "", dis: str = "", default: bool = True
     ) -> EntityType:
-        """The type with this name, else this DIS entity type, else this symbol code.
+        """The type that best fits a type's name, a DIS entity type and a symbol code.
 
         Failing those, it is the table's default type, if there is one and `default` allows it.
         """
-        label = name.casefold()
-        aliases = (self._aliases.get(word) for word in (label, *_WORD.findall(label)))
-        found = (
-            self.types.get(label)
-            or next(filter(None, aliases), None)
-            or self._dis.find(_dis(dis))
-            or self._symbols.find(symbol.upper())
-            or (self.default if default else None)
-        )
+        found = self._match(name[:200], symbol[:30], dis[:60]) or (default and self.default)
         if found:
             return found
         if name and not symbol and not dis:
@@ -151,6 +169,28 @@ class WeaponsTable:
             f"the weapons table ({self.name}) has no type for {codes or 'an entity without a code'}"
             ': add a Match for it, or mark one EntityType default="true"'
         )
+
+    def _best_match(self, name: str, symbol: str, dis: str) -> EntityType | None:
+        words = _phrase(name).split()
+        phrases = (  # the last first, since it is the noun: a "tank truck" is a truck
+            " ".join(words[max(0, end - length) : end])
+            for end in range(len(words), 0, -1)
+            for length in range(_LONGEST_PHRASE, 0, -1)
+        )
+        by_symbol = self._symbols.find(symbol.upper())
+        by_word = None if by_symbol else next(filter(None, map(self._aliases.get, phrases)), None)
+        return (
+            self.types.get(name.casefold())
+            or self._aliases.get(" ".join(words))
+            or self._noncombatants.find(symbol.upper())
+            or by_word
+            or self._dis.find(_dis(dis))
+            or by_symbol
+        )
+
+
+def _phrase(text: str) -> str:
+    return " ".join(_WORD.findall(text.casefold())) or text
 
 
 def _each(match: Fields, name: str) -> list[str]:
@@ -179,6 +219,7 @@ def _weapon(row: Fields, targets: dict[str, list[str]]) -> Weapon:
         for name in names:
             if name.casefold() == label or name not in kills:  # a type's entry beats its class's
                 kills[name] = lethality
+    radius = row.number("lethalRadius", 0.0, 0)
     return Weapon(
         row.text("name"),
         far,
@@ -186,7 +227,8 @@ def _weapon(row: Fields, targets: dict[str, list[str]]) -> Weapon:
         kills,
         near,
         row.count("rounds", None),
-        row.number("lethalRadius", 0.0, 0),
+        radius,
+        row.flag("indirect", near > 0 and radius > 0),
     )
 
 
@@ -197,6 +239,7 @@ def read_weapons(data: bytes, name: str) -> WeaponsTable:
         raise InputError(
             f"line {root.sourceline}: the root is <{local_name(root)}>, not <WeaponsTable>"
         )
+    blank_controls(root, data)
     return WeaponsTable(Fields(root), name)
 
 

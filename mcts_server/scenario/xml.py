@@ -1,23 +1,24 @@
-"""Parses a stranger's XML within the limits, and writes the plain form of orders."""
+"""Parses a stranger's XML within the limits."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError
-from mcts_server.scenario.orders import BASIC_KINDS
 
 if TYPE_CHECKING:
-    from lxml.etree import XMLSyntaxError
+    from lxml.etree import XMLParser, XMLSyntaxError
     from lxml.etree import _Element as Element
 
-    from mcts_server.scenario.orders import Order
-    from mcts_server.scenario.types import Scenario
-
 _CHUNK = 2048
+_UTF8 = re.compile(rb"""<\w[^\0]|<\?xml\s+version=.1\.0.(\s+encoding=.(?i:utf-8).)?\s*\?>""")
+# The control characters that XML allows, but for white space; and those that reorder text.
+_CONTROL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_THREAD = threading.local()
 
 
 class _RootReached(Exception):
@@ -48,16 +49,40 @@ def parse(data: bytes, limit: int) -> Element:
     if len(data) > limits.XML_NODES and _nodes(data) > limits.XML_NODES:
         raise LimitError(f"more than the limit of {limits.XML_NODES:,} elements and attributes")
     try:
-        prolog = etree.XMLParser(target=_Prolog(), resolve_entities=False)
-        with suppress(_RootReached):
-            for start in range(0, len(data), _CHUNK):
-                prolog.feed(data[start : start + _CHUNK])
-        parser = etree.XMLParser(
-            resolve_entities=False, remove_comments=True, remove_pis=True, collect_ids=False
-        )
-        return etree.fromstring(data, parser)
+        if not _UTF8.match(data) or b"<!D" in data:  # only then can there be a DOCTYPE
+            prolog = etree.XMLParser(target=_Prolog(), resolve_entities=False)
+            with suppress(_RootReached):
+                for start in range(0, len(data), _CHUNK):
+                    prolog.feed(data[start : start + _CHUNK])
+        return etree.fromstring(data, _parser())
     except etree.XMLSyntaxError as error:
         raise _explained(error, data) from None
+
+
+def _parser() -> XMLParser:
+    """This thread's parser. Making one takes as long as parsing a small document."""
+    if not hasattr(_THREAD, "parser"):
+        from lxml import etree
+
+        _THREAD.parser = etree.XMLParser(
+            resolve_entities=False, remove_comments=True, remove_pis=True, collect_ids=False
+        )
+    return _THREAD.parser
+
+
+def blank_controls(root: Element, data: bytes) -> bool:
+    """Turn each control character in the document into a space, and say whether there was one."""
+    from lxml import etree
+
+    if data.isascii() and _UTF8.match(data) and b"\x7f" not in data and b"&#" not in data:
+        return False
+    if not _CONTROL.search(etree.tostring(root, encoding=str)):
+        return False
+    for element in root.iter():
+        element.text = element.text and _CONTROL.sub(" ", element.text)
+        for name, value in element.items():
+            element.set(name, _CONTROL.sub(" ", value))
+    return True
 
 
 def _nodes(data: bytes) -> int:
@@ -91,21 +116,3 @@ def line_of(element: Element) -> int:
     line = element.sourceline or 1
     # Past 16 bits, libxml2 answers with the last line of the text that follows the tag.
     return line if line < 2**16 else line - (element.text or element.tail or "").count("\n")
-
-
-def plain_orders(scenario: Scenario, orders: Sequence[Order]) -> Element:
-    """`<Orders><Order unit="..." target="..." weapon="..."/></Orders>`: an adapter's `write`."""
-    from lxml import etree
-
-    root = etree.Element("Orders")
-    for order in orders:
-        values = order._asdict()
-        types = values.pop("types") or ()
-        if order.kind in BASIC_KINDS:
-            del values["kind"]  # the target says which
-        element = etree.SubElement(
-            root, "Order", {name: str(value) for name, value in values.items() if value is not None}
-        )
-        for name in types:
-            etree.SubElement(element, "Target", type=name)
-    return root

@@ -93,9 +93,9 @@ def test_numbers_as_people_type_them(text, number):
     assert fields(f'<a n="{text}"/>').number("n") == number
 
 
-@pytest.mark.parametrize("text", ["1,500", "-12,345", "5 km", "INF", "1,2,3"])
+@pytest.mark.parametrize("text", ["1,500", "-12,345", "5 km", "INF", "1,2,3", "5%"])
 def test_what_is_not_surely_a_number(text):
-    with pytest.raises(InputError, match=r"n (is ambiguous|must be a finite number)"):
+    with pytest.raises(InputError, match=r"n(: .* may mean|: a number is needed| must be a)"):
         fields(f'<a n="{text}"/>').number("n")
 
 

@@ -1,0 +1,108 @@
+"""Writes a scenario in the JDAFS-style dialect."""
+
+from dataclasses import asdict
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from mcts_server.scenario import Entity, Scenario, Weapon
+
+_UNTYPED = "Entity"
+
+
+def dump(scenario: Scenario) -> bytes:
+    """A scenario as a JDAFS-style document, as a simulation would send it in mid-run.
+
+    The dialect has one value for each type, one kind of weapon for each name, and no alliances or
+    position errors. Heights travel in a file of their own.
+    """
+    origin = asdict(scenario.projection) if scenario.projection else {}
+    root = etree.Element(
+        "DAFSScenario", _texts(time=scenario.time, stopTime=scenario.stop_time, **origin)
+    )
+    for side in scenario.sides:
+        neutral = not scenario.enemies(side.name)
+        _add(root, "Side", name=side.name, neutral=neutral, breakpoint=side.breakpoint)
+    types = {entity.type: entity for entity in scenario.entities}
+    for name, e in types.items():
+        looks = {"altitude": e.altitude or None, "symbol": e.symbol or None}
+        _add(root, "PlatformType", name=name or _UNTYPED, value=e.value, **looks)
+    for reach in sorted({entity.sensor_range for entity in scenario.entities}):
+        _add(root, "SensorType", name=f"{reach} m", maxRange=reach)
+    for weapon in {w.name: w for entity in scenario.entities for w in entity.weapons}.values():
+        _add_munition(root, weapon, list(types))
+    for area in scenario.areas:
+        effects = {"cover": area.cover, "concealment": area.concealment, "going": area.going}
+        element = _add(root, "Area", name=area.name or None, **effects)
+        for x, y in area.corners:
+            _add(element, "Corner", x=x, y=y)
+    if scenario.objective:
+        _add(root, "Objective", **asdict(scenario.objective))
+    for entity in scenario.entities:
+        _add_mover(root, entity)
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
+def _add_munition(root: Element, weapon: Weapon, types: list[str]) -> None:
+    _add(
+        root,
+        "MunitionType",
+        munition=weapon.name,
+        minRange=weapon.min_range,
+        maxRange=weapon.max_range,
+        period=weapon.period,
+        lethalRadius=weapon.lethal_radius,
+        indirect=weapon.indirect,
+    )
+    for name in types:
+        if kill := weapon.against(name):
+            _add(
+                root,
+                "LinearKillProbability",
+                munitionType=weapon.name,
+                platformType=name or _UNTYPED,
+                minRange=kill.min_range,
+                maxRange=kill.max_range,
+                minRangePK=kill.near,
+                maxRangePK=kill.far,
+            )
+
+
+def _add_mover(root: Element, entity: Entity) -> None:
+    mover = _add(
+        root,
+        "Mover",
+        name=entity.id,
+        type=entity.type or _UNTYPED,
+        affiliation=entity.side,
+        xLoc=entity.x if entity.located or entity.detected else None,
+        yLoc=entity.y if entity.located or entity.detected else None,
+        maxSpeed=entity.speed,
+        alive=bool(entity.alive),
+        detected=entity.detected,
+        target=entity.target,
+        strength=entity.strength if entity.strength > 1 else None,
+        superior=entity.superior,
+        group=entity.group,
+        holdFire=bool(entity.hold_fire) or None,
+        dugIn=bool(entity.dug_in) or None,
+    )
+    _add(mover, "Sensor", type=f"{entity.sensor_range} m")
+    for weapon in entity.weapons:
+        _add(mover, "Munition", type=weapon.name, rounds=weapon.rounds)
+    if box := entity.box:
+        _add(mover, "Box", minX=box.min_x, minY=box.min_y, maxX=box.max_x, maxY=box.max_y)
+    for point in entity.route:
+        _add(mover, "Waypoint", x=point.x, y=point.y, speed=point.speed)
+
+
+def _add(parent: Element, table: str, **values: object) -> Element:
+    return etree.SubElement(parent, table, _texts(**values))
+
+
+def _texts(**values: object) -> dict[str, str]:
+    return {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in values.items()
+        if value is not None
+    }

@@ -1,0 +1,89 @@
+"""Orders as XML attributes, and the plain `Orders` document that holds them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from mcts_server.scenario.fields import Fields
+from mcts_server.scenario.orders import BASIC_KINDS, Order, Orders
+from mcts_server.scenario.types import Scenario
+from mcts_server.scenario.xml import local_name
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+
+def plain_orders(scenario: Scenario, orders: Sequence[Order]) -> Element:
+    """`<Orders><Order unit="..." target="..." weapon="..."/></Orders>`: an adapter's `write`."""
+    from lxml import etree
+
+    root = etree.Element("Orders")
+    for order in orders:
+        element = etree.SubElement(root, "Order", unit=order.unit)
+        if order.kind not in BASIC_KINDS:  # which the target tells apart
+            element.set("kind", order.kind)
+        write_order(element, order, scenario)
+    return root
+
+
+def read_plain_orders(root: Element, scenario: Scenario) -> Orders | None:
+    """The orders of a plain `Orders` document; None for any other."""
+    if local_name(root).lower() != "orders":
+        return None
+    document = Fields(root)
+    orders = Orders(
+        order_from(row, row.text("unit"), row.text("kind", ""), scenario)
+        for row in document.rows("Order")
+    )
+    document.refuse_unread("an order")
+    return orders
+
+
+def write_order(element: Element, order: Order, scenario: Scenario) -> None:
+    """Put all of an order but its unit and kind into an element."""
+    if order.target is not None:
+        element.set("target", order.target)
+    if order.weapon is not None:
+        element.set("weapon", order.weapon)
+    if order.x is not None and order.y is not None:
+        element.attrib.update(_place(order.x, order.y, scenario))
+    for x, y in order.via:
+        element.append(element.makeelement("Via", _place(x, y, scenario)))
+    for name in order.types or ():
+        element.append(element.makeelement("Only", type=name))
+
+
+def order_from(row: Fields, unit: str, kind: str, scenario: Scenario) -> Order:
+    """The order in an element that `write_order` could have filled."""
+    with row:
+        placed = any(name in row for name in ("x", "y", "latitude", "longitude"))
+        x, y = _point(row, scenario) if placed else (None, None)
+        target = row.text("target", None)
+        return Order(
+            unit,
+            target,
+            row.text("weapon", None),
+            kind or ("move" if placed and target is None else ""),
+            x,
+            y,
+            tuple(only.text("type") for only in row.rows("Only")),
+            tuple(_point(via, scenario) for via in row.rows("Via")),
+        )
+
+
+def _place(x: float, y: float, scenario: Scenario) -> dict[str, str]:
+    place = {"x": str(x), "y": str(y)}
+    if scenario.projection:
+        latitude, longitude = scenario.projection.to_degrees(x, y)
+        place |= {"latitude": f"{latitude:.8f}", "longitude": f"{longitude:.8f}"}
+    return place
+
+
+def _point(row: Fields, scenario: Scenario) -> tuple[float, float]:
+    """Degrees count first, since the origin of x and y moves with the forces in the file."""
+    degrees = row.number("latitude", None, -90, 90), row.number("longitude", None, -180, 360)
+    if degrees == (None, None) or not scenario.projection:
+        return row.number("x"), row.number("y")
+    row.number("x", None), row.number("y", None)
+    return scenario.projection.to_metres([(row.number("latitude"), row.number("longitude"))])[0]
