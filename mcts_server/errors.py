@@ -31,6 +31,11 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}.{hint} Known: {listed or 'none'}.")
 
 
+def already_over() -> InputError:
+    """The error for a search with nothing to decide."""
+    return InputError("the run is already over: there is no legal action to choose")
+
+
 def endless() -> SimulatorError:
     """The error for a run that outlasts `limits.STEPS`."""
     return SimulatorError(

@@ -30,7 +30,7 @@ class _Step(NamedTuple):
 
 def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> Report:
     """Play random runs of any kind of simulator, and test all that a search relies on."""
-    from mcts_server.engine.plain import require_methods
+    from mcts_server.simulators.environment import environment
     from mcts_server.simulators.compiled import Compiled
 
     if runs < 1:
@@ -44,7 +44,7 @@ def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> Report:
     shared = _global_generators()
     steps: list[_Step] = []
     with report.checking("runs keep to the contract"):
-        require_methods(simulator)
+        environment(simulator)
         steps = list(_play(simulator, runs, Random(seed), compiled))
     if not report.ok:
         return report

@@ -1,102 +1,152 @@
-"""Updates a belief made of sampled states: step each, and keep those that give the observation."""
+"""A belief made of sampled states: step each, and keep those that explain what was observed."""
 
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.engine import machine
-from mcts_server.native import Rng, jit
-from mcts_server.simulators.compiled import Compiled
-from mcts_server.simulators.content import content
+from mcts_server.errors import SimulatorError
+from mcts_server.simulators.content import leaves
+from mcts_server.simulators.local import LocalEnvironment
 
-_PATIENCE = 30  # the most tries for each state wanted
-_FIRST_PATIENCE = 5  # and the most before any has matched
+_MOST_TRIES = 30  # for each state wanted
+_FIRST_TRIES = 8  # the same, before any has matched
+_REBUILDING = 400_000  # steps spent on rebuilding a belief; a quarter as many after each failure
+_SURVIVORS = 8  # separate attempts that a rebuilt belief is made of
 
 
-def successors(
-    simulator: Any,
-    worlds: Sequence[Any],
-    parts: Sequence[Any],
-    player: int,
-    observation: Any,
-    wanted: int,
-    rng: Rng,
-) -> tuple[Sequence[Any], bool]:
-    """States after `parts` in which the run goes on and `player` sees `observation`, and True.
+class _Seen(NamedTuple):
+    parts: tuple[Any, ...]
+    observation: Any
+    explained: bool = True  # some state has given it
 
-    Failing that, states in which it sees something else, and False. No `worlds` means the start.
-    Worlds are tried in turn, since drawing them would let a belief drift; the result is shuffled,
-    so that stopping part-way through it next time favours none.
+
+class Particles:
+    """Up to `wanted` states that agree with one player's history."""
+
+    def __init__(self, environment: LocalEnvironment, player: int, wanted: int, seed: int) -> None:
+        self._environment, self._player, self._wanted = environment, player, wanted
+        self._rng = np.random.default_rng(seed)
+        self._history: list[_Seen] = []
+        self._effort, self._spent = _REBUILDING, 0
+        self.worlds: Sequence[Any] = ()  # none for the simulator's own start
+
+    def copy(self) -> "Particles":
+        """The same belief, which goes its own way from here."""
+        twin = Particles(self._environment, self._player, self._wanted, 0)
+        twin._rng.bit_generator.state = self._rng.bit_generator.state
+        twin._history, twin._effort, twin.worlds = self._history.copy(), self._effort, self.worlds
+        return twin
+
+    def update(self, parts: tuple[Any, ...], observation: Any) -> None:
+        """Take in a move, and what was observed after it."""
+        self._history.append(seen := _Seen(parts, observation))
+        worlds, explained = self._follow(self.worlds, seen)
+        # No world is left once the run is over, and then no belief is needed.
+        self.worlds = worlds if explained else self._rebuilt() or worlds or self.worlds
+
+    def _rebuilt(self) -> Sequence[Any]:
+        """The particles have lost the truth, so follow the history again from the start."""
+        found: list[Sequence[Any]] = []
+        self._spent = 0
+        while self._spent < self._effort and len(found) < _SURVIVORS:
+            worlds: Sequence[Any] = ()
+            for seen in self._history:
+                worlds, explained = self._follow(worlds, seen)
+                if not len(worlds) or (seen.explained and not explained):
+                    break
+            else:
+                found.append(worlds)
+        if found:
+            worlds = reduce(add, found)
+            return _take(worlds, self._rng.permutation(len(worlds))[: self._wanted])
+        self._history[-1] = self._history[-1]._replace(explained=False)
+        self._effort //= 4
+        message = "no sampled world gives this observation, so the belief is of the nearest ones"
+        warnings.warn(message, stacklevel=5)
+        return ()
+
+    def _follow(self, worlds: Sequence[Any], seen: _Seen) -> tuple[Sequence[Any], bool]:
+        """The states after one move, and whether they explain the observation or only come near.
+
+        Worlds are tried in turn, since drawing them would let a belief drift.
+        """
+        environment, wanted = self._environment, self._wanted
+        runs, seed = environment.runs(worlds), int(self._rng.integers(2**62))
+        batches, weights = [], np.zeros(0)
+        for batch in range(_MOST_TRIES):
+            tries = range(batch * wanted, (batch + 1) * wanted)
+            states, hashes = runs.successors(seed, tries, seen.parts, self._player)
+            self._spent += wanted
+            batches.append(states)
+            weights = np.append(weights, self._weigh(states, hashes, seen.observation))
+            if weights.any() and weights.sum() ** 2 >= wanted * (weights**2).sum():
+                break
+            if batch + 1 == _FIRST_TRIES and not weights.any():
+                break
+        states, explained = reduce(add, batches), bool(weights.any())
+        if not len(states):
+            return states, False
+        if not explained:
+            explained = any(isinstance(leaf, float) for leaf in leaves(seen.observation))
+            if (
+                explained
+                or not seen.explained
+                or seen is self._history[-1]
+                and worlds is self.worlds
+            ):
+                sights = [environment.observe(state, self._player) for state in states]
+                weights, alike = _nearness(sights, seen.observation)
+                explained &= alike
+            else:
+                return states[:0], False
+        return _take(states, self._resampled(weights)), explained
+
+    def _weigh(self, states: Sequence[Any], hashes: np.ndarray, observation: Any) -> np.ndarray:
+        if not self._environment.traits.likelihood:
+            return self._environment.matches(states, hashes, self._player, observation)
+        likelihood = self._environment.simulator.likelihood
+        weights = np.array([likelihood(state, observation) for state in states], float)
+        if not (np.isfinite(weights) & (weights >= 0)).all():
+            raise SimulatorError("likelihood must return a finite number, not negative")
+        return weights
+
+    def _resampled(self, weights: np.ndarray) -> np.ndarray:
+        """Indexes in proportion to their weights, by systematic sampling, in a random order."""
+        size = min(self._wanted, np.count_nonzero(weights))
+        points = (np.arange(size) + self._rng.random()) / size * weights.sum()
+        return self._rng.permutation(np.searchsorted(weights.cumsum()[:-1], points, side="right"))
+
+
+def _take(states: Any, indexes: np.ndarray) -> Sequence[Any]:
+    return [states[i] for i in indexes.tolist()] if isinstance(states, list) else states[indexes]
+
+
+def _nearness(predicted: Sequence[Any], observation: Any) -> tuple[np.ndarray, bool]:
+    """Weights for predictions of an observation, and whether some differ only in real numbers.
+
+    Those that differ least in other ways are weighted by a Gaussian kernel, in units of each
+    number's spread, that is as wide as the distance of the nearest twentieth.
     """
-    if isinstance(simulator, Compiled):
-        m = machine.build(simulator, worlds)
-        sights = simulator.sights
-        sight: Any = (
-            observation
-            if sights is None
-            else sights.index(observation)
-            if observation in sights
-            else None
-        )
-        numbers = np.array([simulator.number(part) for part in parts], np.int32)
-        rows = np.empty((wanted, len(m.content)), np.int64)
-        possible = isinstance(sight, int | np.integer)
-        with machine.explained(m):
-            count, matched = _filter(
-                m, numbers, player, sight if possible else 0, possible, rows, rng
-            )
-        order = np.random.default_rng(rng.getrandbits(32)).permutation(count)
-        return machine.Worlds(simulator.blank, rows[order]), matched
-    kept: list[Any] = []
-    matched = False
-    for attempt in range(_PATIENCE * wanted):
-        if len(kept) == wanted if matched else attempt > _FIRST_PATIENCE * wanted:
-            break
-        state = worlds[attempt % len(worlds)] if worlds else simulator.initial_state(rng)
-        for part in parts:
-            if part not in simulator.actions(state):
-                break
-            state, _ = simulator.step(state, part, rng)
-        else:
-            if len(simulator.actions(state)):
-                matches = _same(simulator.observe(state, player), observation)
-                if matches and not matched:
-                    kept, matched = [], True
-                if matches == matched and len(kept) < wanted:
-                    kept.append(state)
-    rng.shuffle(kept)
-    return kept, matched
-
-
-def _same(a: Any, b: Any) -> bool:
-    if type(a).__eq__ is object.__eq__ or hasattr(a, "__array__"):
-        return content(a) == content(b)
-    return bool(a == b)
-
-
-@jit
-def _filter(
-    m: Any, parts: np.ndarray, player: int, sight: int, possible: bool, rows: np.ndarray, rng: Any
-) -> tuple[int, bool]:
-    kept, matched = 0, False
-    for attempt in range(_PATIENCE * len(rows)):
-        if kept == len(rows) if matched else attempt > _FIRST_PATIENCE * len(rows):
-            break
-        machine.start_in(m, attempt % len(m.worlds), rng)
-        count = machine.legal(m)
-        for part in parts:
-            if not machine.allows(m, count, part):
-                count = 0
-                break
-            machine.apply(m, part, rng)
-            count = machine.legal(m)
-        if count:
-            matches = possible and machine.sight(m, player) == sight
-            if matches and not matched:
-                kept, matched = 0, True
-            if matches == matched and kept < len(rows):
-                for i in range(len(m.content)):
-                    rows[kept, i] = m.content[i]
-                kept += 1
-    return kept, matched
+    seen = leaves(observation)
+    numeric = [i for i, leaf in enumerate(seen) if isinstance(leaf, int | float)]
+    misses, numbers = np.full(len(predicted), np.inf), np.zeros((len(predicted), len(numeric)))
+    unequal = misses.copy()
+    for row, other in enumerate(map(leaves, predicted)):
+        if len(other) == len(seen) and all(isinstance(other[i], int | float) for i in numeric):
+            numbers[row] = [other[i] for i in numeric]
+            differing = [a for a, b in zip(seen, other, strict=True) if a != b]
+            misses[row] = sum(not isinstance(leaf, int | float) for leaf in differing)
+            unequal[row] = sum(not isinstance(leaf, float) for leaf in differing)
+    alike = bool(unequal.min() == 0)
+    kept = unequal == 0 if alike else misses == misses.min()
+    spread = numbers[kept].std(0)
+    offsets = (numbers[kept] - [seen[i] for i in numeric])[:, spread > 0] / spread[spread > 0]
+    squares, weights = (offsets**2).sum(1), np.zeros(len(predicted))
+    width = max(np.quantile(squares, 0.05), 1e-300)
+    with np.errstate(over="ignore"):
+        weights[kept] = np.exp((squares.min() - squares) / width * max(offsets.shape[1], 2) / 2)
+    return weights, alike

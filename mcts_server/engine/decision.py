@@ -1,10 +1,7 @@
 """The answer of a search, with the evidence for it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from mcts_server.engine.nodes import Node
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -14,7 +11,8 @@ class Option:
     action: Any
     visits: int
     mean: float | None  # None if untried
-    stderr: float | None  # None below two visits
+    stderr: float | None  # None where too little has been seen to say
+    exact: bool = False  # all that can follow it has been solved
 
 
 @dataclass(frozen=True)
@@ -27,9 +25,10 @@ class Decision:
     seed: int
     parts: tuple[tuple[Option, ...], ...] = ()  # of a joint action: the options for each part
     futures: str = "sampled"  # for a `Replay`: "reseeded", "matching seeds" or "hindsight"
+    exact: bool = False  # no action is better, and the mean of the chosen one is its true value
     steps: int = field(default=0, compare=False)  # simulator steps taken
     nodes: int = field(default=0, compare=False)
     seconds: float = field(default=0.0, compare=False)
     # The return and actions of the best run seen: the solution of a deterministic problem.
     best: tuple[float, tuple[Any, ...]] | None = field(default=None, compare=False, repr=False)
-    tree: "Node | None" = field(default=None, compare=False, repr=False)  # None once copied
+    tree: Any = field(default=None, compare=False, repr=False)  # the root `Node`; None once copied

@@ -1,134 +1,114 @@
-"""Turns the tree into plans for a replayed simulator, and its trajectories back into the tree."""
+"""Turns the tree into plans for a lent simulator, which runs them elsewhere and many at a time.
+
+A plan is the tree's present policy, as far down as its turns are likely to be met.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from mcts_server.engine import walk
-from mcts_server.engine.rules import choose, is_ripe, sample_of
-from mcts_server.engine.tree import AUTO, ISPO, KSPO, is_full
-from mcts_server.native import jit, mix
+from mcts_server.engine.bellman import least_known
+from mcts_server.engine.iteration import explores, sample_of
+from mcts_server.engine.outcomes import situation_key
+from mcts_server.native import call, jit, mix
+from mcts_server.simulators.lent.protocol import SEEDS, Entry
 
 MOST_ENTRIES = 96
 _UNLIKELY = 0.02  # a plan leaves out turns that are less likely than this
-MARK = np.dtype([("menu", "i8"), ("sight", "i8")])
+ENTRY = np.dtype([(name, "i8") for name in Entry._fields])
+HEAD = np.dtype([("seed", "i8"), ("dice", "i8"), ("entries", "i8")])
+TURN = np.dtype([("actions_hash", "i8"), ("observation_hash", "i8")])
 """The turn that a node stands for, as the lender knows it."""
-TRAIL = np.dtype([("node", "i8"), ("edge", "i8"), ("chance", "f8")])
+SOURCE = np.dtype(
+    [("node", "i8"), ("edge", "i8"), ("depth", "i8"), ("tried", "i8"), ("chance", "f8")]
+)
 """Where in the tree an entry of a plan comes from, and how likely it is to be reached."""
 
 
 @jit(inline=True)
 def _seed(family: int, sample: int) -> int:
-    """A seed that suits any language's generator."""
-    return 1 + (mix(family, sample) & (2**62 - 1)) % (2**31 - 2)
-
-
-@jit
-def _plan(
-    tree: Any, marks: np.ndarray, job: np.ndarray, plan: np.ndarray, trail: Any, reseeds: bool
-) -> int:
-    """Write one job's seed, dice and plan, breadth first. Returns the number of entries.
-
-    Each planned edge is given a visit on credit, so that the next plan tries something else.
-    """
-    nodes, edges, links = tree.nodes, tree.edges, tree.links
-    fixed = tree.algorithm in (KSPO, ISPO)
-    size, at, edge, chance = 0, -1, 0, 1.0
-    while True:
-        sample = sample_of(tree, edges[edge].visits)
-        first = size
-        for pooled in range(2):  # a pool matches any observation, so it comes last
-            link = edges[edge].link
-            while link and size < MOST_ENTRIES:
-                node = links[link].node
-                likely = (
-                    chance if fixed else chance * links[link].visits / max(edges[edge].visits, 1)
-                )
-                situation = walk.situation(marks[node].menu, 0, False)
-                drawn = nodes[node].key == walk.draw_key(situation, sample)
-                wanted = drawn if fixed else likely >= _UNLIKELY or edge == 0
-                if wanted and nodes[node].count and (marks[node].sight == 0) == pooled:
-                    trail[size].node, trail[size].chance = node, likely if edge else 1.0
-                    plan[size, 0], plan[size, 1] = marks[node].menu, marks[node].sight
-                    size += 1
-                link = links[link].next
-        if at < 0:
-            job[0] = _seed(tree.seed, sample)
-            job[1] = _seed(~tree.seed, edges[0].visits)
-        else:
-            plan[at, 3] = _seed(tree.seed + edge, sample) if fixed and reseeds else 0
-            plan[at, 4], plan[at, 5] = first, size - first
-        if at == 0 and tree.algorithm == AUTO:  # rival actions meet the same futures
-            job[0], job[1] = _seed(tree.seed, sample), _seed(~tree.seed, sample)
-        edges[edge].visits += 1
-        at += 1
-        if at == size:
-            return size
-        node, chance = trail[at].node, trail[at].chance
-        edge = trail[at].edge = choose(tree, node, at == 0)
-        if edges[edge].visits == 0:
-            edges[edge].mean = nodes[node].value
-        nodes[node].visits += 1
-        plan[at, 2] = edges[edge].action
-
-
-@jit
-def plan_batch(
-    tree: Any, marks: np.ndarray, jobs: np.ndarray, plans: np.ndarray, trails: Any, reseeds: bool
-) -> None:
-    """Fill each row of `jobs` (seed, dice, entries) and of `plans`, leaving the tree as it was."""
-    for j in range(len(jobs)):
-        jobs[j, 2] = _plan(tree, marks, jobs[j], plans[j], trails[j], reseeds)
-    for j in range(len(jobs)):
-        tree.edges[0].visits -= 1
-        for at in range(jobs[j, 2]):
-            tree.nodes[trails[j, at].node].visits -= 1
-            tree.edges[trails[j, at].edge].visits -= 1
+    return 1 + (mix(family, sample) & (2**62 - 1)) % (SEEDS - 2)
 
 
 @jit(inline=True)
-def _edge_for(tree: Any, node: int, action: int) -> int:
-    for edge in range(tree.nodes[node].first, tree.nodes[node].first + tree.nodes[node].count):
-        if tree.edges[edge].action == action:
-            return edge
-    return 0
+def _add_children(tree: Any, turns: Any, plan: Any, sources: Any, size: int, at: int) -> int:
+    """Add an entry for each likely outcome of entry `at`, or of the root for -1. Returns `size`."""
+    edge = tree.edges[sources[at].edge if at >= 0 else 0]
+    chance, depth = (sources[at].chance, sources[at].depth + 1) if at >= 0 else (1.0, 0)
+    sample = sample_of(tree, edge.visits)
+    for wildcard in range(2):  # a pool matches any observation, so it comes last
+        link = edge.link
+        while link and size < MOST_ENTRIES:
+            outcome = tree.links[link]
+            node, turn = tree.nodes[outcome.node], turns[outcome.node]
+            exact = tree.observes and depth > 0 and not node.pooled
+            likely = (
+                chance
+                if tree.sample_rule or at < 0
+                else chance * outcome.visits / max(edge.visits, 1)
+            )
+            wanted = node.count > 0 and likely >= _UNLIKELY and exact != wildcard
+            if wanted and tree.sample_rule:
+                situation = situation_key(turn.actions_hash, node.player, node.pending)
+                wanted = node.key == mix(situation, sample)
+            if wanted:
+                sources[size].node, sources[size].depth, sources[size].chance = (
+                    outcome.node,
+                    depth,
+                    likely,
+                )
+                plan[size].actions_hash = turn.actions_hash
+                plan[size].observation_hash = turn.observation_hash if exact else 0
+                size += 1
+            link = outcome.next
+    return size
 
 
 @jit
-def absorb(
-    tree: Any, marks: np.ndarray, numbers: np.ndarray, turns: np.ndarray, rewards: np.ndarray
-) -> None:
-    """Walk the tree along one trajectory. `rewards` has those of its steps, and then its tail."""
-    walk.begin(tree)
-    last, grown = len(turns) - 1, False
-    at = 0
-    while turns[at, 2]:
-        menu, sight, count, default, action = turns[at]
-        node = walk.locate(tree, sight, menu, 0, False)
-        ripe = node and (not tree.scripted or is_ripe(tree, node, tree.path[at].edge))
-        if (
-            node
-            and not tree.nodes[node].count
-            and (at == 0 or (ripe and not (grown or is_full(tree))))
-        ):
-            pool = walk.pool_key(walk.situation(menu, 0, False), tree.path[at].edge)
-            exact = tree.sighted and at and tree.nodes[node].key != pool
-            marks[node].menu, marks[node].sight = menu, sight if exact else 0
-            walk.furnish(
-                tree, numbers[:count], rewards[:0], default if tree.algorithm == AUTO else -1
-            )
-            grown = at > 0
-        edge = _edge_for(tree, node, action) if node and at < last else 0
-        if not edge:
-            # If its plan ended early, the run is no news of the node itself.
-            if node and tree.nodes[node].count and tree.nodes[node].visits:
-                tree.leaf = tree.path[at].link = 0
-            break
-        walk.take(tree, edge)
+def _plan(tree: Any, turns: Any, head: Any, plan: Any, sources: Any, reseeds: bool) -> None:
+    """Write one job, breadth first.
+
+    Each planned edge is given a visit on credit, so that the next plan tries something else.
+    """
+    root = tree.edges[0]
+    exploring = explores(tree, root.visits)
+    head.seed = _seed(tree.seed, sample_of(tree, root.visits))
+    head.dice = _seed(~tree.seed, root.visits)
+    size, at = _add_children(tree, turns, plan, sources, 0, -1), 0
+    root.visits += 1
+    while at < size:
+        source, entry = sources[at], plan[at]
+        node = tree.nodes[source.node]
+        call(tree.choose_rule, tree.number, (tree, source.node, source.depth))
+        position = least_known(tree, source.node, source.depth) if exploring else tree.number[0]
+        source.edge, source.tried = node.first + position, node.tried
+        edge = tree.edges[source.edge]
+        if at == 0 and tree.auto:  # rival actions meet the same futures
+            head.seed, head.dice = _seed(tree.seed, edge.visits), _seed(~tree.seed, edge.visits)
+        fixed = reseeds and tree.sample_rule != 0
+        entry.reseed = _seed(tree.seed + source.edge, sample_of(tree, edge.visits)) if fixed else 0
+        entry.action, entry.first = edge.action, size
+        size = _add_children(tree, turns, plan, sources, size, at)
+        entry.children = size - entry.first
+        edge.mean = edge.mean if edge.visits else node.value
+        edge.visits += 1
+        node.visits += 1
+        node.tried = max(node.tried, position + 1)
         at += 1
-        tree.rewards[at, 0] = rewards[at - 1]
-    tail = rewards[last]
-    for step in range(last - 1, at - 1, -1):
-        tail = rewards[step] + tree.discount * tail
-    tree.returns[0] = tail
-    walk.back_up(tree, False)
+    head.entries = size
+
+
+@jit
+def plan_batch(tree: Any, turns: Any, heads: Any, plans: Any, sources: Any, reseeds: bool) -> None:
+    """Fill each of `heads` and each row of `plans`, leaving the tree as it was."""
+    clear = tree.clear
+    for job in range(len(heads)):
+        _plan(tree, turns, heads[job], plans[job], sources[job], reseeds)
+    for job in range(len(heads) - 1, -1, -1):
+        tree.edges[0].visits -= 1
+        for at in range(heads[job].entries - 1, -1, -1):
+            source = sources[job, at]
+            tree.nodes[source.node].visits -= 1
+            tree.nodes[source.node].tried = source.tried
+            tree.edges[source.edge].visits -= 1
+    tree.clear = clear

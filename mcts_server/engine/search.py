@@ -1,25 +1,22 @@
 """One search, from options to decision."""
 
 import dataclasses
-import math
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from random import Random
 from typing import Any
 
-from mcts_server import limits
-from mcts_server.engine.compiled_driver import CompiledDriver
+from mcts_server.engine.budget import spend
 from mcts_server.engine.decision import Decision, Option
-from mcts_server.engine.driver import Driver, draw_world
+from mcts_server.engine.lent_search import LentSearch
 from mcts_server.engine.nodes import Node
-from mcts_server.engine.plain import contract, require_methods
-from mcts_server.engine.plain_driver import PlainDriver
-from mcts_server.errors import InputError, endless, unknown
+from mcts_server.engine.trees import TreeSearch
+from mcts_server.errors import InputError, unknown
 from mcts_server.native import Rng
-from mcts_server.options import Options, Progress, Watch
-from mcts_server.simulators.compiled import Compiled
-from mcts_server.simulators.lent.contract import Replay
+from mcts_server.options import Options, Watch
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.runner import MISSES
 
 
 def search(
@@ -29,15 +26,15 @@ def search(
 
     The options are the fields of `Options`. With no budget, a search runs 10,000 iterations.
     """
-    settings = read_options(options)
-    if isinstance(simulator, Replay):
-        from mcts_server.engine.replay import search_replay
-
-        if state is not None:
-            raise InputError("a Replay is reached by its seed and history, so it takes no state")
-        return search_replay(simulator, settings, watch)
-    require_methods(simulator)
-    return search_worlds(simulator, as_worlds(simulator, state), settings, watch)
+    started, settings = time.perf_counter(), read_options(options)
+    world = environment(simulator, state)
+    if world is not simulator and world.traits.lent and state is not None:
+        raise InputError("a Replay is reached by its seed and history, so it takes no state")
+    worlds = world.worlds(world.given_state if state is None else state)
+    decision = decide(world, worlds, settings, watch, started)
+    if world is not simulator and (steps := world.put_back()):
+        return dataclasses.replace(decision, steps=decision.steps + steps)
+    return decision
 
 
 def read_options(options: dict[str, Any]) -> Options:
@@ -47,131 +44,64 @@ def read_options(options: dict[str, Any]) -> Options:
     return Options(**options).seeded()
 
 
-def as_worlds(simulator: Any, state: Any) -> list[Any]:
-    """What to start from, given a state or None. One that can be resampled loses its secrets."""
-    if state is None:
-        return []
-    if isinstance(simulator, Compiled) or not hasattr(simulator, "resample"):
-        return [state]
-    return [
-        simulator.observe(state, simulator.player(state) if hasattr(simulator, "player") else 0)
-    ]
-
-
-def search_worlds(
-    simulator: Any, worlds: Sequence[Any], options: Options, watch: Watch | None
+def decide(
+    world: Environment,
+    worlds: Sequence[Any],
+    options: Options,
+    watch: Watch | None,
+    started: float,
 ) -> Decision:
     """Search from one of `worlds` in each iteration, or from the simulator's start if none."""
-    if (options.prune or options.bias) and not hasattr(simulator, "prior"):
-        raise InputError("prune and bias need a simulator with prior(state, action)")
-    kind = CompiledDriver if isinstance(simulator, Compiled) else PlainDriver
-    threads = range(min(options.threads, options.most_iterations))
-    with nullcontext() if kind is CompiledDriver else contract():
-        decision = decide([kind(simulator, worlds, options, t) for t in threads], options, watch)
-    return _joined(decision, simulator, worlds) if hasattr(simulator, "pending") else decision
-
-
-def decide(drivers: Sequence[Driver], options: Options, watch: Watch | None) -> Decision:
-    """Spend the budget on one tree a thread, and put their evidence together."""
     assert options.seed is not None
-    started = time.perf_counter()
-    with ThreadPoolExecutor(len(drivers)) as pool:
-        done = _spend(drivers, options, watch, pool)
-    root = Node.root(drivers)
-    bests = [best for driver in drivers if (best := driver.best())]
+    if (options.prune or options.bias) and not world.traits.priors:
+        raise InputError("prune and bias need a simulator with priors")
+    trees = (LentSearch if world.traits.lent else TreeSearch)(world, worlds, options)
+    spend(trees, options, watch, started)
+    root = trees.root()
+    listed, parts = root.options, ()
+    if world.traits.joint:
+        listed, parts = _whole_options(world, worlds, root, options.seed)
     return Decision(
-        action=root.options[0].action,
-        options=root.options,
-        iterations=done,
+        action=listed[0].action,
+        options=listed,
+        iterations=trees.iterations,
         seed=options.seed,
-        futures=drivers[0].futures,
-        steps=sum(driver.steps for driver in drivers),
-        nodes=_nodes(drivers),
+        parts=parts,
+        futures=trees.futures,
+        exact=root.exact,
+        steps=trees.steps,
+        nodes=trees.nodes,
         seconds=time.perf_counter() - started,
-        best=max(bests, key=lambda best: best[0], default=None),
+        best=trees.best(),
         tree=root,
     )
 
 
-def _nodes(drivers: Sequence[Driver]) -> int:
-    return sum(driver.tree.node_count + driver.tree.edge_count - 2 for driver in drivers)
+def _whole_options(
+    world: Environment, worlds: Sequence[Any], root: Node, seed: int
+) -> tuple[tuple[Option, ...], tuple[tuple[Option, ...], ...]]:
+    """The root's options as joint actions, and the options for each part of the chosen one.
 
+    A part comes from the tree where that rests on more than one run, and else from the script.
+    """
+    rng, script, node = Rng(seed), world.policy(), root
+    parts: list[tuple[Option, ...]] = []
 
-def _spend(
-    drivers: Sequence[Driver], options: Options, watch: Watch | None, pool: ThreadPoolExecutor
-) -> int:
-    """Advance the drivers in step, so that a count of iterations says what each of them did."""
-    started = last = time.perf_counter()
-    threads, budget, stride = len(drivers), options.most_iterations, drivers[0].stride
-    asked, size = 0, stride
-    while True:
-        walks = min(size * threads, budget - asked)
-        shares = [walks // threads + (t < walks % threads) for t in range(threads)]
-        others = [pool.submit(drivers[t].advance, shares[t]) for t in range(1, threads)]
-        drivers[0].advance(shares[0])
-        for other in others:
-            other.result()
-        asked += walks
-        done = sum(int(driver.tree.edges[0]["visits"]) for driver in drivers)
-        now = time.perf_counter()
-        fraction = max(
-            done / budget,
-            (now - started) / options.seconds if options.seconds else 0.0,
-            _nodes(drivers) / options.max_nodes if options.max_nodes else 0.0,
-        )
-        full = all(driver.tree.edges[0]["visits"] < asked // threads for driver in drivers)
-        finished = full or asked == budget or fraction >= 1
-        stopped = watch and watch(Progress(done, 1.0 if finished else fraction, now - started))
-        if finished or stopped:
-            return done
-        span = min(drivers[0].slice_seconds, started + (options.seconds or math.inf) - now)
-        size = int(size * min(8.0, span / max(now - last, 1e-9)))
-        size, last = max(stride, size - size % stride), now
-
-
-def _joined(decision: Decision, simulator: Any, worlds: Sequence[Any]) -> Decision:
-    """Choose every part of a joint action: from the tree, and below it by the default policy."""
-    assert decision.tree is not None
-    rng, node = Rng(decision.seed), decision.tree
-    default = getattr(simulator, "default_action", None)
-    state = draw_world(simulator, worlds, rng)
-    while decision.action not in simulator.actions(state):
-        state = draw_world(simulator, worlds, rng)
-    chosen: list[Any] = []
-    parts = []
-    while (legal := simulator.actions(state)) and (not chosen or simulator.pending(state)):
-        if len(chosen) > limits.STEPS:
-            raise endless()
-        allowed = set(legal) if node.options else ()
-        options = [option for option in node.options if option.action in allowed]
-        if not options or (default and chosen and not _examined(options)):
-            action = default(state, rng) if default else rng.choice(legal)
+    def choose(state: Any, rng: Random) -> Any:
+        nonlocal node
+        options = [option for option in node.options if world.allows(state, option.action)]
+        trusted = options and (options[0].exact or options[0].visits > 1)
+        if not options or (parts and world.traits.scripted and not trusted):
+            action = script(state, rng)
             first = [o for o in options if o.action == action] or [Option(action, 0, None, None)]
             options = first + [option for option in options if option.action != action]
         parts.append(tuple(options))
-        chosen.append(options[0].action)
-        node = node.after(chosen[-1], pending=True)
-        state, _ = simulator.step(state, chosen[-1], rng)
-    whole = [tuple(chosen), *(_line(decision.tree, o.action) for o in decision.options[1:])]
-    return dataclasses.replace(
-        decision,
-        action=whole[0],
-        options=tuple(
-            Option(a, o.visits, o.mean, o.stderr)
-            for a, o in zip(whole, decision.options, strict=True)
-        ),
-        parts=tuple(parts),
-    )
+        node = node.after(options[0].action, pending=True)
+        return options[0].action
 
-
-def _examined(options: Sequence[Option]) -> bool:
-    """Whether a part's best option rests on more than one run, and so may overrule the default."""
-    return options[0].visits > 1
-
-
-def _line(node: Node, action: Any) -> tuple[Any, ...]:
-    """The best joint action that begins with `action`, as far as the tree goes."""
-    line = [action]
-    while (node := node.after(line[-1], pending=True)).options:
-        line.append(node.options[0].action)
-    return tuple(line)
+    drawn = (world.draw(worlds, rng) for _ in range(100 * MISSES))
+    state = next(state for state in drawn if world.allows(state, root.options[0].action))
+    lines = [world.complete(state, (), choose, seed).action]
+    lines += [root.line(option.action, pending=True) for option in root.options[1:]]
+    whole = zip(root.options, lines, strict=True)
+    return tuple(dataclasses.replace(option, action=line) for option, line in whole), tuple(parts)

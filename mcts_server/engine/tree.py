@@ -1,24 +1,22 @@
-"""The search tree: three flat arrays, and the state of the walk that is under way.
+"""The search tree: flat arrays, and the state of the iteration that is under way.
 
-A *node* is a point where a player chooses. It owns a run of *edges*, one for each action; an edge
-is the report's chance node. Each outcome of an edge is a *link* to a node. Edge 0 is the root: its
-outcomes are the worlds that the search starts from. Index 0 of `nodes` and `links` means none.
+A *node* is a point where a player chooses. It owns a block of *edges*, one for each action so far
+considered; an edge is the report's chance node. Each outcome of an edge is a *link* to a node, and
+several links may lead to one node. Edge 0 is the root: its outcomes are the worlds that the search
+starts from. Node 0 is the end of every run, and link 0 means none.
 """
 
-import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mcts_server import limits
-from mcts_server.native import Rng, Struct, jit, mix, signed
-from mcts_server.options import ALGORITHMS, Options
-from mcts_server.simulators.contract import lookahead
+from mcts_server.native import Struct, jit
 
-AUTO, UCT, KSPO, ISPO, ISUCT = range(len(ALGORITHMS))
+END = 0  # the node
 DEPTH = 2048  # of the tree; a rollout takes over below it
-_FIRST_ROOM = 100_000  # nodes; memory that is not yet written to costs nothing
+EXPANSIONS = 256  # the most in one iteration
+BLOCK = 32  # edges that a node begins with, if it has more actions
+LIVE, RETIRED = 1, 2  # a pooled node; one that has been split is retired
 
 NODE = np.dtype(
     [
@@ -27,123 +25,135 @@ NODE = np.dtype(
         ("visits", "i4"),
         ("first", "u4"),  # its edges are first, ..., first + count - 1
         ("count", "i4"),  # 0 until it is expanded
-        ("choice", "u4"),  # the edge to take next, worked out during back-up
-        ("mover", "u2"),
+        ("tried", "i4"),  # the edges from this position on have no visits
+        ("choice", "i4"),  # the position to take next; `count` asks for more edges
+        ("proof", "u4"),  # once it is solved, the row of `rows` with each player's exact return
+        ("player", "u2"),
         ("pending", "?"),  # part-way through a joint action, so reached in no time
         ("advised", "?"),  # its first edge is the default action
+        ("complete", "?"),  # it has an edge for every action
+        ("single", "?"),  # it stands for one state, not for several that look alike
+        ("pooled", "u1"),  # it takes those outcomes of an edge that do not repeat
     ]
 )
 EDGE = np.dtype(
     [
         ("mean", "f8"),  # the mover's return after this action
-        ("squares", "f8"),  # sum of squared deviations of that return
+        ("squares", "f8"),  # the sum of squared deviations, or visits² × the variance of `mean`
         ("visits", "i4"),
         ("action", "i4"),
         ("link", "u4"),  # its first outcome
-        ("prior", "f4"),  # from 0 to 1 among its siblings
+        ("prior", "u2"),  # among its siblings, from 0 to PRIOR_SCALE
+        ("certain", "?"),  # it leaves a single state and draws no random number
+        ("exact", "?"),  # it is certain, and leads to a solved node
     ]
 )
+PRIOR_SCALE = 65_535
 LINK = np.dtype(
     [
-        ("value", "f8"),  # the node's discounted value, as last counted in the edge's mean
         ("node", "u4"),
         ("visits", "i4"),
         ("next", "u4"),  # the next outcome of the same edge
+        ("rewards", "u4"),  # the row of `rows` with the step's mean rewards, where they are kept
     ]
 )
-STEP = np.dtype([("node", "u4"), ("edge", "u4"), ("link", "u4")])
+ESTIMATE = np.dtype(  # beside each node, for Bellman back-ups alone
+    [
+        ("variance", "f8"),  # of the node's value
+        ("rollout_mean", "f8"),  # of the rollouts from it
+        ("rollout_squares", "f8"),
+        ("rollouts", "i4"),
+        ("ignorance", "f4"),  # from 0 to 1: how little is known of the least known step below
+        ("unknown", "i4"),  # the position of the edge towards that step
+        ("solved", "i4"),  # how many of its edges are exact
+        ("due", "i4"),  # the visit at which all this is next worked out
+        ("advice", "i4"),  # its state's slot in `advice`, or 0
+    ]
+)
+ADVICE = np.dtype([("key", "i8"), ("action", "i4"), ("visits", "i4")])
+"""The best action at the most visited node of a state, for its nodes at other times."""
+STEP = np.dtype(
+    [("node", "u4"), ("edge", "u4"), ("link", "u4"), ("reconsider", "u4"), ("value", "f8")]
+)
+
+_FIRST_NODES, _FIRST_EDGES = 1 << 16, 1 << 16  # memory that is not yet written to costs nothing
+_WITH = {
+    "node": ("nodes", "estimates"),
+    "edge": ("edges",),
+    "link": ("links", "reward_squares"),
+    "row": ("rows",),
+}
 
 
-@dataclass(frozen=True)
-class Traits:
-    """What the tree must know of a simulator."""
-
-    players: int = 1
-    discount: float = 1.0
-    horizon: int = 0  # 0 for none
-    hidden: bool = False  # players see observations, not the state
-    markov: bool = False  # an observation holds all that matters of the past
-    scripted: bool = False  # there is a default policy to improve on
-
-    @classmethod
-    def of(cls, simulator: Any, players: int = 1) -> "Traits":
-        """Read the optional members of a simulator."""
-        hidden = getattr(simulator, "observe", None) is not None
-        markov = not hidden or bool(getattr(simulator, "markov", False))
-        scripted = getattr(simulator, "default_action", None) is not None
-        return cls(players, *lookahead(simulator), hidden, markov, scripted)
-
-
-def plant(
-    traits: Traits, options: Options, thread: int = 0, threads: int = 1, depth: int = DEPTH
-) -> Struct:
-    """An empty tree. `options` has its seed."""
-    assert options.seed is not None
-    algorithm = ALGORITHMS.index(options.algorithm)
-    informed = algorithm in (AUTO, ISUCT)
-    private = informed and traits.hidden and traits.players > 1
-    shared = private or (algorithm == AUTO and traits.markov)
-    room = 1 << (min(options.most_iterations // threads, _FIRST_ROOM) + 64).bit_length()
-    edges = np.empty(4 * room, EDGE)
-    edges[0] = 0
+def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **settings: Any) -> Struct:
+    """An empty tree, with room for about so many iterations."""
+    room = 2 << (min(iterations, _FIRST_NODES // 2) + EXPANSIONS).bit_length()
+    links = 2 * DEPTH + room
+    nodes, edges = np.empty(room, NODE), np.empty(_FIRST_EDGES, EDGE)
+    estimates, rows = np.empty(room if bellman else 1, ESTIMATE), np.empty((2 * links, players))
+    nodes[END], edges[0], estimates[END], rows[:2] = _END, 0, 0, 0.0
     return Struct.view(
-        # Settings.
-        algorithm=algorithm,
-        exploration=math.sqrt(0.5) if options.exploration is None else options.exploration,
-        k=options.k,
-        prune=options.prune or 0,
-        bias=options.bias,
-        seed=mix(signed(options.seed), thread),
-        players=traits.players,
-        discount=traits.discount,
-        most_depth=min(depth, DEPTH),
-        most_nodes=(options.max_nodes or limits.TREE_NODES) // threads,
-        sighted=informed,  # nodes are told apart by what is seen
-        private=private,  # a node is one player's history, however the others came to it
-        shared=shared,  # so several edges may lead to one node, which `table` finds
-        bellman=algorithm == AUTO and traits.players == 1,
-        scripted=algorithm == AUTO and traits.scripted,
-        # Contents.
-        nodes=np.empty(room, NODE),
+        **settings,
+        players=players,
+        shared=shared,  # several edges may lead to one node, which `table` finds
+        bellman=bellman,
+        nodes=nodes,
+        estimates=estimates,
         edges=edges,
-        links=np.empty(DEPTH + 2 * room, LINK),
+        links=np.empty(links, LINK),
+        reward_squares=np.empty(links if bellman else 1),  # [link] the sum of squared deviations
+        rows=rows,  # [row, player]; the first two are zeros
         table=np.zeros(2 * room * shared, np.uint32),  # open addressing by key, half full at most
         node_count=1,
         edge_count=1,
         link_count=1,
-        widest=1,  # the most actions at a node
-        low=np.full(traits.players, np.inf),  # [player] the range of returns seen
-        high=np.full(traits.players, -np.inf),
-        # No step has drawn a random number or had two outcomes, so an edge can be retraced blind.
-        certain=algorithm not in (KSPO, ISPO) and not (shared and traits.hidden),
-        # The walk under way.
-        unspent=0,  # the generator's counter before that step
-        rng=Rng(),  # set for the simulator's next step
-        sample=0,  # which of an edge's draws that step is
-        luck=0,  # the seed of a rollout from here
+        row_count=2,
+        edges_wanted=0,  # by an expansion that found no room
+        widest=1,  # the most edges added at once
+        pooling=False,  # some node is pooled
+        low=np.full(players, np.inf),  # [player] the range of returns seen
+        high=np.full(players, -np.inf),
+        # The iteration under way.
         depth=0,
-        leaf=0,  # the node that it has come to, if any
-        grown=False,  # it has expanded a node
-        path=np.empty(DEPTH + 1, STEP),  # [depth]
-        rewards=np.zeros((DEPTH + 1, traits.players)),  # [depth, player], filled in by the driver
-        returns=np.zeros(traits.players + 8),  # [player] from the leaf, filled in by the driver
-        memory=np.zeros(traits.players + 8, np.int64),  # [player] digest of all seen and done
+        path=np.empty(DEPTH + 2, STEP),  # [depth] each step down, with the return from it
+        rewards=np.empty((DEPTH + 2, players)),  # [depth, player]
+        returns=np.zeros(players + 8),  # [player] from the leaf, and then from each step above
+        history=np.zeros(players + 8, np.int64),  # [player] a hash of all seen and done
+        sample=0,  # which of its edge's draws the last step was
+        run_seed=0,  # of a rollout from here
+        expansions=0,
+        number=np.zeros(8, np.int64),  # what a rule returned
     )
+
+
+_END = np.zeros((), NODE)
+_END["proof"] = 1
+
+
+@jit(inline=True)
+def new_row(tree: Any, values: np.ndarray) -> int:
+    """Keep one number for each player in a new row of `rows`."""
+    row = tree.row_count
+    tree.row_count += 1
+    for player in range(tree.players):
+        tree.rows[row, player] = values[player]
+    return row
 
 
 @jit(inline=True)
 def is_full(tree: Any) -> bool:
-    """Whether one more walk could take the tree past its budget of nodes, of either kind."""
-    return tree.node_count + tree.edge_count + tree.widest >= tree.most_nodes
+    """Whether one more expansion could take the tree past its budget of nodes and edges."""
+    return tree.node_count + tree.edge_count + tree.widest >= tree.max_nodes
 
 
 @jit(inline=True)
-def is_cramped(tree: Any, width: int) -> bool:
-    """Whether the arrays must grow before a walk that meets up to `width` actions at a node."""
+def is_cramped(tree: Any) -> bool:
+    """Whether the arrays must grow before another iteration."""
     return (
-        tree.node_count + 2 > len(tree.nodes)
-        or tree.edge_count + 2 * width > len(tree.edges)
-        or tree.link_count + DEPTH + 1 > len(tree.links)
+        tree.node_count + EXPANSIONS + 2 > len(tree.nodes)
+        or tree.edge_count + EXPANSIONS * BLOCK > len(tree.edges)
+        or tree.link_count + DEPTH + 2 > len(tree.links)
+        or tree.row_count + 2 * (DEPTH + 2) > len(tree.rows)
     )
 
 
@@ -167,19 +177,19 @@ def _rehash(tree: Any) -> None:
         table[slot] = node
 
 
-def enlarged(tree: Struct, width: int, walks: int = 1, steps: int = 0) -> Struct:
-    """The same tree with room for some more walks, of `steps` steps in all."""
-    fields = tree.fields()
-    needs = {"node": 2 + steps, "edge": 2 * width * walks, "link": DEPTH + 1 + steps}
-    for name, need in needs.items():
-        old, used = fields[name + "s"], fields[name + "_count"]
-        if used + need > len(old):
-            new = np.empty(1 << (2 * (used + need) - 1).bit_length(), old.dtype)
-            new[:used].view(np.uint8)[:] = old[:used].view(np.uint8)  # bytes copy fastest
-            fields[name + "s"] = new
-    if all(fields[name + "s"] is getattr(tree, name + "s") for name in needs):
-        return tree
-    if not tree.shared or len(tree.table) == 2 * len(fields["nodes"]):
+def enlarged(tree: Struct) -> Struct:
+    """The same tree, no longer cramped."""
+    fields = tree.fields() | {"edges_wanted": 0}
+    edges = EXPANSIONS * BLOCK + tree.edges_wanted
+    needs = {"node": EXPANSIONS + 2, "edge": edges, "link": DEPTH + 2, "row": 2 * (DEPTH + 2)}
+    for kind, need in needs.items():
+        used = fields[f"{kind}_count"]
+        for name in _WITH[kind]:
+            if 1 < len(old := fields[name]) < used + need:
+                size = 1 << (2 * (used + need) - 1).bit_length()
+                fields[name] = new = np.empty((size, *old.shape[1:]), old.dtype)
+                new[:used].view(np.uint8)[:] = old[:used].view(np.uint8)  # bytes copy fastest
+    if not tree.shared or fields["nodes"] is tree.nodes:
         return Struct.view(**fields)
     tree = Struct.view(**fields | {"table": np.zeros(2 * len(fields["nodes"]), np.uint32)})
     _rehash(tree)

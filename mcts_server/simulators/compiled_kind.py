@@ -70,6 +70,13 @@ class CompiledEnvironment(LocalEnvironment):
         script = self._script(name)
         return self.simulator.using(policy=script).default_action if script else self._uniformly
 
+    def matches(
+        self, states: Sequence[Any], hashes: np.ndarray, player: int, observation: Any
+    ) -> np.ndarray:
+        if (sights := self.simulator.sights) is not None:
+            observation = sights.index(observation) if observation in sights else None
+        return hashes == observation
+
     def _script(self, name: str) -> Any:
         found = super()._script(name)
         own = name in self.simulator.policies

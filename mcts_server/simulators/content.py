@@ -2,6 +2,7 @@
 
 import marshal
 from collections.abc import Mapping, Set
+from enum import Enum
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -30,6 +31,22 @@ def content(value: Any) -> bytes:
 def content_hash(value: Any) -> int:
     """A 64-bit hash of a value's content, for use within one process."""
     return hash(content(value))
+
+
+def leaves(value: Any, depth: int = 8) -> list[Any]:
+    """The numbers, texts and other atoms in a value, in an order that its content fixes."""
+    if type(value) in _ATOMS:
+        return [value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.ravel().tolist()
+    if isinstance(value, Mapping):
+        value = [value[key] for key in sorted(value, key=repr)]
+    elif not isinstance(value, tuple | list):
+        if isinstance(value, (Set, Struct, Enum, *_CODE)):
+            return [content(value)]
+        slots = getattr(value, "__slots__", ())
+        value = [getattr(value, "__dict__", {}), *(getattr(value, name, None) for name in slots)]
+    return [leaf for item in value for leaf in leaves(item, depth - 1)] if depth else []
 
 
 def _plain(value: Any, within: tuple[int, ...]) -> Any:

@@ -136,6 +136,12 @@ class LocalEnvironment(Environment):
     ) -> LocalRunner:
         """See `Environment.runs`."""
 
+    @abstractmethod
+    def matches(
+        self, states: Sequence[Any], hashes: np.ndarray, player: int, observation: Any
+    ) -> np.ndarray:
+        """Which of the states that `successors` gave show a player just this observation."""
+
 
 @jit(inline=True)
 def _begin(r: Any, seed: int, world: int) -> None:

@@ -1,7 +1,7 @@
 """The plain Python kind of simulator, which a runner steps through callbacks."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from math import nan
 from struct import Struct as Packer
 from struct import error as PackingError
@@ -47,6 +47,16 @@ class PythonEnvironment(LocalEnvironment):
     ) -> "PythonRunner":
         script = self._script(policy) if isinstance(policy, str) else self._by_player(policy)
         return PythonRunner(self, worlds, script, estimates, lookahead, priors)
+
+    def matches(
+        self, states: Sequence[Any], hashes: np.ndarray, player: int, observation: Any
+    ) -> np.ndarray:
+        seen = [self.observe(state, player) for state in states]
+        if type(observation).__eq__ is not object.__eq__:
+            with suppress(ValueError):  # arrays have no single truth
+                return np.array([bool(other == observation) for other in seen], bool)
+        wanted = content_hash(observation)
+        return np.array([content_hash(other) == wanted for other in seen], bool)
 
     def _by_player(self, names: Sequence[str]) -> Policy:
         policies = [self.policy(name) for name in names]
@@ -193,9 +203,21 @@ class PythonRunner(LocalRunner):
                 hashes[1 + observer] = content_hash(self._environment.observe(state, observer))
         return int(player)
 
-    def observation(self) -> Any:
-        """What the player to move sees now."""
-        return self._environment.observe(self._state, self._environment.player(self._state))
+    def observer(self) -> Callable[[], Any]:
+        environment = self._environment
+        return lambda: environment.observe(self._state, environment.player(self._state))
+
+    def guarded(self) -> AbstractContextManager[None]:
+        return self.guard.own_generator_only()
+
+    def repeats(self, thoroughly: bool) -> bool:
+        same = self.guard.repeats(256, 0.02) if thoroughly else self.guard.repeats(16, 0.001)
+        for world in self._worlds[:8]:
+            self.guard.remember(world)
+        return same
+
+    def check_states(self) -> None:
+        self.guard.check_states()
 
     def _save(self, node: int) -> int:
         self._listed[abs(node)] = self._actions

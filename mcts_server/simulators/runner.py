@@ -9,6 +9,7 @@ place among the legal actions, or NUMBERED plus a number that the callbacks have
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -112,6 +113,21 @@ class Runner:
                 raise not_finite(action, rewards if len(rewards) > 1 else rewards[0]) from None
 
         return run
+
+    def guarded(self) -> AbstractContextManager[None]:
+        """A context that refuses a simulator which draws from a global generator in it."""
+        return nullcontext()
+
+    def repeats(self, thoroughly: bool) -> bool:
+        """Whether a trial finds that the same step with the same random numbers ends the same."""
+        return True
+
+    def check_states(self) -> None:
+        """Refuse a simulator that has changed a state which was kept."""
+
+    def observer(self) -> Callable[[], Any] | None:
+        """What gives the mover's present observation, if it can hold real numbers."""
+        return None
 
     def taken(self) -> Sequence[Any]:
         """The actions of the run under way, or its last ones."""
@@ -373,6 +389,20 @@ def finish(r: Any, run: int) -> None:
 
 
 @jit
+def take_whole(r: Any, seed: int, parts: np.ndarray, rewards: np.ndarray) -> None:
+    """Take the joint action with these numbered parts, as `roll_out` would, and sum its rewards."""
+    for player in range(r.players):
+        rewards[player] = 0.0
+    time = r.time
+    while r.count and r.time == time:
+        seed_step(r.rng, seed, time, r.part)
+        seed_policy(r.policy_rng, seed, time, r.part)
+        step(r, if_legal(r, parts[r.part] if r.part < len(parts) else -1))
+        for player in range(r.players):
+            rewards[player] += r.rewards[player]
+
+
+@jit
 def roll_out(
     r: Any, seed: int, policy_seed: int, first: np.ndarray, decisions: int, returns: np.ndarray
 ) -> bool:
@@ -385,7 +415,7 @@ def roll_out(
     for player in range(r.players):
         returns[player] = 0.0
     weight, taken, until = 1.0, 0, r.time + decisions
-    while not is_over(r) and (r.pending or r.time < until or not r.estimate):
+    while not (is_over(r) or r.recorded) and (r.pending or r.time < until or not r.estimate):
         action = BY_POLICY
         if taken < len(first) and r.time < until:
             action = if_legal(r, first[taken])

@@ -1,0 +1,258 @@
+"""The rules of `auto` for one player: solve the graph that the search has learned.
+
+An edge is worth its mean reward plus the present values of its outcomes, so early mistakes below it
+are forgotten, and trying a bad action costs its node nothing. Every comparison is in standard errors
+of the estimates compared, so no outlier elsewhere sets the scale.
+"""
+
+import math
+from typing import Any
+
+from mcts_server.engine.pairs import lead, record_pair
+from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row
+from mcts_server.native import jit
+
+_DOUBT = 4.0  # the squared z-score at which an action keeps a quarter of its weight in its node
+_LOYALTY = 4.0  # the weight of a default action, against a rival with as many visits
+_FLOOR = 0.2  # visits of a hopeless action, for each √visits of its node
+_CURIOSITY = 4.0  # more, for each unit of variance ÷ gap²
+_WIDENING = 0.3  # rivals of a noisy default action, for each √visits
+_NEARNESS = 0.9  # what is unknown counts for less with each step to it
+_CLEAR = 2.5  # standard errors, for a search that may stop early
+
+
+@jit(inline=True)
+def _variance(edge: Any) -> float:
+    return edge.squares / (float(edge.visits) * edge.visits)
+
+
+@jit(inline=True)
+def _pool_value(tree: Any, edge: Any) -> float:
+    """The mean value of an edge's pooled outcomes, or NaN if they are too few to say."""
+    total, visits, link = 0.0, 0, edge.link
+    while link:
+        outcome = tree.links[link]
+        if tree.nodes[outcome.node].pooled == LIVE:
+            total += outcome.visits * tree.nodes[outcome.node].value
+            visits += outcome.visits
+        link = outcome.next
+    return total / visits if visits >= 16 else math.nan
+
+
+@jit
+def _refresh(tree: Any, index: int) -> tuple[float, int]:
+    """Work out an edge from its outcomes. Returns its ignorance, and the number of outcomes."""
+    edge = tree.edges[index]
+    pool = _pool_value(tree, edge) if tree.pooling else math.nan
+    total = squares = inherited = ignorance = origin = 0.0
+    visits = outcomes = 0
+    link = edge.link
+    while link:
+        outcome = tree.links[link]
+        node, estimate = tree.nodes[outcome.node], tree.estimates[outcome.node]
+        value, variance, unknown = node.value, estimate.variance, estimate.ignorance
+        superseded = node.pooled == RETIRED or not (node.count or node.proof or node.pooled)
+        if superseded and not math.isnan(pool):  # the pool knows such states better
+            value, variance, unknown = pool, 0.0, 0.0
+        discount, count = 1.0 if node.pending else tree.discount, float(outcome.visits)
+        worth = tree.rows[outcome.rewards, 0] + discount * value
+        origin = origin if visits else worth
+        total += count * (worth - origin)
+        squares += count * (worth - origin) ** 2 + tree.reward_squares[link]
+        inherited += count * (count - (not edge.certain)) * discount**2 * variance
+        ignorance += count * discount * unknown
+        visits, outcomes, link = visits + outcome.visits, outcomes + 1, outcome.next
+    edge.mean = origin + total / visits
+    edge.squares = inherited
+    if not edge.certain:  # one typical deviation stands for those not yet seen
+        edge.squares += max(squares - total * total / visits, 0.0) + tree.noise
+    return max(_NEARNESS * ignorance / visits, (not edge.certain) / visits), outcomes
+
+
+@jit(inline=True)
+def _weight(gap: float, variance: float) -> float:
+    """About the chance that an estimate which trails by `gap` is as good as the leader."""
+    return (variance / (variance + gap * gap / _DOUBT)) ** 2 if gap else 1.0
+
+
+@jit
+def _appraise(tree: Any, index: int) -> None:
+    """Work out a node from its edges.
+
+    The best mean would be too hopeful, and the mean of all too gloomy. So each is weighted by its
+    visits and by its chance of being the best, after D'Eramo, Restelli and Nuara, "Estimating the
+    Maximum Expected Value through Gaussian Approximation".
+    """
+    node, estimate = tree.nodes[index], tree.estimates[index]
+    best, work, solved_value = -1, 0, -math.inf
+    untried = node.tried < node.count or not node.complete
+    estimate.ignorance, estimate.unknown = 1.0 if untried else 0.0, -1
+    for position in range(node.tried):
+        edge = tree.edges[node.first + position]
+        if edge.exact:
+            solved_value = max(solved_value, edge.mean)
+        elif edge.visits:
+            ignorance, outcomes = _refresh(tree, node.first + position)
+            work += outcomes
+            if ignorance > estimate.ignorance:
+                estimate.ignorance, estimate.unknown = ignorance, position
+        if edge.visits and (best < 0 or edge.mean > tree.edges[node.first + best].mean):
+            best = position
+    estimate.due = node.visits + min((work + node.tried) >> 6, node.visits >> 4)
+
+    leader = tree.edges[node.first + best]
+    weights = total = squares = variance = 0.0
+    for position in range(-1, node.tried):
+        if position < 0:  # the rollouts from before it was expanded
+            visits, mean = estimate.rollouts, estimate.rollout_mean
+            own = (estimate.rollout_squares + tree.noise) / max(visits, 1) ** 2
+        else:
+            edge = tree.edges[node.first + position]
+            visits, mean, own = edge.visits, edge.mean, _variance(edge)
+        if visits:
+            gap = leader.mean - mean
+            weight = visits * _weight(gap, (0.0 if position < 0 else own) + _variance(leader))
+            weight *= _LOYALTY if node.advised and position <= 0 else 1.0
+            weights, total = weights + weight, total + weight * gap
+            squares, variance = squares + weight * gap * gap, variance + weight * weight * own
+    node.value = max(leader.mean - total / weights, solved_value)
+    estimate.variance = (variance + max(squares - total * total / weights, 0.0)) / weights**2
+
+    if (estimate.solved == node.count and node.complete) or solved_value >= tree.max_return:
+        tree.returns[0], kept = solved_value, tree.returns[0]
+        node.proof, node.value = new_row(tree, tree.returns), solved_value
+        tree.returns[0], estimate.variance, estimate.ignorance = kept, 0.0, 0.0
+    if estimate.advice and not untried and node.visits >= tree.advice[estimate.advice].visits:
+        advice = tree.advice[estimate.advice]
+        advice.action, advice.visits = leader.action, node.visits
+
+
+@jit(inline=True)
+def _track_noise(tree: Any, error: float) -> None:
+    """Follow the median of squared errors, which a few huge ones do not move."""
+    if error:
+        square = error * error
+        tree.noise = (
+            tree.noise * (1.1 if square > tree.noise else 1 / 1.1) if tree.noise else square
+        )
+
+
+@jit
+def back_up(tree: Any, depth: int) -> int:
+    """Take in one step of the path. Wide nodes are worked out only now and then."""
+    step = tree.path[depth]
+    node, estimate, edge = tree.nodes[step.node], tree.estimates[step.node], tree.edges[step.edge]
+    outcome = tree.links[step.link]
+    child, leaf = tree.nodes[outcome.node], tree.estimates[outcome.node]
+    if depth == tree.depth and not child.proof:
+        leaf.rollouts += 1
+        error = tree.leaf_return - leaf.rollout_mean
+        leaf.rollout_mean += error / leaf.rollouts
+        leaf.rollout_squares += error * error * (1.0 - 1.0 / leaf.rollouts)
+        if not child.count:
+            child.value = leaf.rollout_mean
+            leaf.variance = (leaf.rollout_squares + tree.noise) / leaf.rollouts**2
+    error = tree.rewards[depth, 0] - tree.rows[outcome.rewards, 0]
+    tree.rows[outcome.rewards, 0] += error / outcome.visits
+    tree.reward_squares[step.link] += error * error * (1.0 - 1.0 / outcome.visits)
+    if edge.visits > 1 and not edge.exact and depth == tree.depth:
+        _track_noise(tree, step.value - edge.mean)
+    elif node.visits > 1 and depth == tree.depth:
+        _track_noise(tree, step.value - node.value)
+    if depth == 1 and node.advised:
+        record_pair(tree)
+
+    solved = edge.certain and child.proof != 0 and not edge.exact
+    estimate.solved += solved
+    due = node.visits > estimate.due or estimate.solved == node.count
+    if solved or not due:
+        _refresh(tree, step.edge)
+        edge.exact |= solved
+    if due:
+        _appraise(tree, step.node)
+    return due or solved or edge.visits == 1
+
+
+@jit(inline=True)
+def _widens(tree: Any, index: int, depth: int) -> bool:
+    """Whether to try an action that has not been tried. Solved ones take no room."""
+    node = tree.nodes[index]
+    if node.tried == node.count and node.complete:
+        return False
+    if node.tried == node.count and tree.sampling:
+        room = math.sqrt(node.visits)
+    elif node.advised and tree.noisy:
+        room = 1 + _WIDENING * math.sqrt(node.visits) if depth else max(8, node.visits / 4)
+    else:
+        room = max(64, node.visits / 4)
+    return node.tried - tree.estimates[index].solved + 1 <= room
+
+
+@jit(inline=True)
+def _standing(tree: Any, node: Any, position: int, paired: bool) -> tuple[float, float]:
+    """An edge's worth and the variance of that; with `paired`, beside the default action."""
+    edge = tree.edges[node.first + position]
+    mean, variance = lead(tree, node, position) if paired else (edge.mean, _variance(edge))
+    if tree.bias:
+        spread = tree.high[0] - tree.low[0]
+        mean += tree.bias * spread * edge.prior / PRIOR_SCALE / (edge.visits + 1)
+    return mean, variance
+
+
+@jit
+def choose(tree: Any, index: int, depth: int) -> int:
+    """Visit each rival of the leading action in proportion to its variance ÷ its gap².
+
+    Below the root the leader takes the rest. At the root only the choice matters, so the leader
+    gets no more than it needs for comparison with its rivals, as in Chen and others, "Simulation
+    Budget Allocation for Further Enhancing the Efficiency of Ordinal Optimization".
+    """
+    node, edges = tree.nodes[index], tree.edges
+    if _widens(tree, index, depth):
+        return node.tried
+    paired = depth == 0 and node.advised
+    leader, top, top_variance = 0, -math.inf, 0.0
+    for position in range(node.tried):
+        if not edges[node.first + position].visits:
+            return position
+        mean, variance = _standing(tree, node, position, paired)
+        if mean > top:
+            leader, top, top_variance = position, mean, variance
+    leading = edges[node.first + leader]
+    floor = _FLOOR * tree.exploration * math.sqrt(2 / node.visits)
+    rival, lowest, effort = leader, math.inf, 0.0
+    clear = node.tried == node.count and node.complete
+    for position in range(node.tried):
+        edge = edges[node.first + position]
+        if position == leader or (edge.exact and depth):
+            continue
+        mean, variance = _standing(tree, node, position, paired)
+        gap = (top - mean) ** 2
+        clear &= edge.exact or edge.visits >= 8
+        clear &= gap > _CLEAR**2 * (variance + top_variance) or (not gap and edge.visits >= 16)
+        spread = variance * edge.visits + top_variance * leading.visits
+        need = edge.visits * ((gap / (gap + _CURIOSITY * spread) if gap else 0.0) + floor)
+        if not edge.exact:
+            effort += float(edge.visits) ** 2
+            if need < lowest:
+                rival, lowest = position, need
+    if depth:
+        return leader if leading.visits * floor <= lowest and not leading.exact else rival
+    tree.clear = clear
+    return leader if float(leading.visits) ** 2 <= effort and not leading.exact else rival
+
+
+@jit(inline=True)
+def least_known(tree: Any, index: int, depth: int) -> int:
+    """The position that an exploring iteration takes, whatever the rewards."""
+    node = tree.nodes[index]
+    if node.tried < node.count:
+        return node.tried
+    position = tree.estimates[index].unknown
+    if not depth:  # every first action gets its share, since any may hide a rare outcome
+        fewest = math.inf
+        for other in range(node.count):
+            edge = tree.edges[node.first + other]
+            if edge.visits < fewest and not edge.exact:
+                position, fewest = other, edge.visits
+    return node.choice if position < 0 else position

@@ -1,0 +1,150 @@
+"""When a node gets edges, and in which order they are to be tried."""
+
+import math
+from typing import Any
+
+from mcts_server.engine.tree import BLOCK, EXPANSIONS, PRIOR_SCALE, is_full
+from mcts_server.native import jit, mix, reseed
+from mcts_server.simulators import runner
+
+_CACHED = 1 << 17  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
+_PATIENCE = 32, 3.0  # noisy rollouts of a script before a leaf is expanded; more for each √visits
+_SORTED = 64  # edges, beyond any that `prune` keeps, that are put in order of prior
+
+
+@jit(inline=True)
+def _advice(tree: Any, index: int) -> int:
+    """The action that has done best in this state at another time, or -1."""
+    slot = tree.estimates[index].advice if len(tree.advice) else 0
+    return tree.advice[slot].action if slot and tree.advice[slot].visits else -1
+
+
+@jit(inline=True)
+def is_ripe(tree: Any, index: int) -> bool:
+    """Whether to expand a leaf: as a rule, one in each iteration, on its second visit."""
+    node = tree.nodes[index]
+    if tree.depth == 0:
+        return True
+    if is_full(tree) or tree.expansions == EXPANSIONS:
+        return False
+    if tree.exploring and (node.visits or tree.edges[tree.path[tree.depth].edge].certain):
+        return True
+    if tree.scripted and tree.noisy and tree.bellman:
+        # The script's rollouts are paired with those of rival actions, and choices would end that.
+        patience = _PATIENCE[0] + _PATIENCE[1] * math.sqrt(tree.edges[0].visits)
+        return node.visits >= patience and not tree.expansions
+    if _advice(tree, index) >= 0:  # which is better than a random rollout
+        return True
+    patience = (not tree.recorded) + (tree.node_count // _CACHED if tree.auto else 0)
+    return node.visits >= patience and not tree.expansions
+
+
+@jit(inline=True)
+def _stride(width: int) -> int:
+    """A step that goes once through so many actions, and covers them evenly on the way."""
+    stride = int(0.618 * width)
+    while math.gcd(stride, width) != 1:
+        stride += 1
+    return stride
+
+
+@jit(inline=True)
+def _index_of(r: Any, action: int) -> int:
+    """An action's place among the legal ones, or -1."""
+    if r.python:
+        return action if action < r.count else -1
+    found = -1
+    for index in range(r.count):
+        found = index if r.actions[index] == action else found
+    return found
+
+
+@jit(inline=True)
+def _append(tree: Any, node: Any, action: int) -> None:
+    edge = tree.edges[node.first + node.count]
+    edge.mean = edge.squares = edge.visits = edge.link = edge.prior = edge.certain = edge.exact = 0
+    edge.action = action
+    node.count += 1
+
+
+@jit
+def _rank_by_prior(tree: Any, r: Any, node: Any) -> None:
+    """Scale the priors among the node's edges, put the highest first, and prune the rest."""
+    edges = tree.edges[node.first : node.first + node.count]
+    low, high = math.inf, -math.inf
+    for edge in edges:
+        edge.mean = runner.prior(r, edge.action)
+        if math.isfinite(edge.mean):
+            low, high = min(low, edge.mean), max(high, edge.mean)
+    node.count = min(node.count, tree.prune or node.count)
+    for i in range(node.advised, min(node.count, tree.prune + _SORTED)):
+        best = edges[i]
+        for other in edges[i + 1 :]:
+            best = other if other.mean > best.mean else best
+        edges[i].action, best.action = best.action, edges[i].action
+        edges[i].mean, best.mean = best.mean, edges[i].mean
+    for edge in edges:
+        scaled = (edge.mean - low) / (high - low) if high > low else edge.mean - low
+        edge.prior, edge.mean = PRIOR_SCALE * (min(scaled, 1.0) if scaled > 0 else 0.0), 0.0
+
+
+@jit
+def _sample_edges(tree: Any, r: Any, node: Any, draws: int) -> None:
+    """Add what the simulator proposes. Repeats are left out while they are cheap to find."""
+    for _ in range(draws):
+        action, new = runner.sample_action(r), True
+        for edge in tree.edges[node.first : node.first + node.count * (node.count < 1024)]:
+            new &= edge.action != action
+        if new:
+            _append(tree, node, action)
+
+
+@jit
+def add_edges(tree: Any, r: Any, index: int) -> bool:
+    """Expand or widen the node of the runner's state. False if `edges` must first be enlarged.
+
+    The first edge is the script's action, or the advice, or a random one. The others follow by
+    prior, or spread evenly over the list. A block that grows moves to the end of `edges`.
+    """
+    node, had = tree.nodes[index], tree.nodes[index].count
+    openings = len(tree.openings) if tree.depth == 0 else 0
+    at_once = r.merit or tree.sampling or tree.recorded
+    listed = openings or (r.count if at_once else min(r.count, max(BLOCK, 2 * had)))
+    draws = 1 + had // 4 if had and tree.sampling else 0
+    room = had + draws if draws else listed + 1
+    if tree.edge_count + room > len(tree.edges):
+        tree.edges_wanted = room
+        return False
+    for position in range(had):
+        tree.edges[tree.edge_count + position] = tree.edges[node.first + position]
+    node.first = tree.edge_count
+    reseed(r.policy_rng, mix(tree.seed + had, index))
+    if draws:
+        _sample_edges(tree, r, node, draws)
+    elif openings:
+        for opening in range(openings):
+            _append(tree, node, opening)
+        node.advised, node.complete = tree.scripted, True
+    else:
+        if had:
+            first = tree.edges[node.first].action
+        elif tree.scripted:
+            first = runner.default_action(r)
+            node.advised = first >= 0
+        else:
+            first = _advice(tree, index)
+        offset = _index_of(r, first) if first >= 0 else r.policy_rng.randrange(r.count)
+        if offset < 0:  # the script's action is one of those not listed
+            _append(tree, node, first)
+            offset = 0
+        stride = _stride(r.count)
+        for position in range(had, listed):
+            _append(tree, node, runner.legal_action(r, (offset + position * stride) % r.count))
+        node.complete = listed == r.count and not tree.sampling
+        if r.merit:
+            _rank_by_prior(tree, r, node)
+    if not had:
+        runner.save(r, index, node.single)
+    tree.edge_count += node.count
+    tree.widest = max(tree.widest, node.count)
+    return True

@@ -1,0 +1,295 @@
+"""One iteration of the search: select, expand, roll out and back up.
+
+It is written once, for every algorithm and every kind of simulator. `tree` is that of `tree.py`,
+with the algorithm's rules in it, and `r` is the simulator's runner.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engine.bellman import least_known
+from mcts_server.engine.expansion import add_edges, is_ripe
+from mcts_server.engine.outcomes import locate
+from mcts_server.engine.tree import END, is_cramped, is_full, new_row
+from mcts_server.native import call, call_python, jit, mix, reseed, stratify
+from mcts_server.simulators import runner
+
+DONE, FINISHED, CRAMPED, OVER, UNREPEATABLE = range(5)
+"""Why `advance` returned: it did as asked; there is no more to do; the arrays must grow; no world
+has a legal action; a step that drew no random number had a second outcome."""
+
+_WORLD, _STEP = 1, 2  # purposes of random numbers
+_UNEXPLORED = 256  # iterations before any explores
+
+
+@jit(nogil=False)
+def advance(r: Any, tree: Any) -> int:
+    """Iterate until the root has had `tree.until` visits."""
+    while tree.edges[0].visits < tree.until:
+        if tree.edges[0].visits and _is_finished(tree):
+            return FINISHED
+        if is_cramped(tree):
+            return CRAMPED
+        trusting, size = tree.trusting, tree.node_count + tree.link_count
+        tree.exploring = explores(tree, tree.edges[0].visits)
+        status = _select(tree, r)
+        if status != DONE:
+            return status
+        whole = _evaluate(tree, r)
+        _back_up(tree)
+        if whole:
+            _keep_if_best(tree, r)
+        if not tree.exploring:
+            ended = tree.nodes[tree.links[tree.path[tree.depth].link].node].proof != 0
+            tree.stale = ended and size == tree.node_count + tree.link_count
+        if trusting and not tree.trusting:
+            return UNREPEATABLE
+    return DONE
+
+
+@jit(inline=True)
+def _is_finished(tree: Any) -> bool:
+    root = tree.edges[0]
+    solved = root.certain and tree.nodes[tree.links[root.link].node].proof != 0
+    return solved or (tree.stop_early and tree.clear) or (tree.bounded and is_full(tree))
+
+
+@jit(inline=True)
+def explores(tree: Any, iteration: int) -> bool:
+    """Once iterations find nothing new, every other one heads for what is least known."""
+    return tree.bellman and tree.stale and iteration % 2 == 1 and iteration > _UNEXPLORED
+
+
+@jit(inline=True)
+def _select(tree: Any, r: Any) -> int:
+    """Go down the tree to a leaf or a solved node, expanding on the way, and note the path.
+
+    Steps whose outcome is certain and known are not simulated until one has to be.
+    """
+    tree.depth = tree.expansions = tree.skipped = 0
+    tree.path[0].node = tree.path[0].edge = 0
+    blind = _is_known(tree, 0)
+    link = tree.edges[0].link if blind else _draw_world(tree, r)
+    if not link:
+        return OVER
+    while True:
+        tree.path[tree.depth].link = link
+        index: Any = np.int64(tree.links[link].node)
+        node = tree.nodes[index]
+        if node.proof:
+            return DONE
+        position = _next_position(tree, index)
+        if blind and not (position < node.count and _is_known(tree, node.first + position)):
+            _catch_up(tree, r, index)
+            blind = False
+        if not node.count or (position == node.count and not r.recorded):
+            if not (node.count or is_ripe(tree, index)):
+                return DONE
+            if not add_edges(tree, r, index):
+                return CRAMPED
+            tree.expansions += tree.depth > 0 and not position
+            position = position if position < node.count else node.visits % node.count
+        position = _recorded_position(tree, r, node) if r.recorded else position
+        if position < 0:
+            return DONE if tree.depth else FINISHED
+        tree.depth += 1
+        step = tree.path[tree.depth]
+        step.node, step.edge = index, node.first + position
+        link = _recall(tree) if blind else _simulate(tree, r)
+
+
+@jit(inline=True)
+def _next_position(tree: Any, index: int) -> int:
+    return least_known(tree, index, tree.depth) if tree.exploring else tree.nodes[index].choice
+
+
+@jit(inline=True)
+def _is_known(tree: Any, index: int) -> bool:
+    """Whether an edge is certain, and the node that it leads to needs no rollout."""
+    edge = tree.edges[index]
+    if not (edge.certain and edge.visits):
+        return False
+    node = tree.nodes[tree.links[edge.link].node]
+    return node.count > 0 or node.proof > 0
+
+
+@jit(inline=True)
+def _recall(tree: Any) -> int:
+    """Take the last step of the path from memory. Returns its link."""
+    link = tree.edges[tree.path[tree.depth].edge].link
+    for player in range(tree.players):
+        tree.rewards[tree.depth, player] = tree.rows[tree.links[link].rewards, player]
+    return link
+
+
+@jit(inline=True)
+def _catch_up(tree: Any, r: Any, index: int) -> None:
+    """Bring the runner to the node that recalled steps have led to."""
+    if runner.restore(r, index):
+        tree.skipped = r.steps = tree.depth
+        r.time = r.part = r.pending = 0
+        for depth in range(1, tree.depth + 1):
+            r.pending = tree.nodes[tree.links[tree.path[depth].link].node].pending
+            r.time, r.part = r.time + (not r.pending), (r.part + 1) * r.pending
+        return
+    runner.start(r, 0)
+    for depth in range(1, tree.depth + 1):
+        runner.step(r, tree.edges[tree.path[depth].edge].action)
+
+
+@jit(inline=True)
+def sample_of(tree: Any, visits: int) -> int:
+    """Which of its draws a chance node takes after so many visits."""
+    if not tree.sample_rule:
+        return visits
+    call(tree.sample_rule, tree.number, (tree, visits))
+    return tree.number[0]
+
+
+@jit(inline=True)
+def _seed(tree: Any, r: Any, purpose: int, node: int, position: int, visits: int) -> None:
+    """Set the random numbers for taking an edge. The same draw always gives the same state.
+
+    For `auto`, the nth visit of each action at a node has the same numbers, and successive visits
+    cover the outcomes evenly, as §3.2.5 of the report asks. The few worlds of kspo and ispo do too.
+    """
+    tree.sample = sample_of(tree, visits)
+    family = mix(tree.seed + purpose, node if tree.auto else node + (position << 32))
+    tree.run_seed = mix(family, -1 - visits)
+    if tree.auto or (purpose == _WORLD and tree.sample_rule):
+        stratify(r.rng, family, tree.sample)
+    else:
+        reseed(r.rng, mix(family, tree.sample))
+
+
+@jit
+def _draw_world(tree: Any, r: Any) -> int:
+    """Start a run. Returns the link to its world, or 0 if none has a legal action."""
+    root = tree.edges[0]
+    index, visits = 0, root.visits
+    if tree.auto and root.link and not tree.links[root.link].next:
+        # Rival actions must meet the same worlds, so look ahead to the one that will be taken.
+        index = tree.links[root.link].node
+        node, position = tree.nodes[index], _next_position(tree, index)
+        visits = tree.edges[node.first + position].visits if position < node.count else 0
+    _seed(tree, r, _WORLD, 1, 0, visits)
+    runner.start(r, tree.until - root.visits if r.recorded else -1)
+    root.certain = tree.trusting and not r.drew
+    for _ in range(runner.MISSES):
+        if r.count:
+            for player in range(tree.players):
+                tree.history[player] = 0
+            return locate(tree, r)
+        runner.start(r, -1)
+    return 0
+
+
+@jit
+def _simulate(tree: Any, r: Any) -> int:
+    """Take the last step of the path in the simulator. Returns the link to its outcome."""
+    step, rewards = tree.path[tree.depth], tree.rewards[tree.depth]
+    node, edge = tree.nodes[step.node], tree.edges[step.edge]
+    position = step.edge - node.first
+    _seed(tree, r, _STEP, step.node, position, edge.visits)
+    if tree.private:
+        past = tree.history[node.player] if tree.depth > 1 else 0
+        tree.history[node.player] = mix(past, step.node + (position << 32))
+    if len(tree.openings) and tree.depth == 1:
+        runner.take_whole(r, tree.run_seed, tree.openings[edge.action], rewards)
+        return locate(tree, r)
+    runner.step(r, edge.action)
+    for player in range(tree.players):
+        rewards[player] = r.rewards[player]
+
+    was_certain = edge.certain and edge.visits > 0
+    if not edge.visits:
+        edge.certain = tree.trusting and node.single and not r.drew
+    link = locate(tree, r)
+    outcome = tree.links[link]
+    if outcome.node == END and r.count and (r.estimate or not runner.is_over(r)):
+        edge.certain = False  # the rest of the run is only estimated
+    for player in range(tree.players if edge.certain else 0):
+        if rewards[player] != tree.rows[outcome.rewards, player]:
+            tree.trusting &= not was_certain
+            outcome.rewards = new_row(tree, rewards)
+    tree.trusting &= not edge.certain or link == edge.link
+    return link
+
+
+@jit
+def _recorded_position(tree: Any, r: Any, node: Any) -> int:
+    """The edge that a recorded run took from here, or -1 if it took none of them."""
+    action = call_python(r.recorded, 0)
+    for position in range(node.count):
+        if tree.edges[node.first + position].action == action:
+            return position
+    return -1
+
+
+@jit(inline=True)
+def _evaluate(tree: Any, r: Any) -> bool:
+    """Put the returns from the end of the path in `tree.returns`. Whether a whole run was played."""
+    step, returns = tree.path[tree.depth], tree.returns
+    index = tree.links[step.link].node
+    leaf, edge = tree.nodes[index], tree.edges[step.edge]
+    leaf.visits += index != END
+    if leaf.proof and (index != END or edge.certain):
+        for player in range(tree.players):
+            returns[player] = tree.rows[leaf.proof, player]
+        return index == END and not edge.visits
+    discount = 1.0 if r.pending else tree.discount
+    whole = runner.roll_out(r, tree.run_seed, tree.run_seed, r.trail[:0], 0, returns)
+    tree.noisy, tree.leaf_return = r.random, returns[leaf.player]
+    if index == END:  # which is worth nothing, so the step to it earns all the rest
+        for player in range(tree.players):
+            tree.rewards[tree.depth, player] += discount * returns[player]
+            returns[player] = 0.0
+    elif not tree.bellman:
+        leaf.value += (tree.leaf_return - leaf.value) / leaf.visits
+    return whole
+
+
+@jit(inline=True)
+def _back_up(tree: Any) -> None:
+    """Count the path's visits, let the algorithm take in its returns, and choose the next path."""
+    returns = tree.returns
+    for depth in range(tree.depth, 0, -1):
+        step = tree.path[depth]
+        node, outcome = tree.nodes[step.node], tree.links[step.link]
+        discount = 1.0 if tree.nodes[outcome.node].pending else tree.discount
+        for player in range(tree.players):
+            returns[player] = tree.rewards[depth, player] + discount * returns[player]
+        step.value = returns[node.player]
+        node.visits += 1
+        node.tried = max(node.tried, step.edge - node.first + 1)
+        tree.edges[step.edge].visits += 1
+        outcome.visits += 1
+        call(tree.back_up_rule, tree.number, (tree, depth))
+        step.reconsider = tree.number[0]
+    tree.edges[0].visits += 1
+    tree.links[tree.path[0].link].visits += 1
+    for player in range(tree.players):
+        tree.low[player] = min(tree.low[player], returns[player])
+        tree.high[player] = max(tree.high[player], returns[player])
+    for depth in range(1, tree.depth + 1):
+        step = tree.path[depth]
+        if step.reconsider:
+            call(tree.choose_rule, tree.number, (tree, np.int64(step.node), depth - 1))
+            tree.nodes[step.node].choice = tree.number[0]
+    if tree.learn and tree.pooling:
+        call_python(tree.learn, tree.depth)
+
+
+@jit(inline=True)
+def _keep_if_best(tree: Any, r: Any) -> None:
+    """Remember the whole run just played, if none has earned the decider more."""
+    if tree.path[1].value > tree.best_return and r.steps < len(r.trail):
+        tree.best_return, tree.best_steps = tree.path[1].value, r.steps
+        tree.best_skipped = tree.skipped
+        for i in range(r.steps):
+            skipped = i < tree.skipped
+            tree.best_trail[i] = tree.edges[tree.path[i + 1].edge].action if skipped else r.trail[i]
+            if skipped:
+                tree.best_nodes[i] = tree.path[i + 1].node
+        runner.finish(r, 0)

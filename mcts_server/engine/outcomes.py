@@ -1,0 +1,147 @@
+"""Finds the node that a step has led to, and adds it if it is new."""
+
+import math
+from typing import Any
+
+from mcts_server.engine.tree import DEPTH, END, LIVE, is_full, new_row, slot_of
+from mcts_server.native import call_python, jit, mix
+from mcts_server.simulators import runner
+
+_MOST_OUTCOMES = 256  # of one edge, before all further ones are pooled
+
+
+@jit(inline=True)
+def situation_key(actions_hash: int, player: int, pending: bool) -> int:
+    """The part of a node's key that every algorithm has: who is to move, among which actions."""
+    return mix(actions_hash, 2 * player + pending)
+
+
+@jit(inline=True)
+def _find(tree: Any, edge: Any, key: int) -> int:
+    link = edge.link
+    while link and tree.nodes[tree.links[link].node].key != key:
+        link = tree.links[link].next
+    return link
+
+
+@jit
+def _link_to(tree: Any, edge: Any, node: int) -> int:
+    """The edge's link to a node. New links go last, which puts the likely outcomes first."""
+    link = last = edge.link
+    while link and tree.links[link].node != node:
+        last, link = link, tree.links[link].next
+    if link:
+        return link
+    link = tree.link_count
+    tree.link_count += 1
+    new = tree.links[link]
+    new.node, new.visits, new.next, new.rewards = node, 0, 0, 0
+    if tree.bellman:
+        new.rewards, tree.reward_squares[link] = new_row(tree, tree.rows[0]), 0.0
+    if last:
+        tree.links[last].next = link
+    else:
+        edge.link = link
+    return link
+
+
+@jit(inline=True)
+def _advice_slot(tree: Any, key: int) -> int:
+    """Where advice for a state is kept, whatever the time; 0 once too many states have some."""
+    mask = len(tree.advice) - 1
+    slot = key & mask
+    while slot == 0 or (tree.advice[slot].key and tree.advice[slot].key != key):
+        slot = (slot + 1) & mask
+    if not tree.advice[slot].key:
+        if 2 * tree.advice_count > mask:
+            return 0
+        tree.advice[slot].key = key
+        tree.advice_count += 1
+    return slot
+
+
+@jit(inline=True)
+def _add_node(tree: Any, key: int, player: int, pending: bool) -> int:
+    index = tree.node_count
+    tree.node_count += 1
+    node = tree.nodes[index]
+    node.key, node.player, node.pending = key, player, pending
+    node.value = node.visits = node.first = node.count = node.tried = node.choice = 0
+    node.proof = node.advised = node.complete = node.single = node.pooled = 0
+    if tree.bellman:
+        estimate = tree.estimates[index]
+        estimate.variance = estimate.rollout_mean = estimate.rollout_squares = 0.0
+        estimate.rollouts = estimate.solved = estimate.due = estimate.advice = 0
+        estimate.ignorance, estimate.unknown = 1.0, -1
+    return index
+
+
+@jit(inline=True)
+def _is_crowded(tree: Any, edge: Any, known: bool) -> bool:
+    """Whether an edge's outcomes repeat too rarely to deserve a node each. A known one does."""
+    outcomes = repeats = 0
+    link = edge.link
+    while link:
+        outcome = tree.links[link]
+        outcomes += 1
+        if outcome.node != END and not tree.nodes[outcome.node].pooled:
+            repeats += outcome.visits - 1
+        link = outcome.next
+    rare = outcomes - repeats > 8 + math.sqrt(edge.visits)
+    return (rare and not known) or outcomes >= _MOST_OUTCOMES
+
+
+@jit
+def locate(tree: Any, r: Any) -> int:
+    """The link from the last edge of the path to the runner's state.
+
+    It leads to END if the run is over, or the tree has no place for the state.
+    """
+    step = tree.path[tree.depth]
+    edge = tree.edges[step.edge]
+    if runner.is_over(r) or tree.depth >= DEPTH or r.time >= tree.decisions:
+        return _link_to(tree, edge, END)
+    observed = tree.observes and tree.depth > 0  # one choice must serve all the root's worlds
+    observers = runner.EVERYBODY if tree.private else runner.MOVER if observed else runner.NOBODY
+    player = runner.identify(r, observers)
+    whole_actions = len(tree.openings) > 0 and tree.depth == 0
+    situation = key = situation_key(0 if whole_actions else r.hashes[0], player, r.pending)
+    seen = r.hashes[1 + player]
+    if tree.private:
+        for observer in range(tree.players):
+            tree.history[observer] = mix(tree.history[observer], r.hashes[1 + observer])
+        seen = tree.history[player]
+    if tree.sample_rule:
+        key = mix(situation, tree.sample)
+    elif observed:
+        key = mix(situation + tree.depth + tree.origin + (r.time * tree.timed << 32), seen)
+    link = _find(tree, edge, key)
+    if link:
+        return link
+
+    slot = slot_of(tree, key) if tree.shared else 0
+    index = tree.table[slot] if tree.shared else 0
+    pooled = observed and edge.link != 0 and _is_crowded(tree, edge, index != 0)
+    if pooled:  # so that the search still looks ahead
+        key = mix(mix(situation, step.node), step.edge - tree.nodes[step.node].first)
+        if tree.cell:
+            key = mix(key, call_python(tree.cell, key))
+        link = _find(tree, edge, key)
+        if link:
+            return link
+        slot = slot_of(tree, key) if tree.shared else 0
+        index = 0
+    if not index and tree.depth and is_full(tree):
+        return _link_to(tree, edge, END)
+    if not index:
+        index = _add_node(tree, key, player, r.pending)
+        node = tree.nodes[index]
+        node.pooled = LIVE if pooled else 0
+        node.single = edge.certain and not (tree.shared and tree.hidden and observed)
+        node.single |= observed and not (tree.hidden or pooled)
+        tree.pooling |= pooled
+        if tree.shared:
+            tree.table[slot] = index
+        if len(tree.advice) and observed and not pooled:
+            tree.estimates[index].advice = _advice_slot(tree, mix(situation, seen))
+    return _link_to(tree, edge, index)

@@ -1,0 +1,261 @@
+"""Grows one tree for each thread, on a simulator whose states can be kept."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.engine import iteration, pairs
+from mcts_server.engine.cells import Cells
+from mcts_server.engine.decision import Option
+from mcts_server.engine.nodes import Node
+from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, Algorithm
+from mcts_server.engine.tree import ADVICE, DEPTH, enlarged, new_tree
+from mcts_server.errors import InputError, already_over
+from mcts_server.native import address_of, signed, specialise
+from mcts_server.options import Options
+from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.runner import Runner
+
+_ADVISED_STATES = 2048
+_NO_OPENINGS = np.empty((0, 0), np.int32)
+
+
+class Tree:
+    """One tree, and the runner that feeds it."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        options: Options,
+        thread: int = 0,
+        *,
+        openings: Sequence[tuple[Any, ...]] = (),
+        numbered: np.ndarray = _NO_OPENINGS,
+        decisions: int | None = None,
+    ) -> None:
+        """`openings` are whole joint actions, which replace the root's; `numbered` as the runner's."""
+        assert options.seed is not None
+        traits, self.runner, self.openings = runner.traits, runner, openings
+        self.algorithm = algorithm = _algorithm(options.algorithm, traits.players)
+        bellman = algorithm.auto and traits.players == 1
+        private = algorithm.observes and traits.hidden and traits.players > 1
+        shared = private or (algorithm.auto and traits.markov)
+        scripted = algorithm.auto and traits.scripted
+        advised = bellman and shared and not (scripted or traits.valued)
+        threads = 1 if traits.lent else options.threads
+        self._callbacks = self._cell_callbacks() if algorithm.auto else ()
+        self.struct = tree = new_tree(
+            traits.players,
+            options.most_iterations // threads,
+            shared,
+            bellman,
+            # The algorithm.
+            choose_rule=0,
+            back_up_rule=0,
+            sample_rule=0,
+            observes=algorithm.observes,
+            auto=algorithm.auto,
+            exploration=math.sqrt(0.5) if options.exploration is None else options.exploration,
+            k=options.k,
+            prune=options.prune or 0,
+            bias=options.bias,
+            seed=signed(options.seed * 0x9E3779B97F4A7C15 + (thread << 48)),
+            # The budget.
+            until=0,
+            max_nodes=(options.max_nodes or limits.TREE_NODES) // threads,
+            bounded=options.max_nodes is not None,
+            stop_early=options.stop_early,
+            clear=False,  # the best first action stands out from all its rivals
+            decisions=decisions or 2**62,  # that the tree covers; the script takes the rest
+            # The simulator.
+            discount=traits.discount,
+            max_return=traits.max_return,
+            hidden=traits.hidden,
+            timed=runner.struct.horizon > 0,  # so the time left is part of a state
+            private=private,  # a node is one player's history, however the others came to it
+            scripted=scripted,
+            sampling=traits.samples_actions,
+            recorded=traits.lent,  # runs are played elsewhere, and followed here
+            openings=numbered,
+            trusting=not (algorithm.sample or private or traits.lent),  # that steps repeat
+            noisy=traits.lent,  # rollouts draw random numbers
+            origin=0,  # the depth of the root in the tree's first search
+            # What `auto` learns beside the tree.
+            noise=0.0,  # a typical squared error of one return
+            stale=False,  # the last iteration that did not explore found nothing new
+            exploring=False,
+            leaf_return=0.0,
+            advice=np.zeros(2 * _ADVISED_STATES * advised, ADVICE),
+            advice_count=0,
+            cell=id(self._callbacks[0]) if self._callbacks else 0,
+            learn=id(self._callbacks[1]) if self._callbacks else 0,
+            **pairs.pair_fields(scripted and bellman),
+            # The best whole run. Its first steps may have been recalled, and not simulated.
+            skipped=0,
+            best_return=-math.inf,
+            best_steps=0,
+            best_skipped=0,
+            best_trail=np.empty(limits.STEPS, np.int32),
+            best_nodes=np.empty(DEPTH, np.uint32),
+        )
+        tree.choose_rule = address_of(specialise(algorithm.choose, tree, 0, 0))
+        tree.back_up_rule = address_of(specialise(algorithm.back_up, tree, 0))
+        if algorithm.sample:
+            tree.sample_rule = address_of(specialise(algorithm.sample, tree, 0))
+        self._advance = runner.execute(iteration.advance, tree)
+        self.whole = not (options.prune or options.lookahead)  # no action or step is left out
+        self.finished = False  # it is solved, or clear, or has spent its budget of nodes
+
+    def _cell_callbacks(self) -> tuple[Any, ...]:
+        if (observation := self.runner.observer()) is None:
+            return ()
+        cells = Cells(observation, lambda: self.struct)
+        return cells.find, cells.learn
+
+    @property
+    def iterations(self) -> int:
+        """How many iterations the tree has had."""
+        return self.struct.edges.item(0)[2]
+
+    @property
+    def nodes(self) -> int:
+        """Decision points and actions, as in the report's trees."""
+        return self.struct.node_count + self.struct.edge_count - 2
+
+    def advance(self, iterations: int) -> None:
+        """Iterate so many times; fewer only if the tree is then finished."""
+        self.struct.until = self.iterations + iterations
+        while (status := self._advance()) not in (iteration.DONE, iteration.FINISHED):
+            if status == iteration.OVER:
+                raise already_over()
+            if status == iteration.UNREPEATABLE:
+                self.distrust()
+            else:
+                self.struct = enlarged(self.struct)
+                self._advance = self.runner.execute(iteration.advance, self.struct)
+        self.finished = status == iteration.FINISHED
+
+    def distrust(self) -> None:
+        """Take no step as certain, since the simulator has a source of chance of its own."""
+        tree = self.struct
+        tree.trusting = self.finished = False
+        tree.edges["certain"][: tree.edge_count] = tree.edges["exact"][: tree.edge_count] = False
+        tree.nodes["proof"][1 : tree.node_count] = tree.estimates["solved"][: tree.node_count] = 0
+
+    def label(self, node: int, action: int) -> Any:
+        """The simulator's own action for an edge of a node."""
+        return (
+            self.openings[action]
+            if self.openings and node == 1
+            else self.runner.label(node, action)
+        )
+
+    def best(self) -> tuple[float, tuple[Any, ...]] | None:
+        """The return and actions of the best whole run seen."""
+        tree, skipped = self.struct, self.struct.best_skipped
+        if not tree.best_steps:
+            return None
+        trail = tree.best_trail[: tree.best_steps]
+        recalled = map(self.label, tree.best_nodes[:skipped].tolist(), trail[:skipped].tolist())
+        return tree.best_return, (*recalled, *self.runner.best_run(trail[skipped:]))
+
+
+def _algorithm(name: str | Algorithm, players: int) -> Algorithm:
+    if isinstance(name, Algorithm):
+        return name
+    if not isinstance(name, str):
+        raise InputError(f"algorithm must be a name or an Algorithm, not {name!r}")
+    return AUTO_IN_GAMES if name == "auto" and players > 1 else ALGORITHMS[name]
+
+
+class TreeSearch:
+    """The trees advance in step, so that a count of iterations says what each of them did."""
+
+    slice_seconds = 0.02  # of work between looks at the clock and calls to the watch
+    futures = "sampled"
+
+    def __init__(
+        self,
+        environment: Environment,
+        worlds: Sequence[Any],
+        options: Options,
+        root: Sequence[tuple[Any, ...]] = (),
+    ) -> None:
+        """With `root`, those whole joint actions are the options; the script's must be first."""
+        self.trees: list[Tree] = []
+        for thread in range(min(options.threads, options.most_iterations)):
+            priors = bool(options.prune or options.bias)
+            runs: Any = environment.runs(
+                worlds, estimates=True, lookahead=options.lookahead, priors=priors
+            )
+            numbered = np.full((len(root), max(map(len, root), default=0)), -1, np.int32)
+            for row, parts in zip(numbered, root, strict=True):
+                row[: len(parts)] = [runs.number(part) for part in parts]
+            self.trees.append(Tree(runs, options, thread, openings=root, numbered=numbered))
+        self.stride = len(self.trees)  # the fewest iterations worth asking for
+        self.iterations = 0
+        self._probed = False
+
+    @property
+    def steps(self) -> int:
+        """Taken by the simulator so far."""
+        return sum(tree.runner.struct.total_steps for tree in self.trees)
+
+    @property
+    def nodes(self) -> int:
+        """In all the trees."""
+        return sum(tree.nodes for tree in self.trees)
+
+    def advance(self, iterations: int) -> None:
+        """Iterate so many times; fewer only if there is no more to do."""
+        trees, runner = self.trees, self.trees[0].runner
+        threads, asked = len(trees), self.iterations + iterations
+        with runner.guarded():
+            if not self.iterations and not runner.repeats(thoroughly=False):
+                self._distrust()
+            self._advance_to(asked)
+            if trees[0].finished and not self._probed:  # make sure, before anything is called exact
+                self._probed = True
+                if not runner.repeats(thoroughly=True):
+                    self._distrust()
+                    self._advance_to(asked)
+        if all(tree.finished for tree in trees):
+            asked = min(asked, threads * max(tree.iterations for tree in trees))
+        self.iterations = asked
+
+    def _advance_to(self, total: int) -> None:
+        trees = self.trees
+        shares = [
+            len(range(t, total, len(trees))) - tree.iterations for t, tree in enumerate(trees)
+        ]
+        if len(trees) == 1:
+            return trees[0].advance(shares[0])
+        with ThreadPoolExecutor(len(trees) - 1) as pool:
+            others = [pool.submit(trees[t].advance, shares[t]) for t in range(1, len(trees))]
+            trees[0].advance(shares[0])
+            for other in others:
+                other.result()
+
+    def _distrust(self) -> None:
+        for tree in self.trees:
+            tree.distrust()
+
+    def root(self) -> Node:
+        """The root of all the trees together."""
+        for tree in self.trees:
+            tree.runner.check_states()
+        return Node.root(self.trees)
+
+    def best(self) -> tuple[float, tuple[Any, ...]] | None:
+        """The return and actions of the best whole run, which in a solved tree is its best line."""
+        if self.trees[0].struct.bellman and (root := Node.root(self.trees)).exact:
+            return root.options[0].mean or 0.0, root.line(root.options[0].action)
+        return max(filter(None, map(Tree.best, self.trees)), key=lambda best: best[0], default=None)
+
+    def options(self) -> tuple[Option, ...]:
+        """The options at the root, the best first."""
+        return self.root().options
