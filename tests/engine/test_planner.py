@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.search import games
 from mcts_server import Planner, load_simulator, search
-from mcts_server.engine.playouts import luck, playouts
+from mcts_server.engine.playouts import playouts
+from mcts_server.simulators.runner import step_rng
 
 TIGERS = [
     (games.Tiger, 0, lambda state: state[0]),
@@ -72,9 +73,9 @@ def test_playouts_give_the_known_odds_of_random_tic_tac_toe(make):
 def test_an_episode_can_meet_the_luck_of_a_playout(make):
     tiger = make()
     door = tiger.actions(tiger.initial_state(Random(0)))[0]
-    state, total = tiger.initial_state(luck(7, -1)), 0.0
+    state, total = tiger.initial_state(step_rng(7, -1)), 0.0
     for time in range(20):
-        state, reward = tiger.step(state, door, luck(7, time))
+        state, reward = tiger.step(state, door, step_rng(7, time))
         total += 0.95**time * reward
     found = playouts(tiger, [7], first=[door] * 20)
     assert (found.returns[0, 0], found.steps[0]) == (pytest.approx(total), 20)
