@@ -44,7 +44,7 @@ class Particles:
     def update(self, parts: tuple[Any, ...], observation: Any) -> None:
         """Take in a move, and what was observed after it."""
         self._history.append(seen := _Seen(parts, observation))
-        worlds, explained = self._follow(self.worlds, seen)
+        worlds, explained = self._follow(self.worlds, seen, nearly=True)
         # No world is left once the run is over, and then no belief is needed.
         self.worlds = worlds if explained else self._rebuilt() or worlds or self.worlds
 
@@ -55,7 +55,7 @@ class Particles:
         while self._spent < self._effort and len(found) < _SURVIVORS:
             worlds: Sequence[Any] = ()
             for seen in self._history:
-                worlds, explained = self._follow(worlds, seen)
+                worlds, explained = self._follow(worlds, seen, nearly=not seen.explained)
                 if not len(worlds) or (seen.explained and not explained):
                     break
             else:
@@ -69,10 +69,13 @@ class Particles:
         warnings.warn(message, stacklevel=5)
         return ()
 
-    def _follow(self, worlds: Sequence[Any], seen: _Seen) -> tuple[Sequence[Any], bool]:
-        """The states after one move, and whether they explain the observation or only come near.
+    def _follow(
+        self, worlds: Sequence[Any], seen: _Seen, nearly: bool
+    ) -> tuple[Sequence[Any], bool]:
+        """The states after one move, and whether they explain the observation.
 
-        Worlds are tried in turn, since drawing them would let a belief drift.
+        If none does, they are the nearest with `nearly`, and else none. Real numbers need only be
+        near. Worlds are tried in turn, since drawing them would let a belief drift.
         """
         environment, wanted = self._environment, self._wanted
         runs, seed = environment.runs(worlds), int(self._rng.integers(2**62))
@@ -88,21 +91,13 @@ class Particles:
             if batch + 1 == _FIRST_TRIES and not weights.any():
                 break
         states, explained = reduce(add, batches), bool(weights.any())
-        if not len(states):
-            return states, False
+        real = any(isinstance(leaf, float) for leaf in leaves(seen.observation))
+        if not len(states) or not (explained or real or nearly):
+            return (), False
         if not explained:
-            explained = any(isinstance(leaf, float) for leaf in leaves(seen.observation))
-            if (
-                explained
-                or not seen.explained
-                or seen is self._history[-1]
-                and worlds is self.worlds
-            ):
-                sights = [environment.observe(state, self._player) for state in states]
-                weights, alike = _nearness(sights, seen.observation)
-                explained &= alike
-            else:
-                return states[:0], False
+            predicted = [environment.observe(state, self._player) for state in states]
+            weights, alike = _nearness(predicted, seen.observation)
+            explained = real and alike
         return _take(states, self._resampled(weights)), explained
 
     def _weigh(self, states: Sequence[Any], hashes: np.ndarray, observation: Any) -> np.ndarray:

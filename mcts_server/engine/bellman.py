@@ -1,8 +1,8 @@
 """The rules of `auto` for one player: solve the graph that the search has learned.
 
 An edge is worth its mean reward plus the present values of its outcomes, so early mistakes below it
-are forgotten, and trying a bad action costs its node nothing. Every comparison is in standard errors
-of the estimates compared, so no outlier elsewhere sets the scale.
+are forgotten, and trying a bad action costs its node nothing. Every comparison is in standard
+errors of the estimates compared, so no outlier elsewhere sets the scale.
 """
 
 import math

@@ -13,10 +13,6 @@ class Search(Protocol):
     slice_seconds: float
 
     @property
-    def stride(self) -> int:
-        """The fewest iterations worth asking for at once."""
-
-    @property
     def iterations(self) -> int:
         """Done so far."""
 
@@ -28,9 +24,14 @@ class Search(Protocol):
         """Iterate so many times; fewer only if there is no more to do."""
 
 
-def spend(search: Search, options: Options, watch: Watch | None, started: float) -> None:
-    """Advance a search until a budget runs out, it has no more to do, or the watch stops it."""
-    budget, stride, deadline = options.most_iterations, search.stride, options.seconds or math.inf
+def spend(
+    search: Search, options: Options, watch: Watch | None, started: float, stride: int = 1
+) -> None:
+    """Advance a search until a budget runs out, it has no more to do, or the watch stops it.
+
+    `stride` is the fewest iterations worth asking for at once.
+    """
+    budget, deadline = options.most_iterations, options.seconds or math.inf
     size, last = stride, time.perf_counter()
     if not (watch or options.seconds):  # only Ctrl-C is waiting, so there is no need to start small
         size *= 32

@@ -33,8 +33,9 @@ class _Cell:
 class Cells:
     """The cells of one tree's pools. `find` and `learn` are called back by the search."""
 
-    def __init__(self, observation: Callable[[], Any], tree: Callable[[], Any]) -> None:
-        self._observation, self._tree = observation, tree
+    def __init__(self, observation: Callable[[], Any]) -> None:
+        self._observation = observation
+        self.tree: Any = None  # the struct, which is replaced as it grows
         self._pools: dict[int, _Cell] = {}
         self._names = count()
         self._met: dict[int, tuple[_Cell, list[float]]] = {}  # in this iteration, by depth
@@ -48,14 +49,14 @@ class Cells:
         while cell.split:
             which, threshold, lower, upper = cell.split
             cell = upper if which < len(seen) and seen[which] > threshold else lower
-        self._met[self._tree().depth] = cell, seen
+        self._met[self.tree.depth] = cell, seen
         return cell.name
 
     def learn(self, depth: int) -> int:
         """Take in the returns of an iteration whose path was this deep."""
         if not self._met:
             return 0
-        tree = self._tree()
+        tree = self.tree
         path = tree.path[: depth + 1].tolist()
         for at, (cell, seen) in self._met.items():
             if at >= depth or not seen:

@@ -229,7 +229,7 @@ def _recorded_position(tree: Any, r: Any, node: Any) -> int:
 
 @jit(inline=True)
 def _evaluate(tree: Any, r: Any) -> bool:
-    """Put the returns from the end of the path in `tree.returns`. Whether a whole run was played."""
+    """Put the returns from the end of the path in `tree.returns`. True after a whole run."""
     step, returns = tree.path[tree.depth], tree.returns
     index = tree.links[step.link].node
     leaf, edge = tree.nodes[index], tree.edges[step.edge]

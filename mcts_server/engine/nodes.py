@@ -79,7 +79,14 @@ class Node:
         links = [(tree, int(tree.struct.edges[0]["link"])) for tree in trees]
         return cls([member for link in links for member in _outcomes(*link)], root=True)
 
-    @property
+    @classmethod
+    def of(cls, options: tuple[Option, ...], visits: int) -> "Node":
+        """A root with nothing below it, for a search that keeps no tree."""
+        node = cls(())
+        node.options, node.visits = options, visits
+        return node
+
+    @cached_property
     def visits(self) -> int:
         """How many iterations came here."""
         return sum(int(tree.struct.nodes[node]["visits"]) for tree, node in self._members)

@@ -22,15 +22,13 @@ class Algorithm(NamedTuple):
     """The parts in which algorithms differ. The functions are marked `@jit`."""
 
     choose: Callable[[Any, int, int], int]
-    """`(tree, node, depth)`: the position of the edge to take next, or the node's `count` to widen."""
+    """`(tree, node, depth)`: the position of the next edge, or the node's `count` to widen."""
     back_up: Callable[[Any, int], int]
-    """`(tree, depth)`: take in that step of the path, and say whether its node should choose anew."""
+    """`(tree, depth)`: take in that step of the path, and say if its node must choose anew."""
     sample: Callable[[Any, int], int] | None = None
     """`(tree, visits)`: which of its drawn states a chance node goes to. Without it, a fresh one."""
     observes: bool = False  # outcomes that the mover can tell apart are different nodes
-    auto: bool = (
-        False  # share nodes and random numbers, trust a script, and solve what is exhausted
-    )
+    auto: bool = False  # share nodes and random numbers, trust a script, and solve
 
 
 @jit(inline=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from mcts_server.engine.budget import spend
 from mcts_server.engine.decision import Decision, Option
+from mcts_server.engine.joint import JointSearch, is_wide
 from mcts_server.engine.lent_search import LentSearch
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.trees import TreeSearch
@@ -55,8 +56,25 @@ def decide(
     assert options.seed is not None
     if (options.prune or options.bias) and not world.traits.priors:
         raise InputError("prune and bias need a simulator with priors")
+    if options.algorithm == "auto" and world.traits.joint and is_wide(world, worlds, options.seed):
+        wide = JointSearch(world, worlds, options)
+        spend(wide, options, watch, started)
+        action, listed, parts = wide.answer()
+        futures = world.present(worlds).futures if world.traits.lent else TreeSearch.futures
+        root = Node.of(listed, wide.iterations)
+        return Decision(
+            action,
+            listed,
+            wide.iterations,
+            options.seed,
+            parts,
+            futures,
+            tree=root,
+            steps=wide.steps,
+            seconds=time.perf_counter() - started,
+        )
     trees = (LentSearch if world.traits.lent else TreeSearch)(world, worlds, options)
-    spend(trees, options, watch, started)
+    spend(trees, options, watch, started, trees.stride)
     root = trees.root()
     listed, parts = root.options, ()
     if world.traits.joint:

@@ -15,7 +15,7 @@ from mcts_server.engine.nodes import Node
 from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, Algorithm
 from mcts_server.engine.tree import ADVICE, DEPTH, enlarged, new_tree
 from mcts_server.errors import InputError, already_over
-from mcts_server.native import address_of, signed, specialise
+from mcts_server.native import Struct, address_of, signed, specialise
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.runner import Runner
@@ -37,7 +37,7 @@ class Tree:
         numbered: np.ndarray = _NO_OPENINGS,
         decisions: int | None = None,
     ) -> None:
-        """`openings` are whole joint actions, which replace the root's; `numbered` as the runner's."""
+        """`openings` are whole joint actions, to replace the root's. `numbered` is the same."""
         assert options.seed is not None
         traits, self.runner, self.openings = runner.traits, runner, openings
         self.algorithm = algorithm = _algorithm(options.algorithm, traits.players)
@@ -47,8 +47,10 @@ class Tree:
         scripted = algorithm.auto and traits.scripted
         advised = bellman and shared and not (scripted or traits.valued)
         threads = 1 if traits.lent else options.threads
-        self._callbacks = self._cell_callbacks() if algorithm.auto else ()
-        self.struct = tree = new_tree(
+        observation = runner.observer() if algorithm.auto else None
+        self._cells = Cells(observation) if observation else None
+        self._callbacks = (self._cells.find, self._cells.learn) if self._cells else ()
+        tree = new_tree(
             traits.players,
             options.most_iterations // threads,
             shared,
@@ -106,15 +108,14 @@ class Tree:
         tree.back_up_rule = address_of(specialise(algorithm.back_up, tree, 0))
         if algorithm.sample:
             tree.sample_rule = address_of(specialise(algorithm.sample, tree, 0))
-        self._advance = runner.execute(iteration.advance, tree)
+        self._adopt(tree)
         self.whole = not (options.prune or options.lookahead)  # no action or step is left out
         self.finished = False  # it is solved, or clear, or has spent its budget of nodes
 
-    def _cell_callbacks(self) -> tuple[Any, ...]:
-        if (observation := self.runner.observer()) is None:
-            return ()
-        cells = Cells(observation, lambda: self.struct)
-        return cells.find, cells.learn
+    def _adopt(self, tree: Struct) -> None:
+        self.struct, self._advance = tree, self.runner.execute(iteration.advance, tree)
+        if self._cells:
+            self._cells.tree = tree
 
     @property
     def iterations(self) -> int:
@@ -135,8 +136,7 @@ class Tree:
             if status == iteration.UNREPEATABLE:
                 self.distrust()
             else:
-                self.struct = enlarged(self.struct)
-                self._advance = self.runner.execute(iteration.advance, self.struct)
+                self._adopt(enlarged(self.struct))
         self.finished = status == iteration.FINISHED
 
     def distrust(self) -> None:

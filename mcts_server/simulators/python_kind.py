@@ -106,19 +106,19 @@ class PythonRunner(LocalRunner):
         self._numbers: dict[Any, int] = {}
         self._numbered: list[Any] = []
         self.guard = slips.Guard(environment, worlds)
-        self._callbacks: dict[str, Callable[[int], int] | None] = {
-            "start": self._start,
-            "apply": self._step,
-            "identify": self._identify,
-            "save": self._save,
-            "restore": self._restore,
-            "finish": self._finish,
-            "policy": self._default if policy else None,
-            "estimate": self._value if estimates and traits.valued else None,
-            "merit": self._prior if priors and traits.priors else None,
-            "propose": self._propose if traits.samples_actions else None,
+        callbacks = {
+            "start": PythonRunner._start,
+            "apply": PythonRunner._step,
+            "identify": PythonRunner._identify,
+            "save": PythonRunner._save,
+            "restore": PythonRunner._restore,
+            "finish": PythonRunner._finish,
+            "policy": PythonRunner._default if policy else None,
+            "estimate": PythonRunner._value if estimates and traits.valued else None,
+            "merit": PythonRunner._prior if priors and traits.priors else None,
+            "propose": PythonRunner._propose if traits.samples_actions else None,
         }
-        methods = {name: id(method) for name, method in self._callbacks.items() if method}
+        methods = {name: method for name, method in callbacks.items() if method}
         super().__init__(traits, methods, lookahead=lookahead, world_count=len(worlds))
         r = self.struct
         self._rng, self._policy_rng = r.rng, r.policy_rng

@@ -14,18 +14,18 @@ class RecordedRunner(Runner):
     """Each callback takes and gives an integer; see `runner.py`."""
 
     def __init__(self, traits: Traits, present: Turn, priors: bool) -> None:
-        self._callbacks = {
-            "start": self._start,
-            "apply": self._step,
-            "identify": self._identify,
-            "save": self._save,
-            "finish": int,
-            "estimate": self._value,
-            "recorded": lambda _: self._visit.taken,
-            "policy": lambda _: self._visit.default,
-            **({"merit": self._prior} if priors else {}),
+        callbacks = {
+            "start": RecordedRunner._start,
+            "apply": RecordedRunner._step,
+            "identify": RecordedRunner._identify,
+            "save": RecordedRunner._save,
+            "finish": lambda runner, _: 0,
+            "estimate": RecordedRunner._value,
+            "recorded": lambda runner, _: runner._visit.taken,
+            "policy": lambda runner, _: runner._visit.default,
+            **({"merit": RecordedRunner._prior} if priors else {}),
         }
-        super().__init__(traits, {name: id(method) for name, method in self._callbacks.items()})
+        super().__init__(traits, callbacks)
         r = self.struct
         r.horizon, r.random = 0, True
         self._rewards, self._hashes, self._real = r.rewards, r.hashes, r.real

@@ -1,7 +1,7 @@
 """A simulator as compiled code sees it: a struct `r` with one present state, and steps from it.
 
 Code written against a runner is compiled once and drives every kind of simulator. The kinds differ
-only here: a compiled one is called by address, and any other through Python `Callbacks`.
+only here: a compiled one is called by address, and any other through Python callbacks.
 
 An action is an integer. For a compiled simulator it is the place of its label. Otherwise it is its
 place among the legal actions, or NUMBERED plus a number that the callbacks have given it.
@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,17 @@ class Runner:
     def __init__(
         self,
         traits: Traits,
-        methods: Mapping[str, int],
+        methods: Mapping[str, Any],
         *,
         lookahead: int | None = None,
         **fields: Any,
     ) -> None:
-        """`methods` has the address, or the callback's id, of those that the simulator has."""
+        """`methods` has the address of each compiled one, or the function behind each callback."""
         self.traits = traits
+        self._callbacks = {} if traits.compiled else methods
         horizons = [horizon for horizon in (traits.horizon, lookahead) if horizon]
         self.struct = Struct.view(
-            **dict.fromkeys(_METHODS, 0) | methods,
+            **dict.fromkeys(_METHODS, 0) | methods | dict.fromkeys(self._callbacks, 1),
             **_COMPILED_ONLY | fields,
             python=not traits.compiled,
             players=traits.players,
@@ -103,6 +105,10 @@ class Runner:
             entry, arguments = compilation.entry_point, (self.struct, *structs)
 
         def run(_keep_alive: object = structs) -> int:
+            # Bound only meanwhile, or a cycle would keep the runner's states after its last use.
+            bound = {name: MethodType(call, self) for name, call in self._callbacks.items()}
+            for name, callback in bound.items():
+                setattr(self.struct, name, id(callback))
             try:
                 return entry(*arguments)
             except _Endless:

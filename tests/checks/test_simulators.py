@@ -58,7 +58,7 @@ COUNTER = itertools.count()
         ({"actions": lambda _, s: [["a"]]}, "cannot be hashed"),
         ({"actions": lambda _, s: [object()]}, "different lists"),
         ({"actions": lambda _, s: []}, "over at its start"),
-        ({"player": lambda _, s: 0}, "gave 1.0"),
+        ({"player": lambda _, s: 0}, "one reward a player"),
         ({"default_action": lambda _, s, rng: "up"}, "it gave 'up'"),
         ({"value": lambda _, s: None}, "value gave None"),
         ({"observe": lambda _, s, p: s}, "observation cannot be hashed"),

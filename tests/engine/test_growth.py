@@ -1,6 +1,7 @@
 """The trees grow as the report defines them."""
 
 import math
+from collections import Counter
 
 import pytest
 
@@ -39,16 +40,16 @@ def test_kspo_draws_k_states_and_visits_them_evenly():
 
 
 def test_kspo_keeps_each_drawn_state():
-    seen = set()
+    seen = Counter()
 
     class Watched(Dice):
         def step(self, state, action, rng):
             if state[0] == 0:
-                seen.add(state)
+                seen[state] += 1
             return super().step(state, action, rng)
 
     search(Watched(), algorithm="kspo", k=4, iterations=300, seed=1)
-    assert len(seen) == 4
+    assert sum(steps > 2 for steps in seen.values()) == 4  # a trial for slips steps twice
 
 
 def test_ispo_draws_a_state_when_the_least_visited_has_as_many_visits_as_there_are_states():

@@ -38,8 +38,9 @@ def test_tiger_opens_once_two_readings_agree():
 @pytest.mark.parametrize(("make", "left", "side"), TIGERS)
 def test_episode_survives_observations_that_nothing_predicted(make, left, side):
     planner = Planner(make(), particles=50, iterations=20, seed=1)
-    for step in range(100):
-        planner.update("listen", step + 0.5)
+    with pytest.warns(UserWarning, match="nearest"):
+        for step in range(100):
+            planner.update("listen", f"growl {step}")
     for _ in range(5):
         planner.update("listen", left)
     assert side(planner.sample(Random(0))) == 0
