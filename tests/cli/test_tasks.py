@@ -1,6 +1,7 @@
 """The commands that are generated from tasks."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -44,8 +45,12 @@ def test_every_kind_of_field_becomes_a_parameter_and_survives_a_server_and_a_rec
     assert run("replay", "r.json").exit_code == 0
 
 
-def test_a_result_is_shown_even_if_it_cannot_be_saved(run):
-    done = run("echo", "in", "--record", "in/a.csv/r.json")
+def test_a_result_is_shown_even_if_it_cannot_be_saved(run, monkeypatch):
+    def disk_full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", disk_full)
+    done = run("echo", "in", "--record", "r.json")
     assert (done.exit_code, json.loads(done.stdout)["times"]) == (2, 1)
     assert "cannot write" in done.stderr
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts_plugins.bridges.endings import has_ended
 from mcts_server import Error
 
 Redraw = Callable[[Any, np.random.Generator], None]
@@ -36,7 +37,7 @@ class _State(NamedTuple):
     """How to reach a state from the environment as it was given."""
 
     world: int  # seeds what is hidden
-    moves: tuple[tuple[int, int], ...] = ()  # each action, and the seed of its luck
+    moves: tuple[tuple[int, int], ...] = ()  # each action, and the seed of its random numbers
     observation: Hashable = None
     over: bool = False
 
@@ -63,7 +64,7 @@ class _Restorer(pickle.Unpickler):
         return self.kept[key]
 
 
-class _Bench(threading.local):
+class _Copy(threading.local):
     """Each thread's working copy of the environment, and the generators inside it."""
 
     def __init__(self, pickled: bytes, kept: Mapping[int, Any]) -> None:
@@ -74,7 +75,7 @@ class _Bench(threading.local):
         self.state: _State | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Bench, (self._pickled, self._kept)
+        return _Copy, (self._pickled, self._kept)
 
     def restart(self) -> None:
         unpickler = _Restorer(io.BytesIO(self._pickled))
@@ -129,12 +130,12 @@ class Gymnasium:
                 "draws the hidden part afresh"
             )
         left = [clock._max_episode_steps - clock._elapsed_steps for clock in clocks]
-        self._over = min(left, default=1) <= 0
+        self._over = has_ended(_layers(env))
         ends = [steps for steps in left if steps > 0] + ([] if horizon is None else [horizon])
         self.discount, self.horizon = discount, min(ends, default=None)
         first, count = int(env.action_space.start), int(env.action_space.n)
         self._actions = tuple(range(first, first + count))
-        self._bench = _bench(layers, _METADATA + (_TABLES if name else ()))
+        self._copy = _copy_of(layers, _METADATA + (_TABLES if name else ()))
 
     def initial_state(self, rng: Random) -> _State:
         return _State(rng.getrandbits(32) if self._redraw else 0, over=self._over)
@@ -146,25 +147,25 @@ class Gymnasium:
         return state.observation
 
     def step(self, state: _State, action: int, rng: Random) -> tuple[_State, float]:
-        bench, move = self._bench, (action, int(rng.random() * 2**53))
-        if bench.state is not state:
+        working, move = self._copy, (action, int(rng.random() * 2**53))
+        if working.state is not state:
             self._reach(state)
-        bench.state = None
-        seen, reward, terminated, truncated, _ = bench.step(*move)
+        working.state = None
+        seen, reward, terminated, truncated, _ = working.step(*move)
         over = bool(terminated or truncated)
-        bench.state = after = _State(state.world, (*state.moves, move), _hashable(seen), over)
+        working.state = after = _State(state.world, (*state.moves, move), _hashable(seen), over)
         return after, float(reward)
 
     def _reach(self, state: _State) -> None:
         """Copying is slow, so a run keeps one copy, and an earlier state is played to again."""
-        bench = self._bench
-        bench.state = None
-        bench.restart()
+        working = self._copy
+        working.state = None
+        working.restart()
         if self._redraw:
-            bench.reseed(state.world)
-            self._redraw(bench.env.unwrapped, np.random.default_rng(state.world))
+            working.reseed(state.world)
+            self._redraw(working.env.unwrapped, np.random.default_rng(state.world))
         for move in state.moves:
-            bench.step(*move)
+            working.step(*move)
 
 
 def gymnasium_simulator(
@@ -209,7 +210,7 @@ def _require_searchable(env: Any) -> None:
         raise Error(f"a copy of {env} forgets its state: search it through a Replay instead")
 
 
-def _bench(layers: Sequence[Any], constant: Sequence[str]) -> _Bench:
+def _copy_of(layers: Sequence[Any], constant: Sequence[str]) -> _Copy:
     """What makes copies of these layers alone, which draw nothing on the screen."""
     inner: Any = None
     for layer in map(copy.copy, reversed(layers)):
@@ -228,7 +229,7 @@ def _bench(layers: Sequence[Any], constant: Sequence[str]) -> _Bench:
         snapshot.dump(inner)
     except (TypeError, pickle.PicklingError) as error:
         raise Error(f"{inner} cannot be copied ({error}): search it through a Replay") from None
-    return _Bench(file.getvalue(), snapshot.kept)
+    return _Copy(file.getvalue(), snapshot.kept)
 
 
 def _redeal(blackjack: Any, generator: np.random.Generator) -> None:

@@ -1,9 +1,11 @@
+import copy
 import math
 from random import Random
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.envs import classic_control, toy_text
 
 from mcts_plugins.bridges import Gymnasium
 from mcts_server import Error, search
@@ -125,3 +127,42 @@ def test_refusals(make, message):
 @pytest.mark.parametrize("name", ["FrozenLake-v1", "CartPole-v1", "Blackjack-v1"])
 def test_it_keeps_to_the_contract(name):
     assert check_simulator(Gymnasium(started(name)), runs=5).problems == []
+
+
+def offers_actions(env, **settings):
+    simulator = Gymnasium(env, **settings)
+    return bool(simulator.actions(simulator.initial_state(Random(0))))
+
+
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "CartPole-v1", "Blackjack-v1"])
+def test_actions_are_offered_until_the_episode_ends_and_again_after_a_reset(name):
+    env, rng = started(name), Random(0)
+    for _ in range(100):
+        over = any(env.step(rng.randrange(env.action_space.n))[2:4])
+        assert offers_actions(env) != over
+        if over:
+            env.reset()
+
+
+@pytest.mark.parametrize(
+    ("make", "ending"),
+    [
+        (toy_text.CliffWalkingEnv, {"s": 35}),
+        (toy_text.TaxiEnv, {"s": 16}),  # at the first stand, with a passenger who is bound for it
+        (toy_text.FrozenLakeEnv, {"s": 14}),
+        (toy_text.BlackjackEnv, {"player": [10, 10], "dealer": [2, 2]}),
+        (classic_control.MountainCarEnv, {"state": (0.49, 0.07)}),
+        (classic_control.AcrobotEnv, {"state": np.array([3.1, 0, 0, 0])}),
+        (classic_control.CartPoleEnv, {"state": np.array([2.39, 5, 0, 0])}),
+    ],
+)
+def test_an_ending_is_seen_without_any_wrapper(make, ending):
+    ended = []
+    for action in range(make().action_space.n):
+        env = make()
+        env.reset(seed=0)
+        assert offers_actions(env)
+        vars(env).update(copy.deepcopy(ending))
+        ended.append(env.step(action)[2])
+        assert offers_actions(env) != ended[-1]
+    assert any(ended)

@@ -1,0 +1,72 @@
+"""What release 0.1.0 wrote, byte for byte, still opens whole. Never change these files."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from mcts_server import __version__
+from mcts_server.cli.main import main
+from mcts_server.learning import load_model
+from mcts_server.records import read_record, write_record
+
+HERE = Path(__file__).parent
+every_record = pytest.mark.parametrize(
+    "file", sorted(HERE.glob("records/*.json")), ids=lambda file: file.stem
+)
+
+
+def mcts(*words):
+    done = CliRunner().invoke(main, [*map(str, words), "--json"], catch_exceptions=False)
+    assert done.exit_code < 2, done.output
+    return json.loads(done.stdout)
+
+
+def holds(whole, part):
+    """Whether all of some JSON is in some other, which may have more keys."""
+    if isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    return whole == part
+
+
+@every_record
+def test_a_record_opens_whole(file, tmp_path):
+    write_record(tmp_path / "again.json", read_record(file))
+    then, now = (json.loads(path.read_text()) for path in (file, tmp_path / "again.json"))
+    del then["created"], then["version"]
+    assert holds(now, then)
+
+
+@every_record
+def test_a_record_replays_or_says_that_the_version_has_changed(file):
+    report = mcts("replay", file)
+    assert f"mcts-server was 0.1.0, and is now {__version__}" in report["versions"]
+    if file.stem != "lent-search":  # whose transcript answers only the questions asked then
+        assert not any("now fails" in line for line in report["differences"])
+    if file.stem == "allocate":  # an exact value is the same in any version
+        assert not any(line.startswith("value") for line in report["differences"])
+
+
+def test_a_model_opens_whole_and_plays_as_it_did(tmp_path):
+    load_model(HERE / "model.json").save(tmp_path / "again.json")
+    then, now = (json.loads(p.read_text()) for p in (HERE / "model.json", tmp_path / "again.json"))
+    del then["checksum"], then["version"]
+    assert holds(now, then)
+    words = "run air_defence --policy learned --episodes 200 --seed 1 --workers 1 --model"
+    assert mcts(*words.split(), HERE / "model.json")["mean"] == pytest.approx(0.545, abs=0.1)
+
+
+def test_a_finished_study_reports_the_episodes_that_it_holds(tmp_path):
+    study = shutil.copytree(HERE / "study", tmp_path / "study")
+    printed = mcts("study", study / "study.toml", "--out", study / "results", "--workers=1")
+    assert printed["episodes"] == 160
+    then, now = (
+        list(csv.DictReader((folder / "results/results.csv").read_text().splitlines()))
+        for folder in (HERE / "study", study)
+    )
+    kept = "weapon.Mortar.rounds", "policy", "episodes", "mean", "gain", "steps", "p50"
+    assert [[row[key] for key in kept] for row in now] == [[row[k] for k in kept] for row in then]
+    assert "What the mortars need" in (study / "results/report.html").read_text()

@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import BrokenExecutor
+
+import pytest
+
+from mcts_server import InputError
+from mcts_server.processes import ProcessPool
+
+SCRIPT = """\
+import sys, time
+from mcts_server.processes import ProcessPool
+from mcts_server.registry import registry
+
+class Own: ...
+
+print("once", flush=True)
+registry().load_file(sys.argv[1])
+with ProcessPool(1) as pool:
+    own, names = pool.submit(lambda own: (own, registry().names("task")), Own()).result()
+    print(type(own) is Own, "count" in names)
+    pool.submit(time.sleep, 600)
+"""
+
+
+def test_a_script_needs_no_guard_and_its_workers_have_its_classes_and_plugins(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    plugin = os.path.join(os.path.dirname(__file__), "service/plugin.py")
+    printed = subprocess.check_output([sys.executable, tmp_path / "script.py", plugin], timeout=60)
+    assert printed.split() == [b"once", b"True", b"True"]
+
+
+def test_what_cannot_be_sent_and_a_dead_worker_are_errors():
+    with ProcessPool(1) as pool:
+        with pytest.raises(InputError, match="cannot go to another process"):
+            pool.submit(print, threading.Lock())
+        with pytest.raises(BrokenExecutor):
+            pool.submit(os._exit, 1).result()
