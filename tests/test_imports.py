@@ -1,58 +1,146 @@
-"""Imports point inwards, and the bundled plugins use only what anyone's may."""
+"""Imports point one way, and what is meant to be in one place is nowhere else."""
 
 import ast
+import graphlib
 import subprocess
 import sys
+from collections import defaultdict
+from functools import cache
 from importlib import import_module
+from importlib.util import resolve_name
+from os.path import commonprefix
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
-# A package may import from its own layer or a later one, and from the top-level modules.
-LAYERS = [
-    {"cli"},
-    {"service"},
-    {"v1", "analysis", "checks", "engagement", "allocation", "learning", "scenario"},
-    {"engine", "simulators", "native"},
-]
-RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
+SOURCE = ROOT / "mcts_server", ROOT / "adapters/mcts_adapters", ROOT / "plugins/mcts_plugins"
+FILES = {
+    ".".join(file.relative_to(top.parent).with_suffix("").parts).removesuffix(".__init__"): file
+    for top in SOURCE
+    for file in top.rglob("*.py")
+    if file.parent.name != "v1"
+}
 
 
-def imports(*folders):
-    """Each (file, module, name) imported anywhere in the files under these folders."""
-    for file in (file for folder in folders for file in (ROOT / folder).rglob("*.py")):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import):
-                yield from ((file.relative_to(ROOT), alias.name, None) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((file.relative_to(ROOT), node.module, a.name) for a in node.names)
+@cache
+def nodes(file):
+    return list(ast.walk(ast.parse(file.read_text())))
 
 
-def test_imports_point_inwards():
-    wrong = set()
-    for file, module, name in imports("mcts_server"):
-        home, (top, package, *_) = file.parts[1], f"{module}.{name}".split(".")
-        if file.name in ("__init__.py", "__main__.py") and len(file.parts) == 2:
-            continue
-        outward = top == "mcts_server" and RANK.get(package, 9) < RANK.get(home, 2)
-        wire = top in ("grpc", "google", "grpc_health", "grpc_reflection") or package == "v1"
-        if (
-            outward
-            or (wire and home not in ("service", "v1"))
-            or top in ("mcts_adapters", "mcts_plugins")
-        ):
-            wrong.add((str(file), module))
-    assert wrong == set()
+def imports(file):
+    """Each (module, name) that a file imports: at the top, in a function, or only for typing."""
+    package = next((m for m, f in FILES.items() if f == file.with_name("__init__.py")), "")
+    for node in nodes(file):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, None) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ((module, alias.name) for alias in node.names)
+
+
+def origin(module, name):
+    """The module that an import really loads, where a package's stub hands the name on lazily."""
+    if module in FILES and (stub := FILES[module].with_suffix(".pyi")).exists():
+        for source, offered in imports(stub):
+            if offered == name and source != module:
+                return origin(source, name)
+    return f"{module}.{name}" if f"{module}.{name}" in FILES else module
+
+
+@cache
+def edges():
+    return {(user, origin(*used)) for user, file in FILES.items() for used in imports(file)}
+
+
+def listed(found):
+    return "\n".join(map(str, sorted(found)))
+
+
+def within(module, *packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
+
+
+def test_there_is_no_cycle_between_files_or_between_folders():
+    graph, reasons = defaultdict(set), {}
+    for user, used in edges():
+        if used in FILES:
+            # Where their paths part, one file or folder depends on its neighbour. A package's own
+            # file counts as one of those in it.
+            ours, theirs = ([*module.split("."), "__init__"] for module in (user, used))
+            depth = len(commonprefix([ours, theirs])) + 1
+            pair = ".".join(ours[:depth]), ".".join(theirs[:depth])
+            graph[pair[0]].add(pair[1])
+            reasons[pair] = f"{user} imports {used}"
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1]
+        pytest.fail("\n".join(reasons[pair] for pair in zip(cycle[1:], cycle, strict=False)))
+
+
+@pytest.mark.parametrize(
+    ("libraries", "homes"),
+    [
+        ("mcts_server.cli click", "mcts_server.cli mcts_server.__main__ mcts_server.terminal"),
+        ("mcts_server.service", "mcts_server.service mcts_server.cli"),
+        ("mcts_server.v1 grpc google grpc_health grpc_reflection", "mcts_server.service"),
+        ("mcts_adapters mcts_plugins", "mcts_adapters mcts_plugins"),
+        ("llvmlite numba.core numba.extending numba.np numba.cpython", "mcts_server.native"),
+        ("rich.console", "mcts_server.terminal"),
+    ],
+)
+def test_only_its_own_folder_imports(libraries, homes):
+    strays = {
+        (user, used)
+        for user, used in edges()
+        if within(used, *libraries.split()) and not within(user, *homes.split())
+    }
+    assert not strays, listed(strays)
+
+
+def calls(*names):
+    """Each (module, source text, arguments) of a call to a function of one of these names."""
+    for module, file in FILES.items():
+        for node in nodes(file):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) in names:
+                yield module, ast.unparse(node), [ast.unparse(given) for given in node.args]
+
+
+def test_only_the_simulators_folder_asks_what_a_simulator_has():
+    kinds = "Compiled", "Replay", "Environment"
+    probes = {
+        (module, text)
+        for module, text, (subject, asked, *_) in calls("hasattr", "getattr", "isinstance")
+        if not within(module, "mcts_server.simulators")
+        and (
+            any(kind in asked for kind in kinds)
+            if text.startswith("isinstance")
+            else subject.rpartition(".")[2].lstrip("_") in ("sim", "simulator")
+        )
+    }
+    assert not probes, listed(probes)
+
+
+def test_text_reaches_the_terminal_and_files_through_one_place_each():
+    printers = {module for module, *_ in calls("print", "click.echo", "click.secho")}
+    assert printers == {"mcts_server.terminal"}
+    assert {module for module, *_ in calls("csv.writer", "csv.DictWriter")} <= {
+        module for module, *_ in calls("printable")
+    }
 
 
 def test_plugins_use_public_names_only():
+    files = [file for module, file in FILES.items() if not within(module, "mcts_server")]
     wrong = {
-        (str(file), module, name)
-        for file, module, name in imports("adapters", "plugins", "examples")
-        if module.split(".")[0] == "mcts_server"
+        (file.name, module, name)
+        for file in (*files, *ROOT.glob("examples/**/*.py"))
+        for module, name in imports(file)
+        if within(module, "mcts_server")
         and name not in (None, "limits")
         and not (module.count(".") < 2 and name in getattr(import_module(module), "__all__", ()))
     }
-    assert wrong == set()
+    assert not wrong, listed(wrong)
 
 
 def test_help_imports_nothing_heavy():

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, Options
+from mcts_server.terminal import echo
 
 Callback = Callable[..., Any]
 
@@ -99,4 +100,4 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 def print_json(result: object) -> None:
     """Print the object that `--json` asks for."""
-    click.echo(json.dumps(result, indent=2, allow_nan=False))
+    echo(json.dumps(result, indent=2, allow_nan=False))

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from mcts_server.options import Progress, Watch
+from mcts_server.terminal import console
 
 _QUIET_SECONDS = 0.5  # quicker work shows no bar
 
@@ -50,14 +51,13 @@ def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
 
 def _bar() -> Any:
     from rich import progress
-    from rich.console import Console
 
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TextColumn("{task.fields[status]}"),
-        console=Console(stderr=True),
+        console=console(stderr=True),
         transient=True,
         redirect_stdout=False,
     )
