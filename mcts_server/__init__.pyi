@@ -8,6 +8,7 @@ from .errors import SimulatorError as SimulatorError
 from .errors import unknown as unknown
 from .files import read_bytes as read_bytes
 from .hooks import hookimpl as hookimpl
+from .lending.advisor import Advisor as Advisor
 from .native import Rng as Rng
 from .native import Struct as Struct
 from .native import jit as jit
@@ -25,6 +26,7 @@ from .service.status import ServerError as ServerError
 from .simulators.compiled import Compiled as Compiled
 from .simulators.lent.contract import Replay as Replay
 from .simulators.lent.contract import Turn as Turn
+from .simulators.lent.copies import Copies as Copies
 from .tasks import Document as Document
 from .tasks import Task as Task
 from .terminal import console as console

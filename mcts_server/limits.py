@@ -22,6 +22,7 @@ THREADS = 256
 ACTIONS = 1_000_000  # at one turn of a replayed simulator
 MEASURES = 1_000  # that a simulator reports of one run
 ADVISOR_COPIES = 1_024  # processes of one advisor
+PLAYERS = 1_000  # of a simulator lent on a stream
 SEED_TRIES = 50_000  # seeds tried in a row for one that matches a replayed history
 
 # Scenarios

@@ -66,7 +66,7 @@ def task_names() -> list[str]:
 def load_task(name: str) -> Task:
     """The task of this name."""
     if name == LENT_SEARCH:
-        return pkgutil.resolve_name("mcts_server.lending:PLAYBACK")
+        return pkgutil.resolve_name("mcts_server.lending.transcripts:PLAYBACK")
     if name in _BUILT_IN:
         return pkgutil.resolve_name(_BUILT_IN[name])
     if name not in task_names() and not registry().broken:

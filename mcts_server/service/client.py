@@ -100,12 +100,14 @@ class Client:
 
     def decide(self, scenario: Source, **fields: Any) -> Result:
         """Orders for one side of a scenario: what `mcts decide --json` prints, with its options."""
-        return self.run("decide", document=_document(scenario, "scenario"), **fields)
+        if isinstance(kinds := fields.get("orders"), list | tuple):
+            fields["orders"] = ",".join(kinds)
+        return self.run("decide", document=_document(scenario, "scenario"), **_with_files(fields))
 
     def allocate(self, duel: Source | dict[str, Any], **fields: Any) -> Result:
         """Fire allocation for a duel or a scenario: what `mcts allocate --json` prints."""
         source = json.dumps(duel).encode() if isinstance(duel, dict) else duel
-        return self.run("allocate", file=_document(source, "duel"), **fields)
+        return self.run("allocate", file=_document(source, "duel"), **_with_files(fields))
 
     def run(
         self,
@@ -148,6 +150,11 @@ class Client:
     def compare(self, replay: Replay, *, episodes: int | None = None, **options: Any) -> Report:
         """How much search gains over the simulator's script."""
         loan, goal = Loan(replay), {"compare": {"episodes": episodes}}
+        return loan.report(self._lend(loan, goal, **options).report)
+
+    def check(self, replay: Replay, *, runs: int | None = None, **options: Any) -> Report:
+        """Whether the simulator repeats itself, and whether anything outlives its reseed."""
+        loan, goal = Loan(replay), {"check": {"runs": runs}}
         return loan.report(self._lend(loan, goal, **options).report)
 
     def _task(self, name: str, parts: Parts, watch: Watch | None, timeout: float | None) -> Any:
@@ -224,6 +231,12 @@ class Client:
 def _result(response: Any) -> Result:
     cutoff = messages.to_cutoff(response.cutoff)
     return json.loads(response.result_json) | ({"cutoff": cutoff} if cutoff else {})
+
+
+def _with_files(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields, with those that name a scenario's other files read."""
+    files = (name for name in ("terrain", "weapons") if fields.get(name) is not None)
+    return fields | {name: _document(fields[name], name) for name in files}
 
 
 def _document(source: Source, name: str) -> Document:

@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcts_server import lending, limits
+from mcts_server import limits
 from mcts_server.errors import Error, LimitError, unknown
+from mcts_server.lending import goals
+from mcts_server.lending.transcripts import Transcriber
 from mcts_server.options import Progress
 from mcts_server.records import Record, current_versions, write_record
 from mcts_server.requests import Parts, assemble
@@ -34,7 +36,7 @@ def warm_up(settings: Settings, streams: bool) -> None:
     current_versions()
     for name in [LENT_SEARCH] if streams else settings.tasks or _loadable_tasks():
         try:
-            if warm := lending.warm_up if streams else load_task(name).warm_up:
+            if warm := goals.warm_up if streams else load_task(name).warm_up:
                 warm()
         except Exception as error:
             way_out = "--max-streams 0" if streams else "--tasks"
@@ -135,12 +137,12 @@ def _search(call: Call) -> Any:
     request = stream.to_request(start)
     call.settings.check_budget(request.options, stream=True)
     call.facts["goal"] = request.goal
-    remote = stream.RemoteLender(call, start)
-    lender = lending.Transcriber(remote) if call.settings.records else remote
-    result = _answer(call, partial(lending.perform, lender, request, call.watch))
-    if isinstance(lender, lending.Transcriber):
+    remote = stream.RemoteLender(call, start, request)
+    lender = Transcriber(remote) if call.settings.records else remote
+    result = _answer(call, partial(goals.perform, lender, request, call.watch))
+    if isinstance(lender, Transcriber):
         _keep(call, Record(LENT_SEARCH, replace(request, transcript=lender.transcript()), result))
-    return stream.from_result(result, call.cutoff)
+    return remote.last_message(result)
 
 
 HANDLERS: dict[str, Callable[[Call], Any]] = {

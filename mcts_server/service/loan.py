@@ -8,19 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server.engine.decision import Decision, Option
-from mcts_server.errors import InputError, SimulatorError
+from mcts_server.errors import InputError
 from mcts_server.files import write_atomically
 from mcts_server.options import Options
 from mcts_server.service import messages
-from mcts_server.simulators.lent.contract import Replay
-from mcts_server.simulators.lent.jobs import Job
-from mcts_server.simulators.lent.lender import LocalLender
+from mcts_server.simulators.lent.contract import Replay, Turn
+from mcts_server.simulators.lent.local import lender_of
+from mcts_server.simulators.lent.protocol import Entry, Job
+from mcts_server.simulators.lent.values import per_player, to_json
 from mcts_server.v1 import search_pb2
+
+_FACTS = "iterations", "seed", "futures", "nodes", "seconds"
 
 
 @dataclass(frozen=True)
 class Report:
-    """An explanation or a comparison, as the server wrote it."""
+    """An explanation, a comparison or a check, as the server wrote it."""
 
     finding: str
     figures: dict[str, Any]
@@ -29,13 +32,6 @@ class Report:
     def save(self, path: str | Path) -> None:
         """Write the page."""
         write_atomically(path, self.html)
-
-
-def _json(value: Any) -> str:
-    try:
-        return json.dumps(value, default=lambda array: array.tolist())
-    except (AttributeError, TypeError, ValueError):
-        raise SimulatorError(f"actions and observations must be JSON values: {value!r}") from None
 
 
 class Loan:
@@ -47,21 +43,23 @@ class Loan:
         self.failure: BaseException | None = None  # what the simulator raised
         self.busy = threading.Lock()
         self._replay = replay
-        self._lender = LocalLender.of(replay)
-        self._present: Sequence[Any] = ()
-        self._menus: set[int] = set()
+        self._lender = lender_of(replay)
+        self._history = [to_json(action) for action in replay.history]
+        self._players = 1
+        self._sent: set[int] = set()  # hashes of actions
+        self._actions: dict[str, Any] = {}  # the simulator's own, by their JSON
 
     def start(self, options: Options, **fields: Any) -> Any:
         """The first message of the stream."""
         replay = self._replay
-        history = [_json(action) for action in replay.history]
         try:
             start = search_pb2.Start(
                 seed=replay.seed,
-                history=history,
+                history=self._history,
                 options=messages.from_options(options),
                 decisions=replay.decisions,
                 hindsight=replay.hindsight,
+                lookahead_time=replay.lookahead_time,
                 copies=self._lender.copies,
                 **fields,
             )
@@ -75,60 +73,108 @@ class Loan:
             with self.busy:
                 if response.HasField("jobs"):
                     return self._run(response.jobs.jobs)
-                return self._open(response.open.seed, list(map(json.loads, response.open.history)))
+                return self._open(response.open.seed, response.open.history[:])
         except BaseException as error:
             self.failure = error
             cause = f"{type(error).__name__}: {error}".encode(errors="replace")
             return search_pb2.SearchRequest(failure={"cause": cause})
 
-    def _open(self, seed: int, history: Sequence[Any]) -> Any:
-        turns, reseeds, discount, horizon = self._lender.open(seed, history)
-        self._present = turns[-1].actions
-        spelt = [
-            search_pb2.Turn(
-                actions=map(_json, turn.actions),
-                reward=turn.reward,
-                observation=_json(turn.observation),
-                scripted=_json(turn.default),
-            )
-            for turn in turns
-        ]
-        opening = search_pb2.Opening(
-            turns=spelt, reseeds=reseeds, discount=discount, horizon=horizon
+    def _open(self, seed: int, texts: list[str]) -> Any:
+        history = self._replay.history if texts == self._history else tuple(map(json.loads, texts))
+        facts = self._lender.open(seed, history)._asdict()
+        self._players = facts["players"]
+        del facts["fixed_horizon"]
+        turns = [self._turn(facts.pop("present"))]
+        return search_pb2.SearchRequest(opening={"turns": turns, "revision": 2, **facts})
+
+    def _turn(self, turn: Turn) -> Any:
+        rewards = per_player(turn.reward, self._players)
+        return search_pb2.Turn(
+            actions=self._spell(turn.actions),
+            reward=rewards[0],
+            rewards=rewards if self._players > 1 else (),
+            observation=to_json(turn.observation),
+            scripted=to_json(turn.default),
+            values=() if turn.value is None else per_player(turn.value, self._players, "value"),
+            mover={"player": turn.player, "pending": bool(turn.pending), "priors": turn.priors},
+            measures=turn.measures,
+            time=turn.time,
         )
-        return search_pb2.SearchRequest(opening=opening)
 
     def _run(self, asked: Sequence[Any]) -> Any:
-        jobs = [Job(j.mode - 1, j.seed, j.plan[:], j.dice, j.scripted, j.tries) for j in asked]
         request = search_pb2.SearchRequest()
         request.trajectories.SetInParent()
         add = request.trajectories.trajectories.add
-        for tried, turns, rewards, tail, steps, actions in self._lender.run(jobs):
-            message = add(tried=tried, turns=turns, rewards=rewards, tail=tail, steps=steps)
-            if actions and turns[-3] and turns[-5] not in self._menus:
-                self._menus.add(turns[-5])
-                message.actions.extend(map(_json, actions))
+        for each in self._lender.run(list(map(_job, asked))):
+            visits = each.visits
+            message = add(
+                tried=each.tried,
+                turns=[number for visit in visits for number in visit[:5]],
+                rewards=[reward for visit in visits[1:] for reward in visit.rewards],
+                steps=each.steps,
+                repeated=each.repeated,
+                measures=each.measures,
+            )
+            if len(each.tail) == 1:
+                message.tail = each.tail[0]
+            else:
+                message.tails.extend(each.tail)
+            if any(visit.player or visit.pending or visit.priors for visit in visits):
+                for visit in visits:
+                    message.movers.add(
+                        player=visit.player, pending=visit.pending, priors=visit.priors
+                    )
+            if each.actions and visits[-1].width and visits[-1].actions_hash not in self._sent:
+                self._sent.add(visits[-1].actions_hash)
+                message.actions.extend(self._spell(each.actions))
         return request
+
+    def _spell(self, actions: Sequence[Any]) -> list[str]:
+        texts = [to_json(action) for action in actions]
+        self._actions.update(zip(texts, actions, strict=True))
+        return texts
 
     def decision(self, message: Any) -> Decision:
         """A decision in the simulator's own actions. The simulator is left at its present."""
-        with self.busy:
-            self._lender.restore()
-        options = tuple(
-            Option(
-                self._present[option.index],
-                option.visits,
-                option.mean if option.HasField("mean") else None,
-                option.stderr if option.HasField("stderr") else None,
-            )
-            for option in message.options
+        options = tuple(map(self._option, message.options))
+        return Decision(
+            action=options[0].action,
+            options=options,
+            parts=tuple(tuple(map(self._option, part.options)) for part in message.parts),
+            steps=message.steps + self._put_back(),
+            **{name: getattr(message, name) for name in _FACTS},
         )
-        facts = {name: getattr(message, name) for name in ("futures", "steps", "nodes", "seconds")}
-        return Decision(options[0].action, options, message.iterations, message.seed, **facts)
+
+    def _option(self, message: Any) -> Option:
+        parts = [self._actions[text] for text in message.parts]
+        return Option(
+            tuple(parts) or self._actions[message.action],
+            message.visits,
+            message.mean if message.HasField("mean") else None,
+            message.stderr if message.HasField("stderr") else None,
+        )
 
     def report(self, message: Any) -> Report:
         """A report. The simulator is left at the point that the replay names."""
-        with self.busy:
-            self._lender.open(self._replay.seed, self._replay.history)
-            self._lender.restore()
+        self._put_back()
         return Report(message.finding, json.loads(message.result_json), message.html)
+
+    def _put_back(self) -> int:
+        with self.busy:
+            opening = self._lender.open(self._replay.seed, self._replay.history)
+            return opening.steps + self._lender.put_back()
+
+
+def _job(message: Any) -> Job:
+    return Job(
+        message.mode - 1,
+        message.seed,
+        list(zip(*[iter(message.plan[:])] * len(Entry._fields), strict=True)),
+        message.dice,
+        message.scripted,
+        message.tries,
+        message.horizon,
+        message.duration,
+        message.estimates,
+        [json.loads(part) for part in message.parts],
+    )

@@ -3,16 +3,19 @@
 import json
 import time
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
-from mcts_server.lending import LentRequest
+from mcts_server.lending.goals import LentRequest
 from mcts_server.requests import parse_json
 from mcts_server.service import messages
 from mcts_server.service.calls import Call
 from mcts_server.simulators.lent.contract import Turn
-from mcts_server.simulators.lent.jobs import Abandoned, Job, Opening, Trajectory
+from mcts_server.simulators.lent.protocol import Abandoned, Job, Opening, Trajectory, unpack_visits
+from mcts_server.simulators.lent.values import same, to_json
 from mcts_server.tasks import Result
 from mcts_server.v1 import search_pb2
 
@@ -27,25 +30,17 @@ def to_request(start: Any) -> LentRequest:
         raise LimitError(
             f"the limits are {limits.STEPS:,} steps of history and {limits.COPIES:,} copies"
         )
+    parse = cache(lambda text: parse_json(text, "an action of the history"))
     return LentRequest(
         seed=start.seed,
-        history=tuple(parse_json(action, "an action of the history") for action in start.history),
+        history=tuple(map(parse, start.history)),
         decisions=start.decisions or None,
         hindsight=start.hindsight,
+        lookahead_time=start.lookahead_time if start.HasField("lookahead_time") else None,
         goal=goal or "decide",
         runs=runs,
         options=messages.to_options(start.options).seeded(),
     )
-
-
-def from_result(result: Result, cutoff: str | None) -> Any:
-    """The last message of a stream."""
-    fields = dict(result)
-    if "html" in fields:
-        fields["result_json"] = json.dumps(fields.pop("figures"))
-        return search_pb2.SearchResponse(report=fields)
-    fields["options"] = [{**o, "action": json.dumps(o["action"])} for o in result["options"]]
-    return search_pb2.SearchResponse(decision=fields | {"cutoff": messages.from_cutoff(cutoff)})
 
 
 class RemoteLender:
@@ -53,7 +48,7 @@ class RemoteLender:
 
     slice_seconds = 0.25  # of jobs in one round trip: well above the delay of a network
 
-    def __init__(self, call: Call, start: Any) -> None:
+    def __init__(self, call: Call, start: Any, request: LentRequest) -> None:
         self.copies = start.copies or 1
         self._call = call
         self._patience = call.settings.max_idle_seconds
@@ -61,51 +56,133 @@ class RemoteLender:
             if not start.patience_seconds > 0:
                 raise InputError("patience_seconds must be above 0")
             self._patience = min(self._patience, start.patience_seconds)
-        self._menus: dict[int, list[Any]] = {}
+        self._listed: dict[int, list[Any]] = {}  # actions, by their hash
         self._spellings: dict[str, str] = {}  # from our JSON for an action to the caller's
-        self._actions(start.history)
+        self._actions(list(set(start.history)))
+        self._seed: int | None = None
+        self._history: tuple[Any, ...] = request.history
+        self._texts: list[str] = start.history[:]  # of that history
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
-        texts = [self._spellings.get(text, text) for text in map(json.dumps, history)]
-        opening = self._ask("opening", open={"seed": seed, "history": texts})
+        unchanged = same(history, self._history)
+        if unchanged and seed == self._seed:
+            return self._opening._replace(steps=0)
+        if not unchanged:
+            self._history, self._texts = tuple(history), list(map(self._spelt, history))
+        self._seed = None
+        opening = self._ask("opening", open={"seed": seed, "history": self._texts})
         discount = opening.discount if opening.HasField("discount") else 1.0
-        if len(opening.turns) != len(history) + 1:
+        whole = len(opening.turns) == len(history) + 1
+        if not (whole or (opening.revision and opening.turns)):
             raise SimulatorError("an opening must have one more turn than the history has actions")
         if not 0 <= discount <= 1:
             raise SimulatorError(f"the discount must be from 0 to 1, not {discount}")
-        if any(len(turn.actions) > limits.ACTIONS for turn in opening.turns):
-            raise LimitError(f"a turn has more than the limit of {limits.ACTIONS:,} actions")
-        turns = [
-            Turn(
-                self._actions(turn.actions),
-                turn.reward,
-                parse_json(turn.observation or "null", "an observation"),
-                parse_json(turn.scripted or "null", "a scripted choice"),
-            )
-            for turn in opening.turns
-        ]
-        return Opening(turns, opening.reseeds, discount, opening.horizon)
+        if opening.players > limits.PLAYERS:
+            raise LimitError(f"a simulator may have at most {limits.PLAYERS:,} players")
+        self._seed = seed
+        self._opening = Opening(
+            present=self._turn(opening.turns[-1]),
+            reseeds=opening.reseeds,
+            discount=discount,
+            horizon=opening.horizon,
+            players=opening.players or 1,
+            joint=opening.joint,
+            observed=opening.observed
+            or any(turn.observation not in ("", "null") for turn in opening.turns),
+            steps=opening.steps if opening.revision else len(history),
+            fixed_horizon=opening.revision < 2,
+        )
+        return self._opening
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
         response = search_pb2.SearchResponse()
         response.jobs.SetInParent()
         add = response.jobs.jobs.add
-        for mode, seed, plan, dice, scripted, tries in jobs:
-            add(mode=mode + 1, seed=seed, plan=plan, dice=dice, scripted=scripted, tries=tries)
-        found = []
-        for each in self._ask("trajectories", response).trajectories:
-            turns, actions = each.turns[:], None
-            if len(turns) >= 5 and (actions := self._menus.get(turns[-5])) is None and turns[-3]:
-                actions = self._menus[turns[-5]] = self._actions(each.actions)
-            found.append(
-                Trajectory(each.tried, turns, each.rewards[:], each.tail, each.steps, actions)
+        for job in jobs:
+            add(
+                mode=job.mode + 1,
+                seed=job.seed,
+                plan=list(chain.from_iterable(job.plan)),
+                dice=job.dice,
+                scripted=job.scripted,
+                tries=job.tries,
+                horizon=job.horizon,
+                duration=job.duration,
+                estimates=job.estimates,
+                parts=[self._spelt(part) for part in job.parts],
             )
-        return found
+        return list(map(self._trajectory, self._ask("trajectories", response).trajectories))
+
+    def put_back(self) -> int:
+        """The caller puts its own simulator back."""
+        return 0
+
+    def last_message(self, result: Result) -> Any:
+        """The decision or the report that ends the stream."""
+        fields = dict(result)
+        if "html" in fields:
+            fields["result_json"] = json.dumps(fields.pop("figures"))
+            return search_pb2.SearchResponse(report=fields)
+        joint = "parts" in fields
+        fields["options"] = [self._option(option, joint) for option in result["options"]]
+        fields["parts"] = [
+            {"options": [self._option(option, False) for option in part]}
+            for part in result.get("parts", ())
+        ]
+        fields["cutoff"] = messages.from_cutoff(self._call.cutoff)
+        return search_pb2.SearchResponse(decision=fields)
+
+    def _option(self, option: dict[str, Any], joint: bool) -> dict[str, Any]:
+        parts = list(map(self._spelt, option["action"])) if joint else ()
+        text = f"[{', '.join(parts)}]" if joint else self._spelt(option["action"])
+        return {**option, "action": text, "parts": parts}
+
+    def _turn(self, message: Any) -> Turn:
+        return Turn(
+            actions=self._actions(message.actions),
+            reward=message.rewards[:] or message.reward,
+            observation=parse_json(message.observation or "null", "an observation"),
+            default=parse_json(message.scripted or "null", "a scripted choice"),
+            value=message.values[:] or None,
+            priors=message.mover.priors[:] or None,
+            pending=message.mover.pending,
+            player=message.mover.player,
+            measures=_measures(message),
+            time=message.time if message.HasField("time") else None,
+        )
+
+    def _trajectory(self, message: Any) -> Trajectory:
+        movers = [(mover.player, mover.pending, mover.priors[:]) for mover in message.movers]
+        try:
+            visits = unpack_visits(
+                message.turns[:], message.rewards[:], self._opening.players, movers
+            )
+        except ValueError:
+            raise SimulatorError("a trajectory's turns, rewards and movers disagree") from None
+        actions = None
+        if visits and (last := visits[-1]).width:
+            if (actions := self._listed.get(last.actions_hash)) is None:
+                actions = self._listed[last.actions_hash] = self._actions(message.actions)
+        return Trajectory(
+            visits,
+            message.tails[:] or [message.tail],
+            message.steps,
+            message.repeated if message.HasField("repeated") else len(self._history),
+            message.tried,
+            actions,
+            _measures(message),
+        )
 
     def _actions(self, texts: Sequence[str]) -> list[Any]:
+        if len(texts) > limits.ACTIONS:
+            raise LimitError(f"a turn has more than the limit of {limits.ACTIONS:,} actions")
         actions = [parse_json(text, "an action") for text in texts]
-        self._spellings.update(zip(map(json.dumps, actions), texts, strict=True))
+        self._spellings.update(zip(map(to_json, actions), texts, strict=True))
         return actions
+
+    def _spelt(self, action: Any) -> str:
+        text = to_json(action)
+        return self._spellings.get(text, text)
 
     def _ask(self, wanted: str, question: Any = None, **fields: Any) -> Any:
         call = self._call
@@ -129,3 +206,8 @@ class RemoteLender:
         if kind != wanted:
             raise SimulatorError(f"the server asked for `{wanted}`, and was sent `{kind}`")
         return getattr(answer, wanted)
+
+
+def _measures(message: Any) -> dict[str, float] | None:
+    """In a fixed order, which a protobuf map does not keep."""
+    return dict(sorted(message.measures.items())) if message.measures else None

@@ -19,8 +19,11 @@ import mcts.v1.SearchResponse;
 
 /** A copy in a JVM of its own. The stream's messages cross its standard input and output. */
 final class ChildJvm implements Copy {
+  private static final int ATTEMPTS = 3; // at a question during which the JVM ends
+
   private final List<String> command = new ArrayList<>();
   private volatile Process process;
+  private SearchResponse opened; // the latest open, for a JVM that takes over
 
   ChildJvm(Class<? extends Simulator> type, String... arguments) {
     command.add(Paths.get(System.getProperty("java.home"), "bin", "java").toString());
@@ -35,26 +38,44 @@ final class ChildJvm implements Copy {
     command.addAll(Arrays.asList(arguments));
   }
 
+  /** A question can be asked twice, so a JVM that is killed costs nothing but time. */
   @Override
   public synchronized SearchRequest answer(SearchResponse question) throws Exception {
-    Process child = process;
-    if (child == null || (question.hasOpen() && !child.isAlive())) {
-      child = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-      process = child;
+    opened = question.hasOpen() ? question : opened;
+    for (int attempt = 1; ; attempt++) {
+      Process child = process;
+      boolean fresh = child == null || !child.isAlive();
+      if (fresh) {
+        child = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        process = child;
+      }
+      SearchRequest answer = fresh ? ask(child, opened) : null;
+      if (!fresh || (question != opened && answer != null && !answer.hasFailure())) {
+        answer = ask(child, question);
+      }
+      if (answer != null) {
+        return answer;
+      }
+      int status = child.destroyForcibly().waitFor();
+      if (attempt == ATTEMPTS || process == null) { // if it was abandoned, nobody waits
+        throw new IOException("its JVM ended, with status " + status);
+      }
     }
-    SearchRequest answer;
+  }
+
+  /** The answer, or null if the JVM has ended. */
+  private static SearchRequest ask(Process child, SearchResponse question) throws Exception {
     try {
       question.writeDelimitedTo(child.getOutputStream());
       child.getOutputStream().flush();
-      answer = SearchRequest.parseDelimitedFrom(child.getInputStream());
+      SearchRequest answer = SearchRequest.parseDelimitedFrom(child.getInputStream());
+      if (answer == null) {
+        child.waitFor(); // for its own status
+      }
+      return answer;
     } catch (IOException broken) {
-      child.destroyForcibly();
-      answer = null;
+      return null;
     }
-    if (answer == null) {
-      throw new IOException("its JVM ended, with status " + child.waitFor());
-    }
-    return answer;
   }
 
   @Override

@@ -19,11 +19,14 @@ import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import mcts.v1.AllocateFiresRequest;
 import mcts.v1.AllocateFiresResponse;
+import mcts.v1.Check;
 import mcts.v1.Compare;
 import mcts.v1.DecideRequest;
 import mcts.v1.DecideResponse;
@@ -141,6 +144,12 @@ public final class Client implements AutoCloseable {
     return Document.newBuilder().setData(ByteString.copyFromUtf8(text)).build();
   }
 
+  /** A document with a file's content, such as a grid of heights. */
+  public static Document read(String path) throws IOException {
+    ByteString data = ByteString.copyFrom(Files.readAllBytes(Paths.get(path)));
+    return Document.newBuilder().setName(path).setData(data).build();
+  }
+
   /** Orders for one side of a scenario. */
   public DecideResponse decide(DecideRequest request) {
     return call(stub -> stub.decide(request));
@@ -169,6 +178,11 @@ public final class Client implements AutoCloseable {
   /** How much search gains over the simulator's script. */
   public Report compare(Replay replay, Options options, Compare how) {
     return lend(replay, replay.start.clone().setOptions(options).setCompare(how)).getReport();
+  }
+
+  /** Whether the simulator repeats itself, and whether anything unseen outlives its reseed. */
+  public Report check(Replay replay, Check how) {
+    return lend(replay, replay.start.clone().setCheck(how)).getReport();
   }
 
   /** Hangs up, cancelling any calls in progress. */

@@ -104,17 +104,19 @@ public final class Copies implements AutoCloseable {
               () -> question.hasOpen() ? copy.answer(question) : work(copy, jobs, next, done)));
     }
     SearchRequest first = futures.get(0).get();
+    long steps = 0;
     for (Future<SearchRequest> future : futures) {
       SearchRequest answer = future.get();
+      steps += answer.getOpening().getSteps();
       if (answer.hasFailure()) {
         return answer;
-      } else if (!answer.equals(first)) {
+      } else if (!answer.getOpening().getTurnsList().equals(first.getOpening().getTurnsList())) {
         String cause = "two copies of the simulator differ, with the same seed and decisions";
         return failure(new IllegalStateException(cause));
       }
     }
     if (question.hasOpen()) {
-      return first;
+      return first.toBuilder().setOpening(first.getOpening().toBuilder().setSteps(steps)).build();
     }
     return SearchRequest.newBuilder()
         .setTrajectories(Trajectories.newBuilder().addAllTrajectories(Arrays.asList(done)))

@@ -5,8 +5,8 @@ public interface Decider {
   /**
    * Returns the action to take, which is one of {@code turn.actions}.
    *
-   * <p>When a search has seen enough of a run, this throws an {@link Error} to leave the event loop.
-   * Let it pass.
+   * <p>When a search has seen enough of a run, this calls {@link Stoppable#stop}. If the simulator
+   * has none, it throws an {@link Error} to leave the event loop; let that pass.
    */
   Object choose(Turn turn);
 }

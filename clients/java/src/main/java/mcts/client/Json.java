@@ -1,5 +1,6 @@
 package mcts.client;
 
+import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,13 @@ final class Json {
     }
     if (value instanceof List) {
       return "[" + String.join(",", each((List<?>) value)) + "]";
+    }
+    if (value.getClass().isArray()) {
+      StringJoiner items = new StringJoiner(",", "[", "]");
+      for (int i = 0; i < Array.getLength(value); i++) {
+        items.add(of(Array.get(value, i)));
+      }
+      return items.toString();
     }
     if (value instanceof Map) {
       Map<String, Object> sorted = new TreeMap<>();
@@ -42,8 +50,7 @@ final class Json {
   }
 
   /** A hash that is the same in every JVM, and never 0: FNV-1a. */
-  static long hash(Object value) {
-    String text = of(value);
+  static long hash(String text) {
     long hash = 0xCBF29CE484222325L;
     for (int i = 0; i < text.length(); i++) {
       hash = (hash ^ text.charAt(i)) * 0x100000001B3L;

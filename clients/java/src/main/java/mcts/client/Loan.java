@@ -21,9 +21,11 @@ import mcts.v1.Trajectory;
  * or a hung simulator without waiting for a run to end.
  */
 final class Loan implements StreamObserver<SearchResponse> {
+  private static final int TURN = 5; // numbers for each turn of a trajectory
+
   private final Replay replay;
   private final BlockingQueue<Object> events = new LinkedBlockingQueue<>(); // responses, or an error
-  private final Set<Long> menus = new HashSet<>();
+  private final Set<Long> sent = new HashSet<>(); // hashes of actions
   private final Semaphore idle = new Semaphore(1);
   private ClientCallStreamObserver<SearchRequest> requests;
   private boolean ended;
@@ -79,7 +81,7 @@ final class Loan implements StreamObserver<SearchResponse> {
   private void answer(SearchResponse question) {
     SearchRequest answer;
     try {
-      answer = withNewMenusOnly(replay.copies.answer(question));
+      answer = withNewActionsOnly(checked(replay.copies.answer(question)));
     } catch (ExecutionException | InterruptedException thrown) {
       failure = thrown.getCause() != null ? thrown.getCause() : thrown;
       answer = Copies.failure(failure);
@@ -89,13 +91,35 @@ final class Loan implements StreamObserver<SearchResponse> {
     send(answer);
   }
 
-  private SearchRequest withNewMenusOnly(SearchRequest answer) {
+  /** The answer, or a failure if the copies have opened at another turn than a live run's. */
+  private SearchRequest checked(SearchRequest answer) {
+    if (replay.live == null || !answer.hasOpening()) {
+      return answer;
+    }
+    mcts.v1.Turn reached = answer.getOpening().getTurns(0);
+    if (reached.equals(replay.live)) {
+      replay.live = null; // a search may open other runs too
+      return answer;
+    }
+    return Copies.failure(
+        new IllegalStateException(
+            String.format(
+                "the live run is not where its copies are: at step %d it has (%s), and they have"
+                    + " (%s). Start the live run from the advisor's seed, ask at every decision,"
+                    + " and take the action given or call overrule(action)",
+                replay.start.getHistoryCount(),
+                Recording.brief(replay.live),
+                Recording.brief(reached))));
+  }
+
+  private SearchRequest withNewActionsOnly(SearchRequest answer) {
     if (!answer.hasTrajectories()) {
       return answer;
     }
     SearchRequest.Builder slim = answer.toBuilder();
     for (Trajectory.Builder each : slim.getTrajectoriesBuilder().getTrajectoriesBuilderList()) {
-      if (each.getActionsCount() > 0 && !menus.add(each.getTurns(each.getTurnsCount() - 5))) {
+      int lastTurn = each.getTurnsCount() - TURN; // which begins with the hash of its actions
+      if (each.getActionsCount() > 0 && !sent.add(each.getTurns(lastTurn))) {
         each.clearActions();
       }
     }

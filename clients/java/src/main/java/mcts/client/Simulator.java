@@ -13,7 +13,12 @@ public interface Simulator {
     return 1;
   }
 
-  /** The most decisions to look ahead, or 0 for no limit. */
+  /** How many players there are, in case the first turns do not show it. */
+  default int players() {
+    return 1;
+  }
+
+  /** The most decisions to look ahead, or 0 for no limit. It never ends an episode. */
   default int horizon() {
     return 0;
   }

@@ -1,0 +1,115 @@
+"""Advises a live run, without touching it."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, Self
+
+from mcts_server.engine.decision import Decision
+from mcts_server.errors import InputError, SimulatorError, unknown
+from mcts_server.options import Options
+from mcts_server.simulators.lent.contract import Replay, Turn
+from mcts_server.simulators.lent.copies import Copies
+from mcts_server.simulators.lent.runs import Reports, global_generators_kept
+from mcts_server.simulators.lent.values import difference, index_of
+
+RUNS = 100  # at each decision, unless there is another budget
+_BUDGETS = "iterations", "seconds", "max_nodes"
+
+
+class Advisor:
+    """Chooses a live run's actions, by searching copies of its simulator in other processes.
+
+    `make()` makes a copy, and `seed` is the one that the live run started from. `copies` and
+    `cluster` are as for `Copies`, and `decisions` and `lookahead_time` as for `Replay`. With a
+    `client`, its server does the searching. `options` are those of `search`, whose own seed is
+    `search_seed` here; by default it follows from `seed`.
+    """
+
+    def __init__(
+        self,
+        make: Callable[[], Any],
+        seed: int,
+        *,
+        copies: int | None = None,
+        cluster: Any = None,
+        client: Any = None,
+        decisions: int | None = None,
+        lookahead_time: float | None = None,
+        search_seed: int | None = None,
+        **options: Any,
+    ) -> None:
+        known = vars(Options()).keys() | {"watch", *(("timeout", "patience") if client else ())}
+        for name in sorted(options.keys() - known):
+            raise unknown("option", name, known)
+        Options(**{name: options[name] for name in options.keys() & vars(Options())})
+        budget = {} if any(map(options.get, _BUDGETS)) else {"iterations": RUNS}
+        self._options = {"stop_early": True} | options | budget
+        self._client, self._search_seed = client, search_seed
+        self._replay = Replay(None, seed, decisions=decisions, lookahead_time=lookahead_time)
+        with global_generators_kept():
+            self._copies = Copies(make, copies, cluster=cluster)
+        self.restart(seed)
+
+    def restart(self, seed: int) -> None:
+        """Advise another run, with the same copies."""
+        self._replay = replace(self._replay, simulator=self._copies, seed=seed)
+        self.history: list[Any] = []
+        self.decision: Decision | None = None  # of the latest search
+        self._reports = Reports()
+        self._parts: list[Any] = []  # of a joint action, chosen but not yet asked for
+
+    def choose(self, turn: Turn) -> Any:
+        """The action to take. A turn without actions only reports its reward."""
+        if (present := self._reports.decision(turn)) is None:
+            return None
+        actions = present.actions
+        index = index_of(self._parts.pop(0), actions) if present.pending and self._parts else -1
+        if index < 0:
+            self._parts = []
+            index = index_of(self._search(present), actions) if len(actions) > 1 else 0
+        self.history.append(deepcopy(actions[index]))
+        return actions[index]
+
+    def overrule(self, action: Any) -> None:
+        """Say that the live run takes this action, and not the one just chosen."""
+        if not self.history:
+            raise InputError("there is no choice to overrule: call choose(turn) first")
+        self.history[-1], self._parts = action, []
+
+    def close(self) -> None:
+        """End the copies."""
+        self._copies.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _search(self, present: Turn) -> Any:
+        replay = replace(self._replay, history=self.history)
+        with global_generators_kept():
+            opening = self._copies.open(replay.seed, replay.history)
+            if how := difference(present, opening.present):
+                raise SimulatorError(
+                    f"the live run is not where its copies are: at step {len(self.history)}, "
+                    f"{how}, the first in a copy. Start the live run from the advisor's seed, "
+                    "ask at every decision, and take the action given or call overrule(action)"
+                )
+            searcher = self._client.search if self._client else _search_here
+            decision = searcher(replay, seed=self._next_seed(), **self._options)
+        self.decision = replace(decision, steps=decision.steps + opening.steps)
+        action, *self._parts = self.decision.action if opening.joint else [self.decision.action]
+        return action
+
+    def _next_seed(self) -> int:
+        """A seed for each step, so that the errors of one search are not those of the next."""
+        base = self._replay.seed if self._search_seed is None else self._search_seed
+        return (int(base) * 1_000_003 + len(self.history)) % 2**64
+
+
+def _search_here(replay: Replay, **options: Any) -> Decision:
+    from mcts_server.engine.search import search  # with a server, this process needs no numba
+
+    return search(replay, **options)
