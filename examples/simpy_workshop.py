@@ -29,8 +29,13 @@ class Workshop:
         for kind in KINDS:
             self.enter_service(kind)
         self.env.process(self.crew(decider))
-        self.env.run(until=SHIFT)
+        self.stopped = self.env.event()
+        self.env.run(until=self.stopped | self.env.timeout(SHIFT))
         return self.collect()
+
+    def stop(self):
+        if not self.stopped.triggered:
+            self.stopped.succeed()
 
     def reseed(self, seed):
         """The next fault of each vehicle is already on the event list, so it is drawn again too."""
