@@ -4,7 +4,7 @@ import threading
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from mcts_server.engine.decision import Decision
+from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
 from mcts_server.options import Options, Watch
 from mcts_server.simulators.lent.contract import Replay, Turn
@@ -44,7 +44,7 @@ def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
         raise InputError("a comparison plays whole runs, so it takes no history or hindsight")
     point = request.seed, request.history, request.decisions, request.hindsight
     replay = Replay(None, *point, lookahead_time=request.lookahead_time)
-    environment, options = LentEnvironment(replay, lender), asdict(request.options)
+    environment, options = LentEnvironment(replay, lender), vars(request.options)
     if request.goal == "decide":
         return _decision(search(environment, watch=watch, **options), environment)
     report: Any
@@ -61,14 +61,18 @@ def _decision(decision: Decision, environment: Any) -> Result:
     places = {to_json(action): index for index, action in enumerate(actions)}
     result: Result = {
         "options": [
-            {"index": places[to_json(environment.parts_of(option.action)[0])], **vars(option)}
+            {"index": places[to_json(environment.parts_of(option.action)[0])], **_option(option)}
             for option in decision.options
         ]
     }
     if environment.traits.joint:
-        result["parts"] = [[vars(option) for option in part] for part in decision.parts]
+        result["parts"] = [list(map(_option, part)) for part in decision.parts]
     facts = ("iterations", "seed", "futures", "steps", "nodes", "seconds")
     return result | {name: getattr(decision, name) for name in facts}
+
+
+def _option(option: Option) -> Result:
+    return {name: getattr(option, name) for name in ("action", "visits", "mean", "stderr")}
 
 
 def _check(lender: Lender, request: LentRequest) -> Result:

@@ -9,8 +9,8 @@ from typing import Any
 
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
-from mcts_server.files import write_atomically
 from mcts_server.options import Options
+from mcts_server.outputs import write_atomically
 from mcts_server.service import messages
 from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.local import lender_of

@@ -4,9 +4,9 @@ from random import Random
 import pytest
 
 from mcts_server import Error, Replay, Turn, search
+from mcts_server.engine.playouts import playouts
 from mcts_server.options import ALGORITHMS
-from mcts_server.simulators.lent.futures import Futures
-from mcts_server.simulators.lent.lender import LocalLender
+from mcts_server.simulators.environment import environment
 
 
 class Gamble:
@@ -107,10 +107,13 @@ def test_discount_and_horizon():
 
 
 def test_playouts_are_paired():
-    futures = Futures(LocalLender([Reseeding(3, default="coin")]), 1)
-    scripted, coin = futures.playouts(range(2000)), futures.playouts(range(2000), 1)
-    assert scripted == coin
-    assert sum(coin) / 2000 == pytest.approx(1.5, abs=0.06)
+    world = environment(Replay(Reseeding(3, default="coin"), 1))
+    scripted, coin = (
+        playouts(world, range(2000), state=world.given_state, first=first).returns
+        for first in ([], ["coin"])
+    )
+    assert (scripted == coin).all()
+    assert coin.mean() == pytest.approx(1.5, abs=0.06)
 
 
 def altered(change, kind=Gamble):
