@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -22,9 +21,14 @@ def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
     After Ctrl-C it returns true, so that the work ends with its best answer so far. A second Ctrl-C
     aborts, as does the first without `best_so_far`.
     """
-    start = time.monotonic()
     interrupted = False
     bar: Any = None
+
+    def draw() -> None:
+        nonlocal bar
+        drawn = _bar()
+        drawn.add_task(label, total=None, status="starting")
+        bar = stack.enter_context(drawn)
 
     def interrupt(*_: object) -> None:
         nonlocal interrupted
@@ -33,20 +37,24 @@ def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def watch(progress: Progress) -> bool:
-        nonlocal bar
-        if bar is None and sys.stderr.isatty() and time.monotonic() - start > _QUIET_SECONDS:
-            bar = stack.enter_context(_bar())
-            bar.add_task(label, total=1, status="")
         if bar is not None:
             left = progress.seconds_left
             status = f"{progress.done:,}" + ("" if left is None else f", {left:.0f} s left")
-            bar.update(bar.task_ids[0], completed=progress.fraction, status=status)
+            bar.update(bar.task_ids[0], total=1, completed=progress.fraction, status=status)
         return interrupted
 
     with ExitStack() as stack:
         if best_so_far and threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
-        yield watch
+        timer = threading.Timer(_QUIET_SECONDS, draw)  # the work may long be compiling, and silent
+        if sys.stderr.isatty():
+            timer.start()
+        try:
+            yield watch
+        finally:
+            timer.cancel()
+            if timer.is_alive():
+                timer.join()
 
 
 def _bar() -> Any:

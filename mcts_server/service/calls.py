@@ -1,7 +1,6 @@
 """One call as its worker sees it: the caller's messages, the clock, and the reasons to stop."""
 
 import math
-import pickle
 import socket
 import time
 from collections import deque
@@ -11,17 +10,18 @@ from typing import Any
 
 from mcts_server.errors import InputError
 from mcts_server.options import Progress
-from mcts_server.service.frames import LENGTH, HalfClose, Halt, Start, write_frame
+from mcts_server.service.frames import LENGTH, HalfClose, Halt, Start, parse_frame, write_frame
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import ServerError
 
 _PROGRESS_SECONDS = 0.2
+_LISTEN_SECONDS = 0.002
 _MOST_UNREAD = 64  # messages; more than a caller is ever asked for at once
 
 
 def read_frame(lane: socket.socket) -> Any:
     """The next frame. Nothing is read ahead, so that polling the socket tells the truth."""
-    return pickle.loads(_read(lane, *LENGTH.unpack(_read(lane, LENGTH.size))))
+    return parse_frame(_read(lane, *LENGTH.unpack(_read(lane, LENGTH.size))))
 
 
 def _read(lane: socket.socket, size: int) -> bytearray:
@@ -49,7 +49,7 @@ class Call:
         self._lane = lane
         self._gone = False
         self._streams: tuple[Any, Callable[[Progress], Any]] | None = None
-        self._reported = now = time.monotonic()
+        self._reported = self._listened = now = time.monotonic()
         searching = start.method == "Search"
         most = settings.max_stream_seconds if searching else settings.max_seconds
         left = math.inf if start.seconds_left is None else start.seconds_left
@@ -71,8 +71,10 @@ class Call:
 
     def watch(self, progress: Progress) -> bool:
         """The `Watch` of the call's work."""
-        while not self.cutoff and self.listen(0):
-            pass
+        if (now := time.monotonic()) - self._listened >= _LISTEN_SECONDS:
+            self._listened = now
+            while not self.cutoff and self.listen(0):
+                pass
         if self._streams and time.monotonic() - self._reported >= _PROGRESS_SECONDS:
             self._reported = time.monotonic()
             self.send(self._streams[1](progress))

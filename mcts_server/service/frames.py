@@ -37,10 +37,20 @@ class Done(NamedTuple):
     message: bytes | None = None
 
 
-def write_frame(frame: object, write: Callable[[Any], object]) -> None:
+_KINDS: list[Any] = [Start, Halt, HalfClose, Done]
+
+
+def write_frame(frame: Any, write: Callable[[Any], object]) -> None:
     """Send a frame, without copying a large message. Both ends are ours, so pickle is safe."""
+    plain = frame if type(frame) is bytes else (_KINDS.index(type(frame)), *frame)  # quicker
     chunks: list[bytes] = []
-    pickle.dump(frame, SimpleNamespace(write=chunks.append), pickle.HIGHEST_PROTOCOL)
+    pickle.dump(plain, SimpleNamespace(write=chunks.append), pickle.HIGHEST_PROTOCOL)
     write(LENGTH.pack(sum(map(len, chunks))) + chunks[0])
     for chunk in chunks[1:]:
         write(memoryview(chunk))
+
+
+def parse_frame(data: bytearray) -> Any:
+    """The frame in the bytes that follow a `LENGTH`."""
+    plain = pickle.loads(data)
+    return plain if type(plain) is bytes else _KINDS[plain[0]]._make(plain[1:])

@@ -42,7 +42,8 @@ class Intake:
 
     async def read(self, context: Any, streaming: bool) -> bytes:
         """A call's first message, or an empty one if its caller sends none."""
-        await self._wait_for_room()
+        if self.unread or not self._has_room():
+            await self._wait_for_room()
         read = asyncio.timeout(_OPENING_SECONDS if streaming else None)
         self._kept[read] = time.monotonic() + (0 if streaming else _KEPT_SECONDS)
         try:

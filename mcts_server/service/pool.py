@@ -6,7 +6,6 @@ at a time.
 """
 
 import asyncio
-import pickle
 import socket
 import time
 from collections import deque
@@ -19,7 +18,7 @@ import psutil
 from mcts_server import limits
 from mcts_server.errors import Error
 from mcts_server.processes import Worker
-from mcts_server.service.frames import LENGTH, Done, Halt, Start, write_frame
+from mcts_server.service.frames import LENGTH, Done, Halt, Start, parse_frame, write_frame
 from mcts_server.service.intake import Intake
 from mcts_server.service.logs import log
 from mcts_server.service.settings import Settings
@@ -78,7 +77,7 @@ class _Lane(asyncio.Protocol):
             end = LENGTH.size + LENGTH.unpack_from(buffer)[0]
             if len(buffer) < end:
                 return
-            frame = pickle.loads(buffer[LENGTH.size : end])
+            frame = parse_frame(buffer[LENGTH.size : end])
             del buffer[:end]
             if self.ticket is None:
                 self.worker.settle(frame)

@@ -2,12 +2,14 @@
 
 import asyncio
 import os
-import secrets
+import random
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,7 @@ from mcts_server.registry import registry
 from mcts_server.service import access, status
 from mcts_server.service.frames import Done, HalfClose, Start
 from mcts_server.service.intake import give_back_memory
-from mcts_server.service.logs import configure_logging, log
+from mcts_server.service.logs import RequestLog, configure_logging, log
 from mcts_server.service.messages import SERVICE
 from mcts_server.service.pool import Pool, Ticket
 from mcts_server.service.settings import Settings, host_and_port
@@ -55,7 +57,8 @@ def serve(settings: Settings, ready: Callable[[str], None]) -> None:
         _prepare_folder(Path(settings.records))
     _allow_sockets()
     configure_logging()
-    asyncio.run(_Front(settings).run(headers, ready))
+    loop: Any = asyncio if sys.platform == "win32" else import_module("uvloop")
+    loop.run(_Front(settings).run(headers, ready))
 
 
 def _allow_sockets() -> None:
@@ -82,6 +85,7 @@ class _Front:
         self._tasks = Pool(settings, streams=False)
         self._streams = Pool(settings, streams=True)
         self._health = health.aio.HealthServicer()
+        self._requests = RequestLog()
         self._active = 0
         self._signals = 0
 
@@ -120,6 +124,7 @@ class _Front:
             await server.stop(_LAST_WORDS_SECONDS)
             self._tasks.close()
             self._streams.close()
+            self._requests.flush()
         log.info("stopped")
 
     async def _live(self, address: str, ready: Callable[[str], None]) -> None:
@@ -193,7 +198,7 @@ class _Front:
         self, method: str, _messages: Any, context: Any, streaming: bool = False
     ) -> bytes:
         pool = self._streams if method == "Search" else self._tasks
-        request_id, arrived = secrets.token_hex(8), time.monotonic()
+        request_id, arrived = random.randbytes(8).hex(), time.monotonic()
         entry = {"request_id": request_id, "method": method, "peer": context.peer()}
         done = Done("CANCELLED")
         ticket, size = None, 0
@@ -215,10 +220,9 @@ class _Front:
             now = time.monotonic()
             began = (ticket and ticket.began) or now
             timing = {"queued_ms": _ms(began - arrived), "worked_ms": _ms(now - began)}
-            write = log.error if done.code == "INTERNAL" else log.info
             facts = done.facts or {}
             entry |= {"status": done.code, "bytes": size, **timing, **facts}
-            asyncio.get_running_loop().call_soon(partial(write, "request", **entry))  # reply first
+            self._requests.add(entry)
         trailers = [(status.REQUEST_ID, request_id)]
         if done.message is not None:
             context.set_trailing_metadata(trailers)
@@ -230,7 +234,7 @@ class _Front:
         return await context.abort(grpc.StatusCode[done.code], done.detail, tuple(trailers))
 
     async def _refuse(self, _messages: Any, context: Any) -> None:
-        request_id = secrets.token_hex(8)
+        request_id = random.randbytes(8).hex()
         log.warning("request", request_id=request_id, peer=context.peer(), status="UNAUTHENTICATED")
         await context.abort(
             grpc.StatusCode.UNAUTHENTICATED,

@@ -54,6 +54,8 @@ class OpenSpiel:
             raise Error(f"{game} draws from a generator of its own, which a search cannot replace")
         self._no_rewards = (0.0,) * game.num_players()
         self._pays_at_the_end = kind.reward_model == kinds.RewardModel.TERMINAL
+        if self._pays_at_the_end:
+            self.max_return = game.max_utility()
         self._hidden = kind.information != kinds.Information.PERFECT_INFORMATION
         self._recalls = kind.provides_information_state_string
         if self._hidden:
