@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks.battles import battle
 from mcts_server import Options, load_simulator, search
-from mcts_server.analysis import estimate
+from mcts_server.statistics import estimate
 from mcts_server.engagement import Engagement, Order, Scenario
 from mcts_server.engagement.deciding import decide
 from mcts_server.engine.playouts import luck, playouts

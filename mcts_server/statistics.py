@@ -1,7 +1,7 @@
 """Means with 95% intervals, in constant memory."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -12,7 +12,6 @@ from scipy.special import ndtri, stdtrit
 from mcts_server.errors import InputError
 
 TAIL = 0.025  # the chance of a miss on each side of an interval
-_BLOCK = 8192
 
 Bounds = tuple[float, float]
 
@@ -42,6 +41,13 @@ class Estimate:
     def margin(self) -> float:
         """Half the width of the interval."""
         return (self.high - self.low) / 2
+
+    def plus(self, other: "Estimate") -> "Estimate":
+        """The sum of this and an independent estimate."""
+        mean = self.mean + other.mean
+        low = mean - math.hypot(self.mean - self.low, other.mean - other.low)
+        high = mean + math.hypot(self.high - self.mean, other.high - other.mean)
+        return Estimate(mean, low, high, math.hypot(self.stderr, other.stderr), self.count)
 
     def __format__(self, sign: str) -> str:
         """Shows the digits that the interval supports. The format `+` suits a difference."""
@@ -91,6 +97,11 @@ class Tally:
         self.most = max(self.most, float(values.max()))
 
     @property
+    def mean(self) -> float:
+        """Of the numbers so far."""
+        return self._origin + float(self._sums[0] / self.count)
+
+    @property
     def span(self) -> float:
         """The largest number less the smallest."""
         return self.most - self.least
@@ -105,7 +116,7 @@ class Tally:
         """
         n = self.count
         first, second, third = (self._sums / n).tolist()
-        mean = self._origin + first
+        mean = self.mean
         if n < 2:
             return Estimate(mean, -math.inf, math.inf, math.inf, n)
         variance = max(second - first**2, 0.0)
@@ -174,22 +185,6 @@ class Reach:
         span = max(tally.span for tally in tallies)
         values = min(tally.least for tally in tallies), max(tally.most for tally in tallies)
         return cls(values if span else None, (-span, span))
-
-
-def blocks(pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """The same rows in blocks of one size, so that no sum depends on how work was shared out."""
-    held: list[np.ndarray] = []
-    count = 0
-    for piece in pieces:
-        held.append(piece)
-        count += len(piece)
-        if count >= _BLOCK:
-            rows = np.concatenate(held)
-            count %= _BLOCK
-            yield from rows[: len(rows) - count].reshape(-1, _BLOCK)
-            held = [rows[len(rows) - count :]]
-    if count:
-        yield np.concatenate(held)
 
 
 def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
-from mcts_server.statistics import Estimate, Tally, blocks, estimate, proportion, ratio, seeds
+from mcts_server.statistics import Estimate, estimate, proportion, ratio, seeds
 
 
 def test_symmetric_values_get_students_interval():
@@ -35,13 +33,6 @@ def test_a_large_offset_costs_no_digits():
 def test_one_value_has_no_interval_and_equal_values_no_doubt():
     assert estimate([3]).json() == {"mean": 3, "low": None, "high": None}
     assert estimate([0.1] * 7).json() == {"mean": 0.1, "low": 0.1, "high": 0.1}
-
-
-@given(st.lists(st.integers(1, 19_999), unique=True))
-def test_sums_do_not_depend_on_how_the_values_arrive(cuts):
-    values = np.random.default_rng(1).normal(size=20_000)
-    pieces = np.split(values, sorted(cuts))
-    assert Tally(blocks(pieces)).estimate() == Tally(blocks([values])).estimate()
 
 
 def test_a_seed_depends_on_its_number_alone():

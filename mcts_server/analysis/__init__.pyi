@@ -1,11 +1,8 @@
-from .compare.comparison import compare as compare
-from .compare.comparison import compare_lent as compare_lent
-from .episodes.runs import Estimate as Estimate
-from .episodes.runs import estimate as estimate
+from .compare.search import compare as compare
 from .episodes.runs import play as play
 from .explain.explaining import explain as explain
 from .explain.explaining import explain_lent as explain_lent
 from .reports.page import COLOURS as COLOURS
 from .reports.page import Page as Page
 from .reports.spreadsheets import write_csv as write_csv
-from .study.results import run_study as run_study
+from .study.running import run_study as run_study

@@ -33,7 +33,7 @@ is 0 if all of Blue is lost, and 1 if all of Red is. Every figure is notional.
 @json_option
 def command(runs: int, iterations: int, seed: int, as_json: bool) -> None:
     """Start a server, play a scenario against it and explain the decisions."""
-    from mcts_server.analysis import estimate
+    from mcts_server.statistics import estimate
     from mcts_server.service.launch import local_server
 
     if runs < 2:

@@ -1,6 +1,5 @@
 """The options of the commands that play episodes."""
 
-import os
 from typing import Any
 
 import click
@@ -15,12 +14,23 @@ model_option = click.option(
 opponent_option = click.option(
     "--opponent",
     metavar="NAME",
-    help="The policy of every other player.  [default: the simulator's script, or random]",
+    help="What the enemy really does: scripted, reactive or an algorithm. In a game, the policy of "
+    "every other player.  [default: the simulator's script, or random]",
 )
+_OF_SCENARIOS = {
+    "side": ("NAME", "the side that decides."),
+    "weapons": ("FILE", "a weapons table."),
+    "adapter": ("NAME", "its adapter."),
+    "terrain": ("FILE", "heights, as GeoTIFF, DTED or an ESRI ASCII grid."),
+    "orders": ("KIND,...", "the kinds of order that a search may give."),
+    "assume": ("NAME", "what a search expects of the enemy: mixture, scripted or reactive."),
+}
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from mcts_server.processes import cores
+
+    return cores()
 
 
 def worker_options(callback: Callback) -> Callback:
@@ -35,16 +45,17 @@ def worker_options(callback: Callback) -> Callback:
 
 
 def scenario_options(callback: Callback) -> Callback:
-    """Passes `side`, `weapons` and `adapter`, for `recipe_of`."""
-    side = click.option("--side", metavar="NAME", help="Of a scenario: the side that decides.")
-    weapons = click.option("--weapons", metavar="FILE", help="Of a scenario: a weapons table.")
-    adapter = click.option("--adapter", metavar="NAME", help="Of a scenario: its adapter.")
-    return side(weapons(adapter(callback)))
+    """Passes `side`, `weapons`, `adapter`, `terrain`, `orders` and `assume`, for `recipe_of`."""
+    for name, (metavar, text) in reversed(_OF_SCENARIOS.items()):
+        callback = click.option(f"--{name}", metavar=metavar, help=f"Of a scenario: {text}")(
+            callback
+        )
+    return callback
 
 
 def recipe_of(subject: str, settings: dict[str, Any]) -> Any:
     """The recipe for a simulator. The options that describe it are taken out of `settings`."""
     from mcts_server.analysis.episodes.recipes import recipe_for
 
-    names = "parameters", "model", "side", "weapons", "adapter"
+    names = "parameters", "model", *_OF_SCENARIOS
     return recipe_for(subject, **{name: settings.pop(name) for name in names})

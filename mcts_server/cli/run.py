@@ -14,6 +14,7 @@ from mcts_server.cli.playing import (
 )
 from mcts_server.cli.progress import progress_bar
 from mcts_server.options import Options
+from mcts_server.terminal import echo
 
 
 @click.command("run")
@@ -31,6 +32,7 @@ from mcts_server.options import Options
 @model_option
 @search_options
 @worker_options
+@click.option("--out", metavar="DIR", help="Write a row for each run and for each kill there.")
 @json_option
 def command(
     simulator: str,
@@ -39,12 +41,13 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Play episodes with a policy, and give its mean return with a 95% interval.
+    """Play episodes with a policy, and give its mean return and measures, with 95% intervals.
 
     SIMULATOR is a name that `mcts plugins` lists, or a scenario file. One --seed gives every policy
-    the same luck.
+    the same random numbers.
     """
     from mcts_server.analysis.episodes.runs import play
+    from mcts_server.analysis.episodes.showing import show_measures
 
     recipe = recipe_of(simulator, settings)
     with progress_bar("Playing") as watch:
@@ -52,9 +55,14 @@ def command(
     if as_json:
         print_json(outcome.json())
         return
-    click.echo(f"{outcome.policy} on {simulator}: mean return {outcome}")
+    echo(f"{outcome.policy} on {simulator}: mean return {outcome}")
     interval = "95% interval; " if outcome.episodes > 1 else ""
-    click.echo(
+    echo(
         f"{interval}episodes: {outcome.episodes:,}; mean steps: {outcome.steps:,.1f}; "
         f"seed: {outcome.seed}"
     )
+    if outcome.measures:
+        echo()
+        show_measures({"Mean": outcome.measures})
+    if out := settings["out"]:
+        echo(f"\nWrote runs.csv and kills.csv in {out}.")

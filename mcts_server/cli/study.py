@@ -1,6 +1,5 @@
 """`mcts study`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +7,7 @@ import click
 from mcts_server.cli.options import json_option, print_json
 from mcts_server.cli.playing import worker_options
 from mcts_server.cli.progress import progress_bar
+from mcts_server.terminal import echo
 
 
 @click.command("study")
@@ -19,15 +19,15 @@ from mcts_server.cli.progress import progress_bar
 def command(file: str, out: str, as_json: bool, **settings: Any) -> None:
     """Compare policies over a range of parameters, as a TOML file describes.
 
-    It writes results.csv and report.html. If it is stopped, the same command resumes it.
+    It writes a report and tables. If it is stopped, the same command resumes it.
     """
-    from mcts_server.analysis.study.results import run_study
+    from mcts_server.analysis.study.running import FILES, run_study
 
     with progress_bar("Playing") as watch:
         results = run_study(file, out, watch=watch, **settings)
     if as_json:
         print_json(results.json())
         return
-    click.echo(results.finding)
-    written = f"{Path(out, 'results.csv')} and {Path(out, 'report.html')}"
-    click.echo(f"Wrote {written}, from {results.episodes:,} episodes.")
+    for line in results.finding, *results.notes:
+        echo(line)
+    echo(f"Wrote {', '.join(FILES)} in {out}, from {results.episodes:,} episodes.")

@@ -21,10 +21,17 @@ from mcts_server.options import ALGORITHMS, Options, Watch
 from mcts_server.registry import registry
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import RANDOM, Policy
-from mcts_server.simulators.runner import step_rng
+from mcts_server.simulators.runner import policy_rng, step_rng
 
 Past = Sequence[tuple[Any, Sequence[Any]]]
 """Each action so far, and what each player observed after it. The first entry has no action."""
+
+
+class Choice(NamedTuple):
+    """What a player did at a decision, and what the script would have done, in words."""
+
+    taken: str
+    scripted: str | None
 
 
 class Runs(NamedTuple):
@@ -34,7 +41,7 @@ class Runs(NamedTuple):
     steps: np.ndarray
     measures: Measures
     kills: Sequence[Sequence[Mapping[str, Any]]] = ()  # of each, if they were asked for
-    actions: Sequence[Sequence[Any]] = ()  # of player 0 in each, where an agent plays
+    choices: Sequence[Sequence[Choice]] = ()  # of player 0 in each, where an agent plays
 
     @classmethod
     def join(cls, batches: Sequence["Runs"]) -> "Runs":
@@ -44,6 +51,14 @@ class Runs(NamedTuple):
             np.concatenate([batch.steps for batch in batches]),
             joined([(len(batch.returns), batch.measures) for batch in batches]),
             [log for batch in batches for log in batch.kills],
+            [choices for batch in batches for choices in batch.choices],
+        )
+
+    def part(self, some: slice) -> "Runs":
+        """Some of the runs."""
+        measures = {name: values[some] for name, values in self.measures.items()}
+        return Runs(
+            self.returns[some], self.steps[some], measures, self.kills[some], self.choices[some]
         )
 
 
@@ -93,7 +108,7 @@ class Players:
         name, options = self.names[player], replace(self.options, seed=seed)
         if name in ALGORITHMS:
             settings = vars(options) | self._planning | {"algorithm": name, "player": player}
-            return Planner(self.environment.simulator, **settings)
+            return Planner(self.environment, **settings)
         factory = registry().get("policy", name)
         index = {"player": player} if "player" in inspect.signature(factory).parameters else {}
         return factory(self.environment.simulator, options, **index)
@@ -133,20 +148,22 @@ class Players:
                 [replay(start(s), opening, self.names[0]) for s in seeds.tolist()] if replay else ()
             )
             return Runs(found.returns[:, 0].copy(), found.steps, found.measures, logs)
-        outcomes = []
+        played = []
         for seed in seeds.tolist():
             episode = Episode(self, seed, start(seed), past, policy_seed=policy_seed)
             for action in opening:
                 episode.take(action)
             episode.finish(watch)
-            actions = [action for _, action in episode.moves]
-            log = replay(start(seed), actions) if replay else None
-            own = [action for player, action in episode.moves if player == 0]
-            outcomes.append((episode.earned, episode.time, world.measures(episode.state), log, own))
-        returns, steps, measures, logs, taken = zip(*outcomes, strict=True)
-        return Runs(
-            np.array(returns), np.array(steps), as_columns(measures), logs if replay else (), taken
-        )
+            played.append(
+                Runs(
+                    np.array([episode.earned]),
+                    np.array([episode.time]),
+                    as_columns([world.measures(episode.state)]),
+                    [replay(start(seed), episode.actions)] if replay else (),
+                    () if self.scripts[0] else [episode.choices],
+                )
+            )
+        return Runs.join(played)
 
 
 class Episode:
@@ -168,8 +185,10 @@ class Episode:
     ) -> None:
         self.players, self.environment, self.seed = players, players.environment, seed
         self.state = self.environment.initial_state(step_rng(seed, -1)) if state is None else state
-        self.time, self.weight, self.earned = 0, 1.0, 0.0
-        self.moves: list[tuple[int, Any]] = []  # who took which action
+        self.time, self.weight = 0, 1.0
+        self.earned = self.environment.earned_at_start(self.state)[0]
+        self.actions: list[Any] = []  # of every player
+        self.choices: list[Choice] = []  # of player 0, if that is an agent
         self.past = list(past) or [(None, self._observations())]
         self._policy_seed = policy_seed
         self._agents = {}
@@ -233,12 +252,23 @@ class Episode:
         mover, world = self.mover, self.environment
         policy_seed = None if mover else self._policy_seed
         move = world.complete(self.state, parts, script, self.seed, self.time, policy_seed)
+        if mover == 0 and 0 in self._agents:
+            self._note(move.action)
         self.state, self.time = move.state, self.time + 1
         self.earned += self.weight * move.rewards[0]
         self.weight *= world.traits.discount
-        self.moves.append((mover, move.action))
+        self.actions.append(move.action)
         if not self.over:
             self.past.append((move.action, observations := self._observations()))
             for player, agent in self._agents.items():
                 agent.update(move.action, observations[player])
         return move.action
+
+    def _note(self, action: Any) -> None:
+        """Joint actions differ at almost every decision, which says nothing, so one is kept."""
+        world = self.environment
+        if not world.traits.joint:
+            usual = self.players.stand_in(self.state, policy_rng(self.seed, self.time, 0))
+            self.choices.append(Choice(world.describe(action), world.describe(usual)))
+        elif not self.choices:
+            self.choices.append(Choice(world.describe(action), None))

@@ -3,22 +3,29 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from mcts_server import learning, limits
-from mcts_server.analysis.episodes.capabilities import EXAMPLES, altered
+from mcts_server.analysis.episodes import changes
 from mcts_server.engagement.task import DecideRequest, simulator
 from mcts_server.errors import InputError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked
+from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
 from mcts_server.scenario.types import Scenario
-from mcts_server.tasks import Document
+from mcts_server.tasks import Document, Result
 
-_OF_REQUESTS = {"horizon": float, "leaf_value": bool, "routes": bool, "sampler": str}
+_KEYWORDS = "parameters", "model", "side", "weapons", "adapter", "terrain", "orders", "assume"
+_OF_REQUESTS = {"horizon": float, "leaf_value": bool, "routes": bool}
+_OF_REQUESTS |= dict.fromkeys(("assume", "orders", "sampler"), str)
 _OF_INTENTS = ("area", "enemy_losses", "own_losses")
+_OF_SCENARIOS = (*_OF_REQUESTS, *_OF_INTENTS, "draw_boxes")
+
+_read_scenario = lru_cache(limits.COMPARED_COURSES)(read_scenario)  # once for all of a study
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,9 @@ class Recipe:
     source: str | DecideRequest
     parameters: Mapping[str, Any] = field(default_factory=dict)
     model: Any = None  # a learned value to attach
+    plan: Document | None = None  # orders that stand from the start
+    recorded: Result | None = None  # if the source is the request of a record
+    scale: Any = None  # of a battle's reward, if not its own
 
     @property
     def name(self) -> str:
@@ -35,20 +45,80 @@ class Recipe:
         source = self.source
         return source if isinstance(source, str) else Path(source.document.name).name
 
+    @property
+    def documents(self) -> list[Document]:
+        """The files that it was read from."""
+        if isinstance(source := self.source, str):
+            return []
+        return [d for d in (source.document, source.weapons, self.plan) if d]
+
     def build(self) -> Any:
         """The simulator."""
         if isinstance(self.source, str):
             built = load_simulator(self.source, **self.parameters)
         else:
-            built = _engagement(self.source, self.parameters)
+            built = self._battle(self.source)
         return self.model.attach(built) if self.model else built
+
+    def as_reference(self) -> "Recipe":
+        """The same recipe, with a side and a scale of reward that any variation of it will keep.
+
+        A battle's reward is a share of the forces present. Were each variation to have its own
+        scale, a unit would gain something by merely being there.
+        """
+        if isinstance(self.source, str):
+            return self
+        side = _scenario(self.source).deciding_side(self.source.side)
+        return replace(self, source=replace(self.source, side=side), scale=None)
+
+    def following(self, course: Document) -> "Recipe":
+        """The recipe for a course of action: another scenario, or orders for this one."""
+        if isinstance(self.source, str):
+            raise InputError(f"a course applies to a scenario file, which {self.source} is not")
+        if holds_orders(course):
+            return replace(self, plan=course)
+        return replace(self, source=replace(self.source, document=course), plan=None)
+
+    def notes(self) -> list[str]:
+        """What of the plan could not be modelled."""
+        if isinstance(self.source, str) or not self.plan:
+            return []
+        return list(_read_orders(self.plan, self.source).notes)
 
     def declared(self) -> dict[str, bool]:
         """The declared parameters, and whether each is a whole number. `**` stands for others."""
         if not isinstance(self.source, str):
-            return dict.fromkeys((*_OF_REQUESTS, *_OF_INTENTS, "**"), False)
+            return dict.fromkeys((*_OF_SCENARIOS, "**"), False)
         found = inspect.signature(registry().get("simulator", self.source)).parameters.values()
         return {"**" if p.kind is p.VAR_KEYWORD else p.name: _is_whole(p) for p in found}
+
+    def _battle(self, request: DecideRequest) -> Any:
+        scenario = _scenario(request)
+        keywords = {"scale": self.scale}
+        # Units come and go last, so that no other parameter names one that has gone.
+        for name in sorted(self.parameters, key=lambda name: name.endswith((".count", ".present"))):
+            value = self.parameters[name]
+            if name in _OF_REQUESTS:
+                request = replace(request, **{name: checked(name, _OF_REQUESTS[name], value)})
+            elif name in _OF_INTENTS:
+                request = replace(request, intent={**(request.intent or {}), name: value})
+            elif name == "draw_boxes":
+                keywords[name] = checked(name, bool, value)
+            elif "." in name:
+                scenario = changes.changed(scenario, name, value)
+            else:
+                raise unknown("scenario parameter", name, (*_OF_SCENARIOS, *changes.EXAMPLES))
+        if self.plan:
+            keywords["plan"] = changes.carried_over(_read_orders(self.plan, self.source), scenario)
+        return simulator(request, True, lambda _: scenario)
+
+
+def _scenario(request: DecideRequest) -> Scenario:
+    return _read_scenario(request.document, request.adapter, request.weapons)
+
+
+def _read_orders(plan: Document, request: Any) -> Any:
+    return read_orders(plan, _scenario(request))
 
 
 def _is_whole(parameter: inspect.Parameter) -> bool:
@@ -61,64 +131,66 @@ def recipe_for(
     subject: str | Path,
     parameters: Mapping[str, Any] | None = None,
     model: str | Path | None = None,
-    **reading: str | None,
+    **reading: Any,
 ) -> Recipe:
-    """The recipe for what a user named: a simulator, a scenario file, or the record of a decision.
-
-    `reading` is the `side`, `weapons` and `adapter` of a scenario.
-    """
+    """The recipe for what a user named: a simulator, a scenario file, or a record of decide."""
     path, source = Path(subject), str(subject)
     is_file = source not in registry().names("simulator") and (path.suffix or path.is_file())
+    parameters = with_choices(parameters, reading.pop("orders", None), reading.pop("assume", None))
     if is_file and not _is_json(path):
-        return Recipe(scenario_request(path, **reading), parameters or {}, read_model(model))
+        return Recipe(scenario_request(path, **reading), parameters, read_model(model))
     for name in (name for name, value in reading.items() if value is not None):
         raise InputError(f"{name} applies to a scenario file, which {subject} is not")
-    return Recipe(_recorded(path) if is_file else source, parameters or {}, read_model(model))
+    if not is_file:
+        return Recipe(source, parameters, read_model(model))
+    record = read_record(path)
+    if not isinstance(record.request, DecideRequest):
+        raise InputError(f"{path} is a record of {record.task}: only one of decide holds a run")
+    return Recipe(repeatable(record), parameters, read_model(model), recorded=record.result)
+
+
+def subject_of(simulator: Any, keywords: dict[str, Any]) -> Any:
+    """A simulator, or the recipe for a name or a path. That takes its own out of `keywords`."""
+    given = {name: keywords.pop(name) for name in _KEYWORDS if name in keywords}
+    if isinstance(simulator, str | Path):
+        return recipe_for(simulator, **given)
+    for name in given:
+        raise InputError(f"{name} applies to a name or a file: give it to the simulator instead")
+    return simulator
+
+
+def with_choices(parameters: Mapping[str, Any] | None, orders: Any, assume: Any) -> dict[str, Any]:
+    """The kinds of order and the assumed enemy are parameters, like any that may be set."""
+    choices = {"orders": orders if isinstance(orders, str | None) else ",".join(orders)}
+    choices["assume"] = assume
+    return {**(parameters or {}), **{k: v for k, v in choices.items() if v is not None}}
 
 
 def _is_json(path: Path) -> bool:
     return path.is_file() and read_bytes(path, limits.RECORD_BYTES)[:100].lstrip().startswith(b"{")
 
 
-def _recorded(path: Path) -> DecideRequest:
-    record = read_record(path)
-    if not isinstance(record.request, DecideRequest):
-        raise InputError(f"{path} is a record of {record.task}: only one of decide holds a run")
-    return repeatable(record)
+def read_document(path: str | Path, limit: int = limits.SCENARIO_BYTES) -> Document:
+    """A file, read from disk."""
+    return Document(str(path), read_bytes(path, limit))
 
 
 def scenario_request(
-    path: Path, side: str | None = None, adapter: str | None = None, weapons: Any = None
+    path: Path,
+    side: str | None = None,
+    adapter: str | None = None,
+    weapons: str | Path | None = None,
+    terrain: str | Path | None = None,
 ) -> DecideRequest:
-    """A scenario and its weapons table, read from disk."""
-
-    def document(file: str | Path) -> Document:
-        return Document(str(file), read_bytes(file, limits.SCENARIO_BYTES))
-
-    table = document(weapons) if weapons else None
-    return DecideRequest(document(path), side, table, adapter, routes=True)  # the script needs them
+    """A scenario, its weapons table and its heights, read from disk."""
+    return DecideRequest(
+        read_document(path),
+        side=side,
+        adapter=adapter,
+        weapons=read_document(weapons) if weapons else None,
+    )
 
 
 def read_model(path: str | Path | None) -> Any:
     """The model in a file, if one is named."""
     return learning.load_model(path) if path else None
-
-
-def _engagement(request: DecideRequest, parameters: Mapping[str, Any]) -> Any:
-    changes = {}
-    for name, value in parameters.items():
-        if name in _OF_REQUESTS:
-            request = replace(request, **{name: checked(name, _OF_REQUESTS[name], value)})
-        elif name in _OF_INTENTS:
-            request = replace(request, intent={**(request.intent or {}), name: value})
-        elif "." in name:
-            changes[name] = value
-        else:
-            raise unknown("scenario parameter", name, (*_OF_REQUESTS, *_OF_INTENTS, *EXAMPLES))
-
-    def alter(scenario: Scenario) -> Scenario:
-        for name, value in changes.items():
-            scenario = altered(scenario, name, value)
-        return scenario
-
-    return simulator(request, request.routes, alter)

@@ -1,22 +1,25 @@
-"""The mean return of a policy, over many episodes."""
+"""The mean return and measures of a policy, over many episodes."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mcts_server import limits
-from mcts_server.analysis.episodes.recipes import recipe_for
+from mcts_server.analysis.episodes import tables
+from mcts_server.analysis.episodes.players import Runs
+from mcts_server.analysis.episodes.progress import Meter, Stopped
+from mcts_server.analysis.episodes.recipes import Recipe, subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.engine.search import read_options
-from mcts_server.errors import Error
-from mcts_server.options import Progress, Watch
-from mcts_server.statistics import Estimate, Tally, blocks, check_count
-from mcts_server.statistics import estimate as estimate
+from mcts_server.measures import Summary, as_json
+from mcts_server.options import Watch
+from mcts_server.outputs import Outputs
+from mcts_server.statistics import Estimate, Tally, check_count
+
+_BLOCK = 8192
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Outcome(Estimate):
     steps: float  # in the mean episode
     policy: str
     seed: int
+    measures: Mapping[str, Estimate]
 
     @property
     def episodes(self) -> int:
@@ -35,7 +39,7 @@ class Outcome(Estimate):
     def json(self) -> dict[str, Any]:
         """What `mcts run --json` prints."""
         facts = {"steps": self.steps, "episodes": self.count, "policy": self.policy}
-        return super().json() | facts | {"seed": self.seed}
+        return super().json() | facts | {"seed": self.seed, "measures": as_json(self.measures)}
 
 
 def play(
@@ -44,35 +48,65 @@ def play(
     *,
     episodes: int = 100,
     opponent: str | None = None,
+    out: str | Path | None = None,
     workers: int = 1,
     scheduler: str | None = None,
     watch: Watch | None = None,
     **options: Any,
 ) -> Outcome:
-    """Play episodes under a policy. `simulator` may also be a name, or a scenario's path.
+    """Play episodes under a policy, and write `runs.csv` and `kills.csv` to the folder `out`.
 
-    The policy is by default the search that `options` describe. `seed` fixes the luck of every
-    episode, for any policy and any number of workers.
+    `simulator` may also be a name or a scenario's path, which takes `parameters`, `model`, `side`,
+    `weapons`, `adapter`, `terrain`, `orders` and `assume`. The policy is by default the search that
+    the other `options` describe. `seed` fixes every episode, for any policy and any workers.
     """
-    check_count("episodes", episodes, limits.EPISODES)
+    check_count("episodes", episodes, limits.LOGGED_EPISODES if out else limits.EPISODES)
+    subject = subject_of(simulator, options)
     settings = read_options(options)
-    subject = recipe_for(simulator) if isinstance(simulator, str | Path) else simulator
-    trial = Trial(subject, policy or settings.algorithm, settings, opponent)
-    trial.prepare()
-    began, done, steps = time.perf_counter(), 0, 0
+    trial = Trial(subject, policy or settings.algorithm, settings, opponent, episodes if out else 0)
+    outputs = Outputs(
+        "run",
+        derived=[Path(out, name) for name in tables.FILES] if out else (),
+        inputs=[d.name for d in subject.documents] if isinstance(subject, Recipe) else (),
+    )
+    returns, steps, summary = Tally(), 0, Summary()
+    with Workers(workers, scheduler) as crew, tables.RunTables() as rows:
+        world = crew.players(trial).environment
+        for block in in_blocks(_until_stopped(crew, trial, Meter(watch, episodes))):
+            returns.add(block.returns)
+            summary.add(block.measures)
+            steps += int(block.steps.sum())
+            if out:
+                rows.add((), block)
+        world.put_back()
+        if not returns.count:
+            raise Stopped("stopped before an episode had ended")
+        if out:
+            with outputs:
+                rows.save(out)
+    return Outcome(
+        **vars(returns.estimate()),
+        steps=steps / returns.count,
+        policy=trial.policy,
+        seed=settings.seed or 0,
+        measures=summary.estimates(),
+    )
 
-    def stop() -> bool:
-        return bool(watch and watch(Progress(done, done / episodes, time.perf_counter() - began)))
 
-    def returns() -> Iterator[np.ndarray]:
-        nonlocal done, steps
-        for _, batch in crew.play([(trial, 0, episodes)], stop):
-            done, steps = done + len(batch.returns), steps + int(batch.steps.sum())
-            yield batch.returns
+def _until_stopped(crew: Workers, trial: Trial, meter: Meter) -> Iterator[Runs]:
+    with suppress(Stopped):
+        yield from (runs for _, runs in crew.play([(trial, 0, meter.total)], meter))
 
-    with Workers(workers, scheduler) as crew:
-        tally = Tally(blocks(returns()))
-    if not done:
-        raise Error("stopped before an episode had ended")
-    found = vars(tally.estimate())
-    return Outcome(**found, steps=steps / done, policy=trial.policy, seed=settings.seed or 0)
+
+def in_blocks(batches: Iterable[Runs]) -> Iterator[Runs]:
+    """The same runs in blocks of one size, so that no sum depends on how work was shared out."""
+    held: list[Runs] = []
+    count = 0
+    for batch in batches:
+        held.append(batch)
+        if (count := count + len(batch.returns)) >= _BLOCK:
+            runs, whole = Runs.join(held), count - count % _BLOCK
+            yield from (runs.part(slice(at, at + _BLOCK)) for at in range(0, whole, _BLOCK))
+            held, count = [runs.part(slice(whole, None))], count - whole
+    if count:
+        yield Runs.join(held)

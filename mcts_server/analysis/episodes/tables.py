@@ -40,7 +40,7 @@ class RunTables:
         first = 1 + self._counts[series := repr(labels)]
         self._counts[series] += len(runs.returns)
         self._measures |= dict.fromkeys(runs.measures)
-        pickle.dump((labels, first, runs._replace(actions=())), self._batches)
+        pickle.dump((labels, first, runs._replace(choices=())), self._batches)
 
     def save(self, folder: str | Path) -> None:
         """Write both files."""

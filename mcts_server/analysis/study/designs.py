@@ -1,6 +1,7 @@
 """The points of a study: a grid, or a Latin hypercube."""
 
 import itertools
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,13 +10,17 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
+from mcts_server.analysis.episodes.changes import KINDS
 from mcts_server.analysis.study.file import Range, validated
 from mcts_server.errors import InputError, LimitError
 from mcts_server.statistics import seeds
 
 Point = dict[str, Any]
+Slices = list[list[int]]
+"""A Latin hypercube of n points: in which of n equal slices of each factor each point lies."""
+
 _DESIGN = 1  # the purpose of its random numbers
-_MOST_LEVELS = 12  # of a factor whose levels each get an effect of their own
+_SWAPPED = 20_000  # the most points × factors
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,19 @@ class Factor:
         return all(type(level) in (int, float) for level in self.levels)
 
 
+def shown(level: Any) -> str:
+    """A parameter's value, for people."""
+    if type(level) in (int, float):
+        return f"{level:,.6g}" if abs(level) < 1e5 else f"{level:,.0f}"
+    return level if isinstance(level, str) else json.dumps(level, default=str)
+
+
 def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `a.b = 1` as a table within a table. This gives it back as one name."""
     found: dict[str, Any] = {}
     for key, value in table.items():
         # The parts of a scenario parameter are tables; any other table is a value.
-        inner = isinstance(value, dict) and (prefix or key in ("entity", "side", "type", "weapon"))
+        inner = isinstance(value, dict) and (prefix or key in KINDS)
         if inner and value and not (prefix.count(".") >= 2 and value.keys() & {"from", "to"}):
             found |= flattened(value, f"{prefix}{key}.")
         else:
@@ -84,14 +96,35 @@ def grid(factors: Sequence[Factor]) -> list[Point]:
     return [dict(zip(names, values, strict=True)) for values in combinations]
 
 
-def latin_hypercube(factors: Sequence[Factor], count: int, seed: int) -> list[Point]:
-    """`count` points, one in the middle of each of `count` equal slices of every factor."""
-    points: list[Point] = [{} for _ in range(count)]
-    for number, f in enumerate(factors):
-        draws = seeds(seed, _DESIGN, number * count, (number + 1) * count)
-        order = np.argsort(draws) if number else np.arange(count)  # listed by the first factor
-        for point, place in zip(points, order.tolist(), strict=True):
-            point[f.name] = _value(f, (place + 0.5) / count)
+def space_filling(count: int, factors: int, seed: int) -> Slices:
+    """A Latin hypercube of `count` points, listed by the first factor.
+
+    Slices are swapped while that spreads the points more evenly, unless the design is so large
+    that a random one is even enough.
+    """
+    from scipy.stats import qmc
+
+    swapping = "random-cd" if factors > 1 and count * factors <= _SWAPPED else None
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_DESIGN,)))
+    shares = qmc.LatinHypercube(factors, scramble=False, optimization=swapping, rng=rng).random(
+        count
+    )
+    return (count * shares[np.argsort(shares[:, 0])]).astype(int).tolist()
+
+
+def first_format(count: int, factors: int, seed: int) -> Slices:
+    """The hypercube of a study that is stored in format 1, which did not keep it."""
+    slices = seeds(seed, _DESIGN, 0, count * factors).reshape(factors, count).argsort().T
+    slices[:, 0] = np.arange(count)
+    return slices.tolist()
+
+
+def latin_hypercube(factors: Sequence[Factor], slices: Slices) -> list[Point]:
+    """The points in the middle of these slices."""
+    points = [
+        {f.name: _value(f, share) for f, share in zip(factors, shares, strict=True)}
+        for shares in ((np.array(slices) + 0.5) / len(slices)).tolist()
+    ]
     return list({repr(point): point for point in points}.values())
 
 
@@ -106,28 +139,3 @@ def _value(f: Factor, share: float) -> Any:
 
 def _rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
-
-
-def contrasts(factors: Sequence[Factor], points: Sequence[Point]) -> list[tuple[Factor, Any, Any]]:
-    """For each factor and later level, the weights on the points that give its main effect.
-
-    That is the change from the first level, by least squares. On a grid it is the difference of
-    two plain averages. Of a continuous factor, it is the rise of a straight line over the range.
-    """
-    columns, effects = [np.ones(len(points))], []
-    for f in factors:
-        values = [point[f.name] for point in points]
-        first, last = f.levels[0], f.levels[-1]
-        if len(f.levels) < 2:
-            continue
-        if f.continuous or (f.numeric and len(f.levels) > _MOST_LEVELS):
-            columns.append((np.array(values) - first) / (last - first))
-            effects.append((f, last))
-        elif len(f.levels) <= _MOST_LEVELS:
-            columns += [np.array([v == level for v in values], float) for level in f.levels[1:]]
-            effects += [(f, level) for level in f.levels[1:]]
-    design = np.column_stack(columns)
-    if np.linalg.matrix_rank(design) < len(columns):  # too few points to tell the factors apart
-        return []
-    weights = np.linalg.pinv(design)[1:].round(12)
-    return [(f, level, row) for (f, level), row in zip(effects, weights, strict=True)]

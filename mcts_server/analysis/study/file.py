@@ -11,6 +11,8 @@ from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.files import read_bytes
 
+SAMPLE = 10_000  # episodes of a trial behind its quantiles, its openings and its rows in runs.csv
+
 Number = Annotated[float, Field(strict=True)]
 Text = Annotated[str, Field(strict=True, min_length=1)]
 
@@ -36,11 +38,17 @@ class StudyFile(_Table):
     side: Text | None = None
     adapter: Text | None = None
     weapons: Text | None = None
+    terrain: Text | None = None
+    orders: Text | list[Text] | None = None
+    assume: Text | None = None
     model: Text | None = None
     policies: list[Any] = Field(min_length=1, max_length=limits.STUDY_POLICIES)
     opponent: Text | None = None
+    response: Text = "return"
+    better: Literal["higher", "lower"] | None = None
     seed: int = Field(1, ge=0, lt=2**64)
     episodes: int = Field(1000, ge=2, le=limits.EPISODES)
+    kills: int = Field(100, ge=0, le=SAMPLE)
     precision: Number | None = Field(None, ge=0)
     design: Literal["grid", "latin hypercube"] = "grid"
     points: int | None = Field(None, ge=2, le=limits.STUDY_POINTS)
@@ -54,7 +62,7 @@ class StudyFile(_Table):
     def _any_spelling(cls, design: Any) -> Any:
         return re.sub("[-_]", " ", design.lower()) if isinstance(design, str) else design
 
-    @field_validator("seed", "episodes", "points", mode="before")
+    @field_validator("seed", "episodes", "kills", "points", mode="before")
     @classmethod
     def _a_number(cls, value: Any) -> Any:
         if isinstance(value, bool | str):

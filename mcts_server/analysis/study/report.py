@@ -9,8 +9,9 @@ from matplotlib.patches import Patch, Rectangle
 
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.page import COLOURS, Page
-from mcts_server.analysis.study.designs import Factor
-from mcts_server.analysis.study.results import SAMPLE, Results, Row, shown
+from mcts_server.analysis.study.designs import Factor, shown
+from mcts_server.analysis.study.file import SAMPLE
+from mcts_server.analysis.study.results import Results, Row
 
 _PANELS = 6  # of the figure of returns
 _BOXES = 36

@@ -1,26 +1,23 @@
-"""What a study found, and `run_study`, which finds it."""
+"""What a study found."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mcts_server.analysis.episodes.workers import Workers
-from mcts_server.analysis.reports.spreadsheets import write_csv
-from mcts_server.analysis.study import designs
-from mcts_server.analysis.study.designs import Factor, Point
-from mcts_server.analysis.study.ledger import open_ledger
-from mcts_server.analysis.study.replication import Evidence, replicate
-from mcts_server.analysis.study.study import Study, read_study
-from mcts_server.options import Watch
-from mcts_server.statistics import TAIL, Estimate, estimate
+from mcts_server.analysis.study.designs import Point
+from mcts_server.analysis.study.evidence import Evidence
+from mcts_server.analysis.study.file import SAMPLE
+from mcts_server.analysis.study.ledger import Opening
+from mcts_server.analysis.study.regression import Change, fit
+from mcts_server.analysis.study.study import RETURN, Study
+from mcts_server.measures import as_json
+from mcts_server.statistics import TAIL, Estimate, proportion
 
-SAMPLE = 10_000  # episodes behind quantiles and openings
-QUANTILES = 5, 25, 50, 75, 95
+_QUANTILES = 5, 25, 50, 75, 95
+_NOTABLE = 0.05  # the share of the variance from which an interaction is in the finding
 
 
 @dataclass(frozen=True)
@@ -39,10 +36,11 @@ class Cell:
 
     policy: str
     value: Estimate
-    gain: Estimate | None  # over the baseline
+    gain: Estimate | None  # its response less the baseline's
     steps: float
     quantiles: Sequence[float]
     habit: Habit | None
+    measures: Mapping[str, Estimate]
 
 
 @dataclass(frozen=True)
@@ -57,25 +55,27 @@ class Row:
 
 @dataclass(frozen=True)
 class Effect:
-    """The change in a policy's return when a factor goes from its first level to `level`."""
+    """What one change does to a policy's response, or what two do beyond their sum."""
 
     policy: str
-    factor: Factor
-    level: Any
+    changes: tuple[Change, ...]
     change: Estimate
+    clear: bool  # it is not zero, allowing for the number of like effects
 
     @property
     def words(self) -> str:
-        """The change of level, such as `range from 1 to 2 km`."""
-        first, unit = shown(self.factor.levels[0]), self.factor.unit
-        return f"{self.factor.name} from {first} to {shown(self.level)} {unit}".rstrip()
+        """Such as `range from 1 to 2 km`."""
+        return " together with ".join(map(str, self.changes))
 
 
-def shown(level: Any) -> str:
-    """A parameter's value, for people."""
-    if type(level) in (int, float):
-        return f"{level:,.6g}" if abs(level) < 1e5 else f"{level:,.0f}"
-    return level if isinstance(level, str) else json.dumps(level, default=str)
+@dataclass(frozen=True)
+class Influence:
+    """How much of the variance of a policy's response comes of one factor, or of a pair."""
+
+    policy: str
+    factors: tuple[str, ...]
+    share: float
+    clear: bool
 
 
 @dataclass(frozen=True)
@@ -86,49 +86,62 @@ class Results:
     rows: Sequence[Row]
     gains: Sequence[Estimate | None]  # of each policy over the baseline, averaged over the points
     effects: Sequence[Effect]
+    interactions: Sequence[Effect]
+    ranking: Sequence[Influence]  # for each policy, the largest first
     precision: float
     episodes: int
+    notes: Sequence[str]
 
     @property
     def leader(self) -> int:
         """The policy that does best over all the points."""
-        return int(np.argmax([gain.mean if gain else 0.0 for gain in self.gains]))
+        return _best(self.gains, self.study.sign)
 
     @property
     def finding(self) -> str:
         """The main result, in a sentence."""
         name = self.study.contenders[self.leader].name
-        effects = [effect for effect in self.effects if effect.policy == name]
-        clear = [e for e in effects if e.change.low > 0 or e.change.high < 0]
         lead = self._verdict(name)
         upsets = Counter(
             r.cells[r.best].policy for r in self.rows if r.clear and r.best != self.leader
         )
         for rival, count in upsets.most_common(1):
             lead += f", though {rival} is clearly best at {count:,} of them"
-        if not clear:
-            return lead + (
-                f"; no parameter clearly changes the return of {name}." if effects else "."
-            )
-        top = max(clear, key=lambda effect: abs(effect.change.mean))
-        return f"{lead}; taking {top.words} changes the return of {name} by {top.change:+}."
+        return "; ".join([lead, *self._what_matters(name)]) + "."
 
     def _verdict(self, name: str) -> str:
         names, count = [contender.name for contender in self.study.contenders], len(self.rows)
+        response, sign = self.study.file.response, self.study.sign
         if not any(self.gains):
-            values = [row.cells[0].value for row in self.rows]
-            least, most = min(v.mean for v in values), max(v.mean for v in values)
-            returned = values[0] if count == 1 else f"from {least:.3g} to {most:.3g}"
-            return f"The policy {name} returns {returned}"
+            means = [row.cells[0].value.mean for row in self.rows]
+            found = f"from {min(means):.3g} to {max(means):.3g}"
+            verb = "returns" if response == RETURN else f"has {response}"
+            return f"The policy {name} {verb} {found if count > 1 else self.rows[0].cells[0].value}"
         # If the baseline leads, the news is how near its closest rival comes.
         number, gain = max(
-            ((n, gain) for n, gain in enumerate(self.gains) if gain), key=lambda g: g[1].mean
+            ((n, gain) for n, gain in enumerate(self.gains) if gain), key=lambda g: sign * g[1].mean
         )
         scope = f"Averaged over {count:,} points, the" if count > 1 else "The"
-        if gain.low > 0:
-            return f"{scope} policy {name} gains most over {names[0]}: {gain:+}"
-        verdict = "is best" if gain.high < 0 else "is not clearly beaten"
-        return f"{scope} baseline {names[0]} {verdict}: {names[number]} differs by {gain:+}"
+        amount = f"{gain:+}" if response == RETURN else f"{gain:+} in {response}"
+        if gain.clear and sign * gain.mean > 0:
+            return f"{scope} policy {name} gains most over {names[0]}: {amount}"
+        verdict = "is best" if gain.clear else "is not clearly beaten"
+        return f"{scope} baseline {names[0]} {verdict}: {names[number]} differs by {amount}"
+
+    def _what_matters(self, name: str) -> list[str]:
+        subject = f"the {self.study.file.response} of {name}"
+        ranked = [influence for influence in self.ranking if influence.policy == name]
+        clear = [influence for influence in ranked if influence.clear]
+        effects = [effect for effect in self.effects if effect.policy == name and effect.clear]
+        clauses = []
+        if top := max(effects, key=lambda effect: abs(effect.change.mean), default=None):
+            clauses.append(f"taking {top.words} changes {subject} by {top.change:+}")
+        elif clear and len(clear[0].factors) == 1:
+            clauses.append(f"{subject} rises and falls with {clear[0].factors[0]}")
+        elif ranked and not clear:
+            clauses.append(f"no parameter clearly changes {subject}")
+        pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share >= _NOTABLE]
+        return clauses + [f"what {a} is worth depends on {b}" for a, b in pairs[:1]]
 
     def table(self) -> list[dict[str, Any]]:
         """One record for each policy at each point."""
@@ -140,32 +153,37 @@ class Results:
 
     def json(self) -> dict[str, Any]:
         """What `mcts study --json` prints."""
-        effects = [
-            {"policy": e.policy, "parameter": e.factor.name, "from": e.factor.levels[0]}
-            | {"to": e.level, **e.change.json()}
-            for e in self.effects
-        ]
-        facts: dict[str, Any] = {"episodes": self.episodes, "precision": self.precision}
+
+        def change(change: Change) -> dict[str, Any]:
+            factor = change.factor
+            return {"parameter": factor.name, "from": factor.levels[0], "to": change.level}
+
+        cells = (cell for row in self.rows for cell in row.cells)
         pairs = zip(self.study.contenders, self.gains, strict=True)
-        facts["gains"] = {contender.name: gain.json() for contender, gain in pairs if gain}
-        return {"finding": self.finding, **facts, "results": self.table(), "effects": effects}
-
-    def save(self, folder: Path) -> None:
-        """Write `results.csv` and `report.html`."""
-        from mcts_server.analysis.study.report import study_page
-
-        table = self.table()
-        columns = [name for name in table[0] if name != "point"]
-        names = [f"{f.name} (varied)" if f.name in columns else f.name for f in self.study.factors]
-        rows = ([*map(_written, (*r["point"].values(), *map(r.get, columns)))] for r in table)
-        write_csv(folder / "results.csv", names + columns, rows)
-        study_page(self).save(folder / "report.html")
-
-
-def _written(value: Any) -> Any:
-    if isinstance(value, float):
-        return float(f"{value:.10g}")
-    return shown(value) if isinstance(value, bool | list | dict) else value
+        return {
+            "finding": self.finding,
+            "response": self.study.file.response,
+            "episodes": self.episodes,
+            "precision": self.precision,
+            "gains": {contender.name: gain.json() for contender, gain in pairs if gain},
+            "results": [
+                record | {"measures": as_json(cell.measures)}
+                for record, cell in zip(self.table(), cells, strict=True)
+            ],
+            "effects": [
+                {"policy": e.policy, **change(e.changes[0]), **e.change.json()}
+                for e in self.effects
+            ],
+            "interactions": [
+                {"policy": e.policy, "changes": list(map(change, e.changes)), **e.change.json()}
+                for e in self.interactions
+            ],
+            "ranking": [
+                {"policy": i.policy, "parameters": [*i.factors], "share": i.share, "clear": i.clear}
+                for i in self.ranking
+            ],
+            "notes": list(self.notes),
+        }
 
 
 def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
@@ -179,7 +197,7 @@ def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
         "gain_high": gain and gain.high,
         "best": ("clearly" if clear else "perhaps") if best else None,
         "steps": cell.steps,
-        **{f"p{q}": value for q, value in zip(QUANTILES, cell.quantiles, strict=True)},
+        **{f"p{q}": value for q, value in zip(_QUANTILES, cell.quantiles, strict=True)},
         "opening": habit and habit.action,
         "opening_share": habit and habit.share.mean,
         "switched": habit and habit.switched,
@@ -187,70 +205,88 @@ def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
     }
 
 
-def run_study(
-    file: str | Path,
-    out: str | Path,
-    *,
-    workers: int = 1,
-    scheduler: str | None = None,
-    restart: bool = False,
-    watch: Watch | None = None,
-) -> Results:
-    """Run or resume the study in a TOML file, and write its results and report to `out`."""
-    study, folder = read_study(file), Path(out)
-    crew = Workers(workers, scheduler)
-    with open_ledger(folder, study.fingerprint, restart) as ledger:
-        with crew:
-            evidence = replicate(study, ledger, crew, watch)
-        results = summarise(evidence)
-        results.save(folder)
-    return results
+def _best(gains: Sequence[Estimate | None], sign: int) -> int:
+    return int(np.argmax([sign * gain.mean if gain else 0.0 for gain in gains]))
 
 
-def summarise(evidence: Evidence) -> Results:
+def summarise(evidence: Evidence, precision: float) -> Results:
     """The results, once the episodes are played."""
     study = evidence.study
     rows = [_row(evidence, point) for point in range(len(study.points))]
     columns = list(zip(*study.keys, strict=True))  # each policy's trials
     gains = [evidence.mean_gain(keys, columns[0]) for keys in columns]
-    effects = [
-        Effect(contender.name, factor, level, change)
-        for factor, level, weights in designs.contrasts(study.factors, study.points)
-        for contender, keys in zip(study.contenders, columns, strict=True)
-        if (change := evidence.contrast(keys, weights.tolist()))
+    found = [
+        _effects(evidence, c.name, keys) for c, keys in zip(study.contenders, columns, strict=True)
     ]
-    episodes = sum(evidence.counts.values())
-    return Results(study, rows, gains, effects, evidence.precision or 0.0, episodes)
+    effects = [effect for effects, _ in found for effect in effects]
+    notes = list(dict.fromkeys(note for t in study.trials.values() for note in t.simulator.notes()))
+    if release := evidence.ledger.played_by:
+        notes.append(
+            f"These episodes were played by release {release}. The model and the search may have "
+            "changed since: --restart plays them again."
+        )
+    return Results(
+        study,
+        rows,
+        gains,
+        effects=[effect for effect in effects if len(effect.changes) == 1],
+        interactions=[effect for effect in effects if len(effect.changes) == 2],
+        ranking=[influence for _, ranking in found for influence in ranking],
+        precision=precision,
+        episodes=sum(evidence.counts.values()),
+        notes=notes,
+    )
 
 
 def _row(evidence: Evidence, point: int) -> Row:
-    keys = evidence.study.keys[point]
+    study, keys = evidence.study, evidence.study.keys[point]
     cells: list[Cell] = []
-    for contender, key in zip(evidence.study.contenders, keys, strict=True):
-        count = min(evidence.counts[key], SAMPLE)
-        sample = evidence.ledger.read("returns", key, 0, count)
+    for contender, key in zip(study.contenders, keys, strict=True):
+        count, measures = min(evidence.counts[key], SAMPLE), evidence.measures(key)
+        measured = study.file.response != RETURN and measures.get(study.file.response)
         cells.append(
             Cell(
                 contender.name,
-                evidence.mean(point, key),
+                measured or evidence.mean(point, key),
                 evidence.difference(point, key, keys[0]) if cells else None,
-                evidence.tally({key: 1}, "steps").estimate().mean,
-                np.percentile(sample, QUANTILES).tolist(),
+                evidence.steps(key),
+                np.percentile(evidence.sample(key, count), _QUANTILES).tolist(),
                 _habit(list(evidence.ledger.openings(key, count))),
+                measures,
             )
         )
-    best = int(np.argmax([cell.gain.mean if cell.gain else 0.0 for cell in cells]))
-    rivals = [key for number, key in enumerate(keys) if number != best]
+    best = _best([cell.gain for cell in cells], study.sign)
     tail = 2 * TAIL / len(keys)  # any of the policies might have come out on top by luck
-    clear = all(evidence.difference(point, keys[best], key, tail).low > 0 for key in rivals)
-    return Row(evidence.study.points[point], cells, best, clear)
+    rivals = (key for number, key in enumerate(keys) if number != best)
+    leads = (evidence.difference(point, keys[best], key, tail) for key in rivals)
+    clear = all(lead.clear and study.sign * lead.mean > 0 for lead in leads)
+    return Row(study.points[point], cells, best, clear)
 
 
-def _habit(openings: Sequence[Any]) -> Habit | None:
+def _habit(openings: Sequence[Opening]) -> Habit | None:
     if not openings:
         return None
     ((action, count),) = Counter(opening.action for opening in openings).most_common(1)
-    share = estimate([opening.action == action for opening in openings], (0, 1))
     switches = [o.switch for o in openings if o.action == action and o.switch is not None]
     median = float(np.median(switches)) if switches else None
-    return Habit(action, share, len(switches) / count, median)
+    return Habit(action, proportion(count, len(openings)), len(switches) / count, median)
+
+
+def _effects(
+    evidence: Evidence, policy: str, keys: Sequence[str]
+) -> tuple[list[Effect], list[Influence]]:
+    study, means = evidence.study, np.array([evidence.tallies[key].mean for key in keys])
+    terms, shares = fit(study.factors, study.points, means)
+    if not terms:
+        return [], []
+    effects, clear = [], {}
+    changes = evidence.contrasts(keys, np.array([term.weights for term in terms]))
+    for term, change in zip(terms, changes, strict=True):
+        if change:
+            change = change.plus(term.misfit)
+            strict = Estimate.of(change.mean, change.stderr, change.count, TAIL / term.rivals)
+            effect = Effect(policy, term.changes, change, change.clear and strict.clear)
+            clear[term.factors] = clear.get(term.factors, False) or effect.clear
+            effects += [effect] if len(term.changes) == len(term.factors) else []  # not curvature
+    ranking = [Influence(policy, names, shares[names], clear[names]) for names in clear]
+    return effects, sorted(ranking, key=lambda influence: -influence.share)

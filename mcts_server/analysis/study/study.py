@@ -4,21 +4,29 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mcts_server.analysis.episodes.policies import check_policy, script_names
-from mcts_server.analysis.episodes.recipes import Recipe, read_model, scenario_request
+from mcts_server import limits
+from mcts_server.analysis.episodes import recipes
+from mcts_server.analysis.episodes.changes import WHOLE_FIELDS
+from mcts_server.analysis.episodes.cluster import plugin_files
+from mcts_server.analysis.episodes.players import Players
+from mcts_server.analysis.episodes.recipes import Recipe
 from mcts_server.analysis.episodes.trials import Trial
-from mcts_server.analysis.episodes.workers import plugin_files
 from mcts_server.analysis.study import designs
-from mcts_server.analysis.study.designs import Factor, Point
+from mcts_server.analysis.study.designs import Factor, Point, Slices
 from mcts_server.analysis.study.file import StudyFile, read_study_file
-from mcts_server.errors import Error, InputError, unknown
+from mcts_server.errors import Error, InputError, LimitError, unknown
+from mcts_server.measures import EXCHANGE_RATIO
 from mcts_server.options import Options
+from mcts_server.tasks import Document
 
-_TUNABLE = ("bias", "exploration", "iterations", "k", "max_nodes", "prune", "threads")
-_WHOLE = ("iterations", "k", "max_nodes", "prune", "threads")
+RETURN = "return"
+_WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
+_TUNABLE = ("bias", "exploration", *_WHOLE)
+_OF_STUDIES = ("course", "opponent")  # factors that are no parameter of the simulator
 
 
 @dataclass(frozen=True)
@@ -34,90 +42,128 @@ class Contender:
 class Study:
     """`keys[point][contender]` names a trial. A script has one trial for all search options."""
 
-    title: str
+    file: StudyFile
     recipe: Recipe
     contenders: Sequence[Contender]  # the first is the baseline
     factors: Sequence[Factor]
+    slices: Slices  # empty for a grid
     points: Sequence[Point]
     keys: Sequence[Sequence[str]]
     trials: Mapping[str, Trial]
-    file: StudyFile
+    module: str  # in which the simulator is defined
+
+    @property
+    def title(self) -> str:
+        """Of the report."""
+        return self.file.title or f"A study of {self.recipe.name}"
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher response is better, and -1 if a lower one is."""
+        return -1 if self.file.better == "lower" else 1
+
+    @property
+    def documents(self) -> list[Document]:
+        """The files of the scenario, and of every course."""
+        every = (self.recipe, *(trial.simulator for trial in self.trials.values()))
+        return list(dict.fromkeys(document for recipe in every for document in recipe.documents))
 
     @property
     def fingerprint(self) -> str:
-        """It changes with anything that could change a number, and not with wording or layout."""
-        source, model = self.recipe.source, self.recipe.model
-        named: Any = source
-        contents = [content for _, content in plugin_files()]
-        if not isinstance(source, str):
-            named = source.side, source.adapter
-            contents += [d.data for d in (source.document, source.weapons) if d]
-        facts = named, self.keys, self.file.episodes, self.file.precision, model and model.digest
+        """It changes with anything that could change an episode, and not with wording or layout."""
+        source, model, file = self.recipe.source, self.recipe.model, self.file
+        named = source if isinstance(source, str) else (file.side, file.adapter)
+        contents = [content for _, content in plugin_files()] + [d.data for d in self.documents]
+        facts = [named, self.keys, file.episodes, file.precision, model and model.digest]
+        facts += [file.kills] if "kills" in file.model_fields_set else []
         digests = [hashlib.sha256(content).hexdigest() for content in contents]
         return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
 
 
-def read_study(path: str | Path) -> Study:
-    """The study in a TOML file. Every point's simulator is built once, to find any fault now."""
+def read_study(path: str | Path, slices: Slices | None = None) -> Study:
+    """The study in a TOML file, on a new hypercube or that of `slices`.
+
+    Every point's simulator is built once, to find any fault now.
+    """
     file = read_study_file(path := Path(path))
     try:
-        return _study(file, path)
+        return _study(file, path.parent, slices)
     except Error as error:
         raise type(error)(f"{path}: {error}") from None
 
 
-def _study(file: StudyFile, path: Path) -> Study:
-    recipe, contenders = _recipe(file, path.parent), _contenders(file)
+def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
+    recipe, contenders = _recipe(file, folder), _contenders(file)
     declared = recipe.declared()
     factors = _factors(file, recipe, declared)
-    points = _points(file, factors)
-    tuned = {f.name for f in factors if f.name in _TUNABLE and f.name not in declared}
+    slices, points = _points(file, factors, slices)
     shared = _options(file.search, "search")
+    reference = recipe.as_reference()
+    read_course = cache(lambda name: recipes.read_document(_beside(folder, name)))
     keys: list[list[str]] = []
     trials: dict[str, Trial] = {}
     for point in points:
-        parameters = {name: value for name, value in point.items() if name not in tuned}
-        here = replace(recipe, parameters={**recipe.parameters, **parameters})
-        simulator = here.build()
-        check_policy(simulator, file.opponent or "random")
-        scripts, row = script_names(simulator), []
+        tuned = {n: v for n, v in point.items() if n in _TUNABLE and n not in declared}
+        given = {n: v for n, v in {**recipe.parameters, **point}.items() if n not in tuned}
+        own = {n: v for n, v in given.items() if n in _OF_STUDIES and n not in declared}
+        here = replace(reference, parameters={n: v for n, v in given.items() if n not in own})
+        for name in (name for name, value in own.items() if not isinstance(value, str)):
+            raise InputError(f"{name} must be text, not {own[name]!r:.40}")
+        here = here.following(read_course(own["course"])) if "course" in own else here
+        simulator, opponent = here.build(), own.get("opponent", file.opponent)
+        keys.append([])
         for contender in contenders:
-            check_policy(simulator, contender.policy)
-            options = Options(
-                seed=file.seed, **shared | {n: point[n] for n in tuned} | dict(contender.options)
-            )
-            if {contender.policy, file.opponent or "random"} <= set(scripts):
-                options = Options(seed=file.seed)
-            trial = Trial(here, contender.policy, options, file.opponent)
-            row.append(_key(trial))
-            trials.setdefault(row[-1], trial)
-        keys.append(row)
-    title = file.title or f"A study of {recipe.name}"
-    return Study(title, recipe, contenders, factors, points, keys, trials, file)
+            players = Players(simulator, contender.policy, opponent)
+            options = Options(seed=file.seed, **shared | tuned | dict(contender.options))
+            options = Options(seed=file.seed) if all(players.scripts) else options
+            trial = Trial(here, contender.policy, options, opponent, file.kills)
+            keys[-1].append(_key(trial, given))
+            trials.setdefault(keys[-1][-1], trial)
+    _check_response(file, players)
+    module = type(simulator).__module__
+    return Study(file, recipe, contenders, factors, slices, points, keys, trials, module)
 
 
-def _key(trial: Trial) -> str:
+def _key(trial: Trial, parameters: Mapping[str, Any]) -> str:
     """It is stored, so it must not change when a later release adds an option."""
     options = {k: v for k, v in vars(trial.options).items() if v != getattr(Options, k)}
-    facts = trial.simulator.parameters, trial.policy, trial.opponent, options
+    facts = parameters, trial.policy, trial.opponent, options
     return hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
-def _recipe(file: StudyFile, folder: Path) -> Recipe:
-    def beside(name: str | None) -> Path | None:
-        return folder / name.replace("\\", "/") if name else None
-
-    if "\0" in f"{file.scenario}{file.weapons}{file.model}":
+def _beside(folder: Path, name: str) -> Path:
+    if "\0" in name:
         raise InputError("a path cannot hold a null character")
-    parameters, model = designs.flattened(file.set), read_model(beside(file.model))
-    if (scenario := beside(file.scenario)) and not file.simulator:
-        source = scenario_request(scenario, file.side, file.adapter, beside(file.weapons))
-        return Recipe(source, parameters, model)
+    return folder / name.replace("\\", "/")
+
+
+def _recipe(file: StudyFile, folder: Path) -> Recipe:
+    scenario, weapons, terrain, model = (
+        _beside(folder, name) if name else None
+        for name in (file.scenario, file.weapons, file.terrain, file.model)
+    )
+    parameters = recipes.with_choices(designs.flattened(file.set), file.orders, file.assume)
+    if scenario and not file.simulator:
+        source = recipes.scenario_request(scenario, file.side, file.adapter, weapons, terrain)
+        return Recipe(source, parameters, recipes.read_model(model))
     if scenario or not file.simulator:
         raise InputError('give either simulator = "NAME" or scenario = "FILE"')
-    for key in (key for key in ("side", "adapter", "weapons") if getattr(file, key)):
+    for key in (key for key in ("side", "adapter", "weapons", "terrain") if getattr(file, key)):
         raise InputError(f"{key} applies to a scenario, not to a simulator")
-    return Recipe(file.simulator, parameters, model)
+    return Recipe(file.simulator, parameters, recipes.read_model(model))
+
+
+def _check_response(file: StudyFile, players: Players) -> None:
+    """Only a compiled simulator lists its measures. Any other's are known once it has run."""
+    if file.response == RETURN:
+        return
+    world = players.environment
+    names = [RETURN, *world.optional("measure_names", ())]
+    names += [EXCHANGE_RATIO] if "own_losses" in names else []
+    if file.response not in names and (world.traits.compiled or not world.traits.measures):
+        raise unknown("response", file.response, names)
+    if file.better is None and len(file.policies) > 1:
+        raise InputError(f'say which {file.response} is best: better = "higher" or "lower"')
 
 
 def _contenders(file: StudyFile) -> list[Contender]:
@@ -153,13 +199,18 @@ def _options(table: Mapping[str, Any], place: str, also: Sequence[str] = ()) -> 
 
 def _factors(file: StudyFile, recipe: Recipe, declared: Mapping[str, bool]) -> list[Factor]:
     varied, units = designs.flattened(file.vary), designs.flattened(file.units)
-    for name in (*recipe.parameters, *varied):
-        _check_name(name, recipe, declared, also=_TUNABLE if name in varied else ())
-    for name in (name for name in varied if name in recipe.parameters or name in file.search):
-        raise InputError(f"{name} is both varied and set: remove one")
+    if len(varied) > limits.STUDY_FACTORS:
+        raise LimitError(f"more than the limit of {limits.STUDY_FACTORS} parameters are varied")
+    for name in recipe.parameters:
+        _check_name(name, recipe, declared, "set", also=("course",))
+    fixed = [*recipe.parameters, *file.search, *(["opponent"] if file.opponent else [])]
+    for name in varied:
+        _check_name(name, recipe, declared, "vary", also=(*_TUNABLE, *_OF_STUDIES))
+        if name in fixed:
+            raise InputError(f"{name} is both varied and set: remove one")
     for name, unit in units.items():
-        if name not in (*varied, "return"):
-            raise InputError(f"units: {unknown('name', name, (*varied, 'return'))}")
+        if name not in (known := (*varied, RETURN, file.response)):
+            raise InputError(f"units: {unknown('name', name, set(known))}")
         if not isinstance(unit, str):
             raise InputError(f'units.{name} must be text, such as "m"')
     return [
@@ -167,7 +218,7 @@ def _factors(file: StudyFile, recipe: Recipe, declared: Mapping[str, bool]) -> l
             name,
             given,
             units.get(name, ""),
-            whole=declared.get(name, name in _WHOLE or name.endswith(".rounds")),
+            whole=declared.get(name, name in _WHOLE or name.rpartition(".")[2] in WHOLE_FIELDS),
             grid=file.design == "grid",
         )
         for name, given in varied.items()
@@ -175,24 +226,28 @@ def _factors(file: StudyFile, recipe: Recipe, declared: Mapping[str, bool]) -> l
 
 
 def _check_name(
-    name: str, recipe: Recipe, declared: Mapping[str, bool], also: Sequence[str]
+    name: str, recipe: Recipe, declared: Mapping[str, bool], place: str, also: Sequence[str]
 ) -> None:
     if name in declared or name in also:
         return
     if name in StudyFile.model_fields:
         raise InputError(f"{name} is a key of the study: move it above the first [table]")
     if name in (*_TUNABLE, "seconds", "algorithm"):
-        _options({name: None}, "vary" if also else "set")
+        _options({name: None}, place)
         raise InputError(f"{name} is an option of the search: put it under [search]")
     if "**" not in declared:
         raise unknown(f"{recipe.name} parameter", name, (*declared, *also))
 
 
-def _points(file: StudyFile, factors: Sequence[Factor]) -> list[Point]:
+def _points(
+    file: StudyFile, factors: Sequence[Factor], slices: Slices | None
+) -> tuple[Slices, list[Point]]:
     if file.design == "grid":
         if file.points:
             raise InputError('points applies to design = "latin hypercube"')
-        return designs.grid(factors)
+        return [], designs.grid(factors)
     if not factors:
         raise InputError("a Latin hypercube needs parameters under [vary]")
-    return designs.latin_hypercube(factors, file.points or 10 * len(factors), file.seed)
+    count = file.points or 10 * len(factors)
+    slices = slices or designs.space_filling(count, len(factors), file.seed)
+    return slices, designs.latin_hypercube(factors, slices)

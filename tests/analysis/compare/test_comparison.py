@@ -8,6 +8,6 @@ from tests.analysis.toys import Forks, LentForks, near
 def test_search_is_compared_with_the_script_on_the_same_runs(simulator):
     found = compare(simulator, episodes=50, iterations=60, seed=1)
     assert near(found.gain, 0.53)
-    assert (found.searched >= found.scripted).all()  # with the same dice, no higher chance loses
+    assert (found.search.runs.returns >= found.script.runs.returns).all()  # the dice are the same
     assert found.finding.startswith("Search does better")
     assert found.finding in found.html()

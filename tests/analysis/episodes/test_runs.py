@@ -2,12 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mcts_server import Error, hookimpl, load_simulator
 from mcts_server.analysis import play
-from mcts_server.analysis.episodes.episode import Cast, Episode
+from mcts_server.analysis.episodes.players import Episode, Players, Runs
+from mcts_server.analysis.episodes.runs import in_blocks
 from mcts_server.engine.playouts import playouts
-from mcts_server.options import Options
 from mcts_server.registry import registry
 from tests.analysis.toys import Coin, Forks, LentForks, Nim, near
 
@@ -94,8 +96,8 @@ def test_rewards_are_discounted_up_to_the_horizon():
 @pytest.mark.parametrize("policy", ["allocation", "random"])
 def test_an_episode_of_joint_actions_meets_the_luck_of_its_playout(policy):
     simulator = load_simulator("firefight", duel="report")
-    cast = Cast(simulator, policy, None, Options())
-    episodes = [Episode(cast, seed) for seed in range(40)]
+    players = Players(simulator, policy)
+    episodes = [Episode(players, seed) for seed in range(40)]
     bulk = playouts(simulator, np.arange(40), policy=policy)
     assert [episode.finish() for episode in episodes] == bulk.returns[:, 0].tolist()
     assert [episode.time for episode in episodes] == bulk.steps.tolist()
@@ -107,6 +109,14 @@ def test_the_command_gives_the_published_value_of_the_duel(mcts):
     assert found["mean"] == pytest.approx(0.2531738132385121, abs=0.005)
     assert found["high"] - found["low"] == pytest.approx(0.0054, abs=0.0001)
     assert found["episodes"] == 100_000
+
+
+@given(st.lists(st.integers(1, 19_999), unique=True))
+def test_blocks_do_not_depend_on_how_the_runs_arrive(cuts):
+    pieces = np.split(np.arange(20_000.0), sorted(cuts))
+    blocks = list(in_blocks(Runs(piece, piece, {"twice": 2 * piece}) for piece in pieces))
+    assert [len(block.returns) for block in blocks] == [8192, 8192, 3616]
+    assert (Runs.join(blocks).measures["twice"] == 2 * np.arange(20_000)).all()
 
 
 def test_a_drawn_seed_repeats_the_run():

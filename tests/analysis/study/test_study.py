@@ -12,6 +12,7 @@ import pytest
 from mcts_server import Error
 from mcts_server.analysis import run_study
 from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.ledger import open_ledger
 from mcts_server.analysis.study.replication import replicate
 from mcts_server.analysis.study.study import read_study
@@ -70,8 +71,10 @@ def test_intervals_hold_although_the_data_choose_when_to_stop(study_file, tmp_pa
     hits = 0
     for seed in range(100):
         study = read_study(study_file(BET + f"precision = 0.2\nseed = {seed}"))
-        with open_ledger(tmp_path, study.fingerprint, restart=True) as ledger:
-            gain = replicate(study, ledger, Workers(), None).difference(0, *study.keys[0][::-1])
+        with open_ledger(tmp_path) as ledger:
+            ledger.claim(study, restart=True)
+            replicate(evidence := Evidence(study, ledger), Workers(), None)
+            gain = evidence.difference(0, *study.keys[0][::-1])
         hits += gain.low < 1 < gain.high
     assert hits >= 90
 
@@ -160,21 +163,23 @@ def test_an_earlier_releases_study_opens_but_is_not_added_to(study_file, tmp_pat
     file = study_file(BET + "episodes = 10")
     found = run_study(file, tmp_path)
     tamper(tmp_path, "UPDATE study SET release = '0.0.1'")
-    assert run_study(file, tmp_path).json() == found.json()
+    again = run_study(file, tmp_path).json()
+    assert "played by release 0.0.1" in again["notes"].pop()
+    assert again == found.json()
     tamper(tmp_path, "DELETE FROM batches WHERE stop = 10")
     with pytest.raises(Error, match=r"release 0\.0\.1"):
         run_study(file, tmp_path)
-    tamper(tmp_path, "PRAGMA user_version = 2")
+    tamper(tmp_path, "PRAGMA user_version = 3")
     with pytest.raises(Error, match="later release"):
         run_study(file, tmp_path, restart=True)
 
 
 def test_a_busy_or_damaged_folder_is_named(study_file, tmp_path):
     file = study_file(BET)
-    with open_ledger(tmp_path, "other"), pytest.raises(Error, match="another study is running"):
+    with open_ledger(tmp_path), pytest.raises(Error, match="another study is running"):
         run_study(file, tmp_path)
     (tmp_path / "episodes.sqlite").write_bytes(b"junk" * 1000)
     with pytest.raises(Error, match=r"episodes\.sqlite: .*damaged"):
         run_study(file, tmp_path)
-    with pytest.raises(Error, match="cannot make the folder"):
+    with pytest.raises(Error, match="is not a folder"):
         run_study(file, file)

@@ -1,0 +1,97 @@
+"""Search against a simulator's own script, over the same runs."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from mcts_server import limits
+from mcts_server.analysis.compare.comparison import Course, play_courses
+from mcts_server.analysis.episodes.progress import Meter
+from mcts_server.analysis.episodes.recipes import subject_of
+from mcts_server.analysis.episodes.trials import Trial
+from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.reports.report import Report
+from mcts_server.engine.search import read_options
+from mcts_server.measures import as_json
+from mcts_server.options import Options, Watch
+from mcts_server.statistics import Estimate, check_count
+
+if TYPE_CHECKING:
+    from mcts_server.analysis.reports.page import Page
+
+
+@dataclass(frozen=True)
+class Comparison(Report):
+    """The same episodes under search and under the script."""
+
+    name: str
+    options: Options
+    search: Course
+    script: Course
+    leak: str | None  # how the simulator shows a search its future, if it does
+
+    @property
+    def gain(self) -> Estimate:
+        """The return under search less that under the script, episode by episode."""
+        return self.search.gain(self.script)
+
+    @property
+    def finding(self) -> str:
+        """The main result, in a sentence."""
+        if self.leak:
+            return f"No gain can be claimed: {self.leak}"
+        gain, verdict = self.gain, "Search and the script are too close to call"
+        if gain.clear:
+            verdict = f"Search does {'better' if gain.mean > 0 else 'worse'} than the script"
+        return (
+            f"{verdict}: it changes the mean return by {gain:+}, over {gain.count:,} paired runs."
+        )
+
+    def json(self) -> dict[str, Any]:
+        """The estimates, as JSON."""
+        return {
+            "finding": self.finding,
+            **{
+                course.name: course.value.json() | {"measures": as_json(course.measures)}
+                for course in (self.search, self.script)
+            },
+            "gain": self.gain.json(),
+            "differences": as_json(self.search.differences(self.script)),
+            "leak": self.leak,
+            "episodes": self.gain.count,
+            "seed": self.options.seed,
+        }
+
+    def page(self) -> "Page":
+        from mcts_server.analysis.compare.report import search_page
+
+        return search_page(self.name, self.finding, self.search, self.script, self.options)
+
+
+def compare(
+    simulator: Any,
+    *,
+    episodes: int | None = None,
+    opponent: str | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    watch: Watch | None = None,
+    **options: Any,
+) -> Comparison:
+    """Play each of `episodes` runs (100) twice: by a search with these options, and by the script.
+
+    The arguments are those of `play`. Every run goes from the simulator's start to its end.
+    """
+    episodes = 100 if episodes is None else episodes
+    check_count("episodes", episodes, limits.REPLICATIONS, 2)
+    subject = subject_of(simulator, options)
+    settings = read_options(options)
+    searching = Trial(subject, settings.algorithm, settings, opponent)
+    with Workers(workers, scheduler) as crew:
+        world = crew.players(searching).environment
+        scripted = Trial(subject, world.policy_names[0], settings, opponent)
+        trials = {"script": scripted, "search": searching}
+        script, search = play_courses(trials, episodes, crew, Meter(watch, 2 * episodes))
+    leak = world.leak() if search.gain(script).mean > 0 else None
+    world.put_back()
+    name = "the simulator" if world.simulator is None else type(world.simulator).__name__
+    return Comparison(name, settings, search, script, leak)

@@ -1,0 +1,121 @@
+"""Changes to a scenario, named like `weapon.mortar.max_range` or `side.Blue.type.Tank.count`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, cycle, islice
+from typing import Any
+
+from mcts_server import limits
+from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.scenario.orders import Order
+from mcts_server.scenario.types import Entity, Lethality, Scenario, Weapon
+
+_FLAGS = ("dug_in", "hold_fire", "present")
+_OF_ENTITIES = (*_FLAGS, "count", "sensor_range", "speed", "strength", "value", "x", "y")
+_FIELDS = {
+    "entity": _OF_ENTITIES,
+    "group": _OF_ENTITIES,
+    "side": (*_OF_ENTITIES, "breakpoint"),
+    "type": _OF_ENTITIES,
+    "weapon": ("kill_scale", "lethal_radius", "max_range", "min_range", "period", "rounds"),
+}
+KINDS = tuple(_FIELDS)
+EXAMPLES = tuple(f"{kind}.NAME.FIELD" for kind in KINDS)
+WHOLE_FIELDS = ("count", "rounds", "strength")
+_COPY = " +"  # parts the id of a copy from its number
+
+
+def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
+    """The scenario with one field set on every entity or weapon that `parameter` selects."""
+    selector, _, field = parameter.rpartition(".")
+    kind, name, among = _selection(scenario, selector)
+    if kind not in _FIELDS or not name:
+        raise unknown("scenario parameter", parameter, EXAMPLES)
+    if field not in _FIELDS[kind]:
+        raise unknown(f"field of {selector}", field, _FIELDS[kind])
+    try:
+        _check(field, value)
+        if not (chosen := [entity for entity in among if name in _names(entity, kind)]):
+            raise unknown(kind, name, {n for entity in among for n in _names(entity, kind) if n})
+        if field == "breakpoint":
+            sides = [replace(s, breakpoint=value) if s.name == name else s for s in scenario.sides]
+            return replace(scenario, sides=sides)
+        if field in ("count", "present"):
+            return scenario if value is True else _counted(scenario, chosen, int(value))
+        if kind == "weapon":
+            new = _rearmed(chosen, name, field, value)
+        else:
+            new = {entity.id: replace(entity, **{field: value}) for entity in chosen}
+        return replace(scenario, entities=[new.get(e.id, e) for e in scenario.entities])
+    except InputError as error:
+        raise type(error)(f"{parameter}: {error}") from None
+
+
+def carried_over(orders: Sequence[Order], scenario: Scenario) -> list[Order]:
+    """The orders that still apply after some changes. A copy has those of its original."""
+    given = {o.unit: o for o in orders if o.target is None or o.target in scenario.by_id}
+    found = ((id, given.get(id) or given.get(id.rpartition(_COPY)[0])) for id in scenario.by_id)
+    return [replace(order, unit=id) for id, order in found if order]
+
+
+def _selection(scenario: Scenario, selector: str) -> tuple[str, str, Sequence[Entity]]:
+    """A kind of thing, its name, which may have dots of its own, and where to look for it."""
+    kind, _, name = selector.partition(".")
+    for side in scenario.sides if kind == "side" else ():
+        inner, _, rest = name.removeprefix(f"{side.name}.").partition(".")
+        if name.startswith(f"{side.name}.") and inner in _FIELDS:
+            return inner, rest, [entity for entity in scenario.entities if entity.side == side.name]
+    return kind, name, scenario.entities
+
+
+def _names(entity: Entity, kind: str) -> list[str]:
+    if kind == "weapon":
+        return [weapon.name for weapon in entity.weapons]
+    return [entity.id, entity.name] if kind == "entity" else [getattr(entity, kind)]
+
+
+def _check(field: str, value: Any) -> None:
+    if field in _FLAGS:
+        if not isinstance(value, bool):
+            raise InputError(f"it must be true or false, not {value!r}")
+    elif isinstance(value, bool) or not isinstance(value, int | float):
+        raise InputError(f"it must be a number, not {value!r}")
+    elif field in WHOLE_FIELDS and not (isinstance(value, int) and value >= 0):
+        raise InputError(f"it must be a whole number, not negative, not {value!r}")
+
+
+def _counted(scenario: Scenario, chosen: Sequence[Entity], wanted: int) -> Scenario:
+    """Of the chosen that are alive, the first so many by id; past those, copies of each in turn."""
+    if wanted > limits.ENGAGED_ENTITIES:
+        raise LimitError(f"more than the limit of {limits.ENGAGED_ENTITIES:,} entities")
+    living = sorted((e for e in chosen if e.alive), key=lambda e: (len(e.id), e.id))
+    gone = {entity.id for entity in living[wanted:]}
+    kept = (entity for entity in scenario.entities if entity.id not in gone)
+    entities = [replace(e, target=None) if e.target in gone else e for e in kept]
+    originals = islice(cycle(living), max(wanted - len(living), 0))
+    for number, e in zip(count(1), originals):
+        entities.append(replace(e, id=f"{e.id}{_COPY}{number}", name=f"{e.name}{_COPY}{number}"))
+    return replace(scenario, entities=entities)
+
+
+def _rearmed(chosen: Sequence[Entity], name: str, field: str, value: Any) -> dict[str, Entity]:
+    weapons = {id(weapon): weapon for entity in chosen for weapon in entity.weapons}
+    new = {key: _adjusted(w, field, value) for key, w in weapons.items() if w.name == name}
+    return {e.id: replace(e, weapons=tuple(new.get(id(w), w) for w in e.weapons)) for e in chosen}
+
+
+def _adjusted(weapon: Weapon, field: str, value: Any) -> Weapon:
+    kills = {target: found for target in weapon.kills if (found := weapon.against(target))}
+    spared = dict.fromkeys(weapon.kills, 0.0)
+
+    def lethality(kill: Lethality) -> Lethality:
+        if field == "kill_scale":
+            return replace(kill, near=min(value * kill.near, 1), far=min(value * kill.far, 1))
+        # A band that ended where the weapon's did moves with it.
+        moves = field.endswith("_range") and getattr(kill, field) == getattr(weapon, field)
+        ends = {"min_range": kill.min_range, "max_range": kill.max_range, field: value}
+        valid = moves and ends["min_range"] <= ends["max_range"]
+        return replace(kill, **{field: value}) if valid else kill
+
+    own = {} if field == "kill_scale" else {field: value}
+    return replace(weapon, kills=spared | {t: lethality(k) for t, k in kills.items()}, **own)

@@ -1,0 +1,131 @@
+"""A second-order model of the response over a design: main effects, curvature and interactions.
+
+On a grid, a main effect is the difference of two plain averages, and an interaction the difference
+of two such effects. Of a factor with many values, the effect is the rise of a straight line.
+
+Any other design is a sample of the factors' space, so whatever the model leaves out can pass for an
+effect, however many episodes are played. That error is judged from the residuals.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts_server.analysis.study.designs import Factor, Point, shown
+from mcts_server.statistics import TAIL, Estimate
+
+_MOST_NUMBERS, _MOST_NAMES = 12, 32  # of a factor whose levels each get an effect of their own
+_MOST_PRODUCTS = 20
+
+
+class Change(NamedTuple):
+    """A factor going from its first level to `level`."""
+
+    factor: Factor
+    level: Any
+
+    def __str__(self) -> str:
+        first, unit = shown(self.factor.levels[0]), self.factor.unit
+        return f"{self.factor.name} from {first} to {shown(self.level)} {unit}".rstrip()
+
+
+@dataclass(frozen=True)
+class Term:
+    """One change, for its main effect; two, for their interaction; or one twice, for curvature."""
+
+    changes: tuple[Change, ...]
+    weights: np.ndarray  # on the points, which give its coefficient
+    misfit: Estimate  # the error that comes of what the model leaves out, about 0
+    rivals: int  # the number of like terms, any of which might have stood out by chance
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        """The names of the one or two factors that it is about."""
+        return tuple(dict.fromkeys(change.factor.name for change in self.changes))
+
+
+class Fit(NamedTuple):
+    """The terms, and the share of the variance between points that each factor or pair explains."""
+
+    terms: Sequence[Term]
+    shares: dict[tuple[str, ...], float]
+
+
+def fit(factors: Sequence[Factor], points: Sequence[Point], responses: np.ndarray) -> Fit:
+    """Least squares, with no terms if there are too few points to tell the factors apart."""
+    columns = [column for factor in factors for column in _columns(factor, points)]
+    count, width = len(points), len(columns)
+    sampled = math.prod(len(f.levels) for f in factors) > count or any(
+        f.continuous for f in factors
+    )
+    if not 0 < width < count - sampled:
+        return Fit((), {})
+    mains = np.array([values for _, values in columns], float).T
+    mains, responses = mains - mains.mean(axis=0), responses - responses.mean()
+    if np.linalg.matrix_rank(mains) < width:
+        return Fit((), {})
+    pairs = _select_pairs(mains, responses, sampled)
+    design = np.column_stack([mains, *(_product(mains, *pair) for pair in pairs)])
+    weights = np.linalg.pinv(design)
+    fitted = design.T * (weights @ responses)[:, None]  # [term, point]
+    leverages = (design.T * weights).sum(axis=0) + 1 / count
+    residuals = (responses - fitted.sum(axis=0)) / np.maximum(1 - leverages, 1e-9)
+    errors = np.sqrt(weights**2 @ residuals**2) * sampled  # MacKinnon and White's HC3
+    terms, parts = [], defaultdict(lambda: np.zeros(count))
+    for at, numbers in enumerate([*((number,) for number in range(width)), *pairs]):
+        changes = tuple(columns[number][0] for number in numbers)
+        misfit = Estimate.of(0.0, float(errors[at]), max(count - len(weights), 2))
+        rivals = width if at < width else math.comb(width + 1, 2)
+        terms.append(Term(changes, weights[at].round(12), misfit, rivals))
+        parts[terms[-1].factors] += fitted[at]
+    whole = responses @ responses or math.inf
+    return Fit(terms, {names: float(part @ part / whole) for names, part in parts.items()})
+
+
+def _columns(factor: Factor, points: Sequence[Point]) -> list[tuple[Change, Sequence[float]]]:
+    """How far each of a factor's changes has been made at each point, from 0 to 1."""
+    values, (first, *later) = [point[factor.name] for point in points], factor.levels
+    if later and (factor.continuous or (factor.numeric and len(later) >= _MOST_NUMBERS)):
+        return [(Change(factor, later[-1]), [(v - first) / (later[-1] - first) for v in values])]
+    levels = later if len(later) < _MOST_NAMES else ()
+    return [(Change(factor, level), [value == level for value in values]) for level in levels]
+
+
+def _product(mains: np.ndarray, first: int, second: int) -> np.ndarray:
+    column = mains[:, first]
+    product = column * mains[:, second]
+    if first == second:  # curvature is whatever the straight line leaves
+        product -= column * (product @ column) / (column @ column)
+    return product - product.mean()
+
+
+def _select_pairs(mains: np.ndarray, responses: np.ndarray, sampled: bool) -> list[tuple[int, int]]:
+    """Forward selection: the product that explains most of what is left, while that is anything.
+
+    On a sample it must be more than the best of so many candidates would explain by chance.
+    """
+    count, width = mains.shape
+    spreads = np.maximum((mains**2).T @ mains**2 - (mains.T @ mains) ** 2 / count, 1e-9)
+    basis, tail = np.linalg.qr(mains).Q, TAIL / math.comb(width + 1, 2)
+    pairs: list[tuple[int, int]] = []
+    for _ in range(min(_MOST_PRODUCTS, count - width - 1 - 2 * sampled)):
+        residuals = responses - basis @ (basis.T @ responses)
+        scores = (mains.T @ (mains * residuals[:, None])) ** 2 / spreads
+        first, second = sorted(divmod(int(scores.argmax()), width))
+        column = _product(mains, first, second)
+        column -= basis @ (basis.T @ column)
+        explained = (column @ residuals) ** 2 / max(column @ column, 1e-9)
+        if explained <= 1e-12 * (responses @ responses):
+            break
+        if sampled:
+            freedom = count - 2 - basis.shape[1]
+            stderr = math.sqrt(max(residuals @ residuals - explained, 0.0) / freedom)
+            if not Estimate.of(math.sqrt(explained), stderr, freedom + 1, tail).clear:
+                break
+        pairs.append((first, second))
+        basis = np.column_stack([basis, column / np.linalg.norm(column)])
+    return pairs
