@@ -161,8 +161,9 @@ class RemoteLender:
             raise SimulatorError("a trajectory's turns, rewards and movers disagree") from None
         actions = None
         if visits and (last := visits[-1]).width:
-            if (actions := self._listed.get(last.actions_hash)) is None:
-                actions = self._listed[last.actions_hash] = self._actions(message.actions)
+            if last.actions_hash not in self._listed:
+                self._listed[last.actions_hash] = self._actions(message.actions)
+            actions = self._listed[last.actions_hash]
         return Trajectory(
             visits,
             message.tails[:] or [message.tail],

@@ -43,6 +43,7 @@ class Present:
         self.futures, self.reseeds = FUTURES[self._mode], self._mode == RESEED
         self._duration = lookahead_time or 0.0
         self._matches: dict[int, int] = {}  # from the first seed tried to the one that matched
+        self._matched = False
         self._blind = self._mode == MATCH and len(history) > 0 and not self.opening.observed
         if len(self.turn.actions) > limits.ACTIONS:
             raise LimitError(f"a turn has more than the limit of {limits.ACTIONS:,} actions")
@@ -73,6 +74,8 @@ class Present:
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
         """Have the lender do these jobs, and check what it returns."""
         known = self._matches
+        if self._mode == MATCH and len(jobs) > 1 and not self._matched:  # it may take all its tries
+            return [*self.run(jobs[:1]), *self.run(jobs[1:])]
         sent = [job._replace(seed=known[job.seed]) if job.seed in known else job for job in jobs]
         trajectories = self.lender.run(sent)
         if len(trajectories) != len(jobs):
@@ -90,6 +93,7 @@ class Present:
                 known[job.seed] = (job.seed + trajectory.tried - 1) % SEEDS
             self._check(job, trajectory)
             self.steps += trajectory.steps + trajectory.repeated
+            self._matched = True
         return trajectories
 
     def _check(self, job: Job, trajectory: Trajectory) -> None:
