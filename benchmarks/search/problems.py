@@ -9,28 +9,33 @@ from mcts_server import Compiled, Struct
 
 
 class Tabular(Compiled):
-    """`moves[s, a, t]` is a probability and `gains[s, a, t]` a reward. `seen[t]` is observed."""
+    """`moves[s, a, t]` is a probability and `gains[s, a, t]` a reward. `seen[t]` is observed.
+
+    A state with no moves ends the run, and a move with one outcome draws no random number.
+    """
 
     def __init__(self, opening, moves, gains, horizon, seen=None):
         self.opening, self.moves, self.gains, self.horizon = opening, moves, gains, horizon
         self.seen = np.arange(len(opening)) if seen is None else seen
         self.opening_sums, self.move_sums = opening.cumsum(), moves.cumsum(-1)
+        self.goes_on, self.sure = moves.any((1, 2)), moves.max(-1) == 1
         self.labels, self.blank = range(moves.shape[1]), Struct(at=0)
         if seen is None:
             self.view = None
 
     def start(self, state, rng):
-        draw, state.at = rng.random(), 0
+        draw, state.at = 0.5 if self.opening.max() == 1 else rng.random(), 0
         while self.opening_sums[state.at] <= draw and state.at < len(self.seen) - 1:
             state.at += 1
 
     def legal(self, state, out):
         for action in range(self.moves.shape[1]):
             out[action] = action
-        return self.moves.shape[1]
+        return self.moves.shape[1] * self.goes_on[state.at]
 
     def apply(self, state, action, rng):
-        draw, old, new = rng.random(), state.at, 0
+        old, new = state.at, 0
+        draw = 0.5 if self.sure[old, action] else rng.random()
         while self.move_sums[old, action, new] <= draw and new < len(self.seen) - 1:
             new += 1
         state.at = new
@@ -42,6 +47,11 @@ class Tabular(Compiled):
     def action_values(self):
         """The exact return after each first action."""
         expected = (self.moves * self.gains).sum(-1)
+        if self.view is None:
+            found = expected
+            for _ in range(self.horizon - 1):
+                found = expected + self.discount * self.moves @ found.max(1)
+            return self.opening @ found
 
         @cache
         def values(belief, left):

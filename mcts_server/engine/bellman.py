@@ -12,7 +12,7 @@ from mcts_server.engine.pairs import lead, record_pair
 from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row
 from mcts_server.native import jit
 
-_DOUBT = 4.0  # the squared z-score at which an action keeps a quarter of its weight in its node
+_DOUBT = 10.0  # the squared z-score at which a trailing action loses all its weight in its node
 _LOYALTY = 4.0  # the weight of a default action, against a rival with as many visits
 _FLOOR = 0.2  # visits of a hopeless action, for each √visits of its node
 _CURIOSITY = 4.0  # more, for each unit of variance ÷ gap²
@@ -27,23 +27,36 @@ def _variance(edge: Any) -> float:
 
 
 @jit(inline=True)
-def _pool_value(tree: Any, edge: Any) -> float:
-    """The mean value of an edge's pooled outcomes, or NaN if they are too few to say."""
+def _is_outdated(tree: Any, index: int) -> bool:
+    """Whether a node's few runs were made blindly, before its state was understood at other times.
+
+    One blunder in them would otherwise mar every value above a node that is never met again.
+    """
+    node, estimate = tree.nodes[index], tree.estimates[index]
+    if not estimate.advice or estimate.informed or node.proof:
+        return False
+    return tree.advice[estimate.advice].visits > 0 and not 0 < node.count == node.tried
+
+
+@jit
+def _stand_in(tree: Any, edge: Any, pooled: bool) -> float:
+    """The mean value of an edge's live pools, or else of all that are not outdated; NaN if few."""
     total, visits, link = 0.0, 0, edge.link
     while link:
         outcome = tree.links[link]
-        if tree.nodes[outcome.node].pooled == LIVE:
-            total += outcome.visits * tree.nodes[outcome.node].value
+        node = tree.nodes[outcome.node]
+        if node.pooled == LIVE if pooled else node.count and not _is_outdated(tree, outcome.node):
+            total += outcome.visits * node.value
             visits += outcome.visits
         link = outcome.next
-    return total / visits if visits >= 16 else math.nan
+    return total / visits if visits >= (16 if pooled else 1) else math.nan
 
 
 @jit
 def _refresh(tree: Any, index: int) -> tuple[float, int]:
     """Work out an edge from its outcomes. Returns its ignorance, and the number of outcomes."""
     edge = tree.edges[index]
-    pool = _pool_value(tree, edge) if tree.pooling else math.nan
+    pool = _stand_in(tree, edge, True) if tree.pooling else math.nan
     total = squares = inherited = ignorance = origin = 0.0
     visits = outcomes = 0
     link = edge.link
@@ -54,6 +67,8 @@ def _refresh(tree: Any, index: int) -> tuple[float, int]:
         superseded = node.pooled == RETIRED or not (node.count or node.proof or node.pooled)
         if superseded and not math.isnan(pool):  # the pool knows such states better
             value, variance, unknown = pool, 0.0, 0.0
+        elif _is_outdated(tree, outcome.node) and _stand_in(tree, edge, False) > value:
+            value, variance = _stand_in(tree, edge, False), tree.noise
         discount, count = 1.0 if node.pending else tree.discount, float(outcome.visits)
         worth = tree.rows[outcome.rewards, 0] + discount * value
         origin = origin if visits else worth
@@ -72,7 +87,7 @@ def _refresh(tree: Any, index: int) -> tuple[float, int]:
 @jit(inline=True)
 def _weight(gap: float, variance: float) -> float:
     """About the chance that an estimate which trails by `gap` is as good as the leader."""
-    return (variance / (variance + gap * gap / _DOUBT)) ** 2 if gap else 1.0
+    return max(1.0 - gap * gap / (_DOUBT * variance), 0.0) ** 2 if gap else 1.0
 
 
 @jit
@@ -130,11 +145,11 @@ def _appraise(tree: Any, index: int) -> None:
 @jit(inline=True)
 def _track_noise(tree: Any, error: float) -> None:
     """Follow the median of squared errors, which a few huge ones do not move."""
-    if error:
-        square = error * error
-        tree.noise = (
-            tree.noise * (1.1 if square > tree.noise else 1 / 1.1) if tree.noise else square
-        )
+    square = error * error
+    if not tree.noise:
+        tree.noise = square
+    else:  # no error at all says little, or a sparse reward would seem to have no noise
+        tree.noise *= 1.1 if square > tree.noise else 1 / 1.1 if square else 0.99
 
 
 @jit
@@ -155,10 +170,11 @@ def back_up(tree: Any, depth: int) -> int:
     error = tree.rewards[depth, 0] - tree.rows[outcome.rewards, 0]
     tree.rows[outcome.rewards, 0] += error / outcome.visits
     tree.reward_squares[step.link] += error * error * (1.0 - 1.0 / outcome.visits)
-    if edge.visits > 1 and not edge.exact and depth == tree.depth:
-        _track_noise(tree, step.value - edge.mean)
-    elif node.visits > 1 and depth == tree.depth:
-        _track_noise(tree, step.value - node.value)
+    worth = tree.rewards[depth, 0] + (1.0 if child.pending else tree.discount) * child.value
+    if edge.visits > 1 and not edge.certain:
+        _track_noise(tree, worth - edge.mean)
+    elif node.visits > 1 and not (child.count or child.proof):
+        _track_noise(tree, worth - node.value)
     if depth == 1 and node.advised:
         record_pair(tree)
 

@@ -133,6 +133,8 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
             node.advised = first >= 0
         else:
             first = _advice(tree, index)
+            if first >= 0:
+                tree.estimates[index].informed = True
         offset = _index_of(r, first) if first >= 0 else r.policy_rng.randrange(r.count)
         if offset < 0:  # the script's action is one of those not listed
             _append(tree, node, first)

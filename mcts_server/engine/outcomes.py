@@ -72,6 +72,7 @@ def _add_node(tree: Any, key: int, player: int, pending: bool) -> int:
         estimate = tree.estimates[index]
         estimate.variance = estimate.rollout_mean = estimate.rollout_squares = 0.0
         estimate.rollouts = estimate.solved = estimate.due = estimate.advice = 0
+        estimate.informed = False
         estimate.ignorance, estimate.unknown = 1.0, -1
     return index
 

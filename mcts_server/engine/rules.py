@@ -28,7 +28,7 @@ class Algorithm(NamedTuple):
     sample: Callable[[Any, int], int] | None = None
     """`(tree, visits)`: which of its drawn states a chance node goes to. Without it, a fresh one."""
     observes: bool = False  # outcomes that the mover can tell apart are different nodes
-    auto: bool = False  # share nodes and random numbers, trust a script, and solve
+    auto: bool = False  # share nodes and random numbers, and trust a script
 
 
 @jit(inline=True)

@@ -68,6 +68,7 @@ ESTIMATE = np.dtype(  # beside each node, for Bellman back-ups alone
         ("solved", "i4"),  # how many of its edges are exact
         ("due", "i4"),  # the visit at which all this is next worked out
         ("advice", "i4"),  # its state's slot in `advice`, or 0
+        ("informed", "?"),  # its first edge is from that advice
     ]
 )
 ADVICE = np.dtype([("key", "i8"), ("action", "i4"), ("visits", "i4")])
