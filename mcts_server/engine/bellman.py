@@ -12,10 +12,10 @@ from mcts_server.engine.pairs import lead, record_pair
 from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row
 from mcts_server.native import jit
 
-_DOUBT = 10.0  # the squared z-score at which a trailing action loses all its weight in its node
+_DOUBT = 14.0  # the squared z-score at which a trailing action loses all its weight in its node
 _LOYALTY = 4.0  # the weight of a default action, against a rival with as many visits
 _FLOOR = 0.2  # visits of a hopeless action, for each √visits of its node
-_CURIOSITY = 4.0  # more, for each unit of variance ÷ gap²
+_CURIOSITY = 6.0  # more, for each unit of variance ÷ gap²
 _WIDENING = 0.3  # rivals of a noisy default action, for each √visits
 _NEARNESS = 0.9  # what is unknown counts for less with each step to it
 _CLEAR = 2.5  # standard errors, for a search that may stop early

@@ -33,8 +33,6 @@ def spend(
     """
     budget, deadline = options.most_iterations, options.seconds or math.inf
     size, last = stride, time.perf_counter()
-    if not (watch or options.seconds):  # only Ctrl-C is waiting, so there is no need to start small
-        size *= 32
     while True:
         asked = min(search.iterations + size, budget)
         search.advance(asked - search.iterations)
@@ -46,5 +44,5 @@ def spend(
         if finished or stopped:
             return
         span = min(search.slice_seconds, started + deadline - now)
-        size = int(size * min(32.0 if size > 8 else 8.0, span / max(now - last, 1e-9)))
+        size = int(size * min(32.0, span / max(now - last, 1e-9)))
         size, last = max(stride, size - size % stride), now
