@@ -28,6 +28,19 @@ def publish(problem: Problem, stops: np.ndarray) -> dict[str, Any]:
     }
 
 
+def finding(result: dict[str, Any]) -> str:
+    """The result in two sentences."""
+    value, bound = result["value"], result["upper_bound"]
+    left = "No schedule is worth more."
+    if bound > value * (1 + 1e-9):
+        share = f", which is {bound / value - 1:.2%} more" if value else ""
+        left = f"No schedule can be worth over {bound:,.6g}{share}."
+    return (
+        f"The schedule is worth {value:,.6g}, and covers {result['coverage']:.1%} of "
+        f"mission time. {left}"
+    )
+
+
 class Line(NamedTuple):
     """One visit, with its sortie. A flight from site to site has a line with no mission."""
 
@@ -79,18 +92,6 @@ class Account:
         """The share of each mission's window that is served."""
         duration = self.problem.duration
         return np.minimum(self.served / np.where(duration > 0, duration, 1), 1)
-
-    def finding(self) -> str:
-        """The result in two sentences."""
-        value, bound = self.result["value"], self.result["upper_bound"]
-        left = "No schedule is worth more."
-        if bound > value * (1 + 1e-9):
-            share = f", which is {bound / value - 1:.2%} more" if value else ""
-            left = f"No schedule can be worth over {bound:,.6g}{share}."
-        return (
-            f"The schedule is worth {value:,.6g}, and covers {self.result['coverage']:.1%} of "
-            f"mission time. {left}"
-        )
 
     def tables(self) -> dict[str, tuple[list[str], list[Any]]]:
         """The header and rows of each table that is written out."""

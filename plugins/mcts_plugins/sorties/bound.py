@@ -3,11 +3,13 @@
 import numpy as np
 
 from mcts_plugins.sorties.budget import Budget
-from mcts_plugins.sorties.grid import MOST_CELLS, Prices, cells_of, make_grid, period
+from mcts_plugins.sorties.grid import Prices, cells_of
 from mcts_plugins.sorties.problem import Problem
 from mcts_plugins.sorties.routing import best_route, make_router
+from mcts_plugins.sorties.scales import MOST_CELLS, period
+from mcts_server import Struct
 
-_MOST_VALUES = 2**24  # cells times lanes
+_MOST_VALUES = 2**26  # cells times lanes
 _MOST_PAIRS = 4_000_000  # of missions that one sortie might link
 _ROUNDING = 1e-4  # routes are valued in single precision
 
@@ -25,19 +27,18 @@ def finest_cell(problem: Problem) -> float:
     if pairs > _MOST_PAIRS:
         return np.inf
     first, last = period(problem)
-    span = max(last - first, problem.demand)
+    span = max(last - first, problem.duration[problem.useful].sum())
     return max(span / MOST_CELLS, float(np.sqrt(span * min(fuel, span) / _MOST_VALUES)))
 
 
-def price_bound(problem: Problem, prices: Prices, cell: float, budget: Budget) -> float:
+def price_bound(problem: Problem, prices: Prices, grid: Struct, budget: Budget) -> float:
     """The Lagrangian bound: all time sold at `prices`, plus the most that each platform can keep.
 
-    Any prices give a bound, and good ones a close one. The grid loses no schedule: shift all times
-    by one random fraction of a cell and round them down. Limits rounded outwards are then still
-    kept, and on average the value is at least the same.
+    Any prices give a bound, and good ones a close one. A relaxed grid loses no schedule: shift all
+    times by one random fraction of a cell and round them down. Limits rounded outwards are then
+    still kept, and on average the value is at least the same.
     """
-    grid = make_grid(problem, cell, relaxed=True)
-    router, prices = make_router(grid, _MOST_VALUES), prices.on(grid)
+    router, prices, cell = make_router(grid, _MOST_VALUES), prices.on(grid), grid.cell
     router.price = prices.price
     mission, begin = cells_of(grid)
     ends = (

@@ -14,13 +14,15 @@ class Spent(Exception):
 
 
 class Budget:
-    """So many iterations, in at most so many seconds."""
+    """So many iterations, in at most so many seconds from `started`."""
 
-    def __init__(self, iterations: int, seconds: float | None, watch: Watch | None) -> None:
+    def __init__(
+        self, iterations: int, seconds: float | None, watch: Watch | None, started: float
+    ) -> None:
         self.done = 0
         self._iterations, self._seconds, self._watch = iterations, seconds, watch
         self._stopped = False
-        self._started = time.perf_counter()
+        self._started = started
 
     @property
     def seconds(self) -> float:

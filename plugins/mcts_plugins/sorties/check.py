@@ -43,11 +43,11 @@ class _Check:
         self.positions = defaultdict(list)
         for place in problem.positions.tolist():
             self.positions[problem.sites[problem.site[place]]].append(place)
-        self.span = float(problem.duration.max())
+        self.rounding = 10 * problem.instant
 
-    def in_order(self, *times: float) -> bool:
-        """Whether no time is later than the next, but for rounding."""
-        return all(a <= b + 1e-8 * self.span + 1e-13 * abs(b) for a, b in pairwise(times))
+    def in_order(self, early: float, late: float) -> bool:
+        """Whether one time is no later than another, but for rounding."""
+        return early <= late + self.rounding + 1e-13 * abs(late)
 
     def names(self, sortie: Sortie) -> Iterator[str]:
         named = [(sortie["platform"], self.platform), (sortie["from"], self.site)]
@@ -60,29 +60,27 @@ class _Check:
         )
 
     def flight(self, sortie: Sortie) -> Iterator[str]:
-        platform, takeoff, land = (
-            self.platform[sortie["platform"]],
-            sortie["takeoff"],
-            sortie["land"],
-        )
-        if not self.in_order(takeoff, land, takeoff + self.problem.endurance[platform]):
+        platform = self.platform[sortie["platform"]]
+        takeoff, land = sortie["takeoff"], sortie["land"]
+        if not self.in_order(land, takeoff + self.problem.endurance.item(platform)):
             yield f"{_title(sortie)}: runs out of fuel"
         # Each stop: its name, where it may be, and its times. A site that moves may be at two
         # positions in one instant.
         stops = [(sortie["from"], self.positions[sortie["from"]], takeoff, takeoff)]
         for visit in sortie["visits"]:
-            name = visit["mission"]
-            stops.append(
-                (f"mission {name}", [self.mission[name]], visit["arrive"], visit["depart"])
-            )
+            name, mission = f"mission {visit['mission']}", self.mission[visit["mission"]]
+            stops.append((name, [mission], visit["arrive"], visit["depart"]))
+            if not self.in_order(visit["arrive"] + self.problem.min_time[mission], visit["depart"]):
+                yield f"{_title(sortie)}: stays too briefly on {name}"
         stops.append((sortie["to"], self.positions[sortie["to"]], land, land))
-        speed, left = self.problem.speed[platform], takeoff
+        speed, left = self.problem.speed.item(platform), takeoff
         before: list[tuple[float, float]] = []
         for name, places, begin, end in stops:
             points = [
                 self.point[place]
                 for place in places
-                if self.in_order(self.window[place][0], begin, end, self.window[place][1])
+                if self.in_order(self.window[place][0], begin)
+                and self.in_order(end, self.window[place][1])
             ]
             distance = min((math.dist(a, b) for a in before for b in points), default=0.0)
             if not points:

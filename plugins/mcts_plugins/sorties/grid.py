@@ -2,74 +2,54 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mcts_plugins.sorties.problem import Problem
+from mcts_plugins.sorties.scales import period
 from mcts_server import Struct
 
-_CELLS_IN_A_VISIT = 20
-MOST_CELLS = 200_000  # of all missions together, and again of the whole period
-_NEIGHBOURS = 64  # the nearest missions from which a platform may come straight to another
+_MARGIN = 2_500  # cells that a schedule may use before the first mission, and after the last
 
 
-def period(problem: Problem) -> tuple[float, float]:
-    """Times between which some best schedule makes all its flights."""
-    useful = np.flatnonzero(problem.worth.any(axis=0))
-    first, last = problem.open[useful].min(), problem.close[useful].max()
-    farps = ~problem.is_base
-    # A platform may have to leave a site long before it is needed, or wait long to get home.
-    spare = math.inf if farps.any() else problem.endurance.max()
-    first = max(first - spare, min(first, problem.close[problem.positions].min()))
-    last = min(last + spare, max(last, problem.open[problem.positions].max()))
-    longest_leg = np.minimum(problem.endurance, problem.to_position.max() / problem.speed).max()
-    lead = longest_leg * (1 + farps.sum()) + problem.turnaround[farps].sum()
-    return float(first - lead), float(last + lead)
+class Neighbours(NamedTuple):
+    """The missions from which a platform may come straight to each mission m."""
+
+    before_offset: np.ndarray  # those of m stand from `before_offset[m]` on
+    before: np.ndarray
+    before_distance: np.ndarray
 
 
-def shortest_cell(problem: Problem) -> float:
-    """The shortest cell that keeps the work in proportion, however empty the period is."""
-    first, last = period(problem)
-    in_period = min(MOST_CELLS, 5_000 + 200 * len(problem.missions))
-    return max((last - first) / in_period, problem.demand / MOST_CELLS)
-
-
-def cell_length(problem: Problem) -> float:
-    """A round length of time that is short beside the visits that bring most of the value."""
-    best = problem.worth.argmax(axis=0)
-    weight = problem.worth.max(axis=0) * problem.duration
-    visit = np.minimum(problem.duration, problem.endurance[best])
-    typical = np.quantile(visit, 0.3, weights=weight, method="inverted_cdf")
-    wanted = max(typical / _CELLS_IN_A_VISIT, shortest_cell(problem))
-    # With a round length, times that were typed as round numbers fall on the edges of cells.
-    scale = 10.0 ** math.floor(math.log10(wanted))
-    lengths = (scale * factor for factor in (1, 1.25, 2, 2.5, 4, 5, 10))
-    return min(lengths, key=lambda length: abs(math.log(length / wanted)))
-
-
-def neighbours(problem: Problem, most: int) -> list[np.ndarray]:
+def neighbours(problem: Problem, most: int) -> Neighbours:
     """For each mission, the `most` nearest of those that one sortie might visit just before it."""
-    useful = np.flatnonzero(problem.worth.any(axis=0))
+    useful, missions = problem.useful, len(problem.missions)
     opens, closes, fuel = problem.open[useful], problem.close[useful], problem.endurance.max()
-    found = [useful[:0]] * len(problem.missions)
+    found = [useful[:0]] * missions
     for mission in useful.tolist():
         near = (opens < problem.close[mission]) & (closes > problem.open[mission] - fuel)
-        others = useful[near & (useful != mission)]
+        # After a pause, a platform on a mission with a `min_time` has to start a new visit.
+        others = useful[near if problem.min_time[mission] else near & (useful != mission)]
         if len(others) > most:
             wait = problem.open[mission] - problem.close[others]
             delay = np.maximum(problem.distance(others, mission) / problem.speed.mean(), wait)
             others = others[np.argsort(delay, kind="stable")[:most]]
         found[mission] = others
-    return found
+    sizes, before = [len(others) for others in found], np.concatenate(found)
+    distance = problem.distance(before, np.repeat(range(missions), sizes))
+    return Neighbours(np.cumsum([0, *sizes]), before, distance)
 
 
-def make_grid(problem: Problem, cell: float, relaxed: bool = False) -> Struct:
+def make_grid(
+    problem: Problem, near: Neighbours, cell: float, edge: float, relaxed: bool = False
+) -> Struct:
     """The problem with time counted in cells from `origin`, and worth in units of the highest.
 
-    A `relaxed` grid has every limit rounded outwards to whole cells, for an upper bound.
+    A cell starts at the time `edge`. A `relaxed` grid has every limit rounded outwards to whole
+    cells, for an upper bound.
     """
-    first, last = period(problem)
-    origin = (math.floor(first / cell) - 2) * cell
+    first, last = period(problem, math.inf if relaxed else _MARGIN * cell)
+    origin = edge + (math.floor((first - edge) / cell) - 2) * cell
     length = math.ceil((last - origin) / cell) + 2 + len(problem.sites)
 
     def cells(time: np.ndarray, outwards: np.ufunc) -> np.ndarray:
@@ -82,8 +62,6 @@ def make_grid(problem: Problem, cell: float, relaxed: bool = False) -> Struct:
     first_cell = np.floor(opens[:missions]).astype(np.int64)
     counts = np.maximum(np.ceil(closes[:missions]).astype(np.int64) - first_cell, 1)
     counts *= problem.worth.any(axis=0)
-    before = neighbours(problem, missions if relaxed else _NEIGHBOURS)
-    sizes = [len(others) for others in before]
     # At home a platform is down for its reset. It may use no other base.
     down = np.tile(np.where(problem.is_base, np.nan, problem.turnaround), (len(problem.home), 1))
     down[np.arange(len(problem.home)), problem.home] = problem.reset
@@ -103,14 +81,12 @@ def make_grid(problem: Problem, cell: float, relaxed: bool = False) -> Struct:
         site=problem.site,
         open=opens,
         close=closes,
+        min_time=cells(problem.min_time, np.floor),
         to_position=problem.to_position,
         # The cells of all missions stand in one row: those of mission m from `offset[m]` on.
         offset=np.concatenate([[0], np.cumsum(counts)]),
         first_cell=first_cell,
-        # So do their neighbours, from `before_offset[m]` on.
-        before_offset=np.concatenate([[0], np.cumsum(sizes)]),
-        before=np.concatenate(before),
-        before_distance=problem.distance(np.concatenate(before), np.repeat(range(missions), sizes)),
+        **near._asdict(),
     )
 
 

@@ -1,73 +1,150 @@
-"""The improvement step: rounds of bidding, each made exact by the timing programme."""
+"""The improvement step on one stretch of time: rounds of bidding, and the prices for a bound."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from functools import cached_property
 from random import Random
 
 import numpy as np
 
-from mcts_plugins.sorties.bound import finest_cell, price_bound
+from mcts_plugins.sorties.bound import finest_cell, price_bound, simple_bound
 from mcts_plugins.sorties.budget import Budget
-from mcts_plugins.sorties.grid import Prices, cell_length, cells_of, make_grid, shortest_cell
-from mcts_plugins.sorties.market import bid, make_market, schedule_of
+from mcts_plugins.sorties.grid import Neighbours, Prices, cells_of, make_grid, neighbours
+from mcts_plugins.sorties.market import bid, make_market, schedule_of, start_from
+from mcts_plugins.sorties.merging import merge, tour_ends
 from mcts_plugins.sorties.problem import VISIT, Problem
+from mcts_plugins.sorties.scales import close_up, fitting_cell, shortest_cell, wanted_cell
 from mcts_plugins.sorties.timing import retime
 from mcts_server import Rng, Struct
 
-_FIRST_ROUND = 12  # sweeps of the fleet
-_SWEEPS_A_MISSION = 3  # in the longest rounds: a small problem gains more from many short ones
+_NEIGHBOURS = 64  # the nearest missions from which a platform may come straight to another
 _STEP_WORK = 500_000  # between looks at the budget, as the router counts it: about 15 ms
 _CHOOSY = 0.15  # saves a third of the time, and costs less than that would gain
-_SMALL = 100  # missions, up to which finer grids are worth their time
-_FINEST = 64  # cells of a bound in one of the search
+_SMALL = 40  # missions, up to which much finer grids are worth their time
+_FIRST_ROUND, _LONGEST_ROUND = 12, 150  # sweeps of the fleet
+_SHORT_ROUND, _SHORT_ROUNDS = 5, 8
+# A bound comes after so many long rounds. It takes twice so many sweeps, on cells of this scale.
+_BOUNDS = ((1, 16, 2.0), (3, 32, 1.0), (5, 40, 0.5), (8, 80, 0.25), (12, 80, 0.125))
 
 
-class Improver:
-    """Runs one market for each thread. Prices carry over from each round to the next."""
+class Stretch:
+    """Keeps the best schedule of one stretch, and a bound on it.
+
+    It runs one market for each thread. Prices carry over from each round to the next.
+    """
 
     def __init__(
         self,
-        problem: Problem,
+        whole: Problem,
+        span: tuple[float, float],
         start: np.ndarray,
         budget: Budget,
         rng: Random,
         pool: Executor,
         threads: int,
     ) -> None:
-        self._problem, self._budget, self._rng, self._pool = problem, budget, rng, pool
-        self._luck = [Rng(rng.getrandbits(64)) for _ in range(threads)]
-        self._cell = cell_length(problem)
-        self._roomy = len(problem.missions) <= _SMALL and self._cell > 4 * shortest_cell(problem)
-        self._grids: dict[float, Struct] = {}
-        self._prices = [self._opening_prices(start)] * threads
-        self._fineness = 4
+        problem, places = whole.between(*span)
+        problem, self._put_back = close_up(problem)
+        self._problem, self._places = problem, places
+        self._budget, self._rng, self._pool = budget, rng, pool
+        self._rngs = [Rng(rng.getrandbits(64)) for _ in range(threads)]
+        self._shortest = shortest_cell(problem, problem.span[1] - problem.span[0])
+        self._cell = max(wanted_cell(problem), self._shortest)
+        self._prices: list[Prices] = []
+        self._bound_prices: list[Prices] = []
+        leaves, returns = tour_ends(whole, start)
+        here = (start["begin"][leaves] < span[1]) & (start["end"][returns] > span[0])
+        stops = start[here[np.cumsum(leaves) - 1]]
+        stops = stops[np.isin(stops["place"], places)]
+        stops["place"] = place = np.searchsorted(places, stops["place"])
+        for time in ("begin", "end"):
+            stops[time] = np.clip(stops[time], problem.open[place], problem.close[place])
+        self._best = stops[(stops["kind"] != VISIT) | np.isin(place, problem.useful)]
+        self.value, self.bound = problem.value(self._best), simple_bound(problem)
+        self._schedules = self._rounds()
+        self.work = 0  # as the router counts it
 
-    def rounds(self) -> Iterator[np.ndarray | float]:
-        """Yield schedules, and now and then an upper bound, until the budget is spent."""
-        longest = max(2 * _FIRST_ROUND, _SWEEPS_A_MISSION * len(self._problem.missions))
-        sweeps = _FIRST_ROUND
+    @cached_property
+    def _near(self) -> Neighbours:
+        return neighbours(self._problem, _NEIGHBOURS)
+
+    def improve(self) -> np.ndarray | None:
+        """Take the next round. If it gains, give the schedule, with the whole problem's places."""
+        self._best = merge(self._problem, self._best, next(self._schedules))
+        self._budget.spend(1)
+        if self._problem.value(self._best) <= self.value * (1 + 1e-12):
+            return None
+        self.value, stops = self._problem.value(self._best), self._best.copy()
+        stops["place"] = self._places[stops["place"]]
+        stops["begin"], stops["end"] = self._put_back(stops["begin"]), self._put_back(stops["end"])
+        return stops
+
+    def _rounds(self) -> Iterator[np.ndarray]:
+        """A long round plans afresh, and short ones then mend its schedule or the best."""
+        problem = self._problem
+        small = len(problem.useful) <= _SMALL
+        longest = min(max(2 * _FIRST_ROUND, 2 * len(problem.useful)), _LONGEST_ROUND)
+        yield from self._round(2 * self._cell, 1, 0.3, self._best)
         for number in itertools.count():
-            if sweeps < longest:
-                scale, premium, choosy = (2.0 if number < 2 else 1.0), 0.05, _CHOOSY
-            else:  # vary the rounds: each grid hides some close fit
-                scale = self._rng.choice((1.0, 0.8, 0.5, 0.25) if self._roomy else (1.0, 1.25))
-                premium, choosy = self._rng.choice((0.02, 0.05, 0.1)), number % 2 * _CHOOSY
-            yield from self._round(self._grid(scale), sweeps, premium, choosy)
-            if number % 2 == 1 and self._fineness < _FINEST:
-                yield self.bound()
-            sweeps = min(2 * sweeps, longest)
+            sweeps = min(_FIRST_ROUND << min(number, 10), longest)
+            cell, latest = 2 * self._cell if number < 2 else self._some_cell(small), self._best[:0]
+            for short in range(1 + _SHORT_ROUNDS * (sweeps == longest)):
+                if short:
+                    found = self._round(self._some_cell(small), _SHORT_ROUND, 0.1, latest)
+                else:
+                    found = self._round(cell, sweeps, 0.05 if sweeps < 90 else 0.02)
+                for stops in found:
+                    latest = merge(problem, latest, stops)
+                yield latest
+            if number > 1:
+                yield from self._round(self._some_cell(small), _SHORT_ROUND, 0.2, self._best)
+            for due, sweeps, scale in _BOUNDS:
+                if number == due:
+                    self.tighten(sweeps, scale)
 
-    def bound(self) -> float:
-        """An upper bound. Each one takes about twice the work of the last, to come closer."""
-        finest = finest_cell(self._problem)
-        if finest == np.inf:
-            return np.inf
-        self._fineness *= 2
-        scale = max(16 / self._fineness, 0.25 if self._roomy else 1.0)
-        grid, sweeps = self._grid(scale), 2 * self._fineness
-        # With next to no premium, prices swing about those that give the lowest bound.
-        markets = self._markets(grid, 0.02, 0.08 / self._fineness, sweeps, step=2.5)
+    def _some_cell(self, small: bool) -> float:
+        """The rounds vary, since each grid hides some close fit."""
+        return self._cell * self._rng.uniform(0.25 if small else 0.9, 1.5)
+
+    def _round(
+        self, cell: float, sweeps: int, premium: float, start: np.ndarray | None = None
+    ) -> list[np.ndarray]:
+        """The schedule that each market settles on, as the premium rises from this."""
+        problem = self._problem
+        edge = problem.open[self._rng.choice(problem.useful)]
+        cell = fitting_cell(problem, max(cell, self._shortest), edge)
+        grid = make_grid(problem, self._near, cell, edge)
+        self._budget.spend(1)
+        markets = self._markets(grid, self._prices, premium, 0.5, sweeps, step=0.25)
+        for market in markets:
+            market.choosy = _CHOOSY if start is None else 0.0
+            if start is not None:
+                start_from(grid, market, start)
+        self._sweep(grid, markets, sweeps - 1)
+        for market in markets:
+            market.strict, market.choosy = True, 0.0
+        self._sweep(grid, markets, 1)
+        self._prices = [Prices(grid, market.price, market.toll) for market in markets]
+        return [retime(problem, schedule_of(grid, market)) for market in markets]
+
+    def tighten(self, sweeps: int = 32, scale: float = 1.0) -> None:
+        """Lower `bound`, starting from the prices that gave the last."""
+        problem, finest = self._problem, finest_cell(self._problem)
+        if finest == math.inf:
+            return
+
+        def make(near: Neighbours, cell: float, relaxed: bool) -> Struct:
+            edge = problem.span[0]
+            return make_grid(problem, near, fitting_cell(problem, cell, edge), edge, relaxed)
+
+        # Prices are best found where they are used, on a relaxed grid, but not on a coarse one.
+        cell = max(scale * self._cell, finest)
+        grid = make(self._near, cell, scale < 1)
+        # With next to no premium, they swing about those that give the lowest bound.
+        prices, premium = self._bound_prices or self._prices, 0.02 * min(scale, 1)
+        markets = self._markets(grid, prices, premium, premium * 8 / sweeps, sweeps, step=2.5)
         self._sweep(grid, markets, sweeps)
         price, toll = np.zeros(grid.offset[-1]), np.zeros(markets[0].toll.shape)
         for market in markets:
@@ -77,32 +154,13 @@ class Improver:
             for market in markets:
                 price += market.price / (sweeps * len(markets))
                 toll += market.toll / (sweeps * len(markets))
-        self._prices = [Prices(grid, price, toll)] * len(markets)
-        cell = max(self._cell / self._fineness, finest)
-        return price_bound(self._problem, self._prices[0], cell, self._budget)
+        self._bound_prices = [mean := Prices(grid, price, toll)] * len(markets)
+        fine = make(neighbours(problem, len(problem.missions)), max(cell / 16, finest), True)
+        self.bound = min(self.bound, price_bound(problem, mean, fine, self._budget))
 
-    def _round(
-        self, grid: Struct, sweeps: int, premium: float, choosy: float
-    ) -> Iterator[np.ndarray]:
-        markets = self._markets(grid, premium, 10 * premium, sweeps, step=0.25)
-        for market in markets:
-            market.choosy = choosy
-        self._sweep(grid, markets, sweeps - 1)
-        for market in markets:
-            market.strict, market.choosy = True, 0.0
-        self._sweep(grid, markets, 1)
-        self._prices = [Prices(grid, market.price, market.toll) for market in markets]
-        for market in markets:
-            yield retime(self._problem, schedule_of(grid, market))
-
-    def _grid(self, scale: float) -> Struct:
-        if scale not in self._grids:
-            self._grids[scale] = make_grid(self._problem, scale * self._cell)
-        return self._grids[scale]
-
-    def _opening_prices(self, stops: np.ndarray) -> Prices:
+    def _opening_prices(self, grid: Struct) -> Prices:
         """Each mission costs a little less than it earns in the schedule to be improved."""
-        problem, grid, visits = self._problem, self._grid(2.0), stops[stops["kind"] == VISIT]
+        problem, visits = self._problem, self._best[self._best["kind"] == VISIT]
         earned = (visits["end"] - visits["begin"]) * grid.worth[visits["platform"], visits["place"]]
         mission = cells_of(grid)[0]
         earned = np.bincount(visits["place"], earned, len(problem.missions))[mission]
@@ -110,25 +168,27 @@ class Improver:
         return Prices(grid, 0.9 * earned / problem.duration[mission], toll)
 
     def _markets(
-        self, grid: Struct, first: float, last: float, sweeps: int, step: float
+        self, grid: Struct, olds: list[Prices], first: float, last: float, sweeps: int, step: float
     ) -> list[Struct]:
         """Markets whose premium goes from `first` to `last` in so many sweeps."""
-        markets = [make_market(grid) for _ in self._prices]
-        for market, old in zip(markets, self._prices, strict=True):
+        markets = [make_market(grid) for _ in self._rngs]
+        olds = olds or [self._opening_prices(grid)] * len(markets)
+        for market, old in zip(markets, olds, strict=True):
             prices = old.on(grid)
             market.price, market.toll = prices.price, prices.toll
             market.premium, market.growth, market.step = first, (last / first) ** (1 / sweeps), step
         return markets
 
     def _sweep(self, grid: Struct, markets: list[Struct], sweeps: int) -> None:
-        turns = sweeps * len(grid.home)
+        turns, before = sweeps * len(grid.home), markets[0].router.work
         while turns:
             busiest = max(market.router.work / max(market.turns, 1) for market in markets)
             step = min(turns, int(_STEP_WORK / busiest) + 1 if busiest else 1)
             self._budget.spend(step * len(markets))
-            own, *jobs = zip(markets, self._luck, strict=True)
+            own, *jobs = zip(markets, self._rngs, strict=True)
             others = [self._pool.submit(bid, grid, *job, step) for job in jobs]
             bid(grid, *own, step)
             for other in others:
                 other.result()
             turns -= step
+        self.work += markets[0].router.work - before

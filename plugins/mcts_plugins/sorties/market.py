@@ -15,7 +15,7 @@ from mcts_plugins.sorties.problem import LANDING, STOP, VISIT
 from mcts_plugins.sorties.routing import best_route, make_router, trace
 from mcts_server import Struct, jit
 
-_LANES = 64
+_LANES, _RELAXED_LANES = 64, 512
 _MOST_STOPS = 2**21  # of the whole fleet
 
 
@@ -23,7 +23,7 @@ def make_market(grid: Struct) -> Struct:
     """A market in which nobody flies and everything is free."""
     fleet, cells, hours = len(grid.home), grid.offset[-1], (len(grid.stations), grid.length)
     return Struct.view(
-        router=make_router(grid, _LANES),
+        router=make_router(grid, _RELAXED_LANES if grid.relaxed else _LANES),
         routes=np.zeros((fleet, min(3 * grid.length, _MOST_STOPS // fleet)), STOP),  # last first
         stops=np.zeros(fleet, np.int64),
         order=np.arange(fleet),
@@ -53,6 +53,18 @@ def schedule_of(grid: Struct, market: Struct) -> np.ndarray:
     return stops
 
 
+def start_from(grid: Struct, market: Struct, stops: np.ndarray) -> None:
+    """Let each platform hold its part of a schedule until its first turn."""
+    stops = stops[np.lexsort((-np.arange(len(stops)), stops["platform"]))]
+    for time in ("begin", "end"):
+        stops[time] = np.clip((stops[time] - grid.origin) / grid.cell, 0, grid.length)
+    firsts = np.searchsorted(stops["platform"], np.arange(1, len(market.stops)))
+    for platform, route in enumerate(np.split(stops, firsts)):
+        market.stops[platform] = count = min(len(route), market.routes.shape[1])
+        market.routes[platform, :count] = route[:count]
+        _book(grid, market, platform, 1.0)
+
+
 @jit
 def _quote(grid: Struct, market: Struct, mission: int) -> None:
     premium, cheapest = market.premium * market.top[mission], np.inf
@@ -80,9 +92,10 @@ def _book(grid: Struct, market: Struct, platform: int, count: float) -> float:
     for stop in market.routes[platform, : market.stops[platform]]:
         if stop.kind == VISIT:
             mission, busy = stop.place, busy + stop.end - stop.begin
-            for time in range(int(stop.begin), math.ceil(stop.end)):
+            begin, end = max(stop.begin, grid.open[mission]), min(stop.end, grid.close[mission])
+            for time in range(int(begin), math.ceil(end)):
                 whole = min(grid.close[mission], time + 1) - max(grid.open[mission], time)
-                part = min(stop.end, time + 1) - max(stop.begin, time)
+                part = min(end, time + 1) - max(begin, time)
                 cell = grid.offset[mission] + time - grid.first_cell[mission]
                 market.taken[cell] += count * part / whole
             _quote(grid, market, mission)
@@ -122,7 +135,7 @@ def bid(grid: Struct, market: Struct, rng: Random, turns: int) -> None:
         order[drawn], order[turn] = order[turn], platform
         _book(grid, market, platform, -1.0)
         _quote_tolls(grid, market, grid.home[platform])
-        market.router.least = market.choosy * market.wage[platform]
+        market.router.threshold = market.choosy * market.wage[platform]
         best_route(grid, market.router, platform)
         stops = trace(grid, market.router, market.routes[platform])
         market.stops[platform] = stops if stops <= market.routes.shape[1] else 0

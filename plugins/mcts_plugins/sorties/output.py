@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mcts_plugins.sorties.account import Account
+from mcts_plugins.sorties.account import Account, finding
 from mcts_plugins.sorties.reading import read_problem
 from mcts_server import Document, console, echo, write_atomically
 
@@ -14,13 +14,13 @@ _VISIT = ("mission", "arrive", "depart")
 _SUMMARY = ("rules", "value", "upper_bound", "coverage", "iterations")
 
 
-def show(documents: Sequence[Document], result: dict[str, Any]) -> None:
+def show(result: dict[str, Any]) -> None:
     """Print the schedule, or the start of a long one, and what it is worth."""
     from rich import box
     from rich.table import Table
 
-    account = Account(read_problem(documents), result)
-    lines, table = account.lines, Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    lines = sum(len(sortie["visits"]) or 1 for sortie in result["sorties"])
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for name in ("platform", "from", "takeoff", "mission", "arrive", "depart", "to", "land"):
         is_text = name in ("platform", "from", "mission", "to")
         table.add_column(f" {name}", justify="left" if is_text else "right", overflow="fold")
@@ -35,9 +35,9 @@ def show(documents: Sequence[Document], result: dict[str, Any]) -> None:
             table.add_row(*(f" {c:z.3f}" if isinstance(c, float) else f" {c or ''}" for c in row))
     if lines:
         console().print(table, "")
-    if len(lines) > table.row_count:
-        echo(f"{len(lines) - table.row_count:,} more lines: --out DIR or --json gives all.\n")
-    echo(account.finding())
+    if lines > table.row_count:
+        echo(f"{lines - table.row_count:,} more lines: --out DIR or --json gives all.\n")
+    echo(finding(result))
     if result["unreachable"]:
         echo(f"Missions that no platform can reach: {', '.join(result['unreachable'])}.")
     echo(

@@ -1,6 +1,6 @@
 """A scheduling problem, and the form that a schedule takes inside the search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ class Problem:
 
     missions: tuple[str, ...]
     rate: np.ndarray  # [mission]
+    min_time: np.ndarray  # [mission]: of one visit
     platforms: tuple[str, ...]
     endurance: np.ndarray  # [platform]
     speed: np.ndarray  # [platform]
@@ -51,6 +52,11 @@ class Problem:
         """The length of each mission's window."""
         return self.close[: len(self.missions)] - self.open[: len(self.missions)]
 
+    @cached_property
+    def instant(self) -> float:
+        """A time too short to be anything but rounding."""
+        return 1e-9 * float(np.median([*self.duration[self.duration > 0], *self.endurance]))
+
     def distance(self, a: np.ndarray | int, b: np.ndarray | int) -> np.ndarray:
         """From places `a` to places `b`."""
         return np.hypot(self.x[a] - self.x[b], self.y[a] - self.y[b])
@@ -64,7 +70,9 @@ class Problem:
     def in_range(self) -> np.ndarray:
         """[platform, mission]: false if no sortie could make a visit, whatever else is flown."""
         missions, site = len(self.missions), self.site[self.positions]
-        start, end = self.open[:missions, None], self.close[:missions, None]
+        stay = np.maximum(self.min_time - self.instant, 0)
+        # The soonest that a visit can end, and the latest that it can begin.
+        start, end = (self.open[:missions] + stay)[:, None], (self.close[:missions] - stay)[:, None]
         found = np.zeros(self.effectiveness.shape, bool)
         for platform in np.flatnonzero(self.stations[self.home] > 0):
             fuel, speed = self.endurance[platform] * (1 + 1e-12), self.speed[platform]
@@ -76,18 +84,47 @@ class Problem:
             leg = self.to_position[:missions, reached] / speed
             out = np.where((opens + leg < end) & (start < closes + fuel), leg, np.inf)
             back = np.where((start + leg < closes) & (opens < end + fuel), leg, np.inf)
-            found[platform] = out.min(axis=1) + back.min(axis=1) < self.endurance[platform]
-        return found
+            found[platform] = out.min(axis=1) + back.min(axis=1) + stay < self.endurance[platform]
+        return found & (stay <= self.duration)
 
     @cached_property
     def worth(self) -> np.ndarray:
         """[platform, mission]: the value of a unit of time there, or 0 if it can spend none."""
         return self.effectiveness * self.rate * self.in_range * (self.duration > 0)
 
+    @cached_property
+    def useful(self) -> np.ndarray:
+        """The missions that are worth something."""
+        return np.flatnonzero(self.worth.any(axis=0))
+
     @property
-    def demand(self) -> float:
-        """The total length of the missions that are worth something."""
-        return float(self.duration[self.worth.any(axis=0)].sum())
+    def span(self) -> tuple[float, float]:
+        """When the first useful mission starts, and the last ends."""
+        return float(self.open[self.useful].min()), float(self.close[self.useful].max())
+
+    def between(self, first: float, last: float) -> tuple["Problem", np.ndarray]:
+        """The problem with only this stretch of its missions, and the number here of each place.
+
+        A window that is cut keeps `min_time` more, so that what is left of any visit is a visit.
+        """
+        kept = self.useful[(self.open[self.useful] < last) & (self.close[self.useful] > first)]
+        places = np.concatenate([kept, self.positions])
+        if len(kept) == len(self.missions) and first <= self.span[0] and self.span[1] <= last:
+            return self, places
+        margin = np.concatenate([self.min_time[kept], np.full(len(self.positions), np.inf)])
+        part = replace(
+            self,
+            missions=tuple(self.missions[mission] for mission in kept),
+            rate=self.rate[kept],
+            min_time=self.min_time[kept],
+            effectiveness=self.effectiveness[:, kept],
+            site=self.site[places],
+            x=self.x[places],
+            y=self.y[places],
+            open=np.maximum(self.open[places], first - margin),
+            close=np.minimum(self.close[places], last + margin),
+        )
+        return part, places
 
     def value(self, stops: np.ndarray) -> float:
         """What a schedule is worth."""

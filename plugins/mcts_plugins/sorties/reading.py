@@ -101,7 +101,9 @@ class _Columns:
         """Other columns are ignored, but one that was meant to set a limit must not be."""
         for at, cell in enumerate(header.cells):
             key = key_of(cell)
-            meant = get_close_matches(key, absent, 1, 0.75) or [n for n in absent if n in key]
+            meant = get_close_matches(key, absent, 1, 0.75) or [
+                n for n in absent if key_of(n) in key
+            ]
             if meant and at not in self.at.values():
                 cause = f"did you mean {meant[0]!r}? If not, give the column a name unlike it"
                 raise self.table.error(header, str(cell)[:40], cause)
@@ -151,7 +153,7 @@ def read_problem(documents: Sequence[Document]) -> Problem:
     """The problem in some CSV files, or in one workbook."""
     tables = read_tables(documents)
     missions = _Columns(
-        tables["missions"], limits.MISSIONS, _MISSION_COLUMNS, bare=_MISSION_COLUMNS
+        tables["missions"], limits.MISSIONS, _MISSION_COLUMNS, ["min_time"], _MISSION_COLUMNS
     )
     platforms = _Columns(
         tables["platforms"], limits.PLATFORMS, _PLATFORM_COLUMNS, ["home"], _PLATFORM_COLUMNS[1:]
@@ -171,6 +173,7 @@ def read_problem(documents: Sequence[Document]) -> Problem:
     return Problem(
         missions=mission_ids.ids,
         rate=missions.amounts("value_rate"),
+        min_time=missions.amounts("min_time", 0.0),
         platforms=platform_ids.ids,
         endurance=endurance,
         speed=speed,
@@ -231,15 +234,20 @@ def _homes(platforms: _Columns, sites: _Ids, is_base: np.ndarray) -> np.ndarray:
 
 def _effectiveness(table: Table, platforms: _Ids, missions: _Ids) -> np.ndarray:
     rows, columns = _performance_layout(table, platforms, missions)
-    table.learn_marks(row[at] for row in rows for at in columns)
-    known: dict[Any, float] = {}  # a large table repeats few values
-    for row in rows:
-        for at, name in zip(columns, missions.ids, strict=True):
-            if (cell := row[at]) not in known:
+    padded = (row.cells + [""] * (max(columns) + 1 - len(row.cells)) for row in rows)
+    lines = [[cells[at] for at in columns] for cells in padded]
+    distinct = set().union(*lines)  # a large table repeats few values
+    table.learn_marks(distinct)
+    known: dict[Any, float] = {}
+    for row, line in zip(rows, lines, strict=True):
+        for at, name, cell in zip(columns, missions.ids, line, strict=True):
+            if cell not in known:
                 known[cell] = table.number(row, at, name)
                 if known[cell] < 0:
                     raise table.error(row, name, f"found {cell}, but it must not be negative")
-    return np.array([[known[row[at]] for at in columns] for row in rows])
+        if len(known) == len(distinct):
+            break
+    return np.array([[known[cell] for cell in line] for line in lines])
 
 
 def _performance_layout(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
 
-from mcts_plugins.sorties.account import Account
+from mcts_plugins.sorties.account import Account, finding
 from mcts_server.analysis import COLOURS, Page
 
 _BLUE, _ORANGE, _GREEN, _, _SKY, _RED, _, _GREY = COLOURS
@@ -19,7 +19,7 @@ _MOST_SHAPES = 5_000  # of one kind; more are drawn as a picture, which a browse
 def report(account: Account) -> Page:
     """The finding, the coverage, the fleet's day, each platform's part, and the routes."""
     result, tables = account.result, account.tables()
-    page = Page("Sortie schedule", account.finding())
+    page = Page("Sortie schedule", finding(result))
     page.facts(
         {
             "Value": result["value"],

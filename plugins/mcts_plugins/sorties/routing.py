@@ -7,27 +7,26 @@ for a take-off at most j slots ago. A slot is one cell, or a few if the enduranc
 
 Platforms take off on slots and leave missions at stands, but no flight time is rounded: a part of a
 cell earns its part. So a route can be flown exactly as planned, unless the grid is relaxed.
+
+On a mission with a `min_time`, every cell is a stand, and a way in lasts for exactly that time.
 """
 
 import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT
 from mcts_server import Struct, jit
+from mcts_server.native import LANES, if_above, load, spread, store
 
-_BLOCK = 16  # lanes in a machine vector
 _TINY = 1e-9  # of a cell
 _NONE, _ZEROS = 0, 1  # no stand, and the row of values that a take-off starts from
 _WAITED, _FERRIED = -1, -2
 
 _STAND = np.dtype(
     [(name, "i4") for name in ("mission", "cell", "earlier", "next")]
-    + [(name, "f8") for name in ("begin", "end", "gain")]
+    + [(name, "f8") for name in ("begin", "end", "gain", "held")]  # `held` is gained in `min_time`
 )
 # A way to reach a stand: from the stand `source`, or by a take-off from `place`.
 _WAY = np.dtype([("source", "i4"), ("place", "i4"), ("shift", "i8"), ("gain", "f8"), ("at", "f8")])
@@ -42,13 +41,13 @@ _READY = np.dtype(
 def make_router(grid: Struct, most_lanes: int) -> Struct:
     """Prices for `best_route` to read, and room for its work."""
     missions, cells, sites = len(grid.first_cell), grid.offset[-1], len(grid.stations)
-    lanes = (min(int(grid.endurance.max()), most_lanes - 1) // _BLOCK + 1) * _BLOCK
+    lanes = (min(int(grid.endurance.max()), most_lanes - 1) // LANES + 1) * LANES
     return Struct.view(
         price=np.zeros(cells, np.float32),
         cheapest=np.zeros(missions, np.float32),
         toll=np.zeros(grid.length + 2),  # [time]: in all, from the start
         since=np.zeros(grid.length + 2, np.int64),  # [time]: no sortie up to then starts earlier
-        least=0.0,  # cells that gain no more than this are passed over
+        threshold=0.0,  # cells that gain no more than this are passed over
         value=0.0,  # of the latest route, after prices and tolls
         work=0,  # stands and ways to them so far: a measure of time that is the same everywhere
         platform=0,
@@ -60,6 +59,7 @@ def make_router(grid: Struct, most_lanes: int) -> Struct:
         position_count=0,
         stands=np.zeros(cells + 2, _STAND),
         values=np.zeros((cells + 2) * lanes, np.float32),  # [stand, lane]
+        lane=np.arange(1, lanes + 1, dtype=np.float32),  # its number, from 1
         latest=np.zeros(cells, np.int32),  # the last stand of the mission up to this cell
         ending=np.zeros(grid.length + 2, np.int32),  # [cell of time]: a list of stands, by `next`
         live=np.zeros(missions, np.bool_),  # whether it has a stand
@@ -69,36 +69,6 @@ def make_router(grid: Struct, most_lanes: int) -> Struct:
         ways=np.zeros(2 * len(grid.site) + 1, _WAY),
         ready=np.zeros((sites, grid.length + 2), _READY),
     )
-
-
-@intrinsic
-def _raise_block(typing: Any, values: Any, to: Any, source: Any, skip: Any, gain: Any) -> Any:
-    """`values[to + i] = max(values[to + i], values[source + i] + gain)` for skip <= i < _BLOCK.
-
-    numba does not turn so short a loop into vector instructions.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, to, source, skip, gain = arguments
-        data = context.make_array(values)(context, builder, array).data
-        word = ir.IntType(32)
-        floats, words = ir.VectorType(ir.FloatType(), _BLOCK), ir.VectorType(word, _BLOCK)
-
-        def spread(number: Any, vector: Any) -> Any:
-            first = builder.insert_element(vector(None), number, word(0))
-            return builder.shuffle_vector(first, first, words(None))
-
-        target, origin = (
-            builder.bitcast(builder.gep(data, [at]), floats.as_pointer()) for at in (to, source)
-        )
-        old = builder.load(target, align=4)
-        new = builder.fadd(builder.load(origin, align=4), spread(gain, floats))
-        inside = builder.icmp_signed(">=", words(list(range(_BLOCK))), spread(skip, words))
-        better = builder.and_(inside, builder.fcmp_ordered(">", new, old))
-        builder.store(builder.select(better, new, old), target, align=4)
-        return context.get_dummy_value()
-
-    return types.none(values, types.int64, types.int64, types.int32, types.float32), generate
 
 
 @jit(inline=True)
@@ -118,6 +88,17 @@ def _slot_from(router: Struct, time: float) -> int:
     return -(-math.ceil(time - _TINY) >> router.coarse)
 
 
+@jit(inline=True)
+def _held(router: Struct, number: int, since: float) -> float:
+    """The gain from `since` to the end of a stand."""
+    total = 0.0
+    while number != _NONE and router.stands[number].end > since:
+        stand = router.stands[number]
+        total += stand.gain * (stand.end - max(stand.begin, since))
+        number = stand.earlier
+    return total
+
+
 @jit
 def _find_stands(grid: Struct, router: Struct) -> None:
     for time in range(grid.length):
@@ -125,17 +106,18 @@ def _find_stands(grid: Struct, router: Struct) -> None:
     count = _ZEROS + 1
     for mission in range(len(grid.first_cell)):
         worth = np.float32(grid.worth[router.platform, mission])
-        router.live[mission] = worth - router.least > router.cheapest[mission]
+        router.live[mission] = worth - router.threshold > router.cheapest[mission]
         if not router.live[mission]:
             continue
         latest, time = _NONE, grid.first_cell[mission]
         for cell in range(grid.offset[mission], grid.offset[mission + 1]):
-            if worth - router.least > router.price[cell]:
+            if worth - router.threshold > router.price[cell] or grid.min_time[mission]:
                 stand = router.stands[count]
                 stand.mission, stand.cell, stand.earlier = mission, time, latest
                 stand.begin = max(time, grid.open[mission])
                 stand.end = min(time + 1, grid.close[mission])
                 stand.gain = worth - router.price[cell]
+                stand.held = _held(router, count, stand.end - grid.min_time[mission])
                 stand.next, router.ending[time] = router.ending[time], count
                 latest, count = count, count + 1
             router.latest[cell] = latest
@@ -151,12 +133,13 @@ def _find_stands(grid: Struct, router: Struct) -> None:
 
 
 @jit(inline=True)
-def _add_way(router: Struct, count: int, stand: Any, source: int, cell: int, at: float) -> int:
+def _add_way(router: Struct, count: int, entry: Any, source: int, cell: int, at: float) -> int:
     """List a way that set out in `cell` and arrives `at`, unless no fuel could last for it."""
+    stand, first, due, held = entry
     way = router.ways[count]
-    way.source, way.at = source, max(at, stand.begin)
+    way.source, way.at = source, max(at, first)
     way.shift = (stand.cell >> router.coarse) - (cell >> router.coarse)
-    way.gain = stand.gain * (stand.end - way.at)
+    way.gain = stand.gain * (due - way.at) + held
     return count + (way.shift < router.lanes)
 
 
@@ -168,27 +151,34 @@ def _find_ways(grid: Struct, router: Struct, stand: Any) -> int:
     cell has already taken it in.
     """
     count, unbroken = 0, False
+    first, due, latest, held = stand.begin, stand.end, stand.end - _TINY, 0.0
     if stand.earlier != _NONE:
         cell = router.stands[stand.earlier].cell
-        count = _add_way(router, count, stand, stand.earlier, cell, stand.begin)
+        count = _add_way(router, count, (stand, first, due, held), stand.earlier, cell, first)
         unbroken = cell == stand.cell - 1
+    if grid.min_time[stand.mission]:
+        first = due = stand.end - grid.min_time[stand.mission]
+        latest, held, unbroken = due + _TINY, stand.held, False
+        if latest < grid.open[stand.mission]:
+            return count
+    entry = stand, first, due, held  # a way in begins its visit from `first` to `due`
     for index in range(router.position_count):
         place = router.positions[index]
         leg = _site_leg(grid, router, stand.mission, place)
-        slot = math.floor(min(stand.end - leg - _TINY, grid.close[place])) >> router.coarse
+        slot = math.floor(min(latest - leg, grid.close[place])) >> router.coarse
         while slot >= 0 and slot << router.coarse >= grid.open[place]:
             time, way = slot << router.coarse, router.ways[count]
-            count = _add_way(router, count, stand, _ZEROS, time, time + leg)
+            count = _add_way(router, count, entry, _ZEROS, time, time + leg)
             way.place = place
             way.gain += router.ready[grid.site[place], slot].value + router.toll[time]
-            if unbroken or time + leg <= stand.begin:
+            if unbroken or time + leg <= first + _TINY:
                 break
             slot -= 1
     for at in range(grid.before_offset[stand.mission], router.before_end[stand.mission]):
         other, leg = router.before[at], router.before_leg[at]
         if unbroken and grid.close[other] + leg < stand.cell - 1:
             continue
-        leave = stand.end - leg - _TINY
+        leave = latest - leg
         time = stand.cell - 1 if grid.close[other] < leave else math.floor(leave) - 1
         if time < grid.first_cell[other]:
             continue
@@ -196,8 +186,8 @@ def _find_ways(grid: Struct, router: Struct, stand: Any) -> int:
         source = router.latest[cell]
         while source != _NONE:
             left = router.stands[source]
-            count = _add_way(router, count, stand, source, left.cell, left.end + leg)
-            if unbroken or left.end + leg <= stand.begin:
+            count = _add_way(router, count, entry, source, left.cell, left.end + leg)
+            if unbroken or left.end + leg <= first + _TINY:
                 break
             source = left.earlier
     return count
@@ -279,7 +269,7 @@ def _prepare(grid: Struct, router: Struct, platform: int) -> None:
     fuel = int(grid.endurance[platform] + _TINY)
     while (fuel >> router.coarse) >= router.most_lanes:
         router.coarse += 1
-    router.lanes = ((fuel >> router.coarse) // _BLOCK + 1) * _BLOCK
+    router.lanes = ((fuel >> router.coarse) // LANES + 1) * LANES
     router.slots = (grid.length >> router.coarse) + 1
     for lane in range(router.lanes):
         router.values[_ZEROS * router.lanes + lane] = 0
@@ -301,12 +291,25 @@ def _wait(grid: Struct, router: Struct, slot: int) -> None:
             ready.value, ready.stand = before.value, _WAITED
 
 
+@jit(inline=True)
+def _take_best_ways(router: Struct, number: int, count: int) -> None:
+    """Fill a stand's row of values. A way that takes n slots leads from lane j - n to lane j."""
+    for at in range(0, router.lanes, LANES):
+        best = none = spread(np.float32(-np.inf))
+        for index in range(count):
+            way = router.ways[index]
+            value = load(router.values, way.source * router.lanes + at - way.shift)
+            value = if_above(load(router.lane, at), spread(np.float32(way.shift)), value, none)
+            value += spread(np.float32(way.gain))
+            best = if_above(value, best, value, best)
+        store(router.values, number * router.lanes + at, best)
+
+
 @jit
 def best_route(grid: Struct, router: Struct, platform: int) -> None:
     """Find the value of a platform's best route. `trace` then gives the route."""
     _prepare(grid, router, platform)
     _find_stands(grid, router)
-    values, lanes = router.values, router.lanes
     for time in range(grid.length):
         slot = time >> router.coarse
         if time == slot << router.coarse:
@@ -316,18 +319,11 @@ def best_route(grid: Struct, router: Struct, platform: int) -> None:
                 pass
         number = router.ending[time]
         while number != _NONE:
-            row = number * lanes
-            for lane in range(row, row + lanes):
-                values[np.uint64(lane)] = -np.inf
             count = _find_ways(grid, router, router.stands[number])
-            for index in range(count):
-                way = router.ways[index]
-                source = way.source * lanes - way.shift
-                for at in range(0, lanes, _BLOCK):
-                    _raise_block(values, row + at, source + at, way.shift - at, way.gain)
+            _take_best_ways(router, number, count)
             for index in range(router.position_count):
                 _land(grid, router, number, router.positions[index])
-            router.work += count + 2 * router.position_count
+            router.work += count * (1 + router.lanes // 128) + 2 * router.position_count
             number = router.stands[number].next
     for slot in range(((grid.length - 1) >> router.coarse) + 1, router.slots + 1):
         _wait(grid, router, slot)

@@ -39,7 +39,7 @@ class Assignments(Compiled):
         self.endurance, self.pace, self.reset = problem.endurance, 1 / problem.speed, problem.reset
         self.x, self.y, self.open, self.close = problem.x, problem.y, problem.open, problem.close
         self.home, self.to_position = problem.home, problem.to_position
-        self.instant = 1e-9 * min(problem.duration.max(), problem.endurance.min())
+        self.instant, self.min_time = problem.instant, problem.min_time
         # The positions and the stations of site s are those from entry s to entry s + 1.
         site = problem.site[missions:]
         self.positions = np.argsort(site, kind="stable")
@@ -175,7 +175,8 @@ def _consider(
         leg = sim.to_position[mission, place - missions] * sim.pace[platform]
         deadline = min(takeoff + sim.endurance[platform], sim.close[place])
         left = min(sim.close[mission], deadline - leg)
-        if left - arrive > offer.left - offer.arrive + sim.instant and sim.open[place] <= deadline:
+        needed = max(offer.left - offer.arrive + sim.instant, sim.min_time[mission] - sim.instant)
+        if left - arrive > needed and sim.open[place] <= deadline:
             offer.origin, offer.takeoff, offer.arrive, offer.left = origin, takeoff, arrive, left
             offer.destination, offer.land = place, max(left + leg, sim.open[place])
 

@@ -1,9 +1,12 @@
 """From a problem to a checked schedule."""
 
 import contextlib
+import math
+import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -11,8 +14,10 @@ from mcts_plugins.sorties.account import publish
 from mcts_plugins.sorties.bound import simple_bound
 from mcts_plugins.sorties.budget import Budget, Spent
 from mcts_plugins.sorties.check import faults
-from mcts_plugins.sorties.improve import Improver
+from mcts_plugins.sorties.improve import Stretch
+from mcts_plugins.sorties.merging import merge
 from mcts_plugins.sorties.problem import STOP, Problem
+from mcts_plugins.sorties.scales import stretches
 from mcts_plugins.sorties.simulator import Assignments
 from mcts_plugins.sorties.timing import retime
 from mcts_plugins.sorties.tree import Run, descents, greedy
@@ -20,6 +25,8 @@ from mcts_server import InputError, LimitError, Options, Watch, limits
 
 _MOST_THREADS = 16  # more would add memory, and no value
 _DESCENTS_BEFORE_BOUND = 4
+_SOME_WORK = 100_000  # as the router counts it: about that of a first round
+_LARGE = 100_000  # platforms times missions, from which a descent gains less than it delays
 
 
 def solve(
@@ -31,20 +38,26 @@ def solve(
     improve: bool = True,
     rollout: str = "guided",
     epsilon: float | None = None,
+    loading: float = 0.0,
 ) -> dict[str, Any]:
-    """The best schedule found within the budget, as `mcts schedule --json` gives it."""
+    """The best schedule found within the budget, as `mcts schedule --json` gives it.
+
+    The seconds spent on `loading` count towards it, but take at most a third of it.
+    """
+    started = time.perf_counter() - min(loading, (options.seconds or 0) / 3)
     _admit(problem, rules, epsilon)
     options, improve = options.seeded(), improve and rules == "full"
     unset = options.iterations is None and options.seconds is None
-    default = _default_iterations(problem, improve) * min(options.threads, _MOST_THREADS)
+    spans = list(stretches(problem))
+    default = _default_iterations(problem, improve, len(spans)) * min(
+        options.threads, _MOST_THREADS
+    )
     most = default if unset else options.most_iterations
-    budget = Budget(most, options.seconds, watch)
+    budget = Budget(most, options.seconds, watch, started)
     solver = _Solver(problem, options, budget, chain=rules == "full")
     with contextlib.suppress(Spent), ThreadPoolExecutor(solver.threads) as pool:
-        solver.run(pool, improve, rollout, epsilon)
-    schedule = publish(problem, solver.best())
-    if broken := faults(problem, schedule, rules):
-        raise RuntimeError(f"the schedule failed its check: {'; '.join(broken[:5])}")
+        solver.run(pool, spans, improve, rollout, epsilon)
+    schedule = solver.checked(rules)
     beyond = ~(problem.in_range & (problem.effectiveness > 0)).any(axis=0)
     return {
         "rules": rules,
@@ -79,10 +92,10 @@ def _admit(problem: Problem, rules: str, epsilon: float | None) -> None:
         )
 
 
-def _default_iterations(problem: Problem, improve: bool) -> int:
+def _default_iterations(problem: Problem, improve: bool, stretches: int) -> int:
     """Enough for a few seconds of work on a problem of usual size."""
     if improve:
-        return 5_000 + 100 * len(problem.platforms)
+        return 5_000 + 100 * len(problem.platforms) * math.isqrt(stretches)
     return max(1_000, min(1_000_000, 400_000_000 // problem.worth.size))
 
 
@@ -93,54 +106,80 @@ class _Solver:
         self.problem, self.options, self.budget = problem, options, budget
         self.threads = min(options.threads, _MOST_THREADS)
         self.sim, self.rng = Assignments(problem, chain), Random(options.seed)
-        self.bound = simple_bound(problem)
+        self.simple_bound, self.parts = simple_bound(problem), list[Stretch]()
         # The first iteration is taken whatever the budget, so that there is always an answer.
         has_choice = self.sim.initial_state(self.rng).mission >= 0
         self.tree: Run = greedy(self.sim) if has_choice else (0.0, ())
         self.greedy_value, budget.done = self.tree[0], 1
-        self.improved = 0.0, np.zeros(0, STOP)
+        self.improved = np.zeros(0, STOP)
+        self.published = publish(problem, self.improved)  # and checked
 
-    def best(self) -> np.ndarray:
-        value, stops = self.improved
-        return stops if value > self.tree[0] else self.sim.schedule(self.tree[1])
+    @property
+    def bound(self) -> float:
+        return min(self.simple_bound, sum(part.bound for part in self.parts) or math.inf)
+
+    def checked(self, rules: str) -> dict[str, Any]:
+        """The best schedule, published."""
+        if self.published["value"] >= self.tree[0]:
+            return self.published
+        schedule = publish(self.problem, self.sim.schedule(self.tree[1]))
+        if broken := faults(self.problem, schedule, rules):
+            raise RuntimeError(f"the schedule failed its check: {'; '.join(broken[:5])}")
+        return schedule
 
     def run(
-        self, pool: ThreadPoolExecutor, improve: bool, rollout: str, epsilon: float | None
+        self,
+        pool: ThreadPoolExecutor,
+        spans: list[tuple[float, float]],
+        improve: bool,
+        rollout: str,
+        epsilon: float | None,
     ) -> None:
+        """Work until `Spent` is raised, or nothing is left to try."""
         self._stop_if_best()
-        decisions = len(self.tree[1])
+        problem, decisions = self.problem, len(self.tree[1])
         if epsilon is None:  # a guided run does best to stray only once or twice
             epsilon = min(0.1, 1.5 / max(decisions, 1)) if rollout == "guided" else 0.1
         sim = self.sim.rolling(rollout, epsilon, self.options.prune or 3)
         runs = descents(sim, self.options, self.budget, self.rng, decisions)
-        for _ in range((1 if improve else _DESCENTS_BEFORE_BOUND) if decisions else 0):
-            for run in iter(runs.__next__, None):
-                self._note_run(run)
-        start = self.best()
-        improver = Improver(self.problem, start, self.budget, self.rng, pool, self.threads)
+        first_descents = int(problem.worth.size < _LARGE) if improve else _DESCENTS_BEFORE_BOUND
+        for _ in range(first_descents if decisions else 0):
+            self._note_runs(iter(runs.__next__, None))
+        start = self.sim.schedule(self.tree[1])
         if improve:
-            self._note(retime(self.problem, start))
-            for found in improver.rounds():
-                self._note(found)
-        self._note(improver.bound())
-        for run in filter(None, runs if decisions else ()):
-            self._note_run(run)
-
-    def _note_run(self, run: Run) -> None:
-        self.tree = max(self.tree, run, key=lambda run: run[0])
+            self.budget.spend(1)
+            self._note(start := retime(problem, start))
+            self.budget.spend(1)
+        means = self.budget, self.rng, pool, self.threads
+        self.parts = parts = [Stretch(problem, span, start, *means) for span in spans]
+        if improve:
+            self._improve(parts)
+        for part in parts:
+            part.tighten()
         self._stop_if_best()
+        self._note_runs(filter(None, runs if decisions else ()))
 
-    def _note(self, found: np.ndarray | float) -> None:
-        problem = self.problem
-        if isinstance(found, float):
-            self.bound = min(self.bound, found)
-        # A grid over an immense span of time can lose more to rounding than the check allows.
-        elif problem.value(found) > self.improved[0] and not faults(
-            problem, publish(problem, found)
-        ):
-            self.improved = problem.value(found), found
+    def _improve(self, parts: list[Stretch]) -> NoReturn:
+        """Work on each stretch in proportion to what might be gained there."""
+        while True:
+            part = max(parts, key=lambda part: (part.bound - part.value) / (_SOME_WORK + part.work))
+            stops = part.improve()
+            if stops is not None:
+                self._note(merge(self.problem, self.improved, stops) if parts[1:] else stops)
+            self._stop_if_best()
+
+    def _note_runs(self, runs: Iterable[Run]) -> None:
+        for run in runs:
+            self.tree = max(self.tree, run, key=lambda run: run[0])
+            self._stop_if_best()
+
+    def _note(self, stops: np.ndarray) -> None:
+        if self.problem.value(stops) > self.published["value"] * (1 + 1e-12):
+            schedule = publish(self.problem, stops)
+            if not faults(self.problem, schedule):  # immense times can lose too much to rounding
+                self.improved, self.published = stops, schedule
         self._stop_if_best()
 
     def _stop_if_best(self) -> None:
-        if max(self.tree[0], self.improved[0]) >= self.bound * (1 - 1e-12):
+        if max(self.tree[0], self.published["value"]) >= self.bound * (1 - 1e-12):
             raise Spent

@@ -1,5 +1,6 @@
 """`mcts schedule`. Heavy libraries load only once there is work for them."""
 
+import time
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -38,6 +39,7 @@ def schedule(request: ScheduleRequest, watch: Watch | None = None) -> dict[str, 
     from mcts_plugins.sorties.reading import read_problem
 
     problem = read_problem(request.input)  # before numba loads, so that a slip is told at once
+    read = time.perf_counter()
     from mcts_plugins.sorties.solver import solve
 
     _warm_up()
@@ -49,12 +51,13 @@ def schedule(request: ScheduleRequest, watch: Watch | None = None) -> dict[str, 
         improve=request.improve,
         rollout=request.rollout,
         epsilon=request.epsilon,
+        loading=time.perf_counter() - read,
     )
 
 
 @cache
 def _warm_up() -> None:
-    """Compile everything, so that none of a request's `seconds` go on it."""
+    """Compile everything, so that a request's `seconds` are left for its work."""
     from mcts_plugins.sorties.reading import read_problem
     from mcts_plugins.sorties.solver import solve
 
@@ -64,13 +67,13 @@ def _warm_up() -> None:
         "performance.csv": b"platform,m\np,1",
     }
     problem = read_problem([Document(*table) for table in tables.items()])
-    solve(problem, Options(iterations=600, seed=0, prune=2))
+    solve(problem, Options(iterations=300, seed=0, prune=2))
 
 
 def _show(request: ScheduleRequest, result: dict[str, Any]) -> None:
     from mcts_plugins.sorties.output import show
 
-    show(request.input, result)
+    show(result)
 
 
 def _save(request: ScheduleRequest, result: dict[str, Any], folder: Path) -> None:

@@ -1,20 +1,18 @@
 """The best times for a schedule whose order of events is given.
 
-Every rule then says that one time is at least so much after another. That linear programme is the
-dual of a minimum-cost flow, which successive shortest paths solve from the times at hand.
+Every rule then says that one time is at least so much after another: a linear programme.
 """
 
 import numpy as np
 
+from mcts_plugins.sorties.flow import optimise
 from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT, Problem
-from mcts_server import Struct, jit
-
-_NO_FORCE = 1e-12  # of the highest worth
+from mcts_server import jit
 
 
 def retime(problem: Problem, stops: np.ndarray) -> np.ndarray:
     """The best schedule in the order of `stops`, which keep every rule but may share a mission."""
-    stops = _tidy(problem, _take_turns(stops))
+    stops = _tidy(problem, _take_turns(problem, stops))
     while len(stops):
         times = np.append(np.column_stack([stops["begin"], stops["end"]]), 0.0)
         optimise(times, _forces(problem, stops), *_rules(problem, stops))
@@ -30,21 +28,29 @@ def _visits_by_mission(stops: np.ndarray) -> np.ndarray:
     return visits[np.lexsort((stops["begin"][visits], stops["place"][visits]))]
 
 
-def _take_turns(stops: np.ndarray) -> np.ndarray:
-    """Where visits overlap, the later one waits."""
+def _take_turns(problem: Problem, stops: np.ndarray) -> np.ndarray:
+    """Where visits overlap, the later one waits, or the earlier leaves in time for it to count."""
     stops, visits = stops.copy(), _visits_by_mission(stops)
-    begins, mission, free = [], -1, 0.0
-    for place, begin, end in stops[visits][["place", "begin", "end"]].tolist():
-        begins.append(max(begin, free) if place == mission else begin)
-        mission, free = place, max(begins[-1], end)
-    stops["begin"][visits] = begins
+    place, begin, end = (stops[name][visits].tolist() for name in ("place", "begin", "end"))
+    for at in range(1, len(visits)):
+        if place[at] == place[at - 1] and begin[at] < end[at - 1]:
+            least = problem.min_time[place[at]]
+            if least and max(begin[at], begin[at - 1] + least) <= end[at] - least < end[at - 1]:
+                end[at - 1] = end[at] - least
+            begin[at] = end[at - 1]
+            end[at] = max(begin[at], end[at])
+    stops["begin"][visits], stops["end"][visits] = begin, end
     return stops
 
 
+def _least_stay(problem: Problem, stops: np.ndarray) -> np.ndarray:
+    return np.append(problem.min_time, np.zeros(len(problem.positions)))[stops["place"]]
+
+
 def _tidy(problem: Problem, stops: np.ndarray) -> np.ndarray:
-    """Drop empty visits and idle round trips, and spend no needless time in the air."""
-    instant = 1e-9 * np.minimum(problem.duration.max(), problem.endurance[stops["platform"]])
-    stops = stops[(stops["kind"] != VISIT) | (stops["end"] - stops["begin"] > instant)]
+    """Drop too short visits and idle round trips, and spend no needless time in the air."""
+    shortest = np.maximum(_least_stay(problem, stops) - problem.instant, problem.instant)
+    stops = stops[(stops["kind"] != VISIT) | (stops["end"] - stops["begin"] > shortest)]
     stops = stops[: _drop_idle(stops, problem.site)]
     kind, place, begin, end = (stops[name] for name in ("kind", "place", "begin", "end"))
     leg = _legs(problem, stops)
@@ -101,7 +107,7 @@ def _rules(problem: Problem, stops: np.ndarray) -> list[np.ndarray]:
     between = np.where(kind[:-1] == LANDING, down[:-1], _legs(problem, stops))
     visits = _visits_by_mission(stops)
     rules = [
-        (begin, end, np.zeros(len(stops))),
+        (begin, end, _least_stay(problem, stops)),
         (zero, begin, problem.open[place]),
         (end, zero, -problem.close[place]),
         (end[:-1], begin[1:], np.where(np.diff(platform), -np.inf, between)),
@@ -119,88 +125,3 @@ def _rules(problem: Problem, stops: np.ndarray) -> list[np.ndarray]:
         rules.append((end[downs[: len(ups)]], begin[ups], np.zeros(len(ups))))
     early, late, gap = map(np.concatenate, zip(*rules, strict=True))
     return [column[gap > -np.inf] for column in (early, late, gap)]
-
-
-def optimise(
-    times: np.ndarray, forces: np.ndarray, early: np.ndarray, late: np.ndarray, gap: np.ndarray
-) -> None:
-    """Maximise `forces @ times` in place, keeping times[late] >= times[early] + gap.
-
-    The times must keep those rules already. The last of them stays as it is.
-    """
-    ends = np.concatenate([early, late])
-    order = np.argsort(ends, kind="stable")
-    network = Struct.view(
-        time=times,
-        force=forces.copy(),
-        gap=gap,
-        load=np.zeros(len(gap)),  # the flow: the force that a tight rule bears
-        # The links of time t, from `offset[t]` on: the rule, its other end, and +1 if that is late.
-        offset=np.searchsorted(ends[order], np.arange(len(times) + 1)),
-        rule=order % len(gap),
-        other=np.concatenate([late, early])[order],
-        side=np.where(order < len(gap), 1.0, -1.0),
-        slack=np.full(len(times), np.inf),  # how far the pushed time moves before this one must
-        link=np.zeros(len(times), np.int64),
-        parent=np.zeros(len(times), np.int64),
-        reached=np.zeros(len(times), np.int64),
-    )
-    _balance(network)
-
-
-@jit
-def _balance(net: Struct) -> None:
-    """Let each time give way to its force, until the rules bear all of it."""
-    for node in range(len(net.time) - 1):
-        while abs(net.force[node]) > _NO_FORCE:
-            sign = 1.0 if net.force[node] > 0 else -1.0
-            stop = _push(net, node, sign)
-            amount = abs(net.force[node])
-            if stop < len(net.time) - 1:
-                amount = min(amount, abs(net.force[stop]))
-            at = stop
-            while at != node:
-                if net.side[net.link[at]] != sign:
-                    amount = min(amount, net.load[net.rule[net.link[at]]])
-                at = net.parent[at]
-            net.force[node] -= sign * amount
-            net.force[stop] += sign * amount
-            while stop != node:
-                net.load[net.rule[net.link[stop]]] += sign * net.side[net.link[stop]] * amount
-                stop = net.parent[stop]
-
-
-@jit
-def _push(net: Struct, start: int, sign: float) -> int:
-    """Move a time, with all that it pushes or drags, until something resists. Return what does.
-
-    This is Dijkstra's search. It meets so few times that a list serves as its queue.
-    """
-    net.slack[start], net.reached[0] = 0.0, start
-    done, count = 0, 1
-    while True:
-        nearest = done
-        for index in range(done + 1, count):
-            if net.slack[net.reached[index]] < net.slack[net.reached[nearest]]:
-                nearest = index
-        node = net.reached[nearest]
-        net.reached[nearest], net.reached[done] = net.reached[done], node
-        done += 1
-        if node == len(net.time) - 1 or sign * net.force[node] < -_NO_FORCE:
-            break
-        for link in range(net.offset[node], net.offset[node + 1]):
-            rule, other, slack = net.rule[link], net.other[link], net.slack[node]
-            if net.side[link] == sign:
-                slack += max(sign * (net.time[other] - net.time[node]) - net.gap[rule], 0.0)
-            elif net.load[rule] <= _NO_FORCE:
-                continue
-            if slack < net.slack[other]:
-                if net.slack[other] == np.inf:
-                    net.reached[count] = other
-                    count += 1
-                net.slack[other], net.link[other], net.parent[other] = slack, link, node
-    distance = net.slack[node]
-    for moved in net.reached[:count]:
-        net.time[moved] += sign * max(distance - net.slack[moved], 0.0)
-        net.slack[moved] = np.inf
-    return node

@@ -63,7 +63,7 @@ def test_a_schedule_that_touches_every_limit_passes():
         (2, {"takeoff": 7.99}, "west has no station free"),
         (3, {"visits": [{"mission": "1", "arrive": 1.99, "depart": 3.99}]}, "has two platforms"),
         (3, {"visits": [{"mission": "1", "arrive": 2, "depart": 3}]}, "is worth 7.0, not 9"),
-        (3, {"visits": [{"mission": "1", "arrive": 4, "depart": 2}]}, "mission 1 is not open"),
+        (3, {"visits": [{"mission": "1", "arrive": 4, "depart": 2}]}, "too briefly on mission 1"),
         (4, {"takeoff": 8.99}, "is not ready until 9"),
         (4, {"visits": [{"mission": "2", "arrive": 10, "depart": 10.01}]}, "2 is not open"),
         (4, {"land": float("nan")}, "runs out of fuel"),

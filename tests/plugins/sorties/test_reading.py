@@ -57,6 +57,7 @@ def test_every_column_is_read():
     assert content(files(CLEAN)) == {
         "missions": ["m1", "m2"],
         "rate": [0.25, 60],
+        "min_time": [0, 0],
         "platforms": ["p1", "p2"],
         "endurance": [4, 2],
         "speed": [250.5, 100],

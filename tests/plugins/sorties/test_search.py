@@ -16,10 +16,12 @@ from mcts_plugins.sorties.account import publish
 from mcts_plugins.sorties.bound import price_bound
 from mcts_plugins.sorties.budget import Budget
 from mcts_plugins.sorties.check import faults
-from mcts_plugins.sorties.grid import Prices, make_grid
+from mcts_plugins.sorties.flow import optimise
+from mcts_plugins.sorties.grid import Prices, make_grid, neighbours
+from mcts_plugins.sorties.merging import merge
 from mcts_plugins.sorties.reading import read_problem
 from mcts_plugins.sorties.simulator import ROLLOUTS, Assignments
-from mcts_plugins.sorties.timing import optimise, retime
+from mcts_plugins.sorties.timing import retime
 from mcts_server import Document, Error, Options
 
 
@@ -76,15 +78,16 @@ def test_a_refuelling_point_adds_value():
 def test_tiny_problems_equal_brute_force(seed):
     tiny = brute_force.tiny(seed)
     best = brute_force.best_value(tiny)
-    assert solved(brute_force.documents(tiny), 2000)["value"] == pytest.approx(best)
+    for unit in (), (1.3717, 100.123):
+        assert solved(brute_force.documents(tiny, *unit), 1000)["value"] == pytest.approx(best)
     # Any prices give a bound, also on a grid that fits none of the problem's times.
     problem = read_problem(brute_force.documents(tiny, hour=1.37, start=5.11))
     rng = np.random.default_rng(seed)
     for cell, dear in itertools.product((0.1, 0.9, 7.0), (0, 0.1, 0.7)) if best else ():
-        grid = make_grid(problem, cell)
+        grid = make_grid(problem, neighbours(problem, 3), cell, 0.0, relaxed=True)
         toll = rng.random((3, grid.length)) * np.isfinite(grid.stations)[:, None]
         prices = Prices(grid, dear * rng.random(grid.offset[-1]), dear * toll)
-        assert price_bound(problem, prices, cell, Budget(10, None, None)) >= best
+        assert price_bound(problem, prices, grid, Budget(10, None, None, 0.0)) >= best
 
 
 def test_the_reports_rules_reach_the_best_of_all_runs():
@@ -119,16 +122,20 @@ def test_each_rollout_policy_chooses_among_the_right_actions(example):
     assert set(choices("guided", 0.0)) == {ranked[3]}
 
 
-@given(st.sampled_from(KINDS), st.integers(0, 10**6), st.booleans())
-def test_any_run_keeps_the_rules_and_retiming_only_adds(kind, seed, chain):
-    problem, rng = read_problem(instance(kind, 4, 10, seed)), Random(seed)
+def random_run(problem, chain, rng):
     sim, actions, earned = Assignments(problem, chain), [], 0.0
     state = sim.initial_state(rng)
     while legal := sim.actions(state):
         actions.append(rng.choice(legal))
         state, reward = sim.step(state, actions[-1], rng)
         earned += reward
-    stops = sim.schedule(actions)
+    return sim.schedule(actions), earned
+
+
+@given(st.sampled_from(KINDS), st.integers(0, 10**6), st.booleans())
+def test_any_run_keeps_the_rules_and_retiming_only_adds(kind, seed, chain):
+    problem, rng = read_problem(instance(kind, 4, 10, seed)), Random(seed)
+    stops, earned = random_run(problem, chain, rng)
     assert problem.value(stops) == pytest.approx(earned)
     assert not faults(
         problem, publish(problem, stops), "full" if chain or kind == "sites" else "report"
@@ -218,6 +225,99 @@ def test_units_do_not_matter(hour, start, money):
     missions = [(start + s * hour, d * hour, x, 0, rate * money / hour) for s, d, x, rate in rows]
     result = solved(one_platform(missions, (10 * hour, 3125 / hour, 0.5 * hour)))
     assert result["value"] / money == pytest.approx(722.54)
+
+
+def with_mission(files, row, name="added"):
+    """The problem with one more mission, at which every platform is fully effective."""
+    text = {file.name: file.data.decode() for file in files}
+    text["missions.csv"] += f"{name},{row}\n"
+    header, *rows = text["performance.csv"].splitlines()
+    text["performance.csv"] = "\n".join([f"{header},{name}", *(f"{row},1" for row in rows)])
+    return [Document(name, data.encode()) for name, data in text.items()]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "87600,1,10,10,0.01",  # ten years on
+        "-1e9,1,10,10,0.01",
+        "-200,800,10,10,1e-6",  # a standing patrol
+        "7,0.0001,10,10,1",  # a third of a second
+    ],
+)
+def test_a_mission_on_another_scale_of_time_costs_the_rest_nothing(example, row):
+    result = solved(with_mission(example("coast"), row), 3000)
+    assert 134 < result["value"] < result["upper_bound"] < 150
+
+
+def test_nor_does_a_site_that_moves_years_later(example):
+    files = {file.name: file.data for file in example("coast")}
+    files["sites.csv"] = files["sites.csv"].replace(b"15,,1,", b"15,87600,1,")
+    files["sites.csv"] += b"ship,base,0,0,87700,,1,\n"
+    assert solved([Document(*file) for file in files.items()], 3000)["value"] > 134
+
+
+def test_a_platform_waits_years_at_a_farp_if_it_must():
+    sites = [
+        ("id", "kind", "x", "y", "open", "close"),
+        ("home", "base", 0, 0, "", -87_600),
+        ("home", "base", 0, 0, 5, ""),
+        ("point", "farp", 1, 0, "", ""),
+    ]
+    assert solved(one_platform([(0, 2, 2, 0, 1)], sites=sites))["value"] == pytest.approx(2)
+
+
+def with_min_time(files, time):
+    missions, *others = sorted(files, key=lambda file: file.name != "missions.csv")
+    header, *rows = missions.data.decode().splitlines()
+    text = "\n".join([f"{header},Min time (h)", *(f"{row},{time}" for row in rows)])
+    return [Document(missions.name, text.encode()), *others]
+
+
+@pytest.mark.parametrize(
+    ("kind", "rules"),
+    [("report", "report"), ("report", "full"), ("long", "full"), ("sites", "full")],
+)
+def test_no_visit_is_shorter_than_its_missions_min_time(kind, rules):
+    def shortest(result):
+        return min(v["depart"] - v["arrive"] for s in result["sorties"] for v in s["visits"])
+
+    files = instance(kind, 6, 20, seed=5)
+    free, bound = (solved(f, 1000, rules=rules) for f in (files, with_min_time(files, 0.75)))
+    assert shortest(free) < 0.75 - 1e-6 < shortest(bound)
+    assert 0.8 * free["value"] < bound["value"] < free["upper_bound"]
+
+
+@pytest.mark.parametrize(("least", "value"), [(0, 7), (2, 7), (3, 6), (4, 4), (5, 0)])
+def test_min_time_by_hand(least, value):
+    """The richer mission overlaps the other, at one spot, and ends first."""
+    files = tables(
+        missions=[
+            ("id", "start", "duration", "x", "y", "value_rate", "min_time"),
+            ("poor", 0, 4, 0, 0, 1, least),
+            ("rich", -0.5, 2.5, 0, 0, 2, min(least, 1) if least < 4 else 3),
+        ],
+        platforms=[(10, 1, 1)],
+        performance=[[1, 1]],
+    )
+    result = solved(files, 500)
+    assert result["value"] == pytest.approx(value)
+    assert value <= result["upper_bound"] <= 1.05 * value
+
+
+@given(st.sampled_from(KINDS), st.integers(0, 10**6))
+def test_a_merged_schedule_keeps_the_rules_and_is_no_worse_than_either(kind, seed):
+    problem, rng = read_problem(instance(kind, 4, 12, seed)), Random(seed)
+    one, other = (retime(problem, random_run(problem, True, rng)[0]) for _ in range(2))
+    merged = merge(problem, one, other)
+    assert not faults(problem, publish(problem, merged))
+    assert problem.value(merged) >= max(problem.value(one), problem.value(other))
+
+
+def test_a_merged_schedule_takes_the_best_of_each():
+    problem = read_problem(one_platform([(0, 1, 0, 0, 1), (9, 1, 0, 0, 2)]))
+    one, other = (Assignments(problem).schedule(run) for run in ([0, 1], [1, 0]))
+    assert problem.value(merge(problem, one, other)) == 3
 
 
 def test_an_endurance_that_stands_for_no_limit():

@@ -1,0 +1,95 @@
+"""The best schedule that can be made from the tours of two others.
+
+A tour takes a platform from home and back to it. Tours clash only with those of the other schedule,
+so the best choice of them is a minimum cut.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcts_plugins.sorties.flow import optimise
+from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT, Problem
+from mcts_plugins.sorties.timing import retime
+
+
+class _Uses(NamedTuple):
+    """Who uses what, and when. What is the real part of each time, so that both sort together."""
+
+    tour: np.ndarray
+    begin: np.ndarray
+    end: np.ndarray
+
+
+def tour_ends(problem: Problem, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each stop is the first of a tour, and whether it is the last."""
+    at_home = problem.site[stops["place"]] == problem.home[stops["platform"]]
+    return at_home & (stops["kind"] == TAKEOFF), at_home & (stops["kind"] == LANDING)
+
+
+class _Tours:
+    def __init__(self, problem: Problem, stops: np.ndarray) -> None:
+        platform, kind, place = stops["platform"], stops["kind"], stops["place"]
+        begin, end, home = 1j * stops["begin"], 1j * stops["end"], problem.home[platform]
+        (leaves, returns), visits = tour_ends(problem, stops), kind == VISIT
+        self.of_stop = tour = np.cumsum(leaves) - 1
+        self.start = stops["begin"][leaves]
+        self.worth = problem.worth[platform[visits], place[visits]]
+        self.value = np.bincount(
+            tour[visits], self.worth * (end - begin)[visits].imag, leaves.sum()
+        )
+        ready = end + 1j * problem.reset[platform]
+        limited = problem.stations[home] < np.bincount(problem.home)[home]
+        ups, downs = limited & (kind == TAKEOFF), limited & (kind == LANDING)
+        self.missions = _Uses(tour[visits], (place + begin)[visits], (place + end)[visits])
+        self.platforms = _Uses(
+            tour[leaves], (platform + begin)[leaves], (platform + ready)[returns]
+        )
+        self.stations = _Uses(tour[ups], (home + begin)[ups], (home + end)[downs])
+
+
+def _overlaps(ours: _Uses, theirs: _Uses, instant: float) -> tuple[np.ndarray, ...]:
+    """Each pair of uses of one thing at one time: ours, theirs, and for how long."""
+    order = np.argsort(ours.begin, kind="stable")
+    low = np.searchsorted(np.maximum.accumulate(ours.end[order]), theirs.begin + 1j * instant)
+    counts = np.maximum(np.searchsorted(ours.begin[order], theirs.end - 1j * instant) - low, 0)
+    b = np.repeat(np.arange(len(counts)), counts)
+    a = order[np.arange(len(b)) + (low + counts - np.cumsum(counts))[b]]
+    time = (
+        np.minimum(ours.end[a], theirs.end[b]) - np.maximum(ours.begin[a], theirs.begin[b])
+    ).imag
+    return a[time >= 0], b[time >= 0], time[time >= 0]
+
+
+def merge(problem: Problem, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """A schedule that is at least as good as either."""
+    mixed = retime(problem, _best_tours(problem, old, new)) if len(old) and len(new) else old
+    return max(old, mixed, new, key=problem.value)
+
+
+def _best_tours(problem: Problem, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Tours of both schedules. Where two share a mission, that time counts for the better one."""
+    ours, theirs = _Tours(problem, old), _Tours(problem, new)
+    # The unknowns, each from 0 to 1: whether to keep each old tour; whether to leave out each new
+    # one; for each shared visit, the higher of its two tours' unknowns; and last, zero.
+    olds, tours = len(ours.value), len(ours.value) + len(theirs.value)
+    a, b, time = _overlaps(ours.missions, theirs.missions, problem.instant)
+    loss = time * np.minimum(ours.worth[a], theirs.worth[b])
+    a, b, shared = ours.missions.tour[a], theirs.missions.tour[b], tours + np.arange(len(loss))
+    saved = np.bincount(b, loss, len(theirs.value))
+    forces = np.concatenate([ours.value * (1 + 1e-9), saved - theirs.value, -loss, [0]])
+    every = np.arange(len(forces) - 1)
+    zero = np.full_like(every, len(every))
+    rules = [(every, zero), (zero, every), (a, shared), (olds + b, shared)]
+    for one, other in (ours.platforms, theirs.platforms), (ours.stations, theirs.stations):
+        a, b, _ = _overlaps(one, other, problem.instant)
+        rules.append((one.tour[a], olds + other.tour[b]))
+    lower, higher = map(np.concatenate, zip(*rules, strict=True))
+    unknowns = np.append(np.ones(len(every)), 0.0)
+    gap = np.where(np.arange(len(lower)) < len(every), -1.0, 0.0)
+    optimise(unknowns, forces / (abs(forces).max() or 1), lower, higher, gap)
+
+    chosen = np.concatenate([unknowns[ours.of_stop] > 0.5, unknowns[olds + theirs.of_stop] < 0.5])
+    start = np.concatenate([ours.start[ours.of_stop], theirs.start[theirs.of_stop]])[chosen]
+    stops = np.concatenate([old, new])[chosen]
+    return stops[np.lexsort((start, stops["platform"]))]
