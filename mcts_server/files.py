@@ -26,7 +26,7 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Reading makes many objects and no cycles; looking for them would take a third of its time."""
+    """For work that makes many objects: looking for cycles would take up to a third of its time."""
     if collecting := gc.isenabled():  # else another thread, or the caller, will turn it on
         gc.disable()
     try:

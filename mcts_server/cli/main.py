@@ -1,5 +1,7 @@
 """The `mcts` executable. A command's module is imported only when that command runs."""
 
+import atexit
+import gc
 import os
 import sys
 from functools import cache
@@ -14,6 +16,8 @@ from mcts_server.native import compile_listeners
 from mcts_server.registry import registry
 from mcts_server.tasks import load_task, task_names
 from mcts_server.terminal import echo
+
+_OBJECTS_PER_COLLECTION = 100_000
 
 # Command NAME is `mcts_server/cli/NAME.py:command`. Every task is a command too.
 _SUMMARIES = {
@@ -65,6 +69,10 @@ class _Commands(click.Group):
             formatter.write_dl([(name, _summary(name)) for name in self.list_commands(ctx)])
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Importing makes many objects that live to the end. Looking for cycles among them, as they
+        # are made and again on exit, would be a fifth of a small command.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
         try:
             return super().main(*args, **kwargs)
         except Error as error:

@@ -10,6 +10,7 @@ import secrets
 import sys
 import warnings
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,14 @@ _VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 _NOT_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
 
 
+_fingerprint = cache(Fingerprint)
+
+
+def forget_fingerprints() -> None:
+    """Call this when a compilation ends, since the program may now change what functions read."""
+    _fingerprint.cache_clear()
+
+
 class Cache:
     """The cache of one function. numba calls `load_overload` and, after a miss, `save_overload`."""
 
@@ -41,7 +50,7 @@ class Cache:
     def load_overload(self, signature: Any, context: Any) -> Any:
         source = self._function.py_func
         try:
-            own = Fingerprint(self._function).digest
+            own = _fingerprint(self._function).digest
             parts = own, self._variant, _types(signature), _VERSIONS, _settings()
             key = Fingerprint(*parts, context.codegen().magic_tuple()).digest
         except (Opaque, RecursionError) as cause:
@@ -61,7 +70,7 @@ class Cache:
     def save_overload(self, signature: Any, compilation: Any) -> None:
         key = self._keys.pop(str(signature), None)
         portable = not (compilation.lifted or compilation.library.has_dynamic_globals)
-        if key and portable and all(map(_is_current, Fingerprint(self._function).functions)):
+        if key and portable and all(map(_is_current, _fingerprint(self._function).functions)):
             data = dumps(compilation._reduce())
             any(_save(file, digest(data).encode() + b"\n" + data) for file in self._files(key))
 
@@ -90,7 +99,7 @@ def _settings() -> list[object]:
 def _is_current(function: Any) -> bool:
     """False once something that a function read has changed since this process compiled it."""
     history = getattr(function._cache, "history", None)
-    return not history or history == {Fingerprint(function).digest}
+    return not history or history == {_fingerprint(function).digest}
 
 
 def _load(file: Path, context: Any) -> Any:

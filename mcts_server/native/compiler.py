@@ -6,12 +6,15 @@ from typing import Any, TypeVar, overload
 
 import numba
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
-from mcts_server.native.cache import Cache
+from mcts_server.files import without_collection
+from mcts_server.native.cache import Cache, forget_fingerprints
 
 F = TypeVar("F", bound=Callable[..., Any])
 _DEFAULTS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compiling: list[Any] = []  # each function waits for the next
 
 
 @overload
@@ -46,10 +49,15 @@ class _Function(CPUDispatcher):
         self._cache = Cache(self, set())
 
     def compile(self, signature: Any) -> Any:
-        try:
-            return super().compile(signature)
-        finally:
-            self.py_func.__qualname__ = self.__qualname__  # the cache renames it for the linker
+        with global_compiler_lock, without_collection():
+            _compiling.append(self)
+            try:
+                return super().compile(signature)
+            finally:
+                _compiling.pop()
+                self.py_func.__qualname__ = self.__qualname__  # the cache renames it for the linker
+                if not _compiling:
+                    forget_fingerprints()
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Or each constant argument, and each type tried on the way to the last, would compile anew.

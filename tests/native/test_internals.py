@@ -17,6 +17,7 @@ HOOKS = [
     "numba.core.codegen:CPUCodegen.magic_tuple",
     "numba.core.compiler:CompileResult._rebuild",
     "numba.core.compiler:CompileResult._reduce",
+    "numba.core.compiler_lock:global_compiler_lock",
     "numba.core.extending:_Intrinsic",
     "numba.core.registry:CPUDispatcher._numba_type_",
     "numba.core.registry:CPUDispatcher.get_call_template",
