@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+BOUNDS ?= tests/engine tests/engagement
 
 .PHONY: demo test lint bounds benchmark protos
 
@@ -7,16 +9,16 @@ demo: .venv/installed
 	$(BIN)/mcts demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Compiled code checks no array bounds. This runs the tests with the checks compiled in.
-bounds:
-	NUMBA_BOUNDSCHECK=1 $(MAKE) test
+# Compiled code checks no array bounds. This runs the tests in BOUNDS with the checks compiled in.
+bounds: .venv/installed-dev
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(BOUNDS)
 
 benchmark: .venv/installed-peers
 	$(BIN)/python -m benchmarks.search

@@ -102,7 +102,7 @@ def _options(stored: dict[str, Any] | None) -> Options | None:
     names = [option.name for option in fields(Options)]
     for name in sorted(stored.keys() - names):
         raise unknown("option", name, names)
-    return Options(**stored)
+    return checked("options", Options, stored)
 
 
 def repeatable(record: Record) -> Any:

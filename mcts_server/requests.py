@@ -115,9 +115,8 @@ def checked(name: str, hint: Any, value: Any) -> Any:
         return _adapter(hint).validate_json(json.dumps(value), strict=True)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise InputError(
-            f"{'.'.join(map(str, (name, *problem['loc'])))}: {problem['msg']}"
-        ) from None
+        place = ".".join(map(str, (name, *problem["loc"])))
+        raise InputError(f"{place}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 
 @cache
