@@ -2,13 +2,15 @@
 
 from lxml.etree import _Element as Element
 
-from mcts_adapters import geodesy
-from mcts_adapters.orbat import Force, Member, assemble, destroyed, geodetic, record
+from mcts_adapters.geodesy import Datum, datum_named
+from mcts_adapters.orbat import Force, Member, assemble, flat_fields
 from mcts_server.scenario import (
+    ECHELONS,
     ORDER_KINDS,
     Fields,
     Scenario,
     WeaponsTable,
+    left_out,
     local_name,
     plain_orders,
 )
@@ -23,6 +25,19 @@ _LINKS = (
     "OrganicForceSideHandle",
 )
 _UNMODELLED = ("Installations", "TacticalGraphics", "MOOTWGraphics")
+_ECHELONS = {name.replace(" ", ""): name for name in ECHELONS} | {
+    "none": "",
+    "crew": "team",
+    "detachment": "platoon",
+    "battery": "company",
+    "troop": "company",
+    "squadron": "battalion",
+    "group": "regiment",
+    "front": "army group",
+}
+# Shares of full strength. Amber, red and black are at the middle of their bands in the schema.
+_EFFECTIVENESS = {"green": 1.0, "amber": 0.77, "red": 0.6, "black": 0.25, "white": 1.0}
+_HOLDS_FIRE = {"weapons_free": False, "weapons_tight": False, "weapons_hold": True}
 
 order_kinds = ORDER_KINDS
 write = plain_orders
@@ -35,16 +50,21 @@ def recognises(root: Element) -> bool:
 def read(root: Element, weapons: WeaponsTable) -> Scenario:
     if not recognises(root):
         raise Fields(root).error("the root of an MSDL scenario is MilitaryScenario")
-    forces = [_force(element) for element in root.iterfind("{*}ForceSides/{*}ForceSide")]
-    members = [
-        _member(element)
-        for organizations in root.iterfind("{*}Organizations")
-        for element in organizations.iter("{*}Unit", "{*}EquipmentItem")
-        if next(element.iterancestors("{*}Deployment"), None) is None  # those are references
-    ]
-    unread = [name for name in _UNMODELLED if root.find(f"{{*}}{name}/*") is not None]
-    notes = [f"Left out, since the model has no use for them: {', '.join(unread)}."]
-    return assemble(forces, members, weapons, notes if unread else ())
+    datum, forces, members, unread = Datum(), [], [], []
+    for options in root.iterchildren("{*}Options"):
+        with Fields(options, deep=True) as row:
+            datum = datum_named(row.text("CoordinateSystemDatum", "WGS84"))
+    for section in root:
+        name = local_name(section)
+        if name == "ForceSides":
+            forces += map(_force, section.iterchildren("{*}ForceSide"))
+        elif name == "Organizations":
+            for deployment in list(section.iter("{*}Deployment")):
+                deployment.clear()  # its units are only references
+            members += (_member(e, datum) for e in section.iter("{*}Unit", "{*}EquipmentItem"))
+        elif name in _UNMODELLED and len(section):
+            unread.append(name)
+    return assemble(forces, members, weapons, left_out(unread))
 
 
 def _force(element: Element) -> Force:
@@ -52,42 +72,23 @@ def _force(element: Element) -> Force:
     handle = row.text("ObjectHandle")
     associations = [Fields(child) for child in element.iter("{*}Association")]
     relations = [(a.text("AffiliateHandle", ""), a.text("Relationship", "")) for a in associations]
-    name, allegiance = row.text("ForceSideName", handle), row.text("AllegianceHandle", "")
-    return Force(handle, name, allegiance, relations, row)
+    name = row.text("ForceSideName", handle)
+    return Force(handle, name, row, relations, allegiance=row.text("AllegianceHandle", ""))
 
 
-def _member(element: Element) -> Member:
-    with record(element, "{*}Unit", "{*}EquipmentItem") as row:
-        handle, symbol = row.text("ObjectHandle"), row.text("SymbolIdentifier", "")
+def _member(element: Element, datum: Datum) -> Member:
+    with flat_fields(element, "{*}Unit", "{*}EquipmentItem") as row:
+        handle = row.text("ObjectHandle")
         return Member(
             handle,
-            row.text("Name", handle),
-            [row.text(link, "") for link in _LINKS],
-            _position(row),
-            (row.text("EquipmentType", ""), symbol, ""),
-            not destroyed(symbol),
+            row.text("Name", None) or row.text("UniqueDesignation", handle),
             row,
+            [row.text(link, "") for link in _LINKS],
+            datum.position(row),
+            row.text("EquipmentType", ""),
+            row.text("SymbolIdentifier", ""),
+            echelon=row.choice("Echelon", _ECHELONS, ""),
+            quantity=None if local_name(element) == "Unit" else row.count("Quantity", 1),
+            share=row.choice("CombatEffectiveness", _EFFECTIVENESS, 1.0),
+            hold_fire=row.choice("WeaponControlStatus", _HOLDS_FIRE, None),
         )
-
-
-def _position(row: Fields) -> geodesy.Position | None:
-    """The coordinates that are there, whatever `CoordinateChoice` says."""
-    if position := geodetic(row):
-        return position
-    if "X" in row or "Y" in row:
-        return geodesy.from_geocentric(row.number("X"), row.number("Y"), row.number("Z"))
-    if "UTMEasting" in row or "UTMNorthing" in row:
-        return geodesy.from_utm(
-            row.text("UTMGridZone"),
-            row.number("UTMEasting", low=0, high=1e6),
-            row.number("UTMNorthing", low=0, high=1e7),
-        )
-    if "MGRSEasting" in row or "MGRSNorthing" in row:
-        return geodesy.from_mgrs(
-            row.text("MGRSGridZone"),
-            row.text("MGRSGridSquare"),
-            row.text("MGRSEasting"),
-            row.text("MGRSNorthing"),
-            row.count("MGRSPrecision", 0),
-        )
-    return None

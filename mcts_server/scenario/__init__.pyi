@@ -15,6 +15,7 @@ from .reading import holds_orders as holds_orders
 from .reading import read_orders as read_orders
 from .reading import read_scenario as read_scenario
 from .reading import write_orders as write_orders
+from .symbols import ECHELONS as ECHELONS
 from .symbols import Symbol as Symbol
 from .symbols import read_symbol as read_symbol
 from .types import ANY as ANY

@@ -1,17 +1,160 @@
-"""Reads a grid of heights, and lays it under a scenario."""
+"""Lays a grid of heights under a scenario, in the scenario's own metres."""
 
+import math
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import PurePath
+from typing import NamedTuple
 
-from rasterio.io import MemoryFile
+import numpy as np
 
+from mcts_server import limits
+from mcts_server.errors import InputError
+from mcts_server.scenario.grids import Grid, gdal, read_grid
 from mcts_server.scenario.ground import Terrain
+from mcts_server.scenario.projection import Projection
 from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document
 
+_KEPT = 20_000.0  # metres around the forces, of a grid that is resampled
+_SOUND = 1_000.0  # metres around the forces in which no height may be missing
+_OUTSIDE = 1e30  # marks the resampled cells that the file does not reach
+
+
+class _Window(NamedTuple):
+    west: float
+    east: float
+    south: float
+    north: float
+
+
+class _Laid(NamedTuple):
+    terrain: Terrain  # with every gap filled from the nearest height
+    holes: np.ndarray  # [row, column]: the file has no height there
+    outside: np.ndarray  # [row, column]: the file does not reach it
+
 
 def with_terrain(scenario: Scenario, document: Document) -> Scenario:
-    """The scenario on the heights in a GeoTIFF, DTED or ESRI ASCII file."""
-    with MemoryFile(document.data) as file, file.open(driver=["GTiff", "DTED", "AAIGrid"]) as grid:
-        x, y = grid.xy(grid.height - 1, 0)
-        terrain = Terrain(grid.read(1)[::-1], float(x), float(y), grid.res[0], document.name)
-    return replace(scenario, terrain=terrain)
+    """The scenario on the heights in a file, which must cover its forces and their routes."""
+    living = [entity for entity in scenario.entities if entity.alive]
+    places = [(e.name, e.x, e.y) for e in living]
+    places += [(f"the route of {e.name}", p.x, p.y) for e in living for p in e.route]
+    if objective := scenario.objective:
+        places.append(("the objective", objective.x, objective.y))
+    points = np.array([place[1:] for place in places] or [(0, 0)], float)
+    low = np.floor(points.min(axis=0) / _KEPT - 1) * _KEPT
+    high = np.ceil(points.max(axis=0) / _KEPT + 1) * _KEPT
+    laid = _lay(document.data, scenario.projection, _Window(low[0], high[0], low[1], high[1]))
+
+    if places:
+        _check_cover(laid, points, [name for name, _, _ in places], scenario.projection)
+        _check_holes(laid, points)
+    terrain = replace(laid.terrain, name=PurePath(document.name).name)
+    notes = tuple(scenario.notes)
+    if holes := np.count_nonzero(laid.holes):
+        notes += (f"{holes:,} missing heights, far from the forces, were taken from the nearest.",)
+    return replace(scenario, terrain=terrain, notes=notes)
+
+
+def _check_cover(
+    laid: _Laid, points: np.ndarray, names: list[str], projection: Projection | None
+) -> None:
+    west, east, south, north = laid.terrain.extent
+    rows, columns = _cells(laid.terrain, points)
+    beyond = ((points < (west, south)) | (points > (east, north))).any(axis=1)
+    if (missed := np.flatnonzero(beyond | laid.outside[rows, columns])).size:
+        x, y = points[missed[0]]
+        place = f"x {x:,.0f}, y {y:,.0f}"
+        if projection:
+            place += " (latitude {:.4f}, longitude {:.4f})".format(*projection.to_degrees(x, y))
+        raise InputError(
+            f"the grid does not cover {names[missed[0]][:100]}, at {place}. In the scenario's "
+            f"metres, it reaches from x {west:,.0f} to {east:,.0f}, and y {south:,.0f} to "
+            f"{north:,.0f}"
+        )
+
+
+def _check_holes(laid: _Laid, points: np.ndarray) -> None:
+    terrain = laid.terrain
+    corners = np.array([points.min(axis=0) - _SOUND, points.max(axis=0) + _SOUND])
+    (south, north), (west, east) = _cells(terrain, corners)
+    near = laid.holes[south : north + 1, west : east + 1]
+    if near.any():
+        row, column = np.unravel_index(near.argmax(), near.shape)
+        x, y = terrain.x + (west + column) * terrain.cell, terrain.y + (south + row) * terrain.cell
+        raise InputError(
+            f"the grid has holes among the forces: no height at x {x:,.0f}, y {y:,.0f}, the first "
+            f"of {np.count_nonzero(near):,}. Fill them, as gdal_fillnodata does"
+        )
+
+
+def _cells(terrain: Terrain, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the column nearest to each point."""
+    places = np.rint((points - (terrain.x, terrain.y)) / terrain.cell)[:, ::-1]
+    rows, columns = places.clip(0, np.array(terrain.heights.shape) - 1).astype(int).T
+    return rows, columns
+
+
+@lru_cache(maxsize=2)  # a running simulation sends the same grid with each request
+def _lay(data: bytes, projection: Projection | None, window: _Window) -> _Laid:
+    grid = read_grid(data)
+    if grid.crs and not projection and not grid.crs.is_projected:
+        raise InputError(
+            "the grid is in degrees, and the scenario has no place on the Earth. Give its root a "
+            "latitude and a longitude, or use a grid in the scenario's own metres"
+        )
+    if grid.crs and not projection:  # so the scenario is in the grid's coordinates, as metres
+        unit = grid.crs.linear_units_factor[1]
+        grid = Grid(grid.heights, tuple(unit * number for number in grid.transform))
+    a, b, _, d, e, _ = grid.transform
+    if grid.crs or b or d or a <= 0 or not math.isclose(a, -e):
+        grid = _resampled(grid, projection, window)
+    cell, _, west, _, _, north = grid.transform
+    heights = grid.heights[::-1]
+    holes, outside = np.isnan(heights), heights == _OUTSIDE
+    if (missing := holes | outside).all():
+        heights = np.zeros_like(heights)
+    elif missing.any():
+        from scipy.ndimage import distance_transform_edt
+
+        nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
+        heights = heights[tuple(nearest)]
+    south = north - len(heights) * cell
+    return _Laid(Terrain(heights, west + cell / 2, south + cell / 2, cell), holes, outside)
+
+
+def _resampled(grid: Grid, projection: Projection | None, window: _Window) -> Grid:
+    """The part of a grid that is in the window, on square cells in the scenario's metres."""
+    with gdal() as rasterio:
+        target = projection.crs if projection and grid.crs else "EPSG:3857"  # any, if the same
+        source, transform = grid.crs or target, rasterio.Affine(*grid.transform)
+        rows, columns = grid.heights.shape
+        column, row = np.meshgrid(np.linspace(0, columns, 33), np.linspace(0, rows, 33))
+        outline = np.reshape(grid.transform, (2, 3)) @ [column.ravel(), row.ravel(), [1] * 33**2]
+        xs, ys = (
+            np.reshape(v, (33, 33)) for v in rasterio.warp.transform(source, target, *outline)
+        )
+        across = np.median(np.hypot(np.diff(xs, axis=1), np.diff(ys, axis=1))) * 32 / columns
+        down = np.median(np.hypot(np.diff(xs, axis=0), np.diff(ys, axis=0))) * 32 / rows
+        west, east = max(xs.min(), window.west), min(xs.max(), window.east)
+        south, north = max(ys.min(), window.south), min(ys.max(), window.north)
+        if not (west < east and south < north):
+            raise InputError(
+                f"the grid does not cover the forces: its middle is "
+                f"{math.hypot(xs[16, 16], ys[16, 16]) / 1000:,.0f} km from the scenario's origin"
+            )
+        coarsest = math.sqrt((east - west) * (north - south) / (limits.TERRAIN_CELLS / 2))
+        cell = float(max(min(across, down), coarsest, max(east - west, north - south) / 1e5))
+        shape = max(2, math.ceil((north - south) / cell)), max(2, math.ceil((east - west) / cell))
+        laid = Grid(np.full(shape, _OUTSIDE, np.float32), (cell, 0, west, 0, -cell, north))
+        rasterio.warp.reproject(
+            grid.heights,
+            laid.heights,
+            src_transform=transform,
+            src_crs=source,
+            dst_transform=rasterio.Affine(*laid.transform),
+            dst_crs=target,
+            resampling=rasterio.warp.Resampling.bilinear,
+            init_dest_nodata=False,
+        )
+        return laid

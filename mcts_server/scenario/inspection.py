@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from mcts_server.scenario.ground import Terrain
 from mcts_server.scenario.types import ANY, Entity, Scenario
 
 
@@ -10,22 +11,45 @@ def describe(scenario: Scenario) -> dict[str, Any]:
     """The scenario as a JSON object."""
     members: dict[str, list[dict[str, Any]]] = {side.name: [] for side in scenario.sides}
     for entity in scenario.entities:
-        members[entity.side].append(_entity(entity))
+        members[entity.side].append(_entity(entity, scenario.terrain))
     return {
         "adapter": scenario.adapter,
         "weapons_table": scenario.weapons_table,
         "time": scenario.time,
         "stop_time": scenario.stop_time,
         "sides": [
-            {"name": name, "enemies": scenario.enemies(name), "entities": entities}
-            for name, entities in members.items()
+            {
+                "name": side.name,
+                "enemies": scenario.enemies(side.name),
+                "breakpoint": side.breakpoint,
+                "entities": members[side.name],
+            }
+            for side in scenario.sides
         ],
         "weapons": _weapons(scenario),
+        "areas": [asdict(area) for area in scenario.areas],
+        "objective": scenario.objective and asdict(scenario.objective),
+        "origin": scenario.projection and asdict(scenario.projection),
+        "terrain": scenario.terrain and _terrain(scenario.terrain),
+        "order_kinds": list(scenario.order_kinds),
         "notes": list(scenario.notes),
     }
 
 
-def _entity(entity: Entity) -> dict[str, Any]:
+def _terrain(terrain: Terrain) -> dict[str, Any]:
+    rows, columns = terrain.heights.shape
+    return {
+        "name": terrain.name,
+        "rows": rows,
+        "columns": columns,
+        "cell": terrain.cell,
+        **dict(zip(("west", "east", "south", "north"), terrain.extent, strict=True)),
+        "lowest": float(terrain.heights.min()),
+        "highest": float(terrain.heights.max()),
+    }
+
+
+def _entity(entity: Entity, terrain: Terrain | None) -> dict[str, Any]:
     return {
         "id": entity.id,
         "name": entity.name,
@@ -43,6 +67,17 @@ def _entity(entity: Entity) -> dict[str, Any]:
         "alive": entity.alive,
         "target": entity.target,
         "takes_orders": entity.takes_orders,
+        "strength": entity.strength,
+        "superior": entity.superior,
+        "group": entity.group,
+        "hold_fire": entity.hold_fire,
+        "dug_in": entity.dug_in,
+        "altitude": entity.altitude,
+        "symbol": entity.symbol,
+        "spares": sorted(entity.spares),
+        "fights": sorted(entity.fights),
+        "located": entity.located,
+        "ground_height": terrain and terrain.height(entity.x, entity.y),
     }
 
 
@@ -57,6 +92,7 @@ def _weapons(scenario: Scenario) -> list[dict[str, Any]]:
             "max_range": weapon.max_range,
             "period": weapon.period,
             "lethal_radius": weapon.lethal_radius,
+            "indirect": weapon.indirect,
             "kills": {
                 target: asdict(lethality)
                 for target in weapon.kills

@@ -24,9 +24,10 @@ def sample():
 
 @pytest.fixture(scope="session")
 def read():
-    def scenario(text, adapter=None, weapons=None):
+    def scenario(text, adapter=None, weapons=None, terrain=None):
         data = text.encode() if isinstance(text, str) else text
         table = weapons and Document("table.xml", weapons.encode())
-        return read_scenario(Document("in.xml", data), adapter, table)
+        heights = terrain and Document("heights", terrain)
+        return read_scenario(Document("in.xml", data), adapter, table, heights)
 
     return scenario

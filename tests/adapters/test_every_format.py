@@ -1,5 +1,6 @@
 import codecs
 import math
+import re
 from importlib.resources import files
 from random import Random
 
@@ -9,8 +10,8 @@ from lxml import etree
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, Error, InputError
 from mcts_server.checks import check_adapter
-from mcts_server.engagement import Order, write_orders
 from mcts_server.registry import registry
+from mcts_server.scenario import ORDER_KINDS, Order, holds_orders, read_orders, write_orders
 from mcts_server.scenario.weapons import NOTIONAL
 
 SAMPLES = ["jdafs", "jdafs-access", "combatxxi", "msdl", "c2sim"]
@@ -84,6 +85,69 @@ def test_fuzzing_gives_a_sound_scenario_or_an_error(read, sample, name, rounds=5
     assert 0 < read_well < rounds
 
 
+def every_kind(scenario):
+    unit = scenario.entities[0]
+    enemy = next(e for e in scenario.entities if scenario.hostile(unit, e))
+    details = {
+        "attack": {"target": enemy.id, "weapon": unit.weapons[0].name},
+        "move": {"x": 250.5, "y": -40, "via": [(10, 20), (30, 900)]},
+        "withdraw": {"x": -2000, "y": 5},
+        "fire_only": {"types": [enemy.type]},
+    }
+    orders = [Order(unit.id, kind=kind, **details.get(kind, {})) for kind in ORDER_KINDS]
+    return [*orders, Order(unit.id, kind="hold_fire", x=7, y=8)]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_kind_of_order_reads_back(read, sample, name):
+    scenario = read(sample(name))
+    assert scenario.order_kinds == ORDER_KINDS
+    for order in every_kind(scenario):
+        document = Document("orders.xml", write_orders(scenario, [order]))
+        assert holds_orders(document)
+        (back,) = read_orders(document, scenario)
+        assert (*back, back.kind, back.types) == (*order, order.kind, order.types)
+        points = [[*sum(o.via, ()), o.x, o.y] for o in (back, order)]
+        assert points[0] == pytest.approx(points[1], abs=0.01)
+    assert not holds_orders(Document(name, sample(name).encode()))
+
+
+@pytest.mark.parametrize("name", ["jdafs", "combatxxi", "msdl", "c2sim"])
+def test_fuzzing_gives_sound_orders_or_an_error(read, sample, name, rounds=150):
+    rng, scenario, read_well = Random(name), read(sample(name)), 0
+    texts = [write_orders(scenario, [order]).decode() for order in every_kind(scenario)]
+    for _ in range(rounds):
+        try:
+            orders = read_orders(Document("o.xml", mutated(rng.choice(texts), rng)), scenario)
+        except Error as error:
+            assert str(error).startswith("o.xml")
+        else:
+            read_well += 1
+            assert {order.unit for order in orders} <= scenario.by_id.keys()
+    assert 0 < read_well < rounds
+
+
+def test_every_kind_of_c2sim_order_fits_the_standard(read, sample, test_data):
+    folder = test_data / "c2sim-standard"
+    standard = etree.XMLSchema(file=str(folder / "C2SIM_SMX_LOX_V1.0.1.xsd"))
+    fraction = sample("c2sim", "09:30:00Z", "09:30:00.250Z")
+    for data in fraction, (folder / "SimpleAttack_Initialize101.xml").read_bytes():
+        scenario = read(data)
+        for orders in every_kind(scenario), []:
+            standard.assertValid(etree.fromstring(write_orders(scenario, orders)))
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("control", ["&#155;", "\x9b", "\x7f", "\u202e", "&#10;", "&#9;"])
+def test_control_characters_do_not_survive(read, sample, name, control):
+    words = "Blue|Scout|Squad|Rifle|Lead|Company"
+    scenario = read(re.sub(f'({words})(?=[ <"])', rf"\1{control}x", sample(name)))
+    assert scenario.sides[0].name == "Blue x"
+    texts = [t for e in scenario.entities for t in (e.id, e.name, e.type, e.group or "")]
+    texts += [weapon.name for entity in scenario.entities for weapon in entity.weapons]
+    assert "".join([*texts, *scenario.notes]).isprintable()
+
+
 def schema(name):
     return etree.XMLSchema(file=str(files("mcts_adapters") / "schemas" / f"{name}.xsd"))
 
@@ -91,9 +155,7 @@ def schema(name):
 @pytest.mark.parametrize("name", ["jdafs", "combatxxi"])
 def test_samples_and_orders_fit_their_schema(read, sample, name):
     scenario = read(sample(name))
-    first, second, *_, last = scenario.by_id
-    orders = write_orders(scenario, [Order(first, last, "gun"), Order(second)])
-    for data in sample(name).encode(), orders:
+    for data in sample(name).encode(), write_orders(scenario, every_kind(scenario)):
         schema(name).assertValid(etree.fromstring(data))
     assert not schema(name).validate(etree.fromstring(sample(name, ' x="', ' x="e').encode()))
     schema("jdafs").assertValid(etree.fromstring(dump(scenario)))

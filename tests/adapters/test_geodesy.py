@@ -5,10 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcts_adapters.geodesy import Position, flatten, from_geocentric, from_mgrs, from_utm
+from mcts_adapters.geodesy import Datum, Position, datum_named
 from mcts_server import InputError
+from mcts_server.scenario import Projection
 
+WGS84 = Datum()
+from_geocentric, from_mgrs, from_utm = WGS84.from_geocentric, WGS84.from_mgrs, WGS84.from_utm
 PLACE = pytest.approx((58.54382, 15.03888), abs=1e-5)
+
+
+def flatten(places):
+    projection = Projection.around(places)
+    return (projection.latitude, projection.longitude), projection.to_metres(places)
 
 
 def test_a_known_place():
@@ -70,3 +78,15 @@ def test_the_date_line():
     _, (west, east) = flatten([Position(0, 179.99), Position(0, -179.99)])
     assert math.dist(west, east) == pytest.approx(2226.39, abs=0.01)
     assert west[0] < 0 < east[0]
+
+
+def test_the_prime_meridian_of_1936_lies_west_of_that_of_wgs_84():
+    """The transit circle at Greenwich, as the Ordnance Survey gives it on each datum."""
+    place = datum_named("OSGB 36").from_degrees(51 + 28 / 60 + 38.265 / 3600, 0.418 / 3600)
+    assert place == pytest.approx((51.477811, -0.001475), abs=5e-5)
+
+
+@given(st.floats(-80, 80), st.floats(-180, 180), st.floats(-3e5, 3e5), st.floats(-3e5, 3e5))
+def test_metres_and_degrees_go_both_ways(latitude, longitude, x, y):
+    projection = Projection(latitude, longitude)
+    assert projection.to_metres([projection.to_degrees(x, y)])[0] == pytest.approx((x, y), abs=2e-3)

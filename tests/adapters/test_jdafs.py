@@ -147,6 +147,10 @@ entities = st.fixed_dictionaries(
         "detected": st.none() | st.booleans(),
         "alive": st.booleans(),
         "target": st.sampled_from([None, "e0"]),
+        "strength": st.integers(1, 9),
+        "group": st.sampled_from([None, "1 Platoon"]),
+        "dug_in": st.booleans(),
+        "hold_fire": st.booleans(),
     }
 )
 

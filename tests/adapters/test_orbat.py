@@ -5,7 +5,6 @@ import math
 from xml.etree import ElementTree
 
 import pytest
-from lxml import etree
 
 from mcts_server import InputError
 from mcts_server.engagement import Order, write_orders
@@ -39,7 +38,7 @@ def located(path, id_tag, *tags):
 
 
 def assert_same_distances(scenario, places):
-    for a, b in itertools.combinations(places, 2):
+    for a, b in itertools.combinations(places.keys() & scenario.by_id.keys(), 2):
         one, other = scenario.by_id[a], scenario.by_id[b]
         flat = math.hypot(one.x - other.x, one.y - other.y)
         assert flat == pytest.approx(math.dist(places[a], places[b]), rel=2e-5, abs=0.01)
@@ -88,7 +87,9 @@ def test_the_public_c2sim_initialization(read, test_data):
         for actor in tree.findall(".//{*}Unit") + tree.findall(".//{*}Vehicle")
     }
     assert len(expected) == 35 + 8
-    assert {e.id: (e.name, e.side) for e in scenario.entities} == expected
+    assert {e.id: (e.name, e.side) for e in scenario.entities}.items() <= expected.items()
+    assert {*scenario.by_id, *scenario.superiors} == set(expected)
+    assert all(e.armed or e.type == "drone" for e in scenario.entities)
     assert [scenario.enemies(name) for name in names.values()] == [["WASA"], ["NATOCoalition"], []]
     assert_same_distances(scenario, located(path, "UUID", "Unit", "Vehicle"))
 
@@ -102,7 +103,7 @@ def test_a_c2sim_order_is_not_a_scenario(read, test_data, sample):
 
 def test_sides_come_through_superiors_owners_and_allegiance(read, sample):
     scenario = read(sample("msdl"))
-    blue, red = ["A Company", "Tank 1"], ["1 Company", "2 Company"]
+    blue, red = ["A Company", "Tank 1"], ["2 Company"]
     assert sides(scenario) == dict.fromkeys(blue, "Blue") | dict.fromkeys(red, "Red")
     assert [side.name for side in scenario.sides] == ["Blue", "Red"]
     assert all(entity.detected for entity in scenario.entities)
@@ -146,7 +147,7 @@ def test_a_long_chain_of_superiors(read, sample):
 
 def test_repeated_names_and_handles(read, sample):
     scenario = read(sample("msdl", ">Red<", ">Blue<", "2 Company", "1 Company"))
-    assert len(scenario.entities) == 4
+    assert len(scenario.entities) == 3
     assert scenario.enemies(f"Blue ({handle(1)})") == [f"Blue ({handle(2)})"]
     with pytest.raises(InputError, match="already in use, at line"):
         read(sample("msdl", handle(21), handle(20)))
@@ -188,18 +189,3 @@ def test_a_bad_coordinate_names_its_line(read, sample):
     line = text[: text.index("152.0970")].count("\n") + 1
     with pytest.raises(InputError, match=f"line {line}: EquipmentItem 'Tank 1': Latitude must"):
         read(text)
-
-
-def test_c2sim_orders(read, sample):
-    scenario = read(sample("c2sim"))
-    orders = [Order(handle(12), handle(20), "main gun"), Order(handle(11))]
-    root = etree.fromstring(written := write_orders(scenario, orders))
-    assert written == write_orders(scenario, orders)
-    assert root.tag == "{http://www.sisostds.org/schemas/C2SIM/1.1}MessageBody"
-    tasks = root.findall("{*}DomainMessageBody/{*}OrderBody/{*}Task/{*}ManeuverWarfareTask")
-    names = ("PerformingEntity", "TaskActionCode", "AffectedEntity")
-    assert [[task.findtext(f"{{*}}{name}") for name in names] for task in tasks] == [
-        [handle(12), "ATTACK", handle(20)],
-        [handle(11), "HoldInPlace", handle(11)],
-    ]
-    assert len({task.findtext("{*}UUID") for task in tasks}) == 2

@@ -35,7 +35,7 @@ def test_an_edited_copy_of_the_notional_table_is_used_and_named(tmp_path):
     table.write_text(inspect("--notional-weapons").stdout.replace('value="10"', 'value="77"'))
     result = json.loads(inspect(SAMPLES / "c2sim.xml", "--weapons", table, "--json").stdout)
     assert result["weapons_table"] == "mine.xml"
-    assert result["sides"][0]["entities"][1]["value"] == 77
+    assert result["sides"][0]["entities"][-1]["value"] == 77
 
 
 def test_bad_input_exits_2(tmp_path):
@@ -55,3 +55,23 @@ def test_it_needs_no_heavy_library():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "lxml" in imported
     assert not imported & {"numba", "numpy", "pyproj", "grpc", "pydantic"}
+
+
+def test_strength_groups_and_ground_are_shown(tmp_path):
+    ground = '<Side name="Blue" breakpoint="0.5"/>'
+    ground += '<Area name="Wood" x="0" y="0" radius="50" cover="0.3"/>'
+    text = (SAMPLES / "jdafs.xml").read_text().replace('<Side name="Blue"/>', ground)
+    (tmp_path / "a.xml").write_text(text.replace('qty="2"', 'qty="2" strength="3" dugIn="yes"'))
+    header = "ncols 2\nnrows 2\nxllcorner -2000\nyllcorner -2000\ncellsize 2000\n"
+    (tmp_path / "a.asc").write_text(header + "10 20\n30 40\n")
+    arguments = tmp_path / "a.xml", "--terrain", tmp_path / "a.asc"
+    shown = " ".join(inspect(*arguments).stdout.split())
+    for words in (
+        "2 entities of 6 elements; fights Red; withdraws at 50% losses",
+        "Guard1 Squad 3 Guard 0 0 25",
+        "dug in",
+        "Heights from a.asc: 10 to 40 m",
+        "Wood -50 to 50 -50 to 50 0.3 0 1",
+    ):
+        assert words in shown
+    assert json.loads(inspect(*arguments, "--json").stdout)["terrain"]["cell"] == 2000

@@ -62,3 +62,48 @@ def test_without_a_default_an_unknown_code_is_an_error():
 def test_errors(old, new, line, cause):
     with pytest.raises(InputError, match=f"^line {line}: .*{re.escape(cause)}"):
         table(old, new)
+
+
+def digits(symbol_set, *codes):
+    return [f"1003{symbol_set}0000{code:0<10}" for code in codes]
+
+
+SYMBOLS = {
+    "tank": ["SFGPUCATH", "SFGPEVATL", *digits(10, "1205"), *digits(15, "120200", "120203")],
+    "mechanised infantry": ["SFGPUCIZ", "SFGPUCII", *digits(10, "121102", "121105")],
+    "armoured vehicle": ["SFGPEVAI", "SFGPUCRVA", *digits(15, "120101", "120103")],
+    "artillery": ["SFGPEWHMS", "SFGPEWX", "SFGPUCFRM", *digits(15, "110902", "1116")],
+    "mortar": ["SFGPEWOL", *digits(10, "130801"), *digits(15, "111401")],
+    "anti-armour": ["SFGPEWG", "SFGPEWT", *digits(15, "1106", "111201")],
+    "support": ["SFGPEVATHR", "SFGPUCATR", *digits(15, "1203", "1409")],
+    "noncombatant": [
+        *("SFGPUSMD", "SFGPEVUAA", "SFGPEVCA", "SFGPUCFS", "SFGPUULC", "SFFPGC"),
+        *digits(10, "1613", "1614", "1309", "1102", "2007", "13030065", "16060043"),
+        *digits(15, "120104", "1402", "1601", "2301", "12010320"),
+    ],
+    "noncombatant aircraft": ["SFAPMHO", "SFGPUCVRUE", "SFAPCH", *digits("01", "11020014")],
+    "noncombatant vessel": ["SFSPNM", "SFSPXMF", *digits(30, "130107", "140116")],
+}
+
+
+@pytest.mark.parametrize("name", SYMBOLS)
+def test_symbols_of_editions_c_and_d(name):
+    for symbol in SYMBOLS[name]:
+        found = notional_weapons().find(symbol=symbol)
+        assert (symbol, found.name) == (symbol, name)
+        assert bool(found.weapons) != name.startswith("noncombatant")
+
+
+@pytest.mark.parametrize(
+    ("codes", "expected"),
+    [
+        ({"name": "Fuel tank truck"}, "support"),
+        ({"name": "Anti-tank missile launcher"}, "anti-armour"),
+        ({"name": "Light tank", "symbol": "SFGPEVU"}, "support"),
+        ({"name": "tank", "symbol": "SFGPEV"}, "tank"),
+        ({"symbol": "SFSPNM", "dis": "1.3.225.18"}, "noncombatant vessel"),
+        ({"symbol": "SFGPEVUAA", "dis": "1.1.225.2"}, "noncombatant"),
+    ],
+)
+def test_codes_that_disagree(codes, expected):
+    assert notional_weapons().find(**codes).name == expected

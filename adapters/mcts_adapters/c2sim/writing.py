@@ -1,0 +1,99 @@
+"""Writes orders as a C2SIM `OrderBody`."""
+
+import math
+import re
+import uuid
+from collections.abc import Sequence
+
+from lxml.builder import ElementMaker
+from lxml.etree import _Element as Element
+
+from mcts_server.scenario import Entity, Order, Scenario
+
+Point = tuple[float, float]
+
+# For each kind of order, its TaskActionCode, and the Name by which it is told from others with it.
+TASKS = {
+    "attack": ("ATTACK", "Attack"),
+    "hold": ("HoldInPlace", "Hold"),
+    "move": ("MoveToLocation", "Move"),
+    "withdraw": ("WITHDR", "Withdraw"),
+    "stand_off": ("DELAY", "Stand off"),
+    "concentrate": ("ENGAGE", "Concentrate fire"),
+    "assault": ("ATTACK", "Assault"),
+    "react": ("GUARD", "React to contact"),
+    "fire_only": ("HoldInPlace", "Fire"),
+    "hold_fire": ("HoldInPlace", "Hold fire"),
+}
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
+_NO_TIME = "0000-00-00T00:00:00"  # as C2SIM systems write it
+NOBODY = str(uuid.UUID(int=0))
+
+
+def write(scenario: Scenario, orders: Sequence[Order]) -> Element:
+    """One `OrderBody`, with a task for each unit. Its UUIDs depend on the content alone."""
+    namespace, stated, sides = scenario.context
+    make = ElementMaker(namespace=namespace, nsmap={None: namespace} if namespace else None)
+    time = (found[0] if (found := _TIME.match(stated)) else _NO_TIME) + "Z"
+    order_id = uuid.uuid5(uuid.NAMESPACE_OID, repr((time, list(orders))))
+    side = sides.get(scenario.by_id[orders[0].unit].side, NOBODY) if orders else NOBODY
+    body = make.OrderBody(
+        make.FromSender(side),
+        make.ToReceiver(side),
+        make.IssuedTime(make.IsoDateTime(time)),
+        make.OrderID(str(order_id)),
+        *(make.Task(_task(make, order, scenario, order_id)) for order in orders),
+    )
+    return make.MessageBody(make.DomainMessageBody(body))
+
+
+def _task(make: ElementMaker, order: Order, scenario: Scenario, order_id: uuid.UUID) -> Element:
+    assert scenario.projection
+    unit, (code, name) = scenario.by_id[order.unit], TASKS[order.kind]
+    if order.kind == "hold_fire" and order.x is not None:
+        code, name = TASKS["move"]
+    name += f" with {order.weapon}" if order.weapon else ""
+    name += f", only on {'; '.join(order.types)}" if order.types else ""
+    rule = "ROETight" if order.types else "ROEFree"
+    rule = "ROEHold" if order.kind == "hold_fire" or unit.hold_fire else rule
+    places = [scenario.projection.to_degrees(*p) for p in (*order.via, _goal(order, scenario))]
+    return make.ManeuverWarfareTask(
+        *(
+            make.Location(
+                make.GeodeticCoordinate(make.Latitude(f"{n:.8f}"), make.Longitude(f"{e:.8f}"))
+            )
+            for n, e in places
+        ),
+        make.Name(name),
+        make.UUID(str(uuid.uuid5(order_id, order.unit))),
+        make.AffectedEntity(order.target or order.unit),
+        make.DesiredEffectCode("DSTRYK" if code == "ATTACK" else "TaskSuccess"),
+        make.PerformingEntity(order.unit),
+        make.TaskActionCode(code),
+        make.RuleOfEngagement(
+            make.MipWeaponUseROE(make.WeaponROECode(make.WeaponRuleOfEngagementCode(rule)))
+        ),
+    )
+
+
+def _goal(order: Order, scenario: Scenario) -> Point:
+    """The last `Location` of a task. Simulations refuse a task that has none."""
+    if order.x is not None and order.y is not None:
+        return order.x, order.y
+    unit = scenario.by_id[order.unit]
+    if order.kind == "attack" and order.target:
+        return scenario.by_id[order.target].x, scenario.by_id[order.target].y
+    if order.kind not in ("assault", "withdraw") or not (enemy := _nearest_enemy(unit, scenario)):
+        return unit.x, unit.y
+    if order.kind == "assault":
+        return enemy.x, enemy.y
+    reach = 1.1 * max((weapon.max_range for weapon in enemy.weapons), default=0)
+    away = math.atan2(unit.y - enemy.y, unit.x - enemy.x)
+    distance = max(reach, math.hypot(unit.x - enemy.x, unit.y - enemy.y))
+    return enemy.x + distance * math.cos(away), enemy.y + distance * math.sin(away)
+
+
+def _nearest_enemy(unit: Entity, scenario: Scenario) -> Entity | None:
+    sides = scenario.enemies(unit.side)
+    enemies = (e for e in scenario.entities if e.side in sides and e.alive)
+    return min(enemies, key=lambda e: math.hypot(e.x - unit.x, e.y - unit.y), default=None)

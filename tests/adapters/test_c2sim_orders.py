@@ -1,0 +1,113 @@
+import pytest
+from lxml import etree
+
+from mcts_server import Document, InputError
+from mcts_server.scenario import Order, read_orders, write_orders
+
+COMPANY, TANK, ENEMY = (f"5d1c0000-0000-4000-8000-0000000000{n}" for n in (11, 12, 20))
+
+
+@pytest.fixture(scope="module")
+def scenario(read, sample):
+    return read(sample("c2sim"))
+
+
+def at(*latitudes):
+    return "".join(
+        f"<Location><GeodeticCoordinate><Latitude>{latitude}</Latitude><Longitude>9.5</Longitude>"
+        "</GeodeticCoordinate></Location>"
+        for latitude in latitudes
+    )
+
+
+def task(code, more="", id="t"):
+    return (
+        f"<Task><ManeuverWarfareTask>{more}<UUID>{id}</UUID><PerformingEntity>{TANK}"
+        f"</PerformingEntity><TaskActionCode>{code}</TaskActionCode></ManeuverWarfareTask></Task>"
+    )
+
+
+def orders_of(scenario, *parts):
+    text = f"<MessageBody><OrderBody>{''.join(parts)}</OrderBody></MessageBody>"
+    return read_orders(Document("o.xml", text.encode()), scenario)
+
+
+def test_each_task_has_a_location_and_the_rule_of_its_order(scenario):
+    orders = [
+        Order(TANK, ENEMY, "main gun"),
+        Order(COMPANY),
+        Order(COMPANY, kind="hold_fire"),
+        Order(COMPANY, kind="fire_only", types=["infantry"]),
+    ]
+    root = etree.fromstring(written := write_orders(scenario, orders))
+    assert written == write_orders(scenario, orders)
+    assert root.tag == "{http://www.sisostds.org/schemas/C2SIM/1.1}MessageBody"
+    tasks = root.findall("{*}DomainMessageBody/{*}OrderBody/{*}Task/{*}ManeuverWarfareTask")
+    names = ("TaskActionCode", "AffectedEntity", "WeaponRuleOfEngagementCode", "Latitude")
+    found = [[task.findtext(f".//{{*}}{name}") for name in names] for task in tasks]
+    assert [[*row[:3], round(float(row[3]), 6)] for row in found] == [
+        ["ATTACK", ENEMY, "ROEFree", 52.104],
+        ["HoldInPlace", COMPANY, "ROEFree", 52.1],
+        ["HoldInPlace", COMPANY, "ROEHold", 52.1],
+        ["HoldInPlace", COMPANY, "ROETight", 52.1],
+    ]
+
+
+def test_a_withdrawal_with_no_point_ends_out_of_reach(scenario):
+    written = write_orders(scenario, [Order(COMPANY, kind="withdraw")])
+    (order,), enemy = read_orders(Document("o", written), scenario), scenario.by_id[ENEMY]
+    assert abs(complex(order.x - enemy.x, order.y - enemy.y)) == pytest.approx(660, abs=0.1)
+
+
+def test_the_standards_own_order(read, test_data):
+    folder = test_data / "c2sim-standard"
+    scenario = read((folder / "SimpleAttack_Initialize101.xml").read_bytes())
+    document = Document("o.xml", (folder / "SimpleAttack_Order101.xml").read_bytes())
+    advance, defence = read_orders(document, scenario)
+    assert (scenario.by_id[advance.unit].name, advance.kind, len(advance.via)) == (
+        "A/1-15",
+        "move",
+        3,
+    )
+    goal = scenario.projection.to_degrees(advance.x, advance.y)
+    assert goal == pytest.approx((19.971705825713, -155.317199369965), abs=1e-7)
+    assert (scenario.by_id[defence.unit].side, defence.kind) == ("Hostile", "hold")
+
+
+@pytest.mark.parametrize(
+    ("code", "more", "kind"),
+    [
+        ("DESTRY", f"<AffectedEntity>{ENEMY}</AffectedEntity>", "attack"),
+        ("ATTACK", f"<AffectedEntity>{TANK}</AffectedEntity>", "assault"),
+        ("SEIZE", at(52.2), "move"),
+        (
+            "MOVE",
+            at(52.2) + "<WeaponRuleOfEngagementCode>ROEHold</WeaponRuleOfEngagementCode>",
+            "hold_fire",
+        ),
+        ("RETIRE", at(52), "withdraw"),
+        ("DEFEND", "", "hold"),
+        ("ESCRT", f"<AffectedEntity>{COMPANY}</AffectedEntity>", "hold"),
+    ],
+)
+def test_other_systems_tasks(scenario, code, more, kind):
+    assert [order.kind for order in orders_of(scenario, task(code, more))] == [kind]
+
+
+def test_a_units_tasks_are_one_route_in_the_order_of_their_waits(scenario):
+    after = "<StartTime><RelativeTime><EventReference>a</EventReference></RelativeTime></StartTime>"
+    area = f"<PhysicalEntity><TacticalArea><UUID>g</UUID>{at(52.1, 52.12, 52.1)}</TacticalArea>"
+    orders = orders_of(
+        scenario,
+        area + "</PhysicalEntity>",
+        task("SEIZE", after + "<MapGraphicID>g</MapGraphicID>", "b"),
+        task("MOVE", at(52.09), "a"),
+    )
+    ((first,), last) = orders[0].via, (orders[0].x, orders[0].y)
+    latitudes = [scenario.projection.to_degrees(*point)[0] for point in (first, last)]
+    assert latitudes == pytest.approx([52.09, 52.11], abs=1e-5)
+    assert "Joined into one route" in orders.notes[-1]
+    with pytest.raises(InputError, match="waits for one that waits for it"):
+        orders_of(
+            scenario, task("MOVE", after, "b"), task("MOVE", after.replace(">a<", ">b<"), "a")
+        )

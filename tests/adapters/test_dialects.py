@@ -1,0 +1,71 @@
+"""What the JDAFS-style and COMBATXXI-style dialects share."""
+
+from importlib.resources import files
+
+import pytest
+from lxml import etree
+
+from mcts_adapters.jdafs import dump
+from mcts_server import InputError
+from mcts_server.scenario import GroundArea, Objective, Projection
+
+GROUND = (
+    '<Area name="Wood" cover="0.3" concealment="0.6" going="0.5">'
+    '<Corner x="0" y="0"/><Corner x="9" y="0"/><Corner x="0" y="9"/><Corner x="0" y="0"/></Area>'
+    '<Area x="100" y="0" radius="50" going="0"/><Objective side="Blue" x="1" y="2" radius="30"/>'
+)
+POSTURE = 'strength="3" superior="A Coy" dugIn="true" holdFire="true"'
+EDITS = {
+    "jdafs": (
+        *('<Side name="Blue"/>', f'<Side name="Blue" breakpoint="0.4"/>{GROUND}'),
+        *('qty="2"', f'qty="2" {POSTURE}'),
+        *("stopTime=", 'latitude="52" longitude="9" stopTime='),
+    ),
+    "combatxxi": (
+        *('side="Blue">', f'side="Blue" breakpoint="0.4" latitude="52" longitude="9">{GROUND}'),
+        *('id="101"', f'id="101" {POSTURE}'),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_ground_and_posture_are_read_and_dumped(read, sample, name):
+    text = sample(name, *EDITS[name])
+    schema = etree.XMLSchema(file=str(files("mcts_adapters") / "schemas" / f"{name}.xsd"))
+    schema.assertValid(etree.fromstring(text.encode()))
+    for scenario in read(text), read(dump(read(text))):
+        wood, lake = scenario.areas
+        assert wood == GroundArea("Wood", ((0, 0), (9, 0), (0, 9)), 0.3, 0.6, 0.5)
+        assert {round(abs(complex(x - 100, y))) for x, y in lake.corners} == {50}
+        assert scenario.objective == Objective("Blue", 1, 2, 30)
+        assert (scenario.sides[0].breakpoint, scenario.projection) == (0.4, Projection(52, 9))
+        first = scenario.entities[0]
+        assert (first.strength, first.group, first.dug_in, first.hold_fire) == (3, "A Coy", 1, 1)
+        assert not any("Left out" in note for note in scenario.notes)
+
+
+def test_a_qty_is_a_group_and_a_mortar_fires_indirectly(read, sample):
+    scenario = read(sample("jdafs", 'xLoc="0" yLoc="-1100"', ""))
+    assert [e.group for e in scenario.entities[:3]] == ["Guard", "Guard", None]
+    assert [weapon.indirect for weapon in scenario.entities[0].weapons] == [False, True]
+    assert [e.id for e in scenario.entities if not e.located] == ["Raider"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('cover="0.3"', 'cover="30"', "cover must be from 0 to 1"),
+        ('<Corner x="0" y="9"/>', "", "three different corners"),
+        ('side="Blue" x', 'side="Bleu" x', "unknown side 'Bleu'"),
+        ('breakpoint="0.4"', 'breakpoint="40"', "breakpoint must be from 0 to 1"),
+        ('strength="3"', 'strength="1e9"', "strength must be from 1 to"),
+        (' longitude="9"', "", "longitude is missing"),
+    ],
+)
+def test_errors(read, sample, old, new, cause):
+    with pytest.raises(InputError, match=f"^in.xml, line .*{cause}"):
+        read(sample("jdafs", *EDITS["jdafs"], old, new))
+
+
+def test_a_share_may_be_a_percentage(read, sample):
+    assert read(sample("jdafs", *EDITS["jdafs"], '"0.4"', '"40 %"')).sides[0].breakpoint == 0.4

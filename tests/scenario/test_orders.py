@@ -1,0 +1,93 @@
+import pickle
+from dataclasses import replace
+
+import pytest
+
+from mcts_server import Document, InputError, LimitError, limits
+from mcts_server.scenario import (
+    BASIC_KINDS,
+    Entity,
+    Order,
+    Scenario,
+    Weapon,
+    read_orders,
+    write_orders,
+)
+
+GUN = Weapon("Gun", 100, 1, {"*": 0.5})
+SCENARIO = Scenario(
+    [
+        Entity("a1", "Blue", 0, 0, name="Lead", weapons=[GUN], superior="p1", group="1 Platoon"),
+        Entity("a2", "Blue", 90, 0, superior="p1", group="1 Platoon"),
+        Entity("a3", "Blue", 0, 0, superior="coy"),
+        Entity("a4", "Blue", 0, 0, superior="coy", alive=False),
+        Entity("r1", "Red", 0, 50, "Tank", group="Tanks"),
+        Entity("r2", "Red", 90, 50, "Tank", group="Tanks"),
+    ],
+    superiors={"p1": "coy", "coy": None, "p2": "coy"},
+)
+
+
+def orders(text):
+    return read_orders(Document("o.xml", f"<Orders>{text}</Orders>".encode()), SCENARIO)
+
+
+def test_an_order_is_still_a_unit_a_target_and_a_weapon():
+    unit, target, weapon = order = Order("a", "b", "gun")
+    assert (unit, target, weapon) == order == ("a", "b", "gun")
+    assert (order[:2], order.kind, order._replace(target=None).kind) == (
+        ("a", "b"),
+        "attack",
+        "hold",
+    )
+    move = Order("a", kind="move", x=1, y=2, via=[(3, 4)])
+    assert len({move, Order("a"), ("a", None, None), move._replace(x=5)}) == 3
+    assert Order(**move._asdict()) == move == pickle.loads(pickle.dumps(move))
+
+
+def test_a_format_is_given_only_the_kinds_that_it_carries():
+    basic = replace(SCENARIO, order_kinds=BASIC_KINDS)
+    assert SCENARIO.allowed_kinds("Stand-off, attack") == ("attack", "stand_off")
+    assert basic.allowed_kinds() == ("attack", "hold")
+    assert b'target="r1"' in write_orders(basic, [("a1", "r1", "Gun")])
+    with pytest.raises(InputError, match="cannot carry the order withdraw, only attack, hold"):
+        write_orders(basic, [Order("a1", kind="withdraw")])
+    with pytest.raises(InputError, match="Did you mean 'move'"):
+        SCENARIO.allowed_kinds("attack,mvoe")
+
+
+def test_an_order_to_a_group_reaches_its_members_unless_they_have_their_own():
+    found = orders(
+        '<Order unit="lead" kind="Fire only"><Only type="tank"/></Order>'
+        '<Order unit="COY" x="5" y="6"/><Order unit="1 platoon" target="Tanks" weapon="gun"/>'
+    )
+    assert found == [
+        Order("a1", kind="fire_only", types=["Tank"]),
+        Order("a3", kind="move", x=5, y=6),
+        Order("a2", "r2"),
+    ]
+    assert found.notes == ["Left out, the orders to the dead: a4."]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('<Order unit="a11"/>', "unknown unit 'a11'. Did you mean 'a1'"),
+        ('<Order unit="p2"/>', "'p2' has no position"),
+        ('<Order unit="a1" target="a2"/>', "the order to 'Lead': its target, 'a2', is no enemy"),
+        ('<Order unit="a1" target="r1" weapon="bow"/>', "unknown weapon 'bow'"),
+        ('<Order unit="a1"/><Order unit="A1" target="r1"/>', "'Lead' has two orders"),
+        ('<Order unit="a1" kind="move"/>', "line 1: .*needs both x and y"),
+        ('<Order unit="a1" traget="r1"/>', "Order/traget is not part of an order"),
+        ('<Order unit="a1" kind="fire_only"><Only type="Tnak"/></Order>', "unknown type 'Tnak'"),
+    ],
+)
+def test_errors(text, cause):
+    with pytest.raises(InputError, match=f"^o.xml.*{cause}"):
+        orders(text)
+
+
+def test_limits(monkeypatch):
+    monkeypatch.setattr(limits, "ORDERED", 5)
+    with pytest.raises(LimitError, match="limit of 5 entities"):
+        orders('<Order unit="coy" target="Tanks"/>')
