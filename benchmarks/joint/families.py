@@ -138,3 +138,91 @@ class Melee(Orders):
                 for unit in range(units):
                     alive[side, unit] = not hit[side, unit]
         return 1.0 * (alive[0].sum() - alive[1].sum())
+
+
+class Repairs(Orders):
+    """Each vehicle goes to one of four workshops, which mend them in turn, in random times.
+
+    The cost is the weighted wait. The script picks the workshop that is quickest for the vehicle.
+    """
+
+    def __init__(self, units, seed):
+        rng = np.random.default_rng(seed)
+        shops = max(5, units // 3)
+        self.hours = rng.lognormal(0, 0.4, (units, shops)) * rng.lognormal(0, 0.5, shops)
+        self.urgency = rng.uniform(0.3, 2, units)
+        choices = subsets(rng, units, shops, 4)
+        self.scratch = Struct(busy=np.zeros(shops))
+        super().__init__(choices, best_of(choices, -np.take_along_axis(self.hours, choices, 1)))
+
+    def apply(self, state, action, rng):
+        if not give(self, state, action):
+            return 0.0
+        busy, cost = self.scratch.busy, 0.0
+        busy[:] = 0.0
+        for unit, shop in enumerate(state.orders):
+            busy[shop] += self.hours[unit, shop] * rng.expovariate(1.0)
+            cost += self.urgency[unit] * busy[shop]
+        return -cost
+
+
+class Patrol(Orders):
+    """Each scout on a ring stays or moves up to three cells, and may see intruders within one.
+
+    Intruders are hidden, and likelier in some cells. The script goes where it alone would see most.
+    """
+
+    def __init__(self, units, seed):
+        rng = np.random.default_rng(seed)
+        cells = 3 * units
+        self.risk, self.sight = rng.beta(0.7, 1.5, cells), rng.uniform(0.4, 0.9, units)
+        self.post = rng.integers(cells, size=units)
+        choices = np.tile(np.arange(7), (units, 1))
+        near = self.risk + np.roll(self.risk, 1) + np.roll(self.risk, -1)
+        self.scratch = Struct(missed=np.zeros(cells))
+        super().__init__(choices, near[(self.post[:, None] + choices - 3) % cells].argmax(1))
+
+    def apply(self, state, action, rng):
+        if not give(self, state, action):
+            return 0.0
+        missed, seen = self.scratch.missed, 0.0
+        missed[:] = 1.0
+        for unit, move in enumerate(state.orders):
+            for offset in range(-4, -1):
+                missed[(self.post[unit] + move + offset) % len(missed)] *= 1 - self.sight[unit]
+        for cell in range(len(missed)):
+            seen += rng.random() < self.risk[cell] * (1 - missed[cell])
+        return seen
+
+
+class Supply(Orders):
+    """Each depot stocks 0 to 5 loads for random demands, and may borrow from the next depot.
+
+    Loads and shortages cost different amounts at each. The script stocks for the mean demand.
+    """
+
+    def __init__(self, units, seed):
+        rng = np.random.default_rng(seed)
+        self.demand = rng.uniform(0.5, 3.5, units)
+        self.price, self.penalty = rng.uniform(0.3, 2, units), rng.lognormal(0.8, 0.7, units)
+        self.scratch = Struct(left=np.zeros(units))
+        super().__init__(np.tile(np.arange(6), (units, 1)), self.demand.round().astype(np.int64))
+
+    def apply(self, state, action, rng):
+        if not give(self, state, action):
+            return 0.0
+        left, cost = self.scratch.left, 0.0
+        for unit, stock in enumerate(state.orders):
+            left[unit], wait = stock, rng.expovariate(self.demand[unit])
+            while wait < 1:  # a Poisson process
+                left[unit] -= 1
+                wait += rng.expovariate(self.demand[unit])
+            cost += self.price[unit] * stock
+        for unit in range(len(left)):
+            spare = max(0.0, left[(unit + 1) % len(left)])
+            cost += self.penalty[unit] * max(0.0, -left[unit] - spare)
+        return -cost
+
+
+TUNED = (Salvo, Tasks, Melee)  # the search's constants were chosen on these
+UNSEEN = (Repairs, Patrol, Supply)

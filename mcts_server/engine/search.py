@@ -70,6 +70,7 @@ def decide(
             parts,
             futures,
             tree=root,
+            best=wide.best(),
             steps=wide.steps,
             seconds=time.perf_counter() - started,
         )

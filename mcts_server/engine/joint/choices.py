@@ -95,17 +95,18 @@ class Choices:
         _, taken, starts, numbers, priors = walk
         parts = np.repeat(np.arange(len(taken)), np.diff(starts))
         found = self._find(parts, numbers)
-        if found.min() >= 0:
+        if found.min() >= 0 and self._find(np.arange(len(taken)), taken).min() >= 0:
             return found
         priors = np.zeros(len(parts)) if priors is None else _standardised(priors, parts)
         most = self._prune or _FIRST_ADMITTED + spent // (4 * len(taken))
         room = most - np.bincount(self.part[self.number != SCRIPT], minlength=len(taken))
-        needed = numbers == taken[parts]
-        new = np.flatnonzero((found < 0) & (needed | (room[parts] > 0)))
+        new = np.flatnonzero((found < 0) & (room[parts] > 0))
         new = new[np.lexsort((self._rng.random(len(new)), -priors[new], parts[new]))]
         rank = np.arange(len(new)) - np.searchsorted(parts[new], parts[new])
-        new = new[needed[new] | (rank < room[parts[new]])]
+        new = new[rank < room[parts[new]]]
         self._append(parts[new], numbers[new], priors[new])
+        missed = np.flatnonzero(self._find(np.arange(len(taken)), taken) < 0)
+        self._append(missed, taken[missed], np.zeros(len(missed)))
 
         fresh = np.arange(len(self.script), len(taken))
         script = self._find(fresh, taken[fresh])

@@ -15,12 +15,13 @@ from mcts_server.engine.joint.regression import Regression, Rows
 from mcts_server.native import Struct, jit
 
 # The kinds of feature, and a first guess at the ratios of their variances.
-_OWN, _SCRIPTS_OWN, _SHARED, _CROWDING, _COMMON, _PAIR = range(6)
-_SHARES = np.array([1.0, 2.0, 1.0, 0.5, 1.0, 4.0])
+_OWN, _SCRIPTS_OWN, _SHARED, _CROWDING, _COMMON = range(5)
+_SHARES = np.array([1.0, 2.0, 1.0, 0.5, 1.0])
 # The common features.
 _ANY_CROWDING, _SCRIPTED, _PRIOR = range(3)
-_CAUTION = 0.5  # standard deviations by which a choice must lead the script's
+_CAUTION = 0.4  # standard deviations by which a choice must lead the script's
 _TRUST = 1.0
+_BONUS = 0.7
 _SWEEPS = 2
 
 
@@ -49,8 +50,7 @@ class Effects:
 
     def add_pair(self, first: int, second: int, bonus: float) -> None:
         """Expect `bonus` more when a plan has both choices."""
-        feature = self.regression.add_features(np.array([_PAIR]), bonus / self.regression.unit)
-        self.pairs.append((first, second, feature[0]))
+        self.pairs.append((first, second, self.regression.add_guess(bonus * _BONUS)))
         self._tabulate()
 
     def rows(self, plan: np.ndarray, variants: np.ndarray) -> Rows:
@@ -61,11 +61,21 @@ class Effects:
         values = np.empty(room)
         used = _differences(self._table, plan, variants, sizes, features, values)
         opens, gains = np.zeros(len(sizes), bool), np.zeros(len(sizes))
-        return Rows(sizes, features[:used], values[:used], changes, opens, gains)
+        return Rows(sizes, features[:used], values[:used], changes, gains + 1, opens, gains)
 
     def gain(self, plan: np.ndarray, variant: np.ndarray) -> float:
         """How much more `variant` is expected to return than `plan`."""
         return float(self.regression.predict(self.rows(plan, variant[None]))[0])
+
+    def sureness(self, plan: np.ndarray) -> float:
+        """By how many standard deviations a typical change that `plan` makes to the script gains."""
+        gains, variances = self._try(plan, self._choices.script, np.zeros(0))
+        doubt = np.sqrt(variances).sum()
+        return (
+            self.gain(self._choices.script, plan) / doubt
+            if doubt and not self.regression.flat
+            else 0.0
+        )
 
     def gaps(self, plan: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of the gain from putting each choice, alone, into `plan`."""

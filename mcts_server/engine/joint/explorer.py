@@ -5,19 +5,20 @@ import numpy as np
 from mcts_server.engine.joint.choices import Choices
 from mcts_server.engine.joint.effects import Effects
 from mcts_server.engine.joint.pairs import MOST_WATCHED, Pairs
-from mcts_server.engine.joint.race import Work
+from mcts_server.engine.joint.sampler import MOST_CELLS, Sampler, Work
 from mcts_server.engine.joint.variants import BLOCK, Variants
 
 _MOST_PAIRS = 32
 _WILD = 4
+_FEWEST_ROWS, _MEMORY = 128, 16
 _SWEEPS = 2  # in a round: variants that give one order to every part that can take it
 
 
 class Explorer:
     """`plan` is the best by the model, and `numbers` are the actions that it comes to."""
 
-    def __init__(self, choices: Choices, rng: np.random.Generator) -> None:
-        self._choices, self._rng = choices, rng
+    def __init__(self, sampler: Sampler, choices: Choices, rng: np.random.Generator) -> None:
+        self._sampler, self._choices, self._rng = sampler, choices, rng
         self._variants = Variants(rng)
         self._pairs: Pairs | None = None
         self._runs = self._pairs_began = self._sweeps = 0
@@ -44,7 +45,7 @@ class Explorer:
         self.plan = self._choices.padded(plan)
         self.effects.update()
 
-    def explore(self, runs: int, leader: np.ndarray) -> Work:
+    def explore(self, runs: int, leader: np.ndarray) -> Work[None]:
         """One round of about this many runs. One is of `leader`, to keep the model true of it."""
         choices, effects, plan = self._choices, self.effects, self.plan
         if (
@@ -53,21 +54,28 @@ class Explorer:
             and len(effects.pairs) < _MOST_PAIRS
             and _WILD
         ):
-            yield from self._look_for_pairs(runs // (_WILD * BLOCK) or 1)
+            yield from self._look_for_pairs(
+                min(runs // _WILD, MOST_CELLS // len(plan)) // BLOCK or 1
+            )
         scores = self._scores()
-        variants, opens = self._variants.draw(plan, choices.part, scores, runs)
+        most = max(_FEWEST_ROWS, min(len(choices) // 4, MOST_CELLS // len(plan)))
+        repeats = 1 + (runs - 1) // most
+        variants, opens = self._variants.draw(plan, choices.part, scores, runs // repeats)
         leaps = [choices.padded(leader), *self._leaps(scores)]
         variants = np.vstack([variants, *(leap for leap in leaps if np.any(leap != plan))])
         opens = np.append(opens, np.zeros(len(variants) - len(opens), bool))
         block = opens.cumsum() - 1
-        returns = yield self._ask(variants, block)
+        gains = np.zeros(len(variants))
+        for _ in range(repeats):
+            returns = yield from self._play(variants, block)
+            gains += (returns - returns[opens][block]) / repeats
 
         fit = effects.regression
         rows = effects.rows(plan, variants)._replace(
-            opens=opens, gains=returns - returns[opens][block]
+            repeats=np.full(len(gains), repeats), opens=opens, gains=gains
         )
         self._variants.learn(rows.changes, rows.gains - fit.predict(rows))
-        fit.learn(rows, self._variants.power)
+        fit.learn(rows, self._variants.power, _MEMORY * most)
         better, best = effects.improved(plan), rows.gains.argmax()
         stands_out = rows.gains[best] > max(effects.gain(plan, better), 1e-6 * fit.unit)
         self.outlier = variants[best] if stands_out else None
@@ -95,7 +103,7 @@ class Explorer:
             groups.append(members[np.argsort(scores[members], kind="stable")])
         return [choices.put(self.plan, group) for group in groups]
 
-    def _look_for_pairs(self, blocks: int) -> Work:
+    def _look_for_pairs(self, blocks: int) -> Work[None]:
         choices, effects, pairs = self._choices, self.effects, self._pairs
         eligible = np.union1d(
             choices.script, np.setdiff1d(choices.meaning, choices.meaning[choices.script])
@@ -105,16 +113,16 @@ class Explorer:
             pairs = self._pairs = Pairs(watched, choices.part)
             self._pairs_began = self._runs
         variants = pairs.draw(self.plan, blocks * BLOCK, self._rng)
-        returns = yield self._ask(variants, np.arange(blocks).repeat(BLOCK))
+        returns = yield from self._play(variants, np.arange(blocks).repeat(BLOCK))
         errors = returns - effects.regression.predict(effects.rows(self.plan, variants))
         errors = errors.reshape(blocks, BLOCK)
         if found := pairs.learn((errors - errors.mean(1, keepdims=True)).ravel()):
             effects.add_pair(*found)
 
-    def _ask(self, variants: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A request for a run of each variant, with a new seed for each block."""
+    def _play(self, variants: np.ndarray, block: np.ndarray) -> Work[np.ndarray]:
+        """The return of a run of each variant, with a new seed for each block."""
         visits = np.bincount(variants.ravel(), minlength=len(self._choices))
         visits[: len(self.visits)] += self.visits
         self.visits, self._runs = visits, self._runs + len(variants)
         seeds = self._rng.integers(2**63, size=block[-1] + 1)
-        return seeds[block], self._choices.number[variants]
+        return (yield from self._sampler.play(seeds[block], self._choices.number[variants]))

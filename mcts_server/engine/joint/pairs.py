@@ -6,6 +6,8 @@ import numpy as np
 
 from mcts_server.native import jit
 
+_FEWEST = 8  # runs with both choices
+
 MOST_WATCHED = 1024  # choices: the tables have a cell for each two
 
 
@@ -39,7 +41,7 @@ class Pairs:
         self._squares += np.sum(errors**2)
         first, second, score, bonus = _strongest(self._sums, self._counts, self._drawn, errors)
         tests = len(self._watched) ** 2 / 2
-        if score**2 <= 2 * math.log(1 + tests) * self._squares / self._runs:
+        if score**2 <= 2 * math.log(1 + 20 * tests) * self._squares / self._runs:
             return None
         self._counts[first, second] = -math.inf  # never again
         return self._watched[first], self._watched[second], bonus
@@ -62,7 +64,7 @@ def _strongest(
     for a in range(len(sums)):
         for b in range(a + 1, len(sums)):
             both = counts[a, b]
-            if sums[a, b] > 0 and 1 < both < min(counts[a, a], counts[b, b]):
+            if sums[a, b] > 0 and _FEWEST <= both < min(counts[a, a], counts[b, b]):
                 of_a, of_b = both / counts[a, a], both / counts[b, b]
                 excess = sums[a, b] - of_a * sums[a, a] - of_b * sums[b, b]
                 weight = both * (1 - of_a) * (1 - of_b)

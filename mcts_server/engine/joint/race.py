@@ -1,18 +1,16 @@
 """Judging whole joint actions on seeds that had no say in proposing them."""
 
 import math
-from collections.abc import Generator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-# Work asks for runs, by their seeds and the numbers of their actions, and is sent their returns.
-Work = Generator[tuple[np.ndarray, np.ndarray], np.ndarray, None]
+from mcts_server.engine.joint.sampler import Sampler, Work
 
 # Leads, in standard errors. One difference among zeros gives exactly 1, which must not be enough.
 _LIKELY, _CLEAR = 1.1, 2.5
-_FEWEST = 3
-_LEAST, _MOST = 100, 16
+_FEWEST = 3  # runs of an entrant
+_LEAST, _MOST = 100, 16  # it also has one for each so many iterations: always, and if it is close
 
 
 @dataclass(eq=False)
@@ -21,6 +19,7 @@ class Entrant:
 
     plan: np.ndarray
     numbers: np.ndarray
+    credit: float = 0.0  # evidence from outside the race that it beats the script, as a lead
     returns: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     def lead(self, other: "Entrant") -> float:
@@ -30,15 +29,15 @@ class Entrant:
         mean = differences.sum() / runs
         if abs(mean) <= 1e-12 * np.abs(self.returns).max():  # rounding
             return 0.0
-        error = math.sqrt(np.sum((differences - mean) ** 2) / (runs - 1) / runs)
+        error = math.sqrt(np.sum((differences - mean) ** 2) / max(runs - 1, 1) / runs)
         return mean / error if error else math.copysign(math.inf, mean)
 
 
 class Race:
-    """Keeps a leader, which is the script's action unless another has been seen to beat that."""
+    """Keeps a leader, which is the script's action unless another is likely to beat that."""
 
-    def __init__(self, plan: np.ndarray, numbers: np.ndarray, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, sampler: Sampler, plan: np.ndarray, numbers: np.ndarray, seed: int) -> None:
+        self._sampler, self._seed = sampler, seed
         self.entrants: dict[bytes, Entrant] = {}  # the latest last
         self.script = self.leader = self.enter(plan, numbers)
 
@@ -56,48 +55,59 @@ class Race:
         self.entrants[numbers.tobytes()] = entrant
         return entrant
 
-    def run(self, entrant: Entrant, runs: int) -> Work:
+    def run(self, entrant: Entrant, runs: int) -> Work[None]:
         """Bring an entrant up to this many runs."""
         if len(entrant.returns) < runs:
             seeds = self._seed + np.arange(len(entrant.returns), runs)
             first = np.broadcast_to(entrant.numbers, (len(seeds), len(entrant.numbers)))
-            entrant.returns = np.append(entrant.returns, (yield seeds, first))
+            returns = yield from self._sampler.play(seeds, first)
+            entrant.returns = np.append(entrant.returns, returns)
 
-    def propose(self, entrant: Entrant, spent: int) -> Work:
+    def propose(self, entrant: Entrant) -> Work[None]:
         """Race the model's best, which has far more runs behind it than the race can give it.
 
         So it must be likely to beat the script, but takes over from a leader unless likely to lose.
         """
-        if entrant is not self.script:
-            yield from self._duel(entrant, self.script, spent, -_LIKELY)
-        if entrant is not self.script and entrant.lead(self.script) > _LIKELY:
+        if (yield from self._beats_script(entrant)):
             yield from self.run(self.leader, len(entrant.returns))
             if self.leader.lead(entrant) < _LIKELY:
                 self.leader = entrant
-        if self.leader not in (entrant, self.script):
-            yield from self._duel(self.leader, self.script, spent, -_LIKELY)
-        if self.leader is not self.script and self.leader.lead(self.script) < _LIKELY:
+        if self.leader is not entrant and not (yield from self._beats_script(self.leader)):
             self.leader = self.script
-        yield from self.run(self.leader, _FEWEST + spent // _LEAST)
+        if self.leader is entrant and self._margin(entrant) <= _LIKELY:
+            self.leader = self.script
+        yield from self.run(self.leader, _FEWEST + self._sampler.iterations // _LEAST)
 
-    def challenge(self, entrant: Entrant, spent: int) -> Work:
+    def challenge(self, entrant: Entrant) -> Work[None]:
         """Race an action that did well in one run. It takes over only by a clear lead."""
         if entrant in (self.leader, self.script):
             return
-        yield from self._duel(entrant, self.leader, spent, _LIKELY / 2, _FEWEST)
-        if entrant.lead(self.leader) > _CLEAR:
-            yield from self.propose(entrant, spent)
+        yield from self.run(entrant, 1)
+        if entrant.lead(self.leader) > 0:
+            yield from self._duel(entrant, self.leader, _FEWEST, _LIKELY / 2, 0.0)
+            if entrant.lead(self.leader) > _CLEAR and (yield from self._beats_script(entrant)):
+                self.leader = entrant
+
+    def _margin(self, entrant: Entrant) -> float:
+        return entrant.lead(self.script) + entrant.credit
+
+    def _beats_script(self, entrant: Entrant) -> Work[bool]:
+        if entrant is self.script:
+            return False
+        runs = _FEWEST + self._sampler.iterations // _LEAST
+        yield from self._duel(entrant, self.script, runs, -_LIKELY, entrant.credit)
+        return self._margin(entrant) > _LIKELY
 
     def _duel(
-        self, entrant: Entrant, rival: Entrant, spent: int, hopeless: float, runs: int = 0
-    ) -> Work:
+        self, entrant: Entrant, rival: Entrant, runs: int, hopeless: float, credit: float
+    ) -> Work[None]:
         """Double the runs of both until the lead is clear or `hopeless`, or they are too many."""
-        runs = max(runs or _FEWEST + spent // _LEAST, len(entrant.returns))
-        most = 2 * _FEWEST + spent // _MOST
+        runs = max(runs, len(entrant.returns))
+        most = 2 * _FEWEST + self._sampler.iterations // _MOST
         while True:
             yield from self.run(rival, runs)
             yield from self.run(entrant, runs)
-            clear = _CLEAR * (1 + 6 / runs**2 + 1 / runs)  # near enough to Student's t
-            if runs >= most or not hopeless < entrant.lead(rival) < clear:
+            clear = _CLEAR * (1 + 1 / runs + 6 / runs**2)  # near enough to Student's t
+            if runs >= most or not hopeless < entrant.lead(rival) + credit < clear:
                 return
             runs = min(2 * runs, most)

@@ -6,10 +6,10 @@ import numpy as np
 
 from mcts_server.native import jit
 
-_MOST_ENTRIES = 200_000  # older runs are dropped, which bounds the time of a fit
-_STEPS = 6  # of conjugate gradients in a fit, which starts from the last one
-_PSEUDO = 4.0  # the weight, in observations, of the first guess at a variance
-_GUESS = 0.25
+# A fit starts from the last one, and takes as many steps as it can in so many entries' worth of work.
+_EFFORT, _FEWEST_STEPS, _MOST_STEPS = 600_000, 5, 12
+_PSEUDO = 8.0  # the weight, in observations, of the first guess at a variance
+_GUESS = 0.15
 _VE = 0.5
 
 
@@ -20,21 +20,20 @@ class Rows(NamedTuple):
     features: np.ndarray  # [entry]
     values: np.ndarray  # [entry]
     changes: np.ndarray  # [run] how many parts it changed
+    repeats: np.ndarray  # [run] how many seeds its gain is the mean of
     opens: np.ndarray  # [run] whether it opens a block
     gains: np.ndarray  # [run] its return, less that of the run that opened its block
 
-    def newest(self, entries: int) -> "Rows":
-        """The last whole blocks that have about this many entries and runs."""
-        before = np.cumsum(self.sizes + 1) - self.sizes - 1
-        starts = np.flatnonzero(self.opens)
-        run = starts[min(np.searchsorted(before[starts], before[-1] - entries), len(starts) - 1)]
-        entry = before[run] - run
-        return Rows(
-            self.sizes[run:],
-            self.features[entry:],
-            self.values[entry:],
-            *(column[run:] for column in self[3:]),
-        )
+    def weights(self, power: float) -> np.ndarray:
+        """The weight of each run, if variance grows with this power of its changes."""
+        return self.repeats * (self.changes + 1.0) ** -power
+
+    def newest(self, runs: int) -> "Rows":
+        """The last whole blocks that have at least this many runs."""
+        first = np.flatnonzero(self.opens[: max(len(self.opens) - runs, 0) + 1])[-1]
+        entry = self.sizes[:first].sum()
+        by_run = (column[first:] for column in self[3:])
+        return Rows(self.sizes[first:], self.features[entry:], self.values[entry:], *by_run)
 
 
 class Regression:
@@ -53,6 +52,7 @@ class Regression:
         self._error = 0.0  # the same, given the fitted ones
         self._kinds = np.zeros(0, np.int64)
         self._hunches = np.zeros(0)  # the prior mean, in standard deviations of the first kind
+        self._guesses = np.zeros(0)  # see `add_guess`
         self._probe = np.zeros(0)  # random signs, for Hutchinson's estimate of a trace
         self._probed = np.zeros(0)
         self.mean = np.zeros(0)
@@ -73,11 +73,19 @@ class Regression:
         count = len(kinds)
         self._kinds = np.append(self._kinds, kinds)
         self._hunches = np.append(self._hunches, np.full(count, hunch))
+        self._guesses = np.append(self._guesses, np.zeros(count))
         self._probe = np.append(self._probe, self._rng.choice([-1.0, 1.0], count))
         self._probed = np.append(self._probed, np.zeros(count))
         self.mean = np.append(self.mean, np.full(count, hunch * self.unit))
         self.variance = np.append(self.variance, self._spreads[kinds])
         return np.arange(len(self.mean) - count, len(self.mean))
+
+    def add_guess(self, guess: float) -> int:
+        """Make a feature whose prior mean and standard deviation are `guess`; return its number."""
+        (feature,) = self.add_features(np.zeros(1, np.int64))
+        self._guesses[feature] = self.mean[feature] = guess
+        self.variance[feature] = guess**2
+        return int(feature)
 
     def predict(self, rows: Rows) -> np.ndarray:
         """The expected gain of each run."""
@@ -85,14 +93,14 @@ class Regression:
         terms = rows.values * self.mean[rows.features]
         return np.bincount(run, terms, len(rows.sizes)) * (not self.flat)
 
-    def learn(self, new: Rows, power: float) -> None:
-        """Fit again with more runs, whose variance grows with this power of their changes."""
-        errors = (new.gains - self.predict(new)) ** 2 / (new.changes + 0.5) ** power
+    def learn(self, new: Rows, power: float, memory: int) -> None:
+        """Fit again with more runs, and keep about `memory`. See `Rows.weights`."""
+        errors = (new.gains - self.predict(new)) ** 2 * new.weights(power)
         count = len(errors) - new.opens.sum()
         share = count / (count + 16) if self._scale else 1.0
         self._error += share * (errors.sum() / count - self._error)
         rows = Rows(*map(np.concatenate, zip(self._rows, new, strict=True))) if self._rows else new
-        self._rows = rows = rows.newest(_MOST_ENTRIES)
+        self._rows = rows = rows.newest(memory)
         scale = np.sum(rows.gains**2 / np.maximum(rows.changes, 1)) / np.sum(~rows.opens)
         if not scale:
             return
@@ -100,10 +108,10 @@ class Regression:
             self._spreads, self._noise = self._shares * scale * _GUESS, scale / 2
             self.mean, self._probed = self._hunches * self.unit, np.zeros(len(self.mean))
         self._scale = scale
-        self._fit(rows, (rows.changes + 0.5) ** -power)
+        self._fit(rows, rows.weights(power))
 
     def _fit(self, rows: Rows, weights: np.ndarray) -> None:
-        spread, prior = self._spreads[self._kinds], self._hunches * self.unit
+        spread, prior = self._spread(), self._hunches * self.unit + self._guesses
         probe = self._probe / np.sqrt(spread)
         squares = rows.values**2 * np.repeat(weights, rows.sizes)
         information = np.bincount(rows.features, squares, len(prior))
@@ -130,10 +138,13 @@ class Regression:
         self._noise = max(noise, 1e-4 * self._scale)
         self._spreads = np.maximum(self._spreads, 1e-6 * self._scale)
         noise = max(self._noise, self._error * _VE)
-        self.variance = 1 / (1 / self._spreads[self._kinds] + information / noise)
+        self.variance = 1 / (1 / self._spread() + information / noise)
+
+    def _spread(self) -> np.ndarray:
+        return np.where(self._guesses, self._guesses**2, self._spreads[self._kinds])
 
     def _by_kind(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self._kinds, values, len(self._shares))
+        return np.bincount(self._kinds, values * (self._guesses == 0), len(self._shares))
 
 
 def _solve(
@@ -156,7 +167,7 @@ def _solve(
     residual = out + pull - ridge * x
     direction = scale * residual
     size = np.sum(residual * direction, 1, keepdims=True)
-    for _ in range(_STEPS):
+    for _ in range(min(max(_EFFORT // (1 + len(rows.values)), _FEWEST_STEPS), _MOST_STEPS)):
         if not size.all():
             break
         _gradient(*matrix, zeros, direction, out)

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-_SHARP = 1.7  # the logistic curve with this slope is close to the normal distribution
+_SHARP = 2.3  # the logistic curve with this slope is close to the normal distribution
+_LEAST, _SPARSE, _MOST_BLOCK = 8, 16, 32
 _NEUTRAL = 0.7
 _MOST_WIDTH = 32.0
 BLOCK = 8  # the fewest runs that share a seed
@@ -33,7 +34,7 @@ class Variants:
         odds = np.exp(_SHARP * scores.clip(-15, 0)) * np.isfinite(scores)
         chances = np.cumsum(odds / (1 + np.bincount(part, odds)[part]))
         self._width = max(1.0, min(self._width, chances[-1] / 2, _MOST_WIDTH))
-        size = min(runs, max(BLOCK, int(len(part) / self._width / 4)), 32)
+        size = min(runs, max(_LEAST, int(len(part) / self._width / _SPARSE)), _MOST_BLOCK)
         slot = np.arange(runs - runs % size) % size
         variants = np.tile(plan, (len(slot), 1))
         self._wide, self._narrow = (slot > 0) & (slot % 2 == 0), slot % 2 == 1

@@ -5,6 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from mcts_server import search
 from mcts_server.engine.joint import JointSearch, is_wide
 from mcts_server.options import Options
 from mcts_server.simulators.environment import environment
@@ -50,9 +51,9 @@ def effects(units, width, seed=0):
 
 
 def decide(simulator, iterations, seed=1, **options):
-    search = JointSearch(environment(simulator), [], Options(seed=seed, **options))
-    search.advance(iterations)
-    return search.answer()
+    joint = JointSearch(environment(simulator), [], Options(seed=seed, **options))
+    joint.advance(iterations)
+    return joint.answer()
 
 
 def share_of_gain(table, action):
@@ -215,11 +216,11 @@ def test_a_part_with_many_actions_is_widened_to_all():
 def test_slicing_and_units_change_nothing():
     table = effects(10, 4)
     whole = decide(Scripted(10, 4, additive(table, 1.0)), 500)
-    search = JointSearch(environment(Scripted(10, 4, additive(table, 1.0))), [], Options(seed=1))
+    joint = JointSearch(environment(Scripted(10, 4, additive(table, 1.0))), [], Options(seed=1))
     for size in itertools.islice(itertools.cycle([1, 7, 0, 17]), 80):
-        search.advance(size)
-        search.answer()
-    assert (search.iterations, search.answer()) == (500, whole)
+        joint.advance(size)
+        joint.answer()
+    assert (joint.iterations, joint.answer()) == (500, whole)
     for scale in (1e-9, 1e12):
         score = additive(table * scale, scale)
         scaled = decide(Scripted(10, 4, lambda *run: score(*run) + 50 * scale), 500)  # noqa: B023
@@ -251,7 +252,56 @@ def test_each_part_lists_its_chosen_action_first_and_what_the_others_would_cost(
 @pytest.mark.parametrize("table", [np.zeros((6, 3)), np.tile([0.0, 1.0, -1.0], (6, 1))])
 def test_it_can_stop_early(table):
     team = Scripted(6, 3, additive(table))
-    search = JointSearch(environment(team), [], Options(seed=1, stop_early=True))
-    search.advance(5000)
-    assert search.iterations < 200
-    assert search.answer().action == tuple(table.argmax(1))
+    joint = JointSearch(environment(team), [], Options(seed=1, stop_early=True))
+    joint.advance(5000)
+    assert joint.iterations < 200
+    assert joint.answer().action == tuple(table.argmax(1))
+
+
+class Sequel(Scripted):
+    """After the joint action comes one more decision, in which the script takes 0."""
+
+    def __init__(self, units, width, score, mover=0):
+        super().__init__(units, width, score)
+        self.mover = mover
+
+    def actions(self, orders):
+        return range(self.width if len(orders) <= self.units else 0)
+
+    def player(self, orders):
+        return self.mover * (len(orders) >= self.units)
+
+    def step(self, orders, action, rng):
+        orders = (*orders, action)
+        reward = self.score(orders, rng) if len(orders) > self.units else 0.0
+        return orders, (reward, -reward)
+
+
+def test_a_choice_that_needs_a_good_sequel_is_found():
+    def score(orders, rng):
+        bonus = 5.0 * (orders[3] == 2 and orders[-1] == 1)
+        return bonus + 2.0 * (orders[0] == 1) - sum(map(bool, orders)) + rng.gauss(0, 0.3)
+
+    answer = decide(Sequel(6, 3, score), 3000)
+    assert answer.action == (1, 0, 0, 2, 0, 0)
+    assert answer.options[0].mean == pytest.approx(4, abs=0.6)
+
+
+def test_a_choice_that_an_opponent_could_punish_is_dropped():
+    def score(orders, rng):
+        trap = 6.0 * (orders[3] == 1 and orders[-1] == 2)
+        return sum(order == 1 for order in orders[:-1]) - trap + rng.gauss(0, 0.3)
+
+    action = decide(Sequel(6, 3, score, mover=1), 3000).action
+    assert [order == 1 for order in action] == [True, True, True, False, True, True]
+
+
+def test_a_search_with_trees_repeats_from_its_iterations():
+    team = Sequel(5, 3, lambda orders, rng: orders[1] * orders[-1] - orders[1] + rng.random())
+    first = search(team, seed=3, iterations=3000, watch=lambda progress: False)
+    stepwise = JointSearch(environment(team), [], Options(seed=3))
+    for _ in range(120):
+        stepwise.advance(25)
+    assert stepwise.answer() == (first.action, first.options, first.parts)
+    assert first.action[1] == 2
+    assert len(first.best[1]) == 6

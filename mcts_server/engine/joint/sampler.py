@@ -1,0 +1,86 @@
+"""Makes the runs of a search, and pauses whatever asks for more than have been allowed."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mcts_server.options import Options
+from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.local import LocalRunner
+
+T = TypeVar("T")
+Work = Generator[None, None, T]
+"""A computation that yields when it has used up the iterations allowed, and at last returns a T."""
+
+MOST_CELLS = 500_000  # runs times parts, of one array
+_THREAD_RUNS = 32  # the fewest that are worth a thread
+
+
+class Sampler:
+    """An iteration is one run. Nothing that it returns depends on where the pauses fall."""
+
+    def __init__(self, environment: Environment, worlds: Sequence[Any], options: Options) -> None:
+        self._threads = [
+            environment.runs(worlds, estimates=True, lookahead=options.lookahead, priors=True)
+            for _ in range(options.threads if environment.traits.compiled else 1)
+        ]
+        self.runs = self._threads[0]
+        self._local = self.runs if isinstance(self.runs, LocalRunner) else None
+        self.player = 0  # whose returns count
+        self.iterations = self.allowed = 0
+        self.decisions = 0  # the most that a run has had
+        self._best: tuple[float, np.ndarray, np.ndarray] | None = None
+
+    @property
+    def steps(self) -> int:
+        """How many steps the simulator has taken."""
+        return sum(runs.steps for runs in self._threads)
+
+    def guarded(self) -> AbstractContextManager[None]:
+        """A context that refuses a simulator which draws from a global generator."""
+        return self._local.guarded() if self._local else nullcontext()
+
+    def room(self) -> Work[int]:
+        """How many more iterations are allowed, as soon as any are."""
+        while self.iterations >= self.allowed:
+            yield
+        return self.allowed - self.iterations
+
+    def play(self, seeds: np.ndarray, first: np.ndarray) -> Work[np.ndarray]:
+        """The return of a run on each seed, which begins with the numbered parts `first[run]`."""
+        returns, done = np.empty(len(seeds)), 0
+        while done < len(seeds):
+            room = yield from self.room()
+            part = slice(done, min(len(seeds), done + min(room, 1 + MOST_CELLS // first.shape[1])))
+            returns[part] = self._play(seeds[part], np.array(first[part]))
+            self.iterations, done = self.iterations + part.stop - done, part.stop
+        return returns
+
+    def best(self) -> tuple[float, tuple[Any, ...]] | None:
+        """The return and actions of the best run. Of a lent one, only the first parts are known."""
+        if not self._best:
+            return None
+        value, seeds, first = self._best
+        if self._local:
+            self._local.play(seeds, first)
+            return value, tuple(self._local.taken())
+        taken = self.runs.parts(int(seeds[0]), first[0]).taken
+        return value, tuple(map(self.runs.action, taken.tolist()))
+
+    def _play(self, seeds: np.ndarray, first: np.ndarray) -> np.ndarray:
+        threads = self._threads[: len(seeds) // _THREAD_RUNS]
+        if len(threads) < 2:
+            played = [self.runs.play(seeds, first)]
+        else:
+            shares = np.array_split(seeds, len(threads)), np.array_split(first, len(threads))
+            with ThreadPoolExecutor(len(threads)) as pool:
+                played = list(pool.map(lambda runs, *share: runs.play(*share), threads, *shares))
+        returns = np.concatenate([each.returns[:, self.player] for each in played])
+        self.decisions = max(self.decisions, *(each.steps.max() for each in played))
+        best = returns.argmax()
+        if not self._best or returns[best] > self._best[0]:
+            self._best = float(returns[best]), seeds[best : best + 1], first[best : best + 1]
+        return returns
