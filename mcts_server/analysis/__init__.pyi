@@ -1,7 +1,6 @@
 from .compare.search import compare as compare
 from .episodes.runs import play as play
 from .explain.explaining import explain as explain
-from .explain.explaining import explain_lent as explain_lent
 from .reports.page import COLOURS as COLOURS
 from .reports.page import Page as Page
 from .reports.spreadsheets import write_csv as write_csv

@@ -13,6 +13,7 @@ from mcts_server.errors import InputError
 from mcts_server.options import Options, Progress
 from mcts_server.registry import load_simulator
 from mcts_server.tasks import Result, load_task
+from mcts_server.terminal import echo
 
 if TYPE_CHECKING:
     from mcts_server.service.client import Client
@@ -33,15 +34,15 @@ is 0 if all of Blue is lost, and 1 if all of Red is. Every figure is notional.
 @json_option
 def command(runs: int, iterations: int, seed: int, as_json: bool) -> None:
     """Start a server, play a scenario against it and explain the decisions."""
-    from mcts_server.statistics import estimate
     from mcts_server.service.launch import local_server
+    from mcts_server.statistics import estimate
 
     if runs < 2:
         raise InputError("a comparison needs --runs of 2 or more")
     Options(iterations=iterations, seed=seed)
 
     def say(text: str) -> None:
-        click.echo(text, err=as_json)
+        echo(text, err=as_json)
 
     if warm_up := load_task("decide").warm_up:
         warm_up()  # here, so that the server finds the compiled code in the cache

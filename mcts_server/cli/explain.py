@@ -1,7 +1,7 @@
 """`mcts explain`."""
 
 import textwrap
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,21 +10,27 @@ from mcts_server.cli.options import WHOLE, json_option, print_json, search_optio
 from mcts_server.cli.playing import model_option, opponent_option, recipe_of, scenario_options
 from mcts_server.cli.progress import progress_bar
 from mcts_server.options import Options
+from mcts_server.outputs import Outputs
+from mcts_server.terminal import console, echo
 
 _LISTED = 5
 
 
 @click.command("explain")
 @click.argument("subject")
-@click.option("--out", metavar="FILE", help="Write the report to this HTML file, or folder.")
+@click.option(
+    "--out",
+    metavar="PATH",
+    help="An HTML file for the report; or a folder, for its runs too.",
+)
 @click.option("--policy", metavar="NAME", help="Who makes the decisions.  [default: the search]")
 @click.option(
     "--then",
     metavar="NAME",
     help="Who plays on after each option.  [default: the rollout policy, a script or a search]",
 )
-@click.option("--replications", type=WHOLE, help="Runs of each option.  [default: 100 to 1,000]")
-@click.option("--courses", type=WHOLE, help="Courses of action to grade.  [default: 40 or 200]")
+@click.option("--replications", type=WHOLE, help="Runs of each option.  [default: up to 1,000]")
+@click.option("--courses", type=WHOLE, help="The most courses of action to grade.  [default: 12]")
 @click.option("--most", type=WHOLE, default=40, show_default=True, help="Decisions to measure.")
 @click.option("--good", type=float, help="The least mean return of a good course of action.")
 @click.option("--disastrous", type=float, help="A course with a mean below this is disastrous.")
@@ -41,34 +47,45 @@ def command(
 
     SUBJECT is a scenario file, a name that `mcts plugins` lists, or a record of `mcts decide`.
     """
-    from mcts_server.analysis.explain.explaining import explain
-
-    recipe = recipe_of(subject, settings)
-    if not isinstance(recipe.source, str):  # a record brings the options of its search
-        given = {name: v for name, v in vars(options).items() if v != getattr(Options, name)}
-        options = replace(recipe.source.options, **given)
     with progress_bar("Explaining", best_so_far=False) as watch:
-        found = explain(recipe, watch=watch, **settings, **vars(options))
-    if out:
-        out = out if out.lower().endswith((".html", ".htm")) else f"{out.rstrip('/')}/report.html"
-        found.save(out)
+        from mcts_server.analysis.episodes.tables import FILES
+        from mcts_server.analysis.explain.explaining import explain
+
+        inputs = [subject, settings["model"], settings["weapons"], settings["terrain"]]
+        recipe = recipe_of(subject, settings)
+        folder = Path(out) if out and not out.lower().endswith((".html", ".htm")) else None
+        files = [folder / name for name in ("report.html", *FILES)] if folder else []
+        with Outputs("explain", named=[None if folder else out], derived=files, inputs=inputs):
+            found = explain(recipe, watch=watch, **settings, **vars(options))
+            if folder:
+                found.save_tables(folder, watch)
+            if out:
+                found.save(files[0] if folder else out)
     if as_json:
         print_json(found.json())
         return
     _show(found)
-    click.echo(f"Wrote {out}." if out else "For the full report, add --out report.html.")
+    written = ", ".join(map(str, files)) or out
+    echo(f"Wrote {written}." if out else "For the full report, add --out report.html.")
 
 
 def _show(found: Any) -> None:
-    from rich.console import Console
     from rich.table import Table
 
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(found.finding, style="bold", soft_wrap=True)
+    from mcts_server.analysis.episodes.showing import show_measures
+
+    screen, contrast = console(), found.contrast
+    screen.print(found.finding, style="bold", soft_wrap=True)
+    screen.print(f"{found.verdict}\n", soft_wrap=True)
+    if found.is_clear and contrast.differences:
+        options = {"Better option": contrast.better, "Worse option": contrast.worse}
+        show_measures({name: o.measures | {"return": o.value} for name, o in options.items()})
+        echo()
     table = Table("Decision", "At stake (95% interval)", "Taken", box=None, padding=(0, 2, 0, 0))
     for choice in found.ranked[:_LISTED]:
         taken = textwrap.shorten(choice.taken.words, 200, placeholder=" …")
         table.add_row(choice.name.removeprefix("decision "), str(choice.stake), taken)
-    console.print("", table, "", sep="")
-    for note in (*found.notes, f"After each option, {found.then} plays on. Seed: {found.seed}."):
-        console.print(note, soft_wrap=True)
+    screen.print(table)
+    for note in ("", *found.notes):
+        echo(note)
+    echo(f"After each option, {found.then} plays on. Seed: {found.seed}.")

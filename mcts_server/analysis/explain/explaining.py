@@ -1,47 +1,43 @@
-"""Explains a run of any simulator: one with states, one that is replayed, or a scenario."""
+"""Explains a run of any simulator."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcts_server import limits
-from mcts_server.analysis.episodes import lent
-from mcts_server.analysis.episodes.episode import Cast, Words
-from mcts_server.analysis.episodes.policies import (
-    RANDOM,
-    ROLLOUT,
-    SCRIPTED,
-    check_policy,
-    is_replayed,
-    script_names,
-)
-from mcts_server.analysis.episodes.recipes import Recipe, recipe_for
-from mcts_server.analysis.explain.explanation import Explanation
-from mcts_server.analysis.explain.measuring import Meter, measure_choice, measure_courses
-from mcts_server.analysis.explain.moments import Story, lend_story, play_story
+from mcts_server.analysis.episodes.players import Episode, Players
+from mcts_server.analysis.episodes.progress import Meter
+from mcts_server.analysis.episodes.recipes import Recipe, subject_of
+from mcts_server.analysis.episodes.tables import RunTables
+from mcts_server.analysis.explain.courses import grade_courses
+from mcts_server.analysis.explain.findings import Findings, by_importance
+from mcts_server.analysis.explain.measuring import Trials
+from mcts_server.analysis.explain.moments import PLAYING, Played, play_run
+from mcts_server.analysis.explain.wording import Wording
+from mcts_server.analysis.reports.report import Report
+from mcts_server.engine.planner import Planner
 from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, unknown
 from mcts_server.options import ALGORITHMS, Options, Watch
-from mcts_server.simulators.compiled import Compiled
-from mcts_server.simulators.lent.contract import Replay
-from mcts_server.simulators.lent.futures import Futures
-from mcts_server.simulators.lent.jobs import Lender
-from mcts_server.simulators.lent.lender import LocalLender
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.interface import RANDOM, ROLLOUT, Environment
 from mcts_server.statistics import check_count, seeds
+
+if TYPE_CHECKING:
+    from mcts_server.analysis.reports.page import Page
 
 _RUN = 2  # the purpose of the run's seed
 _FOLLOWING = {"iterations": 200, "particles": 100}  # of a search that plays on after an option
-_PLAYING = 0.1  # the share of the progress bar that playing the run takes
+_PARTICLES = 10  # for each replication, so that they add little error
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How much to measure. None asks for more where runs are cheap, and less where they are not."""
+    """How much to measure, and how to grade."""
 
-    replications: int | None = None  # of each option
-    courses: int | None = None  # 0 leaves them out
+    replications: int | None = None  # of each option; by default, more where runs are cheap
+    courses: int = 12  # the most to grade
     most: int = 40  # decisions, from the start
     good: float | None = None  # the least mean return of a good course of action
     disastrous: float | None = None
@@ -49,17 +45,34 @@ class Effort:
     def __post_init__(self) -> None:
         if self.replications is not None:
             check_count("replications", self.replications, limits.REPLICATIONS, 10)
-        if self.courses:
-            check_count("courses", self.courses, limits.COURSES, 10)
+        check_count("courses", self.courses, limits.COURSES, 0)
         check_count("most", self.most, limits.STEPS)
         marks = [mark for mark in (self.disastrous, self.good) if mark is not None]
         if not all(map(math.isfinite, marks)) or marks != sorted(marks):
             raise InputError("good and disastrous must be finite, and good not the lower")
 
-    def filled(self, replications: int, courses: int) -> "Effort":
-        """With these defaults."""
-        courses = courses if self.courses is None else self.courses
-        return replace(self, replications=self.replications or replications, courses=courses)
+
+@dataclass(frozen=True)
+class Explanation(Findings, Report):
+    """Findings that can be written as a page, and as tables of the runs behind them."""
+
+    players: Players  # who play on after an option
+
+    def page(self) -> "Page":
+        from mcts_server.analysis.explain.report import explanation_page
+
+        return explanation_page(self, None, None)
+
+    def save_tables(self, folder: str | Path, watch: Watch | None = None) -> None:
+        """Write `runs.csv` and `kills.csv`, for the runs of the two options in the finding."""
+        contrast, meter = self.contrast, Meter(watch)
+        with RunTables(["decision", "option", "action"]) as tables:
+            for name, option in ("better", contrast.better), ("worse", contrast.worse):
+                moment, action = contrast.choice.moment, option.action
+                runs = moment.play(self.players, contrast.seeds, action, meter, kills=True)
+                tables.add((contrast.choice.number, name, option.words), runs)
+            tables.save(folder)
+        self.players.environment.put_back()
 
 
 def explain(
@@ -73,142 +86,98 @@ def explain(
 ) -> Explanation:
     """Play one run under `policy`, by default the search, and measure each of its decisions.
 
-    `simulator` is a simulator or its name, a `Replay`, or the path of a scenario. `then` is the
-    policy that plays on after each option. `settings` are the fields of `Effort` and `Options`.
+    `simulator` is a simulator or its name, a `Replay`, or the path of a scenario or a record.
+    `then` is the policy that plays on after each option. `settings` are the fields of `Effort` and
+    `Options`, and those that say how to read a scenario, such as `side` and `terrain`.
     """
+    subject, meter = subject_of(simulator, settings), Meter(watch)
     effort, options = _read(settings)
-    if is_replayed(simulator := _subject(simulator)) or isinstance(simulator, Replay):
-        if then not in (None, SCRIPTED) or opponent:
-            raise InputError("a replayed simulator plays on by its own script: leave out `then`")
-        return _explain_replay(simulator, policy, options, effort, watch)
-    name = simulator.name if isinstance(simulator, Recipe) else type(simulator).__name__
-    if is_replayed(simulator := simulator.build() if isinstance(simulator, Recipe) else simulator):
-        found = explain(simulator, policy, then=then, watch=watch, **vars(effort), **vars(options))
-        return replace(found, name=name)
-    policy, then = policy or options.algorithm, then or _follower(simulator, options)
-    for named in (policy, then, opponent or policy):
-        check_policy(simulator, named)
-    cast = Cast(simulator, policy, opponent, options)
-    brief = min(options.most_iterations, _FOLLOWING["iterations"])
-    quick = replace(options, iterations=brief, seconds=None, threads=1)
-    follow = Cast(simulator, then, cast.names[-1], quick, particles=_FOLLOWING["particles"])
-    compiled = isinstance(simulator, Compiled)
-    replications = 100 if follow.factories else 1000 if compiled and follow.one_script else 200
-    effort = effort.filled(replications, 200 if compiled and cast.players == 1 else 40)
-    meter, seed = Meter(watch), options.seed or 0
-    particles = min(10 * (effort.replications or 0), 100_000)  # so that they add little error
-    luck = int(seeds(seed, _RUN, 0, 1)[0])
-    story = play_story(cast, follow, luck, most=effort.most, particles=particles, watch=meter)
-    notes = list(getattr(simulator, "notes", ()))
-    if then in ALGORITHMS:
-        notes.append(f"The search that plays on has {brief} iterations for each decision.")
-    if cast.players > 1:
-        notes.append(f"These are player 0's decisions, against the policy {cast.names[1]}.")
-    blank = Explanation(name, policy, then, seed, story.total, (), None, notes, Words(simulator))
-    return _measured(blank, story, effort, meter)
+    world = environment(subject.build() if isinstance(subject, Recipe) else subject)
+    name = subject.name if isinstance(subject, Recipe) else _name(world)
+    players = Players(world, policy or options.algorithm, opponent, options)
+    follow = _follower(players, then)
+    world, seed = players.environment, options.seed or 0
+    count = effort.replications or _replications(follow)
+
+    start, given = None, ()
+    if point := world.given_state:
+        start, given = world.point(point.seed), point.history
+    episode = Episode(players, int(seeds(seed, _RUN, 0, 1)[0]), start, search_seed=seed)
+    belief = Planner(world, particles=min(_PARTICLES * count, 100_000), **vars(options))
+    played = play_run(episode, given, belief, follow.names[0], effort.most, meter)
+    if not played.moments:
+        raise InputError("there is nothing to explain: the run never had more than one action")
+
+    trials, decisions = Trials(follow, seed, meter), []
+    for number, moment in enumerate(played.moments, 1):
+        decisions.append(trials.choice(moment, number, count))
+        meter.fraction = PLAYING + (1 - PLAYING) * number / (len(played.moments) + 2)
+    contrast = trials.contrast(by_importance(decisions)[0], count)
+    marks = effort.disastrous, effort.good
+    courses = None
+    if effort.courses:
+        courses = grade_courses(trials, decisions[0], effort.courses, count, marks)
+    leak = world.leak() if contrast.choice.mattered else None
+    world.put_back()
+    return Explanation(
+        name=name,
+        policy=players.names[0],
+        then=follow.names[0],
+        seed=seed,
+        total=episode.earned,
+        decisions=decisions,
+        contrast=contrast,
+        courses=courses,
+        leak=leak,
+        notes=_notes(played, follow),
+        wording=Wording(world),
+        players=follow,
+    )
 
 
 def _read(settings: dict[str, Any]) -> tuple[Effort, Options]:
     own, searching = ([field.name for field in fields(kind)] for kind in (Effort, Options))
     for name in (name for name in settings if name not in own + searching):
         raise unknown("option", name, own + searching)
-    effort = Effort(**{name: settings.pop(name) for name in own if name in settings})
-    return effort, read_options(settings)
+    effort = {name: value for name in own if (value := settings.pop(name, None)) is not None}
+    return Effort(**effort), read_options(settings)
 
 
-def _subject(simulator: Any) -> Any:
-    return recipe_for(simulator) if isinstance(simulator, str | Path) else simulator
+def _name(world: Environment) -> str:
+    return "the simulator" if world.simulator is None else type(world.simulator).__name__
 
 
-def _follower(simulator: Any, options: Options) -> str:
-    """The rule that the search itself rolls out by, or else a baseline, or else a small search."""
-    scripts = script_names(simulator)
-    return (
-        ROLLOUT if ROLLOUT in scripts else options.algorithm if scripts == [RANDOM] else scripts[0]
-    )
+def _follower(players: Players, then: str | None) -> Players:
+    """Who plays on: by default the search's rollout policy, or else a script, or a small search."""
+    world, options = players.environment, players.options
+    scripts = world.policy_names
+    if world.traits.lent and (then or scripts[0]) not in scripts:
+        raise InputError("a lent simulator plays on by its own script: leave out `then`")
+    if then is None:
+        searches = scripts == [RANDOM] and not world.traits.lent
+        then = options.algorithm if searches else ROLLOUT if ROLLOUT in scripts else scripts[0]
+    iterations = min(options.most_iterations, _FOLLOWING["iterations"])
+    quick = replace(options, iterations=iterations, seconds=None, threads=1)
+    opponent = players.names[-1] if players.names[1:] else None
+    return Players(world, then, opponent, quick, particles=_FOLLOWING["particles"])
 
 
-def _explain_replay(
-    subject: Any, policy: str | None, options: Options, effort: Effort, watch: Watch | None
-) -> Explanation:
-    luck = int(seeds(options.seed or 0, _RUN, 0, 1)[0]) % lent.SEEDS
-    replay = subject if isinstance(subject, Replay) else Replay(subject, luck)
-    lender = LocalLender.of(replay)
-    found = explain_lent(
-        lender,
-        replay.seed,
-        replay.history,
-        options,
-        policy=policy,
-        decisions=replay.decisions,
-        hindsight=replay.hindsight,
-        watch=watch,
-        **vars(effort),
-    )
-    lender.open(replay.seed, replay.history)
-    lender.restore()
-    return replace(found, name=type(replay.simulator).__name__)
+def _replications(follow: Players) -> int:
+    return 100 if not all(follow.scripts) else 1000 if follow.environment.traits.compiled else 200
 
 
-def explain_lent(
-    lender: Lender,
-    seed: int,
-    history: Sequence[Any],
-    options: Options,
-    *,
-    policy: str | None = None,
-    decisions: int | None = None,
-    hindsight: bool = False,
-    watch: Watch | None = None,
-    **effort: Any,
-) -> Explanation:
-    """Explain the run of a lent simulator that `seed` fixes: `history`, and then `policy`.
-
-    That is an algorithm or "scripted". `effort` holds fields of `Effort`.
-    """
-    settings, meter = Effort(**effort).filled(200, 40), Meter(watch)
-    options, policy = options.seeded(), policy or options.algorithm
-    if policy not in (*ALGORITHMS, SCRIPTED):
-        raise unknown("policy", policy, (*ALGORITHMS, SCRIPTED))
-
-    def choose(futures: Futures) -> tuple[Any, Any]:
-        meter()
-        if policy != SCRIPTED:
-            decision = lent.search_turn(
-                futures, replace(options, algorithm=policy), decisions, meter
-            )
-            return decision.action, decision
-        if futures.present.default is None:
-            raise InputError(f"step {len(futures.opening.turns) - 1} has no scripted default")
-        return futures.present.default, None
-
-    story = lend_story(lender, seed, history, choose, hindsight=hindsight, most=settings.most)
-    notes = [f"The run is that of the simulator's seed {seed}. Futures: {story.futures}."]
-    if history:
-        notes.append(f"Its first {len(history)} step(s) are the given history.")
-    if hindsight:
-        notes.append("In hindsight the future is certain, so these values hold for this seed only.")
-    if any(moment.scripted is None for moment in story.moments):
-        notes.append("Where a turn has no default, the script chooses at random.")
-    blank = Explanation(
-        "the simulator", policy, SCRIPTED, options.seed or 0, story.total, (), None, notes, Words()
-    )
-    return _measured(blank, story, settings, meter)
-
-
-def _measured(blank: Explanation, story: Story, effort: Effort, meter: Meter) -> Explanation:
-    if not story.moments:
-        raise InputError("there is nothing to explain: the run never had more than one action")
-    count, choices, courses = effort.replications or 0, [], None
-    for number, moment in enumerate(story.moments, 1):
-        meter.fraction = _PLAYING + (1 - _PLAYING) * (number - 1) / (len(story.moments) + 2)
-        runs = meter.paced(moment)
-        choices.append(measure_choice(moment, runs, number, blank.seed, count, blank.words))
-    if effort.courses:
-        runs, best = meter.paced(story.moments[0]), choices[0].options[0].value.mean
-        marks = effort.disastrous, effort.good
-        courses = measure_courses(runs, best, blank.seed, effort.courses, count, marks)
-    notes = list(blank.notes)
-    if story.choices > len(choices):
-        notes.append(f"Only the first {len(choices)} of {story.choices:,} decisions are measured.")
-    return replace(blank, decisions=choices, courses=courses, notes=notes)
+def _notes(played: Played, follow: Players) -> list[str]:
+    world, names = follow.environment, played.episode.players.names
+    notes = list(world.optional("notes", ()))
+    if world.traits.lent:
+        seed = played.episode.state.seed
+        notes.append(f"The run is that of the simulator's seed {seed}. Futures: {world.futures}.")
+        if world.futures == "hindsight":
+            notes.append("In hindsight the future is certain, so values hold for this seed only.")
+    if follow.names[0] in ALGORITHMS:
+        notes.append(f"The search that plays on has {follow.options.iterations} iterations a move.")
+    if names[1:]:
+        notes.append(f"These are player 0's decisions, against the policy {names[1]}.")
+    if played.choices > (measured := len(played.moments)):
+        notes.append(f"Only the first {measured} of {played.choices:,} decisions are measured.")
+    return notes

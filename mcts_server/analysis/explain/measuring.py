@@ -1,143 +1,141 @@
-"""Measures the options of a decision, and whole courses of action, on fresh paired runs.
+"""Measures the options of a decision on fresh runs, with common random numbers.
 
-The means inside a search tree will not do. The search spends its runs on what looks good, and keeps
-what was lucky.
+The means inside a search tree will not do: a search spends its runs on what looks good, and keeps
+what was lucky. For the same reason, whatever is picked on some runs here is measured on others.
 """
 
-import math
-import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
-from mcts_server.analysis.episodes import progress
-from mcts_server.analysis.episodes.episode import Words
-from mcts_server.analysis.explain.explanation import Choice, Courses, Valued
-from mcts_server.analysis.explain.moments import Moment, Runs
+from mcts_server.analysis.episodes.players import Players, Runs
+from mcts_server.analysis.episodes.progress import Meter
+from mcts_server.analysis.explain.candidates import differing, with_part
+from mcts_server.analysis.explain.findings import Choice, Contrast, Valued
+from mcts_server.analysis.explain.moments import Moment
+from mcts_server.measures import difference, differences, summarise
 from mcts_server.statistics import TAIL, Estimate, Reach, Tally, estimate, seeds
 
 MOST_OPTIONS = 8
-_OPTIONS, _SCREENING, _COURSES, _COURSE_LUCK, _RESAMPLING = range(3, 8)  # the purposes of seeds
-_BATCHES, _RESAMPLES = 25, 400
-_NOTICEABLE = 0.2  # standard deviations of a run's return: Cohen's small effect
-_SLICE = 0.03  # seconds of work between calls to the watch
+_OPTIONS, _SCREENING, _CONTRAST = range(3, 6)  # the purposes of seeds
+_SCREENING_SHARE, _LEAST_RUNS = 10, 10
+_MOST_PARTS = 12  # that are valued one by one
 
 
-class Meter(progress.Meter):
-    """It can also cut long work into slices."""
+@dataclass(frozen=True)
+class Trials:
+    """Plays options out: `players` make every later decision."""
 
-    def paced(self, moment: Moment) -> Runs:
-        """A moment's runs, done a slice at a time, as returns of the whole run."""
-        runs, self._size = moment.open(), 1
+    players: Players
+    seed: int
+    meter: Meter
 
-        def sliced(numbers: np.ndarray, first: int | None, course: int | None) -> np.ndarray:
-            returns, start = np.empty(len(numbers)), 0
-            while start < len(numbers):
-                self()
-                began, part = time.perf_counter(), numbers[start : start + self._size]
-                returns[start : start + len(part)] = runs(part, first, course)
-                pace = max(time.perf_counter() - began, 1e-6) / len(part)
-                self._size = max(1, min(8 * self._size, int(_SLICE / pace)))
-                start, self.done = start + len(part), self.done + len(part)
-            return moment.earned + moment.weight * returns
+    def choice(self, moment: Moment, number: int, count: int) -> Choice:
+        """What each option is worth, and how much lay between the best and the worst."""
+        span = (number - 1) * count, number * count
+        few = seeds(self.seed, _SCREENING, *span)[: max(_LEAST_RUNS, count // _SCREENING_SHARE)]
+        kept = self._screened(moment, few)
+        options = self._valued(moment, kept, seeds(self.seed, _OPTIONS, *span))
+        ranked = sorted(options, key=lambda option: -option.value.mean)
+        return Choice(number, moment, ranked, _stake([option.returns for option in options]))
 
-        return sliced
-
-
-def measure_choice(
-    moment: Moment, runs: Runs, number: int, seed: int, count: int, words: Words
-) -> Choice:
-    """What each option of a decision is worth, and how much lay between the best and the worst."""
-    span = (number - 1) * count, number * count
-    kept = _screened(moment, runs, seeds(seed, _SCREENING, *span)[: max(10, count // 10)])
-    fresh = seeds(seed, _OPTIONS, *span)
-    returns = [runs(fresh, index, None) for index in kept]
-    tallies = [Tally([values]) for values in returns]
-    reach = Reach.of(tallies)
-    options = [
-        Valued(
-            moment.candidates[index],
-            words(moment.candidates[index]),
-            words.against(moment.candidates[index], moment.candidates[0]),
-            taken=index == 0,
-            scripted=index == moment.scripted,
-            value=tally.estimate(reach.values),
-            gain=estimate(values - returns[0], reach.differences) if index else None,
-            returns=values,
+    def contrast(self, choice: Choice, count: int) -> Contrast:
+        """The pair of options that says most about a decision, on `count` fresh runs each."""
+        moment, fresh = choice.moment, seeds(self.seed, _CONTRAST, 0, count)
+        pair = _pair(choice)
+        runs = [self._play(moment, fresh, option.action) for option in pair]
+        gain = difference(runs[0].returns, runs[1].returns)
+        reach = Reach.of([Tally([each.returns]) for each in runs])
+        better, worse = (
+            replace(
+                option,
+                value=estimate(each.returns, reach.values),
+                gain=option.gain and difference(each.returns, other.returns),
+                measures=summarise(each.measures),
+                returns=each.returns,
+            )
+            for option, each, other in zip(pair, runs, runs[::-1], strict=True)
         )
-        for index, values, tally in zip(kept, returns, tallies, strict=True)
-    ]
-    options.sort(key=lambda option: -option.value.mean)
-    return Choice(number, moment, options, _stake(returns, reach))
+        parts = self._parts(moment, better, worse, fresh)
+        changes = differences(runs[0].measures, runs[1].measures)
+        return Contrast(choice, better, worse, gain, changes, parts, fresh)
+
+    def _play(self, moment: Moment, numbers: np.ndarray, action: Any) -> Runs:
+        return moment.play(self.players, numbers, action, self.meter)
+
+    def _screened(self, moment: Moment, numbers: np.ndarray) -> list[int]:
+        """Of many candidates: the one taken, the script's, and those that look best.
+
+        Of several that do exactly the same in these runs, such as orders to a unit that never
+        fights, one is enough.
+        """
+        if len(moment.candidates) <= MOST_OPTIONS:
+            return list(range(len(moment.candidates)))
+        returns = [self._play(moment, numbers, action).returns for action in moment.candidates]
+        kept = list(dict.fromkeys([0, moment.scripted or 0]))
+        for index in sorted(range(len(returns)), key=lambda index: -returns[index].mean()):
+            if not any(np.array_equal(returns[index], returns[other]) for other in kept):
+                kept.append(index)
+        return kept[:MOST_OPTIONS] if len(kept) > 1 else [0, 1]
+
+    def _valued(self, moment: Moment, kept: Sequence[int], numbers: np.ndarray) -> list[Valued]:
+        runs = [self._play(moment, numbers, moment.candidates[index]) for index in kept]
+        reach = Reach.of([Tally([each.returns]) for each in runs])
+        return [
+            Valued(
+                moment.candidates[index],
+                self.players.environment.describe(moment.candidates[index]),
+                taken=index == 0,
+                scripted=index == moment.scripted,
+                value=estimate(each.returns, reach.values),
+                gain=estimate(each.returns - runs[0].returns, reach.differences) if index else None,
+                measures=summarise({n: v for n, v in each.measures.items() if "." not in n}),
+                returns=each.returns,
+            )
+            for index, each in zip(kept, runs, strict=True)
+        ]
+
+    def _parts(
+        self, moment: Moment, better: Valued, worse: Valued, fresh: np.ndarray
+    ) -> dict[int, Estimate | None]:
+        """What each part of the better option is worth, given its others."""
+        places = differing(self.players.environment, better.action, worse.action)
+        if len(places) == 1:
+            return {places[0]: difference(better.returns, worse.returns)}
+        count, worth = max(_LEAST_RUNS, len(fresh) // 4), {}
+        for place in places[:_MOST_PARTS]:
+            without = with_part(better.action, place, worse.action[place])
+            returns = self._play(moment, fresh[:count], without).returns
+            worth[place] = difference(better.returns[:count], returns)
+        ranked = sorted(worth, key=lambda place: -worth[place].mean)
+        return {place: worth.get(place) for place in (*ranked, *places[_MOST_PARTS:])}
 
 
-def _screened(moment: Moment, runs: Runs, trial: np.ndarray) -> list[int]:
-    """Of many candidates: the one taken, the script's, and those that look best and worst."""
-    indices = range(len(moment.candidates))
-    if len(indices) <= MOST_OPTIONS:
-        return list(indices)
-    kept = list(dict.fromkeys([0, moment.scripted or 0]))
-    rest = sorted((i for i in indices if i not in kept), key=lambda i: -runs(trial, i, None).mean())
-    worst = (MOST_OPTIONS - len(kept)) // 2
-    return kept + rest[: MOST_OPTIONS - len(kept) - worst] + rest[-worst:]
+def _pair(choice: Choice) -> tuple[Valued, Valued]:
+    """A clear mistake and its remedy; or else the option taken, and the script's or the worst."""
+    best, taken = choice.options[0], choice.taken
+    if best.gain and best.gain.low > 0:
+        return best, taken
+    beaten = [option for option in choice.options if option.gain and option.gain.high < 0]
+    if beaten:
+        return taken, next((option for option in beaten if option.scripted), beaten[-1])
+    return (taken, choice.options[-1]) if best.taken else (best, taken)
 
 
-def _stake(returns: Sequence[np.ndarray], reach: Reach) -> Estimate:
+def _stake(returns: Sequence[np.ndarray]) -> Estimate:
     """The largest difference between two options.
 
-    The largest of many noisy differences flatters, so the lower end allows for all of them
-    (Bonferroni). The upper end needs to hold only for the pair that truly differs most.
+    The largest of many noisy differences flatters. So each half of the runs picks the pair that the
+    other measures, and the lower end allows for all pairs (Bonferroni). The upper end needs to hold
+    only for the pair that truly differs most.
     """
+    bounds = Reach.of([Tally([values]) for values in returns]).differences
     gaps = [Tally([a - b]) for a, b in permutations(returns, 2)]
-    plain = [gap.estimate(reach.differences) for gap in gaps]
-    tail = TAIL / (len(gaps) // 2)
-    low = max(gap.estimate(reach.differences, tail).low for gap in gaps)
-    widest = max(plain, key=lambda gap: gap.mean)
-    high = max(gap.high for gap in plain)
-    return Estimate(widest.mean, max(low, 0.0), high, widest.stderr, widest.count)
-
-
-def measure_courses(
-    runs: Runs,
-    best_known: float,
-    seed: int,
-    count: int,
-    replications: int,
-    marks: tuple[float | None, float | None],
-) -> Courses:
-    """Grade `count` courses of action, drawn at random. `marks` part disastrous, middling, good.
-
-    By default they lie one and two steps below the best value known. A step is a third of the way
-    to the worst course, but never so little, beside the luck of a run, that nobody would notice.
-    """
-    luck = seeds(seed, _COURSE_LUCK, 0, _BATCHES * -(-replications // (2 * _BATCHES)))
-    table, variance = np.empty((count, _BATCHES)), 0.0  # [course, batch of runs]
-    for row, course in zip(table, seeds(seed, _COURSES, 0, count).tolist(), strict=True):
-        returns = runs(luck, None, course)
-        row[:] = returns.reshape(_BATCHES, -1).mean(axis=1)
-        variance += float(returns.var()) / count
-    means = table.mean(axis=1)
-    best = max(best_known, float(means.max()))
-    noticeable = max(_NOTICEABLE * math.sqrt(variance), 1e-9 * abs(best))
-    step = max((best - float(means.min())) / 3, noticeable)
-    disastrous = best - 2 * step if marks[0] is None else marks[0]
-    good = max(best - step, disastrous) if marks[1] is None else marks[1]
-    edges = min(disastrous, good), good
-    picks = seeds(seed, _RESAMPLING, 0, _RESAMPLES * _BATCHES).reshape(-1, _BATCHES) % _BATCHES
-    regraded = (np.digitize(table[:, pick].mean(axis=1), edges) for pick in picks)
-    resampled = np.array([np.bincount(grades, minlength=3) for grades in regraded]) / count
-    shares = {
-        name: _share(np.digitize(means, edges) == grade, resampled[:, grade])
-        for name, grade in (("good", 2), ("middling", 1), ("disastrous", 0))
-    }
-    return Courses(means, shares, *edges)
-
-
-def _share(graded: np.ndarray, resampled: np.ndarray) -> Estimate:
-    """A share, in doubt both from the sample of courses and, by a bootstrap, from their luck."""
-    found = estimate(graded, (0, 1))
-    luck = float(np.quantile(abs(resampled - found.mean), 1 - 2 * TAIL))
-    below, above = (math.hypot(end - found.mean, luck) for end in (found.low, found.high))
-    return replace(found, low=max(found.mean - below, 0.0), high=min(found.mean + above, 1.0))
+    low = max(0.0, *(gap.estimate(bounds, TAIL / (len(gaps) // 2)).low for gap in gaps))
+    widest = max((gap.estimate(bounds) for gap in gaps), key=lambda gap: gap.high)
+    halves = [np.mean(half, axis=1) for half in np.array_split(np.array(returns), 2, axis=1)]
+    crossed = [b[a.argmax()] - b[a.argmin()] for a, b in permutations(halves)]
+    return replace(widest, mean=float(np.clip(np.mean(crossed), low, widest.high)), low=low)

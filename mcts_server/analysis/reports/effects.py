@@ -46,6 +46,6 @@ def add_measures(
     if totals:
         page.table(["Measure", *header], [[capitalised(label(n)), *cells(n)] for n in totals])
     for family, title in _KILLS.items():
-        pairs = [(n, n.partition(".")[2].partition(">")) for n in shown if n.startswith(f"{family}.")]
-        if rows := [[killer, victim, *cells(name)] for name, (killer, _, victim) in pairs]:
+        pairs = {n: n.partition(".")[2] for n in shown if n.startswith(f"{family}.")}
+        if rows := [[*pair.partition(">")[::2], *cells(n)] for n, pair in pairs.items()]:
             page.table(["Killer", "Victim", *header], rows, folded=title)

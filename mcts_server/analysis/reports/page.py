@@ -19,7 +19,8 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from mcts_server.analysis.reports.words import clock
-from mcts_server.files import write_atomically
+from mcts_server.outputs import write_atomically
+from mcts_server.terminal import printable
 
 if TYPE_CHECKING:
     from mcts_server.analysis.reports.playback import Playback
@@ -128,7 +129,7 @@ class Page:
         if any(block["kind"] == "playback" for block in self._blocks):
             names += ["drawing.js", "map.js", "playback.js"]
         script = "\n".join((files(__package__) / "templates" / n).read_text("utf-8") for n in names)
-        return _TEMPLATES.get_template("page.html").render(
+        page = _TEMPLATES.get_template("page.html").render(
             title=self.title,
             finding=self.finding,
             blocks=self._blocks,
@@ -136,6 +137,7 @@ class Page:
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
+        return printable(page)
 
     def save(self, path: str | Path) -> None:
         """Write the page atomically."""

@@ -10,7 +10,7 @@ MAIN_MEASURES = {"objective_taken": 1, "own_losses": -1, "enemy_losses": 1}
 _SHARES = ("objective_taken",)
 _LABELS = {
     "first_contact": "first contact (s)",
-    "length": "length of the battle (s)",
+    "duration": "duration (s)",
     "objective_time": "objective taken at (s)",
 }
 _MOST_IN_WORDS = 3

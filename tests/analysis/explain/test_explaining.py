@@ -1,5 +1,5 @@
 import json
-from itertools import product
+import re
 from pathlib import Path
 
 import pytest
@@ -21,7 +21,7 @@ def test_each_fork_is_worth_its_lift(simulator):
     assert [choice.number for choice in found.ranked] == [2, 1, 3]
     assert [choice.mattered for choice in found.decisions] == [True, True, False]
     assert all(map(near, (choice.stake for choice in found.decisions), (0.05, 0.5, 0)))
-    assert "decision 2 mattered most" in found.finding
+    assert re.match(r"Choosing .*high.* at decision 2 earns 0\.[45].* than .*low", found.finding)
     best, worst = found.decisions[1].options
     assert (best.taken, best.scripted, worst.scripted) == (True, False, True)
 
@@ -50,15 +50,14 @@ def test_without_a_script_a_search_plays_on():
 
 
 @pytest.mark.parametrize("simulator", [Forks(), LentForks()])
-def test_the_shares_of_courses_agree_with_listing_them_all(simulator):
-    values = [Forks().chance(course) for course in product(("low", "high"), repeat=3)]
-    marks = {"good": 0.6, "disastrous": 0.35}
-    found = explain(simulator, "scripted", replications=1000, courses=60, seed=2, **marks)
-    shares = found.courses.shares
-    assert near(shares["good"], sum(value >= 0.6 for value in values) / 8)
-    assert near(shares["disastrous"], sum(value < 0.35 for value in values) / 8)
-    assert shares["middling"].mean == 0
-    assert shares["good"].margin < 0.2
+def test_courses_are_named_and_graded(simulator):
+    marks = {"good": 0.4, "disastrous": 0.1}
+    found = explain(simulator, "scripted", replications=1000, seed=2, **marks).courses
+    high, script = found.courses
+    assert (script.name, "high" in high.name) == ("The policy scripted", True)
+    assert near(high.value, 0.25)
+    assert near(script.value, 0.2)
+    assert [share.mean for share in found.shares.values()] == [0, 1, 0]
 
 
 def test_courses_that_differ_only_by_luck_are_all_good():
@@ -67,13 +66,13 @@ def test_courses_that_differ_only_by_luck_are_all_good():
     assert found.finding.startswith("No decision clearly mattered")
 
 
-def test_of_many_options_the_best_and_the_worst_are_measured():
+def test_of_many_options_the_best_and_the_scripts_are_measured():
     class Shelf(Forks):
         def step(self, state, action, rng):
             return (action,), action + rng.random()
 
     found = explain(Shelf([0], roads=[7, *range(7), *range(8, 30)]), "scripted", courses=0, seed=1)
-    assert [option.action for option in found.decisions[0].options] == [29, 28, 27, 26, 7, 2, 1, 0]
+    assert [option.action for option in found.decisions[0].options] == [*range(29, 22, -1), 7]
 
 
 def test_intervals_cover_the_exact_values_of_firefight():

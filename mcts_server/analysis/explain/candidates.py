@@ -1,0 +1,76 @@
+"""The options that someone might really choose at a decision."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engine.decision import Decision
+from mcts_server.simulators.interface import RANDOM, Environment
+
+_LISTED = 60  # actions that are all tried; of more, a search picks
+_FAVOURITES = 4  # of a search's joint actions
+_CHANGES = 24  # joint actions that differ in one part from the one taken
+
+
+def is_wide(world: Environment, state: Any) -> bool:
+    """Whether there are too many actions to try them all."""
+    return world.traits.joint or world.traits.samples_actions or len(world.actions(state)) > _LISTED
+
+
+def candidates(
+    world: Environment,
+    state: Any,
+    worlds: Sequence[Any],
+    taken: Any,
+    decision: Decision | None,
+    then: str,
+) -> tuple[list[Any], int | None]:
+    """Distinct actions, the one `taken` first, and which of them is the script's."""
+    names = dict.fromkeys(name for name in (world.policy_names[0], then) if name != RANDOM)
+    rules = [world.policy(name) for name in names if name in world.policy_names]
+    usual = [world.complete(state, (), rule).action for rule in rules]
+    runs = world.runs(worlds)
+
+    def numbers(action: Any) -> tuple[int, ...]:
+        return tuple(map(runs.number, world.parts_of(action)))
+
+    def legal(action: Any) -> tuple[Any, ...]:
+        """A change to one part may leave a later one illegal, which the script then mends."""
+        parts = runs.parts(0, np.array(numbers(action), np.int32))
+        return tuple(map(runs.action, parts.taken.tolist()))
+
+    if not decision or not is_wide(world, state):
+        others = list(world.actions(state))
+    elif not world.traits.joint:
+        others = [o.action for o in decision.options[:_LISTED] if world.allows(state, o.action)]
+    else:
+        favourites = [world.parts_of(option.action) for option in decision.options[:_FAVOURITES]]
+        changes = islice(_changes(taken, decision), _CHANGES)
+        others = list(map(legal, [decision.action, *favourites, *changes]))
+    distinct: dict[tuple[int, ...], Any] = {}
+    for action in (taken, *usual, *others):
+        distinct.setdefault(numbers(action), action)
+    return list(distinct.values()), list(distinct).index(numbers(usual[0])) if usual else None
+
+
+def differing(world: Environment, action: Any, other: Any) -> list[int]:
+    """The places at which two joint actions differ. Other actions have none."""
+    pairs = zip(action, other, strict=False) if world.traits.joint else ()
+    return [place for place, (one, another) in enumerate(pairs) if one != another]
+
+
+def with_part(action: tuple[Any, ...], place: int, part: Any) -> tuple[Any, ...]:
+    """A joint action with one part changed."""
+    return (*action[:place], part, *action[place + 1 :])
+
+
+def _changes(taken: tuple[Any, ...], decision: Decision) -> Iterator[tuple[Any, ...]]:
+    """Each part in turn changed to the search's best other choice for it, then to its next..."""
+    ranked = [
+        [with_part(taken, place, option.action) for option in options if option.action != part]
+        for place, (part, options) in enumerate(zip(taken, decision.parts, strict=False))
+    ]
+    for rank in zip_longest(*ranked):
+        yield from filter(None, rank)

@@ -1,0 +1,229 @@
+"""What an explanation holds. Every value is a return of the whole run, in the simulator's units."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mcts_server.analysis.explain.moments import Moment
+from mcts_server.analysis.explain.wording import Wording
+from mcts_server.analysis.reports.words import capitalised, clock, in_words
+from mcts_server.measures import as_json
+from mcts_server.statistics import Estimate
+
+GRADES = "good", "middling", "disastrous"
+
+
+@dataclass(frozen=True)
+class Valued:
+    """One option of a decision."""
+
+    action: Any
+    words: str
+    taken: bool
+    scripted: bool
+    value: Estimate
+    gain: Estimate | None  # over the option taken
+    measures: Mapping[str, Estimate]
+    returns: np.ndarray = field(repr=False, compare=False)
+
+    def json(self) -> dict[str, Any]:
+        """As `mcts explain --json` gives it."""
+        facts = {"action": self.words, "taken": self.taken, "scripted": self.scripted}
+        totals = {name: found for name, found in self.measures.items() if "." not in name}
+        gain = self.gain and self.gain.json()
+        return facts | self.value.json() | {"gain": gain, "measures": as_json(totals)}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One decision of the run."""
+
+    number: int  # from 1
+    moment: Moment = field(repr=False, compare=False)
+    options: Sequence[Valued]  # the best first
+    stake: Estimate  # the best option's value less the worst's
+
+    @property
+    def taken(self) -> Valued:
+        """The option that the run took."""
+        return next(option for option in self.options if option.taken)
+
+    @property
+    def mattered(self) -> bool:
+        """Whether the options clearly differ."""
+        return self.stake.low > 0
+
+    @property
+    def time(self) -> float | None:
+        """The simulator's clock in seconds, if it has one."""
+        return (self.moment.situation or {}).get("time")
+
+    @property
+    def when(self) -> str:
+        """Such as `at 40 s`, or with no clock `at decision 2`."""
+        if self.time is None:
+            return f"at decision {self.number}"
+        return f"at {clock(self.time)}" if self.time else "at the start"
+
+    @property
+    def name(self) -> str:
+        """Such as `decision 2 (at 40 s)`."""
+        return f"decision {self.number}" + ("" if self.time is None else f" ({self.when})")
+
+    def json(self) -> dict[str, Any]:
+        """As `mcts explain --json` gives it."""
+        place = {"number": self.number, "step": self.moment.step, "time": self.time}
+        options = [option.json() for option in self.options]
+        return place | {"action": self.taken.words, "stake": self.stake.json(), "options": options}
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two options of one decision, measured again on runs that had no part in picking them."""
+
+    choice: Choice
+    better: Valued
+    worse: Valued
+    gain: Estimate
+    differences: Mapping[str, Estimate]  # in each measure
+    # Of joint actions: the places of the parts that differ, the most valuable first, each with
+    # what is lost if that part alone is the worse option's.
+    parts: Mapping[int, Estimate | None]
+    seeds: np.ndarray = field(repr=False, compare=False)
+
+    def json(self) -> dict[str, Any]:
+        """As `mcts explain --json` gives it."""
+        options = {
+            name: option.json() | {"measures": as_json(option.measures)}
+            for name, option in (("better", self.better), ("worse", self.worse))
+        }
+        changes = {"gain": self.gain.json(), "differences": as_json(self.differences)}
+        return {"decision": self.choice.number, **options, **changes}
+
+
+@dataclass(frozen=True)
+class Course:
+    """A way to play the whole run."""
+
+    name: str
+    value: Estimate
+    measures: Mapping[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Courses:
+    """Courses of action, graded by their mean return."""
+
+    courses: Sequence[Course]  # the best first
+    disastrous: float  # below this
+    good: float  # from this up
+
+    def grade(self, value: float) -> str:
+        """One of `GRADES`."""
+        return GRADES[0 if value >= self.good else 2 if value < self.disastrous else 1]
+
+    @property
+    def shares(self) -> dict[str, Estimate]:
+        """The share in each grade. Its range is from those surely in it to those that may be."""
+        values, shares = [course.value for course in self.courses], {}
+        ranks = np.array(
+            [[GRADES.index(self.grade(x)) for x in (v.mean, v.high, v.low)] for v in values]
+        )
+        for rank, grade in enumerate(GRADES):
+            mean, best, worst = (ranks - rank).T
+            tests = mean == 0, (best == 0) & (worst == 0), (best <= 0) & (worst >= 0)
+            share, low, high = (float(test.mean()) for test in tests)
+            shares[grade] = Estimate(share, low, high, (high - low) / 4, len(values))
+        return shares
+
+    def json(self) -> dict[str, Any]:
+        """As `mcts explain --json` gives it."""
+        marks = {"good_from": self.good, "disastrous_below": self.disastrous}
+        shares = {grade: share.json() for grade, share in self.shares.items()}
+        graded = [
+            {"name": c.name, "grade": self.grade(c.value.mean), **c.value.json()}
+            for c in self.courses
+        ]
+        return {"count": len(graded), **shares, **marks, "graded": graded}
+
+
+def by_importance(decisions: Sequence[Choice]) -> list[Choice]:
+    """The most at stake first. Those that may be noise come last."""
+    return sorted(decisions, key=lambda choice: (not choice.mattered, -choice.stake.mean))
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Which decisions of a run mattered, and what the one that mattered most changed."""
+
+    name: str
+    policy: str  # that made the decisions
+    then: str  # that plays on after each option
+    seed: int
+    total: float  # the run's own return
+    decisions: Sequence[Choice]
+    contrast: Contrast  # at the first of `ranked`
+    courses: Courses | None
+    leak: str | None  # how the simulator gives its future away, if it does
+    notes: Sequence[str]
+    wording: Wording = field(repr=False, compare=False)
+
+    @property
+    def ranked(self) -> list[Choice]:
+        """The decisions, the most important first."""
+        return by_importance(self.decisions)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the contrast held on its fresh runs."""
+        return self.contrast.choice.mattered and self.contrast.gain.low > 0 and not self.leak
+
+    def phrases(self) -> tuple[str, str]:
+        """The better and the worse option of the contrast, by what tells them apart."""
+        better, worse, places = self.contrast.better, self.contrast.worse, list(self.contrast.parts)
+        return (
+            self.wording.doing(better.action, places, better.scripted),
+            self.wording.doing(worse.action, places, worse.scripted),
+        )
+
+    @property
+    def finding(self) -> str:
+        """The main result, in a sentence."""
+        contrast, (better, worse) = self.contrast, self.phrases()
+        if self.leak:
+            return f"No decision can be judged: {self.leak}"
+        if not self.is_clear:
+            bound = max(choice.stake.high for choice in self.decisions)
+            return f"No decision clearly mattered: none had more than {bound:.2g} at stake."
+        start = capitalised(f"{better} {contrast.choice.when}")
+        effects = in_words(contrast.differences)
+        if effects and "own_losses" in contrast.differences:
+            return f"{start}, rather than {worse}, means {effects}."
+        return f"{start} earns {contrast.gain} more than {worse}{effects and f', with {effects}'}."
+
+    @property
+    def verdict(self) -> str:
+        """How the finding stands to the run, in a sentence or two."""
+        count, contrast = len(self.decisions), self.contrast
+        if not self.is_clear:
+            return f"The run had {count} decision{'s' * (count > 1)}."
+        rank = f"Of the run's {count} decisions, this mattered most. " if count > 1 else ""
+        return f"{rank}The run took the {'better' if contrast.better.taken else 'worse'} option."
+
+    def json(self) -> dict[str, Any]:
+        """What `mcts explain --json` prints."""
+        return {
+            "finding": self.finding,
+            "contrast": self.contrast.json() | {"clear": self.is_clear},
+            "policy": self.policy,
+            "then": self.then,
+            "seed": self.seed,
+            "return": self.total,
+            "replications": self.decisions[0].stake.count,
+            "ranking": [choice.number for choice in self.ranked],
+            "decisions": [choice.json() for choice in self.decisions],
+            "courses": self.courses and self.courses.json(),
+            "notes": list(self.notes),
+        }
