@@ -36,7 +36,9 @@ FIGHTING = re.compile(
     r"infantry|(?<![a-z])armou?r|tank(?!er)|artillery|howitzer|mortar|(rocket|missile) launcher"
     r"|\bgun\b|rifle|cavalry"
 )
-NOT_FIGHTING = re.compile(r"survey|meteorological|landing ship|mine|chemical|intelligence")
+NOT_FIGHTING = re.compile(
+    r"survey|meteorological|landing ship|mine|armory|explosion|chemical|intelligence"
+)
 CIVIL = re.compile(r"civil|medic|medevac|ambulance|hospital|dental|veterinary|merchant|fishing")
 
 

@@ -16,11 +16,11 @@ ORDER_KINDS = (
     "move",  # go to `x, y`, by way of `via`
     "withdraw",  # get out of the enemy's reach, at `x, y` if they are given
     "stand_off",  # stay inside one's own range and outside the enemy's
-    "concentrate",  # keep to the route, and fire on the best target, not the nearest
     "assault",  # close with a target of one's own choosing
     "react",  # keep to the route, but answer the enemy and help friends
-    "fire_only",  # stay, and fire only on these `types`
-    "hold_fire",  # do not fire; go to `x, y` if they are given
+    "fire_only",  # keep to the route, and fire only on these `types`, or else on the best targets
+    "hold_fire",  # do not fire; go to `x, y`, or else keep to the route
+    "route",  # go back to the route
 )
 BASIC_KINDS = ORDER_KINDS[:2]
 """The kinds that `(unit, target, weapon)` can say, and so that every format carries."""
@@ -64,8 +64,6 @@ class Order:
             raise InputError(f"the order to {self.kind} needs both x and y")
         if self.kind == "attack" and self.target is None:
             raise InputError("an order to attack needs a target")
-        if self.kind == "fire_only" and not self.types:
-            raise InputError("an order to fire only on some types needs those types")
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.unit, self.target, self.weapon))

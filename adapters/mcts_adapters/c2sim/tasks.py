@@ -94,9 +94,7 @@ class _Tasks:
         here = self.entities.get(unit.casefold())
         if here and all(math.dist(point, (here.x, here.y)) < 1 for point in route):
             route = route[-1:] if kind == "move" else []
-        if kind is None or not {"attack": target, "move": route, "fire_only": types}.get(
-            kind, True
-        ):
+        if kind is None or not {"attack": target, "move": route}.get(kind, True):
             kind = self._kind(row, code, bool(target), bool(route))
         silent = row.text("WeaponRuleOfEngagementCode", "") == "ROEHold"
         if silent and kind in ("hold", "move") and not (here and here.hold_fire):

@@ -19,11 +19,11 @@ TASKS = {
     "move": ("MoveToLocation", "Move"),
     "withdraw": ("WITHDR", "Withdraw"),
     "stand_off": ("DELAY", "Stand off"),
-    "concentrate": ("ENGAGE", "Concentrate fire"),
     "assault": ("ATTACK", "Assault"),
     "react": ("GUARD", "React to contact"),
-    "fire_only": ("HoldInPlace", "Fire"),
+    "fire_only": ("HoldInPlace", "Choose targets"),
     "hold_fire": ("HoldInPlace", "Hold fire"),
+    "route": ("HoldInPlace", "Carry on"),  # an initialization gives no route
 }
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _NO_TIME = "0000-00-00T00:00:00"  # as C2SIM systems write it
