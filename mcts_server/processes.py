@@ -98,7 +98,7 @@ def _end_with_parent() -> None:
 
 
 class _Context(SpawnContext):
-    Process: Any = Worker
+    Process = Worker
 
 
 class ProcessPool(ProcessPoolExecutor):

@@ -55,7 +55,8 @@ class Struct:
     def __new__(cls, /, **fields: Any) -> "Struct":
         self: Struct = object.__new__(_subclass(False, tuple(fields), _kinds(fields)))
         self._parts = parts = {}
-        header, blocks, free = [], [], self._header.size
+        header: list[Any] = []
+        blocks, free = [], self._header.size
         for name, value in fields.items():
             if isinstance(value, np.ndarray):
                 parts[name] = value.shape, value.dtype, free

@@ -1,25 +1,22 @@
 """Worker processes, and the bounded queue of calls that wait for them.
 
 Work runs in processes so that it uses every core, never delays a health check, and can be killed if
-it outgrows its time or memory. A lane is a socket to one thread of a worker, and carries one call
-at a time.
+it outgrows its time or memory.
 """
 
 import asyncio
 import socket
 import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-
-import psutil
 
 from mcts_server import limits
 from mcts_server.errors import Error
 from mcts_server.processes import Worker
-from mcts_server.service.frames import LENGTH, Done, Halt, Start, parse_frame, write_frame
+from mcts_server.service.frames import Done, Halt, Start
 from mcts_server.service.intake import Intake
+from mcts_server.service.lanes import Lane, Ticket, WorkerHandle
 from mcts_server.service.logs import log
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import ServerError
@@ -27,102 +24,6 @@ from mcts_server.service.worker import work
 
 _PATROL_SECONDS = 0.1
 _RESPITE_SECONDS = 1  # between attempts to start a worker
-
-
-class Ticket:
-    """One call, from its place in the queue to its `Done`."""
-
-    def __init__(self, start: Start) -> None:
-        self.start = start
-        self.replies: asyncio.Queue[Any] = asyncio.Queue()  # messages, and then a Done
-        self.arrived = time.monotonic()
-        self.began: float | None = None
-        self.kill_at = float("inf")
-        self.lane: _Lane | None = None
-        self.running = asyncio.Event()
-
-    async def send(self, frame: object) -> None:
-        """Pass a frame to the worker, no faster than it reads."""
-        await self.running.wait()
-        if lane := self.lane:
-            lane.write(frame)
-            await lane.writable.wait()
-
-
-class _Lane(asyncio.Protocol):
-    def __init__(self, worker: "_Worker", release: Callable[["_Lane"], None]) -> None:
-        self.worker = worker
-        self.ticket: Ticket | None = None
-        self.writable = asyncio.Event()
-        self.writable.set()
-        self._release = release
-        self._buffer = bytearray()
-
-    def connection_made(self, transport: Any) -> None:
-        self.transport = transport
-
-    def write(self, frame: object) -> None:
-        write_frame(frame, self.transport.write)
-
-    def pause_writing(self) -> None:
-        self.writable.clear()
-
-    def resume_writing(self) -> None:
-        self.writable.set()
-
-    def data_received(self, data: bytes) -> None:
-        buffer = self._buffer
-        buffer += data
-        while len(buffer) >= LENGTH.size:
-            end = LENGTH.size + LENGTH.unpack_from(buffer)[0]
-            if len(buffer) < end:
-                return
-            frame = parse_frame(buffer[LENGTH.size : end])
-            del buffer[:end]
-            if self.ticket is None:
-                self.worker.settle(frame)
-            elif isinstance(frame, Done):  # the lane is free even if its caller is slow to read
-                self._finish(frame)
-                self._release(self)
-            else:
-                self.ticket.replies.put_nowait(frame)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.worker.kill(Done("INTERNAL", "the worker process died"))
-        self.writable.set()
-        self._finish(self.worker.fate)
-
-    def _finish(self, done: Any) -> None:
-        if ticket := self.ticket:
-            self.ticket = ticket.lane = None
-            ticket.replies.put_nowait(done)
-
-
-class _Worker:
-    def __init__(self, process: Any) -> None:
-        self.process = process
-        self.usage = psutil.Process(process.pid)
-        self.lanes: list[_Lane] = []
-        self.free: list[_Lane] = []
-        self.settled = asyncio.Event()  # warmed up, or dead
-        self.fate: Done | None = None  # what its calls are told, once it is dead
-
-    def settle(self, warm_up: Done) -> None:
-        if warm_up.code != "OK":
-            self.kill(warm_up)
-        self.settled.set()
-
-    def kill(self, fate: Done) -> None:
-        if self.fate is None:
-            self.fate = fate
-            self.free.clear()
-            self.process.kill()
-            self.settled.set()
-
-    def mebibytes(self) -> float:
-        with suppress(psutil.Error):
-            return self.usage.memory_info().rss / 2**20
-        return 0.0
 
 
 class Pool:
@@ -136,7 +37,7 @@ class Pool:
             min(-(-settings.workers // 4), settings.max_streams) if streams else settings.workers
         )
         self._lanes = -(-settings.max_streams // max(self._size, 1)) if streams else 1
-        self._workers: list[_Worker] = []  # the one that worked last comes first
+        self._workers: list[WorkerHandle] = []  # the one that worked last comes first
         self._waiting: deque[Ticket] = deque()
         self._tickets: set[Ticket] = set()
         self._keepers: list[asyncio.Task[None]] = []
@@ -222,7 +123,7 @@ class Pool:
             ticket.start = start._replace(message=b"")
             ticket.running.set()
 
-    def _release(self, lane: _Lane) -> None:
+    def _release(self, lane: Lane) -> None:
         if lane.worker.fate is None:
             lane.worker.free.append(lane)
             # A caller who asks again then finds the worker that has just solved their duel.
@@ -230,16 +131,16 @@ class Pool:
             self._workers.insert(0, lane.worker)
             self._dispatch()
 
-    async def _spawn(self) -> _Worker:
+    async def _spawn(self) -> WorkerHandle:
         near, far = zip(*(socket.socketpair() for _ in range(self._lanes)), strict=True)
         process = Worker(target=work, args=(far, self._settings, self._streams))
         process.start()
-        worker = _Worker(process)
+        worker = WorkerHandle(process)
         self._workers.append(worker)
         for ours, theirs in zip(near, far, strict=True):
             theirs.close()
             _, lane = await asyncio.get_running_loop().create_connection(
-                lambda: _Lane(worker, self._release), sock=ours
+                lambda: Lane(worker, self._release), sock=ours
             )
             worker.lanes.append(lane)
         await worker.settled.wait()
@@ -248,7 +149,7 @@ class Pool:
             self._dispatch()
         return worker
 
-    async def _keep(self, worker: _Worker) -> None:
+    async def _keep(self, worker: WorkerHandle) -> None:
         """Hold a worker to its limits, and replace it whenever it dies."""
         while True:
             await asyncio.sleep(_PATROL_SECONDS)
@@ -262,13 +163,13 @@ class Pool:
                     self._note_replacement(worker)
                     await asyncio.sleep(_RESPITE_SECONDS if worker.fate else 0)
 
-    def _note_replacement(self, worker: _Worker) -> None:
+    def _note_replacement(self, worker: WorkerHandle) -> None:
         """While no worker can warm up, calls are turned away."""
         self.failure = worker.fate if all(other.fate for other in self._workers) else None
         while self.failure and self._waiting:
             self._waiting.popleft().replies.put_nowait(self.failure._replace(code="UNAVAILABLE"))
 
-    def _patrol(self, worker: _Worker) -> None:
+    def _patrol(self, worker: WorkerHandle) -> None:
         most = self._settings.max_memory_mib
         ticket = worker.lanes[0].ticket
         if len(worker.free) < len(worker.lanes) and worker.mebibytes() > most:

@@ -23,9 +23,10 @@ from mcts_server.registry import registry
 from mcts_server.service import access, status
 from mcts_server.service.frames import Done, HalfClose, Start
 from mcts_server.service.intake import give_back_memory
+from mcts_server.service.lanes import Ticket
 from mcts_server.service.logs import RequestLog, configure_logging, log
 from mcts_server.service.messages import SERVICE
-from mcts_server.service.pool import Pool, Ticket
+from mcts_server.service.pool import Pool
 from mcts_server.service.settings import Settings, host_and_port
 from mcts_server.service.status import ServerError
 from mcts_server.tasks import task_names
@@ -108,6 +109,7 @@ class _Front:
             log.warning("plugin failed to load", plugin=plugin, cause=cause)
 
         life = asyncio.create_task(self._live(address, ready))
+        patrol = asyncio.create_task(self._patrol())
         loop = asyncio.get_running_loop()
 
         def on_signal(*_: object) -> None:
@@ -122,6 +124,7 @@ class _Front:
             await self._drain()
         finally:
             await server.stop(_LAST_WORDS_SECONDS)
+            patrol.cancel()
             self._tasks.close()
             self._streams.close()
             self._requests.flush()
@@ -134,13 +137,17 @@ class _Front:
         log.info("serving", address=address)
         ready(address)
         healthy = True
+        while True:
+            await asyncio.sleep(_PATROL_SECONDS)
+            if healthy != (healthy := not any(pool.failure for pool in pools)):
+                await self._report(healthy)
+
+    async def _patrol(self) -> None:
         while True:  # waking now and then also lets a signal that reached another thread be handled
             await asyncio.sleep(_PATROL_SECONDS)
             give_back_memory()
-            for pool in pools:
-                pool.intake.patrol()
-            if healthy != (healthy := not any(pool.failure for pool in pools)):
-                await self._report(healthy)
+            self._tasks.intake.patrol()
+            self._streams.intake.patrol()
 
     async def _drain(self) -> None:
         """Let the calls in hand finish. A second signal, or the end of the grace, hurries them."""
