@@ -24,6 +24,9 @@ KINDS = {
     "task": "mcts_tasks",
 }
 
+resolve = cache(pkgutil.resolve_name)
+"""The thing that `"module:attribute"` names."""
+
 
 @dataclass
 class Registry:
@@ -79,7 +82,7 @@ class Registry:
                 "rename one, or remove its plugin"
             )
         try:
-            return pkgutil.resolve_name(thing) if isinstance(thing, str) else thing
+            return resolve(thing) if isinstance(thing, str) else thing
         except (ImportError, AttributeError) as error:
             raise Error(f"the {kind} {name!r} of {source} failed to load: {error}") from error
 

@@ -1,7 +1,6 @@
 """A task is a request type and a function. It gets a command, an RPC, records and replay."""
 
 import inspect
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from mcts_server.errors import unknown
 from mcts_server.options import Watch
-from mcts_server.registry import registry
+from mcts_server.registry import registry, resolve
 
 Result = dict[str, Any]
 """A JSON object."""
@@ -66,9 +65,9 @@ def task_names() -> list[str]:
 def load_task(name: str) -> Task:
     """The task of this name."""
     if name == LENT_SEARCH:
-        return pkgutil.resolve_name("mcts_server.lending.transcripts:PLAYBACK")
+        return resolve("mcts_server.lending.transcripts:PLAYBACK")
     if name in _BUILT_IN:
-        return pkgutil.resolve_name(_BUILT_IN[name])
+        return resolve(_BUILT_IN[name])
     if name not in task_names() and not registry().broken:
         raise unknown("task", name, task_names())
     return registry().get("task", name)
