@@ -39,10 +39,11 @@ class Advisor:
         search_seed: int | None = None,
         **options: Any,
     ) -> None:
-        known = vars(Options()).keys() | {"watch", *(("timeout", "patience") if client else ())}
+        settings = vars(Options()).keys()
+        known = settings | {"watch", *(("timeout", "patience") if client else ())}
         for name in sorted(options.keys() - known):
             raise unknown("option", name, known)
-        Options(**{name: options[name] for name in options.keys() & vars(Options())})
+        Options(seed=search_seed, **{name: options[name] for name in options.keys() & settings})
         budget = {} if any(map(options.get, _BUDGETS)) else {"iterations": RUNS}
         self._options = {"stop_early": True} | options | budget
         self._client, self._search_seed = client, search_seed

@@ -15,7 +15,7 @@ from mcts_server.service import messages
 from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.local import lender_of
 from mcts_server.simulators.lent.protocol import Entry, Job
-from mcts_server.simulators.lent.values import per_player, to_json
+from mcts_server.simulators.lent.values import measures_of, per_player, to_json
 from mcts_server.v1 import search_pb2
 
 _FACTS = "iterations", "seed", "futures", "nodes", "seconds"
@@ -97,7 +97,7 @@ class Loan:
             scripted=to_json(turn.default),
             values=() if turn.value is None else per_player(turn.value, self._players, "value"),
             mover={"player": turn.player, "pending": bool(turn.pending), "priors": turn.priors},
-            measures=turn.measures,
+            measures=measures_of(turn),
             time=turn.time,
         )
 

@@ -26,7 +26,13 @@ from mcts_server.simulators.lent.local import lender_of
 from mcts_server.simulators.lent.present import FUTURES, Present, mode_of
 from mcts_server.simulators.lent.protocol import SEEDS, Entry, Job, Lender, Trajectory
 from mcts_server.simulators.lent.rollout import never_ends
-from mcts_server.simulators.lent.values import default_index, index_of, per_player, to_json
+from mcts_server.simulators.lent.values import (
+    default_index,
+    index_of,
+    measures_of,
+    per_player,
+    to_json,
+)
 from mcts_server.simulators.runner import step_rng
 from mcts_server.simulators.traits import Traits
 
@@ -178,7 +184,7 @@ class LentEnvironment(Environment):
         return tuple(action) if whole else (action,)
 
     def measures(self, state: Point) -> Mapping[str, float]:
-        return state.turn.measures or {}
+        return measures_of(state.turn) or {}
 
 
 class LentRuns:
@@ -252,7 +258,7 @@ class LentRuns:
         """Trajectories whose tails are their whole returns."""
         if not len(present.turn.actions):
             nothing = [0.0] * len(self._policies)
-            return [Trajectory((), nothing, measures=present.turn.measures)] * len(asked)
+            return [Trajectory((), nothing, measures=measures_of(present.turn))] * len(asked)
         runs = []
         for run in present.run([self._job(present, *each) for each in asked]):
             after = run.visits[1]
@@ -295,7 +301,7 @@ class LentRuns:
             _, point, rewards = world.complete(point, parts, self._policy, seed, time, policy_seed)
             returns += world.traits.discount**time * np.array(rewards)
             parts, time = (), time + 1
-        return Trajectory((), returns.tolist(), time, measures=point.turn.measures)
+        return Trajectory((), returns.tolist(), time, measures=measures_of(point.turn))
 
     def _policy(self, point: Point, rng: Random) -> Any:
         return self._policies[point.turn.player](point, rng)

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import sys
 import threading
 import time
 import uuid
@@ -10,6 +11,8 @@ from concurrent.futures import BrokenExecutor, Executor
 from contextlib import ExitStack
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
+
+import cloudpickle
 
 from mcts_server import limits
 from mcts_server.errors import Error, InputError, LimitError, SimulatorError
@@ -54,6 +57,7 @@ class Copies:
             raise InputError(f"copies must be a whole number above 0, not {count!r}")
         if count and count > limits.ADVISOR_COPIES:
             raise LimitError(f"{count:,} copies are over the limit of {limits.ADVISOR_COPIES:,}")
+        self._make = make
         self._point = _Point(uuid.uuid4().hex, pickle.dumps(ByValue(make)), 0, ())
         self._opening: Opening | None = None
         self._job_seconds = math.inf
@@ -83,7 +87,12 @@ class Copies:
         if self._opening and same(point[2:], self._point[2:]):
             return self._opening._replace(steps=0)
         self._point, self._opening = point, None
-        self._opening = agreed(self._map(_open, [()] * self.copies))
+        try:
+            openings = self._map(_open, [()] * self.copies)
+        except ModuleNotFoundError as missing:  # as with a module that was loaded from its file
+            self._point = point._replace(make=_with_code(self._make, missing))
+            openings = self._map(_open, [()] * self.copies)
+        self._opening = agreed(openings)
         return self._opening
 
     def run(self, jobs: Sequence[Job]) -> list[Trajectory]:
@@ -136,6 +145,19 @@ class Copies:
         except (OSError, ValueError) as error:
             raise Error(f"no Dask scheduler answers at {address}: {error}") from error
         return self._resources.enter_context(client)
+
+
+def _with_code(make: Callable[[], Any], missing: ModuleNotFoundError) -> bytes:
+    """`make`, pickled with the code of a module that the workers cannot import."""
+    modules = [m for name, m in sys.modules.items() if f"{name}.".startswith(f"{missing.name}.")]
+    with ExitStack() as registered:
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+            registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return cloudpickle.dumps(make)
+        except (pickle.PicklingError, TypeError):
+            raise missing from None
 
 
 # What follows runs in the workers. A Dask worker has threads, but a model may have global state.

@@ -4,7 +4,6 @@ import warnings
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import Any, NamedTuple
 
 from mcts_server.errors import InputError, SimulatorError
@@ -19,8 +18,8 @@ from mcts_server.simulators.lent.values import (
     difference,
     frozen,
     index_of,
+    require_valid,
     same,
-    to_json,
 )
 
 _PROBED_STEPS = 100  # past the present, to show any stray randomness
@@ -150,8 +149,6 @@ class Follower:
         """Record the run and a little more, and check that it comes out the same again."""
         first = self._record(seed, history, probe=_PROBED_STEPS)
         turns = [*(turn for turn, _ in first.past), *first.ahead]
-        for value in chain(*turns):
-            to_json(value)
         if self._snapshots:  # the history is never repeated, so its start stands for it
             _require_repeat(*(self._record(seed, (), probe=_PROBED_STEPS) for _ in "12"), _STRAY)
             for _ in "12":  # the second shows whether the first spoilt the snapshot
@@ -162,6 +159,7 @@ class Follower:
         players = getattr(self._simulator, "players", 1)
         shape = _Shape(players if isinstance(players, int) else 1)
         for turn in turns:
+            require_valid(turn)
             shape = shape.including(turn)
         self._warn_of_unused_methods(turns)
         self._shape = shape

@@ -9,7 +9,14 @@ from mcts_server.errors import SimulatorError
 from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.protocol import DICE, Job, Opening, Trajectory, Visit
 from mcts_server.simulators.lent.runs import Player
-from mcts_server.simulators.lent.values import default_index, index_of, per_player, stable_hash
+from mcts_server.simulators.lent.values import (
+    default_index,
+    index_of,
+    measures_of,
+    numbers,
+    per_player,
+    stable_hash,
+)
 
 
 def follow(simulator: Any, opening: Opening, job: Job, turn: Turn) -> Player:
@@ -45,7 +52,7 @@ def _follow(simulator: Any, opening: Opening, job: Job, turn: Turn) -> Player:
                     simulator.reseed(reseed)
                 break
         default = default_index(turn) if width else -1
-        priors = () if turn.priors is None or not width else [float(p) for p in turn.priors]
+        priors = () if turn.priors is None or not width else numbers(turn.priors, "priors")
         visits.append(
             Visit(*hashes, width, default, taken, turn.player, bool(turn.pending), rewards, priors)
         )
@@ -65,7 +72,7 @@ def _roll_out(opening: Opening, job: Job, turn: Turn, left: int) -> Player:
     scripted, estimates, discount = job.scripted, job.estimates, opening.discount
     parts = list(reversed(job.parts))
     rewards, weights, weight = [], [], 1.0
-    actions, _, _, action, value, _, pending, _, measures, _ = turn
+    actions, _, _, action, value, _, pending, _, _, _ = turn
     for _ in range(limits.STEPS + job.horizon):
         if not (left and len(actions)) or (value is not None and estimates and not pending):
             break
@@ -78,7 +85,7 @@ def _roll_out(opening: Opening, job: Job, turn: Turn, left: int) -> Player:
             action = actions[dice % len(actions)]
         else:
             action = actions[default_index(turn)]
-        actions, reward, _, action, value, _, pending, _, measures, _ = turn = yield action
+        actions, reward, _, action, value, _, pending, _, _, _ = turn = yield action
         rewards.append(reward)
         weights.append(weight)
         if not pending:
@@ -91,7 +98,7 @@ def _roll_out(opening: Opening, job: Job, turn: Turn, left: int) -> Player:
     if value is not None and estimates and len(actions):
         values = per_player(value, opening.players, "value")
         tail = [total + weight * estimate for total, estimate in zip(tail, values, strict=True)]
-    return tail, len(rewards), measures and {name: float(n) for name, n in measures.items()}
+    return tail, len(rewards), measures_of(turn)
 
 
 def _weighted_sum(weights: list[float], rewards: list[Any], players: int) -> list[float]:

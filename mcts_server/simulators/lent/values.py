@@ -6,6 +6,7 @@ import math
 import pickle
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
+from numbers import Integral
 from typing import Any
 
 from mcts_server.errors import SimulatorError
@@ -15,7 +16,13 @@ _CACHED_HASHES = 10_000
 _CACHED_BYTES = 1_000  # of one value
 _JSON = "use only numbers, text, lists, dicts, booleans, None and numpy arrays"
 _hashes: dict[bytes, int] = {}
-_encode = json.JSONEncoder(sort_keys=True, default=lambda array: array.tolist()).encode
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, range) else value.tolist()
+
+
+_encode = json.JSONEncoder(sort_keys=True, default=_listed).encode
 
 
 def to_json(value: Any) -> str:
@@ -72,8 +79,38 @@ def default_index(turn: Turn) -> int:
     return index
 
 
+def require_valid(turn: Turn) -> None:
+    """Refuse a turn whose fields are of the wrong kinds. It is too slow for every step."""
+    for value in turn:
+        to_json(value)
+    if not (isinstance(turn.player, Integral) and turn.player >= 0):
+        raise SimulatorError(f"player {turn.player!r} is to move, but players are 0, 1, 2...")
+    numbers(() if turn.priors is None else turn.priors, "priors")
+    numbers(() if turn.time is None else [turn.time], "time")
+
+
+def numbers(values: Any, name: str) -> list[float]:
+    """Some of a turn's numbers, as floats."""
+    try:
+        return [float(value) for value in values]
+    except (TypeError, ValueError):
+        raise SimulatorError(f"a turn's {name} must be numbers, not {values!r}") from None
+
+
+def measures_of(turn: Turn) -> dict[str, float] | None:
+    """A turn's measures, in the order of their names, which is the same by any transport."""
+    if turn.measures is None:
+        return None
+    if not isinstance(turn.measures, Mapping):
+        raise SimulatorError(f"a turn's measures are a dict of numbers, not {turn.measures!r}")
+    values = numbers(turn.measures.values(), "measures")
+    return dict(sorted(zip(map(str, turn.measures), values, strict=True)))
+
+
 def frozen(turn: Turn) -> Turn:
     """A copy that the simulator's later steps cannot change."""
+    if not (isinstance(turn.actions, Sequence) or getattr(turn.actions, "ndim", 0)):
+        raise SimulatorError(f"a turn's actions are a list, empty at the end: {turn.actions!r}")
     try:
         return Turn(*pickle.loads(pickle.dumps(tuple(turn))))
     except (AttributeError, TypeError, pickle.PicklingError):
@@ -90,30 +127,32 @@ def difference(turn: Turn, earlier: Turn) -> str | None:
 
 def count_players(reward: Any) -> int:
     """How many players a reward is for."""
-    return len(reward) if isinstance(reward, list | tuple) or getattr(reward, "ndim", 0) else 1
+    return len(reward) if _is_several(reward) else 1
+
+
+def _is_several(reward: Any) -> bool:
+    return isinstance(reward, list | tuple) or getattr(reward, "ndim", 0) > 0
 
 
 def per_player(reward: Any, players: int, name: str = "reward") -> list[float]:
     """A reward or a value as one finite number for each player. A plain 0 is 0 for all."""
+    if players == 1 and type(reward) in (float, int) and reward - reward == 0:
+        return [float(reward)]
     try:
-        if isinstance(reward, Mapping | str):
-            raise TypeError
-        if type(reward) is not float and (
-            isinstance(reward, list | tuple) or getattr(reward, "ndim", 0)
-        ):
-            numbers = [float(number) for number in reward]
+        if _is_several(reward):
+            each = [float(number) for number in reward]
         else:
-            numbers = [float(reward)] if reward != 0 else [0.0] * players
+            each = [float(reward)] if reward != 0 else [0.0] * players
     except (TypeError, ValueError):
-        numbers = [math.nan]
-    if not math.isfinite(sum(numbers)):
+        each = [math.nan]
+    if not math.isfinite(sum(each)):
         raise SimulatorError(f"a turn's {name} is {reward!r}, not a finite number")
-    if len(numbers) != players:
+    if len(each) != players:
         raise SimulatorError(
             f"a turn's {name} is {reward!r}, but there must be one for each player, and there "
             f"seem to be {players}. The attribute `players` can say how many there are"
         )
-    return numbers
+    return each
 
 
 def added(reward: Any, other: Any) -> Any:
