@@ -22,11 +22,6 @@ class LocalLender:
         if len({id(simulator) for simulator in simulators}) < len(simulators):
             raise InputError("each of a Replay's copies must be a separate simulator")
 
-    @classmethod
-    def of(cls, replay: Replay) -> "LocalLender":
-        """The lender of a replay's simulator and its copies."""
-        return cls([replay.simulator, *replay.copies])
-
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         return agreed(self._on_each(lambda follower: follower.open(seed, tuple(history))))
 
