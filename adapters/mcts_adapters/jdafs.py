@@ -216,6 +216,8 @@ class _Database:
         for row in nested:
             if "mover" in row and row.text("mover").casefold() != name.casefold():
                 raise row.error(f"it names another mover than {name!r}, which it is inside")
+        if not self.parts:
+            return nested
         flat = self.parts.get((name.casefold(), part), [])
         self.parts_read += len(flat)
         if self.parts_read > limits.XML_NODES:  # each repeat of a mover reads its rows again

@@ -3,7 +3,7 @@
 from lxml.etree import _Element as Element
 
 from mcts_adapters.geodesy import Datum, datum_named
-from mcts_adapters.orbat import Force, Member, assemble, flat_fields
+from mcts_adapters.orbat import Force, Member, assemble, flat_rows
 from mcts_server.scenario import (
     ECHELONS,
     ORDER_KINDS,
@@ -50,10 +50,13 @@ def recognises(root: Element) -> bool:
 def read(root: Element, weapons: WeaponsTable) -> Scenario:
     if not recognises(root):
         raise Fields(root).error("the root of an MSDL scenario is MilitaryScenario")
-    datum, forces, members, unread = Datum(), [], [], []
+    datum = Datum()
     for options in root.iterchildren("{*}Options"):
         with Fields(options, deep=True) as row:
             datum = datum_named(row.text("CoordinateSystemDatum", "WGS84"))
+    forces: list[Force] = []
+    members: list[Member] = []
+    unread = []
     for section in root:
         name = local_name(section)
         if name == "ForceSides":
@@ -61,7 +64,9 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
         elif name == "Organizations":
             for deployment in list(section.iter("{*}Deployment")):
                 deployment.clear()  # its units are only references
-            members += (_member(e, datum) for e in section.iter("{*}Unit", "{*}EquipmentItem"))
+            members += (
+                _member(r, datum) for r in flat_rows(section, "{*}Unit", "{*}EquipmentItem")
+            )
         elif name in _UNMODELLED and len(section):
             unread.append(name)
     return assemble(forces, members, weapons, left_out(unread))
@@ -76,19 +81,19 @@ def _force(element: Element) -> Force:
     return Force(handle, name, row, relations, allegiance=row.text("AllegianceHandle", ""))
 
 
-def _member(element: Element, datum: Datum) -> Member:
-    with flat_fields(element, "{*}Unit", "{*}EquipmentItem") as row:
+def _member(row: Fields, datum: Datum) -> Member:
+    with row:
         handle = row.text("ObjectHandle")
         return Member(
             handle,
-            row.text("Name", None) or row.text("UniqueDesignation", handle),
+            row.text("Name", "") or row.text("UniqueDesignation", handle),
             row,
             [row.text(link, "") for link in _LINKS],
             datum.position(row),
             row.text("EquipmentType", ""),
             row.text("SymbolIdentifier", ""),
             echelon=row.choice("Echelon", _ECHELONS, ""),
-            quantity=None if local_name(element) == "Unit" else row.count("Quantity", 1),
+            quantity=None if local_name(row.element) == "Unit" else row.count("Quantity", 1),
             share=row.choice("CombatEffectiveness", _EFFECTIVENESS, 1.0),
             hold_fire=row.choice("WeaponControlStatus", _HOLDS_FIRE, None),
         )

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.checks.report import Fault, Report, raised, require, short
 from mcts_server.errors import Error
 from mcts_server.registry import registry
-from mcts_server.scenario.orders import Order
+from mcts_server.scenario.orders import BASIC_KINDS, ORDER_KINDS, Order
 from mcts_server.scenario.reading import naming
 from mcts_server.scenario.types import Scenario
 from mcts_server.scenario.weapons import notional_weapons
@@ -46,6 +47,7 @@ def check_adapter(adapter: Any, sample: Document) -> Report:
         return report
     with report.checking("ids survive from document to orders"):
         _ids(adapter, scenario, source)
+        _kinds(adapter, scenario)
     with report.checking("there is something to decide", certain=False):
         _hostilities(scenario)
     with report.checking("a damaged document gets an error, not a crash"):
@@ -95,6 +97,32 @@ def _ids(adapter: Any, scenario: Scenario, source: set[str]) -> None:
             fix = "Write each order's unit and target as they are."
             require(id in _values(written), f"the orders for {order} do not hold {id!r}", fix)
     adapter.write(scenario, [])
+
+
+def _kinds(adapter: Any, scenario: Scenario) -> None:
+    """Each kind that it claims is written in a way of its own, and is read back if it can read."""
+    from lxml import etree
+
+    kinds = list(getattr(adapter, "order_kinds", BASIC_KINDS))
+    fix = f"Choose order_kinds from {', '.join(ORDER_KINDS)}."
+    require(set(kinds) <= set(ORDER_KINDS), f"its order_kinds are {short(kinds)}", fix)
+    armed = [entity for entity in scenario.entities if entity.weapons][:20]
+    pairs = ((a, b) for a in armed for b in scenario.entities if scenario.hostile(a, b))
+    written: dict[bytes, str] = {}
+    for unit, enemy in islice(pairs, 1):
+        details: dict[str, dict[str, Any]] = {
+            "attack": {"target": enemy.id, "weapon": unit.weapons[0].name},
+            "move": {"x": unit.x + 100, "y": unit.y},
+        }
+        for kind in kinds:
+            root = adapter.write(scenario, [Order(unit.id, kind=kind, **details.get(kind, {}))])
+            other = written.setdefault(etree.tostring(root), kind)
+            fix = "Write each order's kind, or leave that kind out of order_kinds."
+            require(other == kind, f"the orders {other} and {kind} are written alike", fix)
+            if hasattr(adapter, "read_orders"):
+                back = [(o.unit, o.kind) for o in adapter.read_orders(root, scenario) or ()]
+                fix = "Make read_orders the inverse of write."
+                require(back == [(unit.id, kind)], f"{kind} reads back as {short(back)}", fix)
 
 
 def _hostilities(scenario: Scenario) -> None:

@@ -21,7 +21,7 @@ _Row = dict[str, str | float]  # by heading
 
 def _print_notional(ctx: click.Context, _option: click.Parameter, asked: bool) -> None:
     if asked:
-        click.echo(NOTIONAL.read_bytes(), nl=False)
+        echo(NOTIONAL.read_text("utf-8").rstrip())
         ctx.exit()
 
 

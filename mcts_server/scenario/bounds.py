@@ -12,5 +12,6 @@ def check(name: str, value: float, low: float = 0, high: float = limits.MAGNITUD
 
 def check_point(x: float, y: float) -> None:
     """Refuse a point that is not on the map."""
-    check("x", x, -limits.MAGNITUDE)
-    check("y", y, -limits.MAGNITUDE)
+    if not abs(x) + abs(y) <= limits.MAGNITUDE:
+        check("x", x, -limits.MAGNITUDE)
+        check("y", y, -limits.MAGNITUDE)

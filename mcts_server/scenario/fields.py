@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
 
@@ -24,12 +23,21 @@ _FLAGS = {"true": True, "yes": True, "1": True, "-1": True}  # Access stores tru
 _FLAGS |= {"false": False, "no": False, "0": False}
 _LINE_BREAK = re.compile(r"[\t\n\r]\s*")
 _LISTED = 10
+_REMEMBERED = 2048  # names, and characters in each, whose keys are kept
 _SUGGESTED = 1000  # names among which to look for the one that was meant
 
 
-@lru_cache(maxsize=1024)
-def _key(name: str) -> str:
-    return name.rpartition("}")[2].lower().replace("_", "").replace("-", "")
+class _Keys(dict[str, str]):
+    """The key of each name: without its namespace, letter case, underscores or hyphens."""
+
+    def __missing__(self, name: str) -> str:
+        key = name.rpartition("}")[2].lower().replace("_", "").replace("-", "")
+        if len(self) < _REMEMBERED and len(name) < _REMEMBERED:
+            self[name] = key
+        return key
+
+
+_KEYS = _Keys()
 
 
 class Fields:
@@ -40,34 +48,34 @@ class Fields:
     first of a name counts. Inside `with fields:`, an `Error` gets the element's line.
     """
 
-    __slots__ = ("_asked", "_children", "_opened", "_values", "element")
+    __slots__ = ("_children", "_opened", "_unasked", "_values", "element")
 
     def __init__(self, element: Element, *, deep: bool = False) -> None:
         self.element = element
         self._children: dict[str, list[Element]] = {}
         self._opened: dict[str, list[Fields]] = {}
-        self._asked: set[str] = set()
         self._values: dict[str, str] = {}
         values = self._values
         if deep:
             for child in element.iterdescendants():
                 if (text := child.text) and (text := text.strip()) not in _ABSENT:
-                    values.setdefault(_key(child.tag), text)
-            return
-        pairs = element.items()
-        for child in element if len(element) else ():
-            if (text := child.text) and not text.isspace() and not len(child):
-                pairs.append((child.tag, text))
-            elif len(child) or child.keys():
-                self._children.setdefault(_key(child.tag), []).append(child)
-        for name, text in pairs:
-            if (text := text.strip()) not in _ABSENT and values.setdefault(
-                _key(name), text
-            ) != text:
-                raise self.error(f"{name.rpartition('}')[2]} is given twice, with different values")
+                    values.setdefault(_KEYS[child.tag], text)
+        else:
+            pairs = element.items()
+            for child in element[:]:
+                if (text := child.text) and not text.isspace() and not len(child):
+                    pairs.append((child.tag, text))
+                else:
+                    self._children.setdefault(_KEYS[child.tag], []).append(child)
+            for name, text in pairs:
+                text = text.strip()
+                if text not in _ABSENT and values.setdefault(_KEYS[name], text) != text:
+                    written = name.rpartition("}")[2]
+                    raise self.error(f"{written} is given twice, with different values")
+        self._unasked = set(values)
 
     def __contains__(self, name: str) -> bool:
-        return _key(name) in self._values
+        return _KEYS[name] in self._values
 
     def __enter__(self) -> Self:
         return self
@@ -83,7 +91,7 @@ class Fields:
 
     def error(self, cause: str, name: str = "") -> InputError:
         """An error to raise, with the line of this element or of its value `name`."""
-        named = (e for e in self.element.iterdescendants() if _key(e.tag) == _key(name))
+        named = (e for e in self.element.iterdescendants() if _KEYS[e.tag] == _KEYS[name])
         line = line_of(next(named, self.element))
         label = self._values.get("name") or self._values.get("id")
         subject = local_name(self.element) + (f" {label[:60]!r}" if label else "")
@@ -91,9 +99,10 @@ class Fields:
 
     def text(self, name: str, default: T = _REQUIRED) -> str | T:
         """A value on one line, without the white space around it."""
-        self._asked.add(key := _key(name))
-        if (text := self._values.get(key)) is None:
+        if (key := _KEYS[name]) not in self._values:
             return default if default is not _REQUIRED else self._missing(name)
+        self._unasked.discard(key)
+        text = self._values[key]
         return text if text.isprintable() else _LINE_BREAK.sub(" ", text)
 
     def _missing(self, name: str) -> NoReturn:
@@ -103,9 +112,10 @@ class Fields:
         self, name: str, default: T = _REQUIRED, low: float = -math.inf, high: float = math.inf
     ) -> float | T:
         """A finite number from `low` to `high`."""
-        self._asked.add(key := _key(name))
-        if (text := self._values.get(key)) is None:
+        if (key := _KEYS[name]) not in self._values:
             return default if default is not _REQUIRED else self._missing(name)
+        self._unasked.discard(key)
+        text = self._values[key]
         try:
             number = float(text)
         except ValueError:
@@ -129,21 +139,24 @@ class Fields:
 
     def count(self, name: str, default: T = _REQUIRED) -> int | T:
         """A whole number that is not negative."""
-        number = self.number(name, default, 0)
-        if number is default or not isinstance(number, float):
-            return default
+        if _KEYS[name] not in self._values:
+            return default if default is not _REQUIRED else self._missing(name)
+        number = self.number(name, _REQUIRED, 0)
         if not number.is_integer():
             raise self.error(f"{name} must be a whole number, not {number:g}", name)
         return int(number)
 
     def flag(self, name: str, default: T = _REQUIRED) -> bool | T:
         """True or false."""
+        if _KEYS[name] not in self._values and default is not _REQUIRED:
+            return default
         return self.choice(name, _FLAGS, default)
 
     def choice(self, name: str, known: Mapping[str, Any], default: Any = _REQUIRED) -> Any:
         """The thing that a value names, from a mapping whose keys are casefolded."""
-        if (text := self.text(name, None)) is None:
+        if _KEYS[name] not in self._values:
             return default if default is not _REQUIRED else self._missing(name)
+        text: str = self.text(name)
         try:
             return known[text.casefold()]
         except KeyError:
@@ -152,23 +165,24 @@ class Fields:
 
     def rows(self, name: str) -> list[Fields]:
         """The children of this name that have values or children of their own."""
-        key = _key(name)
-        if key in self._children:
+        if (key := _KEYS[name]) in self._children:
             rows = map(Fields, self._children.pop(key))
             self._opened[key] = [row for row in rows if row._values or row._children]
-        return self._opened.get(key, [])
+        return self._opened.get(key) or []
 
     def unread(self) -> dict[str, Fields]:
         """The values and rows that nobody has asked for, here or below: each name, and where."""
         found: dict[tuple[str, str], Fields] = {}
-        level = [self]
-        while level:
-            for row in level:
-                if row._children or not row._asked.issuperset(row._values):
-                    for key in (*row._values, *row._children):
-                        if key not in row._asked:
-                            found.setdefault((_key(row.element.tag), key), row)
-            level = [r for row in level for rows in row._opened.values() for r in rows]
+        rows = [self]
+        for row in rows:
+            if row._unasked or row._children:
+                for key in (*sorted(row._unasked), *row._children):
+                    if key in row._unasked or any(len(e) or e.keys() for e in row._children[key]):
+                        found.setdefault((_KEYS[row.element.tag], key), row)
+            for opened in row._opened.values():
+                rows += opened
+        if not found:
+            return {}
         spellings = {row: row._spellings() for row in set(found.values())}
         return {
             spellings[row][key]: row for (_, key), row in found.items() if key in spellings[row]
@@ -184,7 +198,7 @@ class Fields:
         names = [name for name in self.element.attrib if name[0] != "{"]
         names += [local_name(child) for child in self.element]
         parent = "" if self.element.getparent() is None else f"{local_name(self.element)}/"
-        return {_key(name): parent + name for name in names}
+        return {_KEYS[name]: parent + name for name in names}
 
 
 def listed(names: Iterable[str]) -> str:

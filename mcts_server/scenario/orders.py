@@ -57,13 +57,17 @@ class Order:
             object.__setattr__(self, "via", tuple((x, y) for x, y in self.via))
         if self.kind not in ORDER_KINDS:
             object.__setattr__(self, "kind", kind_named(self.kind))
-        if self.x is not None and self.y is not None:
-            for point in (*self.via, (self.x, self.y)):
-                check_point(*point)
-        elif self.kind == "move" or self.via or self.x != self.y:
+        for point in self.points:
+            check_point(*point)
+        if not self.points and (self.kind == "move" or self.via or self.x != self.y):
             raise InputError(f"the order to {self.kind} needs both x and y")
         if self.kind == "attack" and self.target is None:
             raise InputError("an order to attack needs a target")
+
+    @property
+    def points(self) -> tuple[tuple[float, float], ...]:
+        """The points to go to, in turn."""
+        return () if self.x is None or self.y is None else (*self.via, (self.x, self.y))
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.unit, self.target, self.weapon))

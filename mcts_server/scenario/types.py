@@ -6,11 +6,10 @@ when it is made, so compiled code can trust it.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Protocol
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
@@ -24,18 +23,8 @@ if TYPE_CHECKING:
 
     from mcts_server.scenario.weapons import WeaponsTable
 
-T = TypeVar("T")
-
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
-
-
-def _changed(thing: T, **changes: Any) -> T:
-    """Like `dataclasses.replace`, without checking the rest again."""
-    changed = copy(thing)
-    for name, value in changes.items():
-        object.__setattr__(changed, name, value)
-    return changed
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +82,7 @@ class Weapon:
         """The same weapon with this much ammunition."""
         if rounds == self.rounds:
             return self
-        check("the number of rounds", rounds or 0)
-        return _changed(self, rounds=rounds)
+        return replace(self, rounds=rounds)
 
     def against(self, target_type: str) -> Lethality | None:
         """What it does to this type of target, within its range band; None if it does no harm."""
@@ -185,11 +173,11 @@ class Entity:
         if not self.name:
             object.__setattr__(self, "name", self.id)
         check_point(self.x, self.y)
-        check("the value", self.value)
-        check("the speed", self.speed)
-        check("the sensor range", self.sensor_range)
-        check("the position error", self.position_error)
-        check("the altitude", self.altitude)
+        amounts = self.value, self.speed, self.sensor_range, self.position_error, self.altitude
+        if not (min(amounts) >= 0 and sum(amounts) <= limits.MAGNITUDE):
+            names = "value", "speed", "sensor range", "position error", "altitude"
+            for name, amount in zip(names, amounts, strict=True):
+                check(f"the {name}", amount)
         if self.strength != 1:
             check("the strength", self.strength, 1, limits.ELEMENTS)
             if self.strength % 1:
@@ -251,6 +239,7 @@ class Scenario:
     objective: Objective | None = None
     projection: Projection | None = None  # places x and y on the Earth
     superiors: Mapping[str, str | None] = field(default_factory=dict)  # of units that are no entity
+    by_id: Mapping[str, Entity] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if len(self.entities) > limits.ENTITIES:
@@ -273,24 +262,22 @@ class Scenario:
         for name in [*named, self.objective.side] if self.objective else named:
             if name not in names:
                 raise unknown("side", name, names)
+        by_id = {entity.id: entity for entity in self.entities}
+        object.__setattr__(self, "by_id", by_id)
+        if len(by_id) < len(self.entities):
+            [(id, _)] = Counter(entity.id for entity in self.entities).most_common(1)
+            raise InputError(f"two entities have the id {id!r}: rename one")
         for entity in self.entities:
-            if self.by_id[entity.id] is not entity:
-                raise InputError(f"two entities have the id {entity.id!r}: rename one")
-            if entity.target is not None and entity.target not in self.by_id:
+            if entity.target is not None and entity.target not in by_id:
                 raise InputError(f"the target of {entity.id!r}, {entity.target!r}, does not exist")
-        if len(self.by_id) < len(self.entities):
-            raise InputError("an entity is listed twice")
         check("the time", self.time)
         check("the stop time", self.stop_time or 0)
 
-    @cached_property
-    def by_id(self) -> Mapping[str, Entity]:
-        """The entities by id."""
-        return {entity.id: entity for entity in self.entities}
-
     def labelled(self, adapter: str, order_kinds: Sequence[str], notes: Sequence[str]) -> Scenario:
         """The same scenario, with its adapter's name and kinds of order, and these notes."""
-        return _changed(self, adapter=adapter, order_kinds=order_kinds, notes=notes)
+        labelled = object.__new__(Scenario)  # `replace` would check it all again
+        vars(labelled).update(vars(self), adapter=adapter, order_kinds=order_kinds, notes=notes)
+        return labelled
 
     def hostile(self, one: Entity, other: Entity) -> bool:
         """Whether two entities fight. What either says of the other counts before their sides."""

@@ -232,6 +232,7 @@ def _weapon(row: Fields, targets: dict[str, list[str]]) -> Weapon:
     )
 
 
+@lru_cache(maxsize=4)  # a running simulation sends the same table with each request
 def read_weapons(data: bytes, name: str) -> WeaponsTable:
     """The weapons table in an XML document."""
     root = parse(data, limits.WEAPONS_TABLE_BYTES)

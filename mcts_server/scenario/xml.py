@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
 _CHUNK = 2048
-_UTF8 = re.compile(rb"""<\w[^\0]|<\?xml\s+version=.1\.0.(\s+encoding=.(?i:utf-8).)?\s*\?>""")
+# The start of a document in UTF-8, up to whatever follows its declaration.
+_UTF8 = re.compile(
+    rb"(?:\xef\xbb\xbf)?"
+    rb"(?:<\?xml\s+version=.1\.0.(?:\s+encoding=.(?i:utf-8).)?(?:\s+standalone=.\w+.)?\s*\?>)?"
+    rb"\s*<([\w!])[^\0]"
+)
 # The control characters that XML allows, but for white space; and those that reorder text.
 _CONTROL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _THREAD = threading.local()
@@ -46,10 +51,10 @@ def parse(data: bytes, limit: int) -> Element:
         raise LimitError(f"larger than the limit of {limit:,} bytes")
     if b"<" not in data:
         raise InputError("line 1: this is not XML" if data.strip() else "the file is empty")
-    if len(data) > limits.XML_NODES and _nodes(data) > limits.XML_NODES:
+    if _has_more_nodes(data, limits.XML_NODES):
         raise LimitError(f"more than the limit of {limits.XML_NODES:,} elements and attributes")
     try:
-        if not _UTF8.match(data) or b"<!D" in data:  # only then can there be a DOCTYPE
+        if not (opening := _UTF8.match(data)) or opening[1] == b"!":  # else the root comes first
             prolog = etree.XMLParser(target=_Prolog(), resolve_entities=False)
             with suppress(_RootReached):
                 for start in range(0, len(data), _CHUNK):
@@ -74,7 +79,7 @@ def blank_controls(root: Element, data: bytes) -> bool:
     """Turn each control character in the document into a space, and say whether there was one."""
     from lxml import etree
 
-    if data.isascii() and _UTF8.match(data) and b"\x7f" not in data and b"&#" not in data:
+    if _UTF8.match(data) and not any(byte in data for byte in b"&\x7f\xc2\xe2"):  # how they start
         return False
     if not _CONTROL.search(etree.tostring(root, encoding=str)):
         return False
@@ -85,9 +90,11 @@ def blank_controls(root: Element, data: bytes) -> bool:
     return True
 
 
-def _nodes(data: bytes) -> int:
-    """No fewer than the elements and attributes that parsing would make."""
-    return data.count(b"<") - data.count(b"</") + data.count(b"=")
+def _has_more_nodes(data: bytes, limit: int) -> bool:
+    """Whether parsing might make more elements and attributes than this."""
+    if len(data) <= 3 * limit:  # each takes at least four bytes
+        return False
+    return data.count(b"<") - data.count(b"</") + data.count(b"=") > limit
 
 
 def _explained(error: XMLSyntaxError, data: bytes) -> InputError:

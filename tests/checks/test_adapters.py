@@ -5,7 +5,7 @@ from lxml import etree
 
 from mcts_server import Document
 from mcts_server.checks import check_adapter
-from mcts_server.engagement import Entity, Fields, Scenario, Weapon, plain_orders
+from mcts_server.engagement import Entity, Fields, Order, Scenario, Weapon, plain_orders
 
 SAMPLE = Document("a.xml", b'<Duel><U id="a1" side="A" x="0"/><U id="b1" side="B" x="9"/></Duel>')
 
@@ -30,6 +30,10 @@ class Sound:
         )
 
 
+def as_released(scenario, orders):
+    return plain_orders(scenario, [Order(*order) for order in orders])
+
+
 def check(**members):
     return check_adapter(type("Changed", (Sound,), members)(), SAMPLE)
 
@@ -48,6 +52,9 @@ def test_a_sound_adapter_passes():
         ({"id": lambda _, row: str(uuid.uuid4())}, "two readings"),
         ({"id": lambda _, row: "X" + row.text("id")}, "'Xa1' is nowhere in the document"),
         ({"write": lambda _, s, orders: etree.Element("O", unit="0")}, "do not hold 'a1'"),
+        ({"order_kinds": ["hold", "dance"]}, "its order_kinds are"),
+        ({"order_kinds": ["hold", "withdraw"], "write": staticmethod(as_released)}, "alike"),
+        ({"read_orders": lambda _, root, scenario: []}, "attack reads back as []"),
         ({"write": lambda _, s, orders: "<O/>"}, "write gave"),
         ({"x": lambda _, row: float(row.element.get("x"))}, "with x at line 1 missing"),
     ],

@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from mcts_adapters.geodesy import Datum, Position
-from mcts_adapters.orbat import Anchor, Force, Member, assemble, flat_fields
+from mcts_adapters.orbat import Anchor, Force, Member, assemble, flat_rows
 from mcts_server.scenario import Fields, Scenario, WeaponsTable, local_name
 
 _BODIES = ("C2SIMInitializationBody", "ObjectInitializationBody", "ObjectInitialization")
@@ -60,10 +60,10 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     body = _body(root)
     time = body.findtext("{*}ScenarioSetting//{*}IsoDateTime", "").strip()
     etree.strip_elements(body, "{*}Resource", "{*}DateTime")  # they have types and names too
-    forces = [_force(element) for element in body.iter("{*}ForceSide") if len(element)]
-    members = [_member(element) for element in body.iter("{*}ActorEntity")]
+    forces = [_force(row) for row in flat_rows(body, "{*}ForceSide") if len(row.element)]
+    members = [_member(row) for row in flat_rows(body, "{*}ActorEntity")]
     _add_lesser_links(members)
-    things = [flat_fields(e, "{*}PhysicalEntity") for e in body.iter("{*}PhysicalEntity")]
+    things = list(body.iter("{*}PhysicalEntity"))
     notes = [f"Left out: {len(things):,} map graphics and other entities that do not act."]
     context = Context(etree.QName(body).namespace, time, {f.name: f.handle for f in forces})
     landmarks = _landmarks(things, members)
@@ -97,15 +97,15 @@ def _body(root: Element) -> Element:
     return body
 
 
-def _force(element: Element) -> Force:
-    row = flat_fields(element, "{*}ForceSide")
-    relations = list(_pairs(element, "ForceSideRelation", "OtherSide", "HostilityStatusCode"))
+def _force(row: Fields) -> Force:
+    relations = list(_pairs(row.element, "ForceSideRelation", "OtherSide", "HostilityStatusCode"))
     handle, hostility = row.text("UUID"), row.text("SideHostilityCode", "")
     return Force(handle, row.text("Name", handle), row, relations, hostility=hostility)
 
 
-def _member(element: Element) -> Member:
-    with flat_fields(element, "{*}ActorEntity") as row:
+def _member(row: Fields) -> Member:
+    element = row.element
+    with row:
         handle = row.text("UUID")
         type_name = row.text("EntityTypeString", "") or row.text("EntityTypeName", "")
         dis = ".".join([row.text(part, "0") for part in _DIS]) if "DISKind" in row else ""
@@ -116,7 +116,7 @@ def _member(element: Element) -> Member:
             share = row.number("StrengthPercentage", low=0, high=100) / 100
         return Member(
             handle,
-            row.text("Name", None) or row.text("Marking", handle),
+            row.text("Name", "") or row.text("Marking", handle),
             row,
             [row.text("Side", ""), row.text("Superior", "")],
             position_in(row),
@@ -157,11 +157,11 @@ def _add_lesser_links(members: Sequence[Member]) -> None:
         member.links.append(member.row.text("AllegianceTo", ""))
 
 
-def _landmarks(things: Sequence[Fields], members: Sequence[Member]) -> dict[str, Position]:
+def _landmarks(things: Sequence[Element], members: Sequence[Member]) -> dict[str, Position]:
     wanted = {m.position.handle.casefold() for m in members if isinstance(m.position, Anchor)}
     found = {}
-    for row in things:
-        with row:
+    for thing in things if wanted else ():
+        with Fields(thing, deep=True) as row:
             key = row.text("UUID", "").casefold()
             if key in wanted and (position := _WGS84.position(row)):
                 found[key] = position

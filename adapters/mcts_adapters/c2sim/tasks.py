@@ -12,7 +12,6 @@ from lxml.etree import _Element as Element
 from mcts_adapters.c2sim.initialization import INITIALIZATIONS, position_in, texts
 from mcts_adapters.c2sim.writing import NOBODY, TASKS, Point
 from mcts_adapters.geodesy import Position
-from mcts_adapters.orbat import flat_fields
 from mcts_server import LimitError, limits
 from mcts_server.scenario import Fields, Order, Orders, Scenario, listed
 
@@ -62,7 +61,7 @@ class _Tasks:
             task if task.find("{*}PerformingEntity") is not None or not len(task) else task[0]
             for task in self.body.iterchildren("{*}Task")
         ]
-        rows = [flat_fields(task, "{*}PhysicalEntity") for task in tasks]
+        rows = [Fields(task, deep=True) for task in tasks]
         numbers = {row.text("UUID", "").casefold(): number for number, row in enumerate(rows)}
         earlier = {
             number: {numbers.get(h.casefold(), number) for h in _awaited(row.element)} - {number}
@@ -86,7 +85,7 @@ class _Tasks:
 
     def _order(self, row: Fields) -> Order:
         unit = row.text("PerformingEntity")
-        code = row.text("TaskActionCode", None) or row.text("TaskNameCode")
+        code = row.text("TaskActionCode", "") or row.text("TaskNameCode")
         named = _NAME.fullmatch(_name(row)[:1000])
         kind = _KINDS.get((code, named["task"])) if named else None
         weapon, types = (named["weapon"], named["types"]) if named and kind else (None, None)
@@ -165,7 +164,7 @@ class _Tasks:
         going = [order for order, _ in steps if order.x is not None]
         if len(steps) == 1 or not going:
             return self._first(steps)
-        legs = [point for order in going for point in (*order.via, (order.x, order.y))]
+        legs = [point for order in going for point in order.points]
         silent = all(order.kind == "hold_fire" for order, _ in steps)
         self.notes["Joined into one route with the unit's other tasks"].update(
             dict.fromkeys(name for _, name in steps)

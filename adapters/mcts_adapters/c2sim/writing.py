@@ -4,6 +4,7 @@ import math
 import re
 import uuid
 from collections.abc import Sequence
+from typing import Any
 
 from lxml.builder import ElementMaker
 from lxml.etree import _Element as Element
@@ -30,6 +31,24 @@ _NO_TIME = "0000-00-00T00:00:00"  # as C2SIM systems write it
 NOBODY = str(uuid.UUID(int=0))
 
 
+class _Enemies:
+    """Finds a unit's nearest living enemy."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._by_side: dict[str, tuple[list[Entity], Any]] = {}
+
+    def nearest(self, unit: Entity) -> Entity | None:
+        import numpy as np
+
+        if unit.side not in self._by_side:
+            sides = set(self._scenario.enemies(unit.side))
+            enemies = [e for e in self._scenario.entities if e.side in sides and e.alive]
+            self._by_side[unit.side] = enemies, np.array([complex(e.x, e.y) for e in enemies])
+        enemies, places = self._by_side[unit.side]
+        return enemies[abs(places - complex(unit.x, unit.y)).argmin()] if enemies else None
+
+
 def write(scenario: Scenario, orders: Sequence[Order]) -> Element:
     """One `OrderBody`, with a task for each unit. Its UUIDs depend on the content alone."""
     namespace, stated, sides = scenario.context
@@ -37,17 +56,20 @@ def write(scenario: Scenario, orders: Sequence[Order]) -> Element:
     time = (found[0] if (found := _TIME.match(stated)) else _NO_TIME) + "Z"
     order_id = uuid.uuid5(uuid.NAMESPACE_OID, repr((time, list(orders))))
     side = sides.get(scenario.by_id[orders[0].unit].side, NOBODY) if orders else NOBODY
+    enemies = _Enemies(scenario)
     body = make.OrderBody(
         make.FromSender(side),
         make.ToReceiver(side),
         make.IssuedTime(make.IsoDateTime(time)),
         make.OrderID(str(order_id)),
-        *(make.Task(_task(make, order, scenario, order_id)) for order in orders),
+        *(make.Task(_task(make, order, scenario, order_id, enemies)) for order in orders),
     )
     return make.MessageBody(make.DomainMessageBody(body))
 
 
-def _task(make: ElementMaker, order: Order, scenario: Scenario, order_id: uuid.UUID) -> Element:
+def _task(
+    make: ElementMaker, order: Order, scenario: Scenario, order_id: uuid.UUID, enemies: _Enemies
+) -> Element:
     assert scenario.projection
     unit, (code, name) = scenario.by_id[order.unit], TASKS[order.kind]
     if order.kind == "hold_fire" and order.x is not None:
@@ -56,7 +78,8 @@ def _task(make: ElementMaker, order: Order, scenario: Scenario, order_id: uuid.U
     name += f", only on {'; '.join(order.types)}" if order.types else ""
     rule = "ROETight" if order.types else "ROEFree"
     rule = "ROEHold" if order.kind == "hold_fire" or unit.hold_fire else rule
-    places = [scenario.projection.to_degrees(*p) for p in (*order.via, _goal(order, scenario))]
+    points = order.points or [_goal(order, scenario, enemies)]
+    places = [scenario.projection.to_degrees(*point) for point in points]
     return make.ManeuverWarfareTask(
         *(
             make.Location(
@@ -76,14 +99,12 @@ def _task(make: ElementMaker, order: Order, scenario: Scenario, order_id: uuid.U
     )
 
 
-def _goal(order: Order, scenario: Scenario) -> Point:
-    """The last `Location` of a task. Simulations refuse a task that has none."""
-    if order.x is not None and order.y is not None:
-        return order.x, order.y
+def _goal(order: Order, scenario: Scenario, enemies: _Enemies) -> Point:
+    """The `Location` of an order that has no point. Simulations refuse a task without one."""
     unit = scenario.by_id[order.unit]
     if order.kind == "attack" and order.target:
         return scenario.by_id[order.target].x, scenario.by_id[order.target].y
-    if order.kind not in ("assault", "withdraw") or not (enemy := _nearest_enemy(unit, scenario)):
+    if order.kind not in ("assault", "withdraw") or not (enemy := enemies.nearest(unit)):
         return unit.x, unit.y
     if order.kind == "assault":
         return enemy.x, enemy.y
@@ -91,9 +112,3 @@ def _goal(order: Order, scenario: Scenario) -> Point:
     away = math.atan2(unit.y - enemy.y, unit.x - enemy.x)
     distance = max(reach, math.hypot(unit.x - enemy.x, unit.y - enemy.y))
     return enemy.x + distance * math.cos(away), enemy.y + distance * math.sin(away)
-
-
-def _nearest_enemy(unit: Entity, scenario: Scenario) -> Entity | None:
-    sides = scenario.enemies(unit.side)
-    enemies = (e for e in scenario.entities if e.side in sides and e.alive)
-    return min(enemies, key=lambda e: math.hypot(e.x - unit.x, e.y - unit.y), default=None)

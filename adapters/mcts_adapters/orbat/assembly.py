@@ -51,6 +51,8 @@ def assemble(
     ]
     notes += _counting_notes(list(units.values()))
     notes += _general_notes(entities, projection, weapons)
+    for unit in units.values():
+        unit.subordinates.clear()  # a cycle would keep the whole document in memory
     return Scenario(
         entities,
         sides,
@@ -59,7 +61,7 @@ def assemble(
         context=context,
         projection=projection,
         superiors={
-            unit.member.handle: unit.superior and unit.superior.member.handle
+            unit.member.handle: unit.superior.member.handle if unit.superior else None
             for unit in units.values()
             if not unit.elements
         },

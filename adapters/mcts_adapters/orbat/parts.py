@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from lxml.etree import _Element as Element
@@ -58,11 +59,13 @@ class Member:
         self.key = self.handle.casefold()
 
 
-def flat_fields(element: Element, *kin: str) -> Fields:
-    """All the values in an element. It may not be inside its like, whose values it would blur."""
-    if next(element.iterancestors(*kin), None) is not None:
-        raise Fields(element).error("it is inside another: list them side by side, linked by id")
-    return Fields(element, deep=True)
+def flat_rows(parent: Element, *tags: str) -> list[Fields]:
+    """All the values in each element of these kinds. None may be inside another, and blur it."""
+    rows = [Fields(element, deep=True) for element in parent.iter(*tags)]
+    for row, after in pairwise(rows):
+        if row.element in after.element.iterancestors(row.element.tag):
+            raise after.error("it is inside another: list them side by side, linked by id")
+    return rows
 
 
 def note_on(subjects: Sequence[Force | Member], note: str) -> list[str]:
