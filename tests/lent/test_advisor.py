@@ -11,7 +11,7 @@ import pytest
 
 from mcts_server import Advisor, Copies, Error, InputError, LimitError, Replay, Turn, search
 from tests.lent.models import Counter, Global, Looping, Saving, Squad
-from tests.service.harness import ROOT, eventually
+from tests.service.harness import ROOT, eventually, running
 
 
 def live(model, seed, choose):
@@ -21,16 +21,9 @@ def live(model, seed, choose):
     return turns
 
 
-def workers(parent=None):
-    children = psutil.Process(parent).children()
-    return {c for c in children if running(c) and "spawn_main" in " ".join(c.cmdline())}
-
-
-def running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def workers():
+    children = psutil.Process().children()
+    return {c for c in children if running(c.pid) and "spawn_main" in " ".join(c.cmdline())}
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +140,7 @@ def test_killing_the_live_run_leaves_no_process_even_if_a_copy_hangs(tmp_path):
         finally:
             parent.kill()
     assert len(children) >= 2
-    eventually(lambda: not any(map(running, children)))
+    eventually(lambda: not any(running(child.pid) for child in children))
 
 
 @pytest.mark.parametrize(

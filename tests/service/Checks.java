@@ -6,7 +6,7 @@ import mcts.v1.*;
 
 /** Prints how the Java client fares in each case. usage: SERVER GUARDED VACANT KEYS TOKEN */
 public class Checks {
-  /** A sure 0.6 or a fair coin, with a fault on the 30th run. */
+  /** A sure 0.6 or a fair coin, with a fault on the 30th run or on seed 13. */
   public static class Gamble implements Simulator {
     final String fault;
     int runs;
@@ -19,9 +19,9 @@ public class Checks {
     public double run(long seed, Decider decider) throws Exception {
       System.out.print(fault.equals("exit") ? "chatter that must not garble the pipe\n" : "");
       int seen = fault.equals("drift") ? runs : 0;
+      if (fault.equals("exit") && seed == 13) System.exit(7);
       if (++runs == 30) {
         if (fault.equals("throw")) throw new ArithmeticException("out of fuel");
-        if (fault.equals("exit")) System.exit(7);
         if (fault.equals("hang")) Thread.sleep(60_000);
       }
       Object action = decider.choose(new mcts.client.Turn(Arrays.asList("coin", "\"sûr\""), 0, seen, null));
@@ -57,7 +57,7 @@ public class Checks {
     }
     check("hang", () -> client.search(start(Copies.of(new Gamble("hang"))).patience(1), some));
     try (Copies child = Copies.inChildJvms(1, Gamble.class, "exit")) {
-      check("exit", () -> client.search(start(child), some));
+      check("exit", () -> client.search(new Replay(child, 13, Collections.emptyList()), some));
       Options few = Options.newBuilder().setIterations(5).build();
       check("again", () -> client.search(start(child), few).getIterations());
     }

@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 from mcts_server import Turn
 from mcts_server.service.launch import local_server
 
@@ -41,6 +43,13 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < end, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def logged(server, since=0, **fields):

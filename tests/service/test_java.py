@@ -7,11 +7,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from mcts_server import Replay, Turn
+from mcts_server import Advisor, Replay, Turn, search
 from mcts_server.records import read_record, replay
-from tests.service.harness import ROOT, SCENARIO, TOKEN, log_of, logged
+from tests.service.harness import ROOT, SCENARIO, TOKEN, eventually, log_of, logged, running
 from tests.service.jython_walk import Walk
 
 NEEDED = {
@@ -42,6 +43,14 @@ def jars(tmp_path_factory):
     folder = tmp_path_factory.mktemp("java")
     run("sh", ROOT / "clients/java/build.sh", folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def path(jars):
+    """The class path of the client and of the tests' own programs."""
+    path = f"{jars / 'mcts-client.jar'}:{jars}"
+    run("javac", "-encoding", "UTF-8", "-cp", path, "-d", jars, *HERE.glob("*.java"))
+    return path
 
 
 class Convoy:
@@ -95,11 +104,11 @@ def test_the_example_gets_the_answers_of_python_and_writes_its_reports(
     convoy, history = Convoy(), []
     searches = [r.result for r in asked if getattr(r.request, "goal", None) == "decide"]
     for result, action in zip(searches, re.findall(r"}: (\w+), worth", printed), strict=True):
-        ours = client.search(Replay(convoy, seed, history), iterations=1000, seed=seed)
-        assert [
-            {"index": o["index"], **vars(p)}
-            for o, p in zip(result["options"], ours.options, strict=True)
-        ] == result["options"]
+        same = {"iterations": 1000, "seed": result["seed"], "stop_early": True}
+        ours = client.search(Replay(convoy, seed, history), **same)
+        assert [(o["action"], o["visits"], o["mean"]) for o in result["options"]] == [
+            (o.action, o.visits, pytest.approx(o.mean)) for o in ours.options
+        ]
         assert action == ours.action
         history.append(action)
     assert len(history) >= 3
@@ -139,14 +148,76 @@ def test_jython_lends_a_simulator_and_runs_the_behaviours(jars, server, client):
     walk.turn, walk.discount = Turn, 0.5
     ours = client.search(Replay(walk, 7, [["go", 1]]), iterations=300, seed=3).options
     actions = ["stay", ["go", 1], 2]
-    assert json.loads(options) == [[actions.index(o.action), o.visits, o.mean] for o in ours]
+    assert json.loads(options) == [
+        [actions.index(o.action), o.visits, pytest.approx(o.mean)] for o in ours
+    ]
     answers = client.allocate(SCENARIO), client.decide(SCENARIO, iterations=2000, seed=1)
     assert orders == "".join(answer["orders_xml"] for answer in answers)
 
 
-def test_faults_seeds_and_access_in_java(jars, server, guarded, vacant_address, keys):
-    path = f"{jars / 'mcts-client.jar'}:{jars}"
-    run("javac", "-encoding", "UTF-8", "-cp", path, "-d", jars, HERE / "Checks.java")
+class Rich:
+    """The model of Features.java, written again for Python."""
+
+    discount = 0.5
+
+    def reset(self, seed):
+        self.made = self.clock = 0
+        self.reseed(seed)
+        return self.turn(0)
+
+    def reseed(self, seed):
+        self.dice = seed % 2147483646 + 1
+
+    def step(self, action):
+        self.dice = self.dice * 16807 % 2147483647
+        self.clock, self.made = self.clock + self.made % 2 * (1 + action), self.made + 1
+        return self.turn(action * (self.dice % 4 - 1))
+
+    def turn(self, won):
+        if self.made == 12:
+            return Turn([], [won, -won], measures={"clock": self.clock})
+        value, mover = [1, -1] if self.made == 8 else None, (self.made % 2, self.made // 2 % 2)
+        return Turn(
+            [0, 1, 2], [won, -won], [self.made], 0, value, [1, 3, 2], *mover, time=self.clock
+        )
+
+
+def test_java_has_all_that_python_has(path, server, client):
+    printed = run("java", "-cp", path, "Features", server.address)
+    outcomes = dict(line.split(": ", 1) for line in printed.splitlines())
+    options = {"iterations": 150, "bias": 0.5}
+    for name, duration in ("whole", None), ("timed", 3):
+        ours = search(Replay(Rich(), 5, [1, 2], lookahead_time=duration), seed=1, **options)
+        assert json.loads(outcomes[name]) == [
+            [list(o.action), o.visits, pytest.approx(o.mean)] for o in ours.options
+        ]
+    ours = client.compare(Replay(Rich(), 5), episodes=2, iterations=16, bias=0.5, seed=1)
+    assert json.loads(outcomes["compared"]) == ours.figures
+    assert outcomes["check"].startswith("All checks passed")
+
+    model = Rich()
+    with Advisor(Rich, seed=5, search_seed=1, copies=1, **options) as advisor:
+        turn = model.reset(5)
+        while turn.actions:
+            turn = model.step(advisor.choose(turn))
+    assert json.loads(outcomes["advised"]) == [*advisor.history, None]
+    assert "the live run is not where its copies are" in outcomes["astray"]
+    eventually(lambda: not running(int(outcomes["child"])))
+
+
+@pytest.mark.skipif("SIMKIT_JAR" not in os.environ, reason="SIMKIT_JAR does not name Simkit's jar")
+def test_search_beats_simkits_own_dispatcher(jars, server, tmp_path):
+    path = f"{jars / 'mcts-client.jar'}:{os.environ['SIMKIT_JAR']}:{tmp_path}"
+    run(
+        "javac", "-cp", path, "-d", tmp_path, *(ROOT / "clients/java/example/simkit").glob("*.java")
+    )
+    check, _, *rows = run("java", "-cp", path, "Main", server.address, 6, 100).splitlines()
+    assert check.startswith("All checks passed")
+    script, _, searched = np.loadtxt(rows, delimiter=",").mean(axis=0)
+    assert searched < script
+
+
+def test_faults_seeds_and_access_in_java(path, server, guarded, vacant_address, keys):
     printed = run(
         "java", "-cp", path, "Checks", server.address, guarded.address, vacant_address, keys, TOKEN
     )

@@ -1,5 +1,6 @@
 """The Search stream, and the ways in which either end of it can fail."""
 
+import json
 import queue
 import runpy
 import signal
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import grpc
 import psutil
@@ -16,7 +18,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcts_server import Client, Replay, search
+from mcts_server import Advisor, Client, Replay, search
 from mcts_server.analysis import compare
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.options import ALGORITHMS
@@ -26,6 +28,8 @@ from mcts_server.service.loan import Loan
 from mcts_server.service.messages import stubs
 from mcts_server.service.status import ServerError
 from mcts_server.v1.search_pb2 import SearchRequest
+from tests.lent.models import Counter, Guessing, Investing, Looping, Nim, Pacing, Saving, Squad
+from tests.service.first_client import FirstClient
 from tests.service.harness import DUEL, PLUGIN, ROOT, ReseededWalk, Walk, eventually, log_of, logged
 
 FOREVER = {"iterations": 10**8}
@@ -67,6 +71,58 @@ def test_a_comparison_over_the_stream_equals_one_in_process(client):
     assert remote.finding in remote.html
     with pytest.raises(InputError, match="no history"):
         client.compare(Replay(ReseededWalk(), 0, ["stay"]), **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "how", "options"),
+    [
+        (Nim, {}, {}),
+        (Squad, {}, {}),
+        (lambda: Squad(5), {}, {}),
+        (Investing, {"decisions": 2}, {"prune": 2}),
+        (Pacing, {"lookahead_time": 10}, {}),
+        (lambda: Looping(Saving()), {"history": [0, 1]}, {"lookahead": 3}),
+    ],
+)
+def test_all_that_a_turn_holds_crosses_the_wire_and_is_recorded(
+    server, client, records, model, how, options
+):
+    since, options = len(log_of(server)), options | {"iterations": 200, "seed": 1}
+    remote, local = (by(Replay(model(), 1, **how), **options) for by in (client.search, search))
+    assert (remote, remote.steps) == (local, local.steps)
+    assert replay(read_record(records / logged(server, since, method="Search")["record"])) == []
+
+
+def test_an_advisor_gives_the_same_advice_through_a_server(client):
+    model, decisions = Saving(horizon=4), []
+    for how in {"client": client}, {}:
+        with Advisor(partial(Saving, horizon=4), seed=1, copies=1, **how) as advisor:
+            advisor.choose(model.step(advisor.choose(model.reset(1))))
+            decisions.append(advisor.decision)
+    assert decisions[0] == decisions[1]
+
+
+def test_a_check_over_the_stream_finds_a_leak(client):
+    assert "can exploit" in client.check(Replay(Guessing(redraws=False), 1)).finding
+    assert client.check(Replay(Guessing(redraws=True), 1)).figures["warnings"] == []
+
+
+def test_a_client_of_the_first_protocol_still_works(server):
+    def last(**start):
+        first = FirstClient(Counter(8, horizon=3))
+        with raw_stream(server.address, **start) as (send, responses):
+            for response in responses:
+                if response.HasField("open") or response.HasField("jobs"):
+                    send(first.answer(response))
+        return response
+
+    options = {"iterations": 24, "seed": 1}
+    assert last(history=["0"], options=options).decision.options[0].action == "1"
+    compared = last(options=options, compare={"episodes": 3}).report
+    assert json.loads(compared.result_json)["gain"]["mean"] == pytest.approx(8)
+    assert "<svg" in last(options=options, explain={"replications": 20}).report.html
+    with pytest.raises(grpc.RpcError, match="cannot change its look-ahead"):
+        last(options=options | {"lookahead": 2})
 
 
 def test_copies_hindsight_and_decisions_cross_the_wire(client):

@@ -8,6 +8,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import mcts.client.Decider;
 import mcts.client.Reseedable;
+import mcts.client.Stoppable;
 import mcts.client.Turn;
 
 /**
@@ -15,7 +16,7 @@ import mcts.client.Turn;
  * road, take a slow track, or first wait for a scout. The script always takes the road. The reward
  * is the trucks delivered, less one for each hour taken. All numbers are notional.
  */
-public final class Convoy implements Reseedable {
+public final class Convoy implements Reseedable, Stoppable {
   private static final double[] AMBUSH_CHANCE = {0.05, 0.4, 0.8};
   private static final double LOSS_CHANCE = 0.4; // of each truck in an ambush
   private static final double ROAD = 1200, TRACK = 4800, SCOUT = 900; // seconds
@@ -47,6 +48,11 @@ public final class Convoy implements Reseedable {
     if (!scouted) {
       layAmbush(); // or the search would know what the commander does not
     }
+  }
+
+  @Override
+  public void stop() {
+    Schedule.stop();
   }
 
   int trucks() {

@@ -3,16 +3,14 @@ package convoy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Paths;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Locale;
+import mcts.client.Advisor;
 import mcts.client.Client;
 import mcts.client.Copies;
 import mcts.client.MctsException;
 import mcts.client.Replay;
 import mcts.v1.Compare;
-import mcts.v1.Decision;
 import mcts.v1.Explain;
 import mcts.v1.Options;
 import mcts.v1.Report;
@@ -29,18 +27,16 @@ public final class Main {
     long seed = words.length > 1 ? Long.parseUnsignedLong(words[1]) : 1;
     Options options = Options.newBuilder().setIterations(1000).setSeed(seed).build();
     try (Client client = new Client(words[0]);
-        Copies copies = Copies.inChildJvms(2, Convoy.class)) {
+        Copies copies = Copies.inChildJvms(2, Convoy.class);
+        Advisor advisor = new Advisor(client, copies, seed, options)) {
       // The live run asks from inside its events, and waits while the copies are searched.
       Convoy live = new Convoy();
-      List<Object> history = new ArrayList<>();
       live.run(
           seed,
           turn -> {
-            Decision decision = client.search(new Replay(copies, seed, history), options);
-            Object action = turn.chosen(decision);
-            double value = decision.getOptions(0).getMean();
+            Object action = advisor.choose(turn);
+            double value = advisor.decision().getOptions(0).getMean();
             say("%s: %s, worth %.4f", turn.observation, action, value);
-            history.add(action);
             return action;
           });
       say("%d trucks arrive (seed %s)", live.trucks(), Long.toUnsignedString(seed));

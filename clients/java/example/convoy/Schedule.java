@@ -6,12 +6,18 @@ import java.util.PriorityQueue;
 final class Schedule {
   private static final PriorityQueue<Event> events = new PriorityQueue<>();
   private static double now;
+  private static boolean stopped;
 
   private Schedule() {}
 
   static void reset() {
     events.clear();
     now = 0;
+    stopped = false;
+  }
+
+  static void stop() {
+    stopped = true;
   }
 
   static double now() {
@@ -23,7 +29,7 @@ final class Schedule {
   }
 
   static void run() {
-    for (Event event; (event = events.poll()) != null; ) {
+    for (Event event; !stopped && (event = events.poll()) != null; ) {
       now = event.time;
       event.action.run();
     }

@@ -23,11 +23,18 @@ public class Dispatcher extends ShortestQueueDispatcher implements Reseedable, S
 
   // The model. Each source of chance has its own stream, so that rival choices meet the same draws.
   private final ArrivalProcess arrivals = new ArrivalProcess(exponential(ARRIVALS));
-  private final SimpleServer[] servers = new SimpleServer[RATES.length];
+  private final SimpleServer[] servers;
 
   public Dispatcher() {
-    Arrays.setAll(servers, i -> new SimpleServer(1, exponential(RATES[i])));
-    setServers(servers);
+    this(
+        Arrays.stream(RATES)
+            .mapToObj(rate -> new SimpleServer(1, exponential(rate)))
+            .toArray(SimpleServer[]::new));
+  }
+
+  private Dispatcher(SimpleServer[] servers) {
+    super(servers);
+    this.servers = servers;
     arrivals.addSimEventListener(this);
     Arrays.stream(servers).forEach(server -> server.addPropertyChangeListener(change -> count()));
   }

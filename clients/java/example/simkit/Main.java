@@ -22,7 +22,7 @@ public final class Main {
     try (Client client = new Client(words[0]);
         Advisor advisor = new Advisor(client, copies, 0, options)) {
       Replay start = new Replay(copies, 0, Collections.emptyList());
-      System.err.println(client.check(start, Check.getDefaultInstance()).getFinding());
+      System.out.println(client.check(start, Check.getDefaultInstance()).getFinding());
       System.out.println("shortest queue,shortest expected delay,search");
       for (long seed = 0; seed < Long.parseLong(words[1]); seed++) {
         advisor.restart(seed);
