@@ -52,7 +52,8 @@ def command(
     SIMULATOR must offer features; the other defaults depend on it. Ctrl-C stops, and keeps the
     model. A file already at --out is kept as FILE.previous, or FILE.previous.2 and so on.
     """
-    from mcts_server.learning import curve_page, load_model, train
+    from mcts_server.analysis.reports.learning import curve_page
+    from mcts_server.learning import load_model, train
     from mcts_server.registry import load_simulator
 
     if not Path(out).name:

@@ -1,5 +1,4 @@
 from .model import Model as Model
 from .model import load_model as load_model
-from .report import curve_page as curve_page
 from .settings import Settings as Settings
 from .training import train as train

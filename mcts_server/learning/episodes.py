@@ -9,10 +9,10 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import LimitError, SimulatorError, endless
-from mcts_server.learning.lookahead import greedy_policy
-from mcts_server.learning.moves import Moves, moves_of
+from mcts_server.learning.lookahead import value_and_policy
 from mcts_server.native import Rng, Struct, mix, reseed
-from mcts_server.simulators.contract import lookahead
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.moves import Moves, moves_of
 
 NOBODY, FIRST_PLAYER, EVERYBODY = 0, 1, -1  # whom the network plays for, as bits
 
@@ -21,9 +21,8 @@ class Player:
     """Plays episodes of a simulator that has a network attached. `episode` holds the last one."""
 
     def __init__(self, sim: Any, teacher: Callable[..., Any]) -> None:
-        self.sim, self._rng = sim, Rng()
-        self._play = _playing(moves_of(sim), greedy_policy(sim), teacher)
-        self._horizon = lookahead(sim)[1] or -1
+        self.sim, self._rng, env = sim, Rng(), environment(sim)
+        self._play, self._horizon = _playing(moves_of(env), teacher), env.traits.horizon or -1
         self._make_room(64)
 
     def _make_room(self, steps: int) -> None:
@@ -59,8 +58,9 @@ class Player:
 
 
 @cache
-def _playing(moves: Moves, learned: Any, teacher: Any) -> Callable[..., tuple[float, bool]]:
+def _playing(moves: Moves, teacher: Any) -> Callable[..., tuple[float, bool]]:
     finish, start, _, actions, step, mover, pending, encode = moves
+    learned = value_and_policy(moves)[1]
 
     @finish
     def play(

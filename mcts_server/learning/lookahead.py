@@ -1,20 +1,16 @@
 """A network as a simulator's value, and as a policy that looks one step ahead."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from random import Random
-from types import SimpleNamespace
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from mcts_server.errors import SimulatorError
-from mcts_server.learning.moves import Moves, moves_of, named_policy
 from mcts_server.learning.network import evaluate
-from mcts_server.native import Rng, Struct, jit, mix, reseed, stratify
-from mcts_server.simulators.compiled import Compiled
-from mcts_server.simulators.contract import lookahead
+from mcts_server.native import Struct, jit, mix, reseed, stratify
+from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.moves import Moves, with_value
 
 _BLIND = (
     "this simulator hides part of its state and has no `resample` (compiled: `redraw`), so a "
@@ -22,68 +18,24 @@ _BLIND = (
 )
 
 
-def can_look_ahead(sim: Any) -> bool:
+def can_look_ahead(env: Environment) -> bool:
     """Whether actions can be tried from a state without the use of what is hidden in it."""
-    return hasattr(sim, "resample") or not hasattr(sim, "observe")
+    return env.traits.resamples or not env.traits.hidden
 
 
-def attach(sim: Any, net: Struct, feature_count: int, samples: int) -> Any:
-    """`sim` with `net` as its value, and with the policy "learned".
-
-    That becomes its default action too, which a search tries first; the old one is "scripted".
-    """
-    compiled, players = isinstance(sim, Compiled), int(net.widths[-1])
-    learned = (Struct.view if compiled else SimpleNamespace)(
+def attach(env: Environment, net: Struct, feature_count: int, samples: int) -> Any:
+    """The simulator with `net` as its value, and with the policy "learned"."""
+    return with_value(
+        env,
+        value_and_policy,
         net=net,
-        players=players,
+        players=env.traits.players,
         samples=samples,
         feature_count=feature_count,
-        discount=lookahead(sim)[0],
-        honest=can_look_ahead(sim),
-        hides=hasattr(sim, "resample"),
-        state_words=len(sim.blank.words) if compiled else 0,
-        max_actions=sim.max_actions if compiled else 0,
+        discount=env.traits.discount,
+        honest=can_look_ahead(env),
+        hides=env.traits.resamples,
     )
-    values, policy = _functions(moves_of(sim))
-    if not compiled:
-        return Valued(sim, learned, values, policy)
-    return sim.using(
-        learned=learned,
-        estimate=_estimate(values, players),
-        policy=policy if learned.honest else sim.method("policy"),
-        policies={"scripted": named_policy(sim, "default"), **sim.policies, "learned": policy},
-    )
-
-
-def greedy_policy(sim: Any) -> Callable[..., Any]:
-    """The policy "learned" of an attached simulator, to go with `moves_of`."""
-    return _functions(moves_of(sim))[1]
-
-
-class Valued:
-    """A plain simulator with a learned `value`."""
-
-    def __init__(self, sim: Any, learned: Any, values: Any, policy: Any) -> None:
-        self.unwrapped: Any = sim.unwrapped if isinstance(sim, Valued) else sim
-        self.learned, self._values, self._policy = learned, values, policy
-        scripted = partial(named_policy(sim, "default"), sim)
-        self.policies = {"scripted": scripted, **getattr(sim, "policies", {}), "learned": self._act}
-        if learned.honest:
-            self.default_action = self._act
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.unwrapped, name)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        learned = self.learned
-        return attach, (self.unwrapped, learned.net, learned.feature_count, learned.samples)
-
-    def value(self, state: Any) -> Any:
-        values = self._values(self, state).tolist()
-        return tuple(values) if hasattr(self, "player") else values[0]
-
-    def _act(self, state: Any, rng: Random) -> Any:
-        return self._policy(self, state, rng if isinstance(rng, Rng) else Rng(rng.getrandbits(64)))
 
 
 @jit(inline=True)
@@ -92,8 +44,9 @@ def _position(rng: Any) -> int:
 
 
 @cache
-def _functions(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    finish, _, imagine, actions, step, mover, pending, encode = moves
+def value_and_policy(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """Each player's value of a state, and the policy that is greedy by it."""
+    finish, _, draw, actions, step, mover, pending, encode = moves
 
     @finish
     def values(sim: Any, state: Any) -> np.ndarray:
@@ -105,7 +58,7 @@ def _functions(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
 
     @finish
     def policy(sim: Any, state: Any, rng: Any) -> Any:
-        """The action with the best reward plus value after it. All meet the same luck."""
+        """The action with the best reward plus value after it. All meet the same random numbers."""
         if not sim.learned.honest:
             raise SimulatorError(_BLIND)
         options, player = actions(sim, state), mover(sim, state)
@@ -119,7 +72,7 @@ def _functions(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
             mean: Any = 0.0
             for sample in range(sim.learned.samples):
                 stratify(rng, seed, sample)
-                world = imagine(sim, state, room, rng)
+                world = draw(sim, state, room, rng)
                 stratify(rng, seed + 1, sample)
                 world = step(sim, world, options[option], rng, rewards)
                 worth = rewards[player]
@@ -131,18 +84,7 @@ def _functions(moves: Moves) -> tuple[Callable[..., Any], Callable[..., Any]]:
                     break  # nothing was drawn, so every sample would be the same
             if mean > best:
                 choice, best = option, mean
-        reseed(rng, mix(seed, 0))  # the run itself must not meet the luck that was tried
+        reseed(rng, mix(seed, 0))  # the run itself must not meet the numbers that were tried
         return options[choice]
 
     return values, policy
-
-
-@cache
-def _estimate(values: Any, players: int) -> Any:
-    def one(sim: Any, state: Struct) -> float:
-        return values(sim, state)[0]
-
-    def each(sim: Any, state: Struct) -> Any:
-        return to_fixed_tuple(values(sim, state), players)
-
-    return jit(each if players > 1 else one)

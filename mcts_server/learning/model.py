@@ -13,12 +13,14 @@ from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.files import read_bytes
 from mcts_server.learning import lookahead
-from mcts_server.learning.moves import vector
 from mcts_server.learning.network import blank_network
 from mcts_server.learning.settings import Settings
 from mcts_server.native import Rng, Struct
 from mcts_server.outputs import write_atomically
-from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.moves import features_of, kind_of
+from mcts_server.statistics import Estimate
 
 _FORMAT, _VERSION = "mcts-server model", 1
 _ARRAYS = {"weights": "<f4", "centre": "<f8", "gain": "<f8", "moments": "<f4"}
@@ -32,14 +34,6 @@ class Point(NamedTuple):
     mean: float
     stderr: float
     difference: float  # the root mean square of the temporal differences on those seeds
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The 95% interval of the mean."""
-        return self.mean - 1.96 * self.stderr, self.mean + 1.96 * self.stderr
-
-    def __str__(self) -> str:
-        return f"{self.mean:.4g} ± {1.96 * self.stderr:.2g}"
 
 
 @dataclass(eq=False)
@@ -65,8 +59,8 @@ class Model:
                 f"{self.source} was trained on the simulator {self.simulator}, not on "
                 f"{kind_of(sim)}: make one for it with `mcts train`"
             )
-        sim = for_network(sim, self.settings.network)
-        count, inputs, players = shape_of(sim, self.settings)
+        env = for_network(sim, self.settings.network)
+        count, inputs, players = shape_of(env, self.settings)
         if (inputs, players) != (self.net.widths[0], self.net.widths[-1]):
             trained = ", ".join(f"{k}={v}" for k, v in self.parameters.items()) or "others"
             raise InputError(
@@ -74,22 +68,26 @@ class Model:
                 f"player(s), but this {self.simulator} gives {inputs} for {players}: use the "
                 f"parameters that it was trained with ({trained}), or train it again"
             )
-        return lookahead.attach(sim, self.net, count, self.settings.samples)
+        return lookahead.attach(env, self.net, count, self.settings.samples)
+
+    def estimate(self, point: Point) -> Estimate:
+        """The mean return at a point of the curve, with its 95% interval."""
+        return Estimate.of(point.mean, point.stderr, self.settings.test_episodes)
 
     def summary(self) -> str:
         """How well it plays, in a sentence."""
-        if not self.curve:
+        if not (self.curve and self.teacher):
             return f"Training stopped after {self.episodes:,} episodes, before its first test."
-        last = self.curve[-1]
+        last, teacher = self.curve[-1], self.estimate(self.teacher)
         if not self.plays:
             return (
                 f"After {last.episodes:,} episodes the network has learned the value of its "
-                f"teacher, whose mean return is {self.teacher}. It can serve a search but cannot "
+                f"teacher, whose mean return is {teacher}. It can serve a search but cannot "
                 "play alone, since the simulator hides its state and has no `resample`."
             )
         return (
-            f"After {last.episodes:,} episodes the learned policy has a mean return of {last}, "
-            f"against {self.teacher} for its teacher (95% intervals, on unseen seeds)."
+            f"After {last.episodes:,} episodes the learned policy has a mean return of "
+            f"{self.estimate(last)} on unseen seeds, against {teacher} for its teacher."
         )
 
     @property
@@ -104,7 +102,9 @@ class Model:
         write_atomically(path, json.dumps(whole, indent=1) + "\n")
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        return {name: getattr(self if name == "moments" else self.net, name) for name in _ARRAYS}
+        net, width = self.net, self.net.widths[1:].max()  # the rest of a row is padding
+        weights, moments = net.weights[:, :width], self.moments[:, :, :width]
+        return {"weights": weights, "centre": net.centre, "gain": net.gain, "moments": moments}
 
     def _content(self) -> dict[str, Any]:
         arrays = {k: a.astype(_ARRAYS[k]).tobytes() for k, a in self._arrays().items()}
@@ -186,32 +186,23 @@ def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def kind_of(sim: Any) -> str:
-    """The name by which a model knows its simulator."""
-    return type(sim.unwrapped if isinstance(sim, lookahead.Valued) else sim).__name__
-
-
-def for_network(sim: Any, network: str) -> Any:
+def for_network(sim: Any, network: str) -> Environment:
     """The simulator with the features that this network takes."""
-    sim = sim.for_network(network) if hasattr(sim, "for_network") else sim
-    if not hasattr(sim, "features"):
+    env = environment(sim)
+    if adapt := env.optional("for_network"):
+        env = environment(adapt(network))
+    if not env.traits.features:
         raise SimulatorError(
             f"{kind_of(sim)} offers no features to learn from: give it `features(state)` or, if "
             "it is compiled, `encode` and `feature_count`"
         )
-    return sim
+    return env
 
 
-def shape_of(sim: Any, settings: Settings) -> tuple[int, int, int]:
+def shape_of(env: Environment, settings: Settings) -> tuple[int, int, int]:
     """The number of features, of those in one row, and of players."""
-    if isinstance(sim, Compiled):
-        count, players = sim.feature_count, sim.players
-    else:
-        state = sim.initial_state(rng := Rng())
-        if not len(actions := sim.actions(state)):
-            raise SimulatorError("the run is over at its start, so there is nothing to learn")
-        count, players = len(vector(sim, state)), np.size(sim.step(state, actions[0], rng)[1])
-    rows = getattr(sim, "feature_rows", 1) if settings.shared else 1
+    count = len(features_of(env, env.initial_state(Rng())))
+    rows = env.optional("feature_rows", 1) if settings.shared else 1
     if not 1 <= rows <= count or count % rows:
         raise SimulatorError(f"{count} features do not divide into {rows} feature_rows")
-    return count, count // rows, players
+    return count, count // rows, env.traits.players

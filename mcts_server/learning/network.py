@@ -13,10 +13,10 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.errors import LimitError
 from mcts_server.learning.settings import Settings
-from mcts_server.native import Struct, jit
+from mcts_server.native import LANES, Struct, if_above, jit, load, spread, store
 
 _VECTORISED = {"reassoc", "contract"}  # sums in any order; NaN keeps its meaning
-_ZERO = np.float32(0)
+_ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 def blank_network(settings: Settings, inputs: int, players: int) -> Struct:
@@ -31,8 +31,9 @@ def blank_network(settings: Settings, inputs: int, players: int) -> Struct:
         classic=settings.classic,
         bounded=settings.bounds is not None,
         # Layer l has a row for each of its inputs from `first[l]` on, and then one of biases.
+        # Rows are padded with zeros to whole vectors.
         first=first,
-        weights=np.zeros((first[-1], max(widths[1:])), np.float32),
+        weights=np.zeros((first[-1], math.ceil(max(widths[1:]) / LANES) * LANES), np.float32),
         centre=np.zeros(inputs),  # an input is (feature - centre) × gain
         gain=np.ones(inputs),
         offset=0.0,  # a value is offset + scale × output
@@ -52,10 +53,10 @@ def initialise(net: Struct, settings: Settings, features: np.ndarray, returns: S
     if net.shared and rows.any():
         rows = rows[rows.any(axis=1)]
     # A feature that is seldom set would be huge in standard deviations.
-    spread = np.maximum(rows.std(axis=0), np.ptp(rows, axis=0) / 4)
+    unit = np.maximum(rows.std(axis=0), np.ptp(rows, axis=0) / 4)
     varies = np.ptp(rows, axis=0) > 1e-9 * abs(rows).max(axis=0)  # by more than rounding
     net.centre = rows.mean(axis=0)
-    net.gain = 1 / np.where(varies, spread, np.maximum(abs(net.centre), 1))
+    net.gain = 1 / np.where(varies, unit, np.maximum(abs(net.centre), 1))
     if settings.bounds:
         net.offset, net.scale = settings.bounds[0], settings.bounds[1] - settings.bounds[0]
     else:
@@ -70,51 +71,50 @@ def _workspace(net: Struct, features: int) -> np.ndarray:
     return np.empty((len(net.widths), features // net.widths[0] + 1, widest), np.float32)
 
 
-@jit(inline=True, fastmath=_VECTORISED)
+@jit(inline=True)
+def _place(units: np.ndarray, layer: int, row: int) -> int:
+    return (layer * units.shape[1] + row) * units.shape[2]
+
+
+@jit(inline=True)
 def _dense(net: Struct, units: np.ndarray, layer: int, row: int) -> None:
     """Work out one row of the layer above `layer`."""
-    w, x, y = net.weights, units[layer, row], units[layer + 1, row]
     first, inputs, outputs = net.first[layer], net.widths[layer], net.widths[layer + 1]
-    for j in range(outputs):
-        y[j] = w[first + inputs, j]
-    for i in range(0, inputs - 3, 4):  # four at a time, to pass over `y` less often
-        a, b, c, d, at = x[i], x[i + 1], x[i + 2], x[i + 3], first + i
-        for j in range(outputs):
-            y[j] += a * w[at, j] + b * w[at + 1, j] + c * w[at + 2, j] + d * w[at + 3, j]
-    for i in range(inputs - inputs % 4, inputs):
-        for j in range(outputs):
-            y[j] += x[i] * w[first + i, j]
-    last = layer == len(net.widths) - 2
-    if net.bounded if last else net.classic:
-        for j in range(outputs):
-            y[j] = 1 / (1 + math.exp(-y[j]))
-    elif not last:
-        for j in range(outputs):
-            y[j] = max(y[j], _ZERO)
+    stride, last, zero = net.weights.shape[1], layer == len(net.widths) - 2, spread(_ZERO)
+    for j in range(0, outputs, LANES):
+        y = load(net.weights, (first + inputs) * stride + j)
+        for i in range(inputs):
+            y += spread(units[layer, row, i]) * load(net.weights, (first + i) * stride + j)
+        y = y if last or net.classic else if_above(zero, y, zero, y)
+        store(units, _place(units, layer + 1, row) + j, y)
+    for j in range(outputs if (net.bounded if last else net.classic) else 0):
+        units[layer + 1, row, j] = 1 / (1 + math.exp(-units[layer + 1, row, j]))
 
 
 @jit(fastmath=_VECTORISED)
 def _forward(net: Struct, features: np.ndarray, units: np.ndarray) -> int:
-    """Fill `units`, and return the number of rows present, which is where the outputs are."""
+    """Fill `units`, and return the row of the outputs, which follows any that were summed."""
     width, rows = net.widths[0], 0
     for start in range(0, len(features), width):
         present, row = net.shared == 0, features[start : start + width]
         for i in range(width):
-            present |= row[i] != 0
+            if row[i] != 0:
+                present = True
+                break
         if present:
             for i in range(width):
                 units[0, rows, i] = (row[i] - net.centre[i]) * net.gain[i]
             rows += 1
+    top = rows if net.shared else 0
     for layer in range(len(net.widths) - 1):
-        if layer == net.shared:
-            for i in range(net.widths[layer]):
-                units[layer, rows, i] = 0
+        for j in range(0, net.widths[layer] if layer == net.shared > 0 else 0, LANES):
+            total = spread(_ZERO)
             for r in range(rows):
-                for i in range(net.widths[layer]):
-                    units[layer, rows, i] += units[layer, r, i]
-        for r in range(rows) if layer < net.shared else range(rows, rows + 1):
+                total += load(units, _place(units, layer, r) + j)
+            store(units, _place(units, layer, rows) + j, total)
+        for r in range(rows) if layer < net.shared else range(top, top + 1):
             _dense(net, units, layer, r)
-    return rows
+    return top
 
 
 @jit
@@ -139,14 +139,17 @@ def _backward(
                 source = slopes[layer + 1, rows if layer + 1 == net.shared else r]
                 for j in range(outputs):
                     above[j] = source[j] * (y[j] * (1 - y[j]) if net.classic else y[j] > 0)
-            for j in range(outputs):
-                change[first + inputs, j] += above[j]
-            for i in range(inputs):
-                unit, total = x[i], _ZERO
-                if unit != 0:  # a hidden unit at zero is off, and has no slope either
-                    for j in range(outputs):
-                        change[first + i, j] += unit * above[j]
-                        total += net.weights[first + i, j] * above[j]
+            for j in range(0, outputs, LANES):
+                slope = load(above, j)
+                for i in range(inputs + 1):
+                    at = (first + i) * change.shape[1] + j
+                    store(
+                        change, at, load(change, at) + spread(x[i] if i < inputs else _ONE) * slope
+                    )
+            for i in range(inputs if layer else 0):
+                total = _ZERO
+                for j in range(outputs if x[i] != 0 else 0):  # a unit at zero is off
+                    total += net.weights[first + i, j] * above[j]
                 slopes[layer, r, i] = total
 
 
@@ -160,7 +163,7 @@ def add_episode(net: Struct, episode: Struct, trace_decay: float, change: np.nda
     """
     players = net.widths[-1]
     units = _workspace(net, episode.features.shape[1])
-    slopes = _workspace(net, episode.features.shape[1])
+    slopes = np.zeros_like(units)
     later, trace, squares = np.zeros(players), np.zeros(players), 0.0
     if episode.cut_short:
         evaluate(net, episode.features[episode.steps], later)

@@ -9,6 +9,7 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
+from mcts_server.simulators.interface import Environment
 
 NETWORKS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
@@ -68,6 +69,11 @@ class Settings:
             object.__setattr__(self, "bounds", tuple(map(float, self.bounds)))
 
     @property
+    def test_episodes(self) -> int:
+        """For a point of the learning curve. All of them cost about a tenth of the training."""
+        return min(max(self.episodes // 400, 10), 1_000)
+
+    @property
     def classic(self) -> bool:
         """Whether this is the memo's method: sigmoid units and plain gradient steps."""
         return self.network == "memo"
@@ -87,13 +93,13 @@ def check_names(given: Mapping[str, Any]) -> None:
         raise unknown("training setting", name, names)
 
 
-def settle(sim: Any, given: Mapping[str, Any], compiled: bool) -> Settings:
+def settle(env: Environment, given: Mapping[str, Any]) -> Settings:
     """The settings in force: those given, else the simulator's `training`, else the network's."""
-    rows = {"shared": (32,), "hidden": (32,)} if hasattr(sim, "feature_rows") else {}
-    length = {"episodes": _COMPILED_EPISODES} if compiled else {}
+    rows = {"shared": (32,), "hidden": (32,)} if env.optional("feature_rows") else {}
+    length = {"episodes": _COMPILED_EPISODES} if env.traits.compiled else {}
     preset = NETWORKS.get(given.get("network", "default"), {})
     chosen = {"seed": secrets.randbits(53), **rows, **length, **preset}
-    own = getattr(sim, "training", None)  # the word may mean something else to a simulator
+    own = env.optional("training")  # the word may mean something else to a simulator
     chosen |= {**(own if isinstance(own, Mapping) else {}), **given}
     check_names(chosen)
     episodes = _whole("episodes", chosen.get("episodes", Settings.episodes), *_WHOLE["episodes"])

@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.errors import Error, InputError, SimulatorError
+from mcts_server.errors import Error, InputError, SimulatorError, unknown
 from mcts_server.learning.episodes import EVERYBODY, FIRST_PLAYER, NOBODY, Player
 from mcts_server.learning.lookahead import can_look_ahead
-from mcts_server.learning.model import Model, Point, blank_model, for_network, kind_of, shape_of
-from mcts_server.learning.moves import named_policy
+from mcts_server.learning.model import Model, Point, blank_model, for_network, shape_of
 from mcts_server.learning.network import add_episode, adjust, initialise
 from mcts_server.learning.settings import check_names, settle
 from mcts_server.native import mix, signed
 from mcts_server.options import Progress, Watch
-from mcts_server.simulators.compiled import Compiled
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.interface import DEFAULT
+from mcts_server.simulators.moves import kind_of, named_policy
+from mcts_server.statistics import estimate
 
 _POINTS = 20  # on the learning curve
 _SAMPLE_EPISODES, _SAMPLE_NUMBERS = 200, 2_000_000  # at most, to find the features' units
@@ -41,10 +43,12 @@ def train(
     simulator's, for the model to record.
     """
     model = _begin(sim, settings, parameters or {}) if resume is None else _reopen(resume, settings)
-    plan, net = model.settings, model.net
-    teacher = named_policy(sim, plan.teacher)
+    plan, net, env = model.settings, model.net, environment(sim)
+    if plan.teacher not in (teachers := [DEFAULT, *env.policy_names]):
+        raise unknown("teacher", plan.teacher, teachers)
+    teacher = named_policy(env, plan.teacher)
     examined = Player(model.attach(sim), teacher)
-    lessons = sim.curriculum() if hasattr(sim, "curriculum") else []
+    lessons = env.optional("curriculum", list)()
     players = [Player(model.attach(lesson), teacher) for lesson in lessons] or [examined]
     if resume is None:
         initialise(net, plan, *_sample(examined, plan.seed))
@@ -84,10 +88,10 @@ def train(
 
 
 def _begin(sim: Any, given: Mapping[str, Any], parameters: Mapping[str, Any]) -> Model:
-    sim = for_network(sim, given.get("network", "default"))
-    settings = settle(sim, given, isinstance(sim, Compiled))
-    model = blank_model(kind_of(sim), settings, *shape_of(sim, settings)[1:])
-    model.parameters, model.plays = dict(parameters), can_look_ahead(sim)
+    env = for_network(sim, given.get("network", "default"))
+    settings = settle(env, given)
+    model = blank_model(kind_of(sim), settings, *shape_of(env, settings)[1:])
+    model.parameters, model.plays = dict(parameters), can_look_ahead(env)
     return model
 
 
@@ -133,13 +137,13 @@ def _check_features(features: np.ndarray) -> None:
 
 
 def _examine(model: Model, player: Player, seats: int, final: bool) -> Point:
-    """Play without exploring. The curve as a whole costs about a fifth of the training."""
-    count = min(max(model.settings.episodes // 200, 10), 1_000) * (10 if final else 1)
+    """Play without exploring."""
+    count = model.settings.test_episodes * (10 if final else 1)
     returns, squares, steps = np.empty(count), 0.0, 0
     unused = np.zeros_like(model.net.weights)
     for number in range(count):
         returns[number] = player.play(mix(0, number) & 2**63 - 1, seats)
         squares += add_episode(model.net, player.episode, 0.0, unused)
         steps += player.episode.steps * int(model.net.widths[-1])
-    stderr = float(returns.std(ddof=1)) / math.sqrt(count)
-    return Point(model.episodes, float(returns.mean()), stderr, math.sqrt(squares / max(steps, 1)))
+    found, difference = estimate(returns), math.sqrt(squares / max(steps, 1))
+    return Point(model.episodes, found.mean, found.stderr, difference)

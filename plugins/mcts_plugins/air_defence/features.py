@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts_plugins.air_defence.shots import BEARINGS, ILLUMINATION, IMPACT, LAST_SPAN, SHIPS
+from mcts_plugins.air_defence.shots import BEARINGS, CHOICES, ILLUMINATION, IMPACT, LAST_SPAN, SHIPS
 from mcts_server import Struct, jit
 
 _OF_THREAT, _OF_SHIP = 12, 8
@@ -15,25 +15,40 @@ _LAST_LAUNCH = IMPACT - 1 - ILLUMINATION
 _PRICE = 0.03  # of an interceptor, in probability of a leak
 _NEAR = 10  # seconds between threats that compete for an illuminator
 _MIDCOURSE = 35  # an age at which most ships that can help have a threat in reach
+_PLAN = np.dtype(
+    [("track", "i8"), ("ready", "i8"), ("barred", "i8", SHIPS)]  # bit j bars an intercept at age j
+    + [(name, "f8", IMPACT + 1) for name in ("free", "priced", "alone", "helped")]
+)
 
 
-def workspace() -> Struct:
-    """The scratch space of `by_threat`."""
-    return Struct(**dict.fromkeys(("free", "priced", "alone", "helped"), np.ones(IMPACT + 1)))
+def workspace(threats: int) -> Struct:
+    """The scratch space of `by_threat`: each threat's latest plans, which most states share."""
+    plans = np.ones((threats, CHOICES), _PLAN)
+    plans["track"] = -1
+    return Struct(plans=plans)
 
 
 @jit(inline=True, fastmath={"nnan", "nsz"})
-def _plan_alone(self: Any, state: Struct, threat: int, ready: int) -> None:
+def _plan_alone(self: Any, state: Struct, threat: int, ready: int) -> Any:
     """By age, the least chance that a threat leaks if no other needs the illuminators still free.
 
     There are four plans: any shots; shots at a price; the target's own; and the other ships'.
     """
-    leak, track, age = self.scratch, state.track[threat], state.time - state.appears[threat]
+    track, age = state.track[threat], state.time - state.appears[threat]
+    # A state, and those after a shot from each ship, keep their plans apart.
+    place = (state.stock[0] + 2 * state.stock[1] + 3 * state.stock[2]) % CHOICES
+    leak = self.scratch.plans[threat, place]
+    known = leak.track == track and leak.ready <= ready
+    for ship in range(SHIPS):
+        barred = state.busy[ship] << age if state.stock[ship] else -1
+        known &= (barred ^ leak.barred[ship]) >> ready == 0
+        leak.barred[ship] = barred
+    leak.track, leak.ready = track, ready
     free = priced = alone = helped = 1.0
-    for launch in range(_LAST_LAUNCH, ready - 1, -1):
+    for launch in range(-1 if known else _LAST_LAUNCH, ready - 1, -1):
         for ship in range(SHIPS):
             meet = launch + self.tables.flight[track, launch, ship]
-            if meet > launch and state.stock[ship] and not state.busy[ship] >> (meet - age) & 1:
+            if meet > launch and not leak.barred[ship] >> meet & 1:
                 miss = 1 - self.tables.kill[track, launch, ship]
                 free = min(free, miss * leak.free[meet])
                 priced = min(priced, miss * leak.priced[meet] + _PRICE)
@@ -43,6 +58,7 @@ def _plan_alone(self: Any, state: Struct, threat: int, ready: int) -> None:
                     helped = min(helped, miss * leak.helped[meet])
         leak.free[launch], leak.priced[launch] = free, priced
         leak.alone[launch], leak.helped[launch] = alone, helped
+    return leak
 
 
 @jit(inline=True)
@@ -62,7 +78,7 @@ def _describe_ship(self: Any, state: Struct, threat: int, ship: int, out: np.nda
 @jit
 def by_threat(self: Any, state: Struct, out: np.ndarray) -> None:
     """A row for each live threat. Ships go by their role, so a mirror image looks the same."""
-    at, leak = 0, self.scratch
+    at = 0
     for threat in range(state.seen):
         if not state.alive[threat]:
             continue
@@ -71,7 +87,7 @@ def by_threat(self: Any, state: Struct, out: np.ndarray) -> None:
         ready = age + (threat < state.turn)  # its age when it can next be shot at
         if state.due[threat]:
             ready = state.due[threat] - state.appears[threat]
-        _plan_alone(self, state, threat, ready)
+        leak = _plan_alone(self, state, threat, ready)
         miss, target = 1 - state.kill[threat], track // BEARINGS
         row[0], row[1], row[2] = miss, ready, ready - age
         row[3] = math.sqrt(miss * leak.free[ready])

@@ -24,7 +24,7 @@ from mcts_server import Compiled, InputError, Struct, jit, limits, mix
 
 _BOOKING = 2 ** (2 * ILLUMINATION - 1) - 1  # the seconds too close to one intercept, as bits
 _MEMO_THREATS = 8
-# An order has no luck in it, survival is 0 or 1, and a raid has some hundred orders to stray in.
+# An order leaves nothing to chance, survival is 0 or 1, and a raid has some hundred orders to stray in.
 _RAID = {"samples": 1, "bounds": (0.0, 1.0), "explore": 0.03}
 
 
@@ -72,7 +72,7 @@ def _roll(state: Struct, threat: int, rng: Random) -> float:
     """The draw that decides a shot.
 
     A redrawn world fixes it in advance for the nth shot at each threat. Rival orders then meet the
-    same luck however their timing differs, so a search can tell them apart in far fewer runs.
+    same draws however their timing differs, so a search can tell them apart in far fewer runs.
     """
     state.shots[threat] += 1
     if not state.dice:
@@ -119,7 +119,7 @@ class AirDefence(Compiled):
         {name: getattr(baselines, name) for name in ("heuristic", "random", "threshold")}
     )
     encode = features.by_threat
-    training = MappingProxyType({**_RAID, "episodes": 360_000, "shared": (48,), "trace_decay": 0.3})
+    training = MappingProxyType({**_RAID, "episodes": 150_000, "shared": (48,), "trace_decay": 0.3})
 
     def __init__(self, threats: int = 8, interceptors: int = 8) -> None:
         for name, value in (("threats", threats), ("interceptors", interceptors)):
@@ -131,13 +131,13 @@ class AirDefence(Compiled):
         self.labels = (*(f"{o} threat {i}" for i in range(threats) for o in orders), "wait")
         self.wait = threats * CHOICES
         self.feature_rows, self.feature_count = self.threats, self.threats * features.ROW
-        self.scratch = features.workspace()
+        self.scratch = features.workspace(threats)
         self.blank = Struct(
             time=-1,
             seen=0,  # threats that have appeared; `appears` and `track` of the rest are hidden
             turn=0,  # the threat to decide on, or `seen` when only "wait" is left
             left=threats,
-            dice=0,  # in a redrawn world, the seed of every shot's luck
+            dice=0,  # in a redrawn world, the seed of every shot's draw
             shots=np.zeros(threats, np.int8),  # that have been resolved
             ordering=False,
             over=False,
@@ -175,14 +175,14 @@ class AirDefence(Compiled):
         state.dice = 1 + rng.randrange(2**52)
 
     def view(self, state: Struct, player: int) -> int:
-        sight = mix(state.time, (state.seen << 16 | state.turn) << 1 | state.ordering)
+        seen = mix(state.time, (state.seen << 16 | state.turn) << 1 | state.ordering)
         for ship in range(SHIPS):
-            sight = mix(sight, state.busy[ship] << 16 | state.stock[ship])
+            seen = mix(seen, state.busy[ship] << 16 | state.stock[ship])
         for i in range(state.seen):
             if state.alive[i]:
                 threat = (i << 8 | state.track[i]) << 8 | state.appears[i]
-                sight = mix(sight, (threat << 8 | state.due[i]) << 8 | state.shooter[i])
-        return sight
+                seen = mix(seen, (threat << 8 | state.due[i]) << 8 | state.shooter[i])
+        return seen
 
     def midway(self, state: Struct) -> bool:
         return state.ordering

@@ -22,9 +22,16 @@ def curve_page(model: Model) -> Page:
                 "In the grey part the network only watched the teacher."
             )
             with page.figure(caption) as axes:
-                band = np.array([point.interval for point in model.curve]).T
+                band = np.array([(e.low, e.high) for e in map(model.estimate, model.curve)]).T
+                script = model.estimate(teacher)
                 axes.axvspan(0, min(plan.teacher_episodes, model.episodes), color="#eeeeee")
-                axes.axhspan(*teacher.interval, color=COLOURS[1], alpha=0.2, linewidth=0)
+                axes.axhspan(
+                    script.low,
+                    script.high,
+                    color=COLOURS[1],
+                    alpha=0.2,
+                    linewidth=0,
+                )
                 axes.axhline(teacher.mean, color=COLOURS[1], label=f"teacher ({plan.teacher})")
                 axes.fill_between(episodes, *band, color=COLOURS[0], alpha=0.2, linewidth=0)
                 axes.plot(episodes, means, marker=".", color=COLOURS[0], label="learned policy")
@@ -33,7 +40,7 @@ def curve_page(model: Model) -> Page:
                 axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
         caption = (
             "How far one step's reward and next value are from the value before it (root mean "
-            "square). It cannot fall below the simulator's own luck."
+            "square). It cannot fall below the simulator's own randomness."
         )
         with page.figure(caption, height=2.4) as axes:
             axes.plot(episodes, differences, marker=".")
