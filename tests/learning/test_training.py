@@ -211,7 +211,7 @@ def test_bad_features_are_named(features, cause):
 
 
 def test_a_reward_that_is_not_finite_is_refused():
-    with pytest.raises(SimulatorError, match="reward is not a finite"):
+    with pytest.raises(SimulatorError, match="not a finite number"):
         train(Walk(math.inf), seed=1)
 
 

@@ -24,7 +24,7 @@ from mcts_server import Compiled, InputError, Struct, jit, limits, mix
 
 _BOOKING = 2 ** (2 * ILLUMINATION - 1) - 1  # the seconds too close to one intercept, as bits
 _MEMO_THREATS = 8
-# An order leaves nothing to chance, survival is 0 or 1, and a raid has some hundred orders to stray in.
+# No order is random, survival is 0 or 1, and a raid has some hundred orders to stray in.
 _RAID = {"samples": 1, "bounds": (0.0, 1.0), "explore": 0.03}
 
 
