@@ -6,7 +6,7 @@ from lxml import etree
 
 import mcts_server
 from mcts_server import Options, Task, hookimpl
-from mcts_server.engagement import Fields, Scenario, local_name
+from mcts_server.scenario import Fields, Scenario, local_name
 
 
 class Roster:

@@ -17,6 +17,7 @@ from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document
 
 _KEPT = 20_000.0  # metres around the forces, of a grid that is resampled
+_STEP = 2_500.0  # by which its edges move, so that it is seldom resampled as the forces move
 _SOUND = 1_000.0  # metres around the forces in which no height may be missing
 _OUTSIDE = 1e30  # marks the resampled cells that the file does not reach
 
@@ -42,8 +43,8 @@ def with_terrain(scenario: Scenario, document: Document) -> Scenario:
     if objective := scenario.objective:
         places.append(("the objective", objective.x, objective.y))
     points = np.array([place[1:] for place in places] or [(0, 0)], float)
-    low = np.floor(points.min(axis=0) / _KEPT - 1) * _KEPT
-    high = np.ceil(points.max(axis=0) / _KEPT + 1) * _KEPT
+    low = np.floor((points.min(axis=0) - _KEPT) / _STEP) * _STEP
+    high = np.ceil((points.max(axis=0) + _KEPT) / _STEP) * _STEP
     laid = _lay(document.data, scenario.projection, _Window(low[0], high[0], low[1], high[1]))
 
     if places:

@@ -181,7 +181,7 @@ class _Tasks:
 
 def _name(row: Fields) -> str:
     """A task's own name. Its start time may have one too."""
-    return (row.element.findtext("{*}Name") or "").strip() or row.text("UUID", "")
+    return " ".join(row.element.findtext("{*}Name", "").split()) or row.text("UUID", "")
 
 
 def _awaited(task: Element) -> list[str]:
