@@ -152,7 +152,7 @@ def _track_noise(tree: Any, error: float) -> None:
         tree.noise *= 1.1 if square > tree.noise else 1 / 1.1 if square else 0.99
 
 
-@jit
+@jit(allocates=False)
 def back_up(tree: Any, depth: int) -> int:
     """Take in one step of the path. Wide nodes are worked out only now and then."""
     step = tree.path[depth]
@@ -215,7 +215,7 @@ def _standing(tree: Any, node: Any, position: int, paired: bool) -> tuple[float,
     return mean, variance
 
 
-@jit
+@jit(allocates=False)
 def choose(tree: Any, index: int, depth: int) -> int:
     """Visit each rival of the leading action in proportion to its variance ÷ its gap².
 

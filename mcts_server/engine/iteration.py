@@ -23,7 +23,7 @@ _WORLD, _STEP = 1, 2  # purposes of random numbers
 _UNEXPLORED = 256  # iterations before any explores
 
 
-@jit(nogil=False)
+@jit(nogil=False, allocates=False)
 def advance(r: Any, tree: Any) -> int:
     """Iterate until the root has had `tree.until` visits."""
     while tree.edges[0].visits < tree.until:
@@ -73,15 +73,17 @@ def _select(tree: Any, r: Any) -> int:
     link = tree.edges[0].link if blind else _draw_world(tree, r)
     if not link:
         return OVER
+    time, part = -1, 0
     while True:
         tree.path[tree.depth].link = link
         index: Any = np.int64(tree.links[link].node)
         node = tree.nodes[index]
         if node.proof:
             return DONE
+        time, part = (time, part + 1) if node.pending else (time + 1, 0)
         position = _next_position(tree, index)
         if blind and not (position < node.count and _is_known(tree, node.first + position)):
-            _catch_up(tree, r, index)
+            _catch_up(tree, r, index, time, part)
             blind = False
         if not node.count or (position == node.count and not r.recorded):
             if not (node.count or is_ripe(tree, index)):
@@ -124,18 +126,15 @@ def _recall(tree: Any) -> int:
 
 
 @jit(inline=True)
-def _catch_up(tree: Any, r: Any, index: int) -> None:
+def _catch_up(tree: Any, r: Any, index: int, time: int, part: int) -> None:
     """Bring the runner to the node that recalled steps have led to."""
     if runner.restore(r, index):
         tree.skipped = r.steps = tree.depth
-        r.time = r.part = r.pending = 0
+    else:
+        runner.start(r, 0)
         for depth in range(1, tree.depth + 1):
-            r.pending = tree.nodes[tree.links[tree.path[depth].link].node].pending
-            r.time, r.part = r.time + (not r.pending), (r.part + 1) * r.pending
-        return
-    runner.start(r, 0)
-    for depth in range(1, tree.depth + 1):
-        runner.step(r, tree.edges[tree.path[depth].edge].action)
+            runner.repeat(r, tree.edges[tree.path[depth].edge].action, depth == tree.depth)
+    r.time, r.part, r.pending = time, part, tree.nodes[index].pending
 
 
 @jit(inline=True)
@@ -163,7 +162,7 @@ def _seed(tree: Any, r: Any, purpose: int, node: int, position: int, visits: int
         reseed(r.rng, mix(family, tree.sample))
 
 
-@jit
+@jit(inline=True)
 def _draw_world(tree: Any, r: Any) -> int:
     """Start a run. Returns the link to its world, or 0 if none has a legal action."""
     root = tree.edges[0]
@@ -185,7 +184,7 @@ def _draw_world(tree: Any, r: Any) -> int:
     return 0
 
 
-@jit
+@jit(inline=True)
 def _simulate(tree: Any, r: Any) -> int:
     """Take the last step of the path in the simulator. Returns the link to its outcome."""
     step, rewards = tree.path[tree.depth], tree.rewards[tree.depth]

@@ -48,7 +48,7 @@ def record_pair(tree: Any) -> None:
                 sums.squares += error * error * (1 - 1 / sums.count)
 
 
-@jit
+@jit(allocates=False)
 def lead(tree: Any, root: Any, position: int) -> tuple[float, float]:
     """How much more a first action is worth than the script's, and the variance of that.
 

@@ -98,7 +98,7 @@ def _plan(tree: Any, turns: Any, head: Any, plan: Any, sources: Any, reseeds: bo
     head.entries = size
 
 
-@jit
+@jit(allocates=False)
 def plan_batch(tree: Any, turns: Any, heads: Any, plans: Any, sources: Any, reseeds: bool) -> None:
     """Fill each of `heads` and each row of `plans`, leaving the tree as it was."""
     clear = tree.clear

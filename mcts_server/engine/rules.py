@@ -61,7 +61,7 @@ def _highest_bound(tree: Any, node: Any, slow: float, fast: float, skip_exact: b
     return best
 
 
-@jit
+@jit(allocates=False)
 def ucb1(tree: Any, index: int, depth: int) -> int:
     """The report's upper confidence bound (§2.1)."""
     node = tree.nodes[index]
@@ -69,7 +69,7 @@ def ucb1(tree: Any, index: int, depth: int) -> int:
     return _highest_bound(tree, node, bonus, 0.0, False)
 
 
-@jit(inline=True)
+@jit(inline=True, allocates=False)
 def average(tree: Any, depth: int) -> int:
     """An edge is worth the mean of the returns through it."""
     step = tree.path[depth]
@@ -82,13 +82,13 @@ def average(tree: Any, depth: int) -> int:
     return 1
 
 
-@jit
+@jit(allocates=False)
 def in_turn(tree: Any, visits: int) -> int:
     """Each of k drawn states in turn (§3.1.1)."""
     return visits % tree.k
 
 
-@jit
+@jit(allocates=False)
 def widening(tree: Any, visits: int) -> int:
     """After n² visits, each of n drawn states has had n (§3.1.2)."""
     children = int(math.sqrt(visits))
@@ -96,7 +96,7 @@ def widening(tree: Any, visits: int) -> int:
     return children if extra < children else extra - children
 
 
-@jit
+@jit(allocates=False)
 def polynomial_bound(tree: Any, index: int, depth: int) -> int:
     """A bonus that grows with a power of the visits, so that a stale estimate is soon looked at."""
     node = tree.nodes[index]
@@ -104,7 +104,7 @@ def polynomial_bound(tree: Any, index: int, depth: int) -> int:
     return _highest_bound(tree, node, urge * _CONTESTED, urge * _RETRY, depth == 0)
 
 
-@jit
+@jit(allocates=False)
 def average_and_solve(tree: Any, depth: int) -> int:
     """As `average`, but a node is solved by an exact move that no other can beat.
 

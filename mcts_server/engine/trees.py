@@ -21,6 +21,8 @@ from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.runner import Runner
 
 _ADVISED_STATES = 2048
+_TRIAL_STEPS = 256  # the most, to find a simulator's slips
+_RULES: dict[Algorithm, tuple[int, int, int]] = {}  # their addresses
 _NO_OPENINGS = np.empty((0, 0), np.int32)
 
 
@@ -104,10 +106,13 @@ class Tree:
             best_trail=np.empty(limits.STEPS, np.int32),
             best_nodes=np.empty(DEPTH, np.uint32),
         )
-        tree.choose_rule = address_of(specialise(algorithm.choose, tree, 0, 0))
-        tree.back_up_rule = address_of(specialise(algorithm.back_up, tree, 0))
-        if algorithm.sample:
-            tree.sample_rule = address_of(specialise(algorithm.sample, tree, 0))
+        if algorithm not in _RULES:
+            _RULES[algorithm] = (
+                address_of(specialise(algorithm.choose, tree, 0, 0)),
+                address_of(specialise(algorithm.back_up, tree, 0)),
+                address_of(specialise(algorithm.sample, tree, 0)) if algorithm.sample else 0,
+            )
+        tree.choose_rule, tree.back_up_rule, tree.sample_rule = _RULES[algorithm]
         self._adopt(tree)
         self.whole = not (options.prune or options.lookahead)  # no action or step is left out
         self.finished = False  # it is solved, or clear, or has spent its budget of nodes
@@ -198,6 +203,7 @@ class TreeSearch:
             self.trees.append(Tree(runs, options, thread, openings=root, numbered=numbered))
         self.stride = len(self.trees)  # the fewest iterations worth asking for
         self.iterations = 0
+        self._trial = min(1 + options.most_iterations // 128, _TRIAL_STEPS)
         self._probed = False
 
     @property
@@ -215,12 +221,12 @@ class TreeSearch:
         trees, runner = self.trees, self.trees[0].runner
         threads, asked = len(trees), self.iterations + iterations
         with runner.guarded():
-            if not self.iterations and not runner.repeats(thoroughly=False):
+            if not self.iterations and not runner.repeats(self._trial):
                 self._distrust()
             self._advance_to(asked)
             if trees[0].finished and not self._probed:  # make sure, before anything is called exact
                 self._probed = True
-                if not runner.repeats(thoroughly=True):
+                if not runner.repeats(_TRIAL_STEPS):
                     self._distrust()
                     self._advance_to(asked)
         if all(tree.finished for tree in trees):

@@ -26,6 +26,8 @@ def jit(function: Any = None, /, *, inline: bool = False, **options: Any) -> Any
     if function is None:
         return partial(jit, inline=inline, **options)
     options.pop("cache", None)
+    if not options.pop("allocates", True):  # then neither it nor what it calls counts references
+        options["_nrt"] = False
     variables = options.pop("locals", {})
     return _Function(function, variables, {**_DEFAULTS, "forceinline": inline, **options})
 

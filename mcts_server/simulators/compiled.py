@@ -122,13 +122,13 @@ class Compiled:
 
     def compilation(self, name: str, function: Any = None) -> Any:
         """A method as compiled for this simulator, or None. `function` may stand in for its own."""
-        if (key := (name, function)) not in self._compilations:
+        if (key := (name, function)) not in self.derived:
             function, kinds = (
                 function or self.method(name),
                 (self._numba_type_, self.blank._numba_type_),
             )
-            self._compilations[key] = function and _compile(name, function, *kinds, self.players)
-        return self._compilations[key]
+            self.derived[key] = function and _compile(name, function, *kinds, self.players)
+        return self.derived[key]
 
     def with_own_scratch(self) -> Struct:
         """`self` as compiled methods see it, for one thread."""
@@ -137,7 +137,8 @@ class Compiled:
         return Struct.view(**self._struct.fields() | {"scratch": Struct(**self.scratch.fields())})
 
     @cached_property
-    def _compilations(self) -> dict[Any, Any]:
+    def derived(self) -> dict[Any, Any]:
+        """What has been worked out from the simulator. It is forgotten when that is changed."""
         return {}
 
     @cached_property
@@ -161,12 +162,12 @@ class Compiled:
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _METHODS and isinstance(value, FunctionType):
             value = jit(value)
-        if "_struct" in vars(self) or "_numbers" in vars(self) or "_compilations" in vars(self):
+        if "_struct" in vars(self) or "_numbers" in vars(self) or "derived" in vars(self):
             object.__setattr__(self, "__dict__", self.__getstate__())
         object.__setattr__(self, name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("_struct", "_address", "_compilations", "_numbers")
+        derived = ("_struct", "_address", "derived", "_numbers")
         return {name: value for name, value in vars(self).items() if name not in derived}
 
     # The plain interface.

@@ -37,13 +37,15 @@ class CompiledEnvironment(LocalEnvironment):
     """A subclass of `Compiled`."""
 
     def __init__(self, simulator: Compiled) -> None:
-        name = type(simulator).__name__
-        for method in ("start", "legal", "apply"):
-            if not simulator.method(method):
-                raise SimulatorError(f"{name} needs the method {method}")
-        if simulator.method("redraw") and not simulator.method("view"):
-            raise SimulatorError(f"{name} has redraw, so it needs view too")
-        super().__init__(simulator, traits_of(simulator, simulator.players, compiled=True))
+        if "traits" not in simulator.derived:
+            name = type(simulator).__name__
+            for method in ("start", "legal", "apply"):
+                if not simulator.method(method):
+                    raise SimulatorError(f"{name} needs the method {method}")
+            if simulator.method("redraw") and not simulator.method("view"):
+                raise SimulatorError(f"{name} has redraw, so it needs view too")
+            simulator.derived["traits"] = traits_of(simulator, simulator.players, compiled=True)
+        super().__init__(simulator, simulator.derived["traits"])
 
     def runs(
         self,
@@ -54,17 +56,27 @@ class CompiledEnvironment(LocalEnvironment):
         lookahead: int | None = None,
         priors: bool = False,
     ) -> "CompiledRunner":
-        names = [policy] if isinstance(policy, str) else policy
+        names = (policy,) if isinstance(policy, str) else tuple(policy)
+        key, derived = (names, bool(worlds), estimates, priors), self.simulator.derived
+        if key not in derived:
+            derived[key] = self._addresses(*key)
+        return CompiledRunner(self, worlds, *derived[key], lookahead)
+
+    def _addresses(
+        self, names: Sequence[str], given: bool, estimates: bool, priors: bool
+    ) -> tuple[dict[str, int], np.ndarray]:
+        """Of the methods that a runner calls, and of each player's policy if they differ."""
         policies = [self._address("policy", self._script(name)) for name in names]
         wanted = {
-            "start": "redraw" if worlds else "start",
+            "start": "redraw" if given else "start",
             "observe": "view",
             **{name: name for name in ("legal", "apply", "mover", "midway", "propose")},
             **({"estimate": "estimate"} if estimates else {}),
             **({"merit": "merit"} if priors else {}),
         }
         methods = {role: self._address(n, self.simulator.method(n)) for role, n in wanted.items()}
-        return CompiledRunner(self, worlds, methods, policies, lookahead)
+        seats = np.array(policies if len(set(policies)) > 1 else (), np.int64)
+        return methods | {"policy": policies[0]}, seats
 
     def policy(self, name: str = DEFAULT) -> Policy:
         script = self._script(name)
@@ -94,7 +106,7 @@ class CompiledRunner(LocalRunner):
         environment: CompiledEnvironment,
         worlds: Sequence[Struct],
         methods: Mapping[str, int],
-        policies: Sequence[int],
+        policies: np.ndarray,
         lookahead: int | None,
     ) -> None:
         self._simulator = simulator = environment.simulator
@@ -107,7 +119,7 @@ class CompiledRunner(LocalRunner):
         self._data, self._state = simulator.with_own_scratch(), simulator.blank.copy()
         super().__init__(
             environment.traits,
-            {**methods, "policy": policies[0]},
+            methods,
             lookahead=lookahead,
             simulator=self._data._address,
             state=self._state._address,
@@ -115,7 +127,7 @@ class CompiledRunner(LocalRunner):
             worlds=worlds.rows,
             world_count=len(worlds),
             actions=np.empty(simulator.max_actions + 16, np.int32),
-            policies=np.array(policies if len(set(policies)) > 1 else (), np.int64),
+            policies=policies,
         )
 
     def number(self, action: Any) -> int:

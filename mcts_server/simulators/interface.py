@@ -10,7 +10,7 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError, endless, not_finite, unknown
-from mcts_server.simulators.runner import policy_rng, step_rng
+from mcts_server.simulators.runner import policy_rng, step_rng, uniform_index
 from mcts_server.simulators.traits import Traits
 
 Policy = Callable[[Any, Random], Any]
@@ -201,7 +201,7 @@ class Environment(ABC):
 
     def _uniformly(self, state: Any, rng: Random) -> Any:
         actions = self.actions(state)
-        return actions[int(rng.random() * len(actions))]
+        return actions[uniform_index(rng, len(actions))]
 
     def parts_of(self, action: Any) -> tuple[Any, ...]:
         """A whole action as a tuple of parts."""

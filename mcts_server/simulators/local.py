@@ -149,7 +149,7 @@ def _begin(r: Any, seed: int, world: int) -> None:
     runner.start(r, world)
 
 
-@jit(nogil=False)
+@jit(nogil=False, allocates=False)
 def _play(r: Any, work: Any) -> int:
     for run in range(len(work.seeds)):
         seed, returns = work.seeds[run], work.returns[run]
@@ -163,7 +163,7 @@ def _play(r: Any, work: Any) -> int:
     return 0
 
 
-@jit(nogil=False)
+@jit(nogil=False, allocates=False)
 def _list_parts(r: Any, work: Any) -> int:
     """Returns the number of parts, or -1 if the arrays are too small."""
     _begin(r, work.seed, -1)
@@ -190,7 +190,7 @@ def _list_parts(r: Any, work: Any) -> int:
     return part
 
 
-@jit(nogil=False)
+@jit(nogil=False, allocates=False)
 def _advance_worlds(r: Any, work: Any) -> int:
     for run in range(len(work.alive)):
         seed = work.seed + work.offset + run

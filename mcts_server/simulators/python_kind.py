@@ -16,7 +16,7 @@ from mcts_server.simulators import slips
 from mcts_server.simulators.content import content_hash
 from mcts_server.simulators.interface import DEFAULT, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
-from mcts_server.simulators.runner import BY_POLICY, EVERYBODY, MOVER, NUMBERED
+from mcts_server.simulators.runner import BY_POLICY, EVERYBODY, MOVER, NUMBERED, uniform_index
 from mcts_server.simulators.traits import traits_of
 
 _SAVED = 1 << 17  # states that one runner keeps, at most
@@ -165,7 +165,7 @@ class PythonRunner(LocalRunner):
                 return _UNSET
         if self._policy:
             return self._policy(self._state, self._policy_rng)
-        return self._actions[int(self._policy_rng.random() * len(self._actions))]
+        return self._actions[uniform_index(self._policy_rng, len(self._actions))]
 
     def _put_rewards(self, reward: Any, action: Any) -> None:
         kind = type(reward)
@@ -210,8 +210,8 @@ class PythonRunner(LocalRunner):
     def guarded(self) -> AbstractContextManager[None]:
         return self.guard.own_generator_only()
 
-    def repeats(self, thoroughly: bool) -> bool:
-        same = self.guard.repeats(256, 0.02) if thoroughly else self.guard.repeats(16, 0.001)
+    def repeats(self, steps: int) -> bool:
+        same = self.guard.repeats(steps)
         for world in self._worlds[:8]:
             self.guard.remember(world)
         return same

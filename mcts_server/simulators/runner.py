@@ -124,8 +124,8 @@ class Runner:
         """A context that refuses a simulator which draws from a global generator in it."""
         return nullcontext()
 
-    def repeats(self, thoroughly: bool) -> bool:
-        """Whether a trial finds that the same step with the same random numbers ends the same."""
+    def repeats(self, steps: int) -> bool:
+        """Whether each of so many trial steps ends the same with the same random numbers."""
         return True
 
     def check_states(self) -> None:
@@ -253,11 +253,19 @@ def mover(r: Any) -> int:
     return r.number[0]
 
 
+def uniform_index(rng: Any, count: int) -> int:
+    """A random index below `count`. In integers, since the count is the last thing to be known."""
+    return int(rng.random() * 2.0**32) * count >> 32
+
+
+_uniform_index = jit(inline=True)(uniform_index)
+
+
 @jit(inline=True)
 def _compiled_choice(r: Any) -> int:
     address = r.policies[mover(r)] if len(r.policies) else r.policy
     if not address:
-        return r.actions[r.policy_rng.randrange(r.count)]
+        return r.actions[_uniform_index(r.policy_rng, r.count)]
     call(address, r.number, (r.simulator, r.state, r.policy_rng))
     return r.number[0]
 
@@ -306,7 +314,7 @@ def step_inline(r: Any, action: int) -> None:
     before, policy_before = r.rng.counter, r.policy_rng.counter
     if r.python:
         if action == BY_POLICY and not r.policy:
-            action = r.policy_rng.randrange(r.count)
+            action = _uniform_index(r.policy_rng, r.count)
         reply = call_python(r.apply, action)
         r.count, r.pending = abs(reply), reply < 0
     else:
@@ -335,6 +343,18 @@ def step_inline(r: Any, action: int) -> None:
 def step(r: Any, action: int) -> None:
     """`step_inline`, for code outside the innermost loop."""
     step_inline(r, action)
+
+
+@jit(inline=True)
+def repeat(r: Any, action: int, last: bool) -> None:
+    """Take a step that is known to be certain, listing the legal actions only after the `last`."""
+    if r.python or last:
+        step(r, action)
+    else:
+        call(r.apply, r.rewards, (r.simulator, r.state, np.int64(action), r.rng))
+        r.trail[r.steps] = action
+        r.steps += 1
+        r.total_steps += 1
 
 
 @jit(inline=True)

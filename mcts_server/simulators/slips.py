@@ -18,6 +18,7 @@ from mcts_server.simulators.content import content
 from mcts_server.simulators.interface import Environment
 
 _WATCHED = 64  # kept states that are compared with their first content
+_TRIAL_SECONDS = 1e-4  # for each step of a trial; a dear simulator is tried for fewer
 _PLAIN = frozenset({int, str, tuple, float, bool, type(None)})
 _MUTATION = (
     "step changed the state that it was given. Return a new state, and copy each list, dict or "
@@ -127,10 +128,10 @@ class Guard:
     def _draws_globally(self) -> bool:
         """Whether a few steps do so, which tells the simulator's draws from another thread's."""
         before = _global_generators()
-        self.repeats(64, 0.002)
+        self.repeats(32)
         return _global_generators() != before
 
-    def repeats(self, steps: int, seconds: float) -> bool:
+    def repeats(self, steps: int) -> bool:
         """Take some steps twice each, on copies of the states. Whether each came out the same.
 
         A step that changes its argument is refused here, before it can touch the caller's state.
@@ -138,7 +139,7 @@ class Guard:
         environment, rng, state, actions = self._environment, Rng(), None, ()
         owned = getattr(environment.simulator, "__dict__", {}).values()
         same = not any(isinstance(v, random.Random | np.random.Generator) for v in owned)
-        deadline = time.perf_counter() + seconds
+        deadline = time.perf_counter() + steps * _TRIAL_SECONDS
         for taken in range(steps):
             try:
                 if not len(actions):

@@ -9,6 +9,7 @@ from mcts_plugins.openings import after_moves
 from mcts_server import Compiled, Struct, jit
 
 _HEIGHT = 7  # bits a column: six cells, and an empty one so that no line wraps round
+_TOP = sum(1 << _HEIGHT * column + 5 for column in range(7))
 
 
 @jit(inline=True)
@@ -38,11 +39,17 @@ class ConnectFour(Compiled):
         return state.turn
 
     def legal(self, state: Struct, out: np.ndarray) -> int:
+        if state.won:
+            return 0
         free, count = ~state.filled, 0
+        if free & _TOP == _TOP:  # the usual case, in which the next move need not wait for a count
+            for column in range(7):
+                out[column] = column
+            return 7
         for column in range(7):
             out[count] = column
             count += (free >> _HEIGHT * column + 5) & 1
-        return 0 if state.won else count
+        return count
 
     def apply(self, state: Struct, action: int, rng: Random) -> tuple[float, float]:
         theirs = state.filled ^ state.mine
