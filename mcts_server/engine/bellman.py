@@ -113,7 +113,7 @@ def _appraise(tree: Any, index: int) -> None:
                 estimate.ignorance, estimate.unknown = ignorance, position
         if edge.visits and (best < 0 or edge.mean > tree.edges[node.first + best].mean):
             best = position
-    estimate.due = node.visits + min((work + node.tried) >> 6, node.visits >> 4)
+    estimate.due = node.visits + min((work + node.tried) >> 1, node.visits >> 5)
 
     leader = tree.edges[node.first + best]
     weights = total = squares = variance = 0.0

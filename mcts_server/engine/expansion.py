@@ -7,7 +7,7 @@ from mcts_server.engine.tree import BLOCK, EXPANSIONS, PRIOR_SCALE, is_full
 from mcts_server.native import jit, mix, reseed
 from mcts_server.simulators import runner
 
-_CACHED = 1 << 17  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
+_CACHED = 1 << 14  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
 _PATIENCE = 32, 3.0  # noisy rollouts of a script before a leaf is expanded; more for each √visits
 _SORTED = 64  # edges, beyond any that `prune` keeps, that are put in order of prior
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mcts_server.engine.bellman import least_known
 from mcts_server.engine.expansion import add_edges, is_ripe
-from mcts_server.engine.outcomes import locate
+from mcts_server.engine.outcomes import extend, locate
 from mcts_server.engine.tree import END, is_cramped, is_full, new_row
 from mcts_server.native import call, call_python, jit, mix, reseed, stratify
 from mcts_server.simulators import runner
@@ -155,7 +155,7 @@ def _seed(tree: Any, r: Any, purpose: int, node: int, position: int, visits: int
     """
     tree.sample = sample_of(tree, visits)
     family = mix(tree.seed + purpose, node if tree.auto else node + (position << 32))
-    tree.run_seed = mix(family, -1 - visits)
+    tree.run_seed = family + visits
     if tree.auto or (purpose == _WORLD and tree.sample_rule):
         stratify(r.rng, family, tree.sample)
     else:
@@ -193,7 +193,7 @@ def _simulate(tree: Any, r: Any) -> int:
     _seed(tree, r, _STEP, step.node, position, edge.visits)
     if tree.private:
         past = tree.history[node.player] if tree.depth > 1 else 0
-        tree.history[node.player] = mix(past, step.node + (position << 32))
+        tree.history[node.player] = extend(past, step.node + (position << 32))
     if len(tree.openings) and tree.depth == 1:
         runner.take_whole(r, tree.run_seed, tree.openings[edge.action], rewards)
         return locate(tree, r)

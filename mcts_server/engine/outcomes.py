@@ -11,9 +11,16 @@ _MOST_OUTCOMES = 256  # of one edge, before all further ones are pooled
 
 
 @jit(inline=True)
+def extend(digest: int, item: int) -> int:
+    """A hash with one more integer in it. It is quicker than `mix`, and less even."""
+    digest = (digest ^ 0x5851F42D4C957F2D) * 0x2545F4914F6CDD1D
+    return (digest ^ (digest >> 29) & 0x7FFFFFFFF) * 0x14057B7EF767814F + item
+
+
+@jit(inline=True)
 def situation_key(actions_hash: int, player: int, pending: bool) -> int:
     """The part of a node's key that every algorithm has: who is to move, among which actions."""
-    return mix(actions_hash, 2 * player + pending)
+    return extend(actions_hash, 2 * player + pending)
 
 
 @jit(inline=True)
@@ -110,12 +117,12 @@ def locate(tree: Any, r: Any) -> int:
     seen = r.hashes[1 + player]
     if tree.private:
         for observer in range(tree.players):
-            tree.history[observer] = mix(tree.history[observer], r.hashes[1 + observer])
+            tree.history[observer] = extend(tree.history[observer], r.hashes[1 + observer])
         seen = tree.history[player]
     if tree.sample_rule:
         key = mix(situation, tree.sample)
     elif observed:
-        key = mix(situation + tree.depth + tree.origin + (r.time * tree.timed << 32), seen)
+        key = mix(extend(situation, tree.depth + tree.origin + (r.time * tree.timed << 32)), seen)
     link = _find(tree, edge, key)
     if link:
         return link

@@ -115,7 +115,7 @@ def average_and_solve(tree: Any, depth: int) -> int:
     if not (edge.certain and tree.nodes[tree.links[step.link].node].proof):
         average(tree, depth)
         # One more visit hardly moves the bounds of a well-known node, so it chooses in runs.
-        return node.visits <= 256 or edge.visits <= 32 or node.visits % 8 == 0
+        return edge.visits <= 16 or node.visits % (4 if node.visits < 512 else 16) == 0
     edge.exact, edge.mean, edge.squares = True, step.value, 0.0
     unbeaten = node.complete
     for other in tree.edges[node.first : node.first + node.count]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -17,7 +18,9 @@ def call_python(typing: Any, function: Any, argument: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         api = context.get_python_api(builder)
         boxed = api.long_from_longlong(values[1])
-        result = api.call_function_objargs(builder.inttoptr(values[0], api.pyobj), [boxed])
+        prototype = ir.FunctionType(api.pyobj, [api.pyobj, api.pyobj])
+        call = cgutils.get_or_insert_function(builder.module, prototype, "PyObject_CallOneArg")
+        result = builder.call(call, [builder.inttoptr(values[0], api.pyobj), boxed])
         api.decref(boxed)
         with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
             context.call_conv.return_exc(builder)

@@ -99,6 +99,7 @@ class Compiled:
     labels: Sequence[Hashable]
     sights: Sequence[Hashable] | None = None
     policies: Mapping[str, Callable[..., int]] = MappingProxyType({})
+    inline = False  # compile rollouts around `apply` and `legal`: for steps of a few nanoseconds
     players = 1
     discount = 1.0
     horizon: int | None = None

@@ -10,6 +10,7 @@ from mcts_server.native import Struct, address_of
 from mcts_server.simulators.compiled import Compiled
 from mcts_server.simulators.interface import DEFAULT, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
+from mcts_server.simulators.runner import inlined_loop, loop_address
 from mcts_server.simulators.traits import traits_of
 
 
@@ -129,6 +130,13 @@ class CompiledRunner(LocalRunner):
             actions=np.empty(simulator.max_actions + 16, np.int32),
             policies=policies,
         )
+
+    def _loop(self) -> int:
+        simulator = self._simulator
+        if not simulator.inline:
+            return super()._loop()
+        loop = inlined_loop(simulator.method("apply"), simulator.method("legal"), simulator.players)
+        return loop_address(loop, self.struct, simulator, self._state)
 
     def number(self, action: Any) -> int:
         return self._simulator.number(action)

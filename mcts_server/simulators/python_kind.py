@@ -98,6 +98,7 @@ class PythonRunner(LocalRunner):
         self._actions: Sequence[Any] = ()
         self._taken: list[Any] = []  # since the run began, or was restored
         self._reward: Any = _UNSET  # as the simulator gave the one in `r.rewards`
+        self._usual: type | None = None  # of a single player's rewards
         self._wanted = "actions"  # of a finished run
         self._kept: dict[int, Any] = {}  # by run
         self._lists: dict[Any, tuple[int, Sequence[Any]]] = {}  # each list of actions, and its hash
@@ -148,7 +149,9 @@ class PythonRunner(LocalRunner):
         simulator = self._simulator
         state, reward = simulator.step(self._state, action, self._rng)
         self._state = state
-        if reward is not self._reward:
+        if type(reward) is self._usual:
+            self._rewards[0] = reward
+        elif reward is not self._reward:
             self._put_rewards(reward, action)
         self._actions = actions = simulator.actions(state)
         if self._pending is not None and self._pending(state):
@@ -169,10 +172,9 @@ class PythonRunner(LocalRunner):
 
     def _put_rewards(self, reward: Any, action: Any) -> None:
         kind = type(reward)
-        self._reward = reward
         if not self._several and (kind is float or kind is int):
-            self._rewards[0] = reward
-            return
+            self._usual, self._rewards[0] = kind, reward
+            return None
         if self._several and (kind is tuple or kind is list):
             self._reward = reward if kind is tuple else _UNSET
             try:

@@ -68,6 +68,7 @@ class Runner:
         self.struct = Struct.view(
             **dict.fromkeys(_METHODS, 0) | methods | dict.fromkeys(self._callbacks, 1),
             **_COMPILED_ONLY | fields,
+            play_on=0,
             python=not traits.compiled,
             players=traits.players,
             discount=traits.discount,
@@ -91,6 +92,11 @@ class Runner:
             total_steps=0,
             random=False,  # a step or a policy has drawn a random number
         )
+        self.struct.play_on = self._loop()
+
+    def _loop(self) -> int:
+        """The address of the loop of a rollout."""
+        return loop_address(_play_on, self.struct, 0, 0)
 
     def execute(self, function: Any, *structs: Struct) -> Callable[[], int]:
         """A call of the `jit(nogil=False)` function `(r, *structs) -> int`, to make any time.
@@ -157,6 +163,18 @@ _COMPILED_ONLY = {
     "actions": np.empty(0, np.int32),  # those that are legal
     "policies": np.empty(0, np.int64),  # [player] addresses, if they differ between players
 }
+
+
+_LOOPS: dict[tuple[Any, ...], int] = {}
+
+
+def loop_address(loop: Any, r: Struct, simulator: Any, state: Any) -> int:
+    """Where a rollout's loop lives, as compiled for a simulator and state, or their addresses."""
+    key = loop, getattr(simulator, "_numba_type_", None), type(state)
+    if key not in _LOOPS:
+        others = (0, 0), r.trail, 0, r.real
+        _LOOPS[key] = address_of(specialise(loop, r, simulator, state, *others))
+    return _LOOPS[key]
 
 
 @jit
@@ -309,40 +327,93 @@ def if_legal(r: Any, number: int) -> int:
 
 
 @jit(inline=True)
-def step_inline(r: Any, action: int) -> None:
-    """Take a step with the random numbers of `r.rng`, leaving the rewards in `r.rewards`."""
-    before, policy_before = r.rng.counter, r.policy_rng.counter
-    if r.python:
-        if action == BY_POLICY and not r.policy:
-            action = _uniform_index(r.policy_rng, r.count)
-        reply = call_python(r.apply, action)
-        r.count, r.pending = abs(reply), reply < 0
-    else:
-        if action == BY_POLICY:
-            action = _compiled_choice(r)
-        call(r.apply, r.rewards, (r.simulator, r.state, np.int64(action), r.rng))
-        _list_actions(r)
-        if r.midway:
-            call(r.midway, r.flag, (r.simulator, r.state))
-            r.pending = r.flag[0]
-    r.drew = r.rng.counter != before
-    r.random |= r.drew | (r.policy_rng.counter != policy_before)
-    r.trail[min(r.steps, _STEPS - 1)] = action
-    r.steps += 1
-    r.total_steps += 1
-    for player in range(r.players):
-        if not math.isfinite(r.rewards[player]):
-            raise _NotFinite
-    r.part = r.part + 1 if r.pending else 0
-    r.time += not r.pending
-    if r.part > _STEPS or (r.time > _STEPS and not r.horizon):
-        raise _Endless
+def _apply(r: Any, simulator: Any, state: Any, action: int) -> None:
+    """Take a step of a compiled simulator, and list the actions after it."""
+    call(r.apply, r.rewards, (simulator, state, action, r.rng))
+    _list_actions(r)
+
+
+def _stepping(apply: Any, players: int) -> tuple[Any, Any]:
+    """The functions that take a step and finish a run, made around one like `_apply`."""
+
+    @jit(inline=True)
+    def step(r: Any, simulator: Any, state: Any, action: int) -> None:
+        if not players and r.python:
+            if action == BY_POLICY and not r.policy:
+                action = _uniform_index(r.policy_rng, r.count)
+            reply = call_python(r.apply, action)
+            r.count, r.pending = abs(reply), reply < 0
+        else:
+            if action == BY_POLICY:
+                action = _compiled_choice(r)
+            apply(r, simulator, state, np.int64(action))
+            if r.midway:
+                call(r.midway, r.flag, (r.simulator, r.state))
+                r.pending = r.flag[0]
+        r.trail[np.uint64(min(r.steps, _STEPS - 1))] = action
+        r.steps += 1
+        for player in range(players or r.players):
+            if not math.isfinite(r.rewards[player]):
+                raise _NotFinite
+        r.part = r.part + 1 if r.pending else 0
+        r.time += not r.pending
+        if r.steps > _STEPS and (r.part > _STEPS or (r.time > _STEPS and not r.horizon)):
+            raise _Endless
+
+    @jit(allocates=bool(players))
+    def play_on(
+        r: Any, simulator: Any, state: Any, seeds: Any, first: Any, decisions: int, returns: Any
+    ) -> float:
+        for player in range(players or r.players):
+            returns[player] = 0.0
+        weight, taken, until, steps = 1.0, 0, r.time + decisions, r.steps
+        while not (is_over(r) or r.recorded) and (r.pending or r.time < until or not r.estimate):
+            action = BY_POLICY
+            if taken < len(first) and r.time < until:
+                action = if_legal(r, first[taken])
+                taken += 1
+            seed_step(r.rng, seeds[0], r.time, r.part)
+            seed_policy(r.policy_rng, seeds[1], r.time, r.part)
+            before = r.rng.counter + r.policy_rng.counter
+            step(r, simulator, state, action)
+            if not r.random:
+                r.random = r.rng.counter + r.policy_rng.counter != before
+            for player in range(players or r.players):
+                returns[player] += weight * r.rewards[player]
+            if not r.pending:
+                weight *= r.discount
+        r.total_steps += r.steps - steps
+        return weight
+
+    return step, play_on
+
+
+_step, _play_on = _stepping(_apply, 0)
+
+
+@cache
+def inlined_loop(own_apply: Any, legal: Any, players: int) -> Any:
+    """The loop of a rollout with a compiled simulator's own methods in it."""
+    own_apply, legal = (jit(inline=True)(method.py_func) for method in (own_apply, legal))
+
+    @jit(inline=True)
+    def apply(r: Any, simulator: Any, state: Any, action: int) -> None:
+        reward = own_apply(simulator, state, action, r.rng)
+        for player in range(players):
+            r.rewards[player] = reward[player] if players > 1 else reward
+        r.count = legal(simulator, state, r.actions)
+
+    return _stepping(apply, players)[1]
 
 
 @jit
 def step(r: Any, action: int) -> None:
-    """`step_inline`, for code outside the innermost loop."""
-    step_inline(r, action)
+    """Take a step with the random numbers of `r.rng`, leaving the rewards in `r.rewards`."""
+    before = r.rng.counter
+    _step(r, r.simulator, r.state, action)
+    r.drew = r.rng.counter != before
+    r.random |= r.drew
+    r.total_steps += 1
 
 
 @jit(inline=True)
@@ -428,7 +499,7 @@ def take_whole(r: Any, seed: int, parts: np.ndarray, rewards: np.ndarray) -> Non
             rewards[player] += r.rewards[player]
 
 
-@jit
+@jit(inline=True)
 def roll_out(
     r: Any, seed: int, policy_seed: int, first: np.ndarray, decisions: int, returns: np.ndarray
 ) -> bool:
@@ -438,21 +509,9 @@ def roll_out(
     policy's. A runner with `estimate` stops there, or at the end of a joint action, and adds that.
     Returns whether the run came to its end.
     """
-    for player in range(r.players):
-        returns[player] = 0.0
-    weight, taken, until = 1.0, 0, r.time + decisions
-    while not (is_over(r) or r.recorded) and (r.pending or r.time < until or not r.estimate):
-        action = BY_POLICY
-        if taken < len(first) and r.time < until:
-            action = if_legal(r, first[taken])
-            taken += 1
-        seed_step(r.rng, seed, r.time, r.part)
-        seed_policy(r.policy_rng, policy_seed, r.time, r.part)
-        step_inline(r, action)
-        for player in range(r.players):
-            returns[player] += weight * r.rewards[player]
-        if not r.pending:
-            weight *= r.discount
+    arguments = r, r.simulator, r.state, (seed, policy_seed), first, decisions, returns
+    call(r.play_on, r.real, arguments)
+    weight = r.real[0]
     if not (r.count and r.estimate):
         return True
     if r.python:

@@ -27,6 +27,7 @@ class ConnectFour(Compiled):
     labels = range(7)
     players = 2
     max_return = 1.0
+    inline = True
 
     def __init__(self, moves: Sequence[int] = ()) -> None:
         self.blank = Struct(mine=0, filled=0, turn=0, won=False)  # `mine` are the mover's stones

@@ -57,6 +57,7 @@ class RockSample(Compiled):
     """
 
     discount = 0.95
+    inline = True
     horizon = 100
     markov = True
     policy = _nearest_first

@@ -18,6 +18,7 @@ class TicTacToe(Compiled):
     labels = range(9)
     players = 2
     max_return = 1.0
+    inline = True
 
     def __init__(self, moves: Sequence[int] = ()) -> None:
         self.blank = Struct(mine=0, theirs=0, turn=0)  # sets of cells; `mine` are the mover's

@@ -15,6 +15,7 @@ class Tiger(Compiled):
     labels = ("open_left", "open_right", "listen")
     sights = ("nothing", "left", "right")
     discount = 0.95
+    inline = True
 
     def __init__(self, accuracy: float = 0.85, left: float = 0.5, horizon: int = 100) -> None:
         if not (0 <= accuracy <= 1 and 0 <= left <= 1):
