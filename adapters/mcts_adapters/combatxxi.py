@@ -53,12 +53,14 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
         ids[row.text("id").casefold()] = row.text("id")
     observer = view.choice("observer", {r.text("id").casefold(): r for r in friends}, None)
 
+    superiors = {row.text("superior", "").casefold() for row in (*friends, *contacts)}
     entities = []
     for row in friends:
         commanded = row.flag("commanded", observer in (None, row))
-        entities.append(_entity(row, own, table, ids, commanded))
+        entities.append(_entity(row, own, table, ids, superiors, commanded))
     for row in contacts:
-        entities.append(_entity(row, row.choice("affiliation", affiliations, enemy), table, ids))
+        side = row.choice("affiliation", affiliations, enemy)
+        entities.append(_entity(row, side, table, ids, superiors))
     sides = [
         Side(own, breakpoint=view.number("breakpoint", None, 0, 1)),
         Side(enemy, breakpoint=view.number("enemyBreakpoint", None, 0, 1)),
@@ -66,20 +68,7 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     if any(entity.side == _NEUTRAL for entity in entities):
         sides.append(Side(_NEUTRAL, ()))
 
-    subjects = {
-        "Of unknown affiliation, so never attacked": [
-            row.text("id") for row in contacts if row.text("affiliation", "").lower() == "unknown"
-        ],
-        "Of no stated type, so taken as the weapons table's default": [
-            row.text("id")
-            for row in friends + contacts
-            if "type" not in row and "symbol" not in row
-        ],
-        "Taken to carry the full load of its type": [
-            row.text("id") for row in friends + contacts if not row.rows("Weapon")
-        ],
-    }
-    notes = [f"{note}: {listed(names)}." for note, names in subjects.items() if names]
+    notes = _assumptions(friends, contacts)
     time, stop_time = view.number("time", 0.0, 0), view.number("stopTime", None, 0)
     ground = read_ground(view, {name.casefold(): name for name in (own, enemy)})
     notes += left_out(view.unread())
@@ -88,14 +77,39 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
         return Scenario(entities, sides, time, stop_time, notes, weapons_table=used, **ground)
 
 
+def _assumptions(friends: list[Fields], contacts: list[Fields]) -> list[str]:
+    subjects = {
+        "Of unknown affiliation, so never attacked": [
+            row for row in contacts if row.text("affiliation", "").lower() == "unknown"
+        ],
+        "Of no stated type, so taken as the weapons table's default": [
+            row for row in friends + contacts if "type" not in row and "symbol" not in row
+        ],
+        "Taken to carry the full load of its type": [
+            row for row in friends + contacts if not row.rows("Weapon")
+        ],
+    }
+    return [
+        f"{note}: {listed(row.text('id') for row in rows)}."
+        for note, rows in subjects.items()
+        if rows
+    ]
+
+
 def _entity(
-    row: Fields, side: str, table: WeaponsTable, ids: dict[str, str], commanded: bool | None = None
+    row: Fields,
+    side: str,
+    table: WeaponsTable,
+    ids: dict[str, str],
+    superiors: set[str],
+    commanded: bool | None = None,
 ) -> Entity:
     """A friend, which is `commanded` or not, or else a contact."""
     with row:
         name, code = row.text("type", ""), row.text("symbol", "")
         kind, symbol = table.find(name, symbol=code, default=not name), read_symbol(code)
-        strength = row.count("strength", table.elements(symbol.fighting_echelon))
+        commands = symbol.headquarters or row.text("id").casefold() in superiors
+        strength = row.count("strength", 1 if commands else table.elements(symbol.echelon))
         contact, box = commanded is None, read_box(row.rows("Box"))
         suspected = contact and "x" not in row and "y" not in row
         x, y = centre(box) if suspected and box else (row.number("x"), row.number("y"))

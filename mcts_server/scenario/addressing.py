@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
@@ -14,7 +14,12 @@ from mcts_server.scenario.types import Entity, Scenario
 _SUGGESTED = 1000  # names among which to look for the one that was meant
 
 
-class Directory:
+class _Found(NamedTuple):
+    entities: list[Entity]
+    breadth: int  # 0 for one entity, and more for a superior than for any of its subordinates
+
+
+class _Directory:
     """Finds the entities that a name stands for, in any letter case."""
 
     def __init__(self, scenario: Scenario) -> None:
@@ -31,33 +36,38 @@ class Directory:
             self._groups[(entity.group or "").casefold()].append(entity)
         self._found = 0
 
-    def find(self, role: str, name: str) -> list[Entity]:
-        """The entity with this id; else a group, all under a superior, or the one so named."""
+    def find(self, role: str, name: str) -> _Found:
+        """The entity with this id; else all under a superior, a group, or the one so named."""
         by_id, key = self._scenario.by_id, name.casefold()
         if entity := by_id.get(name) or by_id.get(self._ids.get(key, "")):
-            return [entity]
-        found = self._groups.get(key) or self._under(key)
-        if not found:
-            found = self._names.get(key, [])
-            if len(found) > 1:
-                raise InputError(f"several entities are named {name[:100]!r}: give the id")
-        if not found and key in self._ids:
+            return _Found([entity], 0)
+        named, group = self._names.get(key, []), self._groups.get(key, [])
+        if ids := self._under(key):
+            found = _Found([by_id[id] for id in ids if id in by_id], len(ids) + 1)
+        elif group:  # with its superior, if that is an entity too
+            above = {entity.superior for entity in group}
+            found = _Found([*(e for e in named if e.id in above), *group], len(group))
+        elif len(named) > 1:
+            raise InputError(f"several entities are named {name[:100]!r}: give the id")
+        else:
+            found = _Found(named, 0)
+        self._count(found.breadth)
+        if not found.entities and key in self._ids:
             raise InputError(f"the {role} {name[:100]!r} has no position in the scenario")
-        if not found:
+        if not found.entities:
             raise unknown(role, name[:100], list(by_id)[:_SUGGESTED])
-        self._count(len(found))
-        if any(entity.side != found[0].side for entity in found):
+        if len({entity.side for entity in found.entities}) > 1:
             raise InputError(f"two sides have a group named {name[:100]!r}: rename one")
         return found
 
-    def _under(self, key: str) -> list[Entity]:
+    def _under(self, key: str) -> list[str]:
+        """The ids of all the units below one."""
         ids, seen = [key], {key}
         for id in ids:
             fresh = [i for i in self._subordinates.get(id.casefold(), ()) if i not in seen]
             seen.update(fresh)
             ids += fresh
-        self._count(len(ids))
-        return [self._scenario.by_id[id] for id in ids[1:] if id in self._scenario.by_id]
+        return ids[1:]
 
     def _count(self, found: int) -> None:
         self._found += found
@@ -66,22 +76,21 @@ class Directory:
 
 
 def addressed(orders: Orders, scenario: Scenario) -> Orders:
-    """An order for each living entity. Of two that reach it, the one to fewer entities counts."""
-    directory = Directory(scenario)
+    """An order for each living entity. Of two that reach it, the narrower counts."""
+    directory = _Directory(scenario)
     given: dict[str, tuple[int, Order]] = {}
     for order in dict.fromkeys(orders):
-        entities = directory.find("unit", order.unit)
+        entities, breadth = directory.find("unit", order.unit)
         for entity in entities:
-            size, _ = given.setdefault(entity.id, (len(entities), order))
-            if len(entities) < size:
-                given[entity.id] = len(entities), order
-            elif len(entities) == size and given[entity.id][1] is not order:
+            if entity.id not in given or breadth < given[entity.id][0]:
+                given[entity.id] = breadth, order
+            elif breadth == given[entity.id][0]:
                 raise InputError(f"{entity.name[:100]!r} has two orders: keep one")
     if sum(len(order.via) for _, order in given.values()) > limits.WAYPOINTS:
         raise LimitError(f"more than the limit of {limits.WAYPOINTS:,} waypoints")
     types = {entity.type.casefold(): entity.type for entity in scenario.entities}
     fitted, dead = Orders(notes=orders.notes), []
-    for id, (size, order) in given.items():
+    for id, (breadth, order) in given.items():
         entity = scenario.by_id[id]
         if not entity.alive:
             dead.append(entity.name)
@@ -92,7 +101,7 @@ def addressed(orders: Orders, scenario: Scenario) -> Orders:
                     order,
                     unit=id,
                     target=order.target and _target(entity, order.target, directory, scenario),
-                    weapon=order.weapon and _weapon(entity, order.weapon, alone=size == 1),
+                    weapon=order.weapon and _weapon(entity, order.weapon, alone=not breadth),
                     types=tuple(_named("type", name, types) for name in order.types or ()),
                 )
             )
@@ -103,13 +112,12 @@ def addressed(orders: Orders, scenario: Scenario) -> Orders:
     return fitted
 
 
-def nearest(entity: Entity, others: Iterable[Entity]) -> Entity:
-    """The nearest of some entities, the living first."""
-    return min(others, key=lambda e: (not e.alive, math.hypot(e.x - entity.x, e.y - entity.y)))
-
-
-def _target(entity: Entity, name: str, directory: Directory, scenario: Scenario) -> str:
-    target = nearest(entity, directory.find("target", name))
+def _target(entity: Entity, name: str, directory: _Directory, scenario: Scenario) -> str:
+    """Of a group, the nearest that is alive."""
+    target = min(
+        directory.find("target", name).entities,
+        key=lambda e: (not e.alive, math.hypot(e.x - entity.x, e.y - entity.y)),
+    )
     if not scenario.hostile(entity, target):
         raise InputError(f"its target, {target.name[:100]!r}, is no enemy of it")
     return target.id

@@ -37,11 +37,6 @@ class Symbol(NamedTuple):
     dummy: bool = False
     destroyed: bool = False
 
-    @property
-    def fighting_echelon(self) -> str:
-        """The echelon of what it shows. That of a headquarters is of the unit that it commands."""
-        return "" if self.headquarters else self.echelon
-
 
 @lru_cache(maxsize=1024)
 def read_symbol(code: str) -> Symbol:

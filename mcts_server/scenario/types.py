@@ -6,6 +6,7 @@ when it is made, so compiled code can trust it.
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
+
+
+def _folded(name: str) -> str:
+    """A name without its letter case, and with its accents encoded in one way."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 @dataclass(frozen=True, slots=True)
@@ -329,7 +335,7 @@ class Scenario:
                 raise InputError("no side has an armed entity, so there is nothing to decide")
         else:
             found = [n for n in names if n == name]
-            found = found or [n for n in names if n.casefold() == name.casefold()]
+            found = found or [n for n in names if _folded(n) == _folded(name)]
             if len(found) != 1:
                 raise unknown("side", name, names)
         return found[0]

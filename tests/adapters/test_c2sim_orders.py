@@ -111,3 +111,19 @@ def test_a_units_tasks_are_one_route_in_the_order_of_their_waits(scenario):
         orders_of(
             scenario, task("MOVE", after, "b"), task("MOVE", after.replace(">a<", ">b<"), "a")
         )
+
+
+def test_what_is_not_modelled_is_noted(scenario):
+    attack = task(
+        "ATTACK", f"<Name>Attack with care</Name><AffectedEntity>{ENEMY}</AffectedEntity>"
+    )
+    assert orders_of(scenario, attack) == [Order(TANK, ENEMY)]
+    assert orders_of(scenario, task("SCOUT", at(52.2), "a"), attack).notes == [
+        "Taken as a move or a hold: a (SCOUT).",
+        "Left out, since its unit has another task: Attack with care.",
+    ]
+
+
+def test_a_units_name_stands_for_it_and_its_equipment(scenario):
+    document = Document("o", b'<Orders><Order unit="a company" kind="assault"/></Orders>')
+    assert [order.unit for order in read_orders(document, scenario)] == [COMPANY, TANK]

@@ -67,3 +67,11 @@ def test_orders(read, sample):
         ("Engage", {"entity": "101", "target": "T2", "weapon": "main gun"}),
         ("Hold", {"entity": "102"}),
     ]
+
+
+def test_an_echelon_gives_strength_unless_the_subordinates_are_listed(read):
+    scenario = read(
+        '<CombatXXIView><Entity id="a" symbol="SFGPUCA----E" x="0" y="0"/>'
+        '<Entity id="b" symbol="SFGPUCA----D" superior="a" x="0" y="0"/></CombatXXIView>'
+    )
+    assert [entity.strength for entity in scenario.entities] == [1, 3]

@@ -44,7 +44,7 @@ class _Tasks:
             for handle in texts(graphic, "UUID")
         }
         self.points_read = 0
-        self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)  # note -> its tasks
+        self.notes: defaultdict[str, list[str]] = defaultdict(list)  # note -> its tasks
 
     def orders(self) -> Orders:
         found: dict[str, list[tuple[Order, str]]] = {}
@@ -72,59 +72,60 @@ class _Tasks:
             for number in TopologicalSorter(earlier).static_order():
                 depth[number] = max((depth[other] + 1 for other in earlier[number]), default=0)
         except CycleError as error:
-            raise rows[error.args[1][0]].error(
-                "this task waits for one that waits for it"
-            ) from None
+            first = rows[error.args[1][0]]
+            raise first.error("this task waits for one that waits for it") from None
         for number, row in enumerate(rows):
             others = {rows[other].text("PerformingEntity") for other in earlier[number]}
             if others - {row.text("PerformingEntity")} or _is_delayed(row):
-                self.notes["Started without waiting for its time or another unit"][_name(row)] = (
-                    None
-                )
+                self.notes["Started without waiting for its time or for others"].append(_name(row))
         return [rows[number] for number in sorted(depth, key=depth.__getitem__)]
 
     def _order(self, row: Fields) -> Order:
         unit = row.text("PerformingEntity")
         code = row.text("TaskActionCode", "") or row.text("TaskNameCode")
-        named = _NAME.fullmatch(_name(row)[:1000])
-        kind = _KINDS.get((code, named["task"])) if named else None
-        weapon, types = (named["weapon"], named["types"]) if named and kind else (None, None)
-        target, route = self._target(row, unit), self._route(row)
-        here = self.entities.get(unit.casefold())
-        if here and all(math.dist(point, (here.x, here.y)) < 1 for point in route):
-            route = route[-1:] if kind == "move" else []
-        if kind is None or not {"attack": target, "move": route}.get(kind, True):
-            kind = self._kind(row, code, bool(target), bool(route))
+        entity = self.entities.get(unit.casefold())
+        kind, weapon, types = _as_written(code, _name(row))
+        target, route = self._target(row, entity), self._route(row)
+        if entity and kind != "move" and all(math.dist(p, (entity.x, entity.y)) < 1 for p in route):
+            route = []  # its own position only fills the place of a Location
+        if not kind or (kind == "attack" and not target) or (kind == "move" and not route):
+            kind = self._nearest_kind(row, code, bool(target), bool(route))
         silent = row.text("WeaponRuleOfEngagementCode", "") == "ROEHold"
-        if silent and kind in ("hold", "move") and not (here and here.hold_fire):
+        if silent and kind in ("hold", "move") and not (entity and entity.hold_fire):
             kind = "hold_fire"
         if kind not in ("move", "withdraw", "stand_off", "hold_fire"):
+            if len(route) > 1:
+                self.notes["Left out, the route of"].append(_name(row))
             route = []
-        x, y = route[-1] if route else (None, None)
-        target = target if kind in ("attack", "stand_off") else None
-        only = tuple(types.split("; ")) if types else None
-        return Order(unit, target, weapon, kind, x, y, only, tuple(route[:-1]))
+        carried = [w.name for w in entity.weapons] if entity else []
+        return Order(
+            unit,
+            target if kind in ("attack", "stand_off") else None,
+            weapon if weapon in carried else None,
+            kind,
+            *(route[-1] if route else (None, None)),
+            types=types,
+            via=tuple(route[:-1]),
+        )
 
-    def _kind(self, row: Fields, code: str, target: bool, route: bool) -> str:
+    def _nearest_kind(self, row: Fields, code: str, target: bool, route: bool) -> str:
         """The nearest thing that the model has to a task that another system wrote."""
         if code in _WITHDRAWALS:
             return "withdraw"
         if code in _ATTACKS and (target or not route):
             return "attack" if target else "assault"
         if code not in _PLAIN:
-            self.notes["Taken as a move along its points, or a hold"][f"{_name(row)} ({code})"] = (
-                None
-            )
+            self.notes["Taken as a move or a hold"].append(f"{_name(row)} ({code})")
         return "move" if route else "hold"
 
-    def _target(self, row: Fields, unit: str) -> str | None:
+    def _target(self, row: Fields, performer: Entity | None) -> str | None:
         """The first affected entity, but for the performer itself and its friends."""
-        here = self.entities.get(unit.casefold())
         for handle in texts(row.element, "AffectedEntity"):
             other = self.entities.get(handle.casefold())
-            if here and other and self.scenario.hostile(here, other):
-                return other.id
-            if handle.casefold() not in (unit.casefold(), NOBODY) and not (here and other):
+            if performer and other:
+                if self.scenario.hostile(performer, other):
+                    return other.id
+            elif handle.casefold() not in (row.text("PerformingEntity").casefold(), NOBODY):
                 return handle
         return None
 
@@ -161,22 +162,27 @@ class _Tasks:
 
     def _joined(self, steps: list[tuple[Order, str]]) -> Order:
         """One order for a unit's tasks: all their legs, or else the first that is not a hold."""
-        going = [order for order, _ in steps if order.x is not None]
-        if len(steps) == 1 or not going:
-            return self._first(steps)
-        legs = [point for order in going for point in order.points]
-        silent = all(order.kind == "hold_fire" for order, _ in steps)
-        self.notes["Joined into one route with the unit's other tasks"].update(
-            dict.fromkeys(name for _, name in steps)
-        )
-        kind = "hold_fire" if silent else "move"
-        return replace(going[-1], kind=kind, target=None, via=tuple(legs[:-1]))
+        kept = [step for step in steps if step[0].points]
+        if not kept:
+            kept = [next((s for s in steps if s[0].kind not in ("hold", "hold_fire")), steps[0])]
+        for order, name in steps:
+            if not order.points and order != kept[0][0]:
+                self.notes["Left out, since its unit has another task"].append(name)
+        if len(kept) == 1:
+            return kept[0][0]
+        self.notes["Joined into one route"] += [name for _, name in kept]
+        legs = [point for order, _ in kept for point in order.points]
+        kind = "hold_fire" if all(order.kind == "hold_fire" for order, _ in kept) else "move"
+        return replace(kept[-1][0], kind=kind, target=None, via=tuple(legs[:-1]))
 
-    def _first(self, steps: list[tuple[Order, str]]) -> Order:
-        order = next((o for o, _ in steps if o.kind not in ("hold", "hold_fire")), steps[0][0])
-        for name in (name for other, name in steps if other != order):
-            self.notes["Left out, since its unit has another task"][name] = None
-        return order
+
+def _as_written(code: str, name: str) -> tuple[str, str | None, tuple[str, ...] | None]:
+    """The kind, weapon and types of a task that `write` made. Any other has no kind."""
+    parts = _NAME.fullmatch(name[:1000])
+    if not parts or (code, parts["task"]) not in _KINDS:
+        return "", None, None
+    types = tuple(parts["types"].split("; ")) if parts["types"] else None
+    return _KINDS[code, parts["task"]], parts["weapon"], types
 
 
 def _name(row: Fields) -> str:
