@@ -113,7 +113,7 @@ def _orders_in(root: Element, scenario: Scenario) -> Orders | None:
     for name in sorted(registry().names("adapter"), key=lambda name: name != scenario.adapter):
         try:
             read = getattr(registry().get("adapter", name), "read_orders", None)
-        except Error:  # one broken adapter must not stop the rest
+        except Exception:  # one broken adapter must not stop the rest
             continue
         if read and (orders := read(root, scenario)) is not None:
             return orders if isinstance(orders, Orders) else Orders(orders)

@@ -13,7 +13,7 @@ from mcts_adapters.c2sim.initialization import INITIALIZATIONS, position_in, tex
 from mcts_adapters.c2sim.writing import NOBODY, TASKS, Point
 from mcts_adapters.geodesy import Position
 from mcts_server import LimitError, limits
-from mcts_server.scenario import Fields, Order, Orders, Scenario, listed
+from mcts_server.scenario import Entity, Fields, Order, Orders, Scenario, listed
 
 _KINDS = {task: kind for kind, task in TASKS.items()}
 _NAME = re.compile(r"(?P<task>[^,]*?)( with (?P<weapon>.+?))?(, only on (?P<types>.+))?")
@@ -97,13 +97,15 @@ class _Tasks:
             if len(route) > 1:
                 self.notes["Left out, the route of"].append(_name(row))
             route = []
+        x, y = route[-1] if route else (None, None)
         carried = [w.name for w in entity.weapons] if entity else []
         return Order(
             unit,
             target if kind in ("attack", "stand_off") else None,
             weapon if weapon in carried else None,
             kind,
-            *(route[-1] if route else (None, None)),
+            x,
+            y,
             types=types,
             via=tuple(route[:-1]),
         )
