@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import median
 from typing import Any, Self
 
 from mcts_server.scenario.bounds import check
@@ -36,6 +35,8 @@ class Projection:
     @classmethod
     def around(cls, places: Sequence[Pair]) -> Self:
         """The projection about the median of some (latitude, longitude) pairs."""
+        from statistics import median
+
         latitudes, longitudes = zip(*places, strict=True)
         angles = list(map(math.radians, longitudes))
         middle = math.degrees(math.atan2(sum(map(math.sin, angles)), sum(map(math.cos, angles))))

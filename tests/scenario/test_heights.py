@@ -96,7 +96,8 @@ def test_a_grid_on_the_earth_is_reprojected(name, form, tmp_path):
     scenario = read(data, name)
     company, tank = scenario.entities[0], next(e for e in scenario.entities if e.type == "tank")
     found = [scenario.terrain.height(e.x, e.y) for e in (company, tank)]
-    assert found == pytest.approx([hills(52.1, 9.5), hills(52.097, 9.498)], abs=0.6)
+    slack = 0.4 if form == "utm" else 3  # the rise over an eighth of a cell, GDAL's tolerance
+    assert found == pytest.approx([hills(52.1, 9.5), hills(52.097, 9.498)], abs=slack)
     with pytest.raises(InputError, match="holes among the forces"):
         near = np.hypot(north - 52.1, east - 9.5) < 0.002
         read(tiff(np.where(near, -1, hills(north, east)), transform, crs=crs, nodata=-1), name)

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
-from statistics import fmean
 
 from lxml.etree import _Element as Element
 
@@ -140,7 +139,7 @@ class _Tasks:
             points = self._points(graphic)
             if points and graphic.find(".//{*}TacticalArea") is not None:
                 xs, ys = zip(*dict.fromkeys(points), strict=True)
-                points = [(fmean(xs), fmean(ys))]
+                points = [(sum(xs) / len(xs), sum(ys) / len(ys))]
             route += points
         return route
 
