@@ -136,12 +136,19 @@ class Choices:
         """What an action may share with others: itself, and a tuple's items. Padded with -1."""
         keys: list[Any] = []
         if number != SCRIPT:
-            action = self._runs.action(number)
+            action = _frozen(self._runs.action(number))
             items = action[:_MOST_FIELDS] if isinstance(action, tuple) and len(action) > 1 else ()
             keys = [number, *enumerate(items)]
         numbers = self._field_numbers
         fields = [numbers.setdefault(key, len(numbers)) for key in keys]
         return fields + [-1] * (1 + _MOST_FIELDS - len(fields))
+
+
+def _frozen(action: Any) -> Any:
+    """An action with tuples for its lists and dicts, which a lent one may have."""
+    if isinstance(action, dict):
+        action = sorted(action.items(), key=lambda item: str(item[0]))
+    return tuple(map(_frozen, action)) if isinstance(action, tuple | list) else action
 
 
 def _keys(parts: np.ndarray, numbers: np.ndarray) -> np.ndarray:

@@ -16,13 +16,11 @@ from mcts_server.native import Struct, jit
 
 # The kinds of feature, and a first guess at the ratios of their variances.
 _OWN, _SCRIPTS_OWN, _SHARED, _CROWDING, _COMMON = range(5)
-_SHARES = np.array([1.0, 2.0, 1.0, 0.5, 1.0])
+_SHARES = np.array([1.0, 1.5, 1.0, 0.5, 1.0])
 # The common features.
 _ANY_CROWDING, _SCRIPTED, _PRIOR = range(3)
 _CAUTION = 0.4  # standard deviations by which a choice must lead the script's
-_TRUST = 1.0
-_BONUS = 0.7
-_SWEEPS = 2
+_PASSES = 2
 
 
 class Effects:
@@ -31,7 +29,7 @@ class Effects:
     def __init__(self, choices: Choices, rng: np.random.Generator) -> None:
         self._choices = choices
         self.regression = Regression(_SHARES, rng)
-        for hunch in (0.0, _TRUST, 0.7):
+        for hunch in (0.0, 1.0, 0.7):
             self.regression.add_features(np.array([_COMMON]), hunch)
         self._own = np.zeros(0, np.int64)  # [choice]
         self._shared = self._crowding = np.full(1, -1)  # [field], and -1 for field -1
@@ -50,7 +48,7 @@ class Effects:
 
     def add_pair(self, first: int, second: int, bonus: float) -> None:
         """Expect `bonus` more when a plan has both choices."""
-        self.pairs.append((first, second, self.regression.add_guess(bonus * _BONUS)))
+        self.pairs.append((first, second, self.regression.add_guess(bonus)))
         self._tabulate()
 
     def rows(self, plan: np.ndarray, variants: np.ndarray) -> Rows:
@@ -95,7 +93,7 @@ class Effects:
                 plan = variant
         order = np.flatnonzero(choices.open)
         gains, _ = self._try(plan, order, np.zeros(0))
-        for _ in range(_SWEEPS):
+        for _ in range(_PASSES):
             order = order[np.argsort(toll[order] - gains[order], kind="stable")]
             gains, _ = self._try(plan, order, toll)
         return plan

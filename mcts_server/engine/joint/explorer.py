@@ -1,5 +1,7 @@
 """Improving one plan: try variants of it, fit a model to their returns, and move by that model."""
 
+import math
+
 import numpy as np
 
 from mcts_server.engine.joint.choices import Choices
@@ -9,8 +11,10 @@ from mcts_server.engine.joint.sampler import MOST_CELLS, Sampler, Work
 from mcts_server.engine.joint.variants import BLOCK, Variants
 
 _MOST_PAIRS = 32
-_WILD = 4
-_FEWEST_ROWS, _MEMORY = 128, 16
+# The share of runs that looks for pairs, once there have been so many runs for each choice.
+_PAIRS_SHARE, _PAIRS_DELAY = 0.25, 16
+_FEWEST_ROWS = 128  # of a round, before it repeats them
+_MEMORY = 16  # long rounds
 _SWEEPS = 2  # in a round: variants that give one order to every part that can take it
 
 
@@ -48,40 +52,36 @@ class Explorer:
     def explore(self, runs: int, leader: np.ndarray) -> Work[None]:
         """One round of about this many runs. One is of `leader`, to keep the model true of it."""
         choices, effects, plan = self._choices, self.effects, self.plan
-        if (
-            runs >= 4 * BLOCK
-            and self._runs > 2 * len(choices)
-            and len(effects.pairs) < _MOST_PAIRS
-            and _WILD
-        ):
-            yield from self._look_for_pairs(
-                min(runs // _WILD, MOST_CELLS // len(plan)) // BLOCK or 1
-            )
-        scores = self._scores()
+        share = min(self._runs / len(choices) / _PAIRS_DELAY, 1.0) * _PAIRS_SHARE
+        blocks = int(min(share * runs, MOST_CELLS / len(plan)) / BLOCK)
+        if blocks and len(effects.pairs) < _MOST_PAIRS:
+            yield from self._look_for_pairs(blocks)
+
+        # A long round repeats its variants on more seeds, so a fit never has many rows.
         most = max(_FEWEST_ROWS, min(len(choices) // 4, MOST_CELLS // len(plan)))
-        repeats = 1 + (runs - 1) // most
-        variants, opens = self._variants.draw(plan, choices.part, scores, runs // repeats)
+        repeats, scores = math.ceil(runs / most), self._scores()
+        near, opens = self._variants.draw(plan, choices.part, scores, runs // repeats)
         leaps = [choices.padded(leader), *self._leaps(scores)]
-        variants = np.vstack([variants, *(leap for leap in leaps if np.any(leap != plan))])
-        opens = np.append(opens, np.zeros(len(variants) - len(opens), bool))
-        block = opens.cumsum() - 1
-        gains = np.zeros(len(variants))
+        variants = np.vstack([near, *(leap for leap in leaps if np.any(leap != plan))])
+        opens = np.append(opens, np.zeros(len(variants) - len(near), bool))
+        block, gains = opens.cumsum() - 1, np.zeros(len(variants))
         for _ in range(repeats):
             returns = yield from self._play(variants, block)
             gains += (returns - returns[opens][block]) / repeats
 
-        fit = effects.regression
-        rows = effects.rows(plan, variants)._replace(
-            repeats=np.full(len(gains), repeats), opens=opens, gains=gains
-        )
-        self._variants.learn(rows.changes, rows.gains - fit.predict(rows))
+        # The model need not hold far from the plan, so a leap has no more say than a near variant.
+        fit, rows = effects.regression, effects.rows(plan, variants)
+        reach = max(1, rows.changes[: len(near)].max())
+        trust = repeats * (reach / np.maximum(rows.changes, reach)) ** 2
+        rows = rows._replace(trust=trust, opens=opens, gains=gains)
+        self._variants.learn(rows.changes, gains - fit.predict(rows))
         fit.learn(rows, self._variants.power, _MEMORY * most)
-        better, best = effects.improved(plan), rows.gains.argmax()
-        stands_out = rows.gains[best] > max(effects.gain(plan, better), 1e-6 * fit.unit)
-        self.outlier = variants[best] if stands_out else None
+
+        better = effects.improved(plan)
+        stands_out = gains.max() > max(effects.gain(plan, better), 1e-6 * fit.unit)
+        self.outlier = variants[gains.argmax()] if stands_out else None
         if runs >= 2 * BLOCK:
-            anything = choices.put(plan, self._rng.permutation(len(choices)))
-            choices.scout(anything, self._runs)
+            choices.scout(choices.put(plan, self._rng.permutation(len(choices))), self._runs)
         self.move_to(better)
 
     def _scores(self) -> np.ndarray:
@@ -95,7 +95,8 @@ class Explorer:
         choices = self._choices
         groups = [np.array(pair) for *pair, _ in self.effects.pairs]
         broad = np.flatnonzero(self.effects.reach >= max(3, len(self.plan) / 3))
-        for _ in range(min(_SWEEPS, len(broad))):
+        cycles = 1 + int(math.log(1 + self._runs / len(choices), 4))
+        for _ in range(min(_SWEEPS, cycles * len(broad) - self._sweeps)):
             field, self._sweeps = broad[self._sweeps % len(broad)], self._sweeps + 1
             offered = choices.open & (choices.fields[choices.meaning] == field).any(1)
             done = np.isin(choices.part, choices.part[self.plan[offered[self.plan]]])

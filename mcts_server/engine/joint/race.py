@@ -10,7 +10,7 @@ from mcts_server.engine.joint.sampler import Sampler, Work
 # Leads, in standard errors. One difference among zeros gives exactly 1, which must not be enough.
 _LIKELY, _CLEAR = 1.1, 2.5
 _FEWEST = 3  # runs of an entrant
-_LEAST, _MOST = 100, 16  # it also has one for each so many iterations: always, and if it is close
+_LEAST, _MOST = 100, 24  # it also has one for each so many iterations: always, and if it is close
 
 
 @dataclass(eq=False)
@@ -68,6 +68,8 @@ class Race:
 
         So it must be likely to beat the script, but takes over from a leader unless likely to lose.
         """
+        if entrant is self.leader:  # it may well be the answer, so measure it better
+            yield from self.run(entrant, _FEWEST + self._sampler.iterations // _MOST)
         if (yield from self._beats_script(entrant)):
             yield from self.run(self.leader, len(entrant.returns))
             if self.leader.lead(entrant) < _LIKELY:

@@ -20,13 +20,13 @@ class Rows(NamedTuple):
     features: np.ndarray  # [entry]
     values: np.ndarray  # [entry]
     changes: np.ndarray  # [run] how many parts it changed
-    repeats: np.ndarray  # [run] how many seeds its gain is the mean of
+    trust: np.ndarray  # [run] a factor on its weight, such as the number of seeds that it averages
     opens: np.ndarray  # [run] whether it opens a block
     gains: np.ndarray  # [run] its return, less that of the run that opened its block
 
     def weights(self, power: float) -> np.ndarray:
         """The weight of each run, if variance grows with this power of its changes."""
-        return self.repeats * (self.changes + 1.0) ** -power
+        return self.trust * (self.changes + 1.0) ** -power
 
     def newest(self, runs: int) -> "Rows":
         """The last whole blocks that have at least this many runs."""
@@ -101,7 +101,9 @@ class Regression:
         self._error += share * (errors.sum() / count - self._error)
         rows = Rows(*map(np.concatenate, zip(self._rows, new, strict=True))) if self._rows else new
         self._rows = rows = rows.newest(memory)
-        scale = np.sum(rows.gains**2 / np.maximum(rows.changes, 1)) / np.sum(~rows.opens)
+        scale = np.sum(rows.gains**2 * rows.trust / np.maximum(rows.changes, 1)) / np.sum(
+            ~rows.opens
+        )
         if not scale:
             return
         if scale > 100 * self._scale:  # the first difference, or the first that is not rounding

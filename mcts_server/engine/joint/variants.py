@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-_SHARP = 2.3  # the logistic curve with this slope is close to the normal distribution
-_LEAST, _SPARSE, _MOST_BLOCK = 8, 16, 32
-_NEUTRAL = 0.7
+_SLOPE = 2.0  # of log odds in standard deviations, which is near enough to the normal distribution
+_MOST_BLOCK = 32
+_NEUTRAL = 0.7  # the power at which the width holds still
 _MOST_WIDTH = 32.0
 BLOCK = 8  # the fewest runs that share a seed
 
@@ -31,10 +31,13 @@ class Variants:
 
         `scores` has each choice's gain in standard deviations, and -inf if it is not to be tried.
         """
-        odds = np.exp(_SHARP * scores.clip(-15, 0)) * np.isfinite(scores)
-        chances = np.cumsum(odds / (1 + np.bincount(part, odds)[part]))
+        odds = np.exp(_SLOPE * scores.clip(-15, 0)) * np.isfinite(scores)
+        odds /= 1 + np.bincount(part, odds)[part]
+        chances = np.cumsum(odds)
         self._width = max(1.0, min(self._width, chances[-1] / 2, _MOST_WIDTH))
-        size = min(runs, max(_LEAST, int(len(part) / self._width / _SPARSE)), _MOST_BLOCK)
+        # A change tells little when it is repeated on one seed, so blocks are as small as that needs.
+        contested = chances[-1] ** 2 / np.sum(odds**2) if chances[-1] else 0.0
+        size = min(runs, max(BLOCK, int(contested / self._width / 4)), _MOST_BLOCK)
         slot = np.arange(runs - runs % size) % size
         variants = np.tile(plan, (len(slot), 1))
         self._wide, self._narrow = (slot > 0) & (slot % 2 == 0), slot % 2 == 1
