@@ -1,6 +1,7 @@
 """Melees against microRTS's own searches: `python -m benchmarks.joint.microrts FOLDER [GAMES]`.
 
-FOLDER has `microrts.jar` and `maps/`, as the wheel gym-microrts 0.1.3 does. It needs a JDK and JPype.
+FOLDER has `microrts.jar` and `maps/`, as the wheel gym-microrts 0.1.3 does.
+It needs a JDK and JPype.
 """
 
 import subprocess

@@ -32,7 +32,7 @@ class Instance:
 
 
 def one_at_a_time(problem, runs, rng):
-    """Bertsekas's multiagent rollout. A unit's choices meet the same seeds, and a tie changes none."""
+    """Bertsekas's multiagent rollout. A unit's choices meet the same seeds; a tie changes none."""
     orders, each = problem.script.copy(), runs // problem.choices.size
     for unit, choices in enumerate(problem.choices):
         trials = np.tile(orders, (len(choices) * each, 1))
@@ -60,7 +60,7 @@ def naive_sampling(problem, runs, rng, explore=0.2, batch=16):
 
 
 def evolution(problem, runs, rng, size=16, seeds=2):
-    """Online evolution from the script: the better half breeds, by uniform crossover and mutation."""
+    """Online evolution from the script: the better half breeds, by crossover and mutation."""
     units, width = problem.choices.shape
     parents = np.tile((problem.choices == problem.script[:, None]).argmax(1), (size // 2, 1))
     for _ in range(runs // (size * seeds)):

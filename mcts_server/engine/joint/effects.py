@@ -66,8 +66,8 @@ class Effects:
         return float(self.regression.predict(self.rows(plan, variant[None]))[0])
 
     def sureness(self, plan: np.ndarray) -> float:
-        """By how many standard deviations a typical change that `plan` makes to the script gains."""
-        gains, variances = self._try(plan, self._choices.script, np.zeros(0))
+        """The gain of a typical change that `plan` makes to the script, in standard deviations."""
+        _, variances = self._try(plan, self._choices.script, np.zeros(0))
         doubt = np.sqrt(variances).sum()
         return (
             self.gain(self._choices.script, plan) / doubt

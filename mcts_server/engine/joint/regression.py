@@ -6,7 +6,7 @@ import numpy as np
 
 from mcts_server.native import jit
 
-# A fit starts from the last one, and takes as many steps as it can in so many entries' worth of work.
+# A fit starts from the last one. Its steps, times the entries of its matrix, come to about _EFFORT.
 _EFFORT, _FEWEST_STEPS, _MOST_STEPS = 600_000, 5, 12
 _PSEUDO = 8.0  # the weight, in observations, of the first guess at a variance
 _GUESS = 0.15

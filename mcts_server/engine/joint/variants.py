@@ -35,7 +35,7 @@ class Variants:
         odds /= 1 + np.bincount(part, odds)[part]
         chances = np.cumsum(odds)
         self._width = max(1.0, min(self._width, chances[-1] / 2, _MOST_WIDTH))
-        # A change tells little when it is repeated on one seed, so blocks are as small as that needs.
+        # A change tells little when it is repeated on one seed, which keeps blocks small.
         contested = chances[-1] ** 2 / np.sum(odds**2) if chances[-1] else 0.0
         size = min(runs, max(BLOCK, int(contested / self._width / 4)), _MOST_BLOCK)
         slot = np.arange(runs - runs % size) % size
