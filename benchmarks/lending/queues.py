@@ -47,5 +47,3 @@ class Queues:
         queues, self.left, self.now, generator = snapshot
         self.queues = queues.copy()
         self.rng.setstate(generator)
-
-

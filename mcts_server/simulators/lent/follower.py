@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.simulators.contract import lookahead
 from mcts_server.simulators.lent.contract import Turn
-from mcts_server.simulators.lent.protocol import MATCH, RESEED, SEEDS, Job, Opening, Trajectory
-from mcts_server.simulators.lent.rollout import follow
+from mcts_server.simulators.lent.protocol import MATCH, SEEDS, Job, Opening, Trajectory
+from mcts_server.simulators.lent.rollout import do_job, for_a_time
 from mcts_server.simulators.lent.runs import Checkpoint, Player, is_restartable, offers, play
 from mcts_server.simulators.lent.values import (
     count_players,
@@ -43,10 +43,10 @@ class _Shape(NamedTuple):
 
 
 class _Recording(NamedTuple):
-    """A run to the present, and perhaps beyond."""
+    """A run to the present, and perhaps beyond. With snapshots, it begins at the present."""
 
-    past: list[tuple[Turn, Any]]  # each turn before the present, and its action, if they are kept
-    ahead: list[Turn]  # the present, and any turns probed after it
+    turns: list[Turn]
+    actions: list[Any]  # taken at each turn before the present
     checkpoint: Checkpoint | None
 
 
@@ -85,15 +85,14 @@ class Follower:
         else:
             self._run = self._record(seed, history)
         assert self._shape is not None
-        present = self._run.ahead[0]
-        self._shape = self._shape.including(present)
-        observed = any(turn.observation is not None for turn, _ in self._run.past)
+        turns = self._run.turns[: len(self._run.actions) + 1]
+        self._shape = self._shape.including(turns[-1])
         self._opening = Opening(
-            present,
+            turns[-1],
             self._reseeds,
             *lookahead(self._simulator),
             *self._shape,
-            observed or present.observation is not None,
+            any(turn.observation is not None for turn in turns),
             self._steps,
         )
         self._seed, self._history = seed, history
@@ -111,44 +110,41 @@ class Follower:
         """Do one job."""
         assert self._seed is not None
         self._steps = 0
-        if job.mode != MATCH:
-            return play(self._simulator, self._seed, self._play(job, 1), self._run.checkpoint)
-        for tried in range(job.tries):
-            seed = (job.seed + tried) % SEEDS
-            if trajectory := play(self._simulator, seed, self._play(job, tried + 1)):
-                return trajectory
+        matching, simulator, run = job.mode == MATCH, self._simulator, self._run
+        for tried in range(job.tries if matching else 1):
+            player = do_job(simulator, self._opening, job, self._reach(matching))
+            if job.duration:
+                player = for_a_time(player, self._opening, job, len(run.actions))
+            seed = (job.seed + tried) % SEEDS if matching else self._seed
+            if found := play(simulator, seed, player, run.checkpoint):
+                return found._replace(repeated=self._steps, tried=tried + 1)
         return Trajectory((), (), 0, self._steps, job.tries)
-
-    def _play(self, job: Job, tried: int) -> Player:
-        if (turn := (yield from self._reach(job.mode == MATCH))) is None:
-            return None
-        if job.mode == RESEED:
-            self._simulator.reseed(job.seed)
-        visits, tail, steps, _, _, *last = yield from follow(
-            self._simulator, self._opening, job, turn
-        )
-        return Trajectory(visits, tail, steps, self._steps, tried, *last)
 
     def _reach(self, matching: bool) -> Player:
         """Repeat the opened run. Returns the present, or None if another seed's turns differ."""
-        turn, past = (yield None), self._run.past
-        if self._snapshots:
-            return turn
-        for step, (earlier, action) in enumerate([*past, (self._run.ahead[0], None)]):
-            if not matching:
+        turn, (turns, actions, _) = (yield None), self._run
+        now = len(actions)
+        for step in range(0 if self._snapshots else now + 1):
+            earlier = turns[step]
+            try:
+                differs = turn != earlier
+            except ValueError:  # it holds an array
+                differs = True
+            if differs and not matching:
                 _require_same(turn, earlier, step, _STRAY)
-            elif not same((turn.actions, turn.observation), (earlier.actions, earlier.observation)):
+            elif differs and not (
+                same(turn.observation, earlier.observation) and same(turn.actions, earlier.actions)
+            ):
                 self._steps += step
                 return None
-            if step < len(past):
-                turn = yield action
-        self._steps += len(past)
+            if step < now:
+                turn = yield actions[step]
+        self._steps += now
         return turn
 
     def _prove(self, seed: int, history: Sequence[Any]) -> _Recording:
         """Record the run and a little more, and check that it comes out the same again."""
         first = self._record(seed, history, probe=_PROBED_STEPS)
-        turns = [*(turn for turn, _ in first.past), *first.ahead]
         if self._snapshots:  # the history is never repeated, so its start stands for it
             _require_repeat(*(self._record(seed, (), probe=_PROBED_STEPS) for _ in "12"), _STRAY)
             for _ in "12":  # the second shows whether the first spoilt the snapshot
@@ -158,10 +154,10 @@ class Follower:
             _require_repeat(self._record(seed, history, probe=_PROBED_STEPS), first, _STRAY)
         players = getattr(self._simulator, "players", 1)
         shape = _Shape(players if isinstance(players, int) else 1)
-        for turn in turns:
+        for turn in first.turns:
             require_valid(turn)
             shape = shape.including(turn)
-        self._warn_of_unused_methods(turns)
+        self._warn_of_unused_methods(first.turns)
         self._shape = shape
         with suppress(TypeError):  # it has `__slots__`, and so is proved by each search
             weakref.finalize(self._simulator, _proven.pop, id(self._simulator), None)
@@ -186,13 +182,13 @@ class Follower:
         """Take the history's actions from `known` on, and then up to `probe` by the script."""
 
         def player() -> Player:
-            turn, past = (yield None), []
+            turn, past, actions = (yield None), [], []
             for step in range(known, len(history)):
                 if (index := index_of(history[step], turn.actions)) < 0:
                     raise _illegal(step, history[step], turn.actions)
                 if not self._snapshots:
-                    kept = frozen(turn)
-                    past.append((kept, kept.actions[index]))
+                    past.append(frozen(turn))
+                    actions.append(past[-1].actions[index])
                 turn = yield turn.actions[index]
             ahead, checkpoint = [frozen(turn)], None
             if self._snapshots and len(turn.actions):
@@ -202,7 +198,7 @@ class Follower:
                 turn = yield turn.actions[index if index >= 0 else len(ahead) % len(turn.actions)]
                 ahead.append(frozen(turn))
             self._steps += len(history) - known + len(ahead) - 1
-            return _Recording(past, ahead, checkpoint)
+            return _Recording(past + ahead, actions, checkpoint)
 
         if start is None:
             known = 0
@@ -227,8 +223,7 @@ def _illegal(step: int, action: Any, actions: Sequence[Any]) -> InputError:
 
 
 def _require_repeat(run: _Recording, earlier: _Recording, advice: str, first: int = 0) -> None:
-    turns = ([*(turn for turn, _ in each.past), *each.ahead] for each in (run, earlier))
-    for step, (turn, before) in enumerate(zip(*turns, strict=False), first):
+    for step, (turn, before) in enumerate(zip(run.turns, earlier.turns, strict=False), first):
         _require_same(turn, before, step, advice)
 
 

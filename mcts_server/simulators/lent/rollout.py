@@ -1,4 +1,4 @@
-"""What a job does after the present: it follows its plan, and rolls out from where that ends."""
+"""What a job does at the present: it follows its plan, and rolls out from where that ends."""
 
 import math
 from operator import mul
@@ -7,7 +7,7 @@ from typing import Any
 from mcts_server import limits
 from mcts_server.errors import SimulatorError
 from mcts_server.simulators.lent.contract import Turn
-from mcts_server.simulators.lent.protocol import DICE, Job, Opening, Trajectory, Visit
+from mcts_server.simulators.lent.protocol import DICE, RESEED, Job, Opening, Trajectory, Visit
 from mcts_server.simulators.lent.runs import Player
 from mcts_server.simulators.lent.values import (
     default_index,
@@ -18,11 +18,7 @@ from mcts_server.simulators.lent.values import (
     stable_hash,
 )
 
-
-def follow(simulator: Any, opening: Opening, job: Job, turn: Turn) -> Player:
-    """Play on from `turn`, the present, and return the job's trajectory."""
-    player = _follow(simulator, opening, job, turn)
-    return _for_a_time(player, opening, job, turn) if job.duration else player
+_PLAIN = int, str  # actions that can be compared at once
 
 
 def never_ends() -> SimulatorError:
@@ -33,9 +29,54 @@ def never_ends() -> SimulatorError:
     )
 
 
-def _follow(simulator: Any, opening: Opening, job: Job, turn: Turn) -> Player:
-    plan, players = job.plan, opening.players
-    left = job.horizon or limits.STEPS + 1  # decisions
+def do_job(simulator: Any, opening: Opening, job: Job, reach: Player) -> Player:
+    """Returns the job's trajectory, or None if `reach` returns None in place of the present."""
+    if (turn := (yield from reach)) is None:
+        return None
+    if job.mode == RESEED:
+        simulator.reseed(job.seed)
+    visits, turn, left = yield from _follow_plan(simulator, opening.players, job, turn)
+    listed = list(turn.actions)
+
+    dice, (multiplier, modulus) = job.dice, DICE
+    scripted, estimates, discount = job.scripted, job.estimates, opening.discount
+    parts = list(reversed(job.parts))
+    rewards, weights, weight = [], [], 1.0
+    pending, most = turn.pending, limits.STEPS + job.horizon
+    for _ in range(most):
+        width = len(actions := turn.actions)
+        if not (left and width) or (turn.value is not None and estimates and not pending):
+            break
+        if parts and not pending:
+            parts.clear()
+        action = turn.default
+        if parts and (place := index_of(parts.pop(), actions)) >= 0:
+            action = actions[place]
+        elif action is None or not scripted:
+            dice = dice * multiplier % modulus
+            action = actions[dice % width]
+        elif type(action) not in _PLAIN or action not in actions:
+            action = actions[default_index(turn)]
+        turn = yield action
+        rewards.append(turn.reward)
+        weights.append(weight)
+        if not (pending := turn.pending):
+            left -= 1
+            weight *= discount
+    if len(rewards) == most or (width and not (left or job.horizon)):
+        raise never_ends()
+
+    steps = len(visits) - 1 + len(rewards)
+    if turn.value is not None and estimates and width:
+        rewards.append(per_player(turn.value, opening.players, "value"))
+        weights.append(weight)
+    tail = _weighted_sum(weights, rewards, opening.players)
+    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn))
+
+
+def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Player:
+    """Returns the visits, the turn at which the plan ended, and the decisions left to take."""
+    plan, left = job.plan, job.horizon or limits.STEPS + 1
     visits: list[Visit] = []
     rewards = [0.0] * players
     candidates = plan[:1]
@@ -57,48 +98,10 @@ def _follow(simulator: Any, opening: Opening, job: Job, turn: Turn) -> Player:
             Visit(*hashes, width, default, taken, turn.player, bool(turn.pending), rewards, priors)
         )
         if taken < 0:
-            break
+            return visits, turn, left
         turn = yield actions[taken]
         rewards = per_player(turn.reward, players)
         left -= not turn.pending
-    last = list(actions)
-    tail, steps, measures = yield from _roll_out(opening, job, turn, left)
-    return Trajectory(visits, tail, len(visits) - 1 + steps, 0, 1, last, measures)
-
-
-def _roll_out(opening: Opening, job: Job, turn: Turn, left: int) -> Player:
-    """Returns each player's discounted return, the steps taken, and the last turn's measures."""
-    dice, (multiplier, modulus) = job.dice, DICE
-    scripted, estimates, discount = job.scripted, job.estimates, opening.discount
-    parts = list(reversed(job.parts))
-    rewards, weights, weight = [], [], 1.0
-    actions, _, _, action, value, _, pending, _, _, _ = turn
-    for _ in range(limits.STEPS + job.horizon):
-        if not (left and len(actions)) or (value is not None and estimates and not pending):
-            break
-        if parts and not pending:
-            parts.clear()
-        if parts and (place := index_of(parts.pop(), actions)) >= 0:
-            action = actions[place]
-        elif action is None or not scripted:
-            dice = dice * multiplier % modulus
-            action = actions[dice % len(actions)]
-        else:
-            action = actions[default_index(turn)]
-        actions, reward, _, action, value, _, pending, _, _, _ = turn = yield action
-        rewards.append(reward)
-        weights.append(weight)
-        if not pending:
-            left, weight = left - 1, weight * discount
-    else:
-        raise never_ends()
-    if not (left or job.horizon) and len(actions):
-        raise never_ends()
-    tail = _weighted_sum(weights, rewards, opening.players)
-    if value is not None and estimates and len(actions):
-        values = per_player(value, opening.players, "value")
-        tail = [total + weight * estimate for total, estimate in zip(tail, values, strict=True)]
-    return tail, len(rewards), measures_of(turn)
 
 
 def _weighted_sum(weights: list[float], rewards: list[Any], players: int) -> list[float]:
@@ -111,11 +114,13 @@ def _weighted_sum(weights: list[float], rewards: list[Any], players: int) -> lis
     return [math.fsum(map(mul, weights, column)) for column in zip(*rows, strict=True)]
 
 
-def _for_a_time(player: Player, opening: Opening, job: Job, turn: Turn) -> Player:
-    """Let a player see a run that ends after `job.duration` of simulated time."""
-    deadline = _time(turn) + job.duration
+def for_a_time(player: Player, opening: Opening, job: Job, past: int) -> Player:
+    """Let a player see a run that ends `job.duration` after the present, `past` steps in."""
     try:
         action = next(player)
+        for _ in range(past + 1):
+            action = player.send(turn := (yield action))
+        deadline = _time(turn) + job.duration
         while True:
             before, turn = _time(turn), (yield action)
             timed = len(turn.actions) or turn.time is not None

@@ -19,7 +19,7 @@ import simkit.random.RandomVariateFactory;
  */
 public class Dispatcher extends ShortestQueueDispatcher implements Reseedable, Stoppable {
   static final double[] RATES = {5, 1, 1};
-  static final double ARRIVALS = 4, HOURS = 12;
+  static final double ARRIVALS = 4, HOURS = 6;
 
   // The model. Each source of chance has its own stream, so that rival choices meet the same draws.
   private final ArrivalProcess arrivals = new ArrivalProcess(exponential(ARRIVALS));
