@@ -23,30 +23,24 @@ def network(dispatcher):
 
 
 class Dispatcher(ciw.routing.NodeRouting):
-    """The script joins the shortest queue. The cost is the hours that customers spend here."""
+    """The script joins the shortest queue. The cost is the hours that customers spend here, as
+    sampled by those who arrive."""
 
     def run(self, seed, decider):
-        self.decider, self.running, self.cost = decider, True, 0.0
+        self.decider = decider
         ciw.seed(seed)
         sim = ciw.Simulation(network(self))
         self.reseed(seed)
-        node = sim.find_next_active_node()
-        while self.running and sim.current_time < HOURS:
-            present = sum(each.number_of_individuals for each in sim.transitive_nodes)
-            self.cost += present * (min(node.next_event_date, HOURS) - sim.current_time)
-            sim.current_time = node.next_event_date
-            node = sim.event_and_return_nextnode(node) if sim.current_time < HOURS else None
-        return Turn([], -self.cost, time=HOURS)
+        sim.simulate_until_max_time(HOURS)
 
     def next_node(self, customer):
         nodes, now = self.simulation.nodes, self.simulation.current_time
         queues = {node: nodes[node].number_of_individuals for node in SERVERS}
-        turn = Turn(list(queues), -self.cost, queues, min(queues, key=queues.get), time=now)
-        self.cost = 0.0
-        return nodes[self.decider.choose(turn)]
+        cost, shortest = sum(queues.values()) / ARRIVALS, min(queues, key=queues.get)
+        return nodes[self.decider.choose(Turn(list(queues), -cost, queues, shortest, time=now))]
 
     def stop(self):
-        self.running = False
+        self.simulation.nodes[0].next_event_date = float("inf")  # nobody else arrives
 
     def reseed(self, seed):
         sim, now = self.simulation, self.simulation.current_time

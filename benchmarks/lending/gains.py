@@ -40,11 +40,11 @@ class Totalling:
 def total(model, seed: int, choose: Callable[[Turn], object]) -> float:
     decider = Totalling(choose)
     if hasattr(model, "run"):
-        turn = model.run(seed, decider)
-    else:
-        turn = model.reset(seed)
-        while turn.actions:
-            turn = model.step(decider.choose(turn))
+        model.run(seed, decider)
+        return decider.total
+    turn = model.reset(seed)
+    while turn.actions:
+        turn = model.step(decider.choose(turn))
     return decider.total + turn.reward
 
 

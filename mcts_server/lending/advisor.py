@@ -10,7 +10,7 @@ from mcts_server.errors import InputError, SimulatorError, unknown
 from mcts_server.options import Options
 from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.copies import Copies
-from mcts_server.simulators.lent.runs import Reports, global_generators_kept
+from mcts_server.simulators.lent.runs import HeldRewards, global_generators_kept
 from mcts_server.simulators.lent.values import difference, index_of
 
 RUNS = 100  # at each decision, unless there is another budget
@@ -57,12 +57,12 @@ class Advisor:
         self._replay = replace(self._replay, simulator=self._copies, seed=seed)
         self.history: list[Any] = []
         self.decision: Decision | None = None  # of the latest search
-        self._reports = Reports()
+        self._held_rewards = HeldRewards()
         self._parts: list[Any] = []  # of a joint action, chosen but not yet asked for
 
     def choose(self, turn: Turn) -> Any:
         """The action to take. A turn without actions only reports its reward."""
-        if (present := self._reports.decision(turn)) is None:
+        if (present := self._held_rewards.decision(turn)) is None:
             return None
         actions = present.actions
         index = index_of(self._parts.pop(0), actions) if present.pending and self._parts else -1

@@ -1,7 +1,7 @@
 """Transcripts of all that a lent simulator answered, by which a record repeats without it.
 
-A transcript is JSON, a value a line: its version, and then each `Opening` and `Trajectory`.
-Version 1 has no line for its version.
+A transcript is JSON, a value a line: its version, and then each `Opening` and `Trajectory`. A run
+that is opened again at once is written only the first time. Version 1 has no line for its version.
 """
 
 import json
@@ -33,12 +33,15 @@ class Transcriber:
         self.copies, self.slice_seconds = lender.copies, lender.slice_seconds
         self.put_back = lender.put_back
         self._lender = lender
+        self._point: tuple[int, Sequence[Any]] | None = None
         self._text = bytearray(_HEADER + b"\n")
         self._listed: set[int] = set()  # hashes of the actions that have been written once
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         opening = self._lender.open(seed, history)
-        self._write(opening)
+        if self._point != (seed, history):
+            self._point = seed, history
+            self._write(opening)
         return opening
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
@@ -67,16 +70,24 @@ class _Playback:
 
     def __init__(self, lines: Sequence[bytes]) -> None:
         self._lines = iter(lines)
+        self._point: tuple[int, Sequence[Any]] | None = None
+        self._opened: Opening
         self._actions: dict[int, Sequence[Any]] = {}
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
-        return self._next(Opening)
+        if self._point == (seed, history):
+            return self._opened._replace(steps=0)
+        self._point, self._opened = (seed, history), self._opening()
+        return self._opened
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
         return [self._with_actions(self._trajectory(job)) for job in jobs]
 
     def put_back(self) -> int:
         return 0
+
+    def _opening(self) -> Opening:
+        return self._next(Opening)
 
     def _trajectory(self, job: Job) -> Trajectory:
         return self._next(Trajectory)
@@ -113,15 +124,10 @@ class _FirstTrajectory(NamedTuple):
 class _FirstPlayback(_Playback):
     """Reads a transcript of version 1."""
 
-    _opened: tuple[Any, Opening] | None = None
-
-    def open(self, seed: int, history: Sequence[Any]) -> Opening:
-        if self._opened is None or self._opened[0] != (seed, history):
-            turns, *facts = self._next(_FirstOpening)
-            observed = any(turn.observation is not None for turn in turns)
-            opening = Opening(turns[-1], *facts)._replace(observed=observed, fixed_horizon=True)
-            self._opened = (seed, history), opening
-        return self._opened[1]
+    def _opening(self) -> Opening:
+        turns, *facts = self._next(_FirstOpening)
+        observed = any(turn.observation is not None for turn in turns)
+        return Opening(turns[-1], *facts)._replace(observed=observed, fixed_horizon=True)
 
     def _trajectory(self, job: Job) -> Trajectory:
         tried, turns, rewards, tail, steps, actions = self._next(_FirstTrajectory)

@@ -59,7 +59,8 @@ class RemoteLender:
         self._listed: dict[int, list[Any]] = {}  # actions, by their hash
         self._spellings: dict[str, str] = {}  # from our JSON for an action to the caller's
         self._actions(list(set(start.history)))
-        self._seed: int | None = None
+        self._seed: int | None = None  # of the opened run
+        self._opening: Opening
         self._history: tuple[Any, ...] = request.history
         self._texts: list[str] = start.history[:]  # of that history
 
@@ -79,6 +80,8 @@ class RemoteLender:
             raise SimulatorError(f"the discount must be from 0 to 1, not {discount}")
         if opening.players > limits.PLAYERS:
             raise LimitError(f"a simulator may have at most {limits.PLAYERS:,} players")
+        if opening.turns[-1].mover.player >= (opening.players or 1):
+            raise SimulatorError("the player to move must be one of the opening's `players`")
         self._seed = seed
         self._opening = Opening(
             present=self._turn(opening.turns[-1]),

@@ -87,10 +87,10 @@ def test_a_comparison_over_the_stream_equals_one_in_process(client):
 def test_all_that_a_turn_holds_crosses_the_wire_and_is_recorded(
     server, client, records, model, how, options
 ):
-    since, options = len(log_of(server)), options | {"iterations": 200, "seed": 1}
+    since, options = len(log_of(server)), options | {"iterations": 200, "seed": 77}
     remote, local = (by(Replay(model(), 1, **how), **options) for by in (client.search, search))
     assert (remote, remote.steps) == (local, local.steps)
-    assert replay(read_record(records / logged(server, since, method="Search")["record"])) == []
+    assert replay(read_record(records / logged(server, since, seed=77)["record"])) == []
 
 
 def test_an_advisor_gives_the_same_advice_through_a_server(client):

@@ -110,9 +110,9 @@ class Copies:
 
     def _map(self, work: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         """A task can be done twice, so a process that is killed costs nothing but time."""
-        if self._closed:
-            raise InputError("these copies have been closed")
         for _ in range(_ATTEMPTS):
+            if self._closed:
+                raise InputError("these copies have been closed")
             futures = []
             try:
                 futures += [self._executor.submit(work, self._point, *task) for task in tasks]
@@ -131,7 +131,7 @@ class Copies:
         )
 
     def _replace_processes(self) -> None:
-        if self._local:  # Dask replaces its own
+        if self._local and not self._closed:  # Dask replaces its own
             self._resources.close()
             self._executor = self._resources.enter_context(ProcessPool(self.copies))
 

@@ -69,6 +69,7 @@ class Follower:
         self._shape = _proven.get(id(simulator))
         self._seed: int | None = None
         self._history: Sequence[Any] = ()
+        self._opening: Opening
         self._steps = 0
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
@@ -146,8 +147,9 @@ class Follower:
         """Record the run and a little more, and check that it comes out the same again."""
         first = self._record(seed, history, probe=_PROBED_STEPS)
         if self._snapshots:  # the history is never repeated, so its start stands for it
-            _require_repeat(*(self._record(seed, (), probe=_PROBED_STEPS) for _ in "12"), _STRAY)
-            for _ in "12":  # the second shows whether the first spoilt the snapshot
+            start = self._record(seed, (), probe=_PROBED_STEPS)
+            _require_repeat(self._record(seed, (), probe=_PROBED_STEPS), start, _STRAY)
+            for _ in range(2):  # the second shows whether the first spoilt the snapshot
                 again = self._record(seed, history, len(history), first.checkpoint, _PROBED_STEPS)
                 _require_repeat(again, first, _INCOMPLETE, len(history))
         else:

@@ -65,7 +65,8 @@ def find_leaks(lender: Lender, runs: int, seed: int = 0) -> Leaks:
         for step, outline, sample in _samples(lender, start, seed):
             groups[step][outline].append(sample)
     varies = any(s.chance for g in groups.values() for group in g.values() for s in group)
-    cleared, untested = [], []
+    cleared: list[int] = []
+    untested: list[int] = []
     for step, by_outline in groups.items():
         verdict = _judge([group for group in by_outline.values() if len(group) > 1])
         if verdict in ("exact", "near"):
@@ -76,7 +77,8 @@ def find_leaks(lender: Lender, runs: int, seed: int = 0) -> Leaks:
 
 def _samples(lender: Lender, start: int, seed: int) -> Iterator[tuple[int, str, _Sample]]:
     """Each tested step of a run, with the outline of its turns so far: all but their reals."""
-    choices, history, seen = Random(seed), [], []
+    choices, seen = Random(seed), []
+    history: list[Any] = []
     for step in range(max(_STEPS) + 1):
         present = Present(lender, start, history)
         if not (width := len(present.turn.actions)):
@@ -114,7 +116,8 @@ class _Pair(NamedTuple):
 
 def _judge(groups: Sequence[Sequence[_Sample]]) -> str:
     """A leak that is "exact" or "near", or "clear" of any, or "untested"."""
-    nearest, others = [], []
+    nearest: list[_Pair] = []
+    others: list[_Pair] = []
     for group in groups:
         pairs = _pairs(group)
         others += pairs.values()

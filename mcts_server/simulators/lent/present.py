@@ -45,8 +45,11 @@ class Present:
         self._matches: dict[int, int] = {}  # from the first seed tried to the one that matched
         self._matched = False
         self._blind = self._mode == MATCH and len(history) > 0 and not self.opening.observed
-        if len(self.turn.actions) > limits.ACTIONS:
+        if (width := len(self.turn.actions)) > limits.ACTIONS:
             raise LimitError(f"a turn has more than the limit of {limits.ACTIONS:,} actions")
+        if width:
+            priors = () if self.turn.priors is None else self.turn.priors
+            self._check_mover(self.turn.player, width, priors)
 
     def job(
         self,
@@ -109,15 +112,21 @@ class Present:
         )
         total, ends = sum(tail), 0
         for _, _, width, default, taken, player, _, rewards, priors in visits:
-            if not 0 <= player < players:
-                raise SimulatorError(
-                    f"player {player} is to move, but there seem to be {players}, counted from 0. "
-                    "The attribute `players` can say how many there are"
-                )
-            if priors and len(priors) != width:
-                raise SimulatorError(f"a turn has {width} actions, but {len(priors)} priors")
+            if player or priors:
+                self._check_mover(player, width, priors)
             in_range = -1 <= default < width <= limits.ACTIONS and -1 <= taken < width
             fits = fits and in_range and len(rewards) == players
-            total, ends = total + sum(rewards) + sum(priors), ends + (taken < 0)
+            total, ends = total + sum(rewards), ends + (taken < 0)
         if not (fits and ends == 1 and math.isfinite(total)):
             raise SimulatorError("a trajectory does not fit its job, or its numbers are not finite")
+
+    def _check_mover(self, player: int, width: int, priors: Sequence[float]) -> None:
+        if player not in range(self.opening.players):
+            raise SimulatorError(
+                f"player {player!r} is to move, but there seem to be {self.opening.players}, "
+                "counted from 0. The attribute `players` can say how many there are"
+            )
+        if len(priors) not in (0, width):
+            raise SimulatorError(f"a turn has {width} actions, but {len(priors)} priors")
+        if not math.isfinite(sum(priors)):
+            raise SimulatorError(f"a turn's priors must be finite, not {priors!r}")

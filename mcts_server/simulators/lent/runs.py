@@ -64,7 +64,7 @@ def global_generators_kept() -> Iterator[None]:
             numpy.set_state(numpy_state)
 
 
-class Reports:
+class HeldRewards:
     """Carries what turns without actions report to the next decision, or to the end of the run."""
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ class _Decider:
 
     def __init__(self, simulator: Any, player: Player, start: Checkpoint | None) -> None:
         self._simulator, self._send, self._start = simulator, player.send, start
-        self._reports = Reports()
+        self._held_rewards = HeldRewards()
         self._ending: Exception | None = None  # the player's StopIteration, or its error
         self._asked_since = 0
 
@@ -109,7 +109,7 @@ class _Decider:
         with suppress(_Enough):
             last = self._simulator.run(seed, self)
         if self._ending is None:
-            self._ask(self._reports.end(last))
+            self._ask(self._held_rewards.end(last))
         if isinstance(self._ending, StopIteration):
             return self._ending.value
         assert self._ending is not None
@@ -117,7 +117,7 @@ class _Decider:
 
     def choose(self, turn: Turn) -> Any:
         if self._ending is None:
-            if (decision := self._reports.decision(turn)) is None:
+            if (decision := self._held_rewards.decision(turn)) is None:
                 return None
             if self._start:
                 self._simulator.restore(self._start.snapshot)

@@ -15,7 +15,8 @@ import simkit.random.RandomVariateFactory;
 
 /**
  * Takes over the decision of Simkit's own dispatcher, between one fast server and two slow ones. The
- * script joins the shortest queue. The cost is the hours that customers spend here.
+ * script joins the shortest queue. The cost is the hours that customers spend here, as sampled by
+ * those who arrive.
  */
 public class Dispatcher extends ShortestQueueDispatcher implements Reseedable, Stoppable {
   static final double[] RATES = {5, 1, 1};
@@ -36,7 +37,6 @@ public class Dispatcher extends ShortestQueueDispatcher implements Reseedable, S
     super(servers);
     this.servers = servers;
     arrivals.addSimEventListener(this);
-    Arrays.stream(servers).forEach(server -> server.addPropertyChangeListener(change -> count()));
   }
 
   private static RandomVariate exponential(double rate) {
@@ -45,54 +45,37 @@ public class Dispatcher extends ShortestQueueDispatcher implements Reseedable, S
 
   // The glue.
   private Decider decider;
-  private double cost, present, countedTo;
 
-  @Override
   public double run(long seed, Decider decider) {
     this.decider = decider;
     Schedule.stopAtTime(HOURS);
     Schedule.reset();
-    cost = present = countedTo = 0;
     reseed(seed);
     Schedule.startSimulation();
-    return -count();
+    return 0;
   }
 
-  @Override
   protected int getShortestQueue() {
-    Turn turn = new Turn(Arrays.asList(0, 1, 2), -count(), queues(), super.getShortestQueue());
-    cost = 0;
+    int[] queues = Arrays.stream(servers).mapToInt(SimpleServer::getNumberInSystem).toArray();
+    double cost = Arrays.stream(queues).sum() / ARRIVALS;
+    Turn turn = new Turn(Arrays.asList(0, 1, 2), -cost, queues, super.getShortestQueue());
     return (Integer) decider.choose(turn.withTime(Schedule.getSimTime()));
   }
 
-  @Override
   public void stop() {
     Schedule.stopSimulation();
   }
 
-  @Override
   public void reseed(long seed) {
-    redraw(arrivals, "Arrival", arrivals.getInterarrivalTimeGenerator(), 4 * seed, arrivals.getNumberArrivals() > 0);
-    for (int i = 0; i < servers.length; i++) {
-      redraw(servers[i], "EndService", servers[i].getServiceTimeGenerator(), 4 * seed + i + 1, queues()[i] > 0);
-    }
+    SplittableRandom seeds = new SplittableRandom(seed);
+    redraw(arrivals, "Arrival", arrivals.getInterarrivalTimeGenerator(), seeds, arrivals.getNumberArrivals());
+    for (SimpleServer s : servers) redraw(s, "EndService", s.getServiceTimeGenerator(), seeds, s.getNumberInSystem());
   }
 
   /** An exponential time has no memory, so a fresh draw is as good as what is left of it. */
-  private static void redraw(SimEntity entity, String event, RandomVariate time, long seed, boolean due) {
-    time.getRandomNumber().setSeed(new SplittableRandom(seed).nextInt());
+  static void redraw(SimEntity entity, String event, RandomVariate time, SplittableRandom seeds, int due) {
+    time.getRandomNumber().setSeed(seeds.nextInt());
     entity.interrupt(event);
-    if (due) entity.waitDelay(event, time.generate());
-  }
-
-  private int[] queues() {
-    return Arrays.stream(servers).mapToInt(SimpleServer::getNumberInSystem).toArray();
-  }
-
-  private double count() {
-    cost += present * (Schedule.getSimTime() - countedTo);
-    countedTo = Schedule.getSimTime();
-    present = Arrays.stream(queues()).sum();
-    return cost;
+    if (due > 0) entity.waitDelay(event, time.generate());
   }
 }

@@ -12,6 +12,8 @@ import mcts.v1.Options;
 
 /** Checks the model, and prints each live run's cost under the script, a better rule and search. */
 public final class Main {
+  private static final double[] RATES = Dispatcher.RATES;
+
   private Main() {}
 
   /** usage: Main HOST:PORT LIVE-RUNS RUNS-A-DECISION */
@@ -43,15 +45,15 @@ public final class Main {
           earned[0] += turn.reward;
           return decider.choose(turn);
         };
-    double last = model.run(seed, counting);
-    return -(earned[0] + last);
+    model.run(seed, counting);
+    return -earned[0];
   }
 
   private static Object shortestExpectedDelay(Turn turn) {
     int[] queues = (int[]) turn.observation;
     int best = 0;
     for (int i = 1; i < queues.length; i++) {
-      best = (queues[i] + 1) / Dispatcher.RATES[i] < (queues[best] + 1) / Dispatcher.RATES[best] ? i : best;
+      best = (queues[i] + 1) / RATES[i] < (queues[best] + 1) / RATES[best] ? i : best;
     }
     return best;
   }
