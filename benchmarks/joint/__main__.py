@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
-from benchmarks.joint import families, rivals
+from benchmarks.joint import families, rivals, unseen
 from mcts_server import search
 
-INSTANCES = {8: 24, 24: 8, 100: 3}  # for each number of units
+INSTANCES = {8: 24, 24: 8, 100: 2}  # for each number of units
 FIRST_SEED = 1000  # tuning used the seeds below
 
 
@@ -22,10 +22,10 @@ def mean_gain(method, problems, runs):
 
 def main():
     print("| Family | Units | Runs | Rollout | Naive | Evolution | Ours | Ours, in half the runs |")
-    for family in families.UNSEEN + families.TUNED * ("all" in sys.argv):
+    for family in unseen.FAMILIES + families.TUNED * ("all" in sys.argv):
         for units, count in INSTANCES.items():
             problems = [rivals.Instance(family(units, FIRST_SEED + i)) for i in range(count)]
-            for each in (4, 16):  # runs of each choice
+            for each in (8, 32):  # runs of each choice
                 runs = each * problems[0].choices.size
                 methods = rivals.one_at_a_time, rivals.naive_sampling, rivals.evolution, ours
                 gains = [mean_gain(method, problems, runs) for method in methods]

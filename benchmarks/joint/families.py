@@ -224,5 +224,4 @@ class Supply(Orders):
         return -cost
 
 
-TUNED = (Salvo, Tasks, Melee)  # the search's constants were chosen on these
-UNSEEN = (Repairs, Patrol, Supply)
+TUNED = (Salvo, Tasks, Melee, Repairs, Patrol, Supply)  # the search was designed on these

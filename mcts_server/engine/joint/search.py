@@ -16,7 +16,8 @@ from mcts_server.engine.joint.variants import BLOCK
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
 
-_MOST_NARROW = 64  # whole actions, for a tree
+# The most whole actions for a tree. Random rollouts misjudge, so a tree then pays for longer.
+_MOST_SCRIPTED, _MOST_UNSCRIPTED = 64, 512
 _GROWTH = 8  # a round has one run for each so many before it
 _MOST_CREDIT = 1.5  # standard errors
 _MOST_OPTIONS = 8
@@ -32,10 +33,12 @@ class Answer(NamedTuple):
 
 def is_wide(environment: Environment, worlds: Sequence[Any], seed: int) -> bool:
     """Whether the first decision is a joint action with too many combinations for a tree."""
-    if not environment.traits.joint:
+    traits = environment.traits
+    if not traits.joint:
         return False
     counts = np.diff(environment.runs(worlds).parts(seed >> 1, np.zeros(0, np.int32)).starts)
-    return int(np.sum(counts > 1)) > 1 and math.prod(counts.tolist()) > _MOST_NARROW
+    most = _MOST_SCRIPTED if traits.scripted or traits.lent else _MOST_UNSCRIPTED
+    return int(np.sum(counts > 1)) > 1 and math.prod(counts.tolist()) > most
 
 
 class JointSearch:
