@@ -95,7 +95,9 @@ class Convoys(Orders):
         self.routes = subsets(rng, 4 * units, roads, 3).reshape(units, 4, 3)
         self.hours, self.risk = rng.uniform(1, 3, roads), rng.beta(1, 6, roads)
         self.scratch = Struct(traffic=np.zeros(roads))
-        super().__init__(np.tile(np.arange(4), (units, 1)), self.hours[self.routes].sum(2).argmin(1))
+        super().__init__(
+            np.tile(np.arange(4), (units, 1)), self.hours[self.routes].sum(2).argmin(1)
+        )
 
     def apply(self, state, action, rng):
         if not give(self, state, action):

@@ -58,9 +58,8 @@ def decide(
         raise InputError("prune and bias need a simulator with priors")
     if options.algorithm == "auto" and world.traits.joint and is_wide(world, worlds, options.seed):
         wide = JointSearch(world, worlds, options)
-        spend(wide, options, watch, started)
+        spend(wide, options, watch, started, wide.stride)
         action, listed, parts = wide.answer()
-        futures = world.present(worlds).futures if world.traits.lent else TreeSearch.futures
         root = Node.of(listed, wide.iterations)
         return Decision(
             action,
@@ -68,7 +67,7 @@ def decide(
             wide.iterations,
             options.seed,
             parts,
-            futures,
+            wide.futures,
             tree=root,
             best=wide.best(),
             steps=wide.steps,

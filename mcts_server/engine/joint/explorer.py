@@ -45,8 +45,7 @@ class Explorer:
         """Go on from `plan`."""
         plan = self._choices.padded(plan)
         if len(self._choices.open) < len(self._choices) or not np.array_equal(plan, self.plan):
-            self.numbers = self._choices.settle(plan, self._runs)
-        self.plan = self._choices.padded(plan)
+            self.plan, self.numbers = self._choices.settle(plan, self._runs)
         self.effects.update()
 
     def explore(self, runs: int, leader: np.ndarray) -> Work[None]:
@@ -81,8 +80,11 @@ class Explorer:
         stands_out = gains.max() > max(effects.gain(plan, better), 1e-6 * fit.unit)
         self.outlier = variants[gains.argmax()] if stands_out else None
         if runs >= 2 * BLOCK:
-            choices.scout(choices.put(plan, self._rng.permutation(len(choices))), self._runs)
+            choices.scout(self._runs)
         self.move_to(better)
+        if not choices.check(self.plan, self.numbers):
+            self.plan, self.numbers = choices.settle(self.plan, self._runs)
+            effects.update()
 
     def _scores(self) -> np.ndarray:
         """Each choice's gain over the plan's, in standard deviations; -inf if it is no change."""

@@ -32,7 +32,9 @@ class Sampler:
         self.player = 0  # whose returns count
         self.iterations = self.allowed = 0
         self.decisions = 0  # the most that a run has had
-        self._best: tuple[float, np.ndarray, np.ndarray] | None = None
+        self._best_return = -np.inf
+        self._best: tuple[np.ndarray, np.ndarray] | None = None  # what to play to repeat that run
+        self._best_actions: tuple[Any, ...] = ()
 
     @property
     def steps(self) -> int:
@@ -60,15 +62,13 @@ class Sampler:
         return returns
 
     def best(self) -> tuple[float, tuple[Any, ...]] | None:
-        """The return and actions of the best run. Of a lent one, only the first parts are known."""
-        if not self._best:
+        """The return and actions of the best run. Those of a lent one are not known."""
+        if not self._local or not self._best:
             return None
-        value, seeds, first = self._best
-        if self._local:
-            self._local.play(seeds, first)
-            return value, tuple(self._local.taken())
-        taken = self.runs.parts(int(seeds[0]), first[0]).taken
-        return value, tuple(map(self.runs.action, taken.tolist()))
+        if not self._best_actions:
+            self._local.play(*self._best)
+            self._best_actions = tuple(self._local.taken())
+        return self._best_return, self._best_actions
 
     def _play(self, seeds: np.ndarray, first: np.ndarray) -> np.ndarray:
         threads = self._threads[: len(seeds) // _THREAD_RUNS]
@@ -81,6 +81,10 @@ class Sampler:
         returns = np.concatenate([each.returns[:, self.player] for each in played])
         self.decisions = max(self.decisions, *(each.steps.max() for each in played))
         best = returns.argmax()
-        if not self._best or returns[best] > self._best[0]:
-            self._best = float(returns[best]), seeds[best : best + 1], first[best : best + 1]
+        if returns[best] > self._best_return:
+            self._best_return, self._best = float(returns[best]), (seeds[[best]], first[[best]])
+            # Slow runs come one at a time, and so need not be repeated when time is up.
+            self._best_actions = (
+                tuple(self._local.taken()) if self._local and len(seeds) == 1 else ()
+            )
         return returns

@@ -13,6 +13,7 @@ from mcts_server.engine.joint.lookahead import Lookahead
 from mcts_server.engine.joint.race import Entrant, Race
 from mcts_server.engine.joint.sampler import Sampler, Work
 from mcts_server.engine.joint.variants import BLOCK
+from mcts_server.engine.trees import TreeSearch
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
 
@@ -52,14 +53,22 @@ class JointSearch:
     def __init__(self, environment: Environment, worlds: Sequence[Any], options: Options) -> None:
         rng = np.random.default_rng(options.seed)
         self._sampler = sampler = Sampler(environment, worlds, options)
-        self._choices = Choices(sampler.runs, environment.traits.scripted, options.prune, rng)
+        self._choices = Choices(sampler.runs, environment.traits, options.prune, rng)
         sampler.player = self._choices.player
         self._explorer = explorer = Explorer(sampler, self._choices, rng)
         self._race = Race(sampler, explorer.plan, explorer.numbers, int(rng.integers(2**62)))
         self._lookahead = Lookahead(environment, worlds, options, sampler, self._choices, rng)
         self._weigh()
         self._work = self._rounds(options.stop_early)
-        self.slice_seconds = 0.02
+        self.stride, self.slice_seconds, self.futures = (
+            1,
+            TreeSearch.slice_seconds,
+            TreeSearch.futures,
+        )
+        if environment.traits.lent:
+            lent: Any = environment
+            self.stride, self.slice_seconds = lent.lender.copies, lent.lender.slice_seconds
+            self.futures = lent.futures
 
     @property
     def iterations(self) -> int:
@@ -98,6 +107,9 @@ class JointSearch:
                     max(BLOCK, self.iterations // _GROWTH), race.leader.plan
                 )
 
+            if self._choices.banned[race.leader.plan].any():
+                race.leader = race.script
+                self._weigh()
             proposal, before = race.enter(explorer.plan, explorer.numbers), race.leader
             proposal.credit = min(2 * explorer.effects.sureness(explorer.plan) - 1.4, _MOST_CREDIT)
             yield from race.propose(proposal)

@@ -191,9 +191,10 @@ def test_a_script_that_sees_the_hidden_state_lends_the_answer_nothing():
         def default_action(self, state, rng):
             return state[0]
 
-    answer = decide(Guess(9, 2, lambda state, rng: state[1:].count(state[0])), 2000)
-    assert answer.action == (1,) * 8
-    assert abs(answer.options[0].mean - 6.4) < 3 * answer.options[0].stderr
+    team = Guess(9, 2, lambda state, rng: state[1:].count(state[0]))
+    answers = [decide(team, 1500, seed) for seed in range(6)]
+    assert {answer.action for answer in answers} == {(1,) * 8}
+    assert np.mean([answer.options[0].mean for answer in answers]) == pytest.approx(6.4, abs=0.5)
 
 
 def test_priors_guide_the_first_guess_and_prune_keeps_to_them():
@@ -305,3 +306,64 @@ def test_a_search_with_trees_repeats_from_its_iterations():
     assert stepwise.answer() == (first.action, first.options, first.parts)
     assert first.action[1] == 2
     assert len(first.best[1]) == 6
+
+
+def test_an_order_that_is_legal_in_few_worlds_is_not_given():
+    class Fords(Scripted):
+        def initial_state(self, rng):
+            return (rng.random() < 0.3,)
+
+        def observe(self, state, player):
+            return state[1:]
+
+        def actions(self, state):
+            return range(2 + state[0] if len(state) < self.units else 0)
+
+        def pending(self, state):
+            return 1 < len(state) < self.units
+
+    team = Fords(8, 3, lambda state, rng: sum((0, 1, 9)[order] for order in state[1:]))
+    assert {decide(team, 1500, seed).action for seed in range(6)} == {(1,) * 7}
+
+
+class Tangle:
+    """The number of parts, their actions and their rewards depend on the part before."""
+
+    def __init__(self, seed):
+        self.seed = seed
+        if seed % 3:
+            self.default_action = lambda state, rng: self.actions(state)[0]
+        if seed % 2:
+            self.prior = lambda state, action: math.inf if action[1] == 2 else action[0]
+
+    def initial_state(self, rng):
+        return ()
+
+    def actions(self, state):
+        rng = Random(hash((self.seed, len(state), state[-1:])))
+        if len(state) > rng.randint(2, 9):
+            return []
+        return rng.sample(list(itertools.product(range(3), repeat=2)), rng.randint(1, 6))
+
+    def pending(self, state):
+        return bool(state and self.actions(state))
+
+    def step(self, state, action, rng):
+        assert action in self.actions(state)
+        return (*state, action), hash((self.seed, state[-1:], action)) % 5 + rng.random()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_shape_of_action_gets_a_whole_legal_answer_at_any_budget(seed):
+    tangle = Tangle(seed)
+    joint = JointSearch(environment(tangle), [], Options(seed=seed))
+    for iterations in (1, 1, 7, 11, 30, 100, 250):
+        joint.advance(iterations)
+        action, options, parts = joint.answer()
+        assert action == options[0].action == tuple(part[0].action for part in parts)
+        for option in options:
+            state = ()
+            for part in option.action:
+                state, _ = tangle.step(state, part, Random())
+            assert not tangle.pending(state)
+    assert options[0].mean >= options[min(1, len(options) - 1)].mean - 0.5
