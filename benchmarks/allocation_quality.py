@@ -22,6 +22,7 @@ from mcts_server.allocation import (
     solve,
     total_rate,
 )
+from mcts_server.allocation.correction import corrected, fastest_rates
 from mcts_server.allocation.plays import advance
 from mcts_server.native import Rng
 
@@ -39,22 +40,60 @@ def _aim_at_best_rate(fires: Struct, side: int) -> None:
 
 
 @jit
-def against_perfect_play(fires: Struct, blue: int, naive: bool) -> float:
-    """Blue's exact value if it approximates, or fires at the best rate, and red knows it."""
-    units = len(fires.side)
-    values = np.zeros(1 << units)
-    for alive in range(1 << units):
-        for unit in range(units):
-            fires.side[unit] = (BLUE if unit < blue else RED) * (alive >> unit & 1)
+def _enter(fires: Struct, blue: int, alive: int) -> None:
+    for unit in range(len(fires.side)):
+        fires.side[unit] = (BLUE if unit < blue else RED) * (alive >> unit & 1)
+
+
+@jit
+def _by_formula(fires: Struct, blue: int, values: np.ndarray, worths: np.ndarray) -> None:
+    for alive in range(len(values)):
+        _enter(fires, blue, alive)
         values[alive] = approximate(fires)
+        for unit in range(len(fires.side)):
+            worths[alive, unit] = fires.worth[unit]
+
+
+def worths_by_policy(duel: Duel) -> dict[str, np.ndarray]:
+    """The worths [set of survivors, unit] that each policy aims by. Bit u is unit u."""
+    fires, units = pack(duel), np.arange(len(duel.units))
+    rates, sides = fastest_rates(fires, units), fires.side.copy()
+    alive = np.arange(1 << len(units))[:, None] >> units & 1
+    values, formula = np.zeros(len(alive)), np.zeros(alive.shape)
+    _by_formula(fires, len(duel.blue), values, formula)
+    better, counts = formula.copy(), alive.sum(axis=1)
+    for count in units + 1:
+        fights = np.flatnonzero((counts == count) & (abs(alive @ sides) < count))
+        for states in np.array_split(fights, len(fights) // 200 + 1) if len(fights) else ():
+            living = np.nonzero(alive[states])[1].reshape(-1, count)
+            among, at = rates[living[:, :, None], living[:, None]], (states[:, None], living)
+            better[at] = corrected(among, sides[living], formula[at], values[states])
+    return {"approximation": better, "formula": formula, "best rate": alive.astype(float)}
+
+
+def losses(duel: Duel) -> dict[str, float]:
+    """The value that blue loses by each policy, if red knows it and replies perfectly."""
+    best = solve(duel, threads=1).allocation().value
+    return {
+        name: best - _against_perfect_play(pack(duel), len(duel.blue), worths)
+        for name, worths in worths_by_policy(duel).items()
+    }
+
+
+@jit
+def _against_perfect_play(fires: Struct, blue: int, worths: np.ndarray) -> float:
+    units, values = len(fires.side), np.zeros(len(worths))
+    for alive in range(len(values)):
         if alive >> blue == 0 or alive % (1 << blue) == 0:
+            values[alive] = alive >> blue == 0
             continue
-        if naive:
-            _aim_at_best_rate(fires, BLUE)
+        _enter(fires, blue, alive)
+        for unit in range(units):
+            fires.worth[unit] = worths[alive, unit]
         fire = gain = 0.0
         for unit in range(blue):
-            pick = fires.pick[unit]
-            if pick >= 0:
+            if fires.side[unit] and aim(fires, unit):
+                pick = fires.pick[unit]
                 for at in range(fires.hits[pick], fires.hits[pick + 1]):
                     target = np.int64(fires.victim[at])
                     if fires.side[target]:
@@ -77,19 +116,12 @@ def against_perfect_play(fires: Struct, blue: int, naive: bool) -> float:
 
 
 def loss() -> None:
-    print("Mean loss against a perfect opponent (target 0.01); in brackets, best-rate fire's")
-    for size, count in (4, 100), (6, 50), (8, 20):
-        means = {}
+    print("Mean loss against a perfect opponent: approximation / formula alone / best-rate fire")
+    for size, count in (4, 100), (6, 50), (8, 12):
         for name, family in FAMILIES.items():
-            losses = []
-            for seed in range(SEEDS, SEEDS + count):
-                duel = family(size, size, seed)
-                best, fires = solve(duel, threads=1).allocation().value, pack(duel)
-                losses.append([best - against_perfect_play(fires, size, n) for n in (False, True)])
-            means[name] = np.mean(losses, axis=0)
-        means["all"] = np.mean(list(means.values()), axis=0)
-        cells = (f"{name} {ours:.4f} ({naive:.3f})" for name, (ours, naive) in means.items())
-        print(f"  {size} v {size}, {count} of each: {', '.join(cells)}")
+            found = [list(losses(family(size, size, SEEDS + n)).values()) for n in range(count)]
+            means = " / ".join(f"{mean:.4f}" for mean in np.mean(found, axis=0))
+            print(f"  {size} v {size}, {count} {name}: {means}", flush=True)
 
 
 def error() -> None:

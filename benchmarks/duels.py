@@ -51,6 +51,19 @@ def specialists(blue: int, red: int, seed: int) -> Duel:
     return armed(blue, red, seed, armoury)
 
 
+def patchy(blue: int, red: int, seed: int) -> Duel:
+    """Units differ in firepower and protection, and each can harm from a quarter to all enemies."""
+    share, spread = Random(seed).uniform(0.25, 1), Random(~seed).random()
+
+    def armoury(rng: Random, unit: str, enemies: list[str]) -> list[dict[str, float]]:
+        power = rng.lognormvariate(0, spread)
+        softness = {e: Random(f"{seed} {e}").lognormvariate(0, spread) for e in enemies}
+        harmed = [enemy for enemy in enemies if rng.random() < share]
+        return [{e: power * softness[e] * rng.lognormvariate(0, 0.5)} for e in harmed]
+
+    return armed(blue, red, seed, armoury)
+
+
 def wild(blue: int, red: int, seed: int) -> Duel:
     """Few choices, with few rates, from 1e-6 to 1e6."""
 

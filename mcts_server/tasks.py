@@ -50,7 +50,7 @@ class Task:
 
 
 _BUILT_IN = {
-    "allocate": "mcts_server.allocation.task:ALLOCATE",
+    "allocate": "mcts_server.engagement.allocate_task:ALLOCATE",
     "decide": "mcts_server.engagement.task:DECIDE",
 }
 LENT_SEARCH = "lent search"

@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -142,7 +143,9 @@ class Table:
             rate=np.array([rate for volley in every for rate in volley.values()], float),
         )
 
-    def index(self, counts: Sequence[int]) -> int:
-        """Where the state with these numbers of each kind is in `values`."""
+    def index(self, counts: Any) -> Any:
+        """Where the state with these numbers of each kind is in `values`. They may be arrays."""
         places = [count * stride for count, stride in zip(counts, self.strides, strict=True)]
-        return sum(places[self.inner :]) * self.width + int(self.slots[sum(places[: self.inner])])
+        return sum(places[self.inner :]) * self.width + self.slots[
+            sum(places[: self.inner])
+        ].astype(int)

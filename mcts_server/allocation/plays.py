@@ -50,9 +50,11 @@ def estimate(
         error += gaps / (1 + fires.pairs / living)
         return formula, min(error, max(formula, 1 - formula)), None, 0
     value = (wins + stalemates / 2) / played
-    centre = (value * played + 2) / (played + 4)  # Agresti and Coull's interval
-    spread = math.sqrt(centre * (1 - centre))
-    error = 0.01 + (1.96 / math.sqrt(played + 4) + 0.008 * size_factor) * spread
+    from mcts_server.statistics import proportion  # scipy is slow to load, and seldom needed here
+
+    found = proportion(value * played, played)
+    centre = (found.low + found.high) / 2
+    error = 0.01 + found.margin + 0.008 * size_factor * math.sqrt(centre * (1 - centre))
     return value, error, stalemates / played, played
 
 

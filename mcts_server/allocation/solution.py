@@ -10,6 +10,7 @@ import numpy as np
 from numba import int64
 
 from mcts_server import limits
+from mcts_server.allocation.correction import correct
 from mcts_server.allocation.duel import Choice, Duel
 from mcts_server.allocation.endurance import approximate
 from mcts_server.allocation.exact import Table
@@ -107,25 +108,25 @@ class Solution:
     """A solved duel. Any number of threads may ask it for allocations."""
 
     def __init__(self, duel: Duel, table: Table | None, memory: float) -> None:
-        self.duel, self.memory, self._table, self._fires = duel, memory, table, pack(duel)
+        self.duel, self.memory, self.table, self._fires = duel, memory, table, pack(duel)
         self._numbers = {unit.id: number for number, unit in enumerate(duel.units)}
         self._choices = [choice for unit in duel.units for choice in unit.choices]
 
     @property
     def exact(self) -> bool:
         """Whether every state was solved exactly."""
-        return self._table is not None
+        return self.table is not None
 
     @property
     def kinds(self) -> list[list[str]]:
         """The ids of the units, grouped as the exact solver counted them."""
-        return [[unit.id for unit in kind] for kind in self._table.kinds] if self._table else []
+        return [[unit.id for unit in kind] for kind in self.table.kinds] if self.table else []
 
     @property
     def bytes(self) -> int:
         """About the memory that this holds, with its duel."""
         objects = 100 * len(self._fires.victim) + 500 * (len(self._choices) + len(self._numbers))
-        return objects + (self._table.bytes if self._table else 0)
+        return objects + (self.table.bytes if self.table else 0)
 
     def allocation(
         self, dead: Iterable[str] = (), *, plays: int | None = None, watch: Watch | None = None
@@ -150,13 +151,14 @@ class Solution:
         value = approximate(fires)
         if BLUE not in sides or RED not in sides:
             return Allocation(value, True, 0.0, 0.0, *self._picks(fires, living))
-        if self._table:
-            value, stalemate = _look_up(self._table, fires, living)
+        if self.table:
+            value, stalemate = _look_up(self.table, fires, living)
             return Allocation(value, True, 0.0, stalemate, *self._picks(fires, living))
         if len(living) <= _ENDGAME and self.memory:
             endgame = solve(self.duel.among(living), memory=self.memory, threads=1, watch=watch)
             if endgame.exact:
                 return endgame.allocation()
+        correct(fires, value)
         picks = self._picks(fires, living)
         if not any(pick.choice for side in picks for pick in side.values()):
             return Allocation(value, True, 0.0, 1.0, *picks)

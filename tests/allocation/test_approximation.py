@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.allocation_quality import against_perfect_play, beats_best_rate
+from benchmarks.allocation_quality import beats_best_rate, losses, worths_by_policy
 from benchmarks.duels import FAMILIES, companies, specialists, wild
 from mcts_plugins.firefight import random_duel
 from mcts_server import Struct
@@ -24,16 +24,23 @@ from mcts_server.allocation import (
 from mcts_server.native import Rng
 
 
-def test_its_policy_loses_little_to_a_perfect_opponent():
-    losses = []
-    for family in FAMILIES.values():
-        for seed in range(2000, 2008):
-            duel = family(4, 5, seed)
-            best = solve(duel).allocation().value
-            losses.append([best - against_perfect_play(pack(duel), 4, n) for n in (False, True)])
-    ours, naive = np.mean(losses, axis=0)
-    assert np.min(losses) > -1e-9
-    assert ours < 0.01 and ours < naive / 4
+@pytest.mark.parametrize("family", FAMILIES)
+def test_its_policy_loses_little_to_a_perfect_opponent(family):
+    found = [losses(FAMILIES[family](5, 6, seed)) for seed in range(2000, 2008)]
+    ours, formula, naive = np.mean([list(each.values()) for each in found], axis=0)
+    assert min(min(each.values()) for each in found) > -1e-9
+    assert ours < 0.01 and formula < naive / 2
+
+
+def test_a_solution_picks_by_the_policy_that_is_measured():
+    for seed in range(10):
+        duel = specialists(5, 5, seed)
+        worths = worths_by_policy(duel)["approximation"][0b1111111110]
+        worth = dict(zip((unit.id for unit in duel.units), worths, strict=True))
+        found = solve(duel, memory=0).allocation(["B0"], plays=0)
+        for unit in duel.blue[1:]:
+            scores = {c.id: sum(r * worth[t] for t, r in c.rates.items()) for c in unit.choices}
+            assert not scores or found.blue[unit.id].choice.id == max(scores, key=scores.get)
 
 
 def test_it_beats_best_rate_fire_in_a_large_duel():

@@ -9,10 +9,11 @@ from lxml import etree
 from benchmarks.duels import as_json
 from mcts_plugins.firefight import random_duel
 from mcts_server import Document, Error, limits
-from mcts_server.allocation import solution, task
+from mcts_server.allocation import solution
 from mcts_server.allocation.solution import solve
-from mcts_server.allocation.task import AllocateRequest, run
 from mcts_server.cli.main import main
+from mcts_server.engagement import allocate_task as task
+from mcts_server.engagement.allocate_task import AllocateRequest, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/duels/report-example.json"
 
