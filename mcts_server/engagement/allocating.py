@@ -1,13 +1,13 @@
 """Fire allocation inside the model (report §3.3): a policy, a way to prune, and a leaf value.
 
 The duel is between the side and its contacts. A pair that is out of range has the rate of one kill
-in the time that it would take to close and then to kill.
+in the time that it would take to close and then to kill. An entity of several elements is one unit,
+with their fire together, and as many times harder to kill.
 """
 
 import math
+from functools import lru_cache
 from typing import Any
-
-import numpy as np
 
 from mcts_server.allocation import (
     BLUE,
@@ -20,83 +20,126 @@ from mcts_server.allocation import (
     offer,
     solve_small,
 )
-from mcts_server.engagement.combat import blast, chance, effect_of, enemies_of, score, splash
-from mcts_server.engagement.orders import approach, decode
-from mcts_server.engagement.policies import best_order, digest, payoff
+from mcts_server.engagement import parts
+from mcts_server.engagement.combat import score
+from mcts_server.engagement.directives import approach, attack, attacked
+from mcts_server.engagement.fire import blast, chance, effect_of, splash
+from mcts_server.engagement.policies import digest, directive
+from mcts_server.engagement.sensing import sees
 from mcts_server.native import Struct, jit
 
 _EXACT = 7  # living units, up to which the duel is solved exactly
 _RATES = 2**17  # the most that a duel may need; a larger engagement goes without
 
 
-def room(f: Struct) -> dict[str, Any]:
+def duel_room(f: Struct, wanted: bool = True) -> dict[str, Any]:
     """The fields that a duel needs in a simulator's scratch. `tag` is empty if it is too large."""
-    targets = np.where(f.slots["owner"] < f.own, len(f.traits) - f.own, f.own)
-    choices, rates = targets.sum(), (targets ** (1 + (f.slots["radius"] > 0))).sum()
-    choices, rates = (choices + 1, rates) if rates <= _RATES else (0, 0)
-    return {"solved_for": 0, **fire_fields(len(f.traits), choices, rates, _EXACT)}
+    own, count, choices, rates = int(f.first[1]), len(f.traits), 0, 0
+    for _, radius, owner, *_ in f.slots.tolist() if wanted else ():
+        targets = count - own if owner < own else own
+        choices, rates = choices + targets, rates + targets ** (1 + (radius > 0))
+    fits = wanted and rates <= _RATES
+    return _fields(count, choices + 1, rates) if fits else _fields(0, 0, 0)
+
+
+@lru_cache(maxsize=4)
+def _fields(units: int, choices: int, rates: int) -> dict[str, Any]:
+    return {"solved_for": 0, **fire_fields(units, choices, rates, _EXACT)}
+
+
+@jit(inline=True)
+def _period(f: Struct, state: Struct, slot: int, target: int) -> tuple[float, float]:
+    """The range of an attack, and the seconds that each of its shots costs, with the approach."""
+    distance, delay = approach(f, state, slot, target)
+    owner = f.slots[slot].owner
+    if delay == 0 and not (f.slots[slot].indirect or sees(f, state, owner, target)):
+        delay = distance / 2 / f.traits[owner].speed
+    if not delay < math.inf:
+        return distance, math.inf
+    period = f.slots[slot].period + chance(effect_of(f, slot, target), distance) * delay
+    return distance, period / state.entities[owner].strength
 
 
 @jit
 def solve_duel(f: Struct, state: Struct, fires: Struct, everyone: bool) -> float:
-    """The side's chance of winning a duel with its contacts, or with `everyone`.
+    """Side 0's chance of winning a duel among those that the commander knows, or `everyone`.
 
     Each choice in `fires` is tagged with its slot.
     """
     clear(fires)
     living = fires.solved_for = 0
     for unit in range(len(f.traits)):
-        if state.entities[unit].alive and (unit < f.own or everyone or state.entities[unit].seen):
+        entity, side = state.entities[unit], f.traits[unit].side
+        if entity.strength and (side == state.commander or everyone or entity.seen):
             living += 1
-            enlist(fires, unit, BLUE if unit < f.own else RED)
-            first, last = enemies_of(f, unit)
+            enlist(fires, unit, RED if side else BLUE)
             for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
-                for target in range(first, last):
-                    distance, delay = approach(f, state, slot, target)
-                    if delay < math.inf and (
-                        unit >= f.own or everyone or state.entities[target].seen
-                    ):
+                for target in range(f.first[1 - side], f.first[2 - side]):
+                    distance, period = _period(f, state, slot, target)
+                    known = side != state.commander or everyone or state.entities[target].seen
+                    if known and period < math.inf:
                         offer(fires, slot)
-                        kill = chance(effect_of(f, slot, target), distance)
-                        period = f.slots[slot].period + kill * delay
-                        low, high = blast(f, slot, target)
-                        for victim in range(low, high):
+                        for victim in blast(f, slot, target):
                             kill = splash(f, state, slot, target, distance, victim)
                             if kill > 0:
-                                hit(fires, victim, kill / period)
+                                hit(fires, victim, kill / period / state.entities[victim].strength)
     return solve_small(fires) if living <= _EXACT else approximate(fires)
 
 
 @jit
-def _worths(sim: Any, state: Struct) -> np.ndarray:
-    """What killing each contact is worth, by the duel if there is room for one."""
-    fires = sim.scratch
-    if not len(fires.tag):
-        return state.worth
-    key = digest(sim.forces, state)
-    if key != fires.solved_for:
-        solve_duel(sim.forces, state, fires, False)
+def _payoff(sim: Any, state: Struct, slot: int, target: int) -> float:
+    """How fast an attack raises the chance of winning the duel."""
+    f, fires, total = sim.forces, sim.scratch, 0.0
+    distance, period = _period(f, state, slot, target)
+    if period < math.inf:
+        for victim in blast(f, slot, target):
+            entity = state.entities[victim]
+            if entity.seen and entity.strength:
+                worth = (
+                    fires.worth[victim] if len(fires.tag) else f.kinds[f.traits[victim].kind].worth
+                )
+                total += worth * splash(f, state, slot, target, distance, victim) / entity.strength
+    return total / period
+
+
+@jit
+def _best_attack(sim: Any, state: Struct) -> int:
+    """The next part's best attack in range, or -1. The duel is solved first, if need be."""
+    f, fires, part = sim.forces, sim.scratch, sim.table[state.part]
+    key, traits = digest(f, state), f.traits[sim.members[part.first]]
+    if len(fires.tag) and key != fires.solved_for:
+        solve_duel(f, state, fires, False)
         fires.solved_for = key
-    return fires.worth
+    best, action = 0.0, -1
+    for target in range(f.first[1 - part.side], f.first[2 - part.side]):
+        for slot in range(traits.first_slot, traits.last_slot):
+            if state.entities[target].seen and approach(f, state, slot, target)[1] == 0:
+                gain = _payoff(sim, state, slot, target)
+                if gain > best:
+                    best, action = gain, attack(sim, state.part, slot, target)
+    return action
 
 
 @jit
 def allocation(sim: Any, state: Struct, rng: Any) -> int:
-    """Fire as the duel says. A unit with nothing in range is left alone."""
-    return best_order(sim, state, _worths(sim, state), 0.0)
+    """Fire as the duel says. An entity with nothing in range keeps to its route."""
+    if state.part < 0 or not sim.table[state.part].aims:
+        return directive(sim, state, parts.CARRY_ON)
+    action = _best_attack(sim, state)
+    return action if action >= 0 else directive(sim, state, parts.ROUTE)
 
 
 @jit
 def merit(sim: Any, state: Struct, action: int) -> float:
-    """How fast an attack raises the chance of winning the duel.
+    """An entity's attacks rank by the duel, and above its other options if one is in range.
 
-    A duel cannot say whether to move, so a unit with nothing in range keeps its other orders.
+    A duel cannot say whether to move, so otherwise options rank in the order of their numbers.
     """
-    f, worths = sim.forces, _worths(sim, state)
-    slot, target = decode(f, action)
-    if target >= 0:
-        return payoff(f, state, slot, target, worths)[0]
-    return math.inf if decode(f, best_order(sim, state, worths, 0.0))[1] < 0 else 0.0
+    slot, target = attacked(sim, action)
+    if state.part < 0 or target < 0:
+        return -float(action % sim.width)
+    idle = _best_attack(sim, state) < 0
+    return _payoff(sim, state, slot, target) - parts.ATTACKS * idle
 
 
 @jit
@@ -106,8 +149,16 @@ def leaf_value(sim: Any, state: Struct) -> float:
     win = solve_duel(f, state, sim.scratch, True)
     friends = enemies = 0.0
     for unit in range(len(f.traits)):
-        if state.entities[unit].alive and unit < f.own:
-            friends += f.own_weight * f.traits[unit].value
-        elif state.entities[unit].alive:
-            enemies += f.enemy_weight * f.traits[unit].value
+        value = f.traits[unit].value * state.entities[unit].strength
+        if unit < f.first[1]:
+            friends += f.own_weight * value
+        else:
+            enemies += f.enemy_weight * value
     return score(f, state) + win * enemies - (1 - win) * friends
+
+
+@jit
+def leaf_values(sim: Any, state: Struct) -> tuple[float, float]:
+    """The leaf value for each of two players."""
+    value = leaf_value(sim, state)
+    return value, 1 - value

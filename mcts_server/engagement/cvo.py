@@ -8,113 +8,127 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engagement.combat import blast, splash
-from mcts_server.engagement.orders import approach, attack, decode
-from mcts_server.engagement.policies import best_order, digest
+from mcts_server.engagement import parts
+from mcts_server.engagement.directives import approach, attack, attacked
+from mcts_server.engagement.fire import blast, splash
+from mcts_server.engagement.policies import digest, directive
+from mcts_server.engagement.sensing import sees
 from mcts_server.native import Struct, jit
 
 _FEW = 4096
 _PASSES = 50
 
 
-def room(f: Struct) -> dict[str, Any]:
+def room(sim: Any) -> dict[str, Any]:
     """The fields that `cvo` needs in a simulator's scratch."""
     return {
         "assigned_for": 0,  # the digest of a state
-        "assigned": np.zeros(f.commanded, np.int64),  # actions, or -1 for no shot
-        "trial": np.zeros(f.commanded, np.int64),
-        "left": np.zeros(len(f.traits)),  # the value of each contact that a volley would leave
+        "assigned": np.zeros(len(sim.parts), np.int64),  # actions, or -1 for no shot
+        "trial": np.zeros(len(sim.parts), np.int64),
+        "left": np.zeros(len(sim.entities)),  # the value of each contact that a volley would leave
     }
 
 
 @jit
-def _next_shot(f: Struct, state: Struct, unit: int, after: int) -> int:
-    """A unit's first attack after the action `after` that can fire at once, or -1."""
-    traits = f.traits[unit]
-    if state.entities[unit].alive:
-        first, last = attack(f, traits.first_slot, f.own), attack(f, traits.last_slot, f.own)
-        for action in range(max(first, after + 1), last):
-            slot, target = decode(f, action)
-            if state.entities[target].seen and approach(f, state, slot, target)[1] == 0:
-                return action
+def _next_shot(sim: Any, state: Struct, part: int, after: int) -> int:
+    """A part's first attack after the action `after` that can fire at once, or -1."""
+    f, row = sim.forces, sim.table[part]
+    unit = sim.members[row.first]
+    if row.aims and row.side == state.commander and state.entities[unit].strength:
+        first_slot, first_target = (
+            attacked(sim, after) if after >= 0 else (f.traits[unit].first_slot, -1)
+        )
+        for slot in range(first_slot, f.traits[unit].last_slot):
+            start = max(f.first[1 - row.side], (first_target + 1) * (slot == first_slot))
+            for target in range(start, f.first[2 - row.side]):
+                near = state.entities[target].seen and approach(f, state, slot, target)[1] == 0
+                if near and (f.slots[slot].indirect or sees(f, state, unit, target)):
+                    return attack(sim, part, slot, target)
     return -1
 
 
 @jit
-def _shoot(f: Struct, state: Struct, action: int, left: np.ndarray, keep: bool) -> float:
-    """The value that one more shot destroys. With `keep`, it is taken from `left`."""
-    slot, target = decode(f, action)
+def _shoot(sim: Any, state: Struct, action: int, keep: bool) -> float:
+    """The value that one more shot destroys. With `keep`, it is taken from what is left."""
+    f, left, (slot, target) = sim.forces, sim.scratch.left, attacked(sim, action)
     distance, total = approach(f, state, slot, target)[0], 0.0
-    low, high = blast(f, slot, target)
-    for victim in range(low, high):
-        destroyed = left[victim] * splash(f, state, slot, target, distance, victim)
-        left[victim] -= destroyed * keep
-        total += destroyed
+    shots = state.entities[f.slots[slot].owner].strength
+    for victim in blast(f, slot, target):
+        if left[victim] > 0:
+            kill = (
+                splash(f, state, slot, target, distance, victim) / state.entities[victim].strength
+            )
+            destroyed = left[victim] * (1 - (1 - kill) ** shots)
+            left[victim] -= destroyed * keep
+            total += destroyed
     return total
 
 
 @jit
-def _volley(f: Struct, state: Struct, shots: np.ndarray, left: np.ndarray) -> float:
+def _volley(sim: Any, state: Struct, shots: np.ndarray) -> float:
     """The value that these shots destroy."""
-    for enemy in range(f.own, len(f.traits)):
-        left[enemy] = (f.traits[enemy].value + 1e-9) * state.entities[enemy].seen
+    for number in range(len(state.entities)):
+        entity, value = state.entities[number], sim.forces.traits[number].value + 1e-9
+        sim.scratch.left[number] = value * entity.strength * entity.seen
     total = 0.0
     for action in shots:
         if action >= 0:
-            total += _shoot(f, state, action, left, True)
+            total += _shoot(sim, state, action, True)
     return total
 
 
 @jit(inline=True)
-def _try_all(f: Struct, state: Struct, work: Struct, assignments: int) -> None:
-    best = 0.0
+def _try_all(sim: Any, state: Struct, assignments: int) -> None:
+    work, best = sim.scratch, 0.0
     for _ in range(assignments):
-        value = _volley(f, state, work.trial, work.left)
-        for unit in range(f.commanded if value > best else 0):
-            work.assigned[unit] = work.trial[unit]
+        value = _volley(sim, state, work.trial)
+        for part in range(len(work.trial) if value > best else 0):
+            work.assigned[part] = work.trial[part]
         best = max(best, value)
-        for unit in range(f.commanded):  # count on, like an odometer
-            work.trial[unit] = _next_shot(f, state, unit, work.trial[unit])
-            if work.trial[unit] >= 0:
+        for part in range(len(work.trial)):  # count on, like an odometer
+            work.trial[part] = _next_shot(sim, state, part, work.trial[part])
+            if work.trial[part] >= 0:
                 break
-            work.trial[unit] = _next_shot(f, state, unit, work.trial[unit])
+            work.trial[part] = _next_shot(sim, state, part, work.trial[part])
 
 
 @jit(inline=True)
-def _improve(f: Struct, state: Struct, work: Struct) -> None:
+def _improve(sim: Any, state: Struct) -> None:
+    assigned = sim.scratch.assigned
     for _ in range(_PASSES):
         changed = False
-        for unit in range(f.commanded):
-            before, work.assigned[unit] = work.assigned[unit], -1
-            _volley(f, state, work.assigned, work.left)
-            best, action = -1.0, _next_shot(f, state, unit, work.assigned[unit])
+        for part in range(len(assigned)):
+            before, assigned[part] = assigned[part], -1
+            _volley(sim, state, assigned)
+            best, action = -1.0, _next_shot(sim, state, part, assigned[part])
             while action >= 0:
-                gain = _shoot(f, state, action, work.left, False)
+                gain = _shoot(sim, state, action, False)
                 if gain > best:
-                    best, work.assigned[unit] = gain, action
-                action = _next_shot(f, state, unit, action)
-            changed |= work.assigned[unit] != before
+                    best, assigned[part] = gain, action
+                action = _next_shot(sim, state, part, action)
+            changed |= assigned[part] != before
         if not changed:
             return
 
 
 @jit
 def cvo_policy(sim: Any, state: Struct, rng: Any) -> int:
-    """The next unit's part of the assignment. One with nothing in range is left alone."""
-    f, work = sim.forces, sim.scratch
-    key = digest(f, state)
+    """The next entity's part of the assignment. One with nothing in range keeps to its route."""
+    if state.part < 0 or not sim.table[state.part].aims:
+        return directive(sim, state, parts.CARRY_ON)
+    work, key = sim.scratch, digest(sim.forces, state)
     if key != work.assigned_for:
         work.assigned_for, assignments = key, 1.0
-        for unit in range(f.commanded):
-            work.assigned[unit] = -1
-            work.trial[unit] = action = _next_shot(f, state, unit, work.assigned[unit])
+        for part in range(len(work.trial)):
+            work.assigned[part] = -1
+            work.trial[part] = action = _next_shot(sim, state, part, work.assigned[part])
             shots = 0
             while action >= 0:
-                shots, action = shots + 1, _next_shot(f, state, unit, action)
+                shots, action = shots + 1, _next_shot(sim, state, part, action)
             assignments *= max(shots, 1)
         if assignments <= _FEW:
-            _try_all(f, state, work, int(assignments))
+            _try_all(sim, state, int(assignments))
         else:
-            _improve(f, state, work)
-    action = work.assigned[state.unit]
-    return action if action >= 0 else best_order(sim, state, state.worth, -1.0)
+            _improve(sim, state)
+    action = work.assigned[state.part]
+    return action if action >= 0 else directive(sim, state, parts.ROUTE)

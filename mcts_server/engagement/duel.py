@@ -14,7 +14,10 @@ from mcts_server.scenario.types import Entity, Scenario
 
 
 def scenario_duel(scenario: Scenario, side: str | None = None) -> Duel:
-    """`side` as blue, against the enemies that it knows, with the weapons that have ammunition."""
+    """`side` as blue, against the enemies that it knows, with the weapons that have ammunition.
+
+    An entity of several elements has their fire together, and is as many times harder to kill.
+    """
     known = picture(scenario, side)
     if not known.own:
         raise InputError(f"{known.side} has no living entity, so there is no fire to allocate")
@@ -50,7 +53,7 @@ class _Targets:
         return np.flatnonzero(squares <= radius**2).tolist()
 
     def choices(self, shooter: Entity) -> Iterator[Choice]:
-        for weapon in shooter.weapons:
+        for weapon in () if shooter.hold_fire else shooter.weapons:
             against = cache(weapon.against)
             for at in self._within(shooter, weapon.max_range) if weapon.rounds != 0 else ():
                 target = self.entities[at]
@@ -59,6 +62,8 @@ class _Targets:
                 for near in self.around(at, weapon.lethal_radius) if weapon.lethal_radius else [at]:
                     victim = self.entities[near]
                     if (lethality := against(victim.type)) and (chance := lethality.at(distance)):
-                        rates[victim.id] = chance / weapon.period
+                        rates[victim.id] = (
+                            chance * shooter.strength / victim.strength / weapon.period
+                        )
                 if target.id in rates:
                     yield Choice(f"{weapon.name} at {target.id}", rates, target.id, weapon.name)

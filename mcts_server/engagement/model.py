@@ -1,265 +1,318 @@
-"""The engagement model as a simulator. `docs/engagement.md` gives its rules."""
+"""The engagement model as a simulator: a battle whose commander gives directives."""
 
-import math
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Sequence
 from random import Random
 from typing import Any, Self
 
 import numpy as np
 
-from mcts_server.engagement import allocating, cvo, tables
-from mcts_server.engagement.combat import CONTACT, DEATH, advance, hide, is_over, score
-from mcts_server.engagement.intent import Intent
-from mcts_server.engagement.orders import CarryOn, Labels, call_next, decode, list_orders
-from mcts_server.engagement.picture import picture
-from mcts_server.engagement.policies import assess, claim, greedy, scripted
-from mcts_server.engagement.samplers import Sampler, sample_worlds
-from mcts_server.engine.playouts import playouts
-from mcts_server.errors import InputError, LimitError
-from mcts_server.native import Rng, Struct
-from mcts_server.scenario.types import Box, Entity, Scenario
-from mcts_server.simulators.compiled import Compiled
+from mcts_server.engagement import allocating, cvo, layout, parts, policies, recording, words
+from mcts_server.engagement.battle import Battle
+from mcts_server.engagement.combat import PAUSE, advance, is_over, score, shuffle
+from mcts_server.engagement.directives import OVER, PAUSED, give, list_directives, next_part
+from mcts_server.engagement.orders import NAMED_TYPES, to_entities
+from mcts_server.engagement.parts import Directive, Labels, Part
+from mcts_server.engagement.policies import by_rule, greedy
+from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.native import Rng, Struct, jit
+from mcts_server.options import ALGORITHMS
+from mcts_server.scenario.orders import ORDER_KINDS, Order
+from mcts_server.scenario.types import Scenario
 
-DEFAULT_HORIZON = 600.0  # seconds, where neither the scenario nor the intent gives one
-_PILOT_RUNS = 200  # of each rollout policy, at most
-_PILOT_SECONDS = 0.005  # for one batch of them; there are up to ten
+REACTIVE = {"mixture": 0.5, "scripted": 0.0, "reactive": 1.0}
+"""For each assumption about the enemy, the probability that he is reactive."""
+_QUIET = 6  # orders are reviewed after this share of the horizon, if nothing has happened
+_SHARE = 12  # or when this share of all the fighting elements has been lost or detected
+_BY_ENTITY = {"cvo": cvo.cvo_policy, "allocation": allocating.allocation}
+_NO_PROPOSAL = np.zeros(0, layout.ORDER)
 
 
-class Battle(Compiled):
-    """The entities of a scenario, as one side knows them. A subclass adds the decisions."""
+@jit(inline=True)
+def _apply(sim: Any, state: Struct, action: int, rng: Any) -> float:
+    f, reward = sim.forces, 0.0
+    if state.part != PAUSED:
+        if action % sim.width != parts.CARRY_ON:
+            give(sim, state, action)
+        side = sim.table[state.part].side
+        state.part = next_part(sim, state, state.part + 1)
+        state.given = (state.given + 1) * (state.part >= 0 and sim.table[state.part].side == side)
+    while state.part < 0:
+        asked = next_part(sim, state, 0) >= 0
+        until = state.reviewed + f.duration / _QUIET * (1 + 1e-9) if asked else f.duration
+        if not advance(f, state, until, (layout.DEATH | layout.CONTACT) * asked, sim.news):
+            state.part = PAUSED
+            break
+        if is_over(f, state):
+            state.part, reward = OVER, score(f, state)
+            break
+        state.part = next_part(sim, state, 0)
+        state.reviews, state.reviewed = state.reviews + 1, state.time
+    if state.part >= 0:
+        state.commander = sim.table[state.part].side
+    return reward
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        side: str | None = None,
-        *,
-        intent: Intent | None = None,
-        sampler: str | Sampler | None = None,
-    ) -> None:
-        self.scenario, self.intent = scenario, intent or Intent()
-        self.picture = known = picture(scenario, side)
-        self.entities = tables.roster(known)
-        self.notes = list(known.notes)
-        self.forces = tables.forces(
-            known, self.intent, self._duration(), sample_worlds(known, sampler)
-        )
-        self.blank = tables.blank_state(self.forces)
-        self.scratch = Struct(
-            plans=np.zeros(len(self.entities), tables.PLAN),
-            **cvo.room(self.forces),
-            **allocating.room(self.forces),
-        )
 
-    def _duration(self) -> float:
-        now, stop = self.scenario.time, self.scenario.stop_time
-        if self.intent.horizon is not None:
-            return self.intent.horizon
-        if stop is None:
-            self.notes.append(f"There is no stop time, so the horizon is {DEFAULT_HORIZON:g} s.")
-            return DEFAULT_HORIZON
-        if stop <= now:
-            raise InputError(
-                f"the run is already over: its time, {now:g} s, has reached its stop time, "
-                f"{stop:g} s. Give a horizon to look further"
-            )
-        return stop - now
+@jit
+def _apply_for_both(sim: Any, state: Struct, action: int, rng: Any) -> tuple[float, float]:
+    reward = _apply(sim, state, action, rng)
+    return reward, (1 - reward) * (state.part == OVER)
 
-    def describe(self, action: Hashable) -> str:
-        """An action, for people."""
-        return str(action)
 
-    def situation(self, state: Struct, action: Hashable = ()) -> dict[str, Any]:
-        """What the side knows of a state, and the orders of an action, as JSON for a map."""
-        own = self.forces.own
-        return {
-            "time": self.scenario.time + state.time,
-            "entities": [
-                {"id": entity.id, "x": float(now["x"]), "y": float(now["y"])}
-                | {"own": number < own, "alive": bool(now["alive"])}
-                for number, (entity, now) in enumerate(
-                    zip(self.entities, state.entities, strict=True)
-                )
-                if number < own or now["seen"]
-            ],
-            "orders": [],
-        }
-
-    def scenario_at(self, state: Struct) -> Scenario:
-        """A state as a scenario, such as a simulation would send in mid-run.
-
-        Undetected enemies are in it, each with a box around the places that it may have reached.
-        """
-        f, rng = self.forces, Rng(0)
-        guesses = [state.copy() for _ in range(0 if state.entities["seen"][f.own :].all() else 64)]
-        for guess in guesses:
-            hide(f, guess, rng)
-        places = np.array([guess.entities for guess in guesses], tables.ENTITY)
-        current = {}
-        for number, (entity, now, traits) in enumerate(
-            zip(self.entities, state.entities, f.traits, strict=True)
-        ):
-            box = None
-            if number >= f.own and not now["seen"]:
-                xs, ys = places[:, number]["x"].tolist(), places[:, number]["y"].tolist()
-                box = Box(min(xs), min(ys), max(xs), max(ys))
-            rounds = state.rounds[traits["first_slot"] : traits["last_slot"]]
-            ahead = int(traits["last_waypoint"] - now["waypoint"]) + int(now["pace"] > 0)
-            current[entity.id] = replace(
-                entity,
-                x=float(now["x"]),
-                y=float(now["y"]),
-                weapons=[
-                    weapon.loaded(None if weapon.rounds is None else int(left))
-                    for weapon, left in zip(entity.weapons, rounds, strict=True)
-                ],
-                route=entity.route[len(entity.route) - ahead :],
-                box=box,
-                detected=bool(now["seen"]),
-                alive=bool(now["alive"]),
-                target=self.entities[now["target"]].id if now["target"] >= 0 else None,
-            )
-        entities = [current.get(entity.id, entity) for entity in self.scenario.entities]
-        return replace(self.scenario, entities=entities, time=self.scenario.time + state.time)
+@jit
+def _mover(sim: Any, state: Struct) -> int:
+    return state.commander
 
 
 class Engagement(Battle):
-    """A commander who gives each unit an order now, and again at each contact and death.
+    """A commander who gives each part of a side a `Directive` now, and again as the battle goes.
 
-    An action is one `Order`, and a decision the tuple of them. With `routes`, a unit that has a
-    route may `CarryOn` instead; without, only one that has nothing to attack. `closes` says whether
-    the rollout policy sends units after enemies that are out of range; by default both are tried.
+    With an `opponent`, a run is the true battle against that enemy; with none, it is what the side
+    expects. Either way a search samples the hidden, and expects the enemy that it is to `assume`.
+    `orders` are the kinds that the side can obey. Without `groups`, each entity is a part. The
+    other keywords are those of `Battle`.
     """
 
     labels: Labels
+    opponents = ("scripted", "reactive")
+    apply = _apply
     policy = greedy
     merit = allocating.merit
+    once = False  # whether every decision but the first is left to the rollout policy
 
     def __init__(
         self,
         scenario: Scenario,
         side: str | None = None,
         *,
-        intent: Intent | None = None,
-        sampler: str | Sampler | None = None,
-        routes: bool = True,
-        closes: bool | None = None,
+        orders: str | Iterable[str] | None = None,
+        assume: str | None = None,
+        opponent: str | None = None,
+        groups: bool = True,
+        **battle: Any,
     ) -> None:
-        super().__init__(scenario, side, intent=intent, sampler=sampler)
-        name = self.picture.side
-        if not self.forces.commanded:
-            raise InputError(f"{name} has no living unit that takes orders")
-        if not (self.blank.enemies or self.intent.area):
-            raise InputError(f"the run is already over: {name} has no living enemy")
-        self.labels = Labels(self.entities, self.forces.commanded, self.forces.own)
-        self._widest = 2 + self.blank.enemies * max(len(unit.weapons) for unit in self.picture.own)
-        self.routes, self.pilot_runs = routes, 0
-        self.policies = {"cvo": cvo.cvo_policy, "greedy": greedy, "scripted": scripted}
-        if len(self.scratch.tag):
-            self.policies["allocation"] = allocating.allocation
-        self.errand = math.inf  # the longest approach that the rollout policy orders, in seconds
-        if not (self._closing_pays() if closes is None else closes):
-            self.errand = 0.0
+        super().__init__(scenario, side, **battle)
+        if not any(e.takes_orders for e in self.picture.own):
+            raise InputError(f"{self.side} has no living unit that takes orders")
+        if not (self.blank.living[1] or self.intent.area):
+            raise InputError(f"the run is already over: {self.side} has no living enemy")
+        self.assume, self.kinds = assume or "mixture", scenario.allowed_kinds(orders)
+        if self.assume not in REACTIVE:
+            raise unknown("kind of enemy to assume", self.assume, REACTIVE)
+        self.assumed, self.proposal = REACTIVE[self.assume], _NO_PROPOSAL
+        fighting = self.forces.traits["armed"] @ self.blank.entities["strength"]
+        self.news = 1 + int(fighting) // _SHARE
+        sets, area = self.order_book.sets, self.intent.area
+        named = [[sets.index((name,)) for name in names] for names in self.order_book.named]
+        self.named_sets = np.array([row + [0] * (NAMED_TYPES - len(row)) for row in named])
+        enemies = [*self.picture.contacts, *self.picture.hidden]
+        self.focus = np.array(
+            [(area.x, area.y) if area else _centre(enemies), self._boxed()], float
+        )
+        self._arrange(opponent, groups)
 
-    def _closing_pays(self) -> bool:
-        """False if a few paired runs show that units do better to wait for the enemy."""
-        mobile = [unit for unit in self.picture.own if unit.speed or unit.route]
-        if not self.picture.hidden:  # there is nothing to try if all are in range already
-            mobile = [
-                unit for unit in mobile if unit.route or not _reaches(unit, self.picture.contacts)
-            ]
-        if not mobile:
-            return True
-        waiting, gains = self.using(errand=0.0), np.zeros(0)
-        batch = min(_PILOT_RUNS, self.runs_in(_PILOT_SECONDS))
-        for first in range(0, min(_PILOT_RUNS, self.runs_in(10 * _PILOT_SECONDS)), batch):
-            seeds = np.arange(first, first + batch)
-            gains = np.append(
-                gains, playouts(waiting, seeds).returns - playouts(self, seeds).returns
-            )
-            error = gains.std() / math.sqrt(len(gains))
-            if len(gains) >= 8 and abs(gains.mean()) >= 3 * error:
-                break
-        self.pilot_runs = 2 * len(gains)
-        return bool(gains.mean() <= error)
+    def _boxed(self) -> tuple[float, float]:
+        """Where an enemy who has seen nothing looks for the side."""
+        _, _, _, _, _, west, south, east, north, *_ = self.forces.traits[0].item()
+        return (west + east) / 2, (south + north) / 2
+
+    def _arrange(self, opponent: str | None, groups: bool) -> None:
+        """Set the enemy, and the parts whose directives are asked for."""
+        if opponent not in (None, *self.opponents, *ALGORITHMS):
+            raise unknown("opponent", str(opponent), (*self.opponents, *ALGORITHMS))
+        self.opponent, self.grouped = opponent, groups
+        self.true, self.reacts = opponent is not None, REACTIVE.get(opponent or "", 0.0)
+        roster, book = self.roster, self.order_book
+        self.parts = parts.parts_of(roster, 0, self.side, groups)
+        if opponent in ALGORITHMS:
+            name = " and ".join(dict.fromkeys(e.side for e in roster.side(1)))
+            taken = {part.name for part in self.parts}
+            for part in parts.parts_of(roster, 1, name, True):
+                self.parts.append(
+                    part._replace(name=f"{name}'s {part.name}") if part.name in taken else part
+                )
+            vars(self).update(players=2, apply=_apply_for_both, mover=_mover)
+        elif self.players > 1:
+            del self.players, self.apply, self.mover
+        kinds = self.kinds, ORDER_KINDS
+        self.table, self.members = parts.part_table(
+            self.forces, roster, book, self.parts, kinds, groups
+        )
+        self.labels = Labels(roster, book, self.parts)
+        self.width, self.enemies = self.labels.width, self.labels.enemies
+        self.policies = {"scripted": policies.scripted, "greedy": greedy}
+        if "react" in self.kinds:
+            self.policies["reactive"] = policies.reactive
+        aimed = self.table["aims"].any() and "attack" in self.kinds
+        self.scratch = Struct(**cvo.room(self), **allocating.duel_room(self.forces, aimed))
+        if aimed and all(len(p.members) == 1 for p in self.parts if p.leaf and p.side == 0):
+            self.policies["cvo"] = cvo.cvo_policy
+            if len(self.scratch.tag):
+                self.policies["allocation"] = allocating.allocation
+
+    def against(self, opponent: str | None = None, policy: str | None = None) -> Self:
+        """The true battle against this enemy, with the parts that `policy` gives orders to."""
+        opponent = opponent or self.opponent or "scripted"
+        groups = self.grouped and (policy not in _BY_ENTITY or policy in self.policies)
+        if (opponent, groups) == (self.opponent, self.grouped):
+            return self
+        model = self.using()
+        model._arrange(opponent, groups)
+        return model.with_leaf_value() if self.method("estimate") else model
+
+    def with_leaf_value(self) -> Self:
+        """A copy whose searches judge a state by fire allocation, in place of rollouts."""
+        scratch = Struct(**cvo.room(self), **allocating.duel_room(self.forces, True))
+        if not len(scratch.tag):
+            raise LimitError("the engagement is too large for fire allocation as a leaf value")
+        estimate = allocating.leaf_value if self.players == 1 else allocating.leaf_values
+        return self.using(scratch=scratch, estimate=estimate)
+
+    def proposing(
+        self, orders: Iterable[Order], state: Struct | None = None
+    ) -> tuple[Self, tuple[Directive, ...]]:
+        """A copy with one more action, which gives the side exactly these orders; and that action.
+
+        It is for `state`, or the start. An entity that they leave out has the scenario's own order.
+        """
+        book, state = self.order_book, state or self.blank
+        rows = book.amended(self.forces.orders, to_entities(self.scenario, orders))
+        forces = Struct.view(**self.forces.fields() | {"type_sets": book.type_sets()})
+        model = self.using(forces=forces, proposal=rows[: self.roster.first[1]])
+        return model, self._whole(state, "proposed")
 
     @property
     def run_seconds(self) -> float:
         """About how long one run takes, by the model's size and not by the clock."""
-        f = self.forces
-        pairs = 2 * len(f.slots) * f.own * (len(f.traits) - f.own) / len(f.traits)
-        return 0.5e-6 * len(f.traits) + 0.35e-6 * pairs
+        count = len(self.entities)
+        return 4e-6 * count * (1 + count / 2000) * (3 if self.scenario.terrain else 1)
 
     def runs_in(self, seconds: float) -> int:
         """About how many runs take this long, and at least one."""
         return max(1, int(seconds / self.run_seconds))
 
-    def with_leaf_value(self) -> Self:
-        """A copy whose searches judge a state by fire allocation, in place of rollouts."""
-        if not len(self.scratch.tag):
-            raise LimitError("the engagement is too large for fire allocation as a leaf value")
-        return self.using(estimate=allocating.leaf_value)
-
     @property
     def max_actions(self) -> int:
-        return self._widest
+        return self.width if self.table["aims"].any() else parts.ATTACKS
 
     def number(self, action: Hashable) -> int:
         return self.labels.number(action)
 
-    def start(self, state: Struct, rng: Random) -> None:
-        hide(self.forces, state, rng)
-        assess(self.forces, state)
-
-    def redraw(self, state: Struct, rng: Random) -> None:
-        hide(self.forces, state, rng)
-
     def legal(self, state: Struct, out: np.ndarray) -> int:
-        return list_orders(self.forces, state, self.routes, out)
-
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
-        f, entity = self.forces, state.entities[state.unit]
-        entity.slot, entity.target = decode(f, action)
-        entity.holding = action < f.commanded
-        state.given += 1
-        call_next(f, state, state.unit + 1)
-        if state.unit >= 0 and entity.target >= 0:
-            claim(f, state, entity.slot, entity.target)
-        advanced = state.unit < 0
-        while state.unit < 0:
-            advance(f, state, self.scratch, f.duration, DEATH | CONTACT, rng)
-            if is_over(f, state):
-                return score(f, state)
-            call_next(f, state, 0)
-        if advanced:
-            state.given = 0
-            assess(f, state)
-        return 0.0
+        if state.part < 0 or (self.once and state.reviews):
+            out[0] = by_rule(self, state)
+            return int(state.part != OVER)
+        return list_directives(self, state, out)
 
     def midway(self, state: Struct) -> bool:
-        return state.given > 0 and state.unit >= 0
+        return state.given > 0
 
-    def view(self, state: Struct, player: int) -> int:
-        return state.story
+    def reseeded(self, state: Struct, rng: Random) -> Struct:
+        """The same state, secrets and all, with other random numbers for the rest of the run."""
+        state = state.copy()
+        shuffle(self.forces, state, Rng(rng.getrandbits(64)))
+        return state
 
-    def describe(self, action: Any) -> str:
-        return "; ".join(map(_words, _parts(action)))
+    # Actions, as orders and as words.
+
+    def asked(self, state: Struct) -> list[Part]:
+        """The parts that the decision in `state` has directives for."""
+        if state.part < 0:
+            return self.parts[: state.part == PAUSED]
+        strengths, numbers = state.entities["strength"], self.roster.numbers
+        return [
+            part
+            for part in self.parts[state.part :]
+            if part.side == state.commander and any(strengths[numbers[id]] for id in part.members)
+        ]
+
+    def _whole(self, state: Struct, kind: str, aim: str | None = None) -> tuple[Directive, ...]:
+        """The action that gives one directive to the whole side."""
+        return tuple(
+            Directive(part.name, kind, aim)
+            if part.top and (kind != "proposed" or at == 0)
+            else Directive(part.name)
+            for at, part in enumerate(self.asked(state))
+        )
+
+    def courses(self, state: Struct) -> dict[str, tuple[Directive, ...]]:
+        """Whole actions that someone might really choose, by name: one directive for the side."""
+        return {
+            words.infinitive(first, self.names): self._whole(state, first.kind, first.aim)
+            for first in self.actions(state)
+            if isinstance(first, Directive) and first.weapon is None and first.kind != "proposed"
+        }
+
+    def ordered(self, state: Struct, action: Sequence[Directive]) -> Struct:
+        """The state once an action's orders are given, before any time has passed."""
+        state, rng = state.copy(), Rng(0)
+        state.work, side = PAUSE, state.commander
+        given = {directive.unit: directive for directive in action}
+        while state.part >= 0 and state.commander == side:
+            name = self.parts[state.part].name
+            self._call("apply", state, self.number(given.get(name, Directive(name))), rng)
+        return state
+
+    def orders_of(self, state: Struct, action: Sequence[Directive]) -> list[Order]:
+        """The new order of each entity whose order an action changes."""
+        after = self.ordered(state, action)
+        changed = np.flatnonzero(after.orders != state.orders).tolist()
+        return [self.order_book.order(self.forces, after, number) for number in changed]
+
+    def describe(self, action: Any, form: str = "present") -> str:
+        """An action's changes, or one directive, in a commander's words; see `words.sentence`."""
+        if isinstance(action, Directive):
+            return words.sentence(action, self.names, form)
+        changes = [directive for directive in action if directive.kind != "carry_on"]
+        return "; ".join(self.describe(d, form) for d in changes or action[:1])
 
     def situation(self, state: Struct, action: Any = ()) -> dict[str, Any]:
-        orders = [order._asdict() for order in _parts(action) if not isinstance(order, CarryOn)]
-        return super().situation(state) | {"orders": orders}
+        return super().situation(state) | {"orders": self.briefing(state, action)}
+
+    def briefing(self, state: Struct, action: Sequence[Directive]) -> list[dict[str, Any]]:
+        """For each directive of an action: who is to do what, and whether that is a change."""
+        after, rows = self.ordered(state, action) if action else state, []
+        for directive in action:
+            members = [self.roster.numbers[id] for id in self._named[directive.unit].members]
+            living = [number for number in members if state.entities["strength"][number]] or members
+            order = self.order_book.order(self.forces, after, living[0])
+            changed = directive.kind != "carry_on"
+            told = words.infinitive(directive, self.names)
+            if directive.kind in ("carry_on", "route"):
+                traits, entity = self.forces.traits[living[0]], after.entities[living[0]]
+                told = words.continuing(
+                    order, entity["waypoint"] < traits["last_waypoint"], self.names
+                )
+            rows.append(
+                {"unit": directive.unit, "who": self.names.get(directive.unit, directive.unit)}
+                | {
+                    "words": told,
+                    "units": [self.entities[n].id for n in living],
+                    "changed": changed,
+                }
+                | {"target": order.target, "x": order.x, "y": order.y}
+            )
+        return rows
+
+    @property
+    def _named(self) -> dict[str, Part]:
+        return {part.name: part for part in self.parts}
+
+    def kills(
+        self, state: Struct, actions: Sequence[Any] = (), policy: str = "scripted"
+    ) -> list[dict[str, Any]]:
+        """A row for each kill of the run from `state`: these whole actions, and then `policy`."""
+        return recording.kills(self, state, actions, policy)
+
+    def playback(
+        self,
+        state: Struct,
+        actions: Sequence[Any] = (),
+        policy: str = "scripted",
+        frames: int = 120,
+    ) -> dict[str, Any]:
+        """That run as JSON for a map: frames, shots, kills and events."""
+        return recording.playback(self, state, actions, policy, frames)
 
 
-def _reaches(unit: Entity, enemies: Sequence[Entity]) -> bool:
-    reach = min([weapon.max_range for weapon in unit.weapons], default=math.inf)
-    return all(math.hypot(e.x - unit.x, e.y - unit.y) <= reach for e in enemies)
-
-
-def _parts(action: Any) -> tuple[Any, ...]:
-    return (action,) if hasattr(action, "unit") else action
-
-
-def _words(order: Any) -> str:
-    if order.target is not None:
-        return f"{order.unit} attacks {order.target} with {order.weapon}"
-    return f"{order.unit} {'carries on' if isinstance(order, CarryOn) else 'holds'}"
+def _centre(entities: Sequence[Any]) -> tuple[float, float]:
+    return sum(e.x for e in entities) / len(entities), sum(e.y for e in entities) / len(entities)

@@ -1,147 +1,183 @@
-"""Orders as action numbers. A joint order is given one unit at a time, and never enumerated.
-
-With c units to command and n enemies, action u < c has unit u hold, c + u leaves it to its route,
-and 2c + slot × n + enemy has the owner of that slot attack.
-"""
+"""Orders to single entities, from and to the rows of `layout.ORDER` that a state keeps."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, overload
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mcts_server.engagement.combat import chance, effect_of
-from mcts_server.errors import SimulatorError
-from mcts_server.native import Struct, jit
-from mcts_server.scenario.types import Entity, Order
+from mcts_server.engagement import layout
+from mcts_server.engagement.roster import Roster, may_fire
+from mcts_server.engagement.steering import SAFE
+from mcts_server.errors import InputError, unknown
+from mcts_server.native import Struct
+from mcts_server.scenario.orders import Order
+from mcts_server.scenario.types import Entity, Scenario, Waypoint
+
+NAMED_TYPES = 4  # of each side, on which a search may have the other fire and on no other
+_KINDS = {
+    "route": layout.ROUTE,
+    "hold": layout.HOLD,
+    "attack": layout.ATTACK,
+    "fire_only": layout.CONCENTRATE,
+    "move": layout.MOVE,
+    "assault": layout.ASSAULT,
+    "react": layout.REACT,
+    "stand_off": layout.STAND_OFF,
+    "withdraw": layout.WITHDRAW,
+}
+_NAMES = {number: name for name, number in _KINDS.items()}
 
 
-@dataclass(frozen=True)
-class CarryOn:
-    """No order: the unit follows its route, and fires on the nearest enemy that it can harm."""
+class OrderBook:
+    """Translates the orders of one battle, and numbers the sets of target types that they name."""
 
-    unit: str
-    target = weapon = None
+    def __init__(self, roster: Roster, known: Iterable[Entity]) -> None:
+        self._roster = roster
+        self._known = {e.id for e in known}
+        self.named = [_most_valuable(roster.side(1 - side)) for side in (0, 1)]  # by who fires
+        self.sets: list[tuple[str, ...] | None] = [None]
+        self.sets += [(name,) for name in dict.fromkeys(self.named[0] + self.named[1])]
+
+    def type_sets(self) -> np.ndarray:
+        """`f.type_sets`, for the orders that have been translated so far."""
+        return np.array(
+            [[s is None or name in s for name in self._roster.types] for s in self.sets]
+        )
+
+    def in_the_file(self) -> np.ndarray:
+        """Each entity keeps to its route, but for a standing attack between two that are known."""
+        rows = []
+        for e in self._roster.entities:
+            attacks = e.id in self._known and e.target in self._known
+            rows.append(self._row(Order(e.id, e.target) if attacks else None, e))
+        return np.array(rows, layout.ORDER)
+
+    def amended(self, rows: np.ndarray, orders: Iterable[Order]) -> np.ndarray:
+        """A copy of `rows` with these orders. Any to the dead or to bystanders are left out."""
+        rows = rows.copy()
+        for order in orders:
+            if (number := self._roster.numbers.get(order.unit)) is not None:
+                rows[number] = self._row(order, self._roster.entities[number])
+        return rows
+
+    def _row(self, order: Order | None, entity: Entity) -> tuple[float, ...]:
+        silent = not may_fire(entity)
+        if order is None:
+            return 0, 0, layout.ROUTE, -1, 0, 0, silent, False
+        kind, target, slot = _KINDS.get(order.kind, layout.ROUTE), -1, 0
+        if order.via:  # `with_routes` has made its way the route
+            kind = layout.CONCENTRATE
+        elif order.x is not None and order.kind in ("withdraw", "hold_fire"):
+            kind = layout.MOVE
+        elif kind == layout.ATTACK:
+            target, slot = self._aim(order, entity)
+            kind = layout.ROUTE if target < 0 or silent else kind
+        if order.types not in self.sets:
+            self.sets.append(order.types)
+        silent |= order.kind == "hold_fire"
+        types, lapses = self.sets.index(order.types), kind == layout.ATTACK
+        return (
+            order.x or 0,
+            order.y or 0,
+            kind,
+            target if lapses else -1,
+            slot,
+            types,
+            silent,
+            lapses,
+        )
+
+    def _aim(self, order: Order, shooter: Entity) -> tuple[int, int]:
+        """The target and slot of an attack, or -1. With no weapon named, it is the one that needs
+        the shortest approach, and then kills fastest."""
+        roster, ranked = self._roster, []
+        number, target = roster.numbers[shooter.id], roster.numbers.get(order.target or "", -1)
+        if target < 0 or (target < roster.first[1]) == (number < roster.first[1]):
+            return -1, 0
+        enemy = roster.entities[target]
+        distance = (
+            math.hypot(enemy.x - shooter.x, enemy.y - shooter.y) if enemy.id in self._known else 0
+        )
+        for slot, weapon in enumerate(shooter.weapons, roster.first_slot[number]):
+            found = weapon.against(enemy.type)
+            if found and weapon.rounds != 0 and order.weapon in (None, weapon.name):
+                opening = min(max(distance, found.min_range), found.max_range)
+                ranked.append((abs(distance - opening), -found.at(opening) / weapon.period, slot))
+        return (target, min(ranked)[2]) if ranked else (-1, 0)
+
+    def order(self, f: Struct, state: Struct, number: int) -> Order:
+        """The order that an entity has in a state."""
+        x, y, kind, target, slot, types, silent, _ = state.orders[number].item()
+        roster = self._roster
+        entity = roster.entities[number]
+        if silent and may_fire(entity):
+            return Order(
+                entity.id, kind="hold_fire", **({"x": x, "y": y} if kind == layout.MOVE else {})
+            )
+        if kind == layout.ATTACK:
+            weapon = entity.weapons[slot - roster.first_slot[number]].name
+            return Order(entity.id, roster.entities[target].id, weapon)
+        point = (x, y) if kind == layout.MOVE else (None, None)
+        if kind == layout.WITHDRAW:
+            point = self._refuge(f, state, number)
+        return Order(entity.id, None, None, _NAMES[kind], *point, self.sets[types])
+
+    def _refuge(self, f: Struct, state: Struct, number: int) -> tuple[float | None, float | None]:
+        """Where an entity that withdraws is making for, as far as that can be said now."""
+        entities, where, own = self._roster.entities, places(state), f.traits["side"][number]
+        known = state.entities["seen"] * state.entities["strength"] * (f.traits["side"] != own)
+        here, seconds, threats = where[number], f.duration - state.time, []
+        for first, last in f.kinds[["first", "last"]].tolist():
+            found = [w.against(entities[number].type) for w in entities[first].weapons]
+            if any(found) and len(members := first + np.flatnonzero(known[first:last])):
+                nearest = members[abs(where[members] - here).argmin()]
+                reach = max(lethality.max_range for lethality in found if lethality)
+                threats.append((abs(where[nearest] - here) - reach, nearest, reach))
+        if not threats:
+            return None, None
+        margin, threat, reach = min(threats)
+        needed = (SAFE - 1) * reach + f.traits["fastest"][threat] * seconds - margin
+        away = here - where[threat] or -1
+        point = here + away / abs(away) * min(max(needed, 0), entities[number].speed * seconds)
+        return round(float(point.real), 1), round(float(point.imag), 1)
 
 
-class Labels(Sequence[Order | CarryOn]):
-    """The order that each action number stands for."""
-
-    def __init__(self, entities: Sequence[Entity], commanded: int, own: int) -> None:
-        self._units = [unit.id for unit in entities[:commanded]]
-        self._slots = [(unit.id, w.name) for unit in entities[:commanded] for w in unit.weapons]
-        self._targets = [enemy.id for enemy in entities[own:]]
-        self._numbers = range(2 * commanded + len(self._slots) * len(self._targets))
-        self._places: list[dict[Any, int]] = [
-            {name: place for place, name in enumerate(names)}
-            for names in (self._units, self._slots, self._targets)
-        ]
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    @overload
-    def __getitem__(self, number: int) -> Order | CarryOn: ...
-    @overload
-    def __getitem__(self, number: slice) -> Sequence[Order | CarryOn]: ...
-    def __getitem__(self, number: Any) -> Any:
-        if isinstance(number, slice):
-            return [self[n] for n in self._numbers[number]]
-        units, number = len(self._units), self._numbers[number]
-        if number < 2 * units:
-            return (Order if number < units else CarryOn)(self._units[number % units])
-        slot, target = divmod(number - 2 * units, len(self._targets))
-        return Order(self._slots[slot][0], self._targets[target], self._slots[slot][1])
-
-    def number(self, order: Any) -> int:
-        """The action number of an order."""
-        units, slots, targets = self._places
-        try:
-            if isinstance(order, CarryOn):
-                return len(units) + units[order.unit]
-            unit, target, weapon = order
-            if target is None:
-                return units[unit]
-            return 2 * len(units) + slots[unit, weapon] * len(targets) + targets[target]
-        except (KeyError, TypeError, ValueError):
-            raise SimulatorError(f"{order!r} is not an order in this engagement") from None
+def places(state: Struct) -> np.ndarray:
+    """Where each entity is, as x + iy."""
+    e = state.entities
+    return e["x"] + 1j * e["y"] + (e["vx"] + 1j * e["vy"]) * (state.time - e["since"])
 
 
-@jit(inline=True)
-def attack(f: Struct, slot: int, target: int) -> int:
-    """The action number of an attack."""
-    return 2 * f.commanded + slot * (len(f.traits) - f.own) + target - f.own
+def to_entities(scenario: Scenario, orders: Iterable[Order]) -> list[Order]:
+    """The orders, with one to a group made one to each of its entities."""
+    found = []
+    for order in orders:
+        if order.unit in scenario.by_id:
+            found.append(order)
+        elif members := [e for e in scenario.entities if e.group == order.unit]:
+            found += [replace(order, unit=e.id) for e in members]
+        else:
+            raise unknown("unit", order.unit, scenario.by_id)
+        if order.target is not None and order.target not in scenario.by_id:
+            raise InputError(f"the target of {order.unit!r}, {order.target!r}, does not exist")
+    return found
 
 
-@jit(inline=True)
-def decode(f: Struct, action: int) -> tuple[int, int]:
-    """The slot and target of an action. The target is -1 if it is no attack."""
-    if action < 2 * f.commanded:
-        return 0, -1
-    enemies = len(f.traits) - f.own
-    slot = (action - 2 * f.commanded) // enemies
-    return slot, f.own + action - 2 * f.commanded - slot * enemies
+def with_routes(scenario: Scenario, orders: Sequence[Order]) -> Scenario:
+    """The scenario in which an order to go by way of other points has become a route."""
+    ways = {o.unit: [*o.via, (o.x, o.y)] for o in orders if o.via}
+    if not ways:
+        return scenario
+    entities = [
+        replace(e, route=[Waypoint(*point) for point in ways[e.id]]) if e.id in ways else e  # type: ignore[arg-type]
+        for e in scenario.entities
+    ]
+    return replace(scenario, entities=entities)
 
 
-@jit(inline=True)
-def approach(f: Struct, state: Struct, slot: int, target: int) -> tuple[float, float]:
-    """The range at which a weapon would open fire, and the least seconds before it could.
-
-    Those are infinite if it cannot do harm before the horizon.
-    """
-    owner, effect = f.slots[slot].owner, effect_of(f, slot, target)
-    shooter, other = state.entities[owner], state.entities[target]
-    if not (other.alive and effect.high >= 0 and state.rounds[slot]):
-        return 0.0, math.inf
-    distance = math.sqrt((shooter.x - other.x) ** 2 + (shooter.y - other.y) ** 2)
-    if chance(effect, distance) > 0:
-        return distance, 0.0
-    far = distance > effect.low
-    opening = effect.low + (0.9 if far else 0.1) * (effect.high - effect.low)
-    speed = f.traits[owner].speed * far + (
-        f.traits[target].speed if other.target >= 0 else other.pace
-    )
-    delay = abs(distance - opening) / speed
-    return opening, delay if delay < f.duration - state.time else math.inf
-
-
-@jit
-def list_orders(f: Struct, state: Struct, routes: bool, out: np.ndarray) -> int:
-    """The legal actions of the next unit. Without `routes`, it carries on only if it must."""
-    unit = state.unit
-    if unit < 0:
-        return 0
-    out[0], count = unit, 1
-    for target in range(f.own, len(f.traits)):
-        if state.entities[target].seen:
-            for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
-                if approach(f, state, slot, target)[1] < math.inf:
-                    out[count] = attack(f, slot, target)
-                    count += 1
-    if state.entities[unit].pace > 0 and (routes or count == 1):
-        out[count] = f.commanded + unit
-        count += 1
-    return count
-
-
-@jit
-def call_next(f: Struct, state: Struct, first: int) -> None:
-    """Set whose order comes next, from unit number `first` on; -1 if the joint order is whole.
-
-    After the first decision, a unit that could only hold does so without being asked.
-    """
-    for unit in range(first, f.commanded):
-        entity, state.unit = state.entities[unit], unit
-        if entity.alive:
-            if state.time == 0 or entity.pace > 0:
-                return
-            for target in range(f.own, len(f.traits)):
-                for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
-                    if (
-                        state.entities[target].seen
-                        and approach(f, state, slot, target)[1] < math.inf
-                    ):
-                        return
-            entity.target = -1
-    state.unit = -1
+def _most_valuable(entities: Sequence[Entity]) -> list[str]:
+    """A few of the entities' types, if there is more than one."""
+    values = {e.type: e.value for e in entities}
+    names = sorted(filter(None, values), key=lambda name: (-values[name], name))
+    return names[:NAMED_TYPES] if len(values) > 1 else []

@@ -1,10 +1,13 @@
-"""What one side knows of a scenario. Nothing past this module sees a hidden position."""
+"""What one side knows of a scenario."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mcts_server.engagement.ground import ground_of, watched_points
+from mcts_server.engagement.layout import DUG_IN
+from mcts_server.native import Struct
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.types import Box, Entity, Scenario
 
@@ -17,51 +20,62 @@ class Picture:
     """
 
     side: str
-    own: Sequence[Entity]  # those that take orders first
+    own: Sequence[Entity]
     contacts: Sequence[Entity]
     hidden: Sequence[Entity]
-    own_lost: float  # the value of the dead
-    enemy_lost: float
     notes: Sequence[str]
+    ground: Struct = field(repr=False)
 
     def watched(self, points: np.ndarray) -> np.ndarray:
         """Whether a friendly sensor reaches each point of an array `[..., (x, y)]`."""
-        return _watched(self.own, points)
+        rows = np.tile((0.0, 0.0, 0.0, 1.0), (points.size // 2, 1))
+        rows[:, :2] = points.reshape(-1, 2)
+        return _watched(self.ground, self.own, rows).reshape(points.shape[:-1])
+
+
+def opposed(scenario: Scenario, side: str) -> tuple[list[Entity], list[Entity]]:
+    """A side's entities, and those that fight any of them. The dead are included."""
+    friends = [e for e in scenario.entities if e.side == side]
+    sides, unusual = set(scenario.enemies(side)), exceptions(scenario)
+    enemies = [
+        e
+        for e in scenario.entities
+        if (any(scenario.hostile(e, f) for f in friends) if e.id in unusual else e.side in sides)
+    ]
+    return friends, enemies
+
+
+def exceptions(scenario: Scenario) -> set[str]:
+    """The ids of the entities whose enemies are not simply those of their side."""
+    return {
+        id for e in scenario.entities if e.spares or e.fights for id in (e.id, *e.spares, *e.fights)
+    }
 
 
 def picture(scenario: Scenario, side: str | None = None) -> Picture:
     """The scenario as `side` knows it; by default, the first side with an armed entity."""
-    side = scenario.deciding_side(side)
-    hostile = set(scenario.enemies(side))
-    friends = [e for e in scenario.entities if e.side == side]
-    enemies = [e for e in scenario.entities if e.side in hostile]
-    own = sorted((e for e in friends if e.alive), key=lambda e: not e.takes_orders)
-    living = [e for e in enemies if e.alive]
+    side, ground = scenario.deciding_side(side), ground_of(scenario)
+    friends, enemies = opposed(scenario, side)
+    own, living = [e for e in friends if e.alive], [e for e in enemies if e.alive]
     known = {e.id for e in living if e.detected}
-    if unsure := [e for e in living if e.detected is None]:
-        reached = _watched(own, positions(unsure))
-        known.update(e.id for e, seen in zip(unsure, reached, strict=True) if seen)
+    if unsure := [e for e in living if e.detected is None and e.located]:
+        points = [(e.x, e.y, e.altitude, DUG_IN if e.dug_in else 1) for e in unsure]
+        reached = _watched(ground, own, np.array(points, float))
+        known.update(e.id for e, seen in zip(unsure, reached.tolist(), strict=True) if seen)
     hidden = [e for e in living if e.id not in known]
-    notes = []
-    others = dict.fromkeys(e.side for e in scenario.entities if e.side not in hostile)
-    if bystanders := [name for name in others if name != side]:
+    notes, engaged = [], {side, *(e.side for e in enemies)}
+    if bystanders := dict.fromkeys(e.side for e in scenario.entities if e.side not in engaged):
         notes.append(f"Left out, as no enemy of {side}: {listed(bystanders)}.")
     anywhere = None
     if unboxed := [e for e in hidden if e.box is None]:
-        anywhere, margin = _surroundings(own, unboxed)
+        anywhere, margin = surroundings(own, unboxed)
         notes.append(
-            f"Undetected and without a box, so taken to be anywhere out of sight within "
-            f"{margin:,.0f} m of {side}: {listed(e.name for e in unboxed)}."
+            f"Undetected and without a box, so {side} takes it to be anywhere out of sight within "
+            f"{margin:,.0f} m: {listed(e.name for e in unboxed)}."
         )
-    return Picture(
-        side,
-        own,
-        [e for e in living if e.id in known],
-        [_without_secrets(e, e.box or anywhere) for e in hidden],
-        sum(e.value for e in friends if not e.alive),
-        sum(e.value for e in enemies if not e.alive),
-        notes,
-    )
+    contacts = [e for e in living if e.id in known]
+    guesses = [_without_secrets(e, e.box or anywhere) for e in hidden]
+    return Picture(side, own, contacts, guesses, notes, ground)
 
 
 def positions(entities: Sequence[Entity]) -> np.ndarray:
@@ -69,19 +83,20 @@ def positions(entities: Sequence[Entity]) -> np.ndarray:
     return np.array([(e.x, e.y) for e in entities], float).reshape(-1, 2)
 
 
-def _watched(own: Sequence[Entity], points: np.ndarray) -> np.ndarray:
-    seen = np.zeros(points.shape[:-1], bool)
-    for x, y, reach in {(e.x, e.y, e.sensor_range) for e in own if e.sensor_range}:
-        seen |= (points[..., 0] - x) ** 2 + (points[..., 1] - y) ** 2 <= reach**2
-    return seen
-
-
-def _surroundings(own: Sequence[Entity], enemies: Sequence[Entity]) -> tuple[Box, float]:
+def surroundings(own: Sequence[Entity], enemies: Sequence[Entity]) -> tuple[Box, float]:
     """The ground about a side, to twice the range of its sensors or of the enemies' weapons."""
     ranges = [e.sensor_range for e in own] + [w.max_range for e in enemies for w in e.weapons]
     margin = 2 * max(ranges, default=0.0)
-    xs, ys = [e.x for e in own] or [0.0], [e.y for e in own] or [0.0]
+    active = [e for e in own if e.sensor_range or e.weapons] or own
+    xs, ys = [e.x for e in active] or [0.0], [e.y for e in active] or [0.0]
     return Box(min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin), margin
+
+
+def _watched(ground: Struct, own: Sequence[Entity], points: np.ndarray) -> np.ndarray:
+    sensors = np.array([(e.x, e.y, e.altitude, e.sensor_range) for e in own], float)
+    seen = np.zeros(len(points), bool)
+    watched_points(ground, sensors.reshape(-1, 4), points, seen)
+    return seen
 
 
 def _without_secrets(entity: Entity, box: Box | None) -> Entity:

@@ -1,111 +1,72 @@
-"""Rules that give the next unit its order: the rollout policy, and the default behaviour."""
+"""Rules that give the next part its directive."""
 
 import math
 from typing import Any
 
-from mcts_server.engagement.combat import apart, blast, chance, effect_of, splash
-from mcts_server.engagement.orders import approach, attack
+from mcts_server.engagement import layout, parts
+from mcts_server.engagement.directives import is_offered, leader
+from mcts_server.engagement.movement import position
 from mcts_server.native import Struct, jit, mix
 
 
 @jit(inline=True)
-def idle(sim: Any, state: Struct, armed: bool) -> int:
-    """The action that leaves a unit alone. It is `armed` if it has a legal attack."""
-    carries_on = state.entities[state.unit].pace > 0 and (sim.routes or not armed)
-    return state.unit + sim.forces.commanded * carries_on
-
-
-@jit
-def assess(f: Struct, state: Struct) -> None:
-    """Set each contact's `worth`: its own value, and its share of the fire that can reach us."""
-    threats = stake = 0.0
-    for friend in range(f.own):
-        stake += f.traits[friend].value * state.entities[friend].alive
-    for enemy in range(f.own, len(f.traits)):
-        entity, threat = state.entities[enemy], 0.0
-        if entity.alive and entity.seen:
-            traits = f.traits[enemy]
-            for friend in range(f.own):
-                square = apart(entity, state.entities[friend])
-                if square <= traits.reach**2 and state.entities[friend].alive:
-                    for slot in range(traits.first_slot, traits.last_slot):
-                        harm = chance(effect_of(f, slot, friend), math.sqrt(square))
-                        harm *= f.traits[friend].value * (state.rounds[slot] > 0)
-                        threat = max(threat, harm / f.slots[slot].period)
-        state.worth[enemy] = threat
-        threats += threat
-    stake *= (f.own_weight + f.area_weight / (stake + 1e-300)) / (threats + 1e-300)
-    for enemy in range(f.own, len(f.traits)):
-        entity = state.entities[enemy]
-        if entity.alive and entity.seen:
-            state.worth[enemy] = (
-                stake * state.worth[enemy] + f.enemy_weight * f.traits[enemy].value + 1e-12
-            )
-
-
-@jit(inline=True)
-def claim(f: Struct, state: Struct, slot: int, target: int) -> None:
-    """Discount the worth of those that an attack may kill, so that later units spread fire."""
-    distance, delay = approach(f, state, slot, target)
-    low, high = blast(f, slot, target)
-    for victim in range(low, high if delay == 0 else low):
-        state.worth[victim] *= 1 - splash(f, state, slot, target, distance, victim)
-
-
-@jit(inline=True)
-def payoff(f: Struct, state: Struct, slot: int, target: int, worths: Any) -> tuple[float, float]:
-    """The worth that an attack destroys in a second, its approach included; and that delay."""
-    distance, delay = approach(f, state, slot, target)
-    if delay == math.inf:
-        return 0.0, delay
-    total, kill = 0.0, chance(effect_of(f, slot, target), distance)
-    if f.slots[slot].radius > 0:
-        for victim in range(f.own, len(f.traits)):
-            if worths[victim]:
-                total += worths[victim] * splash(f, state, slot, target, distance, victim)
-    else:
-        total = kill * worths[target]
-    return total / (f.slots[slot].period + kill * delay), delay
-
-
-@jit(inline=True)
-def best_order(sim: Any, state: Struct, worths: Any, errand: float) -> int:
-    """The attack with the best payoff among those that open fire within `errand` seconds."""
-    f, traits = sim.forces, sim.forces.traits[state.unit]
-    best, action, armed = 0.0, -1, False
-    for target in range(f.own, len(f.traits)):
-        if state.entities[target].seen and state.entities[target].alive:
-            for slot in range(traits.first_slot, traits.last_slot):
-                gain, delay = payoff(f, state, slot, target, worths)
-                armed |= delay < math.inf
-                if gain > best and delay <= errand:
-                    best, action = gain, attack(f, slot, target)
-    return action if action >= 0 else idle(sim, state, armed)
-
-
-@jit
-def greedy(sim: Any, state: Struct, rng: Any) -> int:
-    """The rollout policy: destroy worth as fast as possible, without piling on to one target."""
-    return best_order(sim, state, state.worth, sim.errand)
+def directive(sim: Any, state: Struct, option: int) -> int:
+    """The action that gives the next part this option; or that leaves it be, if it cannot."""
+    if state.part < 0:
+        return 0
+    return state.part * sim.width + (option if is_offered(sim, state, option) else parts.CARRY_ON)
 
 
 @jit
 def scripted(sim: Any, state: Struct, rng: Any) -> int:
-    """The default behaviour: keep attacking a living target, and otherwise follow the route."""
-    f, entity = sim.forces, state.entities[state.unit]
-    if entity.target >= 0 and approach(f, state, entity.slot, entity.target)[1] < math.inf:
-        return attack(f, entity.slot, entity.target)
-    return best_order(sim, state, state.worth, -1.0)
+    """The default behaviour: no new orders."""
+    return max(state.part, 0) * sim.width
+
+
+@jit
+def reactive(sim: Any, state: Struct, rng: Any) -> int:
+    """Have everybody react, as the reactive enemy does."""
+    part = sim.table[max(state.part, 0)]
+    option = parts.REACT if part.offers >> parts.REACT & 1 else parts.FIRE_ON_BEST
+    return directive(sim, state, option if part.top and state.reviews == 0 else parts.CARRY_ON)
+
+
+@jit
+def greedy(sim: Any, state: Struct, rng: Any) -> int:
+    """The rollout policy."""
+    return by_rule(sim, state)
+
+
+@jit(inline=True)
+def by_rule(sim: Any, state: Struct) -> int:
+    """Each part's `rule` at the start, and again when its order has lapsed.
+
+    The rule to attack what is in range is given every time, since it leaves other orders alone.
+    """
+    if state.part < 0:
+        return 0
+    part, number = sim.table[state.part], leader(sim, state, state.part)
+    due = part.top and (state.reviews == 0 or part.rule == parts.ATTACK_IN_RANGE)
+    order = state.orders[number]
+    if part.leaf and order.lapses and state.reviews and state.entities[number].look > state.time:
+        if order.kind == layout.ATTACK:
+            due |= state.entities[order.target].strength == 0
+        else:
+            due |= order.kind == layout.ROUTE or state.entities[number].until == math.inf
+    return state.part * sim.width + (part.rule if due else parts.CARRY_ON)
 
 
 @jit
 def digest(f: Struct, state: Struct) -> int:
-    """Stands for what the side knows, so that work for one joint order is done once."""
-    number = mix(state.story, int(state.time * 1024))
+    """Stands for what the commander knows, so that work for one decision is done once."""
+    number = mix(state.story + state.commander, int(state.time * 1024))
     for other in range(len(f.traits)):
-        entity = state.entities[other]
-        if entity.alive and (other < f.own or entity.seen):
-            number = mix(number + other, int(entity.x * 1024) * 1_000_003 + int(entity.y * 1024))
-            for slot in range(f.traits[other].first_slot, f.traits[other].last_slot):
+        entity, traits = state.entities[other], f.traits[other]
+        if entity.strength and (traits.side == state.commander or entity.seen):
+            x, y = position(state, other)
+            number = mix(
+                number + other + entity.strength, int(x * 1024) * 1_000_003 + int(y * 1024)
+            )
+            for slot in range(traits.first_slot, traits.last_slot):
                 number = 3 * number + (state.rounds[slot] > 0)
     return number

@@ -41,7 +41,7 @@ def _corners(picture: Picture) -> tuple[np.ndarray, np.ndarray]:
 def sample_worlds(picture: Picture, sampler: str | Sampler | None) -> np.ndarray:
     """The worlds that a model draws from, made once so that no search waits on Python."""
     function = registry().get("sampler", sampler) if isinstance(sampler, str) else sampler or box
-    if not picture.hidden:
+    if function is box or not picture.hidden:  # compiled code draws from boxes itself
         return np.zeros((1, 0, 2))
     shape = min(_WORLDS, _PLACES // len(picture.hidden)), len(picture.hidden), 2
     given = function(picture, shape[0], np.random.default_rng(0))

@@ -1,73 +1,110 @@
 """A decide result, for people."""
 
-from collections import Counter
-from itertools import groupby
 from typing import Any
 
-from rich.console import Console
 from rich.table import Table
 
 from mcts_server.tasks import Result
+from mcts_server.terminal import console
 
-_ALTERNATIVES = 3  # shown for each unit; the result has them all
+_MEASURES = {
+    "own_losses": "Own losses",
+    "enemy_losses": "Enemy losses",
+    "exchange_ratio": "Exchange ratio",
+    "own_rounds": "Rounds fired",
+    "objective_taken": "Chance of taking the objective",
+    "objective_time": "Time to take it (s)",
+}
 
 
 def show_decision(result: Result) -> None:
-    """Print the orders and their alternatives, what they gain, and what they rest on."""
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    names = _names(result["names"])
-    table = Table("Unit", "Order", box=None, pad_edge=False)
-    for column in table.columns:
-        column.overflow = "fold"
-    for heading in "Visits", "Mean in tree":
-        table.add_column(heading, justify="right", no_wrap=True)
-    for unit, group in groupby(result["options"], lambda option: option["unit"]):
-        chosen, *others = group
-        table.add_row(names.get(unit, unit), *_cells(names, chosen), style="bold")
-        for other in [option for option in others if option["visits"]][:_ALTERNATIVES]:
-            words, *numbers = _cells(names, other)
-            table.add_row("", f"  or {words}", *numbers, style="dim")
-    console.print(f"Orders for {result['side']}\n")
-    console.print(table)
-    console.print(f"\n{_finding(result)}")
+    """Print the orders by group, what they gain and cost, and what they rest on."""
+    out = console(soft_wrap=True)
+    table = _table(("Who", "Order"), ("Runs", "Mean in search"))
+    for group in result["groups"]:
+        count, style = len(group["units"]), "bold" if group["changed"] else None
+        who = group["name"] + f" ({count:,})" * (count > 1)
+        table.add_row(who, group["words"], *_figures(group), style=style)
+        for other in group["alternatives"]:
+            table.add_row("", f"  or {other['words']}", *_figures(other), style="dim")
+    out.print(f"Orders for {result['side']}\n")
+    out.print(table)
+    out.print("\n" + "\n".join(_findings(result)))
+    if result["measures"]:
+        out.print()
+        out.print(_measures(result))
     source = result["weapons_table"]
-    console.print(
-        f"Horizon: {result['horizon']:,.6g} s. "
+    out.print(
+        f"\nHorizon: {result['horizon']:,.6g} s. Enemy assumed: {result['assume']}. "
         f"Weapons table: {source or 'none, since the scenario has its own data'}. "
         f"{result['iterations']:,} iterations of {result['algorithm']}, seed {result['seed']}."
     )
     for note in result["notes"]:
-        console.print(f"Note: {note}")
+        out.print(f"Note: {note}")
 
 
-def _names(names: dict[str, str]) -> dict[str, str]:
-    """What to call each entity. A name that repeats gets the start of the id, or all of it."""
-    uses = Counter(names.values()) + Counter((name, id[:8]) for id, name in names.items())
-    return {
-        id: name if uses[name] == 1 else f"{name} ({id[:8] if uses[name, id[:8]] == 1 else id})"
-        for id, name in names.items()
-    }
+def _table(words: tuple[str, ...], numbers: tuple[str, ...]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in words:
+        table.add_column(heading, overflow="fold")
+    for heading in numbers:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
 
 
-def _cells(names: dict[str, str], option: dict[str, Any]) -> tuple[str, str, str]:
-    words = "carry on along its route" if option["carry_on"] else "hold"
-    if option["target"] is not None:
-        words = f"attack {names.get(option['target'], option['target'])} with {option['weapon']}"
+def _figures(option: dict[str, Any]) -> tuple[str, str]:
     mean = "" if option["mean"] is None else f"{option['mean']:.3f}"
     error = "" if option["stderr"] is None else f" ± {option['stderr']:.3f}"
-    return words, f"{option['visits']:,}", mean + error
+    return f"{option['visits']:,}", mean + error
 
 
-def _finding(result: Result) -> str:
-    value, gain = f"Expected reward: {result['value']:.3f}", result["gain"]
-    if gain is None:
-        return f"{value}. Too few fresh runs were made to compare it with the default behaviour."
-    verdict = {
-        "better": "The orders are better.",
-        "worse": "The default behaviour is better: search for longer, or allow --routes.",
-    }.get(gain["verdict"], "It is too close to call.")
-    return (
-        f"{value}, against {gain['default']:.3f} for the default behaviour.\n"
-        f"Gain: {gain['mean']:+z.3f} (95% interval {gain['low']:+z.3f} to {gain['high']:+z.3f}, "
-        f"from {gain['replications']:,} paired runs). {verdict}"
+def _findings(result: Result) -> list[str]:
+    value, gain, again = (
+        f"Expected reward: {result['value']:.3f}",
+        result["gain"],
+        result["asking_again"],
     )
+    if gain is None:
+        return [f"{value}. Too few fresh runs were made to compare it with the default behaviour."]
+    if not any(group["changed"] for group in result["groups"]):
+        lines = [f"{value}. No order changes the default behaviour, so there is no gain."]
+    else:
+        verdict = (
+            "The orders are better." if gain["verdict"] == "better" else "It is too close to call."
+        )
+        lines = [
+            f"{value}, against {gain['default']:.3f} for the default behaviour.",
+            f"Gain of these orders alone: {_signed(gain)}, "
+            f"from {gain['replications']:,} paired runs. {verdict}",
+        ]
+    if again and again["mean"]:
+        lines.append(
+            f"Asking again later, as far as the rollout policy shows, adds {_signed(again)}."
+        )
+    return lines + [
+        f"Against a {enemy} enemy: {found['mean']:.3f}; by default, {found['default']:.3f}."
+        for enemy, found in result["against"].items()
+    ]
+
+
+def _signed(found: dict[str, float]) -> str:
+    return f"{found['mean']:+z.3f} (95% interval {found['low']:+z.3f} to {found['high']:+z.3f})"
+
+
+def _measures(result: Result) -> Table:
+    table = _table(("Mean (95% interval)",), ("With these orders", "By default"))
+    for name, label in _MEASURES.items():
+        found = [result[key].get(name) for key in ("measures", "default_measures")]
+        if any(found):
+            table.add_row(label, *map(_interval, found))
+    return table
+
+
+def _interval(found: dict[str, float | None] | None) -> str:
+    if not found or found["mean"] is None:
+        return ""
+    mean, low, high = (
+        "∞" if value is None else f"{value:z,.{0 if found['mean'] >= 100 else 2}f}"
+        for value in (found["mean"], found["low"], found["high"])
+    )
+    return mean if low == high else f"{mean} ({low} to {high})"

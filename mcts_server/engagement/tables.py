@@ -1,169 +1,202 @@
-"""A side's picture as the arrays that compiled code reads.
-
-Entities are numbered: those that take orders, other friends, contacts, and then hidden enemies.
-A slot is one weapon on one entity.
-"""
+"""A scenario as the arrays that compiled code reads. `layout` describes their records."""
 
 import math
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from zlib import crc32
 
 import numpy as np
 
-from mcts_server import limits
+from mcts_server.engagement import layout
 from mcts_server.engagement.intent import Area, Intent
-from mcts_server.engagement.picture import Picture
-from mcts_server.errors import LimitError
+from mcts_server.engagement.measures import Tally
+from mcts_server.engagement.picture import Picture, opposed, surroundings
+from mcts_server.engagement.reward import Scale, value_of, weights, worths
+from mcts_server.engagement.roster import Roster, may_fire
 from mcts_server.native import Struct
-from mcts_server.scenario.types import Entity, Weapon
+from mcts_server.scenario.types import Entity, Scenario
+
+STRIDE = 0.1  # the time step: the share by which a range may change before an entity looks again
+_NO_AREA = Area(0, 0, 0, 0)
+_NO_LOG = np.zeros(0, layout.EVENT)
 
 
-def _record(floats: str, integers: str = "", flags: str = "") -> np.dtype:
-    kinds = (floats, "f8"), (integers, "i4"), (flags, "?")
-    return np.dtype([(name, kind) for names, kind in kinds for name in names.split()], align=True)
-
-
-# What never changes in a run.
-TRAITS = _record("value speed sight reach error", "kind first_slot last_slot last_waypoint")
-SLOT = _record("period radius", "owner weapon")
-EFFECT = _record("low high near slope")  # of a weapon on a kind: near + slope × (distance − low)
-WAYPOINT = _record("x y pace")
-
-ENTITY = _record(
-    # It heads for its goal if its pace is above 0, and may fire again at the time `ready`.
-    "x y goal_x goal_y pace ready",
-    "waypoint target slot",  # the one after its goal; whom it attacks (-1 for none), and with what
-    "holding alive seen spare",  # seen by the other side. The last leaves no byte undefined
-)
-
-# What an entity does during one leg of a run; see `combat`.
-PLAN = _record("vx vy speed stop distance hazard luck", "aim slot", "doomed")
-
-
-def roster(picture: Picture) -> list[Entity]:
-    """The entities in the order of their numbers."""
-    entities = [*picture.own, *picture.contacts, *picture.hidden]
-    if len(entities) > limits.ENGAGED_ENTITIES:
-        raise LimitError(
-            f"{picture.side} and its enemies have {len(entities):,} living entities, and the limit "
-            f"for a search is {limits.ENGAGED_ENTITIES:,}: send one sector of the fight, group "
-            "entities into units, or use allocate"
-        )
-    slots = sum(len(entity.weapons) for entity in entities)
-    if slots * max(len(picture.own), len(entities) - len(picture.own)) > limits.ENGAGED_ORDERS:
-        raise LimitError(f"more than the limit of {limits.ENGAGED_ORDERS:,} weapon-target pairs")
-    return entities
-
-
-def forces(picture: Picture, intent: Intent, duration: float, worlds: np.ndarray) -> Struct:
-    """All that is fixed for a run."""
-    entities, own = roster(picture), len(picture.own)
-    kinds = {name: k for k, name in enumerate(dict.fromkeys(e.type for e in entities))}
-    carried = [(i, weapon) for i, entity in enumerate(entities) for weapon in entity.weapons]
-    weapons = {_design(weapon): weapon for _, weapon in carried}
-    numbers = {design: number for number, design in enumerate(weapons)}
-    slot_ends = list(accumulate(len(e.weapons) for e in entities))
-    route_ends = list(accumulate(len(e.route) for e in entities))
-    traits = [
+def forces(
+    scenario: Scenario,
+    picture: Picture,
+    roster: Roster,
+    tally: Tally,
+    *,
+    intent: Intent,
+    scale: Scale,
+    duration: float,
+    worlds: np.ndarray,
+    orders: np.ndarray,
+    type_sets: np.ndarray,
+    draw_boxes: bool,
+    stride: float,
+) -> Struct:
+    """All that is fixed for a run. `orders` are those in the file."""
+    entities, area = roster.entities, intent.area or _NO_AREA
+    own_weight, enemy_weight, area_weight = weights(intent, scale)
+    own_lost, enemy_lost = (
+        value_of(e for e in side if not e.alive) for side in opposed(scenario, picture.side)
+    )
+    routes = [_route(e) for e in entities]
+    traits = _traits(picture, roster, tally, routes, draw_boxes, sampled=worlds.size > 0)
+    carried = [(n, w) for n, e in enumerate(entities) for w in e.weapons]
+    slots = [
         (
-            *(e.value, e.speed, e.sensor_range, max([w.max_range for w in e.weapons], default=0)),
-            *(e.position_error, kinds[e.type], slots - len(e.weapons), slots, waypoints),
+            w.period,
+            w.lethal_radius,
+            n,
+            roster.design(w),
+            w.indirect,
+            tally.rounds[n >= roster.first[1], w.name],
         )
-        for e, slots, waypoints in zip(entities, slot_ends, route_ends, strict=True)
+        for n, w in carried
     ]
-    effects = [_effect(weapon, kind) for weapon in weapons.values() for kind in kinds]
-    own_value = picture.own_lost + sum(e.value for e in entities[:own])
-    enemy_value = picture.enemy_lost + sum(e.value for e in entities[own:])
-    area = intent.area or Area(0, 0, 0, 0)
-    area_weight = area.weight * (own_value + enemy_value or 1)
-    whole = intent.own_losses * own_value + intent.enemy_losses * enemy_value + area_weight or 1
-    shortest = min([weapon.period for weapon in weapons.values()], default=1.0)
-    return Struct(
-        commanded=sum(e.takes_orders for e in picture.own),
-        own=own,
-        first_hidden=own + len(picture.contacts),
+    known = {e.id for e in picture.contacts} | {e.target for e in picture.contacts}
+    opening = np.zeros(len(entities), layout.ENTITY)
+    opening["x"], opening["y"] = [e.x for e in entities], [e.y for e in entities]
+    opening["until"], opening["on_route"] = math.inf, True
+    opening["strength"], opening["dug_in"] = (
+        [e.strength for e in entities],
+        [e.dug_in for e in entities],
+    )
+    opening["seen"] = [bool(e.detected) or e.id in known for e in entities]
+    opening["waypoint"] = traits["first_waypoint"]
+    effects = [effect for row in roster.effects for effect in row]
+    return Struct.view(
+        first=np.array(roster.first),  # [side]: the number of its first entity; and then the end
+        first_kind=np.array(roster.first_kind),
         duration=float(duration),
-        grain=shortest * min(0.5, len(entities) / 1000),  # shots this close are simultaneous
-        own_weight=intent.own_losses / whole,
-        enemy_weight=intent.enemy_losses / whole,
-        enemy_value=float(enemy_value),
-        area_weight=area_weight / whole,
-        area=np.array([area.x, area.y, area.radius], float),
-        traits=np.array(traits, TRAITS),
-        slots=np.array(
-            [(w.period, w.lethal_radius, i, numbers[_design(w)]) for i, w in carried], SLOT
-        ),
-        effects=np.array(effects, EFFECT).reshape(len(weapons), len(kinds)),
-        waypoints=np.array([point for e in entities for point in _route(e)], WAYPOINT),
-        opening=_opening(picture, entities, route_ends),
-        loads=np.array([math.inf if w.rounds is None else w.rounds for _, w in carried], float),
-        worlds=worlds,
+        stride=float(stride),
+        closest=float(max(min([w.max_range for _, w in carried], default=100), 1)),
+        base=own_weight * (scale.own - own_lost) + enemy_weight * enemy_lost,  # with no more losses
+        own_weight=own_weight,
+        enemy_weight=enemy_weight,
+        area_weight=area_weight,
+        area_x=float(area.x),
+        area_y=float(area.y),
+        area_radius=float(area.radius),
+        ground=picture.ground,
+        traits=traits,
+        kinds=_kinds(roster, traits, worths(roster, own_weight, enemy_weight, area_weight)),
+        peace=_peace(roster),  # [kind, kind]; empty if all of one side fight all of the other
+        slots=np.array(slots, layout.SLOT),
+        effects=np.array(effects, layout.EFFECT).reshape(-1, max(len(roster.types), 1)),
+        type_sets=type_sets,  # [set, type]: whether an order with this set allows fire on it
+        waypoints=np.array([point for route in routes for point in route], layout.WAYPOINT),
+        worlds=worlds,  # [world, hidden enemy, (x, y)], from a sampler
+        entities=opening,  # these three as a run starts
+        orders=orders,
+        rounds=np.array([math.inf if w.rounds is None else w.rounds for _, w in carried], float),
+        tally_ends=np.array(tally.ends),
+        log=_NO_LOG,
+        logged=0,
     )
 
 
-def blank_state(f: Struct) -> Struct:
-    """The state before hidden enemies are placed."""
+def blank_state(f: Struct, scenario: Scenario, picture: Picture, tally: Tally) -> Struct:
+    """The state before anything is drawn."""
+    count, kinds, first = len(f.traits), len(f.kinds), f.first.tolist()
     return Struct(
         time=0.0,  # since the scenario's own
-        legs=0,
-        story=0,  # stands for the deaths and contacts so far, in their order
-        unit=0,  # whose order comes next; -1 when the run is over
-        given=0,  # orders of this joint order so far
-        friends=f.own,  # still alive
-        enemies=len(f.opening) - f.own,
-        entities=f.opening,
-        rounds=f.loads,  # by slot
-        worth=np.zeros(len(f.opening)),  # of killing each contact, to the rollout policy
+        key=0,  # of the run's random numbers
+        begun=False,
+        story=0,  # stands for the losses and contacts so far, in their order
+        events=0,  # since the last decision
+        news=0,  # elements lost and detected since then
+        work=0,
+        commander=0,  # the side whose orders are asked for, and whose secrets are kept
+        contested=False,  # whether the other's are asked for too
+        part=0,  # whose order comes next; see `directives`
+        given=0,  # orders of this decision so far
+        reviews=0,  # decisions so far
+        reviewed=0.0,  # the time of the last
+        last_shot=0.0,
+        first_contact=0.0 if picture.contacts else math.inf,
+        taken=math.inf,  # the time since which side 0 has had the objective to itself
+        struck_count=0,
+        living=np.array([first[1], first[2] - first[1]]),  # these five by side
+        inside=np.zeros(2, np.int64),
+        value_lost=np.zeros(2),
+        morale=np.array([_morale(scenario, side) for side in opposed(scenario, picture.side)]),
+        broken=np.zeros(2, np.int64),
+        entities=f.entities,
+        orders=f.orders,
+        rounds=f.rounds,  # by slot, for each element
+        tally=np.zeros(tally.size),
+        moving=np.zeros(kinds),  # the time until which some of a kind may be on the move
+        near=np.zeros(kinds, np.int64),
+        ranges=np.zeros(kinds),
+        struck=np.zeros(count, np.int32),  # those under fire at this instant
+        queue=np.zeros(2 * count, np.int64),
+        tracks=np.zeros((6, count), np.float32),
     )
 
 
-def _design(weapon: Weapon) -> tuple[Any, ...]:
-    """What copies of a weapon with other loads have in common."""
-    return id(weapon.kills), weapon.min_range, weapon.max_range, weapon.period
+def _traits(
+    picture: Picture,
+    roster: Roster,
+    tally: Tally,
+    routes: Sequence[Sequence[tuple[float, ...]]],
+    draw_boxes: bool,
+    sampled: bool,
+) -> np.ndarray:
+    hidden = {e.id: (column if sampled else -1, e.box) for column, e in enumerate(picture.hidden)}
+    anywhere = surroundings([*picture.contacts, *picture.hidden], picture.own)[0]
+    first_waypoint, rows = [0, *accumulate(map(len, routes))], []
+    for k, kind in enumerate(roster.kinds):
+        side = int(k >= roster.first_kind[1])
+        type, places = roster.types[kind[0].type], tally.places(side, kind[0].type)
+        for e in kind:
+            n = len(rows)
+            world, box = hidden.get(e.id, (-1, e.box))
+            box = box or anywhere
+            located = e.box is None or (e.located and not (draw_boxes and e.id in hidden))
+            fastest = max([e.speed, *(point[2] for point in routes[n])])
+            rows.append(
+                (
+                    *(e.value, e.speed, fastest, e.altitude, e.position_error),
+                    *(box.min_x, box.min_y, box.max_x, box.max_y),
+                    *(side, k, type, crc32(e.id.encode(errors="replace")) - 2**31),
+                    *(*roster.first_slot[n : n + 2], *first_waypoint[n : n + 2]),
+                    *(world, located, may_fire(e), *places),
+                )
+            )
+    return np.array(rows, layout.TRAITS)
 
 
-def _effect(weapon: Weapon, kind: str) -> tuple[float, ...]:
-    if (found := weapon.against(kind)) is None:
-        return 0, -1, 0, 0
-    slope = (found.far - found.near) / (found.max_range - found.min_range or math.inf)
-    return found.min_range, found.max_range, found.near, slope
+def _kinds(roster: Roster, traits: np.ndarray, worths: Sequence[float]) -> np.ndarray:
+    rows, first, fastest = [], 0, traits["fastest"].tolist()
+    for kind, worth in zip(roster.kinds, worths, strict=True):
+        last, mask = first + len(kind), 2 ** (len(kind) - 1).bit_length() - 1
+        speed, type = max(fastest[first:last]), roster.types[kind[0].type]
+        rows.append((speed, kind[0].sensor_range, worth, first, last, type, mask))
+        first = last
+    return np.array(rows, layout.KIND)
+
+
+def _peace(roster: Roster) -> np.ndarray:
+    if not any(roster.spared):
+        return np.zeros((0, 0), bool)
+    return np.array([[kind[0].id in spared for kind in roster.kinds] for spared in roster.spared])
 
 
 def _route(entity: Entity) -> list[tuple[float, ...]]:
     """The lower of a waypoint's speed and the entity's, where 0 is taken as not given."""
-    paces = [min(filter(None, (p.speed, entity.speed)), default=0) for p in entity.route]
-    return [(p.x, p.y, pace) for p, pace in zip(entity.route, paces, strict=True)]
+    own = entity.speed
+    return [(p.x, p.y, min(p.speed or own, own or p.speed or 0)) for p in entity.route]
 
 
-def _opening(picture: Picture, entities: Sequence[Entity], route_ends: list[int]) -> np.ndarray:
-    own, hidden = len(picture.own), len(entities) - len(picture.hidden)
-    numbers = {entity.id: i for i, entity in enumerate(entities[:hidden])}
-    rows, attacked, first_slot = [], [], 0
-    for i, (e, route_end) in enumerate(zip(entities, route_ends, strict=True)):
-        target, slot = numbers.get(e.target or "", -1), 0
-        if target >= 0 and (target < own) != (i < own):
-            slot = _best_weapon(e, entities[target])
-        if target < 0 or (target < own) == (i < own) or slot < 0:
-            target = -1
-        else:
-            attacked.append(target)
-        goal = _route(e)[0] if e.route else (0, 0, 0)
-        waypoint = route_end - max(len(e.route) - 1, 0)
-        seen = bool(e.detected) if i < own else i < hidden
-        rows.append((e.x, e.y, *goal, 0, waypoint, target, first_slot + slot, 0, 1, seen, 0))
-        first_slot += len(e.weapons)
-    opening = np.array(rows, ENTITY)
-    opening["seen"][attacked] = True
-    return opening
-
-
-def _best_weapon(shooter: Entity, target: Entity) -> int:
-    """The place of the weapon that needs the shortest approach, and then kills fastest; or -1."""
-    distance = math.hypot(target.x - shooter.x, target.y - shooter.y)
-    ranked = []
-    for place, weapon in enumerate(shooter.weapons):
-        if weapon.rounds != 0 and (found := weapon.against(target.type)):
-            nearest = min(max(distance, found.min_range), found.max_range)
-            ranked.append((abs(distance - nearest), -found.at(nearest) / weapon.period, place))
-    return min(ranked)[2] if ranked else -1
+def _morale(scenario: Scenario, entities: Sequence[Entity]) -> float:
+    """How many more of its fighting elements a side can lose before it withdraws."""
+    names = {e.side for e in entities}
+    shares = [s.breakpoint for s in scenario.sides if s.name in names and s.breakpoint is not None]
+    if not shares:
+        return math.inf
+    fighting = [e for e in entities if (may_fire(e) if e.alive else e.weapons)]
+    bearable = max(min(shares) * sum(e.strength for e in fighting) - 1e-9, 1e-9)
+    return bearable - sum(e.strength for e in fighting if not e.alive)

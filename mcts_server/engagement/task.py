@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcts_server.engagement.intent import read_intent
-from mcts_server.files import write_atomically
 from mcts_server.options import Options, Watch
+from mcts_server.outputs import write_atomically
 from mcts_server.scenario.reading import read_scenario
 from mcts_server.scenario.types import ANY, Entity, Scenario, Weapon
 from mcts_server.tasks import Document, Result, Task
@@ -26,8 +25,8 @@ def _help(text: str, metavar: str | None = None) -> dict[str, Any]:
 class DecideRequest:
     """Orders for one side of a scenario, by tree search.
 
-    FILE is a scenario in XML. The answer has each unit's order and its alternatives, and the gain
-    over the default behaviour, measured on fresh runs.
+    FILE is a scenario in XML. The answer has each unit's order and its alternatives and, from
+    fresh runs, the losses to expect and the gain over the default behaviour.
     """
 
     document: Document = field(metadata={"metavar": "FILE"})
@@ -54,7 +53,7 @@ class DecideRequest:
         default=None, metadata=_help("Look this far ahead, not to the stop time.", "SECONDS")
     )
     routes: bool = field(
-        default=False, metadata=_help("Let a unit keep to its route when it could attack.")
+        default=False, metadata=_help("No effect: a unit may always keep to its route.")
     )
     leaf_value: bool = field(
         default=False, metadata=_help("Judge states by fire allocation, in place of rollouts.")
@@ -63,30 +62,43 @@ class DecideRequest:
         default=None, metadata=_help("Paired runs behind the gain; 0 skips them.", "N")
     )
     options: Options = field(default_factory=Options)
+    terrain: Document | None = field(
+        default=None, metadata=_help("Heights: GeoTIFF, DTED or an ESRI ASCII grid.")
+    )
+    orders: str | None = field(
+        default=None,
+        metadata=_help(
+            "The kinds of order that you can obey; else all that the format carries.", "KIND,..."
+        ),
+    )
+    assume: str | None = field(
+        default=None,
+        metadata=_help("The enemy to expect: scripted, reactive, or else a mixture.", "NAME"),
+    )
 
 
-def simulator(
-    request: DecideRequest, routes: bool = True, alter: Callable[[Scenario], Scenario] | None = None
-) -> Engagement:
-    """The model of a request. The default behaviour needs `routes`; `run` takes the request's."""
+def scenario_of(request: DecideRequest) -> Scenario:
+    """The scenario of a request, on its ground."""
+    return read_scenario(request.document, request.adapter, request.weapons, request.terrain)
+
+
+def simulator(request: DecideRequest, scenario: Scenario | None = None, **more: Any) -> Engagement:
+    """The model of a request, or of another `scenario`, with `more` keywords of `Engagement`."""
     intent = read_intent(request.intent or {})
     if request.horizon is not None:
         intent = replace(intent, horizon=request.horizon)
-    scenario = read_scenario(request.document, request.adapter, request.weapons)
-    scenario = alter(scenario) if alter else scenario
+    scenario = scenario or scenario_of(request)
 
     from mcts_server.engagement.model import Engagement  # after reading: a bad file fails quickly
 
-    routes = routes or intent.area is not None
-    model = Engagement(
-        scenario, request.side, intent=intent, sampler=request.sampler, routes=routes
-    )
+    more = {"sampler": request.sampler, "orders": request.orders, "assume": request.assume} | more
+    model = Engagement(scenario, request.side, intent=intent, **more)
     return model.with_leaf_value() if request.leaf_value else model
 
 
 def run(request: DecideRequest, watch: Watch | None = None) -> Result:
     """The orders, with the evidence for them."""
-    model = simulator(request, request.routes)
+    model = simulator(request)
 
     from mcts_server.engagement.deciding import decide
 
@@ -111,9 +123,11 @@ def warm_up() -> None:
     from mcts_server.engagement.model import Engagement
 
     rifle = Weapon("rifle", 1, 1, {ANY: 0.5})
-    pair = [Entity(side, side, 0, 0, weapons=[rifle], detected=True) for side in "ab"]
-    model = Engagement(Scenario(pair))
-    decide(model.with_leaf_value(), Options(iterations=2, prune=1), 2)
+    for each in 1, 3:  # a tree, and then a search of joint actions
+        names = [(f"{side}{number}", side) for side in "ab" for number in range(each)]
+        entities = [Entity(*name, 0, 0, speed=1, sensor_range=1, weapons=[rifle]) for name in names]
+        model = Engagement(Scenario(entities)).with_leaf_value()
+        decide(model, Options(iterations=50, prune=9), 4)
 
 
 DECIDE = Task(DecideRequest, run, show, save, warm_up)

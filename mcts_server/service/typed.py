@@ -15,8 +15,9 @@ def decide_parts(request: Any) -> Parts:
     if fields.pop("scenario", None) is None:
         raise InputError("the request has no scenario")
     documents = {"document": [to_document(request.scenario, "scenario")]}
-    if fields.pop("weapons", None) is not None:
-        documents["weapons"] = [to_document(request.weapons, "weapons")]
+    for name in "weapons", "terrain":
+        if name in fields:
+            documents[name] = [to_document(fields.pop(name), name)]
     if "intent" in fields:
         fields["intent"] = intent = present(request.intent)
         if "area" in intent:

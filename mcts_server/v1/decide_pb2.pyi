@@ -19,33 +19,60 @@ class Area(_message.Message):
     def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., radius: _Optional[float] = ..., weight: _Optional[float] = ...) -> None: ...
 
 class DecideRequest(_message.Message):
-    __slots__ = ["adapter", "horizon", "intent", "leaf_value", "options", "replications", "routes", "sampler", "scenario", "side", "weapons"]
+    __slots__ = ["adapter", "assume", "horizon", "intent", "leaf_value", "options", "orders", "replications", "routes", "sampler", "scenario", "side", "terrain", "weapons"]
     ADAPTER_FIELD_NUMBER: _ClassVar[int]
+    ASSUME_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
     INTENT_FIELD_NUMBER: _ClassVar[int]
     LEAF_VALUE_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    ORDERS_FIELD_NUMBER: _ClassVar[int]
     REPLICATIONS_FIELD_NUMBER: _ClassVar[int]
     ROUTES_FIELD_NUMBER: _ClassVar[int]
     SAMPLER_FIELD_NUMBER: _ClassVar[int]
     SCENARIO_FIELD_NUMBER: _ClassVar[int]
     SIDE_FIELD_NUMBER: _ClassVar[int]
+    TERRAIN_FIELD_NUMBER: _ClassVar[int]
     WEAPONS_FIELD_NUMBER: _ClassVar[int]
     adapter: str
+    assume: str
     horizon: float
     intent: Intent
     leaf_value: bool
     options: _work_pb2.Options
+    orders: str
     replications: int
     routes: bool
     sampler: str
     scenario: _work_pb2.Document
     side: str
+    terrain: _work_pb2.Document
     weapons: _work_pb2.Document
-    def __init__(self, scenario: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., side: _Optional[str] = ..., options: _Optional[_Union[_work_pb2.Options, _Mapping]] = ..., weapons: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., adapter: _Optional[str] = ..., sampler: _Optional[str] = ..., intent: _Optional[_Union[Intent, _Mapping]] = ..., horizon: _Optional[float] = ..., routes: bool = ..., leaf_value: bool = ..., replications: _Optional[int] = ...) -> None: ...
+    def __init__(self, scenario: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., side: _Optional[str] = ..., options: _Optional[_Union[_work_pb2.Options, _Mapping]] = ..., weapons: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., adapter: _Optional[str] = ..., sampler: _Optional[str] = ..., intent: _Optional[_Union[Intent, _Mapping]] = ..., horizon: _Optional[float] = ..., routes: bool = ..., leaf_value: bool = ..., replications: _Optional[int] = ..., terrain: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., orders: _Optional[str] = ..., assume: _Optional[str] = ...) -> None: ...
 
 class DecideResponse(_message.Message):
-    __slots__ = ["adapter", "algorithm", "carry_on", "cutoff", "gain", "horizon", "iterations", "names", "notes", "options", "orders", "orders_xml", "seconds", "seed", "side", "value", "weapons_table"]
+    __slots__ = ["adapter", "against", "algorithm", "asking_again", "assume", "carry_on", "cutoff", "default_measures", "gain", "groups", "horizon", "iterations", "measures", "names", "notes", "options", "orders", "orders_xml", "seconds", "seed", "side", "value", "weapons_table"]
+    class AgainstEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Interval
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Interval, _Mapping]] = ...) -> None: ...
+    class DefaultMeasuresEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Interval
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Interval, _Mapping]] = ...) -> None: ...
+    class MeasuresEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Interval
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Interval, _Mapping]] = ...) -> None: ...
     class NamesEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -54,12 +81,18 @@ class DecideResponse(_message.Message):
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     ADAPTER_FIELD_NUMBER: _ClassVar[int]
+    AGAINST_FIELD_NUMBER: _ClassVar[int]
     ALGORITHM_FIELD_NUMBER: _ClassVar[int]
+    ASKING_AGAIN_FIELD_NUMBER: _ClassVar[int]
+    ASSUME_FIELD_NUMBER: _ClassVar[int]
     CARRY_ON_FIELD_NUMBER: _ClassVar[int]
     CUTOFF_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_MEASURES_FIELD_NUMBER: _ClassVar[int]
     GAIN_FIELD_NUMBER: _ClassVar[int]
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
     ITERATIONS_FIELD_NUMBER: _ClassVar[int]
+    MEASURES_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
@@ -71,12 +104,18 @@ class DecideResponse(_message.Message):
     VALUE_FIELD_NUMBER: _ClassVar[int]
     WEAPONS_TABLE_FIELD_NUMBER: _ClassVar[int]
     adapter: str
+    against: _containers.MessageMap[str, Interval]
     algorithm: str
+    asking_again: Interval
+    assume: str
     carry_on: _containers.RepeatedScalarFieldContainer[str]
     cutoff: _work_pb2.Cutoff
+    default_measures: _containers.MessageMap[str, Interval]
     gain: Gain
+    groups: _containers.RepeatedCompositeFieldContainer[GroupOrder]
     horizon: float
     iterations: int
+    measures: _containers.MessageMap[str, Interval]
     names: _containers.ScalarMap[str, str]
     notes: _containers.RepeatedScalarFieldContainer[str]
     options: _containers.RepeatedCompositeFieldContainer[OrderOption]
@@ -87,7 +126,7 @@ class DecideResponse(_message.Message):
     side: str
     value: float
     weapons_table: str
-    def __init__(self, side: _Optional[str] = ..., orders: _Optional[_Iterable[_Union[Order, _Mapping]]] = ..., orders_xml: _Optional[str] = ..., carry_on: _Optional[_Iterable[str]] = ..., value: _Optional[float] = ..., gain: _Optional[_Union[Gain, _Mapping]] = ..., options: _Optional[_Iterable[_Union[OrderOption, _Mapping]]] = ..., names: _Optional[_Mapping[str, str]] = ..., horizon: _Optional[float] = ..., weapons_table: _Optional[str] = ..., adapter: _Optional[str] = ..., algorithm: _Optional[str] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
+    def __init__(self, side: _Optional[str] = ..., orders: _Optional[_Iterable[_Union[Order, _Mapping]]] = ..., orders_xml: _Optional[str] = ..., carry_on: _Optional[_Iterable[str]] = ..., value: _Optional[float] = ..., gain: _Optional[_Union[Gain, _Mapping]] = ..., options: _Optional[_Iterable[_Union[OrderOption, _Mapping]]] = ..., names: _Optional[_Mapping[str, str]] = ..., horizon: _Optional[float] = ..., weapons_table: _Optional[str] = ..., adapter: _Optional[str] = ..., algorithm: _Optional[str] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., notes: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ..., groups: _Optional[_Iterable[_Union[GroupOrder, _Mapping]]] = ..., asking_again: _Optional[_Union[Interval, _Mapping]] = ..., against: _Optional[_Mapping[str, Interval]] = ..., measures: _Optional[_Mapping[str, Interval]] = ..., default_measures: _Optional[_Mapping[str, Interval]] = ..., assume: _Optional[str] = ...) -> None: ...
 
 class Gain(_message.Message):
     __slots__ = ["default", "high", "low", "mean", "replications", "verdict"]
@@ -105,6 +144,26 @@ class Gain(_message.Message):
     verdict: str
     def __init__(self, mean: _Optional[float] = ..., low: _Optional[float] = ..., high: _Optional[float] = ..., verdict: _Optional[str] = ..., default: _Optional[float] = ..., replications: _Optional[int] = ...) -> None: ...
 
+class GroupOrder(_message.Message):
+    __slots__ = ["alternatives", "changed", "mean", "name", "stderr", "units", "visits", "words"]
+    ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    MEAN_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    STDERR_FIELD_NUMBER: _ClassVar[int]
+    UNITS_FIELD_NUMBER: _ClassVar[int]
+    VISITS_FIELD_NUMBER: _ClassVar[int]
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    alternatives: _containers.RepeatedCompositeFieldContainer[GroupOrder]
+    changed: bool
+    mean: float
+    name: str
+    stderr: float
+    units: _containers.RepeatedScalarFieldContainer[str]
+    visits: int
+    words: str
+    def __init__(self, name: _Optional[str] = ..., units: _Optional[_Iterable[str]] = ..., words: _Optional[str] = ..., changed: bool = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ..., alternatives: _Optional[_Iterable[_Union[GroupOrder, _Mapping]]] = ...) -> None: ...
+
 class Intent(_message.Message):
     __slots__ = ["area", "enemy_losses", "own_losses"]
     AREA_FIELD_NUMBER: _ClassVar[int]
@@ -115,19 +174,42 @@ class Intent(_message.Message):
     own_losses: float
     def __init__(self, own_losses: _Optional[float] = ..., enemy_losses: _Optional[float] = ..., area: _Optional[_Union[Area, _Mapping]] = ...) -> None: ...
 
+class Interval(_message.Message):
+    __slots__ = ["default", "high", "low", "mean", "runs"]
+    DEFAULT_FIELD_NUMBER: _ClassVar[int]
+    HIGH_FIELD_NUMBER: _ClassVar[int]
+    LOW_FIELD_NUMBER: _ClassVar[int]
+    MEAN_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    default: float
+    high: float
+    low: float
+    mean: float
+    runs: int
+    def __init__(self, mean: _Optional[float] = ..., low: _Optional[float] = ..., high: _Optional[float] = ..., default: _Optional[float] = ..., runs: _Optional[int] = ...) -> None: ...
+
 class Order(_message.Message):
-    __slots__ = ["target", "unit", "weapon"]
+    __slots__ = ["kind", "target", "types", "unit", "weapon", "x", "y"]
+    KIND_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
+    TYPES_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
     WEAPON_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    kind: str
     target: str
+    types: _containers.RepeatedScalarFieldContainer[str]
     unit: str
     weapon: str
-    def __init__(self, unit: _Optional[str] = ..., target: _Optional[str] = ..., weapon: _Optional[str] = ...) -> None: ...
+    x: float
+    y: float
+    def __init__(self, unit: _Optional[str] = ..., target: _Optional[str] = ..., weapon: _Optional[str] = ..., kind: _Optional[str] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., types: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class OrderOption(_message.Message):
-    __slots__ = ["carry_on", "mean", "stderr", "target", "unit", "visits", "weapon"]
+    __slots__ = ["carry_on", "kind", "mean", "stderr", "target", "unit", "visits", "weapon"]
     CARRY_ON_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
     MEAN_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
@@ -135,10 +217,11 @@ class OrderOption(_message.Message):
     VISITS_FIELD_NUMBER: _ClassVar[int]
     WEAPON_FIELD_NUMBER: _ClassVar[int]
     carry_on: bool
+    kind: str
     mean: float
     stderr: float
     target: str
     unit: str
     visits: int
     weapon: str
-    def __init__(self, unit: _Optional[str] = ..., target: _Optional[str] = ..., weapon: _Optional[str] = ..., carry_on: bool = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ...) -> None: ...
+    def __init__(self, unit: _Optional[str] = ..., target: _Optional[str] = ..., weapon: _Optional[str] = ..., carry_on: bool = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ..., kind: _Optional[str] = ...) -> None: ...

@@ -15,9 +15,16 @@ from mcts_server.engagement import (
     Scenario,
     Weapon,
     advance,
+    deploy,
+    duel_room,
     is_over,
+    order_move,
+    place,
+    rouse,
     score,
+    shuffle,
     solve_duel,
+    start_leg,
 )
 
 _RIFLE, _GRENADES = range(2)  # actions, and the soldier's slots
@@ -53,12 +60,13 @@ def _range(sim: Any, state: Struct) -> float:
 @jit
 def _scatter(sim: Any, state: Struct, rng: Any) -> None:
     """Draw the riflemen's places in their group, which the soldier does not take in."""
+    deploy(sim.forces, state, rng, 0.0, False)
     for red in range(1, len(state.entities)):
-        entity = state.entities[red]
-        aside, behind = _SPREAD * (2 * rng.random() - 1), _SPREAD * (2 * rng.random() - 1)
-        entity.x, entity.y = aside, _range(sim, state) + behind
-        entity.goal_x, entity.goal_y, entity.pace = aside, _HALT + behind, _PACE
-    state.legs = 0
+        aside, behind = rng.uniform(-_SPREAD, _SPREAD), rng.uniform(-_SPREAD, _SPREAD)
+        place(state, red, aside, _range(sim, state) + behind, state.time)
+        order_move(state, red, aside, _HALT + behind)
+        state.entities[red].on_route = True  # it has none, so it waits for its order
+        start_leg(sim.forces, state, red, state.time)
 
 
 class Grenadier(Battle):
@@ -99,6 +107,7 @@ class Grenadier(Battle):
         ]
         scenario = Scenario(entities, stop_time=10 * _MOST + start_range / _PACE)
         super().__init__(scenario, "Blue", intent=Intent(own_losses=0))
+        self.scratch = Struct(**duel_room(self.forces))
         self.start_range = float(start_range)
         self.policy = self.policies.get(rollout)
 
@@ -118,10 +127,13 @@ class Grenadier(Battle):
     def apply(self, state: Struct, action: int, rng: Random) -> float:
         f, rounds = self.forces, state.rounds
         burst = min(rounds[action], _BURSTS[action])
+        shuffle(f, state, rng)  # so that the report's chance nodes have outcomes to draw
         while True:
             kept, other = rounds[action] - burst, rounds[1 - action]
             rounds[action], rounds[1 - action] = burst, 0
-            advance(f, state, self.scratch, f.duration, SPENT, rng)
+            rouse(state, 0, state.time)
+            while not advance(f, state, f.duration, SPENT, 0):
+                pass
             rounds[action], rounds[1 - action] = rounds[action] + kept, other
             if is_over(f, state) or rounds[_RIFLE] + rounds[_GRENADES] == 0:
                 return score(f, state)
@@ -131,8 +143,10 @@ class Grenadier(Battle):
             burst = rounds[action]
 
     def view(self, state: Struct, player: int) -> int:
-        return int((state.enemies * _MOST + state.rounds[_RIFLE]) * _MOST + state.rounds[_GRENADES])
+        return int(
+            (state.living[1] * _MOST + state.rounds[_RIFLE]) * _MOST + state.rounds[_GRENADES]
+        )
 
     def encode(self, state: Struct, out: np.ndarray) -> None:
-        out[0], out[1] = state.enemies, _range(self, state)
+        out[0], out[1] = state.living[1], _range(self, state)
         out[2], out[3] = state.rounds[_RIFLE], state.rounds[_GRENADES]

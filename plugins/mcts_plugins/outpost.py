@@ -20,6 +20,8 @@ from mcts_server.engagement import (
     Waypoint,
     Weapon,
     cvo_policy,
+    reward_scale,
+    shuffle,
 )
 
 if TYPE_CHECKING:
@@ -74,9 +76,10 @@ def outpost_scenario(
 def _give_as_published(sim: Any, state: Struct, action: int, rng: Any) -> float:
     """Ask for orders at the first two detections only, and leave all others to `cvo`."""
     first = state.time == 0
+    shuffle(sim.forces, state, rng)  # so that the report's chance nodes have outcomes to draw
     reward = _give(sim, state, action, rng)
     asking = state.given > 0
-    while state.unit >= 0 and not asking:
+    while state.part >= 0 and not asking:
         asking = first and state.given == 0 and _contacts(sim, state) > 1
         if not asking:
             reward = _give(sim, state, cvo_policy(sim, state, rng), rng)
@@ -86,7 +89,7 @@ def _give_as_published(sim: Any, state: Struct, action: int, rng: Any) -> float:
 @jit
 def _contacts(sim: Any, state: Struct) -> int:
     count = 0
-    for enemy in range(sim.forces.own, len(state.entities)):
+    for enemy in range(sim.forces.first[1], len(state.entities)):
         count += state.entities[enemy].seen
     return count
 
@@ -94,7 +97,8 @@ def _contacts(sim: Any, state: Struct) -> int:
 class Outpost(Engagement):
     """Three platoons and mortars meet a feint, and then the main attack.
 
-    As `published`, there are two decisions, and rollouts choose at random.
+    Each unit attacks or holds, and the enemy is scripted. As `published`, there are two decisions,
+    and rollouts choose at random.
     """
 
     def __init__(
@@ -106,7 +110,14 @@ class Outpost(Engagement):
         published: bool = False,
         leaf_value: bool = False,
     ) -> None:
-        super().__init__(outpost_scenario(mortars, sensor_range, blue_pk, red_pk), closes=True)
+        super().__init__(
+            outpost_scenario(mortars, sensor_range, blue_pk, red_pk),
+            orders="attack,hold",
+            assume="scripted",
+            groups=False,
+            draw_boxes=True,
+            scale=reward_scale([outpost_scenario()]),
+        )
         if leaf_value:
             vars(self).update(vars(self.with_leaf_value()))
         if published:

@@ -19,10 +19,13 @@ from mcts_server.engagement import (
     Scenario,
     Weapon,
     advance,
-    apart,
-    hide,
+    distance_to,
     is_over,
+    order_attack,
+    order_move,
+    position,
     score,
+    shuffle,
 )
 
 _HUNT, _CONCENTRATE = range(2)
@@ -35,35 +38,29 @@ _PACE = 5.0  # m/s
 @jit
 def _hunt(f: Struct, state: Struct, blue: int, rng: Any) -> None:
     """Attack the nearest known enemy; with none, make for a random point."""
-    entity, nearest = state.entities[blue], math.inf
-    entity.target, entity.slot = -1, f.traits[blue].first_slot
-    for red in range(f.own, len(f.traits)):
-        other = state.entities[red]
-        if other.alive and other.seen and apart(entity, other) < nearest:
-            entity.target, nearest = red, apart(entity, other)
-    if entity.target < 0 and entity.pace == 0:
-        entity.goal_x, entity.goal_y = (
-            _HALF * (2 * rng.random() - 1),
-            _HALF * (2 * rng.random() - 1),
-        )
-        entity.pace = _PACE
+    (x, y), nearest, target = position(state, blue), math.inf, -1
+    for red in range(f.first[1], f.first[2]):
+        distance = distance_to(state, red, x, y)
+        if state.entities[red].strength and state.entities[red].seen and distance < nearest:
+            target, nearest = red, distance
+    searching = state.orders[blue].target < 0 and state.entities[blue].until < math.inf
+    if target >= 0:
+        order_attack(state, blue, f.traits[blue].first_slot, target)
+    elif not searching or state.time % _TURN == 0:
+        order_move(state, blue, rng.uniform(-_HALF, _HALF), rng.uniform(-_HALF, _HALF))
 
 
 @jit
 def _concentrate(f: Struct, state: Struct) -> None:
     """Send each unit to the nearest point of a circle about their centre of mass."""
     x = y = 0.0
-    for blue in range(f.own):
-        x += state.entities[blue].x * state.entities[blue].alive / state.friends
-        y += state.entities[blue].y * state.entities[blue].alive / state.friends
-    for blue in range(f.own):
-        entity = state.entities[blue]
-        bearing = math.atan2(entity.y - y, entity.x - x)
-        entity.goal_x, entity.goal_y = (
-            x + _CIRCLE * math.cos(bearing),
-            y + _CIRCLE * math.sin(bearing),
-        )
-        entity.target, entity.pace = -1, _PACE
+    for blue in range(f.first[1]):
+        share = state.entities[blue].strength / state.living[0]
+        x, y = x + position(state, blue)[0] * share, y + position(state, blue)[1] * share
+    for blue in range(f.first[1]):
+        own_x, own_y = position(state, blue)
+        bearing = math.atan2(own_y - y, own_x - x)
+        order_move(state, blue, x + _CIRCLE * math.cos(bearing), y + _CIRCLE * math.sin(bearing))
 
 
 @jit
@@ -96,30 +93,23 @@ class Skirmish(Battle):
         super().__init__(Scenario(entities, stop_time=3 * _TURN), "Blue")
         self.policies = {"hunt": _always_hunt, "concentrate": _always_concentrate}
 
-    def start(self, state: Struct, rng: Random) -> None:
-        hide(self.forces, state, rng)
-
-    def redraw(self, state: Struct, rng: Random) -> None:
-        hide(self.forces, state, rng)
-
     def legal(self, state: Struct, out: np.ndarray) -> int:
         out[0], out[1] = _HUNT, _CONCENTRATE
         return 0 if is_over(self.forces, state) else 2
 
     def apply(self, state: Struct, action: int, rng: Random) -> float:
         f, until = self.forces, state.time + _TURN
-        for blue in range(f.own):
-            state.entities[blue].pace = 0.0
+        shuffle(f, state, rng)  # so that the report's chance nodes have outcomes to draw
         if action == _CONCENTRATE:
             _concentrate(f, state)
         while state.time < until and not is_over(f, state):
-            for blue in range(f.own if action == _HUNT else 0):
+            for blue in range(f.first[1] if action == _HUNT else 0):
                 _hunt(f, state, blue, rng)
-            advance(f, state, self.scratch, until, DEATH | CONTACT, rng)
+            advance(f, state, until, DEATH | CONTACT, 1)
         return score(f, state) if is_over(f, state) else 0.0
 
     def view(self, state: Struct, player: int) -> int:
         contacts = 0
-        for red in range(self.forces.own, len(state.entities)):
-            contacts += state.entities[red].alive and state.entities[red].seen
-        return (state.friends * 16 + state.enemies) * 16 + contacts
+        for red in range(self.forces.first[1], len(state.entities)):
+            contacts += state.entities[red].strength * state.entities[red].seen
+        return (state.living[0] * 16 + state.living[1]) * 16 + contacts

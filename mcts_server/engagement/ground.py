@@ -1,0 +1,237 @@
+"""Line of sight over a grid of heights, the areas that a leg crosses, and ways round no going."""
+
+import math
+from functools import cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.engagement.layout import record
+from mcts_server.errors import LimitError
+from mcts_server.native import Struct, jit
+from mcts_server.scenario.ground import GroundArea, Terrain
+from mcts_server.scenario.types import Scenario
+
+EYE = 2.0  # m above the ground, of sensors, weapons and targets alike
+_PLACES = 4  # to a cell, along each axis: a line of sight runs between the nearest two
+_ANSWERS = 2**17  # lines of sight that are remembered
+_CLEARANCE = 1.0  # m by which a way round passes a corner
+_TOUCH = 1e-3  # m: a border this near has been crossed already
+
+_AREA = record("min_x min_y max_x max_y exposure visibility going", "first last")
+_EDGE = record("x y dx dy")
+_CIRCLE = record("x y radius")
+
+
+def ground_of(scenario: Scenario) -> Struct:
+    """The ground of a scenario, as compiled code reads it."""
+    if scenario.terrain is None and not scenario.areas:
+        return _open_ground()
+    return _ground(scenario.terrain, tuple(scenario.areas))
+
+
+@cache
+def _open_ground() -> Struct:
+    return _ground(None, ())
+
+
+def _ground(terrain: Terrain | None, areas: tuple[GroundArea, ...]) -> Struct:
+    rows, edges, turns = [], [], [np.zeros((0, 2))]
+    for area in areas:
+        corners = np.array(area.corners, float)
+        sides = np.roll(corners, -1, axis=0) - corners
+        factors = 1 - area.cover, 1 - area.concealment, area.going
+        span = len(edges), len(edges) + len(corners)
+        rows.append((*corners.min(axis=0), *corners.max(axis=0), *factors, *span))
+        edges += map(tuple, np.hstack([corners, sides]))
+        if area.going == 0:
+            turns.append(_turning_points(corners[sides.any(axis=1)]))
+    points = np.vstack(turns)
+    if len(points) > limits.NO_GOING_CORNERS:
+        raise LimitError(
+            f"the areas of no going have {len(points):,} outer corners, and the limit is "
+            f"{limits.NO_GOING_CORNERS:,}: simplify their outlines"
+        )
+    ground = Struct.view(
+        heights=terrain.heights if terrain else np.zeros((0, 0), np.float32),
+        x=float(terrain.x if terrain else 0),
+        y=float(terrain.y if terrain else 0),
+        cell=float(terrain.cell if terrain else 1),
+        answers=np.zeros(_ANSWERS if terrain else 0, np.int64),
+        areas=np.array(rows, _AREA),
+        edges=np.array(edges, _EDGE),
+        shelters=np.array(
+            [_middle(a) for a in areas if a.going and (a.cover or a.concealment)], _CIRCLE
+        ),
+        turns=points,
+        ways=np.where(np.eye(len(points)), 0, math.inf),  # [turn, turn]: the shortest way's length
+    )
+    ways = ground.ways
+    for (a, (x, y)), (b, (to_x, to_y)) in combinations(enumerate(points.tolist()), 2):
+        if next_border(ground, x, y, to_x - x, to_y - y, True) == 1:
+            ways[a, b] = ways[b, a] = math.hypot(to_x - x, to_y - y)
+    for via in range(len(points)):  # Floyd and Warshall
+        np.minimum(ways, ways[:, [via]] + ways[[via]], out=ways)
+    return ground
+
+
+def _middle(area: GroundArea) -> tuple[float, float, float]:
+    """A circle inside an area, about the middle of its longest stretch from west to east."""
+    start = np.array(area.corners, float) @ (1, 1j)
+    end = np.roll(start, -1)
+    y = (start.imag.min() + start.imag.max()) / 2
+    cut = (start.imag > y) != (end.imag > y)
+    side = (end - start)[cut]
+    stretches = np.sort(start[cut].real + side.real * (y - start[cut].imag) / side.imag).reshape(
+        -1, 2
+    )
+    centre = complex(max(stretches, key=np.ptp, default=start.real).mean(), y)
+    along = ((centre - start) * (end - start).conj()).real / (abs(end - start) ** 2 + 1e-12)
+    return centre.real, y, abs(start + along.clip(0, 1) * (end - start) - centre).min()
+
+
+def _turning_points(corners: np.ndarray) -> np.ndarray:
+    """A point just outside each convex corner of a polygon. Shortest ways turn only there."""
+    at = corners @ (1, 1j)
+    leaving = np.roll(at, -1) - at
+    leaving /= abs(leaving)
+    arriving = np.roll(leaving, 1)
+    winding = np.sign((at.conj() * np.roll(at, -1)).imag.sum())
+    convex = (arriving.conj() * leaving).imag * winding > 1e-9
+    outward = (arriving - leaving)[convex]
+    points = at[convex] + _CLEARANCE * outward / abs(outward)
+    return np.column_stack([points.real, points.imag])
+
+
+@jit(inline=True)
+def _height(heights: np.ndarray, column: float, row: float) -> float:
+    column = min(max(column, 0.0), heights.shape[1] - 1.000001)
+    row = min(max(row, 0.0), heights.shape[0] - 1.000001)
+    c, r = int(column), int(row)
+    south = heights[r, c] + (column - c) * (heights[r, c + 1] - heights[r, c])
+    north = heights[r + 1, c] + (column - c) * (heights[r + 1, c + 1] - heights[r + 1, c])
+    return south + (row - r) * (north - south)
+
+
+@jit
+def _is_clear(heights: np.ndarray, one: Any, other: Any) -> bool:
+    """Whether the line between two places is above the ground at each grid line on its way."""
+    column, row = one[0] / _PLACES, one[1] / _PLACES
+    east, north = other[0] / _PLACES - column, other[1] / _PLACES - row
+    level = _height(heights, column, row) + EYE + one[2]
+    rise = _height(heights, column + east, row + north) + EYE + other[2] - level
+    start, run, lines = row, north, heights.shape[0]
+    if abs(east) > abs(north):
+        start, run, lines = column, east, heights.shape[1]
+    first = max(math.floor(min(start, start + run)) + 1, 0)
+    for line in range(first, min(math.ceil(max(start, start + run)), lines)):
+        share = (line - start) / run
+        if _height(heights, column + share * east, row + share * north) > level + share * rise:
+            return False
+    return True
+
+
+@jit(inline=True)
+def place_of(ground: Struct, x: float, y: float, altitude: float) -> tuple[int, int, int]:
+    """A point as one end of a line of sight."""
+    scale = _PLACES / ground.cell
+    column, row = (x - ground.x) * scale, (y - ground.y) * scale
+    return math.floor(column + 0.5), math.floor(row + 0.5), int(altitude)
+
+
+@jit(inline=True)
+def in_sight(ground: Struct, one: Any, other: Any) -> bool:
+    """Whether two places on a grid of heights see each other.
+
+    Threads share the remembered answers. Each is one word, and the same whoever works it out.
+    """
+    a = one[0] + (one[1] << 24) + (one[2] << 48)
+    b = other[0] + (other[1] << 24) + (other[2] << 48)
+    key = min(a, b) * 0x2545F4914F6CDD1D
+    key = ((key ^ (key >> 32)) + max(a, b)) * 0x5851F42D4C957F2D
+    at = (key >> 40) & (_ANSWERS - 1)
+    answer = ground.answers[at]
+    if answer >> 1 != ~key >> 1:
+        first, second = (one, other) if a < b else (other, one)
+        answer = ground.answers[at] = (~key & -2) + _is_clear(ground.heights, first, second)
+    return answer & 1 == 1
+
+
+@jit
+def conditions(ground: Struct, x: float, y: float) -> tuple[float, float, float]:
+    """The factors at a point: on the chance of being killed, the range of being seen, and speed."""
+    exposure = visibility = going = 1.0
+    for number in range(len(ground.areas)):
+        area, inside = ground.areas[number], False
+        if area.min_x <= x <= area.max_x and area.min_y <= y <= area.max_y:
+            for at in range(area.first, area.last):
+                edge = ground.edges[at]
+                if (edge.y > y) != (
+                    ground.edges[at + 1 if at + 1 < area.last else area.first].y > y
+                ):
+                    inside ^= x < edge.x + edge.dx * (y - edge.y) / edge.dy
+        if inside:
+            exposure, going = min(exposure, area.exposure), min(going, area.going)
+            visibility = min(visibility, area.visibility)
+    return exposure, visibility, going
+
+
+@jit
+def next_border(ground: Struct, x: float, y: float, dx: float, dy: float, barred: bool) -> float:
+    """The share of a step before it crosses the border of an area, or of one that is `barred`."""
+    share, least = 1.0, _TOUCH / math.sqrt(dx * dx + dy * dy)
+    west, east, south, north = (
+        x + min(dx, 0.0),
+        x + max(dx, 0.0),
+        y + min(dy, 0.0),
+        y + max(dy, 0.0),
+    )
+    for number in range(len(ground.areas)):
+        area = ground.areas[number]
+        apart = east < area.min_x or west > area.max_x or north < area.min_y or south > area.max_y
+        if not (apart or (barred and area.going > 0)):
+            for at in range(area.first, area.last):
+                edge = ground.edges[at]
+                cross = dx * edge.dy - dy * edge.dx
+                along = ((edge.x - x) * edge.dy - (edge.y - y) * edge.dx) / cross
+                across = ((edge.x - x) * dy - (edge.y - y) * dx) / cross
+                if least < along < share and -1e-9 <= across <= 1 + 1e-9:
+                    share = along
+    return share
+
+
+@jit
+def way_round(ground: Struct, x: float, y: float, to_x: float, to_y: float) -> tuple[float, float]:
+    """The next point on the shortest way that avoids no going; the end itself if there is none."""
+    next_x, next_y, shortest, turns = to_x, to_y, math.inf, ground.turns
+    if next_border(ground, x, y, to_x - x, to_y - y, True) < 1:
+        for last in range(len(turns)):
+            dx, dy = to_x - turns[last, 0], to_y - turns[last, 1]
+            if next_border(ground, turns[last, 0], turns[last, 1], dx, dy, True) == 1:
+                rest = math.sqrt(dx * dx + dy * dy)
+                for first in range(len(turns)):
+                    dx, dy = turns[first, 0] - x, turns[first, 1] - y
+                    lead = math.sqrt(dx * dx + dy * dy)
+                    length = lead + ground.ways[first, last] + rest
+                    shorter = lead > _CLEARANCE / 2 and length < shortest
+                    if shorter and next_border(ground, x, y, dx, dy, True) == 1:
+                        next_x, next_y, shortest = turns[first, 0], turns[first, 1], length
+    return next_x, next_y
+
+
+@jit
+def watched_points(ground: Struct, sensors: np.ndarray, points: np.ndarray, out: Any) -> None:
+    """Mark each point (x, y, altitude, visibility) that a sensor (x, y, altitude, range) sees."""
+    for at in range(len(points)):
+        x, y, altitude = points[at, 0], points[at, 1], points[at, 2]
+        visibility = points[at, 3] * (conditions(ground, x, y)[1] if altitude == 0 else 1.0)
+        for by in range(len(sensors)):
+            sensor_x, sensor_y, reach = sensors[by, 0], sensors[by, 1], sensors[by, 3] * visibility
+            if reach > 0 and (sensor_x - x) ** 2 + (sensor_y - y) ** 2 <= reach * reach:
+                eye = place_of(ground, sensor_x, sensor_y, sensors[by, 2])
+                flat = len(ground.heights) == 0
+                if flat or in_sight(ground, eye, place_of(ground, x, y, altitude)):
+                    out[at] = True
+                    break

@@ -1,0 +1,78 @@
+"""The measures of a run. Its state keeps a `tally` of losses, rounds and kills as they happen."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engagement.roster import Roster
+from mcts_server.native import Struct, jit
+
+_SIDES = "own", "enemy"
+_TOTALS = (
+    *("own_losses", "enemy_losses", "own_rounds", "enemy_rounds"),
+    *("own_value_lost", "enemy_value_lost", "first_contact", "duration"),
+)
+_OF_AN_OBJECTIVE = "objective_taken", "objective_time"
+_MOST_TYPES = 32  # of the two sides together, for which kills are counted by killer and victim
+
+
+class Tally:
+    """The places in a state's tally: losses by side and type, rounds by side and weapon, and then
+    kills by the killer's and the victim's places for losses."""
+
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+        kinds = [(int(k >= roster.first_kind[1]), kind) for k, kind in enumerate(roster.kinds)]
+        types = sorted({(side, kind[0].type) for side, kind in kinds})
+        weapons = sorted({(side, w.name) for side, kind in kinds for e in kind for w in e.weapons})
+        self.losses = {key: at for at, key in enumerate(types)}
+        self.rounds = {key: at for at, key in enumerate(weapons, len(types))}
+        self._kills = len(types) + len(weapons)
+        self._width = len(types) * (len(types) <= _MOST_TYPES)
+        self.size = self._kills + max(self._width**2, 1)
+        own_types, own_weapons = (sum(side == 0 for side, _ in keys) for keys in (types, weapons))
+        self.ends = [0, own_types, len(types), len(types) + own_weapons, self._kills]  # of totals
+
+    def places(self, side: int, type: str) -> tuple[int, int, int]:
+        """The `losses`, `killer` and `victim` of an entity's traits."""
+        at = self.losses[side, type]
+        return at, self._kills + at * self._width, at * bool(self._width)
+
+    def details(self) -> dict[str, int]:
+        """The place of each measure that is not a total. Kills that cannot happen are left out."""
+        found = {f"{_SIDES[s]}_losses.{name}": at for (s, name), at in self.losses.items() if name}
+        found |= {f"{_SIDES[s]}_rounds.{name}": at for (s, name), at in self.rounds.items()}
+        roster, effects = self._roster, list(self._roster.effects)
+        for number, (killer, *_) in enumerate(roster.kinds if self._width else ()):
+            side = int(number >= roster.first_kind[1])
+            rows = [effects[roster.design(weapon)] for weapon in killer.weapons]
+            for (other, victim), at in self.losses.items():
+                harms = any(row[roster.types[victim]][1] >= 0 for row in rows)
+                if other != side and killer.type and victim and harms:
+                    name = f"{_SIDES[side]}_kills.{killer.type}>{victim}"
+                    found[name] = self.places(side, killer.type)[1] + at
+        return found
+
+    def names(self, objective: bool) -> tuple[tuple[str, ...], np.ndarray]:
+        """The names of the measures, and the places of those at the end that are in the tally."""
+        details = self.details()
+        names = *_TOTALS, *_OF_AN_OBJECTIVE * objective, *details
+        return names, np.array([*details.values()], np.int64)
+
+
+@jit
+def measure(sim: Any, state: Struct, out: np.ndarray) -> None:
+    """Write the measures of a run. A time is NaN for what never happened."""
+    f = sim.forces
+    for total in range(4):
+        out[total] = 0.0
+        for at in range(f.tally_ends[total], f.tally_ends[total + 1]):
+            out[total] += state.tally[at]
+    out[4], out[5], out[7] = state.value_lost[0], state.value_lost[1], state.last_shot
+    out[6] = state.first_contact if state.first_contact < math.inf else math.nan
+    if f.area_radius > 0:
+        out[8] = state.taken < math.inf
+        out[9] = state.taken if state.taken < math.inf else math.nan
+    for at in range(len(sim.tallied)):
+        out[len(out) - len(sim.tallied) + at] = state.tally[sim.tallied[at]]

@@ -1,0 +1,165 @@
+"""A run played again with its events logged: its kills, and frames for a playback.
+
+A state holds the random numbers of the rest of its run, so the same actions give the same run.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts_server.engagement import layout
+from mcts_server.engagement.orders import places
+from mcts_server.errors import unknown
+from mcts_server.native import Rng, Struct
+
+KILL_COLUMNS = (
+    *("time", "killer", "killer_side", "killer_type", "weapon"),
+    *("victim", "victim_side", "victim_type", "range", "x", "y"),
+)
+_SHOTS = 5000  # in a playback
+
+
+class _Run(NamedTuple):
+    log: np.ndarray  # of `layout.EVENT`
+    end: Struct
+    reward: float
+    decisions: list[tuple[float, int, list[int]]]  # the time, the side and the action numbers
+
+
+def _replay(model: Any, start: Struct, actions: Sequence[Any], policy: str) -> _Run:
+    known = {"default": model.method("policy"), "rollout": model.method("policy"), **model.policies}
+    if policy not in known:
+        raise unknown("policy", policy, known)
+    choose = model.compilation("policy", known[policy]).entry_point
+    apply, rng, room = model.compilation("apply").entry_point, Rng(0), 64 * len(model.entities)
+    while True:
+        forces = Struct.view(**model.forces.fields() | {"log": np.empty(room, layout.EVENT)})
+        logging, state, reward = model.using(forces=forces), start.copy(), 0.0
+        decisions: list[tuple[float, int, list[int]]] = []
+        while state.part != -1:
+            if state.given == 0 or not decisions:
+                given = actions[len(decisions)] if len(decisions) < len(actions) else ()
+                numbers = {n // model.width: n for n in map(model.number, given)}
+                decisions.append((state.time, state.commander, []))
+            number = numbers.get(state.part)
+            number = choose(logging, state, rng) if number is None else number
+            decisions[-1][2].append(number)
+            reward = apply(logging, state, number, rng)
+        if forces.logged <= room:
+            return _Run(forces.log[: forces.logged], state, float(np.ravel(reward)[0]), decisions)
+        room = forces.logged
+
+
+def kills(model: Any, state: Struct, actions: Sequence[Any], policy: str) -> list[dict[str, Any]]:
+    """A row of `KILL_COLUMNS` for each element that is killed."""
+    return _kills(model, _replay(model, state, actions, policy).log)
+
+
+def _weapon(model: Any, shooter: int, slot: int) -> str:
+    return str(model.entities[shooter].weapons[slot - model.roster.first_slot[shooter]].name)
+
+
+def _kills(model: Any, log: np.ndarray) -> list[dict[str, Any]]:
+    rows = []
+    for time, x, y, distance, _, by, of, slot in log[log["event"] == layout.DEATH].tolist():
+        killer, victim, names = model.entities[by], model.entities[of], model.names
+        row = (
+            *(model.scenario.time + time, names[killer.id], killer.side, killer.type),
+            *(_weapon(model, by, slot), names[victim.id], victim.side, victim.type, distance, x, y),
+        )
+        rows.append(dict(zip(KILL_COLUMNS, row, strict=True)))
+    return rows
+
+
+def playback(
+    model: Any, state: Struct, actions: Sequence[Any], policy: str, frames: int
+) -> dict[str, Any]:
+    """The truth frame by frame, with the time from which each entity is known to the other side."""
+    run, origin, own = (
+        _replay(model, state, actions, policy),
+        model.scenario.time,
+        model.roster.first[1],
+    )
+    log, area = run.log, model.intent.area
+    last = min(run.end.time, 1.05 * log["time"].max(initial=0))
+    last = (
+        run.end.time if last <= state.time or (run.end.entities["until"] < np.inf).any() else last
+    )
+    times = np.linspace(state.time, last, frames)
+    x, y = _positions(state, run, times)
+    strength = np.tile(state.entities["strength"], (frames, 1))
+    for time, victim in log[log["event"] == layout.DEATH][["time", "subject"]].tolist():
+        strength[min(np.searchsorted(times, time, "right"), frames - 1) :, victim] -= 1
+    seen_at = dict.fromkeys(np.flatnonzero(state.entities["seen"]).tolist(), origin + state.time)
+    for time, number in log[log["event"] == layout.CONTACT][["time", "actor"]].tolist():
+        seen_at[number] = origin + time
+    shots = log[log["event"] == layout.SHOT]
+    shots = shots[:: 1 + len(shots) // _SHOTS][["time", "actor", "subject", "slot"]].tolist()
+    return {
+        "sides": [model.side, " and ".join(dict.fromkeys(e.side for e in model.entities[own:]))],
+        "entities": [
+            {"id": e.id, "name": model.names[e.id], "side": int(n >= own), "type": e.type}
+            | {"group": e.group, "strength": e.strength, "route": [[p.x, p.y] for p in e.route]}
+            | {"box": e.box and [e.box.min_x, e.box.min_y, e.box.max_x, e.box.max_y]}
+            | {"sensor_range": e.sensor_range, "seen_at": seen_at.get(n)}
+            | {"weapon_range": max([w.max_range for w in e.weapons], default=0)}
+            for n, e in enumerate(model.entities)
+        ],
+        "times": (origin + times).tolist(),
+        "x": x.tolist(),
+        "y": y.tolist(),
+        "strength": strength.tolist(),
+        "shots": [
+            {"time": origin + time, "shooter": by, "target": of, "weapon": _weapon(model, by, slot)}
+            for time, by, of, slot in shots
+        ],
+        "kills": _kills(model, log),
+        "events": [
+            {"time": origin + time, "kind": kind, "side": side, "text": text}
+            for time, kind, side, text in sorted(_events(model, run), key=lambda event: event[0])
+        ],
+        "objective": area and {"x": area.x, "y": area.y, "radius": area.radius},
+        "reward": run.reward,
+        "measures": {n: v for n, v in model.measures(run.end).items() if not np.isnan(v)},
+    }
+
+
+def _positions(start: Struct, run: _Run, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """x and y, each `[frame, entity]`. Between the starts of its legs, an entity moves evenly."""
+    turns = [[(start.time, at)] for at in places(start).tolist()]
+    for time, x, y, number in run.log[run.log["event"] == layout.LEG][
+        ["time", "x", "y", "actor"]
+    ].tolist():
+        turns[number].append((time, complex(x, y)))
+    paths = [
+        np.interp(times, *zip(*own, (run.end.time, end), strict=True))
+        for own, end in zip(turns, places(run.end).tolist(), strict=True)
+    ]
+    return np.real(paths).T, np.imag(paths).T
+
+
+def _events(model: Any, run: _Run) -> list[tuple[float, str, int, str]]:
+    """The time, kind, acting side and words of all that a timeline shows."""
+    names, own = [model.names[e.id] for e in model.entities], model.roster.first[1]
+    sides = [model.side, model.entities[-1].side]
+    events = []
+    for time, side, numbers in run.decisions:
+        if any(number % model.width for number in numbers):
+            events.append(
+                (time, "orders", side, model.describe([model.labels[n] for n in numbers]))
+            )
+    told = run.log[np.isin(run.log["event"], (layout.DEATH, layout.CONTACT, layout.BREAK))]
+    for time, _, _, _, event, actor, subject, slot in told.tolist():
+        if event == layout.DEATH:
+            part = "one of " * (model.entities[subject].strength > 1)
+            text = f"{names[actor]} kills {part}{names[subject]} with {_weapon(model, actor, slot)}"
+            events.append((time, "kill", int(actor >= own), text))
+        elif event == layout.CONTACT:
+            side = int(actor < own)
+            events.append((time, "contact", side, f"{sides[side]} detects {names[actor]}"))
+        else:
+            events.append((time, "break", actor, f"{sides[actor]} breaks, and withdraws"))
+    if run.end.taken < np.inf:
+        events.append((run.end.taken, "objective", 0, f"{model.side} takes the objective"))
+    return events

@@ -1,0 +1,167 @@
+"""Who is nearest, who is in sight, and how soon either may change.
+
+An entity heeds the nearest enemy of each kind. It looks round again when one could have come into
+range, or once a range could have changed by the share `f.stride`, which is the model's time step.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engagement.ground import in_sight, place_of
+from mcts_server.engagement.layout import ASSAULT, CONTACT, CONTACTS, INSTANT, LIVING, VX, VY, Y
+from mcts_server.engagement.movement import crossing, distance_to, log, position, rouse, track
+from mcts_server.native import Struct, jit, mix
+
+_FAR = 0x7F800000  # the bits of an infinite float32
+_REACTION = 10.0  # seconds, at most, before an entity that steers by the enemy heeds a new contact
+
+
+@jit(inline=True)
+def enemy_kinds(f: Struct, number: int) -> range:
+    """The kinds of the other side."""
+    side = f.traits[number].side
+    return range(f.first_kind[1 - side], f.first_kind[2 - side])
+
+
+@jit(inline=True)
+def at_peace(f: Struct, number: int, kind: int) -> bool:
+    """Whether an entity leaves this kind of the other side alone."""
+    return len(f.peace) > 0 and f.peace[f.traits[number].kind, kind]
+
+
+@jit(inline=True)
+def nearest(state: Struct, row: int, kind: Any, x: float, y: float) -> int:
+    """The entity of a kind that is nearest a point, among those in a row of `tracks`; or -1.
+
+    A square's last bits make way for an index, so the loop is a plain minimum, which is vectorised.
+    """
+    tracks, time = state.tracks, np.float32(state.time)
+    from_x, from_y, mask, least = np.float32(x), np.float32(y), kind.index_mask, np.int32(_FAR)
+    for index in range(kind.last - kind.first):
+        number = np.uint64(kind.first + index)
+        dx = tracks[row, number] + tracks[VX, number] * time - from_x
+        dy = tracks[Y, number] + tracks[VY, number] * time - from_y
+        least = min(least, np.int32((np.float32(dx * dx + dy * dy).view(np.int32) & ~mask) | index))
+    return kind.first + (least & mask) if least < _FAR else -1
+
+
+@jit(inline=True)
+def sees(f: Struct, state: Struct, number: int, other: int) -> bool:
+    """Whether the ground leaves a line of sight between two entities."""
+    if len(f.ground.heights) == 0:
+        return True
+    (x, y), (to_x, to_y) = position(state, number), position(state, other)
+    eye = place_of(f.ground, x, y, f.traits[number].altitude)
+    return in_sight(f.ground, eye, place_of(f.ground, to_x, to_y, f.traits[other].altitude))
+
+
+@jit
+def nearest_within(
+    f: Struct, state: Struct, number: int, row: int, kind: Any, band: tuple, direct: bool
+) -> int:
+    """The nearest of a kind in a band of ranges from an entity, and in its sight if `direct`."""
+    x, y = position(state, number)
+    low, high, found = band[0] ** 2, band[1] ** 2, -1
+    for other in range(kind.first, kind.last):
+        if state.tracks[row, other] < math.inf:
+            to_x, to_y = position(state, other)
+            square = (to_x - x) ** 2 + (to_y - y) ** 2
+            if low <= square <= high and (not direct or sees(f, state, number, other)):
+                found, high = other, square
+    state.work += 10 * (kind.last - kind.first)
+    return found
+
+
+@jit(inline=True)
+def closing_speed(f: Struct, state: Struct, number: int, kind: int) -> float:
+    """The most at which an entity and any of a kind may be closing."""
+    own = f.traits[number].fastest if state.entities[number].until < math.inf else 0.0
+    return own + (f.kinds[kind].speed if state.moving[kind] > state.time else 0.0)
+
+
+@jit(inline=True)
+def time_to_range(
+    f: Struct, state: Struct, number: int, other: int, distance: float, radius: float
+) -> float:
+    """The seconds for which an entity need not ask again whether any like `other` is in range."""
+    speed = closing_speed(f, state, number, f.traits[other].kind)
+    gap, stride = distance - radius, f.stride * max(radius, 1.0)
+    seconds = max(gap, stride) / speed
+    if 0 < gap < stride and speed > 0:
+        (x, y), (to_x, to_y) = position(state, number), position(state, other)
+        vx = state.entities[other].vx - state.entities[number].vx
+        vy = state.entities[other].vy - state.entities[number].vy
+        seconds = min(seconds, crossing(to_x - x, to_y - y, vx, vy, radius, 0.0) + INSTANT)
+    return seconds
+
+
+@jit
+def look_round(f: Struct, state: Struct, number: int) -> None:
+    """Fill `state.near` and `state.ranges`, by kind, with the contact nearest an entity."""
+    x, y = position(state, number)
+    for kind in enemy_kinds(f, number):
+        found = -1 if at_peace(f, number, kind) else nearest(state, CONTACTS, f.kinds[kind], x, y)
+        state.near[kind] = found
+        if found >= 0:
+            state.ranges[kind] = distance_to(state, found, x, y)
+
+
+@jit
+def time_unseen(f: Struct, state: Struct, number: int) -> float:
+    """The seconds for which no enemy sensor will reach an entity; 0 if one does now."""
+    x, y = position(state, number)
+    seconds = math.inf
+    for index in enemy_kinds(f, number):
+        kind = f.kinds[index]
+        radius = kind.sensor_range * state.entities[number].visibility
+        watcher = nearest(state, LIVING, kind, x, y) if radius > 0 else -1
+        if watcher >= 0:
+            distance = distance_to(state, watcher, x, y)
+            if distance <= radius and (
+                len(f.ground.heights) == 0
+                or nearest_within(f, state, number, LIVING, kind, (0.0, radius), True) >= 0
+            ):
+                return 0.0
+            seconds = min(seconds, time_to_range(f, state, number, watcher, distance, radius))
+    return seconds
+
+
+@jit(inline=True)
+def reach(f: Struct, state: Struct, shooter: int, target: int) -> tuple[float, int]:
+    """The longest range at which one entity can harm another, and with which slot; or -1, -1."""
+    longest, best = -1.0, -1
+    for slot in range(f.traits[shooter].first_slot, f.traits[shooter].last_slot):
+        high = f.effects[f.slots[slot].weapon, f.traits[target].type].high
+        if high > longest and state.rounds[slot]:
+            longest, best = high, slot
+    return longest, best
+
+
+@jit
+def reveal(f: Struct, state: Struct, number: int) -> None:
+    """Make an entity a contact of the other side, and rouse those whom that concerns."""
+    side, (x, y) = f.traits[number].side, position(state, number)
+    state.entities[number].seen = True
+    track(state, number)
+    log(f, CONTACT, state.time, number, -1, -1, (x, y, 0.0))
+    if side == 1:
+        state.first_contact = min(state.first_contact, state.time)
+    if side != state.commander or state.contested:
+        state.story = mix(state.story, ~number)
+        state.events |= CONTACT
+        state.news += state.entities[number].strength
+    for enemy in range(f.first[1 - side], f.first[2 - side]):
+        entity = state.entities[enemy]
+        if state.orders[enemy].kind >= ASSAULT:
+            rouse(state, enemy, state.time + _REACTION)
+        if entity.strength and entity.look > max(entity.ready, state.time):
+            radius, slot = reach(f, state, enemy, number)
+            if slot >= 0:
+                distance, seconds = distance_to(state, enemy, x, y), 0.0
+                blocked = not f.slots[slot].indirect and distance <= radius
+                if distance > radius or (blocked and not sees(f, state, enemy, number)):
+                    seconds = time_to_range(f, state, enemy, number, distance, radius)
+                rouse(state, enemy, max(state.time + seconds, entity.ready))
+    state.work += 10 * len(state.entities)

@@ -1,0 +1,179 @@
+"""How an entity moves under each kind of order."""
+
+import math
+
+from mcts_server.engagement.fire import chance, effect_of
+from mcts_server.engagement.layout import (
+    ASSAULT,
+    ATTACK,
+    CONCENTRATE,
+    MOVE,
+    REACT,
+    ROUTE,
+    STAND_OFF,
+    WITHDRAW,
+)
+from mcts_server.engagement.movement import distance_to, position, rouse, start_leg
+from mcts_server.engagement.sensing import enemy_kinds, reach, sees
+from mcts_server.native import Struct, jit
+
+OPENING = 0.9  # of its weapon's band: an attacker closes until it is inside this
+_HALT = 0.85  # and heads for this, so that it does not start again at once
+SAFE = 1.15  # of an enemy's range: this far is out of his reach
+_BETWEEN = 0.75  # of the way from his range to one's own longer one: where to stand off
+
+
+@jit(inline=True)
+def order_attack(state: Struct, number: int, slot: int, target: int) -> None:
+    """Have an entity attack another with one of its weapons."""
+    order = state.orders[number]
+    order.kind, order.slot, order.target = ATTACK, slot, target
+    rouse(state, number, state.time)
+
+
+@jit(inline=True)
+def order_move(state: Struct, number: int, x: float, y: float) -> None:
+    """Have an entity move to a point."""
+    order = state.orders[number]
+    order.kind, order.x, order.y, order.target = MOVE, x, y, -1
+    rouse(state, number, state.time)
+
+
+@jit
+def choose_prey(f: Struct, state: Struct, number: int) -> tuple[int, int]:
+    """After `look_round`: the contact and slot that destroy worth fastest, with the approach."""
+    traits, best, prey, weapon = f.traits[number], 0.0, -1, -1
+    for index in enemy_kinds(f, number):
+        kind, distance = f.kinds[index], state.ranges[index]
+        if state.near[index] < 0 or not f.type_sets[state.orders[number].types, kind.type]:
+            continue
+        for slot in range(traits.first_slot, traits.last_slot):
+            effect = f.effects[f.slots[slot].weapon, kind.type]
+            if effect.high >= 0 and state.rounds[slot]:
+                opening = distance
+                if distance > effect.high:
+                    opening = effect.low + OPENING * (effect.high - effect.low)
+                delay = (distance - opening) / (traits.speed + 1e-9)
+                kill = chance(effect, opening)
+                rate = kind.worth * kill / (f.slots[slot].period + kill * delay)
+                if rate > best and delay < f.duration - state.time:
+                    best, prey, weapon = rate, state.near[index], slot
+    return prey, weapon
+
+
+@jit
+def worst_threat(f: Struct, state: Struct, number: int, direct: bool) -> tuple[int, int, float]:
+    """After `look_round`: the contact that is nearest to reaching an entity; its slot and range."""
+    least, threat, weapon, radius = math.inf, -1, -1, 0.0
+    for kind in enemy_kinds(f, number):
+        if state.near[kind] >= 0:
+            longest, slot = reach(f, state, state.near[kind], number)
+            margin = state.ranges[kind] - longest
+            if slot >= 0 and margin < least and not (direct and f.slots[slot].indirect):
+                least, threat, weapon, radius = margin, state.near[kind], slot, longest
+    return threat, weapon, radius
+
+
+@jit(inline=True)
+def out_of_reach(f: Struct, state: Struct, threat: int, radius: float) -> float:
+    """The distance from which an enemy could not come into range before the horizon."""
+    return SAFE * radius + f.traits[threat].fastest * (f.duration - state.time)
+
+
+@jit(inline=True)
+def _approach(f: Struct, state: Struct, number: int, prey: int, slot: int) -> float:
+    """The metres to go towards an enemy, to fire on him with a slot."""
+    effect, distance = effect_of(f, slot, prey), distance_to(state, prey, *position(state, number))
+    band = effect.high - effect.low
+    if distance > effect.low + OPENING * band:
+        return distance - effect.low - _HALT * band
+    if f.slots[slot].indirect or sees(f, state, number, prey):
+        return 0.0
+    return max(distance - effect.low - f.stride * band, 0.0)
+
+
+@jit
+def _manoeuvre(f: Struct, state: Struct, number: int, engaged: bool) -> tuple[int, float, float]:
+    """Whom to steer by, or -1 to keep to the route; how far to go towards him, or away if that is
+    negative; and by how much the range may change before this is asked again."""
+    order, entity, traits = state.orders[number], state.entities[number], f.traits[number]
+    prey, slot, threat, his_slot, his, metres = order.target, order.slot, -1, -1, 0.0, 0.0
+    if order.kind >= REACT:
+        threat, his_slot, his = worst_threat(f, state, number, order.kind != WITHDRAW)
+    distance = state.ranges[f.traits[threat].kind] if threat >= 0 else math.inf
+    if order.kind == WITHDRAW:
+        if threat < 0:
+            return number, 0.0, math.inf
+        return threat, min(distance - out_of_reach(f, state, threat, his), 0.0), math.inf
+    mine, my_slot = reach(f, state, number, threat) if threat >= 0 else (-1.0, -1)
+    wary = order.kind == STAND_OFF and threat >= 0
+    if order.kind == REACT:
+        if mine < his and distance < 2 * SAFE * his - his and state.entities[threat].fired:
+            # It closes if it would more likely than not live to open fire.
+            rate = (
+                chance(effect_of(f, his_slot, number), min(distance, his))
+                / f.slots[his_slot].period
+            )
+            wary = my_slot < 0 or rate * (distance - mine) > math.log(2) * traits.speed
+            prey, slot = (-1, -1) if wary else (threat, my_slot)
+        elif engaged or entity.waypoint < traits.last_waypoint:
+            return -1, 0.0, math.inf
+    if prey < 0 and not (wary and order.kind == REACT):
+        prey, slot = choose_prey(f, state, number)
+        if prey >= 0 and order.kind == REACT and not state.entities[prey].fired:
+            prey = -1
+    if prey >= 0 and not (engaged and order.kind == STAND_OFF):
+        metres = _approach(f, state, number, prey, slot)
+    if not wary:
+        return prey, metres, math.inf
+    keep = his + _BETWEEN * (mine - his) if mine > his else SAFE * his
+    slack = max((keep - his) / 4, 1e-3 * his, 0.1)
+    allowed = max(abs(distance - his) / 2, slack)
+    if distance < keep:
+        return threat, distance - keep - slack, allowed
+    if prey < 0 or distance < keep + slack:
+        return threat, 0.0, allowed
+    return prey, min(metres, distance - keep), allowed
+
+
+@jit
+def steer(f: Struct, state: Struct, number: int, engaged: bool) -> float:
+    """Set an entity moving as its order says. Returns the seconds for which that holds.
+
+    One that steers by the enemy has looked round, and is `engaged` if it has a target.
+    """
+    order, entity, traits = state.orders[number], state.entities[number], f.traits[number]
+    x, y, pace, seconds = order.x, order.y, traits.speed * (order.kind == MOVE), math.inf
+    on_route = order.kind == ROUTE or order.kind == CONCENTRATE
+    if order.kind == ATTACK or order.kind >= ASSAULT:
+        enemy, metres, allowed = -1, 0.0, math.inf
+        if traits.speed > 0:
+            enemy, metres, allowed = _manoeuvre(f, state, number, engaged)
+        on_route = enemy < 0 and order.kind != ATTACK
+        if abs(metres) > 1e-2:
+            (x, y), (to_x, to_y) = position(state, number), position(state, enemy)
+            distance = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2)
+            east, north = ((to_x - x) / distance, (to_y - y) / distance) if distance else (1.0, 0.0)
+            x, y, pace = x + metres * east, y + metres * north, traits.speed
+            seconds = max(abs(metres), f.stride * f.closest / 4) / pace
+        calm = pace == 0 and entity.until == math.inf
+        for kind in enemy_kinds(f, number):
+            if state.near[kind] >= 0 and traits.speed > 0:
+                moving = state.moving[kind] > state.time
+                change = min(f.stride * max(state.ranges[kind], f.closest), allowed)
+                seconds = min(seconds, change / max(traits.speed, f.kinds[kind].speed * moving))
+                calm &= not moving
+        if calm:  # only a death or a first shot could change its mind
+            seconds = max(seconds, state.time - state.last_shot)
+    if on_route:
+        changed = not entity.on_route
+    elif pace > 0:
+        changed = entity.on_route or x != entity.goal_x or y != entity.goal_y
+        entity.goal_x, entity.goal_y = x, y
+    else:
+        changed, entity.goal_x = entity.until < math.inf, math.inf
+    entity.on_route = on_route
+    if changed:
+        entity.pace = pace
+        start_leg(f, state, number, state.time)
+    return seconds

@@ -1,0 +1,69 @@
+"""Entities and directives in a commander's words."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from mcts_server.engagement.parts import Directive
+from mcts_server.scenario.orders import Order
+from mcts_server.scenario.types import Entity
+
+_WORDS = {
+    ("carry_on", None): "carry on",
+    ("route", None): "keep to the route",
+    ("hold", None): "hold",
+    ("hold_fire", None): "hold fire",
+    ("fire_only", None): "fire on the best targets",
+    ("assault", None): "assault",
+    ("react", None): "react to the enemy",
+    ("stand_off", None): "stand off",
+    ("withdraw", None): "withdraw",
+    ("move", "objective"): "move to the objective",
+    ("move", "cover"): "move into cover",
+    ("move", "overwatch"): "move to ground that overlooks the enemy",
+    ("move", "left"): "go round to the left",
+    ("move", "right"): "go round to the right",
+    ("move", "friends"): "join the friends nearest the enemy",
+    ("move", None): "move on",
+    ("attack", None): "attack the best targets",
+    ("attack", "in range"): "attack the best targets in range",
+    ("proposed", None): "follow the given orders",
+}
+
+
+def people_names(entities: Sequence[Entity]) -> dict[str, str]:
+    """What to call each entity. A name that repeats gets the start of the id, or all of it."""
+    uses = Counter(e.name for e in entities) + Counter((e.name, e.id[:8]) for e in entities)
+    return {
+        e.id: e.name
+        if uses[e.name] == 1
+        else f"{e.name} ({e.id[:8] if uses[e.name, e.id[:8]] == 1 else e.id})"
+        for e in entities
+    }
+
+
+def infinitive(directive: Directive, names: Mapping[str, str]) -> str:
+    """What a directive tells its part to do, such as "attack Tank 2 with missiles"."""
+    _, kind, aim, weapon = directive
+    if weapon is not None:
+        return f"attack {names.get(aim or '', aim)} with {weapon}"
+    return _WORDS.get((kind, aim)) or f"fire only on {aim}"
+
+
+def sentence(directive: Directive, names: Mapping[str, str], form: str = "present") -> str:
+    """ "Scout withdraws" or, as a "gerund", "having Scout withdraw"."""
+    who, words = names.get(directive.unit, directive.unit), infinitive(directive, names)
+    if form == "gerund":
+        return f"{'letting' if directive.kind == 'carry_on' else 'having'} {who} {words}"
+    verb, _, rest = words.partition(" ")
+    verb = {"carry": "carries", "go": "goes"}.get(verb, verb + "s")
+    return f"{who} {verb} {rest}".rstrip()
+
+
+def continuing(order: Order, moving: bool, names: Mapping[str, str]) -> str:
+    """What it means for an entity with this order to carry on."""
+    if order.kind == "route" and not moving:
+        return "stay, and fire on the nearest"
+    if order.kind == "attack":
+        return f"go on attacking {names[order.target or '']}"
+    aim = " and ".join(order.types) if order.kind == "fire_only" and order.types else None
+    return infinitive(Directive(order.unit, order.kind, aim), names)
