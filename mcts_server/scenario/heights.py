@@ -45,16 +45,15 @@ def with_terrain(scenario: Scenario, document: Document) -> Scenario:
     points = np.array([place[1:] for place in places] or [(0, 0)], float)
     low = np.floor((points.min(axis=0) - _KEPT) / _STEP) * _STEP
     high = np.ceil((points.max(axis=0) + _KEPT) / _STEP) * _STEP
-    laid = _lay(document.data, scenario.projection, _Window(low[0], high[0], low[1], high[1]))
+    laid = _lay(document, scenario.projection, _Window(low[0], high[0], low[1], high[1]))
 
     if places:
         _check_cover(laid, points, [name for name, _, _ in places], scenario.projection)
         _check_holes(laid, points)
-    terrain = replace(laid.terrain, name=PurePath(document.name).name)
     notes = tuple(scenario.notes)
     if holes := np.count_nonzero(laid.holes):
         notes += (f"{holes:,} missing heights, far from the forces, were taken from the nearest.",)
-    return replace(scenario, terrain=terrain, notes=notes)
+    return replace(scenario, terrain=laid.terrain, notes=notes)
 
 
 def _check_cover(
@@ -97,8 +96,8 @@ def _cells(terrain: Terrain, points: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 @lru_cache(maxsize=2)  # a running simulation sends the same grid with each request
-def _lay(data: bytes, projection: Projection | None, window: _Window) -> _Laid:
-    grid = read_grid(data)
+def _lay(document: Document, projection: Projection | None, window: _Window) -> _Laid:
+    grid = read_grid(document.data)
     if grid.crs and not projection and not grid.crs.is_projected:
         raise InputError(
             "the grid is in degrees, and the scenario has no place on the Earth. Give its root a "
@@ -121,7 +120,8 @@ def _lay(data: bytes, projection: Projection | None, window: _Window) -> _Laid:
         nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
         heights = heights[tuple(nearest)]
     south = north - len(heights) * cell
-    return _Laid(Terrain(heights, west + cell / 2, south + cell / 2, cell), holes, outside)
+    name = PurePath(document.name).name
+    return _Laid(Terrain(heights, west + cell / 2, south + cell / 2, cell, name), holes, outside)
 
 
 def _resampled(grid: Grid, projection: Projection | None, window: _Window) -> Grid:
