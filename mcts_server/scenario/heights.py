@@ -146,6 +146,7 @@ def _resampled(grid: Grid, projection: Projection | None, window: _Window) -> Gr
             )
         coarsest = math.sqrt((east - west) * (north - south) / (limits.TERRAIN_CELLS / 2))
         cell = float(max(min(across, down), coarsest, max(east - west, north - south) / 1e5))
+        west, north = west - west % cell, north + -north % cell  # the same cells in any window
         shape = max(2, math.ceil((north - south) / cell)), max(2, math.ceil((east - west) / cell))
         laid = Grid(np.full(shape, _OUTSIDE, np.float32), (cell, 0, west, 0, -cell, north))
         rasterio.warp.reproject(
