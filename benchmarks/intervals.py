@@ -14,7 +14,8 @@ from mcts_server.allocation import Choice, Duel, Unit
 from mcts_server.analysis import explain
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.study.ledger import open_ledger
-from mcts_server.analysis.study.replication import Evidence, replicate
+from mcts_server.analysis.study.replication import replicate
+from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.study import read_study
 from mcts_server.native import Rng
 from mcts_server.statistics import Estimate
@@ -41,18 +42,6 @@ def coverage(trials: int, replications: int | None = None) -> dict[str, float]:
             if option.gain:
                 hits["gain of any option"].append(covers(option.gain, truth - taken))
     return {name: float(np.mean(found)) for name, found in hits.items()}
-
-
-def course_coverage(trials: int) -> float:
-    """The shares of courses of action, against those of 10 times the courses and runs."""
-    duel = Firefight(blue=3, red=3, seed=1)
-    first = explain(duel, "allocation", most=1, courses=2000, replications=10_000, seed=trials)
-    truth, hits = first.courses, []
-    for seed in range(trials):
-        marks = {"good": truth.good, "disastrous": truth.disastrous}
-        shares = explain(duel, "allocation", most=1, seed=seed, **marks).courses.shares
-        hits += [covers(shares[grade], share.mean) for grade, share in truth.shares.items()]
-    return float(np.mean(hits))
 
 
 def planted_duel(decisive: int, stages: int = 3) -> Duel:
@@ -82,8 +71,10 @@ def replicated(text: str) -> Iterator[Evidence]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "study.toml").write_text(text)
         study = read_study(Path(folder, "study.toml"))
-        with open_ledger(Path(folder), study.fingerprint) as ledger:
-            yield replicate(study, ledger, Workers(), None)
+        with open_ledger(Path(folder)) as ledger:
+            ledger.claim(study)
+            replicate(evidence := Evidence(study, ledger), Workers(), None)
+            yield evidence
 
 
 def stopping_coverage(trials: int) -> float:
@@ -102,7 +93,7 @@ STUDIES = {
     "firefight": ('["best_rate", "allocation"]', "blue = [3, 4, 5]\nred = [3, 4, 5]"),
     "grenadier": ('["priority", "grenades"]', "reds = [2, 6, 12]\nstart_range = [150, 300, 450]"),
     "outpost": ('["scripted", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
-    # The hardest cases: these fight quite different battles, which share little luck.
+    # The hardest cases: these fight quite different battles, on which common random numbers do little.
     "outpost, search": ('["cvo", "auto"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
     "outpost, random": ('["random", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
 }
@@ -130,7 +121,6 @@ def main() -> None:
     for name, share in coverage(500).items():
         print(f"firefight, 500 trials, {name}: covered {share:.1%} (target 92%)")
     print(f"a study's adaptive stopping, 500 trials: covered {stopping_coverage(500):.1%} (92%)")
-    print(f"shares of courses of action, 100 trials: covered {course_coverage(100):.1%} (92%)")
     first, reached = planted_first(150)
     print(f"the planted choice is ranked first in {first} of the {reached} runs that reach it")
     for case in STUDIES:

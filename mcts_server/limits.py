@@ -62,6 +62,7 @@ DUELS_CACHED = 64  # solved duels that a process keeps
 # Analysis
 EPISODES = 1_000_000_000  # of one policy at one point
 LOGGED_EPISODES = 1_000_000  # that get a row each in one runs.csv, which Excel can then hold
+LOGGED_KILLS = 1_000_000  # elements × runs whose kills one comparison lists
 WORKERS = 1024  # local processes
 REPLICATIONS = 1_000_000  # of each option in an explanation
 COURSES = 100_000  # of action, sampled for an explanation

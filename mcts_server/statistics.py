@@ -1,13 +1,15 @@
 """Means with 95% intervals, in constant memory."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Integral
+from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
 
 from mcts_server.errors import InputError
 
@@ -32,6 +34,13 @@ class Estimate:
         margin = _student(count, tail) * stderr if count > 1 else math.inf
         return cls(mean, mean - margin, mean + margin, stderr, count)
 
+    @classmethod
+    def from_json(cls, ends: Mapping[str, Any]) -> "Estimate":
+        """As much of an estimate as `json` keeps."""
+        low, high = (ends[end] for end in ("low", "high"))
+        low, high = -math.inf if low is None else low, math.inf if high is None else high
+        return cls(ends["mean"], low, high, math.nan, ends.get("runs", 0))
+
     @property
     def clear(self) -> bool:
         """Whether the interval excludes zero."""
@@ -51,7 +60,9 @@ class Estimate:
 
     def __format__(self, sign: str) -> str:
         """Shows the digits that the interval supports. The format `+` suits a difference."""
-        if not 0 < self.margin < math.inf:
+        if self.high == math.inf and self.low > -math.inf:
+            return f"{self.mean:{sign}.3g} (at least {self.low:{sign}.3g})"
+        if not 1e-9 * abs(self.mean) < self.margin < math.inf:
             return f"{self.mean:{sign}.6g}"
         places = max(0, 1 - math.floor(math.log10(self.margin)))
         mean, low, high = (f"{x:{sign}z,.{places}f}" for x in (self.mean, self.low, self.high))
@@ -66,8 +77,21 @@ class Estimate:
         return {name: value if math.isfinite(value) else None for name, value in ends.items()}
 
 
+@lru_cache(256)
 def _student(count: int, tail: float) -> float:
-    return float(stdtrit(count - 1, 1 - tail))
+    """The quantile of Student's distribution that leaves `tail` above it."""
+    if count < 100:
+        from scipy.special import stdtrit  # slow to import, and most commands have more runs
+
+        return float(stdtrit(count - 1, 1 - tail))
+    z = NormalDist().inv_cdf(1 - tail)
+    series = (  # Abramowitz and Stegun, 26.7.5
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return z + sum(term / (count - 1) ** power for power, term in enumerate(series, 1))
 
 
 class Tally:
@@ -138,7 +162,7 @@ def estimate(values: ArrayLike, bounds: Bounds | None = None, tail: float = TAIL
 
 def proportion(successes: float, count: int) -> Estimate:
     """A share of independent trials, with Wilson's interval."""
-    share, z = successes / count, float(ndtri(1 - TAIL))
+    share, z = successes / count, NormalDist().inv_cdf(1 - TAIL)
     variance = share * (1 - share) / count
     weight = z * z / count
     centre = (share + weight / 2) / (1 + weight)

@@ -51,6 +51,7 @@ class Task:
 
 _BUILT_IN = {
     "allocate": "mcts_server.engagement.allocate_task:ALLOCATE",
+    "compare": "mcts_server.analysis.compare.task:COMPARE",
     "decide": "mcts_server.engagement.task:DECIDE",
 }
 LENT_SEARCH = "lent search"

@@ -52,9 +52,12 @@ def test_a_count_of_successes_gets_wilsons_interval(wins):
     assert (found.low, found.high) == pytest.approx(tuple(wilson))
 
 
-def test_a_stored_mean_gets_students_interval():
-    found = Estimate.of(4, 0.5, 9)
-    assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 8, 4, 0.5))
+@pytest.mark.parametrize("count", [9, 99, 100, 5000])
+@pytest.mark.parametrize("tail", [0.025, 1e-5])
+def test_a_stored_mean_gets_students_interval(count, tail):
+    found = Estimate.of(4, 0.5, count, tail)
+    exact = stats.t.interval(1 - 2 * tail, count - 1, 4, 0.5)
+    assert (found.low, found.high) == pytest.approx(exact, rel=1e-7)
 
 
 @pytest.mark.parametrize("chance", [0.05, 0.3, 0.7])

@@ -1,3 +1,4 @@
+from .compare.courses import compare_courses as compare_courses
 from .compare.search import compare as compare
 from .episodes.runs import play as play
 from .explain.explaining import explain as explain

@@ -22,6 +22,7 @@ _OBJECTS_PER_COLLECTION = 100_000
 # Command NAME is `mcts_server/cli/NAME.py:command`. Every task is a command too.
 _SUMMARIES = {
     "check": "Test a simulator or an adapter against its contract.",
+    "compare": "Compare courses of action, against each kind of enemy.",
     "demo": "Start a server, play a scenario against it and explain the decisions.",
     "explain": "Show which decisions of a run mattered, and why.",
     "inspect": "Show what an adapter reads in a scenario.",

@@ -54,6 +54,45 @@ class Bet:
         return "closed", shared + own * (action == "bold")
 
 
+class Raid:
+    """Each of 4 is lost with chance `risk`, halved by `care`, and each survivor scores with 1/2."""
+
+    def __init__(self, risk: float = 0.4):
+        self.risk = risk
+        self.policies = {name: lambda state, rng, name=name: name for name in ("haste", "care")}
+
+    def initial_state(self, rng):
+        return None
+
+    def actions(self, state):
+        return () if state else ("haste", "care")
+
+    def step(self, state, action, rng):
+        fates = [(rng.random(), rng.random()) for _ in range(4)]
+        scores = [b < 0.5 for a, b in fates if a >= self.risk / (1 + (action == "care"))]
+        return (4 - len(scores), sum(scores), 10 + rng.random()), sum(scores) - (action == "care")
+
+    def measures(self, state):
+        lost, scored, time = state
+        return {"own_losses": lost, "enemy_losses": scored} | ({} if lost else {"unhurt_at": time})
+
+
+class Surface:
+    """Returns 2a + b + 3(c - ½)(d - ½) + `bend` × (e - ½)², and some noise. The rest is idle."""
+
+    def __init__(self, a=0.5, b=0.5, c=0.5, d=0.5, e=0.5, bend=0.0, **idle):
+        self.mean = 2 * a + b + 3 * (c - 0.5) * (d - 0.5) + bend * (e - 0.5) ** 2
+
+    def initial_state(self, rng):
+        return "open"
+
+    def actions(self, state):
+        return ["go"] * (state == "open")
+
+    def step(self, state, action, rng):
+        return "closed", rng.gauss(self.mean, 0.1)
+
+
 class Coin:
     """A hidden coin is to be called. A peek costs 0.1 and shows it."""
 
@@ -128,7 +167,14 @@ class Peeker:
 
 @hookimpl
 def mcts_simulators():
-    return {"bet": Bet, "coin": Coin, "forks": Forks, "lent_forks": LentForks}
+    return {
+        "bet": Bet,
+        "coin": Coin,
+        "forks": Forks,
+        "lent_forks": LentForks,
+        "raid": Raid,
+        "surface": Surface,
+    }
 
 
 @hookimpl

@@ -1,15 +1,18 @@
 """Ways of playing, side by side on common random numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from mcts_server.analysis.episodes.players import Runs
-from mcts_server.analysis.episodes.progress import Meter
+from mcts_server.analysis.episodes.progress import Meter, Stopped
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.measures import differences, summarise
+from mcts_server.options import Watch
 from mcts_server.statistics import TAIL, Estimate, Reach, Tally, estimate
 
 RETURN = "return"
@@ -22,6 +25,7 @@ class Course:
     name: str
     value: Estimate
     measures: Mapping[str, Estimate]
+    trial: Trial = field(repr=False, compare=False)
     runs: Runs = field(repr=False, compare=False)
     reach: Reach = field(repr=False, compare=False)  # of all that it is compared with
 
@@ -54,15 +58,21 @@ class Course:
 
 
 def play_courses(
-    trials: Mapping[str, Trial], episodes: int, workers: Workers, meter: Meter
+    trials: Sequence[tuple[str, Trial]], episodes: int, workers: Workers, watch: Watch | None
 ) -> list[Course]:
-    """Play the same episodes of each trial."""
-    batches: dict[Trial, list[Runs]] = {trial: [] for trial in trials.values()}
-    for trial, batch in workers.play([(trial, 0, episodes) for trial in batches], meter):
-        batches[trial].append(batch)
-    played = [Runs.join(batches.pop(trial)) for trial in trials.values()]
+    """Play the same episodes of each named trial, or as many as all have when `watch` stops it."""
+    batches: dict[Trial, list[Runs]] = {trial: [] for _, trial in trials}
+    rounds = pairwise([0, *(2**n for n in range(1, (episodes - 1).bit_length())), episodes])
+    spans = [(trial, *numbers) for numbers in rounds for trial in batches]
+    with suppress(Stopped):
+        for trial, batch in workers.play(spans, Meter(watch, episodes * len(trials))):
+            batches[trial].append(batch)
+    count = min(sum(len(batch.returns) for batch in each) for each in batches.values())
+    if count < 2:
+        raise Stopped("the comparison was stopped before two runs of each had ended")
+    played = [Runs.join(batches.pop(trial)).part(slice(count)) for _, trial in trials]
     reach = Reach.of([Tally([runs.returns]) for runs in played])
     return [
-        Course(name, estimate(runs.returns, reach.values), summarise(runs.measures), runs, reach)
-        for name, runs in zip(trials, played, strict=True)
+        Course(name, estimate(r.returns, reach.values), summarise(r.measures), trial, r, reach)
+        for (name, trial), r in zip(trials, played, strict=True)
     ]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from mcts_server import limits
 from mcts_server.analysis.compare.comparison import Course, play_courses
-from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.episodes.recipes import subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
@@ -89,8 +88,8 @@ def compare(
     with Workers(workers, scheduler) as crew:
         world = crew.players(searching).environment
         scripted = Trial(subject, world.policy_names[0], settings, opponent)
-        trials = {"script": scripted, "search": searching}
-        script, search = play_courses(trials, episodes, crew, Meter(watch, 2 * episodes))
+        trials = [("script", scripted), ("search", searching)]
+        script, search = play_courses(trials, episodes, crew, watch)
     leak = world.leak() if search.gain(script).mean > 0 else None
     world.put_back()
     name = "the simulator" if world.simulator is None else type(world.simulator).__name__

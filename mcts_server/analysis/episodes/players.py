@@ -107,7 +107,7 @@ class Players:
         """A new agent for one episode."""
         name, options = self.names[player], replace(self.options, seed=seed)
         if name in ALGORITHMS:
-            settings = vars(options) | self._planning | {"algorithm": name, "player": player}
+            settings = {**vars(options), **self._planning, "algorithm": name, "player": player}
             return Planner(self.environment, **settings)
         factory = registry().get("policy", name)
         index = {"player": player} if "player" in inspect.signature(factory).parameters else {}

@@ -14,14 +14,13 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
-from mcts_server.requests import checked
+from mcts_server.requests import checked, fields_of
 from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
 from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document, Result
 
 _KEYWORDS = "parameters", "model", "side", "weapons", "adapter", "terrain", "orders", "assume"
-_OF_REQUESTS = {"horizon": float, "leaf_value": bool, "routes": bool}
-_OF_REQUESTS |= dict.fromkeys(("assume", "orders", "sampler"), str)
+_OF_REQUESTS = ("assume", "horizon", "leaf_value", "orders", "routes", "sampler")
 _OF_INTENTS = ("area", "enemy_losses", "own_losses")
 _OF_SCENARIOS = (*_OF_REQUESTS, *_OF_INTENTS, "draw_boxes")
 
@@ -50,7 +49,7 @@ class Recipe:
         """The files that it was read from."""
         if isinstance(source := self.source, str):
             return []
-        return [d for d in (source.document, source.weapons, self.plan) if d]
+        return [d for d in (source.document, source.weapons, source.terrain, self.plan) if d]
 
     def build(self) -> Any:
         """The simulator."""
@@ -68,8 +67,8 @@ class Recipe:
         """
         if isinstance(self.source, str):
             return self
-        side = _scenario(self.source).deciding_side(self.source.side)
-        return replace(self, source=replace(self.source, side=side), scale=None)
+        battle = self._battle(self.source)
+        return replace(self, source=replace(self.source, side=battle.side), scale=battle.scale)
 
     def following(self, course: Document) -> "Recipe":
         """The recipe for a course of action: another scenario, or orders for this one."""
@@ -99,7 +98,9 @@ class Recipe:
         for name in sorted(self.parameters, key=lambda name: name.endswith((".count", ".present"))):
             value = self.parameters[name]
             if name in _OF_REQUESTS:
-                request = replace(request, **{name: checked(name, _OF_REQUESTS[name], value)})
+                request = replace(
+                    request, **{name: checked(name, fields_of(DecideRequest)[name].hint, value)}
+                )
             elif name in _OF_INTENTS:
                 request = replace(request, intent={**(request.intent or {}), name: value})
             elif name == "draw_boxes":
@@ -110,11 +111,11 @@ class Recipe:
                 raise unknown("scenario parameter", name, (*_OF_SCENARIOS, *changes.EXAMPLES))
         if self.plan:
             keywords["plan"] = changes.carried_over(_read_orders(self.plan, self.source), scenario)
-        return simulator(request, True, lambda _: scenario)
+        return simulator(request, scenario, **keywords)
 
 
 def _scenario(request: DecideRequest) -> Scenario:
-    return _read_scenario(request.document, request.adapter, request.weapons)
+    return _read_scenario(request.document, request.adapter, request.weapons, request.terrain)
 
 
 def _read_orders(plan: Document, request: Any) -> Any:
@@ -188,6 +189,7 @@ def scenario_request(
         side=side,
         adapter=adapter,
         weapons=read_document(weapons) if weapons else None,
+        terrain=read_document(terrain, limits.TERRAIN_BYTES) if terrain else None,
     )
 
 

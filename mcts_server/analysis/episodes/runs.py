@@ -72,12 +72,11 @@ def play(
     returns, steps, summary = Tally(), 0, Summary()
     with Workers(workers, scheduler) as crew, tables.RunTables() as rows:
         world = crew.players(trial).environment
-        for block in in_blocks(_until_stopped(crew, trial, Meter(watch, episodes))):
+        batches = _until_stopped(crew, trial, Meter(watch, episodes))
+        for block in in_blocks(_tabulated(batches, rows) if out else batches):
             returns.add(block.returns)
             summary.add(block.measures)
             steps += int(block.steps.sum())
-            if out:
-                rows.add((), block)
         world.put_back()
         if not returns.count:
             raise Stopped("stopped before an episode had ended")
@@ -96,6 +95,12 @@ def play(
 def _until_stopped(crew: Workers, trial: Trial, meter: Meter) -> Iterator[Runs]:
     with suppress(Stopped):
         yield from (runs for _, runs in crew.play([(trial, 0, meter.total)], meter))
+
+
+def _tabulated(batches: Iterable[Runs], rows: tables.RunTables) -> Iterator[Runs]:
+    for batch in batches:
+        rows.add((), batch)
+        yield batch._replace(kills=())
 
 
 def in_blocks(batches: Iterable[Runs]) -> Iterator[Runs]:

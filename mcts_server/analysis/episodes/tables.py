@@ -11,13 +11,10 @@ import numpy as np
 
 from mcts_server.analysis.episodes.players import Runs
 from mcts_server.analysis.reports.spreadsheets import write_csv
+from mcts_server.engagement import KILL_COLUMNS
 
 FILES = "runs.csv", "kills.csv"
 _OF_RUNS = "run", "return", "steps"
-_OF_KILLS = (
-    *("time", "killer", "killer_side", "killer_type", "weapon"),
-    *("victim", "victim_side", "victim_type", "range", "x", "y"),
-)
 
 
 class RunTables:
@@ -46,7 +43,7 @@ class RunTables:
         """Write both files."""
         runs, kills = (Path(folder, name) for name in FILES)
         write_csv(runs, header(self._labels, _OF_RUNS, list(self._measures)), self._runs())
-        write_csv(kills, header(self._labels, ("run", *_OF_KILLS)), self._kills())
+        write_csv(kills, header(self._labels, ("run", *KILL_COLUMNS)), self._kills())
 
     def _read(self) -> Iterator[tuple[Sequence[Any], int, Runs]]:
         self._batches.seek(0)
@@ -63,7 +60,7 @@ class RunTables:
     def _kills(self) -> Iterator[Sequence[Any]]:
         for labels, first, runs in self._read():
             for run, log in enumerate(runs.kills, first):
-                yield from ((*labels, run, *map(kill.get, _OF_KILLS)) for kill in log)
+                yield from ((*labels, run, *map(kill.get, KILL_COLUMNS)) for kill in log)
 
 
 def header(labels: Sequence[str], fixed: Sequence[str], measures: Sequence[str] = ()) -> list[str]:
@@ -75,6 +72,6 @@ def header(labels: Sequence[str], fixed: Sequence[str], measures: Sequence[str] 
 
 def _cells(values: np.ndarray) -> list[Any]:
     """Counts are written as whole numbers, and NaN as nothing."""
-    if (values == np.trunc(values)).all() and abs(values).max() < 2**53:
-        return values.astype(np.int64).tolist()
-    return np.where(np.isnan(values), None, values.astype(object)).tolist()
+    cells, whole = values.astype(object), (values == np.trunc(values)) & (abs(values) < 2**53)
+    cells[whole], cells[np.isnan(values)] = values[whole].astype(np.int64), None
+    return cells.tolist()

@@ -42,9 +42,9 @@ class Workers:
         self._losses: tuple[type[BaseException], ...] = (futures.BrokenExecutor,)
         self._batch: dict[Hashable, int] = {}
         self._worked = 0.0
-        self.players = lru_cache(4)(Trial.players)
+        self.players = lru_cache(8)(Trial.players)
         # The name keeps a worker from using a simulator that it built for some earlier work.
-        self._packed = lru_cache(4)(lambda trial: pickle.dumps((uuid.uuid4(), ByValue(trial))))
+        self._packed = lru_cache(8)(lambda trial: pickle.dumps((uuid.uuid4(), ByValue(trial))))
 
     def __enter__(self) -> Self:
         return self

@@ -19,8 +19,8 @@ def _spans(count: int) -> Iterator[tuple[int, int]]:
 class Evidence:
     """The episodes that count: the first `counts[key]` of each trial."""
 
-    def __init__(self, study: Study, ledger: Ledger) -> None:
-        self.study, self.ledger = study, ledger
+    def __init__(self, study: Study, ledger: Ledger, response: str | None = None) -> None:
+        self.study, self.ledger, self.response = study, ledger, response or study.file.response
         self.counts: dict[str, int] = {}
         self.tallies: dict[str, Tally] = {}  # of each trial in which the response has a value
         self._ratios: dict[str, tuple[float, float]] = {}  # a response's mean and denominator
@@ -31,7 +31,7 @@ class Evidence:
         """Count so many episodes of these trials. Returns those with no response so far."""
         self.counts |= counts
         for key in counts:
-            if self.study.file.response == RETURN or self._find_ratio(key):
+            if self.response == RETURN or self._find_ratio(key):
                 self.tallies[key] = Tally(self._values(key, *span) for span in _spans(counts[key]))
         if lacking := [key for key in self.counts if key not in self.tallies]:
             return lacking
@@ -40,8 +40,13 @@ class Evidence:
         self._reaches = [reach if reach.values else self._reach for reach in reaches]
         return []
 
+    def on(self, measure: str) -> "Evidence | None":
+        """The same episodes, with another response. None if some trial has no value of it."""
+        other = Evidence(self.study, self.ledger, measure)
+        return None if other.take(self.counts) else other
+
     def _fraction(self, key: str, start: int, stop: int) -> np.ndarray:
-        found = fraction(self.ledger.measures(key, start, stop), self.study.file.response)
+        found = fraction(self.ledger.measures(key, start, stop), self.response)
         return np.array(found) if found else np.zeros((2, stop - start))
 
     def _find_ratio(self, key: str) -> bool:
@@ -57,14 +62,14 @@ class Evidence:
         A measure is a ratio of two means: the exchange ratio, or a sum over the number of runs that
         have it. The delta method gives each episode's part in that ratio.
         """
-        if self.study.file.response == RETURN:
+        if self.response == RETURN:
             return self.ledger.read("returns", key, start, stop)
         (above, below), (mean, denominator) = self._fraction(key, start, stop), self._ratios[key]
         return above / denominator + mean * (1 - below / denominator)
 
     def sample(self, key: str, count: int) -> np.ndarray:
         """The response in each of the first episodes that has one."""
-        if self.study.file.response == RETURN:
+        if self.response == RETURN:
             return self._values(key, 0, count)
         above, below = self._fraction(key, 0, count)
         return above[below > 0] / below[below > 0]

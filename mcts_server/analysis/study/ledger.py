@@ -146,7 +146,7 @@ class Ledger:
         parts = []
         for part, text, data in self._select("names, measures", "details", trial, start, stop):
             names = json.loads(text)
-            table = np.frombuffer(data, "<f8").reshape(len(names), -1)[:, part] if names else []
+            table = np.frombuffer(data, "<f8").reshape(len(names), -1 if names else 0)[:, part]
             parts.append((part.stop - part.start, dict(zip(names, table, strict=True))))
         return joined(parts)
 

@@ -75,15 +75,20 @@ def fit(factors: Sequence[Factor], points: Sequence[Point], responses: np.ndarra
     leverages = (design.T * weights).sum(axis=0) + 1 / count
     residuals = (responses - fitted.sum(axis=0)) / np.maximum(1 - leverages, 1e-9)
     errors = np.sqrt(weights**2 @ residuals**2) * sampled  # MacKinnon and White's HC3
-    terms, parts = [], defaultdict(lambda: np.zeros(count))
+    terms: list[Term] = []
+    parts: dict[tuple[str, ...], np.ndarray] = defaultdict(lambda: np.zeros(count))
     for at, numbers in enumerate([*((number,) for number in range(width)), *pairs]):
         changes = tuple(columns[number][0] for number in numbers)
         misfit = Estimate.of(0.0, float(errors[at]), max(count - len(weights), 2))
         rivals = width if at < width else math.comb(width + 1, 2)
         terms.append(Term(changes, weights[at].round(12), misfit, rivals))
         parts[terms[-1].factors] += fitted[at]
-    whole = responses @ responses or math.inf
-    return Fit(terms, {names: float(part @ part / whole) for names, part in parts.items()})
+    # Off a grid the parts overlap a little, so they divide what the whole model explains.
+    explained = float(np.square(fitted.sum(axis=0)).sum() / (responses @ responses or math.inf))
+    sizes = {names: float(part @ part) for names, part in parts.items()}
+    return Fit(
+        terms, {n: explained * size / (sum(sizes.values()) or 1) for n, size in sizes.items()}
+    )
 
 
 def _columns(factor: Factor, points: Sequence[Point]) -> list[tuple[Change, Sequence[float]]]:

@@ -8,12 +8,15 @@ import numpy as np
 from matplotlib.patches import Patch, Rectangle
 
 from mcts_server.analysis.reports import figures
+from mcts_server.analysis.reports.effects import add_measures
 from mcts_server.analysis.reports.page import COLOURS, Page
+from mcts_server.analysis.reports.words import in_words, label
 from mcts_server.analysis.study.designs import Factor, shown
 from mcts_server.analysis.study.file import SAMPLE
-from mcts_server.analysis.study.results import Results, Row
+from mcts_server.analysis.study.results import Influence, Results, Row
 
 _PANELS = 6  # of the figure of returns
+_EFFECTS = 12
 _BOXES = 36
 _TABLE_ROWS = 1000
 _LABELLED_SQUARES = 64
@@ -21,28 +24,106 @@ _LABELLED_SQUARES = 64
 
 def study_page(results: Results) -> Page:
     """The finding, then the evidence for it."""
-    study = results.study
+    study, response = results.study, results.study.file.response
     page = Page(study.title, results.finding)
+    for note in results.notes:
+        page.text(note)
     facts = {"Simulator": study.recipe.name, "Points": len(results.rows)}
     page.facts(facts | {"Episodes": results.episodes, "Baseline": study.contenders[0].name})
-    unit = study.file.units.get("return")
-    measure = f"return ({unit})" if unit else "return"
+    unit = study.file.units.get(response)
+    measure = label(response) + (f" ({unit})" if unit else "")
+    name = study.contenders[results.leader].name
+    ranking = [influence for influence in results.ranking if influence.policy == name]
     factors = [factor for factor in study.factors if len(factor.levels) > 1]
+    if len(factors) > 2:  # figures have room for few, so those that matter most come first
+        order = [*(name for influence in ranking for name in influence.factors), *study.points[0]]
+        factors.sort(key=lambda factor: order.index(factor.name))
+    _effects(page, results, name, measure)
+    if len(ranking) > 1:
+        _ranking(page, ranking, measure)
     _returns(page, results, factors, measure)
-    _effects(page, results, measure)
     if factors:
         _maps(page, results, factors)
-    _distributions(page, results, measure)
+    _measures(page, results, factors)
+    _distributions(page, results, factors, measure)
     _method(page, results)
     return page
 
 
+def _effects(page: Page, results: Results, name: str, measure: str) -> None:
+    effects = [effect for effect in results.effects if effect.policy == name]
+    pairs = [effect for effect in results.interactions if effect.policy == name and effect.clear]
+    if not effects:
+        return
+    page.heading("What each parameter is worth")
+    caption = (
+        f"The change under {name}, averaged over the other parameters, with 95% intervals. Over a "
+        "range of many values it is the rise of the best straight line."
+    )
+    if pairs:
+        caption += " For two changes together, it is what they do beyond the sum of their own."
+    drawn = [*effects, *pairs]
+    if len(drawn) > _EFFECTS:
+        drawn = sorted(drawn, key=lambda effect: -abs(effect.change.mean))[:_EFFECTS]
+        caption += f" These are the largest {_EFFECTS}."
+    labels, others = [effect.words for effect in drawn], list(effects[0].measures)
+    shape = {"ncols": 1 + len(others), "sharey": True, "squeeze": False}
+    with page.figure(caption, height=0.2 + figures.height_for(labels), **shape) as (plots,):
+        columns: list[list[Any]] = [[effect.change for effect in drawn]]
+        columns += [[effect.measures.get(other) for effect in drawn] for other in others]
+        for plot, changes, axis in zip(plots, columns, [measure, *map(label, others)], strict=True):
+            figures.intervals(plot, labels, changes, axis, zero=True)
+    every = [*results.effects, *results.interactions][:_TABLE_ROWS]
+    rows = [(e.words, e.policy, f"{e.change:+}", in_words(e.measures)) for e in every]
+    page.table(
+        ("Change", "Policy", f"Effect on {measure}", "With"), rows, folded="For every policy"
+    )
+
+
+def _ranking(page: Page, ranking: Sequence[Influence], measure: str) -> None:
+    page.heading("What matters most")
+    rest = max(1 - sum(influence.share for influence in ranking), 0)
+    caption = (
+        f"The share of the variance in {measure} between the points that comes of each parameter, "
+        f"or of the interaction of two (orange). Pale bars may be chance. "
+        f"{rest:.0%} is unexplained."
+    )
+    top = ranking[:2] + [each for each in ranking[2:_EFFECTS] if each.share >= 0.005]
+    labels = [" × ".join(influence.factors) for influence in top]
+    with page.figure(caption, height=figures.height_for(labels)) as plot:
+        figures.intervals(plot, labels, [None] * len(top), "share of the variance (%)")
+        for place, each in enumerate(top):
+            colour, alpha = COLOURS[len(each.factors) - 1], 0.9 if each.clear else 0.3
+            plot.barh(place, 100 * each.share, 0.7, color=colour, alpha=alpha)
+
+
+def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
+    """Every measure of the baseline and of the best policy, at the best and the worst point."""
+    sign, leader = results.study.sign, results.leader
+    rows = sorted(results.rows, key=lambda row: -sign * row.cells[leader].value.mean)
+    if not rows[0].cells[leader].measures:
+        return
+    page.heading("Measures")
+    ends = {", best point": rows[0], ", worst point": rows[-1]} if factors else {"": rows[0]}
+    if factors:
+        best, worst = (_setting(row, factors) for row in ends.values())
+        page.text(
+            f"For {rows[0].cells[leader].policy}, the best point has {best}; the worst, {worst}."
+        )
+    columns = {
+        row.cells[number].policy + words: row.cells[number].measures
+        for words, row in ends.items()
+        for number in dict.fromkeys((leader, 0))
+    }
+    add_measures(page, columns)
+
+
 def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: str) -> None:
-    page.heading("How the policies compare")
     names = [contender.name for contender in results.study.contenders]
-    note = (
-        "Bars are 95% intervals. Compare policies by their gains, which are measured with the same "
-        "luck for both: their means may rest on different numbers of episodes."
+    page.heading("How the policies compare" if names[1:] else "The result at each point")
+    note = "Bars are 95% intervals." + bool(names[1:]) * (
+        " Compare policies by their differences, which are measured on the same "
+        "random numbers: their means may rest on different numbers of episodes."
     )
     if not factors:
         cells, height = results.rows[0].cells, 0.9 + 0.35 * len(names)
@@ -51,7 +132,7 @@ def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: s
             for plot in axes[0, 1:]:
                 gains = [cell.gain for cell in cells]
                 figures.intervals(
-                    plot, [""] * len(names), gains, f"gain over {names[0]}", zero=True
+                    plot, [""] * len(names), gains, f"difference from {names[0]}", zero=True
                 )
         return
     panels, joined = _panels(results, factors)
@@ -72,7 +153,7 @@ def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: s
                 plot.axhline(0, color=COLOURS[0], linewidth=1)
         axes[0, 0].set_ylabel(f"mean {measure}")
         for plot in axes[1:, 0]:
-            plot.set_ylabel(f"gain over {figures.clipped(names[0], 20)}")
+            plot.set_ylabel(f"difference from {figures.clipped(names[0], 20)}")
         figures.legend(axes[0, 0], axes[0, 0].containers, names)
 
 
@@ -123,23 +204,6 @@ def _name_ticks(axis: Any, levels: Sequence[Any]) -> None:
     axis.set_ticks(places, [figures.clipped(shown(levels[place]), 14) for place in places])
 
 
-def _effects(page: Page, results: Results, measure: str) -> None:
-    name = results.study.contenders[results.leader].name
-    effects = [effect for effect in results.effects if effect.policy == name][:_BOXES]
-    if not effects:
-        return
-    page.heading("What each parameter is worth")
-    caption = (
-        f"The change in the return of {name}, averaged over the other parameters, with 95% "
-        "intervals. Over a range of many values it is the rise of the best straight line."
-    )
-    labels, changes = [e.words for e in effects], [e.change for e in effects]
-    with page.figure(caption, height=figures.height_for(labels)) as plot:
-        figures.intervals(plot, labels, changes, f"change in {measure}", zero=True)
-    rows = [(e.words, e.policy, f"{e.change:+}") for e in results.effects[:_TABLE_ROWS]]
-    page.table(("Change", "Policy", "Effect on return"), rows, folded="For every policy")
-
-
 def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     rows, contenders = results.rows, results.study.contenders
     searches = [n for n, cell in enumerate(rows[0].cells) if cell.habit]
@@ -160,8 +224,8 @@ def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     if len(contenders) > 1:
         page.heading("The best policy")
         caption = (
-            "The policy with the highest return. Pale marks are too close to call. Any figure in a "
-            f"square is its gain over {contenders[0].name}."
+            "The policy that does best. Pale marks are too close to call. Any figure in a "
+            f"square is its difference from {contenders[0].name}."
         )
         widest = max(abs(cell.gain.mean) for row in rows for cell in row.cells if cell.gain)
         places = max(0, 1 - math.floor(math.log10(widest or 1)))
@@ -241,12 +305,12 @@ def _cloud(plot: Any, across: Factor, up: Factor | None, marks: Any, names: list
     plot.scatter(x, y, s=size, c=colours, alpha=alphas, linewidths=0, rasterized=len(marks) > 1000)
 
 
-def _distributions(page: Page, results: Results, measure: str) -> None:
+def _distributions(page: Page, results: Results, factors: Sequence[Factor], measure: str) -> None:
     rows, names = results.rows, [contender.name for contender in results.study.contenders]
-    count = min(len(rows), max(1, _BOXES // len(names)))
+    count = min(len(rows), max(1, _BOXES // max(len(names), 3)))
     chosen = [rows[at] for at in np.linspace(0, len(rows) - 1, count).round().astype(int)]
     caption = (
-        "The return of single episodes: the box holds the middle half, the whiskers 90%, the line "
+        "Single episodes: the box holds the middle half, the whiskers 90%, the line "
         f"is the median and the diamond the mean. From up to {SAMPLE:,} episodes each"
     ) + ("." if count == len(rows) else f", at {count} of the {len(rows)} points.")
     page.heading("The spread of outcomes")
@@ -256,7 +320,7 @@ def _distributions(page: Page, results: Results, measure: str) -> None:
             places = np.arange(count) * (len(names) + 1) + number
             summaries = [(*cell.quantiles, cell.value.mean) for cell in cells]
             figures.boxes(plot, places, summaries, COLOURS[number % len(COLOURS)])
-        labels = [figures.clipped(_setting(row, results.study.factors), 50) for row in chosen]
+        labels = [figures.clipped(_setting(row, factors), 50) for row in chosen]
         plot.set_yticks(np.arange(count) * (len(names) + 1) + (len(names) - 1) / 2, labels)
         plot.set(xlabel=measure, ylim=(count * (len(names) + 1) - 1, -1))
         keys = [Patch(color=COLOURS[number % len(COLOURS)]) for number in range(len(names))]
@@ -281,7 +345,7 @@ def _method(page: Page, results: Results) -> None:
         f"{k} = {shown(v)}" for k, v in {**study.recipe.parameters, **study.file.search}.items()
     ]
     page.text(
-        f"Episode n has the same luck for every policy and point, from seed {study.file.seed}. "
+        f"From seed {study.file.seed}, episode n has the same random numbers in every case. "
         f"{rule} Each interval is a 95% interval on its own, so about one in twenty misses."
         + (f" Fixed: {', '.join(settings)}." if settings else "")
     )
@@ -294,5 +358,5 @@ def _method(page: Page, results: Results) -> None:
         for cell in row.cells
     ]
     whole = len(table) == len(results.rows) * len(study.contenders)
-    header = (*(f.label for f in study.factors), "Policy", "Episodes", "Mean return", "Gain")
+    header = (*(f.label for f in study.factors), "Policy", "Episodes", "Mean", "Difference")
     page.table(header, table, folded="Every result" if whole else "The first rows of results.csv")

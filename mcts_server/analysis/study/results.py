@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from mcts_server.analysis.reports.words import capitalised, in_words, main_measures
 from mcts_server.analysis.study.designs import Point
 from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.file import SAMPLE
@@ -17,6 +18,7 @@ from mcts_server.measures import as_json
 from mcts_server.statistics import TAIL, Estimate, proportion
 
 _QUANTILES = 5, 25, 50, 75, 95
+_MEASURES = 3  # besides the response, on which effects are found
 _NOTABLE = 0.05  # the share of the variance from which an interaction is in the finding
 
 
@@ -61,6 +63,7 @@ class Effect:
     changes: tuple[Change, ...]
     change: Estimate
     clear: bool  # it is not zero, allowing for the number of like effects
+    measures: Mapping[str, Estimate] = field(default_factory=dict)  # the change in the main ones
 
     @property
     def words(self) -> str:
@@ -85,6 +88,7 @@ class Results:
     study: Study
     rows: Sequence[Row]
     gains: Sequence[Estimate | None]  # of each policy over the baseline, averaged over the points
+    differences: Sequence[Mapping[str, Estimate]]  # the same, in the main measures
     effects: Sequence[Effect]
     interactions: Sequence[Effect]
     ranking: Sequence[Influence]  # for each policy, the largest first
@@ -99,15 +103,17 @@ class Results:
 
     @property
     def finding(self) -> str:
-        """The main result, in a sentence."""
+        """Which policy is best, and what matters to it. With one policy, the second comes first."""
         name = self.study.contenders[self.leader].name
-        lead = self._verdict(name)
+        verdict = self._verdict(name)
         upsets = Counter(
             r.cells[r.best].policy for r in self.rows if r.clear and r.best != self.leader
         )
         for rival, count in upsets.most_common(1):
-            lead += f", though {rival} is clearly best at {count:,} of them"
-        return "; ".join([lead, *self._what_matters(name)]) + "."
+            verdict += f", though {rival} is clearly best at {count:,} of them"
+        others = self._what_matters(name)
+        clauses = [verdict, *others] if any(self.gains) else [*others, verdict]
+        return " ".join(f"{capitalised(clause)}." for clause in clauses)
 
     def _verdict(self, name: str) -> str:
         names, count = [contender.name for contender in self.study.contenders], len(self.rows)
@@ -116,13 +122,14 @@ class Results:
             means = [row.cells[0].value.mean for row in self.rows]
             found = f"from {min(means):.3g} to {max(means):.3g}"
             verb = "returns" if response == RETURN else f"has {response}"
-            return f"The policy {name} {verb} {found if count > 1 else self.rows[0].cells[0].value}"
+            return f"the policy {name} {verb} {found if count > 1 else self.rows[0].cells[0].value}"
         # If the baseline leads, the news is how near its closest rival comes.
         number, gain = max(
             ((n, gain) for n, gain in enumerate(self.gains) if gain), key=lambda g: sign * g[1].mean
         )
-        scope = f"Averaged over {count:,} points, the" if count > 1 else "The"
+        scope = f"averaged over {count:,} points, the" if count > 1 else "the"
         amount = f"{gain:+}" if response == RETURN else f"{gain:+} in {response}"
+        amount += _with(self.differences[number])
         if gain.clear and sign * gain.mean > 0:
             return f"{scope} policy {name} gains most over {names[0]}: {amount}"
         verdict = "is best" if gain.clear else "is not clearly beaten"
@@ -135,9 +142,11 @@ class Results:
         effects = [effect for effect in self.effects if effect.policy == name and effect.clear]
         clauses = []
         if top := max(effects, key=lambda effect: abs(effect.change.mean), default=None):
-            clauses.append(f"taking {top.words} changes {subject} by {top.change:+}")
+            clauses.append(
+                f"taking {top.words} changes {subject} by {top.change:+}{_with(top.measures)}"
+            )
         elif clear and len(clear[0].factors) == 1:
-            clauses.append(f"{subject} rises and falls with {clear[0].factors[0]}")
+            clauses.append(f"{subject} changes, but not steadily, with {clear[0].factors[0]}")
         elif ranked and not clear:
             clauses.append(f"no parameter clearly changes {subject}")
         pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share >= _NOTABLE]
@@ -172,6 +181,7 @@ class Results:
             ],
             "effects": [
                 {"policy": e.policy, **change(e.changes[0]), **e.change.json()}
+                | {"measures": as_json(e.measures)}
                 for e in self.effects
             ],
             "interactions": [
@@ -184,6 +194,10 @@ class Results:
             ],
             "notes": list(self.notes),
         }
+
+
+def _with(differences: Mapping[str, Estimate]) -> str:
+    return f", with {words}" if (words := in_words(differences)) else ""
 
 
 def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
@@ -215,10 +229,18 @@ def summarise(evidence: Evidence, precision: float) -> Results:
     rows = [_row(evidence, point) for point in range(len(study.points))]
     columns = list(zip(*study.keys, strict=True))  # each policy's trials
     gains = [evidence.mean_gain(keys, columns[0]) for keys in columns]
-    found = [
-        _effects(evidence, c.name, keys) for c, keys in zip(study.contenders, columns, strict=True)
-    ]
-    effects = [effect for effects, _ in found for effect in effects]
+    names = [name for name in main_measures(rows[0].cells[0].measures) if name != evidence.response]
+    measured = {name: found for name in names[:_MEASURES] if (found := evidence.on(name))}
+    effects: list[Effect] = []
+    ranking: list[Influence] = []
+    differences = []
+    for contender, keys in zip(study.contenders, columns, strict=True):
+        own, ranked = _effects(evidence, contender.name, keys)
+        others = {n: _effects(found, contender.name, keys)[0] for n, found in measured.items()}
+        effects += [replace(effect, measures=_alike(effect, others)) for effect in own]
+        ranking += ranked
+        gaps = {name: found.mean_gain(keys, columns[0]) for name, found in measured.items()}
+        differences.append({name: gap for name, gap in gaps.items() if gap})
     notes = list(dict.fromkeys(note for t in study.trials.values() for note in t.simulator.notes()))
     if release := evidence.ledger.played_by:
         notes.append(
@@ -229,13 +251,19 @@ def summarise(evidence: Evidence, precision: float) -> Results:
         study,
         rows,
         gains,
+        differences,
         effects=[effect for effect in effects if len(effect.changes) == 1],
         interactions=[effect for effect in effects if len(effect.changes) == 2],
-        ranking=[influence for _, ranking in found for influence in ranking],
+        ranking=ranking,
         precision=precision,
         episodes=sum(evidence.counts.values()),
         notes=notes,
     )
+
+
+def _alike(effect: Effect, others: Mapping[str, Sequence[Effect]]) -> dict[str, Estimate]:
+    """What the same change does to each other measure."""
+    return {n: e.change for n, each in others.items() for e in each if e.changes == effect.changes}
 
 
 def _row(evidence: Evidence, point: int) -> Row:
@@ -279,11 +307,16 @@ def _effects(
     terms, shares = fit(study.factors, study.points, means)
     if not terms:
         return [], []
-    effects, clear = [], {}
+    effects: list[Effect] = []
+    clear: dict[tuple[str, ...], bool] = {}
     changes = evidence.contrasts(keys, np.array([term.weights for term in terms]))
     for term, change in zip(terms, changes, strict=True):
         if change:
             change = change.plus(term.misfit)
+            if (
+                max(-change.low, change.high) < 1e-7 * np.ptp(means) + 1e-11 * abs(means).max()
+            ):  # only rounding
+                change = Estimate(0.0, 0.0, 0.0, 0.0, change.count)
             strict = Estimate.of(change.mean, change.stderr, change.count, TAIL / term.rivals)
             effect = Effect(policy, term.changes, change, change.clear and strict.clear)
             clear[term.factors] = clear.get(term.factors, False) or effect.clear

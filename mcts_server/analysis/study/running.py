@@ -89,11 +89,10 @@ def _write_runs(evidence: Evidence, folder: Path) -> None:
         for point, keys in zip(study.points, study.keys, strict=True):
             for contender, key in zip(study.contenders, keys, strict=True):
                 span = key, 0, min(evidence.counts[key], most)
-                columns = (ledger.read(column, *span) for column in ("returns", "steps"))
+                returns, steps = (ledger.read(column, *span) for column in ("returns", "steps"))
                 kills = list(ledger.kills(key, min(span[2], study.file.kills)))
-                rows.add(
-                    _cells(point, contender.name), Runs(*columns, ledger.measures(*span), kills)
-                )
+                runs = Runs(returns, steps, ledger.measures(*span), kills)
+                rows.add(_cells(point, contender.name), runs)
         rows.save(folder)
 
 

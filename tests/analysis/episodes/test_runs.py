@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -6,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcts_server import Error, hookimpl, load_simulator
-from mcts_server.analysis import play
+from mcts_server.analysis import play, write_csv
 from mcts_server.analysis.episodes.players import Episode, Players, Runs
 from mcts_server.analysis.episodes.runs import in_blocks
 from mcts_server.engine.playouts import playouts
 from mcts_server.registry import registry
-from tests.analysis.toys import Coin, Forks, LentForks, Nim, near
+from tests.analysis.toys import Coin, Forks, LentForks, Nim, Peeker, Raid, near
 
 
 def offer(**policies):
@@ -147,3 +148,41 @@ def test_bad_input_is_refused_with_its_cause(mcts, words, message):
     result = mcts("run", *words.split())
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_an_agent_gets_the_measures_of_the_script_that_chooses_alike():
+    class Hasty(Peeker):
+        def decide(self):
+            return "haste"
+
+    offer(hasty=Hasty)
+    assert play(Raid(), "hasty", seed=1).measures == play(Raid(), "haste", seed=1).measures
+
+
+def test_measures_match_their_closed_forms():
+    found = play(Raid(), "haste", episodes=400, seed=1).measures
+    truths = {"own_losses": 1.6, "enemy_losses": 1.2, "exchange_ratio": 0.75, "unhurt_at": 10.5}
+    assert all(near(found[name], truth) for name, truth in truths.items())
+    assert found["unhurt_at"].count == pytest.approx(400 * 0.6**4, abs=20)
+
+
+def test_out_has_a_row_for_each_run_that_adds_up_to_the_means(mcts, tmp_path):
+    words = "run", "raid", "--policy", "care", "--episodes", 300, "--out", tmp_path
+    found = json.loads(mcts(*words, "--json").stdout)
+    runs = list(csv.DictReader((tmp_path / "runs.csv").read_text().splitlines()))
+    assert [row["run"] for row in runs] == [str(number) for number in range(1, 301)]
+    assert np.mean([int(row["return"]) for row in runs]) == pytest.approx(found["mean"])
+    times = [float(row["unhurt_at"]) for row in runs if row["unhurt_at"]]
+    assert np.mean(times) == pytest.approx(found["measures"]["unhurt_at"]["mean"])
+    assert "Exchange ratio" in mcts(*words).stdout
+
+
+def test_a_stop_does_not_wait_for_the_end_of_a_search():
+    with pytest.raises(Error, match="before an episode had ended"):
+        play("bet", "uct", iterations=10**9, watch=lambda progress: progress.seconds > 0.1)
+
+
+def test_control_characters_and_formulas_stay_text_in_a_table(tmp_path):
+    write_csv(tmp_path / "t.csv", ["a\x1b[2J"], [["\x9b31m"], ["=1+1"], ["\r=1"], [-1]])
+    lines = (tmp_path / "t.csv").read_text().splitlines()
+    assert lines == [r"a\x1b[2J", r"\x9b31m", "'=1+1", r"\r=1", "-1"]

@@ -50,7 +50,7 @@ def test_gains_effects_and_winners_are_the_known_ones(mcts, study_file, tmp_path
     assert effects["bold", "edge", 1] == pytest.approx(2)
     assert effects["safe", "edge", 1] == pytest.approx(0)
     assert found["gains"]["bold"]["mean"] == pytest.approx(0, abs=0.2)
-    assert "clearly best at 2 of them; taking size from 1 to 4 changes" in found["finding"]
+    assert "clearly best at 2 of them. Taking size from 1 to 4 changes" in found["finding"]
 
 
 def test_episodes_go_where_the_answer_is_unclear(study_file, tmp_path):

@@ -1,0 +1,192 @@
+"""Courses of action in a battle, side by side."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.analysis.compare.comparison import Course, play_courses
+from mcts_server.analysis.compare.request import CompareRequest
+from mcts_server.analysis.compare.verdicts import Verdict, advice, leading
+from mcts_server.analysis.episodes import tables
+from mcts_server.analysis.episodes.players import Episode
+from mcts_server.analysis.episodes.recipes import Recipe, read_document, with_choices
+from mcts_server.analysis.episodes.trials import Trial
+from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.reports.report import Report
+from mcts_server.engagement.task import DecideRequest
+from mcts_server.engine.search import read_options
+from mcts_server.errors import InputError, LimitError
+from mcts_server.measures import as_json
+from mcts_server.options import ALGORITHMS, Options, Watch
+from mcts_server.scenario.reading import holds_orders
+from mcts_server.simulators.interface import SCRIPTED
+from mcts_server.statistics import check_count
+
+if TYPE_CHECKING:
+    from mcts_server.analysis.reports.page import Page
+
+_EPISODES = 100, 1000  # the least and most by default
+_WORK = 100_000  # entities × episodes by default, between those
+
+
+@dataclass(frozen=True)
+class CourseComparison(Report):
+    """The courses against each kind of enemy. `courses` are those against the first."""
+
+    verdicts: Sequence[Verdict]
+    side: str
+    notes: Sequence[str]
+
+    @property
+    def courses(self) -> Sequence[Course]:
+        """Each has a `name`, a `value`, `measures`, and `gain(other)`."""
+        return self.verdicts[0].courses
+
+    @property
+    def finding(self) -> str:
+        """What to do, and why."""
+        return advice(self.verdicts)
+
+    def json(self) -> dict[str, Any]:
+        """What `mcts compare --json` prints."""
+        against = {verdict.opponent: _json(verdict) for verdict in self.verdicts}
+        first = self.courses[0]
+        return {
+            "finding": self.finding,
+            **against[first.trial.opponent or SCRIPTED],
+            "against": against,
+            "side": self.side,
+            "policy": first.trial.policy,
+            "opponent": first.trial.opponent,
+            "episodes": first.value.count,
+            "seed": first.trial.options.seed,
+            "notes": list(self.notes),
+        }
+
+    def page(self) -> "Page":
+        from mcts_server.analysis.compare.report import courses_page
+
+        pair = leading(self.verdicts).ranked[:2]
+        # The most typical run: that in which both courses come nearest to their means.
+        number = int(np.add(*(abs(c.runs.returns - c.value.mean) for c in pair)).argmin())
+        episodes = {c.name: Episode(c.trial.players(), c.trial.seed(number)) for c in pair}
+        return courses_page(self.verdicts, self.side, self.notes, episodes)
+
+    def files(self) -> dict[str, str]:
+        """The text of `report.html`, `runs.csv` and `kills.csv`."""
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            tables.RunTables(("course", "opponent")) as rows,
+        ):
+            for verdict in self.verdicts:
+                for course in verdict.courses:
+                    rows.add((course.name, verdict.opponent), course.runs)
+            rows.save(folder)
+            texts = {name: Path(folder, name).read_bytes().decode() for name in tables.FILES}
+        return {"report.html": self.html(), **texts}
+
+
+def _json(verdict: Verdict) -> dict[str, Any]:
+    first = verdict.courses[0]
+    courses = [
+        {
+            "name": course.name,
+            **course.value.json(),
+            "gain": course.gain(first).json(),
+            "measures": as_json(course.measures),
+            "differences": as_json(course.differences(first)),
+        }
+        for course in verdict.courses
+    ]
+    return {"best": verdict.winner and verdict.winner.name, "courses": courses}
+
+
+def compare_courses(
+    files: Sequence[str | Path],
+    *,
+    workers: int = 1,
+    scheduler: str | None = None,
+    watch: Watch | None = None,
+    **settings: Any,
+) -> CourseComparison:
+    """Compare scenario files, or files of orders, with the keywords of `mcts compare`."""
+    names = "side", "adapter", "policy", "opponent", "episodes"
+    given = {name: settings.pop(name, None) for name in names}
+    parameters = with_choices(*(settings.pop(n, None) for n in ("parameters", "orders", "assume")))
+    given |= {n: read_document(f) for n in ("weapons", "terrain") if (f := settings.pop(n, None))}
+    request = CompareRequest(
+        tuple(map(read_document, files)),
+        parameters=parameters,
+        files=True,
+        options=read_options(settings),
+        **given,
+    )
+    return perform(request, watch, workers, scheduler)
+
+
+def perform(
+    request: CompareRequest, watch: Watch | None, workers: int = 1, scheduler: str | None = None
+) -> CourseComparison:
+    """Do what a request asks. If `watch` stops it, the episodes that all courses have count."""
+    recipes, options = _recipes(request), request.options.seeded()
+    searches = replace(options, seed=None) != Options()
+    policy = request.policy or (options.algorithm if searches else SCRIPTED)
+    battles = [recipe.build() for recipe in recipes.values()]
+    opponents = _opponents(request.opponent) or battles[0].opponents
+    count = len(recipes) * len(opponents)
+    entities = max((battle.scenario.entities for battle in battles), key=len)
+    episodes = request.episodes
+    if episodes is None:
+        slow = {policy, *opponents} & {*ALGORITHMS}
+        episodes = int(np.clip(0 if slow else _WORK // len(entities), *_EPISODES))
+    check_count("episodes", episodes, limits.LOGGED_EPISODES // count, 2)
+    notes = [note for battle in battles for note in battle.notes]
+    notes += [f"{name}: {note}" for name, recipe in recipes.items() for note in recipe.notes()]
+    elements = sum(entity.strength for entity in entities)
+    logged = max(limits.LOGGED_KILLS // (count * elements), 2) if request.files else 0
+    if 0 < logged < episodes:
+        notes.append(f"Kills are listed for the first {logged:,} runs of each course.")
+    trials = [
+        (name, Trial(recipe, policy, options, opponent, logged))
+        for opponent in opponents
+        for name, recipe in recipes.items()
+    ]
+    with Workers(workers, scheduler) as crew:
+        courses = play_courses(trials, episodes, crew, watch)
+    verdicts = [Verdict(o, [c for c in courses if c.trial.opponent == o]) for o in opponents]
+    return CourseComparison(verdicts, battles[0].side, list(dict.fromkeys(notes)))
+
+
+def _opponents(text: str | None) -> list[str]:
+    return list(dict.fromkeys((text or "").replace(",", " ").split()))
+
+
+def _recipes(request: CompareRequest) -> dict[str, Recipe]:
+    """A recipe for each course, by name. All have the side and the scale of the first."""
+    courses = request.courses
+    if len(courses) < 2:
+        raise InputError(
+            "give two files or more: scenarios, or orders for the scenario before them"
+        )
+    if len(courses) > limits.COMPARED_COURSES:
+        raise LimitError(f"more than the limit of {limits.COMPARED_COURSES} courses")
+    if holds_orders(courses[0]):
+        raise InputError(f"{courses[0].name} holds orders: give their scenario before them")
+    source = DecideRequest(
+        courses[0], request.side, request.weapons, request.adapter, terrain=request.terrain
+    )
+    parameters = with_choices(request.parameters, request.orders, request.assume)
+    recipe = Recipe(source, parameters).as_reference()
+    short = Counter(Path(name).name for name in {course.name for course in courses})
+    recipes: dict[str, Recipe] = {}
+    for number, course in enumerate(courses, 1):
+        name = Path(course.name).name if short[Path(course.name).name] == 1 else course.name
+        recipe = recipe.following(course)
+        recipes[f"{name} ({number})" if name in recipes else name] = recipe
+    return recipes

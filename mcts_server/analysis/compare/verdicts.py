@@ -1,0 +1,118 @@
+"""Which course of action is best against each kind of enemy, and where the battles part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mcts_server.analysis.compare.comparison import Course
+from mcts_server.analysis.reports.words import in_words
+from mcts_server.options import ALGORITHMS
+from mcts_server.statistics import TAIL, Estimate, estimate
+
+_TIMES = 200  # at which losses are counted
+_LOOKS = 20  # about so many of those are independent chances for a gap to seem clear
+_PARTED = 0.2  # of the widest gap
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The courses against one kind of enemy."""
+
+    opponent: str
+    courses: Sequence[Course]
+
+    @cached_property
+    def ranked(self) -> list[Course]:
+        """The best first."""
+        return sorted(self.courses, key=lambda course: -course.value.mean)
+
+    def beats(self, course: Course, other: Course) -> bool:
+        """Whether it clearly does, allowing that any course might have come out on top by luck."""
+        return course.gain(other, 2 * TAIL / len(self.courses)).low > 0
+
+    @cached_property
+    def winner(self) -> Course | None:
+        """The course that clearly beats every other, if there is one."""
+        best, *others = self.ranked
+        return best if all(self.beats(best, other) for other in others) else None
+
+    @property
+    def enemy(self) -> str:
+        """Such as `a reactive enemy`."""
+        searches = self.opponent in ALGORITHMS
+        return (
+            f"an enemy who searches by {self.opponent}" if searches else f"a {self.opponent} enemy"
+        )
+
+    def sentence(self, reasons: bool) -> str:
+        """The best against its nearest rival, and with `reasons` what that costs and saves."""
+        best, *others = self.ranked
+        rival = next((other for other in others if not self.beats(best, other)), others[0])
+        gain, words = best.gain(rival), in_words(best.differences(rival))
+        if self.winner:
+            found = f"{best.name} beats {rival.name} by {gain:+}"
+        elif gain.margin == gain.mean == 0:
+            found = f"{best.name} and {rival.name} return exactly the same"
+        else:
+            found = f"{best.name} leads {rival.name} by {gain:+}, which may be chance"
+        return f"Against {self.enemy}, {found}{f', with {words}' if words and reasons else ''}."
+
+
+def advice(verdicts: Sequence[Verdict]) -> str:
+    """What to do, and then why."""
+    winners = {verdict.winner.name for verdict in verdicts if verdict.winner}
+    beaten = {
+        course.name
+        for verdict in verdicts
+        for course in verdict.courses
+        if any(verdict.beats(other, course) for other in verdict.courses)
+    }
+    if not winners:
+        lead = "No course is clearly the best."
+    elif safe := winners - beaten:
+        lead = f"Choose {min(safe)}."
+    else:
+        lead = "The best course depends on the enemy."
+    return " ".join([lead, *(v.sentence(v is leading(verdicts)) for v in verdicts)])
+
+
+def leading(verdicts: Sequence[Verdict]) -> Verdict:
+    """The one to go into: the first that has a winner, or else the first."""
+    return next((verdict for verdict in verdicts if verdict.winner), verdicts[0])
+
+
+class Parting(NamedTuple):
+    """How the losses of two courses mount."""
+
+    times: np.ndarray
+    losses: np.ndarray  # [course, own and enemy, time], the means so far
+    time: float | None  # from which they clearly differ
+
+
+def parting(course: Course, rival: Course, side: str) -> Parting | None:
+    """From the runs whose kills were listed. None if nobody was killed in any."""
+    logs = [course.runs.kills, rival.runs.kills]
+    moments = [kill["time"] for runs in logs for log in runs for kill in log]
+    if not moments:
+        return None
+    first, last = min(moments), max(moments)
+    times = np.linspace(max(first - 0.05 * (last - first) - 1, 0), last, _TIMES)
+    losses = np.zeros((2, 2, _TIMES, len(logs[0])))
+    for counts, runs in zip(losses, logs, strict=True):
+        rows = [(k["victim_side"] != side, k["time"], n) for n, log in enumerate(runs) for k in log]
+        enemy, time, run = np.array(rows).reshape(-1, 3).T
+        np.add.at(counts, (enemy.astype(int), np.searchsorted(times, time), run.astype(int)), 1)
+    losses = losses.cumsum(axis=2)
+    gaps = [
+        estimate(gap, tail=TAIL / _LOOKS) for gap in (losses[0] - losses[1]).reshape(2 * _TIMES, -1)
+    ]
+    return Parting(times, losses.mean(axis=3), _first_clear(np.tile(times, 2), gaps))
+
+
+def _first_clear(times: np.ndarray, gaps: Sequence[Estimate]) -> float | None:
+    least = _PARTED * max(abs(gap.mean) for gap in gaps)
+    parted = [gap.clear and abs(gap.mean) >= least for gap in gaps]
+    return float(times[parted].min()) if any(parted) else None

@@ -1,0 +1,55 @@
+"""`mcts compare`."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from mcts_server import limits
+from mcts_server.cli.options import WHOLE, search_options, set_option
+from mcts_server.cli.playing import scenario_options, worker_options
+from mcts_server.cli.tasks import perform, task_options
+from mcts_server.errors import InputError
+from mcts_server.files import read_bytes
+from mcts_server.tasks import Document
+
+
+@click.command("compare")
+@click.argument("files", metavar="FILE FILE...", nargs=-1)
+@click.option(
+    "--policy",
+    metavar="NAME",
+    help="Who commands in each course: as for `mcts run`.  [default: scripted, which changes no "
+    "order; or the search, if any of its options is given]",
+)
+@click.option(
+    "--opponent",
+    metavar="NAME,...",
+    help="What the enemy really does: scripted, reactive or an algorithm.  "
+    "[default: scripted,reactive]",
+)
+@click.option("--episodes", type=WHOLE, help="Of each course.  [default: 100 to 1,000, by cost]")
+@set_option
+@scenario_options
+@search_options
+@worker_options
+@click.option("--out", metavar="DIR", help="Write report.html, runs.csv and kills.csv there.")
+@task_options
+def command(files: tuple[str, ...], workers: int, scheduler: str | None, **settings: Any) -> None:
+    """Compare courses of action on the same random numbers, against each kind of enemy.
+
+    Each FILE is a course: a scenario, or orders for the scenario before it. Gains are against the
+    first.
+    """
+    from mcts_server.analysis.compare.task import CompareRequest, run
+
+    delivery = {name: settings.pop(name) for name in ("as_json", "record", "server", "out")}
+    if scheduler and delivery["server"]:
+        raise InputError("the work goes either to a --server or to a --scheduler: give one")
+    settings |= {name: _read(settings[name]) for name in ("weapons", "terrain") if settings[name]}
+    request = CompareRequest(tuple(map(_read, files)), files=bool(delivery["out"]), **settings)
+    perform("compare", request, partial(run, workers=workers, scheduler=scheduler), **delivery)
+
+
+def _read(path: str) -> Document:
+    return Document(path, read_bytes(path, limits.REQUEST_BYTES))

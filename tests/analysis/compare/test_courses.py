@@ -1,0 +1,223 @@
+"""Courses of action, and what `run` and `study` make of the same battles."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lxml import html
+
+from mcts_server import Error
+from mcts_server.analysis import compare_courses, play, run_study
+from mcts_server.analysis.compare.comparison import Course
+from mcts_server.analysis.compare.verdicts import Verdict, advice
+from mcts_server.analysis.episodes.players import Runs
+from mcts_server.service.launch import local_server
+from mcts_server.statistics import Reach, estimate
+from tests.analysis.toys import near
+
+BATTLE = """<DAFSScenario stopTime="600"><Side name="Blue"/><Side name="Red"/>
+<SensorType name="Eyes" maxRange="{sight}"/>
+<PlatformType name="Inf" value="1"/><PlatformType name="Truck" value="1"/>
+<MunitionType munition="rifle" maxRange="500" period="10" load="{load}"/>
+<LinearKillProbability munitionType="rifle" platformType="Inf" minRangePK="0.2" maxRangePK="0.2"/>
+{movers}</DAFSScenario>"""
+LORRY = '<Mover name="Lorry" type="Truck" affiliation="Blue" xLoc="0" yLoc="-90000" maxSpeed="0"/>'
+
+
+def unit(name, side, y, count=1, speed=0, armed=True, more=""):
+    rifle = '<Munition type="rifle"/>' * armed
+    return (
+        f'<Mover name="{name}" type="Inf" affiliation="{side}" xLoc="0" yLoc="{y}" qty="{count}" '
+        f'maxSpeed="{speed}"><Sensor type="Eyes"/>{rifle}{more}</Mover>'
+    )
+
+
+def battle(name, *movers, sight=5000, load=1000):
+    Path(name).write_text(BATTLE.format(movers="\n".join(movers), sight=sight, load=load))
+    return name
+
+
+def table(path):
+    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
+RED = unit("R", "Red", 300, 3)
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    battle("two.xml", unit("B", "Blue", 0, 2), RED)
+    battle("five.xml", unit("B", "Blue", 0, 5), RED)
+    battle("lorry.xml", LORRY, unit("B", "Blue", 0, 2), RED)
+
+
+@pytest.fixture
+def compared(mcts):
+    def run(*words):
+        result = mcts("compare", *words, "--seed=1", "--episodes=200", "--workers=1", "--json")
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+    return run
+
+
+@pytest.mark.parametrize("other", ["two.xml", "lorry.xml"])
+def test_the_same_battle_gains_exactly_nothing_with_or_without_an_idle_lorry(compared, other):
+    found = compared("two.xml", other)
+    assert list(found["against"]) == ["scripted", "reactive"]
+    for against in found["against"].values():
+        assert [c["gain"] for c in against["courses"]] == [{"mean": 0, "low": 0, "high": 0}] * 2
+    assert found["best"] is None
+    assert len({course["name"] for course in found["courses"]}) == 2
+
+
+def test_an_idle_lorry_is_worth_nothing_in_a_study(study_file):
+    text = (
+        'scenario = "lorry.xml"\npolicies = ["scripted"]\nvary.entity.Lorry.present = [false, true]'
+    )
+    found = run_study(study_file(text), "out")
+    assert found.effects[0].change.mean == pytest.approx(0, abs=1e-12)
+    assert found.finding.startswith("No parameter clearly changes")
+
+
+def test_a_run_starts_where_the_file_puts_an_unseen_enemy():
+    far = unit("R", "Red", 20_000, 5, 1.5, more='<Waypoint x="0" y="0"/>')
+    found = play(battle("far.xml", unit("B", "Blue", 0), far, sight=500), "scripted", side="Blue")
+    assert (found.low, found.high) == pytest.approx((1 / 6, 1 / 6))
+    assert "first_contact" not in found.measures
+
+
+def test_a_sensor_that_reaches_no_further_enemy_is_worth_nothing(study_file):
+    battle("far.xml", unit("B", "Blue", 0, 2), RED, unit("Far", "Red", 9000, 3))
+    text = (
+        'scenario = "far.xml"\npolicies = ["scripted"]\nvary.side.Blue.sensor_range = [400, 4000]'
+    )
+    assert run_study(study_file(text), "out").effects[0].change.mean == pytest.approx(0, abs=1e-12)
+
+
+def test_measures_match_the_closed_forms_of_three_shots_at_a_target():
+    file = battle("shots.xml", unit("B", "Blue", 0), unit("R", "Red", 300, armed=False), load=3)
+    found = play(file, "scripted", episodes=4000, seed=1).measures
+    for name in "enemy_losses", "enemy_losses.Inf", "own_kills.Inf>Inf":
+        assert near(found[name], 1 - 0.8**3)
+    assert near(found["own_rounds"], 1 + 0.8 + 0.8**2)
+    assert found["own_losses"].mean == 0
+
+
+def test_gains_are_those_of_runs_on_one_scale(compared):
+    found = compared("two.xml", "five.xml")
+    two, five = found["courses"]
+    assert two["mean"] == pytest.approx(play("two.xml", "scripted", episodes=200, seed=1).mean)
+    changes = {name: change["mean"] for name, change in five["differences"].items()}
+    assert five["gain"]["mean"] == pytest.approx(
+        (changes["enemy_losses"] - changes["own_losses"]) / 5
+    )
+    assert found["best"] == "five.xml"
+    assert found["finding"].startswith("Choose five.xml.")
+
+
+def test_a_file_of_orders_is_a_course_and_a_factor(compared, study_file):
+    battle("stay.xml", unit("B", "Blue", 0, speed=20), unit("R", "Red", 480, 3))
+    Path("go.xml").write_text('<Orders><Order unit="B" kind="move" x="0" y="-900"/></Orders>')
+    stay, go = compared("stay.xml", "go.xml")["courses"]
+    assert go["measures"]["own_losses"]["mean"] == pytest.approx(1 - 0.8**3, abs=0.1)  # one volley
+    assert stay["measures"]["own_losses"]["mean"] > 0.9
+    text = 'scenario = "stay.xml"\npolicies = ["scripted"]\nepisodes = 200\nprecision = 0\n'
+    text += 'vary = {course = ["stay.xml", "go.xml"], opponent = ["scripted", "reactive"]}'
+    rows = run_study(study_file(text), "out").rows
+    assert [rows[n].cells[0].value.mean for n in (0, 2)] == pytest.approx(
+        [stay["mean"], go["mean"]]
+    )
+    Path("go.xml").write_text('<Orders><Order unit="B"/></Orders>')
+    with pytest.raises(Error, match="different study"):
+        run_study("study.toml", "out")
+
+
+@pytest.mark.parametrize(
+    ("scripted", "reactive", "lead"),
+    [
+        (1, 1, "Choose b."),
+        (0, -1, "Choose a."),
+        (1, -1, "The best course depends on the enemy."),
+        (0, 0, "No course is clearly the best."),
+    ],
+)
+def test_the_advice_heeds_every_kind_of_enemy(scripted, reactive, lead):
+    def course(name, returns):
+        reach = Reach((-2, 2), (-2, 2))
+        return Course(name, estimate(returns), {}, None, Runs(returns, returns, {}), reach)
+
+    noise = np.linspace(-1, 1, 50)
+    verdicts = [
+        Verdict(enemy, [course("a", noise), course("b", gain - noise)])
+        for enemy, gain in (("scripted", scripted), ("reactive", reactive))
+    ]
+    assert advice(verdicts).startswith(lead)
+
+
+def test_the_tables_have_a_row_for_each_run_and_each_kill_and_names_stay_text(mcts, compared):
+    name = "=<img src=x>\x1b.xml"
+    battle(name, unit("&lt;b&gt;戦車", "Blue", 0, 5), RED)
+    found = compared("two.xml", name, "--out", "out")
+    assert "files" not in found
+    runs, kills = table("out/runs.csv"), table("out/kills.csv")
+    assert len(runs) == 200 * 2 * 2
+    assert runs[-1]["course"] == r"'=<img src=x>\x1b.xml"
+    assert sum(int(run["own_losses"]) for run in runs) == sum(
+        k["victim_side"] == "Blue" for k in kills
+    )
+    assert sum(int(run["enemy_losses"]) for run in runs) == sum(
+        k["victim_side"] == "Red" for k in kills
+    )
+    page = html.parse("out/report.html")
+    assert page.xpath("//img | //b") == []
+    assert page.xpath("//input[@type='range']")
+    assert "part at about" in page.getroot().text_content()
+
+
+@pytest.mark.parametrize("policy", ["random", "auto"])
+def test_the_kills_of_any_policy_add_up_to_its_losses(policy):
+    play("two.xml", policy, opponent="uct", episodes=4, iterations=8, seed=1, out="out")
+    lost = sum(int(run["own_losses"]) + int(run["enemy_losses"]) for run in table("out/runs.csv"))
+    assert len(table("out/kills.csv")) == lost > 0
+
+
+def test_a_server_gives_the_same_and_a_record_replays(mcts, compared):
+    here = compared("two.xml", "five.xml", "--out", "here")
+    with local_server("--workers=1", "--tasks=compare", "--max-streams=0") as server:
+        words = "--server", server.address, "--record", "record.json", "--out", "there"
+        assert compared("two.xml", "five.xml", *words) == here
+    assert Path("there/kills.csv").read_bytes() == Path("here/kills.csv").read_bytes()
+    assert mcts("replay", "record.json").exit_code == 0
+
+
+def test_a_stopped_comparison_keeps_the_runs_that_all_courses_have():
+    files, stop = ["two.xml", "five.xml"], lambda progress: progress.done > 300
+    found = compare_courses(files, episodes=100_000, seed=1, watch=stop)
+    assert 2 <= (count := found.json()["episodes"]) < 300
+    assert found.courses == compare_courses(files, episodes=count, seed=1).courses
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("two.xml", "two files or more"),
+        ("two.xml " * 33, "limit of 32 courses"),
+        ("orders.xml two.xml", "give their scenario before them"),
+        ("two.xml orders.xml", "orders.xml"),
+        ("two.xml missing.xml", "missing.xml: No such file"),
+        ("two.xml five.xml --opponent reactiv", "Did you mean 'reactive'"),
+        ("two.xml five.xml --assume nothing", "enemy to assume"),
+        ("two.xml five.xml --orders atack", "Did you mean 'attack'"),
+        ("two.xml five.xml --episodes 1e9", "episodes must be"),
+        ("two.xml five.xml --set type.Tank.count=1", "unknown type"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(mcts, words, message):
+    Path("orders.xml").write_text('<Orders><Order unit="Nobody"/></Orders>')
+    result = mcts("compare", *words.split())
+    assert result.exit_code == 2
+    assert message in result.stderr

@@ -1,0 +1,68 @@
+import pytest
+
+from mcts_server import Error
+from mcts_server.analysis.episodes.changes import carried_over, changed
+from mcts_server.errors import LimitError
+from mcts_server.scenario import Entity, Order, Scenario, Weapon
+
+RIFLE = Weapon("M1.rifle", 500, 10, {"*": 0.2})
+SCENARIO = Scenario(
+    [
+        *(
+            Entity(f"B{n}", "U.S.", n, 0, "squad", weapons=[RIFLE], group="1 Pl")
+            for n in (10, 2, 1)
+        ),
+        Entity("T", "U.S.", 0, 0, "tank"),
+        Entity("R", "Red", 0, 300, "squad", weapons=[RIFLE], target="B10"),
+    ]
+)
+
+
+def test_one_sides_weapon_changes_without_the_others():
+    found = changed(SCENARIO, "side.U.S..weapon.M1.rifle.max_range", 900).by_id
+    assert [found[id].weapons[0].max_range for id in ("B1", "B2", "R")] == [900, 900, 500]
+    found = changed(SCENARIO, "weapon.M1.rifle.max_range", 900).by_id
+    assert found["R"].weapons[0].max_range == 900
+
+
+@pytest.mark.parametrize("parameter", ["side.U.S..type.squad.count", "group.1 Pl.count"])
+@pytest.mark.parametrize(
+    ("count", "ids"),
+    [(0, []), (2, ["B1", "B2"]), (5, ["B1", "B2", "B10", "B1 +1", "B2 +2"])],
+)
+def test_units_are_dropped_or_copied_in_order_of_id(parameter, count, ids):
+    assert changed(SCENARIO, parameter, count).by_id.keys() == {*ids, "T", "R"}
+
+
+def test_orders_follow_the_units():
+    orders = [Order("B1", "R"), Order("B10", kind="withdraw")]
+    more = carried_over(orders, changed(SCENARIO, "entity.B1.count", 2))
+    assert set(more) == {*orders, Order("B1 +1", "R")}
+    assert carried_over(orders, changed(SCENARIO, "side.Red.present", False)) == orders[1:]
+
+
+def test_a_side_has_a_breakpoint():
+    assert changed(SCENARIO, "side.Red.breakpoint", 0.3).sides[1].breakpoint == 0.3
+
+
+@pytest.mark.parametrize(
+    ("parameter", "value", "message"),
+    [
+        ("type.squad.count", -1, "whole number"),
+        ("type.squad.count", 2.5, "whole number"),
+        ("type.squad.count", True, "a number"),
+        ("type.squad.strength", 0, "strength must be"),
+        ("type.squad.cuont", 1, "Did you mean 'count'"),
+        ("side.Red.type.tank.count", 1, "unknown type 'tank'"),
+        ("side.Red.breakpoint", 2, "from 0 to 1"),
+        ("group.2 Pl.dug_in", True, "Known: 1 Pl"),
+    ],
+)
+def test_a_wrong_change_is_named(parameter, value, message):
+    with pytest.raises(Error, match=message):
+        changed(SCENARIO, parameter, value)
+
+
+def test_the_number_of_units_has_a_limit():
+    with pytest.raises(LimitError):
+        changed(SCENARIO, "type.squad.count", 10**12)
