@@ -1,22 +1,27 @@
 """Grades ways to play the whole run that someone might really choose."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcts_server.analysis.episodes.players import Players, Runs
 from mcts_server.analysis.explain.findings import Choice, Course, Courses
-from mcts_server.analysis.explain.measuring import Trials
+from mcts_server.analysis.explain.measuring import Trials, screening_runs, shortlist
 from mcts_server.measures import summarise
 from mcts_server.simulators.interface import RANDOM
 from mcts_server.statistics import Reach, Tally, estimate, seeds
 
-_COURSES = 6  # the purpose of their seeds
+_GRADING, _SCREENING = 6, 7  # the purposes of seeds
 _GOOD, _DISASTROUS = 1 / 10, 1 / 3  # of the range of returns, below the best course
 
-Plan = tuple[str, Any, str]
-"""A course's name, its first action if it has one of its own, and the policy that plays on."""
+
+class Plan(NamedTuple):
+    """A course of action, before it is played."""
+
+    name: str
+    first: Any  # its first action, or None to leave that to the policy
+    policy: str
 
 
 def grade_courses(
@@ -32,41 +37,42 @@ def grade_courses(
     by all that a run can come to, which random play helps to show, and not by the worst course:
     in a battle that is won whatever is done, no course is disastrous.
     """
-    numbers, follow = seeds(trials.seed, _COURSES, 0, count), trials.players
+    follow, moment = trials.players, first.moment
+    opponent = follow.names[-1] if follow.names[1:] else None
 
-    def play(action: Any, policy: str) -> Runs:
-        same = policy == follow.names[0]
-        players = follow if same else Players(follow.environment, policy, _opponent(follow))
-        return first.moment.play(players, numbers, action, trials.meter)
+    def play(plan: Plan, purpose: int = _GRADING, count: int = count) -> Runs:
+        same = plan.policy == follow.names[0]
+        players = follow if same else Players(follow.environment, plan.policy, opponent)
+        return moment.play(players, seeds(trials.seed, purpose, 0, count), plan.first, trials.meter)
 
-    played: dict[str, Runs] = {}
-    for name, action, policy in _plans(follow, first):
-        if len(played) < most:
-            runs = play(action, policy)
-            if not any(np.array_equal(runs.returns, other.returns) for other in played.values()):
-                played[name] = runs
+    plans = list(_plans(follow, first))
+    trial = [play(plan, _SCREENING, screening_runs(count) * 3).returns for plan in plans]
+    played = {plans[index].name: play(plans[index]) for index in shortlist(trial, [0], most)}
     reach = Reach.of([Tally([runs.returns]) for runs in played.values()])
     courses = [
         Course(name, estimate(runs.returns, reach.values), summarise(runs.measures))
         for name, runs in played.items()
     ]
     courses.sort(key=lambda course: -course.value.mean)
-    span = float(np.ptp([runs.returns for runs in (*played.values(), play(None, RANDOM))]))
+    anyhow = play(Plan("", None, RANDOM))
+    span = float(np.ptp([runs.returns for runs in (*played.values(), anyhow)]))
     best, (disastrous, good) = courses[0].value.mean, marks
     disastrous = best - _DISASTROUS * span if disastrous is None else disastrous
     good = max(best - _GOOD * span, disastrous) if good is None else good
     return Courses(courses, min(disastrous, good), good)
 
 
-def _opponent(players: Players) -> str | None:
-    return players.names[-1] if players.names[1:] else None
-
-
 def _plans(follow: Players, first: Choice) -> Iterator[Plan]:
-    """The simulator's own policies, and each option of the first decision."""
-    then = follow.names[0]
-    for name in follow.environment.policy_names:
+    """The script and the simulator's other policies, and the options of the first decision.
+
+    A battle also has orders for the whole side, which then stand.
+    """
+    world, then = follow.environment, follow.names[0]
+    for name in world.policy_names:
         if name != RANDOM:
-            yield f"The policy {name}", None, name
-    for option in first.options:
-        yield f"First {option.words}, and then {then}", option.action, then
+            yield Plan(f"The policy {name}", None, name)
+    if callable(courses := world.optional("courses")):
+        for words, action in courses(first.moment.state).items():
+            yield Plan(f"All {words}", action, world.policy_names[0])
+    for option in [first.taken] if callable(courses) else first.options:
+        yield Plan(f"First {option.words}; then {then}", option.action, then)

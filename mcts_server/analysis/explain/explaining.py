@@ -10,25 +10,32 @@ from mcts_server.analysis.episodes.players import Episode, Players
 from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.episodes.recipes import Recipe, subject_of
 from mcts_server.analysis.episodes.tables import RunTables
+from mcts_server.analysis.explain.battles import is_battle, playbacks, recorded_action
 from mcts_server.analysis.explain.courses import grade_courses
 from mcts_server.analysis.explain.findings import Findings, by_importance
 from mcts_server.analysis.explain.measuring import Trials
 from mcts_server.analysis.explain.moments import PLAYING, Played, play_run
-from mcts_server.analysis.explain.wording import Wording
+from mcts_server.analysis.explain.wording import BattleWording, Wording
 from mcts_server.analysis.reports.report import Report
 from mcts_server.engine.planner import Planner
 from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, unknown
-from mcts_server.options import ALGORITHMS, Options, Watch
+from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, Options, Watch
 from mcts_server.simulators.environment import environment
-from mcts_server.simulators.interface import RANDOM, ROLLOUT, Environment
+from mcts_server.simulators.interface import RANDOM, ROLLOUT, SCRIPTED, Environment
 from mcts_server.statistics import check_count, seeds
+from mcts_server.tasks import Result
 
 if TYPE_CHECKING:
     from mcts_server.analysis.reports.page import Page
 
 _RUN = 2  # the purpose of the run's seed
 _FOLLOWING = {"iterations": 200, "particles": 100}  # of a search that plays on after an option
+_RUNS = 12_000  # that a battle gets in all: more if they take under _QUICK, or fewer
+_QUICK, _PATIENT = 4.0, 120.0  # seconds
+_SEARCHES = 25  # a search gets this fraction of the runs
+_SETS = 12  # of replications that one decision takes, with its screening
+_LEAST = 30  # iterations, and replications
 _PARTICLES = 10  # for each replication, so that they add little error
 
 
@@ -56,12 +63,13 @@ class Effort:
 class Explanation(Findings, Report):
     """Findings that can be written as a page, and as tables of the runs behind them."""
 
+    played: Played
     players: Players  # who play on after an option
 
     def page(self) -> "Page":
-        from mcts_server.analysis.explain.report import explanation_page
+        from mcts_server.analysis.explain.report import explanation_page  # with matplotlib
 
-        return explanation_page(self, None, None)
+        return explanation_page(self, *playbacks(self, self.played, self.players))
 
     def save_tables(self, folder: str | Path, watch: Watch | None = None) -> None:
         """Write `runs.csv` and `kills.csv`, for the runs of the two options in the finding."""
@@ -94,25 +102,34 @@ def explain(
     effort, options = _read(settings)
     world = environment(subject.build() if isinstance(subject, Recipe) else subject)
     name = subject.name if isinstance(subject, Recipe) else _name(world)
-    players = Players(world, policy or options.algorithm, opponent, options)
+    recorded = subject.recorded if isinstance(subject, Recipe) else None
+    options = _budgeted(options, world, recorded)
+    if then:  # it may give orders to other parts of a side than the policy would
+        world = Players(world, then, opponent).environment
+    players, given = Players(world, policy or options.algorithm, opponent, options), ()
+    if recorded:
+        battle, given = recorded_action(players.environment, recorded)
+        players = Players(battle, players.names[0], opponent, options)
     follow = _follower(players, then)
     world, seed = players.environment, options.seed or 0
-    count = effort.replications or _replications(follow)
 
-    start, given = None, ()
+    start = None
     if point := world.given_state:
         start, given = world.point(point.seed), point.history
     episode = Episode(players, int(seeds(seed, _RUN, 0, 1)[0]), start, search_seed=seed)
-    belief = Planner(world, particles=min(_PARTICLES * count, 100_000), **vars(options))
+    particles = min(_PARTICLES * (effort.replications or _replications(follow)), 100_000)
+    belief = Planner(world, particles=particles, **vars(options))
     played = play_run(episode, given, belief, follow.names[0], effort.most, meter)
     if not played.moments:
         raise InputError("there is nothing to explain: the run never had more than one action")
 
-    trials, decisions = Trials(follow, seed, meter), []
+    count = effort.replications or _replications(follow, len(played.moments))
+    wording = BattleWording(world) if is_battle(world) else Wording(world)
+    trials, decisions = Trials(follow, wording, seed, meter), []
     for number, moment in enumerate(played.moments, 1):
         decisions.append(trials.choice(moment, number, count))
         meter.fraction = PLAYING + (1 - PLAYING) * number / (len(played.moments) + 2)
-    contrast = trials.contrast(by_importance(decisions)[0], count)
+    contrast = trials.contrast(by_importance(decisions)[0], max(count, effort.replications or _replications(follow)))
     marks = effort.disastrous, effort.good
     courses = None
     if effort.courses:
@@ -130,7 +147,8 @@ def explain(
         courses=courses,
         leak=leak,
         notes=_notes(played, follow),
-        wording=Wording(world),
+        wording=wording,
+        played=played,
         players=follow,
     )
 
@@ -158,12 +176,32 @@ def _follower(players: Players, then: str | None) -> Players:
         then = options.algorithm if searches else ROLLOUT if ROLLOUT in scripts else scripts[0]
     iterations = min(options.most_iterations, _FOLLOWING["iterations"])
     quick = replace(options, iterations=iterations, seconds=None, threads=1)
-    opponent = players.names[-1] if players.names[1:] else None
+    # Options are judged against the enemy that a battle's side assumes, who is part of its belief.
+    opponent = SCRIPTED if is_battle(world) else players.names[-1] if players.names[1:] else None
     return Players(world, then, opponent, quick, particles=_FOLLOWING["particles"])
 
 
-def _replications(follow: Players) -> int:
-    return 100 if not all(follow.scripts) else 1000 if follow.environment.traits.compiled else 200
+def _affordable(world: Environment) -> float:
+    """How many runs to plan on, by what the simulator says that one costs and not by the clock."""
+    if not (seconds := world.optional("run_seconds")):
+        return math.inf
+    return max(_QUICK / seconds, min(_RUNS, _PATIENT / seconds))
+
+
+def _budgeted(options: Options, world: Environment, recorded: Result | None) -> Options:
+    """With a seed, a record's if there is one, and with iterations that allow for their cost."""
+    if recorded and options.seed is None:
+        options = replace(options, seed=recorded["seed"])
+    if (options.iterations, options.seconds, options.max_nodes) == (None, None, None):
+        iterations = min(DEFAULT_ITERATIONS, _affordable(world) / _SEARCHES)
+        options = replace(options, iterations=max(_LEAST, int(iterations)))
+    return options.seeded()
+
+
+def _replications(follow: Players, decisions: int = 1) -> int:
+    world = follow.environment
+    usual = 100 if not all(follow.scripts) else 1000 if world.traits.compiled else 200
+    return max(_LEAST, int(min(usual, _affordable(world) / (_SETS * (decisions + 1)))))
 
 
 def _notes(played: Played, follow: Players) -> list[str]:

@@ -1,6 +1,6 @@
 """What an explanation holds. Every value is a return of the whole run, in the simulator's units."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -180,28 +180,29 @@ class Findings:
         """Whether the contrast held on its fresh runs."""
         return self.contrast.choice.mattered and self.contrast.gain.low > 0 and not self.leak
 
-    def phrases(self) -> tuple[str, str]:
+    def commands(self) -> list[str]:
         """The better and the worse option of the contrast, by what tells them apart."""
-        better, worse, places = self.contrast.better, self.contrast.worse, list(self.contrast.parts)
-        return (
-            self.wording.doing(better.action, places, better.scripted),
-            self.wording.doing(worse.action, places, worse.scripted),
-        )
+        options = self.contrast.better, self.contrast.worse
+        return [self._said(self.wording.command, option) for option in options]
+
+    def _said(self, how: Callable[..., str], option: Valued) -> str:
+        state, places = self.contrast.choice.moment.state, list(self.contrast.parts)
+        return how(state, option.action, places, option.scripted)
 
     @property
     def finding(self) -> str:
-        """The main result, in a sentence."""
-        contrast, (better, worse) = self.contrast, self.phrases()
+        """What to do, and why."""
         if self.leak:
             return f"No decision can be judged: {self.leak}"
         if not self.is_clear:
             bound = max(choice.stake.high for choice in self.decisions)
             return f"No decision clearly mattered: none had more than {bound:.2g} at stake."
-        start = capitalised(f"{better} {contrast.choice.when}")
-        effects = in_words(contrast.differences)
+        contrast, effects = self.contrast, in_words(self.contrast.differences)
+        better, worse = self.commands()[0], self._said(self.wording.rival, contrast.worse)
+        why = f"earns {contrast.gain} more{effects and f', with {effects}'}"
         if effects and "own_losses" in contrast.differences:
-            return f"{start}, rather than {worse}, means {effects}."
-        return f"{start} earns {contrast.gain} more than {worse}{effects and f', with {effects}'}."
+            why = f"means {effects}"
+        return f"{capitalised(contrast.choice.when)}, {better} rather than {worse}. That {why}."
 
     @property
     def verdict(self) -> str:

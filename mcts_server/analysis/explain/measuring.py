@@ -4,7 +4,7 @@ The means inside a search tree will not do: a search spends its runs on what loo
 what was lucky. For the same reason, whatever is picked on some runs here is measured on others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
@@ -16,6 +16,7 @@ from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.explain.candidates import differing, with_part
 from mcts_server.analysis.explain.findings import Choice, Contrast, Valued
 from mcts_server.analysis.explain.moments import Moment
+from mcts_server.analysis.explain.wording import Wording
 from mcts_server.measures import difference, differences, summarise
 from mcts_server.statistics import TAIL, Estimate, Reach, Tally, estimate, seeds
 
@@ -30,13 +31,14 @@ class Trials:
     """Plays options out: `players` make every later decision."""
 
     players: Players
+    wording: Wording
     seed: int
     meter: Meter
 
     def choice(self, moment: Moment, number: int, count: int) -> Choice:
         """What each option is worth, and how much lay between the best and the worst."""
         span = (number - 1) * count, number * count
-        few = seeds(self.seed, _SCREENING, *span)[: max(_LEAST_RUNS, count // _SCREENING_SHARE)]
+        few = seeds(self.seed, _SCREENING, *span)[: screening_runs(count)]
         kept = self._screened(moment, few)
         options = self._valued(moment, kept, seeds(self.seed, _OPTIONS, *span))
         ranked = sorted(options, key=lambda option: -option.value.mean)
@@ -67,19 +69,12 @@ class Trials:
         return moment.play(self.players, numbers, action, self.meter)
 
     def _screened(self, moment: Moment, numbers: np.ndarray) -> list[int]:
-        """Of many candidates: the one taken, the script's, and those that look best.
-
-        Of several that do exactly the same in these runs, such as orders to a unit that never
-        fights, one is enough.
-        """
+        """Of many candidates: the one taken, the script's, and those that look best."""
         if len(moment.candidates) <= MOST_OPTIONS:
             return list(range(len(moment.candidates)))
         returns = [self._play(moment, numbers, action).returns for action in moment.candidates]
-        kept = list(dict.fromkeys([0, moment.scripted or 0]))
-        for index in sorted(range(len(returns)), key=lambda index: -returns[index].mean()):
-            if not any(np.array_equal(returns[index], returns[other]) for other in kept):
-                kept.append(index)
-        return kept[:MOST_OPTIONS] if len(kept) > 1 else [0, 1]
+        kept = shortlist(returns, [0, moment.scripted or 0], MOST_OPTIONS)
+        return kept if len(kept) > 1 else [0, 1]
 
     def _valued(self, moment: Moment, kept: Sequence[int], numbers: np.ndarray) -> list[Valued]:
         runs = [self._play(moment, numbers, moment.candidates[index]) for index in kept]
@@ -87,7 +82,7 @@ class Trials:
         return [
             Valued(
                 moment.candidates[index],
-                self.players.environment.describe(moment.candidates[index]),
+                self.wording.whole(moment.state, moment.candidates[index]),
                 taken=index == 0,
                 scripted=index == moment.scripted,
                 value=estimate(each.returns, reach.values),
@@ -112,6 +107,23 @@ class Trials:
             worth[place] = difference(better.returns[:count], returns)
         ranked = sorted(worth, key=lambda place: -worth[place].mean)
         return {place: worth.get(place) for place in (*ranked, *places[_MOST_PARTS:])}
+
+
+def screening_runs(count: int) -> int:
+    """How many runs pick the candidates that then get `count` each."""
+    return max(_LEAST_RUNS, count // _SCREENING_SHARE)
+
+
+def shortlist(returns: Sequence[np.ndarray], certain: Iterable[int], most: int) -> list[int]:
+    """The indices that are `certain`, and then those with the highest mean return.
+
+    Of several with the very same returns, such as orders to a unit that never fights, one will do.
+    """
+    kept = list(dict.fromkeys(certain))
+    for index in sorted(range(len(returns)), key=lambda index: -returns[index].mean()):
+        if not any(np.array_equal(returns[index], returns[other]) for other in kept):
+            kept.append(index)
+    return kept[:most]
 
 
 def _pair(choice: Choice) -> tuple[Valued, Valued]:

@@ -62,6 +62,7 @@ class Played(NamedTuple):
     """A run that has ended."""
 
     episode: Episode
+    start: Any  # its first state
     moments: Sequence[Moment]  # the first few
     choices: int  # how many there were in all
 
@@ -74,7 +75,7 @@ def play_run(
     `belief` follows what player 0 knows. Where the policy made no search and there are too many
     actions to try, its search finds those worth trying.
     """
-    world, given = episode.environment, list(given)
+    world, start, given = episode.environment, episode.state, list(given)
     moments: list[Moment] = []
     choices = 0
     while not episode.over:
@@ -103,4 +104,4 @@ def play_run(
                 known = step, state, belief.worlds, past, earned, weight
                 situation = world.situation(state, action)
                 moments.append(Moment(*known, options, scripted, decision, situation))
-    return Played(episode, moments, choices)
+    return Played(episode, start, moments, choices)

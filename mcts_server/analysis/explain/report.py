@@ -8,7 +8,7 @@ from mcts_server.analysis.explain.wording import Wording
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.effects import add_effects, add_measures
 from mcts_server.analysis.reports.page import COLOURS, Branch, Page
-from mcts_server.analysis.reports.playback import Playback
+from mcts_server.analysis.reports.playback import Run
 from mcts_server.analysis.reports.words import (
     amount,
     capitalised,
@@ -27,7 +27,7 @@ _BRANCHES = 6, 3, 3  # shown at each level of the tree
 
 
 def explanation_page(
-    found: Findings, both_ways: Playback | None, whole_run: Playback | None
+    found: Findings, both_ways: Sequence[Run], whole_run: Sequence[Run]
 ) -> Page:
     """The page. A simulator with a map has playbacks: of the contrast, and of the run itself."""
     page = Page(f"The decisions of a run of {found.name}", found.finding)
@@ -50,7 +50,7 @@ def explanation_page(
     return page
 
 
-def _outlook(page: Page, taken: Valued, whole_run: Playback | None) -> None:
+def _outlook(page: Page, taken: Valued, whole_run: Sequence[Run]) -> None:
     """What to expect, where no choice stands out."""
     measures = {name: taken.measures[name] for name in main_measures(taken.measures)[:3]}
     tiles = (measures | {"return": taken.value}).items()
@@ -59,18 +59,18 @@ def _outlook(page: Page, taken: Valued, whole_run: Playback | None) -> None:
         page.playback(whole_run, "The run whose decisions were measured.")
 
 
-def _contrast(page: Page, found: Findings, both_ways: Playback | None) -> None:
+def _contrast(page: Page, found: Findings, both_ways: Sequence[Run]) -> None:
     contrast = found.contrast
     better, worse = (o.measures | {"return": o.value} for o in (contrast.better, contrast.worse))
     differences = {**contrast.differences, "return": contrast.gain}
-    titles = [clipped(capitalised(phrase.rstrip(",")), 90) for phrase in found.phrases()]
+    titles = [clipped(capitalised(command), 90) for command in found.commands()]
     add_effects(page, better, worse, differences)
     if both_ways:
         caption = "The decision, both ways."
-        if len(both_ways.runs[0].times) > 1:
+        if len(both_ways[0].times) > 1:
             caption += (
                 " The two runs start from the true situation and meet the same luck. Of several"
-                " such pairs, this has the most typical difference."
+                " such pairs, this one ends most like the means above."
             )
         page.playback(both_ways, caption)
     if contrast.parts:
@@ -93,9 +93,11 @@ def _orders(page: Page, contrast: Contrast, wording: Wording) -> None:
         (*better[place], worse[place][1], "" if worth is None else f"{worth:+}")
         for place, worth in contrast.parts.items()
     ]
-    page.table(("Who", "Better option", "Worse option", "Worth of this order, in return"), rows)
-    if same := [order for place, order in enumerate(better) if place not in contrast.parts]:
-        page.table(("Who", "Order"), same, folded=f"The same either way: {len(same)}")
+    header = "Who", "Better option", "Worse option"
+    page.table((*header, "What this order adds to the return"), rows)
+    others = [(*a, b[1]) for n, (a, b) in enumerate(zip(better, worse, strict=False)) if n not in contrast.parts]
+    if others:
+        page.table(header, others, folded="Those whose own orders are the same either way")
 
 
 def _decisions(page: Page, found: Findings) -> None:
@@ -134,7 +136,7 @@ def _verdict(choice: Choice) -> str:
 
 def _label(option: Valued, choice: Choice, wording: Wording) -> str:
     roles = [role for role, has in (("taken", option.taken), ("script", option.scripted)) if has]
-    words = option.words if roles else wording.against(option.action, choice.taken.action)
+    words = (not roles and wording.against(option.action, choice.taken.action)) or option.words
     return f"[{', '.join(roles)}] {words}" if roles else words
 
 

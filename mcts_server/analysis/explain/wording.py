@@ -1,4 +1,4 @@
-"""Actions in words."""
+"""Actions in words: a simulator's own, or for a battle the commander's."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,10 +12,16 @@ _LENGTH = 70  # of each
 
 
 class Wording:
-    """Words for a simulator's actions: its own if it has `describe`, or else their plain text."""
+    """Words for a simulator's actions: by its `describe`, or else their plain text."""
+
+    as_scripted = "keep to the script"
 
     def __init__(self, world: Environment) -> None:
         self.world = world
+
+    def whole(self, state: Any, action: Any) -> str:
+        """An action."""
+        return self.world.describe(action)
 
     def part(self, part: Any) -> str:
         """One part of a joint action, or the whole of another."""
@@ -25,19 +31,50 @@ class Wording:
         """Who is told what, for each part of a joint action."""
         return [(f"Part {number}", self.part(part)) for number, part in enumerate(action, 1)]
 
-    def against(self, action: Any, taken: Any) -> str:
-        """Of a joint action, only the parts that differ from the one `taken`."""
-        changed = [action[place] for place in differing(self.world, action, taken)]
-        if not changed or len(changed) == len(action):
-            return self.world.describe(action)
-        return f"instead, {'; '.join(map(self.part, changed))}"
+    def against(self, action: Any, taken: Any) -> str | None:
+        """The parts of a joint action that differ from the one `taken`, if they are not all."""
+        changed = [self.part(action[place]) for place in differing(self.world, action, taken)]
+        return f"instead, {'; '.join(changed)}" if changed and len(changed) < len(action) else None
 
-    def doing(self, action: Any, places: Sequence[int], scripted: bool) -> str:
-        """An action as the subject of a sentence. Of a joint one, the parts at `places`."""
+    def command(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
+        """An action in the imperative. Of a joint one, the parts at `places`, the first by name."""
         if scripted and len(places) > 1:
-            return "keeping to the script"
-        parts = [action[place] for place in places[:_NAMED]] or self.world.parts_of(action)
-        words = [f"“{clipped(self.part(part), _LENGTH)}”" for part in parts]
-        if more := len(places[_NAMED:]):
-            words.append(f"{more} more")
-        return f"choosing {listed(words)}"
+            return self.as_scripted
+        verb, phrases = self._imperative(state, action, places[:_NAMED])
+        more = len(places[_NAMED:])
+        rest = f" (with {more} more change{'s' * (more > 1)})" if more else ""
+        return f"{verb} {listed(phrases)}{rest}"
+
+    def rival(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
+        """What follows the `command` for another action, and `rather than`."""
+        return self.command(state, action, places, scripted)
+
+    def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, list[str]]:
+        parts = [action[place] for place in places] or self.world.parts_of(action)
+        return "choose", [f"“{clipped(self.part(part), _LENGTH)}”" for part in parts]
+
+
+class BattleWording(Wording):
+    """Words for the orders of an `Engagement`."""
+
+    as_scripted = "give no new orders"
+
+    def whole(self, state: Any, action: Any) -> str:
+        """Orders that were given entity by entity, as an old record's are, are spelt out."""
+        battle = self.world.simulator
+        if action[0].kind == "proposed" and (orders := battle.orders_of(state, action)):
+            action = [type(action[0])(o.unit, o.kind, o.target, o.weapon) for o in orders]
+        return self.world.describe(action)
+
+    def orders(self, state: Any, action: Any) -> list[tuple[str, str]]:
+        return [(row["who"], row["words"]) for row in self.world.simulator.briefing(state, action)]
+
+    def rival(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
+        if len(places) == 1:
+            return clipped(self.orders(state, action)[places[0]][1], _LENGTH)
+        return super().rival(state, action, places, scripted)
+
+    def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, list[str]]:
+        orders = self.orders(state, action)
+        told = (orders[place] for place in places)
+        return "order", [f"{clipped(who)} to {clipped(what, _LENGTH)}" for who, what in told]

@@ -9,7 +9,6 @@ from contourpy import contour_generator
 from matplotlib.colors import LightSource, LinearSegmentedColormap
 from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
-from scipy.ndimage import map_coordinates
 
 from mcts_server.scenario.ground import GroundArea, Terrain
 
@@ -21,6 +20,8 @@ _TINTS = LinearSegmentedColormap.from_list("heights", ["#dfe9d3", "#f3efd9", "#e
 
 def relief(terrain: Terrain, view: np.ndarray) -> dict[str, Any] | None:
     """The terrain in and around `view`, which is a south-west and a north-east corner."""
+    from scipy.ndimage import map_coordinates  # few pages need it
+
     edges, margin = np.reshape(terrain.extent, (2, 2)).T, np.ptp(view, axis=0).max() * 0.75
     low, high = np.maximum(edges[0], view[0] - margin), np.minimum(edges[1], view[1] + margin)
     if (high <= low).any():

@@ -11,19 +11,17 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
 
+from mcts_server.analysis.reports.playback import Run, playback_json
 from mcts_server.analysis.reports.words import clock
 from mcts_server.outputs import write_atomically
 from mcts_server.terminal import printable
-
-if TYPE_CHECKING:
-    from mcts_server.analysis.reports.playback import Playback
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#555555")
 """Okabe and Ito's colour-blind-safe set: blue, orange, green, pink, sky, red, yellow, grey."""
@@ -99,12 +97,10 @@ class Page:
         """Add a tree whose branches fold."""
         self._blocks.append({"kind": "outline", "branches": branches})
 
-    def playback(self, playback: "Playback", caption: str) -> None:
+    def playback(self, runs: Sequence[Run], caption: str) -> None:
         """Add a map of each run, with a time slider and the run's events."""
-        events = list(map(playback.events, playback.runs))
-        self._blocks.append(
-            {"kind": "playback", "data": playback.json(), "events": events, "text": caption}
-        )
+        data, events = playback_json(runs), [run.events() for run in runs]
+        self._blocks.append({"kind": "playback", "data": data, "events": events, "text": caption})
 
     @contextmanager
     def figure(self, caption: str, *, height: float = 3.2, **subplots: Any) -> Iterator[Any]:

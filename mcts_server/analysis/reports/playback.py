@@ -3,22 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcts_server.analysis.reports import ground
 from mcts_server.analysis.reports.symbols import icon
-from mcts_server.scenario.types import Entity, Scenario
+from mcts_server.analysis.reports.words import label
+from mcts_server.scenario.types import Scenario
 
 _NAMED = 18  # with more entities than this, events speak of groups
-_SPELLS = 25  # kills by one unit of another within this fraction of a run are one event
-_MISSES = 5000  # of a run; more are thinned out
+_GROUPS = 24  # and with more groups than this, of sides
+_SPELLS = 20  # like events within this fraction of a run are told as one
 _MARGIN = 0.12  # of the view, around all that happens
+_AFTERMATH = 0.05  # the share of a run that is shown after the last shot or event
 
 
 class Event(NamedTuple):
-    """A line of a timeline. Its `kind` is order, contact, kill or loss."""
+    """A line of a timeline."""
 
     time: float
     kind: str
@@ -27,152 +30,165 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """One run, frame by frame. Entities are numbered as in the `Playback`."""
+    """One run. Its `recording` is what `Engagement.playback` gives."""
 
     title: str
-    outcome: str  # in a few words
-    times: np.ndarray  # [frame], in seconds
-    places: np.ndarray  # [frame, entity, x and y], in metres
-    elements: np.ndarray  # [frame, entity]
-    detected: np.ndarray  # [frame, entity], by the other side
-    shots: np.ndarray  # [shot, time and shooter and target and elements killed]
-    orders: Sequence[Mapping[str, Any]] = ()  # to be marked: a situation's, each with its `time`
+    recording: Mapping[str, Any]
+    scenario: Scenario | None = None
+    marked: Sequence[Mapping[str, Any]] = ()  # orders to point out, as a situation gives them
 
+    @cached_property
+    def times(self) -> np.ndarray:
+        """Of the frames."""
+        return np.array(self.recording["times"], float)
 
-@dataclass(frozen=True)
-class Playback:
-    """One run, or two side by side. `entities` of the first of the `sides` are our own."""
+    @cached_property
+    def places(self) -> np.ndarray:
+        """`[frame, entity, x and y]`."""
+        return np.stack([self.recording["x"], self.recording["y"]], axis=-1).astype(float)
 
-    scenario: Scenario
-    sides: tuple[str, str]
-    entities: Sequence[Entity]
-    runs: Sequence[Run]
-    objective: tuple[float, float, float] | None = None  # x, y and radius
+    @cached_property
+    def kills(self) -> list[tuple[float, int, int]]:
+        """The time, killer and victim of each element that is lost."""
+        numbers = {entity["name"]: n for n, entity in enumerate(self.recording["entities"])}
+        kills = self.recording["kills"]
+        return [(kill["time"], numbers[kill["killer"]], numbers[kill["victim"]]) for kill in kills]
+
+    @property
+    def end(self) -> float:
+        """When there is no more to see."""
+        times = [row["time"] for key in ("shots", "kills", "events") for row in self.recording[key]]
+        last = max(times, default=0)
+        if last <= self.times[0]:
+            return float(self.times[-1])
+        return max(last, min(float(self.times[-1]), last + _AFTERMATH * (last - self.times[0])))
+
+    def events(self) -> list[Event]:
+        """Orders, first contacts, kills and turning points, in order of time."""
+        told = [
+            Event(event["time"], event["kind"], event["text"])
+            for event in self.recording["events"]
+            if event["kind"] not in ("contact", "kill")
+        ]
+        return sorted([*told, *self._contacts(), *self._losses()], key=lambda event: event.time)
 
     def json(self) -> dict[str, Any]:
-        """What `templates/playback.js` draws."""
-        view, terrain, objective = self._view(), self.scenario.terrain, self.objective
+        """What `templates/map.js` draws."""
+        recording, areas = self.recording, self.scenario.areas if self.scenario else ()
+        numbers = {entity["id"]: number for number, entity in enumerate(recording["entities"])}
+        shots = [(round(s["time"], 1), s["shooter"], s["target"]) for s in recording["shots"]]
         return {
-            "sides": self.sides,
-            "start": float(min(run.times[0] for run in self.runs)),
-            "end": float(max(run.times[-1] for run in self.runs)),
-            "opening": self._opening(),
-            "view": view.tolist(),
-            "ground": terrain and ground.relief(terrain, view),
-            "areas": list(map(ground.outline, self.scenario.areas)),
-            "objective": objective and {"at": objective[:2], "radius": objective[2]},
-            "entities": list(map(self._entity, self.entities)),
-            "runs": list(map(self._run, self.runs)),
-        }
-
-    def events(self, run: Run) -> list[Event]:
-        """The marked orders, first contacts and kills of a run, in order of time."""
-        orders = [Event(o["time"], "order", f"{o['who']}: {o['words']}") for o in run.orders]
-        return sorted([*orders, *self._contacts(run), *self._kills(run)], key=lambda e: e.time)
-
-    def _side(self, entity: Entity) -> int:
-        return int(entity.side != self.sides[0])
-
-    def _called(self, entity: Entity) -> str:
-        if len(self.entities) <= _NAMED:
-            return entity.name
-        return entity.group or f"{entity.side} {entity.type}".strip()
-
-    def _contacts(self, run: Run) -> Iterator[Event]:
-        frames, numbers = np.nonzero(run.detected)
-        known = set()
-        for frame, number in zip(frames.tolist(), numbers.tolist(), strict=True):
-            entity = self.entities[number]
-            if (unit := (1 - self._side(entity), self._called(entity))) not in known:
-                known.add(unit)
-                if frame:
-                    text = f"{self.sides[unit[0]]} detects {unit[1]}"
-                    yield Event(float(run.times[frame]), "contact", text)
-
-    def _kills(self, run: Run) -> Iterator[Event]:
-        spell = float(np.ptp(run.times)) / _SPELLS or 1.0
-        counts: Counter[Any] = Counter()
-        last = {}
-        for time, shooter, target, killed in run.shots[run.shots[:, 3] > 0].tolist():
-            killer, victim = self.entities[int(shooter)], self.entities[int(target)]
-            key = time // spell, self._called(killer), self._called(victim), self._side(victim)
-            counts[key] += int(killed)
-            last[key] = time, len(self.entities) <= _NAMED and victim.strength == 1
-        for key, count in counts.items():
-            (_, by, of, enemy), (time, alone) = key, last[key]
-            text = f"{by} destroys {of}" if alone else f"{by} kills {count} of {of}"
-            yield Event(time, "kill" if enemy else "loss", text)
-
-    def _opening(self) -> float:
-        """The time that the page opens at: well into the fight that follows the marked orders."""
-        since = min((o["time"] for run in self.runs for o in run.orders), default=-np.inf)
-        kills = np.concatenate([run.shots[run.shots[:, 3] > 0, 0] for run in self.runs])
-        kills = kills[kills >= since]
-        if not len(kills):
-            return float(max(run.times[-1] for run in self.runs))
-        return float(np.quantile(kills, 0.75, method="higher"))
-
-    def _view(self) -> np.ndarray:
-        """The corners of all that takes part. A distant idle entity would shrink it to a dot."""
-        fighting = np.zeros(len(self.entities), bool)
-        for run in self.runs:
-            fighting[run.shots[:, 1:3].astype(int).ravel()] = True
-        if not fighting.any():
-            fighting[:] = True
-        places = np.concatenate([run.places[run.elements > 0] for run in self.runs])
-        active = np.concatenate([run.places[0, fighting] for run in self.runs])
-        reach = 1.5 * max(np.ptp(active, axis=0).max(), 100)
-        points = [active, places[np.hypot(*(places - active.mean(axis=0)).T) <= reach]]
-        if self.objective:
-            x, y, radius = self.objective
-            points.append(np.array([[x - radius, y - radius], [x + radius, y + radius]]))
-        low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
-        margin = _MARGIN * np.maximum(high - low, max((high - low).max() / 2, 100))
-        return np.array([low - margin, high + margin], float)
-
-    def _entity(self, entity: Entity) -> dict[str, Any]:
-        route = [(round(point.x), round(point.y)) for point in (entity, *entity.route)]
-        names = {"name": entity.name, "group": entity.group, "type": entity.type}
-        return names | {"side": self._side(entity), "icon": icon(entity), "route": route}
-
-    def _run(self, run: Run) -> dict[str, Any]:
-        numbers = {entity.id: number for number, entity in enumerate(self.entities)}
-        sides = np.array(list(map(self._side, self.entities)))
-        misses = np.flatnonzero(run.shots[:, 3] == 0)
-        dropped = np.setdiff1d(misses, misses[:: 1 + len(misses) // _MISSES])
-        return {
-            "title": run.title,
-            "outcome": run.outcome,
-            "tracks": [_track(run, number) for number in range(len(self.entities))],
-            "strengths": [_steps(run.times, run.elements[:, sides == side]) for side in (0, 1)],
-            "shots": [
-                [t, *map(int, rest)] for t, *rest in np.delete(run.shots, dropped, 0).tolist()
-            ],
+            "title": self.title,
+            "outcome": _outcome(recording.get("measures", {})),
+            "areas": list(map(ground.outline, areas)),
+            "objective": recording["objective"],
+            "entities": list(self._entities()),
+            "shots": shots,
+            "kills": self.kills,
             "orders": [
                 {
-                    "time": order["time"],
                     "entities": [numbers[unit] for unit in order["units"]],
                     "target": numbers.get(order["target"]),
-                    "to": None if order["x"] is None else [order["x"], order["y"]],
+                    "to": None if order.get("x") is None else [order["x"], order["y"]],
                 }
-                for order in run.orders
+                for order in self.marked
             ],
         }
 
+    @cached_property
+    def _names(self) -> list[str]:
+        """What events call each entity. A name that both sides use gets the side's before it."""
+        entities, sides = self.recording["entities"], self.recording["sides"]
+        if len(entities) <= _NAMED:
+            return [entity["name"] for entity in entities]
+        units = [(sides[e["side"]], e["group"] or e["name"]) for e in entities]
+        if len(set(units)) > _GROUPS:
+            return [side for side, _ in units]
+        uses = Counter(name for _, name in set(units))
+        return [name if uses[name] == 1 else f"{side}'s {name}" for side, name in units]
 
-def _track(run: Run, number: int) -> list[list[float]]:
-    """Rows of time, x, y, elements and detected: only where the course or the state changes."""
-    places, states = run.places[:, number], np.c_[run.elements[:, number], run.detected[:, number]]
-    velocities = np.diff(places, axis=0) / np.diff(run.times).clip(1e-9)[:, None]
-    kept = np.r_[True, np.diff(states, axis=0).any(axis=1)]
-    kept[1:-1] |= (abs(np.diff(velocities, axis=0)) > 0.01).any(axis=1)
-    kept[-1] = True
-    rows = zip(run.times[kept].tolist(), places[kept].tolist(), states[kept].tolist(), strict=True)
-    return [[time, round(x, 1), round(y, 1), *map(int, state)] for time, (x, y), state in rows]
+    def _contacts(self) -> Iterator[Event]:
+        entities, sides = self.recording["entities"], self.recording["sides"]
+        first: dict[str, tuple[float, int]] = {}
+        for entity, name in zip(entities, self._names, strict=True):
+            if entity["seen_at"] is not None:
+                contact = entity["seen_at"], 1 - entity["side"]
+                first[name] = min(contact, first.get(name, contact))
+        for name, (time, side) in first.items():
+            if time > self.times[0]:
+                yield Event(time, "contact", f"{sides[side]} detects {name}")
+
+    def _losses(self) -> Iterator[Event]:
+        entities, names = self.recording["entities"], self._names
+        spell = (self.end - self.times[0]) / _SPELLS or 1.0
+        alike: dict[Any, list[tuple[float, int]]] = {}
+        for time, killer, victim in self.kills:
+            key = time // spell, names[killer], names[victim]
+            alike.setdefault(key, []).append((time, victim))
+        for (_, by, of), kills in alike.items():
+            time, victim = kills[-1][0], entities[kills[-1][1]]
+            whole = of == victim["name"] and victim["strength"] == 1
+            text = f"{by} destroys {of}" if whole else f"{by} kills {len(kills)} of {of}"
+            yield Event(time, "kill" if victim["side"] else "loss", text)
+
+    def _entities(self) -> Iterator[dict[str, Any]]:
+        symbols = {e.id: e.symbol for e in self.scenario.entities} if self.scenario else {}
+        for number, entity in enumerate(self.recording["entities"]):
+            shown = "name", "group", "type", "side", "strength", "seen_at"
+            yield {key: entity[key] for key in shown} | {
+                "icon": icon(symbols.get(entity["id"], ""), entity["type"]),
+                "elements": self.recording["strength"][0][number],
+                "route": np.round(entity["route"]).tolist(),
+                "track": self._track(self.places[:, number]),
+            }
+
+    def _track(self, places: np.ndarray) -> list[list[float]]:
+        """Rows of time, x and y: the first, the last, and those at which the velocity changes."""
+        velocities = np.diff(places, axis=0) / np.diff(self.times).clip(1e-9)[:, None]
+        kept = np.ones(len(places), bool)
+        kept[1:-1] = (abs(np.diff(velocities, axis=0)) > 1e-3).any(axis=1)
+        return np.c_[self.times, places.round(1)][kept].tolist()
 
 
-def _steps(times: np.ndarray, elements: np.ndarray) -> list[tuple[float, int]]:
-    """A side's strength at the start, and whenever it changes."""
-    totals = elements.sum(axis=1)
-    kept = np.r_[True, np.diff(totals) != 0]
-    return list(zip(times[kept].tolist(), totals[kept].tolist(), strict=True))
+def _outcome(measures: Mapping[str, float]) -> str:
+    """How a run ends, in a line."""
+    if not measures:
+        return ""
+    facts = [f"{label(name)} {measures[name]:,.0f}" for name in ("own_losses", "enemy_losses")]
+    if (taken := measures.get("objective_taken")) is not None:
+        facts.append("objective taken" if taken else "objective not taken")
+    return f"This run ends with {', '.join(facts)}"
+
+
+def playback_json(runs: Sequence[Run]) -> dict[str, Any]:
+    """What `templates/playback.js` needs to show runs side by side, on the first one's ground."""
+    view, scenario = _view(runs), runs[0].scenario
+    kills = [time for run in runs for time, _, _ in run.kills]
+    end = max(run.end for run in runs)
+    return {
+        "sides": runs[0].recording["sides"],
+        "start": min(float(run.times[0]) for run in runs),
+        "end": end,
+        # Late in the fight, where the runs have parted and shots are still flying.
+        "opening": float(np.quantile(kills, 0.9, method="higher")) if kills else end,
+        "view": view.tolist(),
+        "ground": scenario and scenario.terrain and ground.relief(scenario.terrain, view),
+        "runs": [run.json() for run in runs],
+    }
+
+
+def _view(runs: Sequence[Run]) -> np.ndarray:
+    """The corners of all that takes part. A distant idle entity would shrink that to a dot."""
+    active, others = [], []
+    for run in runs:
+        places = run.places[: np.searchsorted(run.times, run.end) + 1]
+        fighting = {shot[end] for shot in run.recording["shots"] for end in ("shooter", "target")}
+        active.append(places[0, sorted(fighting)] if fighting else places[0])
+        others.append(places.reshape(-1, 2))
+        if goal := run.recording["objective"]:
+            active.append(np.add((goal["x"], goal["y"]), [[-goal["radius"]], [goal["radius"]]]))
+    core, rest = np.vstack(active), np.vstack(others)
+    centre, size = (core.min(axis=0) + core.max(axis=0)) / 2, max(np.ptp(core, axis=0).max(), 100)
+    points = np.vstack([core, rest[np.hypot(*(rest - centre).T) <= size]])
+    margin = _MARGIN * np.maximum(np.ptp(points, axis=0), size / 2)
+    return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])

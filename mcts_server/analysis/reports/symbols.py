@@ -2,8 +2,6 @@
 
 import re
 
-from mcts_server.scenario.types import Entity
-
 # The first to match counts. Each has the start of its function in a MIL-STD-2525C code, the start
 # of a land unit's entity code in 2525D, and words in the name of a type.
 _ICONS = {
@@ -21,9 +19,9 @@ _ICONS = {
 }
 
 
-def icon(entity: Entity) -> str:
-    """By the entity's symbol code, or else by the name of its type."""
-    code, kind = entity.symbol.upper(), re.sub(r"[^a-z]", " ", entity.type.lower())
+def icon(symbol: str, type_name: str) -> str:
+    """By an entity's symbol code, or else by the name of its type."""
+    code, kind = symbol.upper(), re.sub(r"[^a-z]", " ", type_name.lower())
     for name, (function, number, _) in _ICONS.items():
         if re.match(rf"\D...(?:{function})|.{{4}}10.{{4}}(?:{number})", code):
             return name

@@ -7,13 +7,13 @@ const AREAS = {
   cover: "#8d7b68", concealment: "#4f9a52", "slow going": "#4aa3c7", "no going": "#3d4852",
 };
 
-// An entity's track has a row [time, x, y, elements, detected] wherever its course or state changes.
-function stateAt(track, time) {
+// An entity's track has a row [time, x, y] wherever its velocity changes.
+function placeAt(track, time) {
   const index = Math.max(0, track.findLastIndex((row) => row[0] <= time));
-  const [from, x, y, elements, detected] = track[index];
+  const [from, x, y] = track[index];
   const [to, nextX, nextY] = track[index + 1] ?? track[index];
   const share = to > from ? Math.max(0, time - from) / (to - from) : 0;
-  return { at: [x + share * (nextX - x), y + share * (nextY - y)], elements, detected };
+  return [x + share * (nextX - x), y + share * (nextY - y)];
 }
 
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
@@ -38,7 +38,7 @@ function clusters(entities, apart) {
 function nameOf(cluster) {
   const shared = (key) => cluster.every((e) => e[key] === cluster[0][key]) && cluster[0][key];
   const name = cluster.length === 1 ? cluster[0].name : shared("group") || shared("type") || "";
-  const left = sum(cluster, (e) => e.elements), full = sum(cluster, (e) => e.full);
+  const left = sum(cluster, (e) => e.elements), full = sum(cluster, (e) => e.strength);
   return `${shortened(name, 130, 11.5)} ${full > 1 ? `${left}/${full}` : ""}`.trim();
 }
 
@@ -60,7 +60,7 @@ class BattleMap {
 
   look(camera) {
     this.camera = camera;
-    const { ground, areas, objective } = this.data, layer = this.ground;
+    const { ground } = this.data, { areas, objective } = this.run, layer = this.ground;
     const project = (point) => this.project(point);
     layer.replaceChildren();
     add(layer, "rect", { width: this.width, height: this.height, fill: "#f4f2ea" });
@@ -76,23 +76,24 @@ class BattleMap {
       add(layer, "path", { d: `${path(outline.map(project))}z`, ...look });
     }
     if (objective) {
-      const [cx, cy] = project(objective.at), r = Math.max(4, objective.radius * camera.scale);
+      const [cx, cy] = project([objective.x, objective.y]), r = Math.max(4, objective.radius * camera.scale);
       add(layer, "circle", { cx, cy, r, fill: "#fff", "fill-opacity": 0.25, stroke: INK, "stroke-width": 1.6 });
     }
   }
 
   draw(time, viewer, recent) {
-    const entities = this.data.entities.map((entity, number) => {
-      const track = this.run.tracks[number], now = stateAt(track, time);
-      const known = viewer === TRUTH || entity.side === viewer || now.detected;
-      return { ...entity, ...now, number, track, known, full: track[0][3], spot: this.project(now.at) };
+    const entities = this.run.entities.map((entity, number) => {
+      const detected = entity.seen_at !== null && entity.seen_at <= time;
+      const known = viewer === TRUTH || entity.side === viewer || detected;
+      return { ...entity, number, detected, known, spot: this.project(placeAt(entity.track, time)) };
     });
-    const known = entities.filter((entity) => entity.known && entity.full);
+    for (const [when, , victim] of this.run.kills) entities[victim].elements -= when <= time;
+    const known = entities.filter((entity) => entity.known);
     const room = new Room(this.width, this.height);
     this.forces.replaceChildren();
     this.drawMovement(known, time, viewer);
     this.drawShots(entities, time, recent);
-    if (viewer !== 1) this.drawOrders(entities, time);
+    if (viewer !== 1) this.drawOrders(entities);
     this.drawScale(room);
     this.drawUnits(known, room);
   }
@@ -109,13 +110,13 @@ class BattleMap {
 
   // Recent shots are bright. A shot that killed stays, faintly, to show who killed whom from where.
   drawShots(entities, time, recent) {
-    const seen = this.run.shots.filter(([when, shooter, target]) =>
-      when <= time && entities[shooter].known && entities[target].known);
-    const kills = seen.filter((shot) => shot[3]).slice(-MOST_SHOTS);
-    const misses = seen.filter((shot) => !shot[3] && shot[0] > time - recent).slice(-MOST_SHOTS);
-    for (const [when, shooter, target, killed] of [...misses, ...kills]) {
+    const seen = ([when, shooter, target]) =>
+      when <= time && entities[shooter].known && entities[target].known;
+    const kills = this.run.kills.filter(seen).slice(-MOST_SHOTS).map((kill) => [...kill, true]);
+    const shots = this.run.shots.filter((shot) => shot[0] > time - recent && seen(shot));
+    for (const [when, shooter, target, killed] of [...shots.slice(-MOST_SHOTS), ...kills]) {
       const fresh = when > time - recent, ends = [entities[shooter], entities[target]];
-      const [from, to] = ends.map((end) => this.project(stateAt(end.track, when).at));
+      const [from, to] = ends.map((end) => this.project(placeAt(end.track, when)));
       const colour = LINES[ends[0].side], look = { class: "shot", "stroke-dasharray": "5 2" };
       line(this.forces, [from, to], colour, fresh && killed ? 1.6 : 0.8, { ...look, opacity: fresh ? 0.85 : 0.16 });
       if (fresh && killed) add(this.forces, "circle", { cx: to[0], cy: to[1], r: 5, fill: "#ffd23f", stroke: colour });
@@ -123,9 +124,9 @@ class BattleMap {
   }
 
   // Each order that was the decision, as an arrow from where it was given.
-  drawOrders(entities, time) {
-    for (const order of this.run.orders.filter((order) => order.time <= time)) {
-      const then = (number) => this.project(stateAt(entities[number].track, order.time).at);
+  drawOrders(entities) {
+    const then = (number) => this.project(entities[number].track[0].slice(1));
+    for (const order of this.run.orders) {
       const from = middle(order.entities.map(then));
       const to = order.to ? this.project(order.to) : order.target === null ? null : then(order.target);
       add(this.forces, "circle", { cx: from[0], cy: from[1], r: 5, fill: DECISION, stroke: "#fff" });
@@ -172,8 +173,9 @@ class BattleMap {
       add(drawn, "title", {}, cluster.slice(0, 20).map((e) => `${e.name} (${e.type})`).join("\n"));
       placed.push([spot, nameOf(cluster), living.length ? LINES[side] : MUTED, isOrdered(cluster) ? 700 : 400]);
     }
-    if (this.data.objective) {
-      const [x, y] = this.project(this.data.objective.at), r = this.data.objective.radius * this.camera.scale;
+    const { objective } = this.run;
+    if (objective) {
+      const [x, y] = this.project([objective.x, objective.y]), r = objective.radius * this.camera.scale;
       const beside = [[x, y - r - 9], [x, y + r + 9], [x + r + 18, y], [x - r - 18, y]];
       const spot = room.claim(beside, 30, 15), look = { "font-weight": 700, "text-anchor": "middle" };
       if (spot) write(labels, [spot[0], spot[1] + 4], "OBJ", 11.5, look);

@@ -9,16 +9,23 @@ function clock(seconds) {
   return whole < 120 ? `${whole} s` : `${Math.floor(whole / 60)} min${rest}`;
 }
 
+// A side's elements: as many as the scenario gives it, and [time, count] from the start on.
+function strength(run, side, start) {
+  const own = run.entities.filter((entity) => entity.side === side);
+  const first = sum(own, (entity) => entity.elements);
+  const losses = run.kills.filter(([, , victim]) => run.entities[victim].side === side);
+  const steps = [[start, first], ...losses.map(([time], n) => [time, first - n - 1])];
+  return { full: sum(own, (entity) => entity.strength), steps };
+}
+
 // Each side's strength over time. Returns a function that moves the cursor.
 function timeline(parent, data, run, { x, y, width }) {
   const left = x, right = x + width - 112, top = y + 10, bottom = y + TIMELINE - 18;
   const at = (time) => left + ((right - left) * (time - data.start)) / (data.end - data.start);
   add(parent, "rect", { x: left, y: top - 3, width: right - left, height: bottom - top + 3, fill: "#f2f5f7" });
-  for (const time of new Set(run.orders.map((order) => order.time))) {
-    line(parent, [[at(time), top - 3], [at(time), bottom]], DECISION, 3);
-  }
-  const counts = run.strengths.map((steps, side) => {
-    const level = (count) => bottom - ((bottom - top) * count) / (steps[0][1] || 1) + side;
+  const sides = [0, 1].map((side) => strength(run, side, data.start));
+  const counts = sides.map(({ full, steps }, side) => {
+    const level = (count) => bottom - ((bottom - top) * count) / (full || 1) + side;
     const stairs = steps.flatMap(([time, count], n) =>
       [[at(time), level(count)], [at(steps[n + 1]?.[0] ?? data.end), level(count)]]);
     line(parent, stairs, LINES[side], 1.6);
@@ -31,9 +38,9 @@ function timeline(parent, data, run, { x, y, width }) {
   return (time) => {
     cursor.setAttribute("transform", `translate(${at(time)})`);
     now.textContent = `at ${clock(time)}`;
-    run.strengths.forEach((steps, side) => {
+    sides.forEach(({ full, steps }, side) => {
       const [, count] = steps.findLast(([when]) => when <= time) ?? steps[0];
-      counts[side].textContent = `${shortened(data.sides[side], 44, 11.5)} ${count}/${steps[0][1]}`;
+      counts[side].textContent = `${shortened(data.sides[side], 44, 11.5)} ${count}/${full}`;
     });
   };
 }
@@ -56,7 +63,7 @@ function key(parent, data, y) {
     entry("fire", stroke({ "stroke-dasharray": "7 3" }));
   }
   if (data.runs.some((run) => run.orders.length)) entry("order", (g) => arrow(g, [-13, 0], [13, 0], DECISION, 3));
-  for (const kind of new Set(data.areas.map((area) => area.kind))) {
+  for (const kind of new Set(data.runs.flatMap((run) => run.areas.map((area) => area.kind)))) {
     entry(kind, (g) => add(g, "path", { d: "M-12-8H12V8H-12z", fill: AREAS[kind], opacity: 0.45 }));
   }
   if (data.ground) entry(`${data.ground.interval} m contours`, stroke({ stroke: "#8a6d3b" }));
