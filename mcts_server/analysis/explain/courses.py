@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server.analysis.episodes.players import Players, Runs
+from mcts_server.analysis.explain.battles import is_battle
 from mcts_server.analysis.explain.findings import Choice, Course, Courses
 from mcts_server.analysis.explain.measuring import Trials, screening_runs, shortlist
 from mcts_server.measures import summarise
@@ -71,8 +72,8 @@ def _plans(follow: Players, first: Choice) -> Iterator[Plan]:
     for name in world.policy_names:
         if name != RANDOM:
             yield Plan(f"The policy {name}", None, name)
-    if callable(courses := world.optional("courses")):
-        for words, action in courses(first.moment.state).items():
+    if is_battle(world):
+        for words, action in world.simulator.courses(first.moment.state).items():
             yield Plan(f"All {words}", action, world.policy_names[0])
-    for option in [first.taken] if callable(courses) else first.options:
+    for option in [first.taken] if is_battle(world) else first.options:
         yield Plan(f"First {option.words}; then {then}", option.action, then)

@@ -18,7 +18,6 @@ from mcts_server.analysis.explain.moments import PLAYING, Played, play_run
 from mcts_server.analysis.explain.wording import BattleWording, Wording
 from mcts_server.analysis.reports.report import Report
 from mcts_server.engine.planner import Planner
-from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, unknown
 from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, Options, Watch
 from mcts_server.simulators.environment import environment
@@ -158,7 +157,7 @@ def _read(settings: dict[str, Any]) -> tuple[Effort, Options]:
     for name in (name for name in settings if name not in own + searching):
         raise unknown("option", name, own + searching)
     effort = {name: value for name in own if (value := settings.pop(name, None)) is not None}
-    return Effort(**effort), read_options(settings)
+    return Effort(**effort), Options(**settings)
 
 
 def _name(world: Environment) -> str:

@@ -1,7 +1,5 @@
 import csv
 import re
-import shutil
-import subprocess
 
 import pytest
 from lxml import html
@@ -44,15 +42,11 @@ def check(page, finding):
     assert all(figure.xpath(".//svg//text") and figure.xpath("figcaption") for figure in figures)
 
 
+@pytest.mark.xdist_group("chromium")
 @pytest.mark.parametrize("report", [explanation, study])
-def test_a_report_stands_alone_and_names_stay_text(report, study_file, tmp_path):
+def test_a_report_stands_alone_and_names_stay_text(report, study_file, tmp_path, tab):
     finding, file = report(tmp_path, study_file), tmp_path / "report.html"
     check(html.fromstring(file.read_text("utf-8")), finding)
-    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("the page is sound as text, but Chromium is not installed to open it in")
-    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr", "--dump-dom"]
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command = [browser, *flags, *offline, f"--user-data-dir={tmp_path / 'profile'}", file.as_uri()]
-    opened = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-    check(html.fromstring(opened.stdout), finding)
-    assert "CONSOLE" not in opened.stderr  # where a blocked request or a faulty figure is logged
+    tab.open(file)
+    check(html.fromstring(tab.run("document.documentElement.outerHTML")), finding)
+    assert tab.faults == []

@@ -23,10 +23,14 @@ const ICONS = {
   other: () => "",
 };
 
+// A control character would spoil a saved figure, so it is spelt out.
+const printable = (text) => text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g,
+  (letter) => `\\x${letter.charCodeAt(0).toString(16).padStart(2, "0")}`);
+
 function add(parent, tag, attributes = {}, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.textContent = text;
+  element.textContent = printable(text);
   return parent.appendChild(element);
 }
 
@@ -70,7 +74,7 @@ const ruler = document.createElement("canvas").getContext("2d");
 
 function textWidth(text, size, weight = 400) {
   ruler.font = `${weight} ${size}px ${FONT}`;
-  return ruler.measureText(text).width;
+  return ruler.measureText(printable(text)).width;
 }
 
 function shortened(text, width, size, weight) {
