@@ -30,7 +30,10 @@ def recorded_action(world: Environment, result: Mapping[str, Any]) -> tuple[Enga
     """The orders of a decide result as a first action, and the battle in which that is legal."""
     battle = world.simulator
     directives = tuple(Directive(**directive) for directive in result.get("directives", ()))
-    if directives == world.complete(battle.initial_state(Rng(0)), directives, world.policy()).action:
+    if (
+        directives
+        == world.complete(battle.initial_state(Rng(0)), directives, world.policy()).action
+    ):
         return battle, directives
     return battle.proposing([Order(**order) for order in result["orders"]])
 

@@ -128,7 +128,9 @@ def explain(
     for number, moment in enumerate(played.moments, 1):
         decisions.append(trials.choice(moment, number, count))
         meter.fraction = PLAYING + (1 - PLAYING) * number / (len(played.moments) + 2)
-    contrast = trials.contrast(by_importance(decisions)[0], max(count, effort.replications or _replications(follow)))
+    contrast = trials.contrast(
+        by_importance(decisions)[0], max(count, effort.replications or _replications(follow))
+    )
     marks = effort.disastrous, effort.good
     courses = None
     if effort.courses:

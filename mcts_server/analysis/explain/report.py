@@ -26,9 +26,7 @@ _LISTED = 10  # decisions in the table
 _BRANCHES = 6, 3, 3  # shown at each level of the tree
 
 
-def explanation_page(
-    found: Findings, both_ways: Sequence[Run], whole_run: Sequence[Run]
-) -> Page:
+def explanation_page(found: Findings, both_ways: Sequence[Run], whole_run: Sequence[Run]) -> Page:
     """The page. A simulator with a map has playbacks: of the contrast, and of the run itself."""
     page = Page(f"The decisions of a run of {found.name}", found.finding)
     page.text(f"{found.verdict} Figures are means over many runs, with 95% intervals.")
@@ -95,7 +93,11 @@ def _orders(page: Page, contrast: Contrast, wording: Wording) -> None:
     ]
     header = "Who", "Better option", "Worse option"
     page.table((*header, "What this order adds to the return"), rows)
-    others = [(*a, b[1]) for n, (a, b) in enumerate(zip(better, worse, strict=False)) if n not in contrast.parts]
+    others = [
+        (*a, b[1])
+        for n, (a, b) in enumerate(zip(better, worse, strict=False))
+        if n not in contrast.parts
+    ]
     if others:
         page.table(header, others, folded="Those whose own orders are the same either way")
 

@@ -50,7 +50,9 @@ class Tab:
             self.read()
 
     def run(self, script):
-        found = self.ask("Runtime.evaluate", expression=script, awaitPromise=True, returnByValue=True)
+        found = self.ask(
+            "Runtime.evaluate", expression=script, awaitPromise=True, returnByValue=True
+        )
         assert "exceptionDetails" not in found, found
         return found["result"].get("value")
 

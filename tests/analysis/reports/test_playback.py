@@ -43,10 +43,16 @@ def run_of(size):
         for n in range(size):
             name = NASTY[side == "Red"] if n == 0 else f"{side} {n}"
             place = x + rng.uniform(-100, 100), rng.uniform(-300, 300)
-            own = {"route": [Waypoint(2000, 0)]} if side == "Blue" else {"box": Box(1900, -300, 2100, 300)}
+            own = (
+                {"route": [Waypoint(2000, 0)]}
+                if side == "Blue"
+                else {"box": Box(1900, -300, 2100, 300)}
+            )
             traits = {"speed": 5, "sensor_range": 1000, "weapons": [gun], "type": "tank"}
             group = f"{NASTY[0]} {n // 4}"
-            entities.append(Entity(f"{side}{n}", side, *place, name=name, group=group, **traits, **own))
+            entities.append(
+                Entity(f"{side}{n}", side, *place, name=name, group=group, **traits, **own)
+            )
     heights = np.add.outer(np.zeros(40), np.linspace(0, 20, 60))
     wood = GroundArea(NASTY[0], [(500, 400), (900, 400), (700, 700)], concealment=0.5)
     ground = {"terrain": Terrain(heights, -2000, -2000, 100), "areas": [wood]}
