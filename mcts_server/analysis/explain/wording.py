@@ -47,7 +47,7 @@ class Wording:
 
     def rival(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
         """What follows the `command` for another action, and `rather than`."""
-        return self.command(state, action, places, scripted)
+        return self.command(state, action, places, scripted).removeprefix("choose ")
 
     def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, list[str]]:
         parts = [action[place] for place in places] or self.world.parts_of(action)

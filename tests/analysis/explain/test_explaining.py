@@ -21,7 +21,9 @@ def test_each_fork_is_worth_its_lift(simulator):
     assert [choice.number for choice in found.ranked] == [2, 1, 3]
     assert [choice.mattered for choice in found.decisions] == [True, True, False]
     assert all(map(near, (choice.stake for choice in found.decisions), (0.05, 0.5, 0)))
-    assert re.match(r"Choosing .*high.* at decision 2 earns 0\.[45].* than .*low", found.finding)
+    assert re.match(
+        r"At decision 2, choose .*high.* rather than .*low.* earns 0\.[45]", found.finding
+    )
     best, worst = found.decisions[1].options
     assert (best.taken, best.scripted, worst.scripted) == (True, False, True)
 

@@ -58,7 +58,8 @@ class Tab:
 
     def click(self, selector, across=0.5):
         """With the mouse, this share of the way across an element."""
-        box = self.run(f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()")
+        element = f"document.querySelector({selector!r})"
+        box = self.run(f"{element}.scrollIntoView(), {element}.getBoundingClientRect().toJSON()")
         place = {"x": box["x"] + across * box["width"], "y": box["y"] + box["height"] / 2}
         for kind in "mousePressed", "mouseReleased":
             self.ask("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)

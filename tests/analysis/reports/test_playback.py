@@ -18,7 +18,8 @@ pytestmark = pytest.mark.xdist_group("chromium")
 
 NASTY = "</script><b>x", '"><img src=//x>戦車\x1b'
 OVERLAPS = """[...document.querySelectorAll(".map")].flatMap((map) => {
-  const boxes = [...map.querySelectorAll("text, .own, .enemy")].map((e) => e.getBoundingClientRect());
+  const printed = [...map.querySelectorAll("text, .own, .enemy")];
+  const boxes = printed.map((element) => element.getBoundingClientRect());
   const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0.5
     && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 0.5;
   return boxes.filter((a, n) => boxes.slice(n + 1).some((b) => meet(a, b)));
