@@ -58,7 +58,7 @@ class LentEnvironment(Environment):
         self.lender, self.decisions = lender or lender_of(replay), replay.decisions
         self._replay = replay
         opening = self.lender.open(int(replay.seed), replay.history)
-        self._steps = opening.steps  # that no search has yet counted as its own
+        self.steps = opening.steps  # that no search has yet counted as its own
         turn = opening.present
         self.given_state = Point(int(replay.seed), tuple(replay.history), turn) if given else None
         self.futures = FUTURES[mode_of(opening, replay.hindsight)]
@@ -90,7 +90,7 @@ class LentEnvironment(Environment):
         present = Present(
             self.lender, point.seed, point.history, replay.hindsight, replay.lookahead_time
         )
-        present.steps, self._steps = present.steps + self._steps, 0
+        present.steps, self.steps = present.steps + self.steps, 0
         return present
 
     def put_back(self) -> int:
@@ -144,7 +144,7 @@ class LentEnvironment(Environment):
     def point(self, seed: int, history: tuple[Any, ...] = ()) -> Point:
         """The state that a seed and some decisions reach."""
         opening = self.lender.open(seed, history)
-        self._steps += opening.steps
+        self.steps += opening.steps
         return Point(seed, history, opening.present)
 
     def player(self, state: Point) -> int:
@@ -209,7 +209,7 @@ class LentRuns:
 
     @property
     def steps(self) -> int:
-        return self._environment._steps + (self._present.steps if self._present else 0)
+        return self._environment.steps + (self._present.steps if self._present else 0)
 
     def number(self, action: Any) -> int:
         number = self._numbers.setdefault(to_json(action), len(self._actions))

@@ -62,6 +62,17 @@ public class Features implements Restorable, Stoppable {
     System.out.println("compared: " + client.compare(start, few, twice).getResultJson());
     System.out.println("check: " + client.check(start, Check.getDefaultInstance()).getFinding());
 
+    Features inner = new Features();
+    Simulator unstoppable = new Reseedable() {
+      public double run(long seed, Decider decider) { return inner.run(seed, decider); }
+      public void reseed(long seed) { inner.reseed(seed); }
+    };
+    try {
+      client.search(new Replay(Copies.of(unstoppable), 5, history), options);
+    } catch (MctsException error) {
+      System.out.println("thrown: " + error.getMessage());
+    }
+
     Advisor advisor = new Advisor(client, Copies.inChildJvms(1, Features.class), 5, options);
     List<Object> taken = new ArrayList<>();
     new Features().run(5, turn -> {

@@ -193,6 +193,7 @@ def test_java_has_all_that_python_has(path, server, client):
         ]
     ours = client.compare(Replay(Rich(), 5), episodes=2, iterations=16, bias=0.5, seed=1)
     assert json.loads(outcomes["compared"]) == ours.figures
+    assert "Implement Stoppable" in outcomes["thrown"]
     assert outcomes["check"].startswith("All checks passed")
 
     model = Rich()

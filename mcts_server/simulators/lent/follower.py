@@ -193,7 +193,7 @@ class Follower:
                     actions.append(past[-1].actions[index])
                 turn = yield turn.actions[index]
             ahead, checkpoint = [frozen(turn)], None
-            if self._snapshots and len(turn.actions):
+            if self._snapshots and (len(turn.actions) or offers(self._simulator, "reset")):
                 checkpoint = Checkpoint(self._simulator.snapshot(), ahead[0])
             while len(turn.actions) and len(ahead) <= probe:
                 index = default_index(turn)
