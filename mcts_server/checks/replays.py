@@ -69,7 +69,7 @@ def _run(present: Present) -> str:
         return to_json(present.turn)
     depth = None if present.opening.fixed_horizon else _DEPTH
     (run,) = present.run(
-        [present.job(1, [Entry(0, 0, 0)], 1, False, depth)._replace(estimates=False)]
+        [present.job(1, Entry(0, 0, 0), 1, False, depth)._replace(estimates=False)]
     )
     return to_json([present.turn, run.visits, run.tail, run.steps, run.measures])
 

@@ -1,5 +1,6 @@
 """Searches a lent simulator: sends it plans, and iterates along the runs that come back."""
 
+from array import array
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -83,7 +84,7 @@ class LentSearch:
         for (seed, dice, count), rows in zip(heads.tolist(), entries, strict=True):
             # A world that kspo or ispo has not met yet begins with any action of the root's.
             action = tree.edges["action"][1 + dice % tree.nodes["count"][1]]
-            plan = rows[:count].tolist() or [Entry(0, 0, int(action))]
+            plan = array("q", rows[:count].tobytes()) or Entry(0, 0, int(action))
             self._queue.append(self._present.job(seed, plan, dice, lookahead=options.lookahead))
         self._planned += size
 

@@ -14,6 +14,7 @@ from mcts_server.lending.goals import LentRequest, perform
 from mcts_server.requests import checked, parse_json
 from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.protocol import (
+    ENTRY,
     Entry,
     Job,
     Lender,
@@ -135,7 +136,7 @@ class _FirstPlayback(_Playback):
             visits = unpack_visits(turns, rewards, 1)
         except ValueError:
             raise InputError("transcript: a trajectory's turns and rewards disagree") from None
-        if job.plan and visits and visits[0].taken != Entry(*job.plan[0]).action:
+        if job.plan and visits and visits[0].taken != Entry(*job.plan[:ENTRY]).action:
             raise InputError(
                 "this search asks for other runs than the release that made the record did. "
                 "Without the simulator, only that release can repeat it"

@@ -14,7 +14,7 @@ from mcts_server.outputs import write_atomically
 from mcts_server.service import messages
 from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.local import lender_of
-from mcts_server.simulators.lent.protocol import Entry, Job
+from mcts_server.simulators.lent.protocol import Job
 from mcts_server.simulators.lent.values import measures_of, per_player, to_json
 from mcts_server.v1 import search_pb2
 
@@ -114,6 +114,7 @@ class Loan:
                 steps=each.steps,
                 repeated=each.repeated,
                 measures=each.measures,
+                parts=list(map(self._turn, each.parts)),
             )
             if len(each.tail) == 1:
                 message.tail = each.tail[0]
@@ -169,7 +170,7 @@ def _job(message: Any) -> Job:
     return Job(
         message.mode - 1,
         message.seed,
-        list(zip(*[iter(message.plan[:])] * len(Entry._fields), strict=True)),
+        message.plan[:],
         message.dice,
         message.scripted,
         message.tries,
@@ -177,4 +178,5 @@ def _job(message: Any) -> Job:
         message.duration,
         message.estimates,
         [json.loads(part) for part in message.parts],
+        message.lists_parts,
     )

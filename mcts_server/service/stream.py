@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
 from typing import Any
 
 from mcts_server import limits
@@ -105,7 +104,7 @@ class RemoteLender:
             add(
                 mode=job.mode + 1,
                 seed=job.seed,
-                plan=list(chain.from_iterable(job.plan)),
+                plan=list(job.plan),
                 dice=job.dice,
                 scripted=job.scripted,
                 tries=job.tries,
@@ -113,6 +112,7 @@ class RemoteLender:
                 duration=job.duration,
                 estimates=job.estimates,
                 parts=[self._spelt(part) for part in job.parts],
+                lists_parts=job.lists_parts,
             )
         return list(map(self._trajectory, self._ask("trajectories", response).trajectories))
 
@@ -175,6 +175,7 @@ class RemoteLender:
             message.tried,
             actions,
             _measures(message),
+            list(map(self._turn, message.parts)),
         )
 
     def _actions(self, texts: Sequence[str]) -> list[Any]:

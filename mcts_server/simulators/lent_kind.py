@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, SimulatorError, unknown
+from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.native import mix
 from mcts_server.simulators.contract import fading
 from mcts_server.simulators.interface import (
@@ -37,6 +37,7 @@ from mcts_server.simulators.runner import step_rng
 from mcts_server.simulators.traits import Traits
 
 _LEAK_RUNS = 40
+_BY_POLICY = "(left to the policy)"  # as any action that is not legal is
 
 
 @dataclass(frozen=True)
@@ -205,7 +206,6 @@ class LentRuns:
         self._present = environment.present(worlds) if worlds else None
         self._numbers: dict[str, int] = {}
         self._actions: list[Any] = []
-        self._reached: dict[tuple[int, ...], Point] = {}  # by the numbers of the parts taken
 
     @property
     def steps(self) -> int:
@@ -232,18 +232,15 @@ class LentRuns:
         """See `Runs.play`."""
         if decisions > 1:
             raise InputError("a run of a lent simulator can be given only its first decision")
-        openings = [[self.action(n) if n >= 0 else None for n in row] for row in first.tolist()]
+        openings = map(self._named, first)
         asked = [
             (seed, parts, seed if policy_seed is None else policy_seed)
             for seed, parts in zip(
                 np.asarray(seeds).astype(np.int64).tolist(), openings, strict=True
             )
         ]
-        if self._point is None or self._present is None:
-            runs = [self._from_start(*each) for each in asked]
-        else:
-            self._environment.point(self._point.seed, self._point.history)
-            runs = self._from(self._present, asked)
+        present = self._reopened()
+        runs = self._from(present, asked) if present else [self._from_start(*a) for a in asked]
         reports = [run.measures or {} for run in runs] if measures else []
         names = dict.fromkeys(name for report in reports for name in report)
         if len(names) > limits.MEASURES:
@@ -253,6 +250,15 @@ class LentRuns:
             np.array([run.steps for run in runs], np.int64),
             {name: np.array([r.get(name, np.nan) for r in reports], float) for name in names},
         )
+
+    def _named(self, numbers: Sequence[int] | np.ndarray) -> list[Any]:
+        return [self.action(number) if number >= 0 else _BY_POLICY for number in numbers]
+
+    def _reopened(self) -> Present | None:
+        """The lender may have been opened elsewhere since the last runs."""
+        if self._point:
+            self._environment.point(self._point.seed, self._point.history)
+        return self._present
 
     def _from(self, present: Present, asked: Sequence[tuple[int, Any, int]]) -> list[Trajectory]:
         """Trajectories whose tails are their whole returns."""
@@ -275,7 +281,7 @@ class LentRuns:
         index = index_of(parts[0], turn.actions) if parts else -1
         index = default_index(turn) if index < 0 and scripted else index
         index = mix(dice, 0) % len(turn.actions) if index < 0 else index
-        job = present.job(future, [Entry(0, 0, index)], dice, scripted, self._lookahead, parts[1:])
+        job = present.job(future, Entry(0, 0, index), dice, scripted, self._lookahead, parts[1:])
         if self._estimates or self._lookahead or present.opening.fixed_horizon:
             return job._replace(estimates=self._estimates)
         return job._replace(horizon=fading(present.opening.discount), duration=0.0, estimates=False)
@@ -307,27 +313,20 @@ class LentRuns:
         return self._policies[point.turn.player](point, rng)
 
     def parts(self, seed: int, first: np.ndarray) -> Parts:
-        """See `Runs.parts`. No time passes between parts, so the run's own seed shows nothing."""
-        world, rng = self._environment, Random(int(seed))
-        point = start = self._point or world.initial_state(step_rng(seed, -1))
-        taken: list[int] = []
-        turns: list[Turn] = []
-        while len(point.turn.actions) and (point.turn.pending or not taken):
-            if len(taken) > limits.STEPS:
-                raise SimulatorError(f"a joint action has more than {limits.STEPS:,} parts")
-            wanted = first[len(taken)] if len(taken) < len(first) else -1
-            legal = wanted >= 0 and world.allows(point, self.action(wanted))
-            taken.append(int(wanted) if legal else self.number(self._policy(point, rng)))
-            turns.append(point.turn)
-            if (key := (point.seed, *taken)) not in self._reached:
-                self._reached[key], _ = world.step(point, self.action(taken[-1]), None)
-            point = self._reached[key]
+        """See `Runs.parts`."""
+        world, seed = self._environment, int(seed)
+        if (present := self._reopened()) is None:
+            present = Present(world.lender, world.initial_state(step_rng(seed, -1)).seed, (), True)
+        job = self._job(present, seed, self._named(first), seed)
+        (run,) = present.run([job._replace(horizon=1, lists_parts=True)])
+        start = present.turn._replace(default=present.turn.actions[run.visits[0].taken])
+        turns = [start, *run.parts]
         priors = [
             p for t in turns for p in (np.zeros(len(t.actions)) if t.priors is None else t.priors)
         ]
         return Parts(
-            world.player(start),
-            np.array(taken, np.int32),
+            int(start.player),
+            np.array([self.number(turn.default) for turn in turns], np.int32),
             np.cumsum([0, *(len(turn.actions) for turn in turns)]),
             np.array([self.number(action) for t in turns for action in t.actions], np.int32),
             np.array(priors, float) if world.traits.priors else None,

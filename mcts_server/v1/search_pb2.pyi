@@ -58,11 +58,12 @@ class Failure(_message.Message):
     def __init__(self, cause: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["dice", "duration", "estimates", "horizon", "mode", "parts", "plan", "scripted", "seed", "tries"]
+    __slots__ = ["dice", "duration", "estimates", "horizon", "lists_parts", "mode", "parts", "plan", "scripted", "seed", "tries"]
     DICE_FIELD_NUMBER: _ClassVar[int]
     DURATION_FIELD_NUMBER: _ClassVar[int]
     ESTIMATES_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
+    LISTS_PARTS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
@@ -73,13 +74,14 @@ class Job(_message.Message):
     duration: float
     estimates: bool
     horizon: int
+    lists_parts: bool
     mode: Mode
     parts: _containers.RepeatedScalarFieldContainer[str]
     plan: _containers.RepeatedScalarFieldContainer[int]
     scripted: bool
     seed: int
     tries: int
-    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ..., horizon: _Optional[int] = ..., duration: _Optional[float] = ..., estimates: bool = ..., parts: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ..., horizon: _Optional[int] = ..., duration: _Optional[float] = ..., estimates: bool = ..., parts: _Optional[_Iterable[str]] = ..., lists_parts: bool = ...) -> None: ...
 
 class Jobs(_message.Message):
     __slots__ = ["jobs"]
@@ -220,7 +222,7 @@ class Trajectories(_message.Message):
     def __init__(self, trajectories: _Optional[_Iterable[_Union[Trajectory, _Mapping]]] = ...) -> None: ...
 
 class Trajectory(_message.Message):
-    __slots__ = ["actions", "measures", "movers", "repeated", "rewards", "steps", "tail", "tails", "tried", "turns"]
+    __slots__ = ["actions", "measures", "movers", "parts", "repeated", "rewards", "steps", "tail", "tails", "tried", "turns"]
     class MeasuresEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -231,6 +233,7 @@ class Trajectory(_message.Message):
     ACTIONS_FIELD_NUMBER: _ClassVar[int]
     MEASURES_FIELD_NUMBER: _ClassVar[int]
     MOVERS_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     REPEATED_FIELD_NUMBER: _ClassVar[int]
     REWARDS_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -241,6 +244,7 @@ class Trajectory(_message.Message):
     actions: _containers.RepeatedScalarFieldContainer[str]
     measures: _containers.ScalarMap[str, float]
     movers: _containers.RepeatedCompositeFieldContainer[Mover]
+    parts: _containers.RepeatedCompositeFieldContainer[Turn]
     repeated: int
     rewards: _containers.RepeatedScalarFieldContainer[float]
     steps: int
@@ -248,7 +252,7 @@ class Trajectory(_message.Message):
     tails: _containers.RepeatedScalarFieldContainer[float]
     tried: int
     turns: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ..., tails: _Optional[_Iterable[float]] = ..., movers: _Optional[_Iterable[_Union[Mover, _Mapping]]] = ..., measures: _Optional[_Mapping[str, float]] = ..., repeated: _Optional[int] = ...) -> None: ...
+    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ..., tails: _Optional[_Iterable[float]] = ..., movers: _Optional[_Iterable[_Union[Mover, _Mapping]]] = ..., measures: _Optional[_Mapping[str, float]] = ..., repeated: _Optional[int] = ..., parts: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ["actions", "measures", "mover", "observation", "reward", "rewards", "scripted", "time", "values"]

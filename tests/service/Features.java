@@ -7,6 +7,10 @@ import mcts.v1.*;
 public class Features implements Restorable, Stoppable {
   long[] state; // the generator, the step and the clock
   boolean running, stopping;
+  final int parts; // of a joint action
+
+  public Features() { this(2); }
+  Features(int parts) { this.parts = parts; }
 
   @Override
   public double run(long seed, Decider decider) {
@@ -20,8 +24,8 @@ public class Features implements Restorable, Stoppable {
       Turn turn =
           new Turn(Arrays.asList(0, 1, 2), 0, new long[] {state[1]}, 0)
               .withRewards(won, -won)
-              .withPlayer((int) state[1] / 2 % 2)
-              .withPending(state[1] % 2 == 1)
+              .withPlayer((int) state[1] / parts % 2)
+              .withPending(state[1] % parts > 0)
               .withPriors(1, 3, 2)
               .withTime(state[2]);
       int action = (Integer) decider.choose(state[1] == 8 ? turn.withValue(1, -1) : turn);
@@ -56,6 +60,7 @@ public class Features implements Restorable, Stoppable {
     List<Integer> history = Arrays.asList(1, 2);
     print("whole", client.search(new Replay(here, 5, history), options));
     print("timed", client.search(new Replay(here, 5, history).lookaheadTime(3), options));
+    print("wide", client.search(new Replay(Copies.of(new Features(6)), 5, Collections.emptyList()), options));
     Replay start = new Replay(here, 5, Collections.emptyList());
     Options few = options.toBuilder().setIterations(16).build();
     Compare twice = Compare.newBuilder().setEpisodes(2).build();

@@ -160,6 +160,9 @@ class Rich:
 
     discount = 0.5
 
+    def __init__(self, parts=2):
+        self.parts = parts
+
     def reset(self, seed):
         self.made = self.clock = 0
         self.reseed(seed)
@@ -176,7 +179,8 @@ class Rich:
     def turn(self, won):
         if self.made == 12:
             return Turn([], [won, -won], measures={"clock": self.clock})
-        value, mover = [1, -1] if self.made == 8 else None, (self.made % 2, self.made // 2 % 2)
+        value = [1, -1] if self.made == 8 else None
+        mover = self.made % self.parts > 0, self.made // self.parts % 2
         return Turn(
             [0, 1, 2], [won, -won], [self.made], 0, value, [1, 3, 2], *mover, time=self.clock
         )
@@ -186,8 +190,13 @@ def test_java_has_all_that_python_has(path, server, client):
     printed = run("java", "-cp", path, "Features", server.address)
     outcomes = dict(line.split(": ", 1) for line in printed.splitlines())
     options = {"iterations": 150, "bias": 0.5}
-    for name, duration in ("whole", None), ("timed", 3):
-        ours = search(Replay(Rich(), 5, [1, 2], lookahead_time=duration), seed=1, **options)
+    points = {
+        "whole": Replay(Rich(), 5, [1, 2]),
+        "timed": Replay(Rich(), 5, [1, 2], lookahead_time=3),
+        "wide": Replay(Rich(6), 5),
+    }
+    for name, point in points.items():
+        ours = search(point, seed=1, **options)
         assert json.loads(outcomes[name]) == [
             [list(o.action), o.visits, pytest.approx(o.mean)] for o in ours.options
         ]

@@ -7,6 +7,7 @@ from typing import Any
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.simulators.lent.protocol import (
+    ENTRY,
     MATCH,
     RESEED,
     SAME,
@@ -54,7 +55,7 @@ class Present:
     def job(
         self,
         seed: int,
-        plan: Sequence[Sequence[int]],
+        plan: Sequence[int],
         dice: int,
         scripted: bool = True,
         lookahead: int | None = None,
@@ -104,7 +105,7 @@ class Present:
         visits, tail, actions = trajectory.visits, trajectory.tail, trajectory.actions
         players = self.opening.players
         fits = (
-            bool(job.plan) < len(visits) <= len(job.plan) + 1
+            bool(job.plan) < len(visits) <= len(job.plan) // ENTRY + 1
             and visits[0].width == len(self.turn.actions)
             and visits[-1].taken == -1
             and (actions is None or visits[-1].width in (0, len(actions)))

@@ -47,6 +47,9 @@ class Entry(NamedTuple):
     children: int = 0
 
 
+ENTRY = len(Entry._fields)
+
+
 class Job(NamedTuple):
     """One run: reach the present, follow the plan, and roll out from where it ends.
 
@@ -55,7 +58,7 @@ class Job(NamedTuple):
 
     mode: int
     seed: int
-    plan: Sequence[Sequence[int]]  # each in the order of `Entry`, so an array's rows will do
+    plan: Sequence[int]  # the fields of each `Entry`, end to end
     dice: int  # from 1 to 2³¹ - 2
     scripted: bool = True  # roll out by `Turn.default` where there is one, not at random
     tries: int = 1  # the most seeds to try, under MATCH
@@ -63,6 +66,7 @@ class Job(NamedTuple):
     duration: float = 0.0  # the most simulated time to run for, or 0 for no limit
     estimates: bool = True  # end the rollout at the first `Turn.value`
     parts: Sequence[Any] = ()  # actions for the first pending turns of the rollout, where legal
+    lists_parts: bool = False  # report those turns
 
 
 class Visit(NamedTuple):
@@ -102,6 +106,7 @@ class Trajectory(NamedTuple):
     tried: int = 1  # seeds, under MATCH
     actions: Sequence[Any] | None = None  # at the last visit; may be left out if sent before
     measures: Mapping[str, float] | None = None  # of the last turn of the run
+    parts: Sequence[Turn] = ()  # if the job lists them; the `default` of each is the action taken
 
 
 class Abandoned(Error):

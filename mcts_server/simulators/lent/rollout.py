@@ -7,10 +7,19 @@ from typing import Any
 from mcts_server import limits
 from mcts_server.errors import SimulatorError
 from mcts_server.simulators.lent.contract import Turn
-from mcts_server.simulators.lent.protocol import DICE, RESEED, Job, Opening, Trajectory, Visit
+from mcts_server.simulators.lent.protocol import (
+    DICE,
+    ENTRY,
+    RESEED,
+    Job,
+    Opening,
+    Trajectory,
+    Visit,
+)
 from mcts_server.simulators.lent.runs import Player
 from mcts_server.simulators.lent.values import (
     default_index,
+    frozen,
     index_of,
     measures_of,
     numbers,
@@ -40,29 +49,29 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Player) -> Player:
 
     dice, (multiplier, modulus) = job.dice, DICE
     scripted, estimates, discount = job.scripted, job.estimates, opening.discount
-    parts = list(reversed(job.parts))
+    parts, joined = list(reversed(job.parts)), []
     rewards, weights, weight = [], [], 1.0
-    pending, most = turn.pending, limits.STEPS + job.horizon
+    pending = joining = turn.pending  # the rollout begins within a joint action
+    most = limits.STEPS + job.horizon
     for _ in range(most):
         width = len(actions := turn.actions)
         if not (left and width) or (turn.value is not None and estimates and not pending):
             break
-        if parts and not pending:
-            parts.clear()
         action = turn.default
-        if parts and (place := index_of(parts.pop(), actions)) >= 0:
+        if joining and parts and (place := index_of(parts.pop(), actions)) >= 0:
             action = actions[place]
         elif action is None or not scripted:
             dice = dice * multiplier % modulus
             action = actions[dice % width]
         elif type(action) not in _PLAIN or action not in actions:
             action = actions[default_index(turn)]
+        if joining and job.lists_parts:
+            joined.append(frozen(turn._replace(default=action)))
         turn = yield action
         rewards.append(turn.reward)
         weights.append(weight)
         if not (pending := turn.pending):
-            left -= 1
-            weight *= discount
+            left, weight, joining = left - 1, weight * discount, False
     if len(rewards) == most or (width and not (left or job.horizon)):
         raise never_ends()
 
@@ -71,7 +80,7 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Player) -> Player:
         rewards.append(per_player(turn.value, opening.players, "value"))
         weights.append(weight)
     tail = _weighted_sum(weights, rewards, opening.players)
-    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn))
+    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined)
 
 
 def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Player:
@@ -79,24 +88,33 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Player:
     plan, left = job.plan, job.horizon or limits.STEPS + 1
     visits: list[Visit] = []
     rewards = [0.0] * players
-    candidates = plan[:1]
+    candidates = range(0, ENTRY if plan else 0, ENTRY)
     while True:
         actions = turn.actions
         width = len(actions) if left else 0
-        hashes = stable_hash(actions), stable_hash(turn.observation)
+        listed, seen = stable_hash(actions), stable_hash(turn.observation)
         taken = -1
-        for actions_hash, observation_hash, action, reseed, first, children in candidates:
-            matches = actions_hash == hashes[0] and observation_hash in (hashes[1], 0)
-            if width and (matches or not visits):
-                taken, candidates = action, plan[first : first + children]
+        for at in candidates if width else ():
+            actions_hash, observation_hash, action, reseed, first, children = plan[at : at + ENTRY]
+            if not visits or (actions_hash == listed and observation_hash in (seen, 0)):
+                taken, candidates = action, range(ENTRY * first, ENTRY * (first + children), ENTRY)
                 if reseed:
                     simulator.reseed(reseed)
                 break
-        default = default_index(turn) if width else -1
+        default = default_index(turn) if width and turn.default is not None else -1
         priors = () if turn.priors is None or not width else numbers(turn.priors, "priors")
-        visits.append(
-            Visit(*hashes, width, default, taken, turn.player, bool(turn.pending), rewards, priors)
+        fields = (
+            listed,
+            seen,
+            width,
+            default,
+            taken,
+            turn.player,
+            bool(turn.pending),
+            rewards,
+            priors,
         )
+        visits.append(tuple.__new__(Visit, fields))  # twice as quick as a call of Visit
         if taken < 0:
             return visits, turn, left
         turn = yield actions[taken]

@@ -26,6 +26,7 @@ final class Rollout extends Run {
   private boolean planned = true;
   private int firstChild;
   private int children;
+  private boolean joining = true; // the rollout is still within the joint action that it began in
   private int part;
   private long dice;
   private double weight = 1;
@@ -163,11 +164,17 @@ final class Rollout extends Run {
       throw new IllegalStateException(
           "a run has not ended after " + MOST_STEPS + " steps: a search of it needs a horizon");
     }
-    part = turn.mover.getPending() ? part : job.getPartsCount();
-    int index = part < job.getPartsCount() ? turn.indexOf(job.getParts(part++)) : -1;
-    if (index >= 0) {
-      return index;
-    } else if (job.getScripted() && turn.scripted != null) {
+    joining &= turn.mover.getPending();
+    int index = joining && part < job.getPartsCount() ? turn.indexOf(job.getParts(part++)) : -1;
+    index = index >= 0 ? index : byPolicy(turn);
+    if (joining && job.getListsParts()) {
+      trajectory.addParts(turn.message().toBuilder().setScripted(Json.of(turn.actions.get(index))));
+    }
+    return index;
+  }
+
+  private int byPolicy(Turn turn) {
+    if (job.getScripted() && turn.scripted != null) {
       return turn.scriptedIndex();
     }
     dice = dice * 48_271 % Integer.MAX_VALUE;
