@@ -69,14 +69,15 @@ def _add_munition(root: Element, weapon: Weapon, types: list[str]) -> None:
 
 
 def _add_mover(root: Element, entity: Entity) -> None:
+    boxed = entity.box and not (entity.located or entity.detected)
     mover = _add(
         root,
         "Mover",
         name=entity.id,
         type=entity.type or _UNTYPED,
         affiliation=entity.side,
-        xLoc=entity.x if entity.located or entity.detected else None,
-        yLoc=entity.y if entity.located or entity.detected else None,
+        xLoc=None if boxed else entity.x,
+        yLoc=None if boxed else entity.y,
         maxSpeed=entity.speed,
         alive=bool(entity.alive),
         detected=entity.detected,

@@ -11,6 +11,7 @@ from .orders import ORDER_KINDS as ORDER_KINDS
 from .orders import Order as Order
 from .orders import Orders as Orders
 from .projection import Projection as Projection
+from .reading import Adapter as Adapter
 from .reading import holds_orders as holds_orders
 from .reading import read_orders as read_orders
 from .reading import read_scenario as read_scenario
@@ -19,7 +20,6 @@ from .symbols import ECHELONS as ECHELONS
 from .symbols import Symbol as Symbol
 from .symbols import read_symbol as read_symbol
 from .types import ANY as ANY
-from .types import Adapter as Adapter
 from .types import Box as Box
 from .types import Entity as Entity
 from .types import Lethality as Lethality

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from mcts_server import limits
 from mcts_server.errors import Error, InputError
@@ -15,12 +15,30 @@ from mcts_server.scenario.addressing import addressed
 from mcts_server.scenario.order_elements import plain_orders, read_plain_orders
 from mcts_server.scenario.orders import BASIC_KINDS, Order, Orders
 from mcts_server.scenario.types import Scenario
-from mcts_server.scenario.weapons import notional_weapons, read_weapons
+from mcts_server.scenario.weapons import WeaponsTable, notional_weapons, read_weapons
 from mcts_server.scenario.xml import blank_controls, local_name, parse
 from mcts_server.tasks import Document
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
+
+
+class Adapter(Protocol):
+    """Translates one XML format. Any object with these functions will do, a module included.
+
+    It may also have `order_kinds`, those of `ORDER_KINDS` that `write` can say (by default, attack
+    and hold), and `read_orders(root, scenario)`, which gives the `Orders` in a document that
+    `write` could have made, and None for any other.
+    """
+
+    def recognises(self, root: Element) -> bool:
+        """Whether the document is in this format."""
+
+    def read(self, root: Element, weapons: WeaponsTable) -> Scenario:
+        """The scenario. `weapons` equips the entities of a format that has no performance data."""
+
+    def write(self, scenario: Scenario, orders: Sequence[Order]) -> Element:
+        """The orders, in the same format and ids."""
 
 
 def read_scenario(

@@ -10,19 +10,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.scenario.bounds import check, check_point
 from mcts_server.scenario.ground import GroundArea, Terrain
-from mcts_server.scenario.orders import ORDER_KINDS, Order, kind_named
+from mcts_server.scenario.orders import ORDER_KINDS, kind_named
 from mcts_server.scenario.projection import Projection
-
-if TYPE_CHECKING:
-    from lxml.etree import _Element as Element
-
-    from mcts_server.scenario.weapons import WeaponsTable
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
@@ -165,7 +160,7 @@ class Entity:
     strength: int = 1  # elements left; of a dead entity, those that it had
     superior: str | None = None  # id of the unit above it, which need not be an entity
     group: str | None = None  # shared by the entities of a side that can be ordered together
-    hold_fire: bool = False  # it does not fire unless it is ordered to
+    hold_fire: bool = False  # it never fires
     dug_in: bool = False  # harder to see and to kill, until it moves
     altitude: float = 0.0  # above the ground; whatever has any flies, and ignores going
     symbol: str = ""  # its MIL-STD-2525 or APP-6 code, or a pattern of its type's, for drawing
@@ -339,21 +334,3 @@ class Scenario:
             if len(found) != 1:
                 raise unknown("side", name, names)
         return found[0]
-
-
-class Adapter(Protocol):
-    """Translates one XML format. Any object with these functions will do, a module included.
-
-    It may also have `order_kinds`, those of `ORDER_KINDS` that `write` can say (by default, attack
-    and hold), and `read_orders(root, scenario)`, which gives the `Orders` in a document that
-    `write` could have made, and None for any other.
-    """
-
-    def recognises(self, root: Element) -> bool:
-        """Whether the document is in this format."""
-
-    def read(self, root: Element, weapons: WeaponsTable) -> Scenario:
-        """The scenario. `weapons` equips the entities of a format that has no performance data."""
-
-    def write(self, scenario: Scenario, orders: Sequence[Order]) -> Element:
-        """The orders, in the same format and ids."""
