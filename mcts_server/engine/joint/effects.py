@@ -17,10 +17,11 @@ from mcts_server.native import Struct, jit
 # The kinds of feature, and a first guess at the ratios of their variances.
 _OWN, _SCRIPTS_OWN, _SHARED, _CROWDING, _COMMON = range(5)
 _SHARES = np.array([1.0, 1.5, 1.0, 0.5, 1.0])
-# The common features.
+# The common features, and their prior means: a script and a prior should know something.
 _ANY_CROWDING, _SCRIPTED, _PRIOR = range(3)
+_EXPECTED = (0.0, 1.0, 0.7)
 _CAUTION = 0.4  # standard deviations by which a choice must lead the script's
-_PASSES = 2
+_PASSES = 2  # over all choices, to improve a plan
 
 
 class Effects:
@@ -29,8 +30,8 @@ class Effects:
     def __init__(self, choices: Choices, rng: np.random.Generator) -> None:
         self._choices = choices
         self.regression = Regression(_SHARES, rng)
-        for hunch in (0.0, 1.0, 0.7):
-            self.regression.add_features(np.array([_COMMON]), hunch)
+        for expected in _EXPECTED:
+            self.regression.add_features(np.array([_COMMON]), expected)
         self._own = np.zeros(0, np.int64)  # [choice]
         self._shared = self._crowding = np.full(1, -1)  # [field], and -1 for field -1
         self._meaning = np.zeros(0, np.int64)
@@ -58,8 +59,8 @@ class Effects:
         sizes, features = np.zeros(len(variants), np.int64), np.empty(room, np.uint32)
         values = np.empty(room)
         used = _differences(self._table, plan, variants, sizes, features, values)
-        opens, gains = np.zeros(len(sizes), bool), np.zeros(len(sizes))
-        return Rows(sizes, features[:used], values[:used], changes, gains + 1, opens, gains)
+        trust, opens, gains = np.ones(len(sizes)), np.zeros(len(sizes), bool), np.zeros(len(sizes))
+        return Rows(sizes, features[:used], values[:used], changes, trust, opens, gains)
 
     def gain(self, plan: np.ndarray, variant: np.ndarray) -> float:
         """How much more `variant` is expected to return than `plan`."""
@@ -69,11 +70,7 @@ class Effects:
         """The gain of a typical change that `plan` makes to the script, in standard deviations."""
         _, variances = self._try(plan, self._choices.script, np.zeros(0))
         doubt = np.sqrt(variances).sum()
-        return (
-            self.gain(self._choices.script, plan) / doubt
-            if doubt and not self.regression.flat
-            else 0.0
-        )
+        return self.gain(self._choices.script, plan) / doubt if doubt else 0.0
 
     def gaps(self, plan: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of the gain from putting each choice, alone, into `plan`."""
@@ -112,15 +109,12 @@ class Effects:
         kinds[choices.script] = _SCRIPTS_OWN if choices.scripted else _OWN
         self._own = np.append(self._own, self.regression.add_features(kinds[known:]))
 
-        offers = np.unique(
-            (choices.fields * len(choices) + choices.part[:, None])[choices.fields >= 0]
-        )
+        offers = choices.fields * len(choices) + choices.part[:, None]
+        offers = np.unique(offers[choices.fields >= 0])
         self.reach = np.append(np.bincount(offers // len(choices)), 0)
         more = np.full(len(self.reach) - len(self._shared), -1)
-        self._shared, self._crowding = (
-            np.append(self._shared, more),
-            np.append(self._crowding, more),
-        )
+        self._shared = np.append(self._shared, more)
+        self._crowding = np.append(self._crowding, more)
         new = np.flatnonzero((self.reach > 1) & (self._shared < 0))
         self._shared[new] = self.regression.add_features(np.full(len(new), _SHARED))
         self._crowding[new] = self.regression.add_features(np.full(len(new), _CROWDING))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mcts_server.engine.joint.answer import Alternatives
 from mcts_server.engine.joint.choices import Choices
 from mcts_server.engine.joint.effects import Effects
 from mcts_server.engine.joint.pairs import MOST_WATCHED, Pairs
@@ -27,7 +28,7 @@ class Explorer:
         self._pairs: Pairs | None = None
         self._runs = self._pairs_began = self._sweeps = 0
         self.effects = Effects(choices, rng)
-        self.visits = np.zeros(0, np.int64)  # [choice] the runs that had it
+        self._visits = np.zeros(0, np.int64)  # [choice] the runs that had it
         self.outlier: np.ndarray | None = None  # a variant that did better than `plan` should
         self.plan = choices.script.copy()
         self.numbers = choices.number[choices.meaning[self.plan]]
@@ -40,6 +41,17 @@ class Explorer:
         if self._runs < 2 * len(self._choices):
             return False
         return self.effects.regression.flat or bool(self._scores().max() < -2)
+
+    def alternatives(self, plan: np.ndarray) -> Alternatives:
+        """What the model now says of each change to `plan`. Those never tried come last."""
+        choices = self._choices
+        gains, variances = np.multiply(
+            self.effects.gaps(choices.padded(plan)), not self.effects.regression.flat
+        )
+        visits = np.pad(self._visits, (0, len(choices) - len(self._visits)))
+        order = np.lexsort((-gains, visits == 0))
+        columns = choices.part, choices.number[choices.meaning], visits, gains, variances
+        return Alternatives(*(column[order[choices.open[order]]] for column in columns))
 
     def move_to(self, plan: np.ndarray) -> None:
         """Go on from `plan`."""
@@ -56,9 +68,7 @@ class Explorer:
         if blocks and len(effects.pairs) < _MOST_PAIRS:
             yield from self._look_for_pairs(blocks)
 
-        # A long round repeats its variants on more seeds, so a fit never has many rows.
-        most = max(_FEWEST_ROWS, min(len(choices) // 4, MOST_CELLS // len(plan)))
-        repeats, scores = math.ceil(runs / most), self._scores()
+        repeats, scores = math.ceil(runs / self._most_rows), self._scores()
         near, opens = self._variants.draw(plan, choices.part, scores, runs // repeats)
         leaps = [choices.padded(leader), *self._leaps(scores)]
         variants = np.vstack([near, *(leap for leap in leaps if np.any(leap != plan))])
@@ -68,16 +78,10 @@ class Explorer:
             returns = yield from self._play(variants, block)
             gains += (returns - returns[opens][block]) / repeats
 
-        # The model need not hold far from the plan, so a leap has no more say than a near variant.
-        fit, rows = effects.regression, effects.rows(plan, variants)
-        reach = max(1, rows.changes[: len(near)].max())
-        trust = repeats * (reach / np.maximum(rows.changes, reach)) ** 2
-        rows = rows._replace(trust=trust, opens=opens, gains=gains)
-        self._variants.learn(rows.changes, gains - fit.predict(rows))
-        fit.learn(rows, self._variants.power, _MEMORY * most)
+        self._learn(variants, len(near), opens, gains, repeats)
 
         better = effects.improved(plan)
-        stands_out = gains.max() > max(effects.gain(plan, better), 1e-6 * fit.unit)
+        stands_out = gains.max() > max(effects.gain(plan, better), 1e-6 * effects.regression.unit)
         self.outlier = variants[gains.argmax()] if stands_out else None
         if runs >= 2 * BLOCK:
             choices.scout(self._runs)
@@ -85,6 +89,22 @@ class Explorer:
         if not choices.check(self.plan, self.numbers):
             self.plan, self.numbers = choices.settle(self.plan, self._runs)
             effects.update()
+
+    @property
+    def _most_rows(self) -> int:
+        """A longer round repeats its variants on more seeds, so that a fit stays quick."""
+        return max(_FEWEST_ROWS, min(len(self._choices) // 4, MOST_CELLS // len(self.plan)))
+
+    def _learn(
+        self, variants: np.ndarray, near: int, opens: np.ndarray, gains: np.ndarray, repeats: int
+    ) -> None:
+        """The model need not hold far from the plan, so a leap has no more say than a near run."""
+        fit, rows = self.effects.regression, self.effects.rows(self.plan, variants)
+        farthest = max(1, rows.changes[:near].max())
+        trust = repeats * (farthest / np.maximum(rows.changes, farthest)) ** 2
+        rows = rows._replace(trust=trust, opens=opens, gains=gains)
+        self._variants.learn(rows.changes, gains - fit.predict(rows))
+        fit.learn(rows, self._variants.power, _MEMORY * self._most_rows)
 
     def _scores(self) -> np.ndarray:
         """Each choice's gain over the plan's, in standard deviations; -inf if it is no change."""
@@ -125,7 +145,7 @@ class Explorer:
     def _play(self, variants: np.ndarray, block: np.ndarray) -> Work[np.ndarray]:
         """The return of a run of each variant, with a new seed for each block."""
         visits = np.bincount(variants.ravel(), minlength=len(self._choices))
-        visits[: len(self.visits)] += self.visits
-        self.visits, self._runs = visits, self._runs + len(variants)
+        visits[: len(self._visits)] += self._visits
+        self._visits, self._runs = visits, self._runs + len(variants)
         seeds = self._rng.integers(2**63, size=block[-1] + 1)
         return (yield from self._sampler.play(seeds[block], self._choices.number[variants]))

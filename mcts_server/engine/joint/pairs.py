@@ -21,6 +21,7 @@ class Pairs:
         )
         self._sums = np.zeros((len(watched), len(watched)))
         self._counts = np.zeros((len(watched), len(watched)))
+        self._drawn = np.zeros((0, 0), np.int64)  # [run, part] places in `watched`
         self._squares = 0.0
         self._runs = 0
 
@@ -40,8 +41,8 @@ class Pairs:
         self._runs += len(errors)
         self._squares += np.sum(errors**2)
         first, second, score, bonus = _strongest(self._sums, self._counts, self._drawn, errors)
-        tests = len(self._watched) ** 2 / 2
-        if score**2 <= 2 * math.log(1 + 20 * tests) * self._squares / self._runs:
+        tests = 20 * len(self._watched) ** 2 / 2  # every pair, in round after round
+        if score**2 <= 2 * math.log(1 + tests) * self._squares / self._runs:
             return None
         self._counts[first, second] = -math.inf  # never again
         return self._watched[first], self._watched[second], bonus

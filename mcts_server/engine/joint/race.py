@@ -9,6 +9,8 @@ from mcts_server.engine.joint.sampler import Sampler, Work
 
 # Leads, in standard errors. One difference among zeros gives exactly 1, which must not be enough.
 _LIKELY, _CLEAR = 1.1, 2.5
+_MOST_CREDIT = 1.0  # less than _LIKELY, so that a leader's mean is always above the script's
+_BY_CHANCE = 0.7  # how sure a model is of the changes that noise alone has led it to
 _FEWEST = 3  # runs of an entrant
 _LEAST, _MOST = 100, 24  # it also has one for each so many iterations: always, and if it is close
 
@@ -40,6 +42,12 @@ class Race:
         self._sampler, self._seed = sampler, seed
         self.entrants: dict[bytes, Entrant] = {}  # the latest last
         self.script = self.leader = self.enter(plan, numbers)
+        self._judged = 0
+
+    @property
+    def seeds_judged(self) -> int:
+        """On how many seeds the leader was last seen to beat the script, if it is not that."""
+        return len(self.script.returns) if self.leader is self.script else self._judged
 
     @property
     def variance(self) -> float:
@@ -63,22 +71,24 @@ class Race:
             returns = yield from self._sampler.play(seeds, first)
             entrant.returns = np.append(entrant.returns, returns)
 
-    def propose(self, entrant: Entrant) -> Work[None]:
+    def propose(self, entrant: Entrant, sureness: float) -> Work[None]:
         """Race the model's best, which has far more runs behind it than the race can give it.
 
         So it must be likely to beat the script, but takes over from a leader unless likely to lose.
+        `sureness` is the gain that the model sees in each of its changes, in standard deviations.
         """
-        if entrant is self.leader:  # it may well be the answer, so measure it better
-            yield from self.run(entrant, _FEWEST + self._sampler.iterations // _MOST)
+        leader, iterations = self.leader, self._sampler.iterations
+        entrant.credit = min(2 * (sureness - _BY_CHANCE), _MOST_CREDIT)
+        if entrant is leader:  # it may well be the answer, so measure it better
+            yield from self.run(entrant, _FEWEST + iterations // _MOST)
         if (yield from self._beats_script(entrant)):
-            yield from self.run(self.leader, len(entrant.returns))
-            if self.leader.lead(entrant) < _LIKELY:
-                self.leader = entrant
-        if self.leader is not entrant and not (yield from self._beats_script(self.leader)):
-            self.leader = self.script
-        if self.leader is entrant and self._margin(entrant) <= _LIKELY:
-            self.leader = self.script
-        yield from self.run(self.leader, _FEWEST + self._sampler.iterations // _LEAST)
+            yield from self.run(leader, len(entrant.returns))
+            if leader.lead(entrant) < _LIKELY:
+                return self._crown(entrant)
+        if leader is not entrant and (yield from self._beats_script(leader)):
+            return self._crown(leader)
+        yield from self.run(self.script, _FEWEST + iterations // _LEAST)
+        self._crown(self.script)
 
     def challenge(self, entrant: Entrant) -> Work[None]:
         """Race an action that did well in one run. It takes over only by a clear lead."""
@@ -88,17 +98,17 @@ class Race:
         if entrant.lead(self.leader) > 0:
             yield from self._duel(entrant, self.leader, _FEWEST, _LIKELY / 2, 0.0)
             if entrant.lead(self.leader) > _CLEAR and (yield from self._beats_script(entrant)):
-                self.leader = entrant
+                self._crown(entrant)
 
-    def _margin(self, entrant: Entrant) -> float:
-        return entrant.lead(self.script) + entrant.credit
+    def _crown(self, entrant: Entrant) -> None:
+        self.leader, self._judged = entrant, len(entrant.returns)
 
     def _beats_script(self, entrant: Entrant) -> Work[bool]:
         if entrant is self.script:
             return False
         runs = _FEWEST + self._sampler.iterations // _LEAST
         yield from self._duel(entrant, self.script, runs, -_LIKELY, entrant.credit)
-        return self._margin(entrant) > _LIKELY
+        return entrant.lead(self.script) + entrant.credit > _LIKELY
 
     def _duel(
         self, entrant: Entrant, rival: Entrant, runs: int, hopeless: float, credit: float

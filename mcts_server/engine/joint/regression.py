@@ -9,8 +9,7 @@ from mcts_server.native import jit
 # A fit starts from the last one. Its steps, times the entries of its matrix, come to about _EFFORT.
 _EFFORT, _FEWEST_STEPS, _MOST_STEPS = 600_000, 5, 12
 _PSEUDO = 8.0  # the weight, in observations, of the first guess at a variance
-_GUESS = 0.15
-_VE = 0.5
+_GUESS = 0.15  # how much of the mean square of a change's gain is at first put down to its effect
 
 
 class Rows(NamedTuple):
@@ -51,7 +50,7 @@ class Regression:
         self._noise = 0.0  # the variance of a run of weight 1, given the true coefficients
         self._error = 0.0  # the same, given the fitted ones
         self._kinds = np.zeros(0, np.int64)
-        self._hunches = np.zeros(0)  # the prior mean, in standard deviations of the first kind
+        self._priors = np.zeros(0)  # the prior mean, in standard deviations of the first kind
         self._guesses = np.zeros(0)  # see `add_guess`
         self._probe = np.zeros(0)  # random signs, for Hutchinson's estimate of a trace
         self._probed = np.zeros(0)
@@ -68,15 +67,15 @@ class Regression:
         """The prior standard deviation of the first kind of feature."""
         return float(np.sqrt(self._spreads[0]))
 
-    def add_features(self, kinds: np.ndarray, hunch: float = 0.0) -> np.ndarray:
-        """Make features of these kinds with a prior mean of `hunch` units; return their numbers."""
+    def add_features(self, kinds: np.ndarray, prior: float = 0.0) -> np.ndarray:
+        """Make features of these kinds with a prior mean of `prior` units; return their numbers."""
         count = len(kinds)
         self._kinds = np.append(self._kinds, kinds)
-        self._hunches = np.append(self._hunches, np.full(count, hunch))
+        self._priors = np.append(self._priors, np.full(count, prior))
         self._guesses = np.append(self._guesses, np.zeros(count))
         self._probe = np.append(self._probe, self._rng.choice([-1.0, 1.0], count))
         self._probed = np.append(self._probed, np.zeros(count))
-        self.mean = np.append(self.mean, np.full(count, hunch * self.unit))
+        self.mean = np.append(self.mean, np.full(count, prior * self.unit))
         self.variance = np.append(self.variance, self._spreads[kinds])
         return np.arange(len(self.mean) - count, len(self.mean))
 
@@ -101,19 +100,18 @@ class Regression:
         self._error += share * (errors.sum() / count - self._error)
         rows = Rows(*map(np.concatenate, zip(self._rows, new, strict=True))) if self._rows else new
         self._rows = rows = rows.newest(memory)
-        scale = np.sum(rows.gains**2 * rows.trust / np.maximum(rows.changes, 1)) / np.sum(
-            ~rows.opens
-        )
+        squares = rows.gains**2 * rows.trust / np.maximum(rows.changes, 1)
+        scale = squares[~rows.opens].mean()
         if not scale:
             return
         if scale > 100 * self._scale:  # the first difference, or the first that is not rounding
             self._spreads, self._noise = self._shares * scale * _GUESS, scale / 2
-            self.mean, self._probed = self._hunches * self.unit, np.zeros(len(self.mean))
+            self.mean, self._probed = self._priors * self.unit, np.zeros(len(self.mean))
         self._scale = scale
         self._fit(rows, rows.weights(power))
 
     def _fit(self, rows: Rows, weights: np.ndarray) -> None:
-        spread, prior = self._spread(), self._hunches * self.unit + self._guesses
+        spread, prior = self._spread(), self._priors * self.unit + self._guesses
         probe = self._probe / np.sqrt(spread)
         squares = rows.values**2 * np.repeat(weights, rows.sizes)
         information = np.bincount(rows.features, squares, len(prior))
@@ -139,7 +137,7 @@ class Regression:
         noise = (misfit + _PSEUDO * self._error / 2) / (free + _PSEUDO)
         self._noise = max(noise, 1e-4 * self._scale)
         self._spreads = np.maximum(self._spreads, 1e-6 * self._scale)
-        noise = max(self._noise, self._error * _VE)
+        noise = max(self._noise, self._error / 2)  # the doubt about other coefficients is noise too
         self.variance = 1 / (1 / self._spread() + information / noise)
 
     def _spread(self) -> np.ndarray:

@@ -22,6 +22,7 @@ class Variants:
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._width = 1.5  # changes in a narrow run; a wide one has three times as many
+        self._wide = self._narrow = np.zeros(0, bool)  # [run] of the last draw
         self.power = 0.6  # the variance of a run goes with this power of its changes
 
     def draw(

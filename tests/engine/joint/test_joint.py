@@ -1,11 +1,12 @@
 import itertools
 import math
+import random
 from random import Random
 
 import numpy as np
 import pytest
 
-from mcts_server import search
+from mcts_server import Error, load_simulator, search
 from mcts_server.engine.joint import JointSearch, is_wide
 from mcts_server.options import Options
 from mcts_server.simulators.environment import environment
@@ -356,7 +357,7 @@ class Tangle:
 @pytest.mark.parametrize("seed", range(12))
 def test_any_shape_of_action_gets_a_whole_legal_answer_at_any_budget(seed):
     tangle = Tangle(seed)
-    joint = JointSearch(environment(tangle), [], Options(seed=seed))
+    joint, script = JointSearch(environment(tangle), [], Options(seed=seed)), None
     for iterations in (1, 1, 7, 11, 30, 100, 250):
         joint.advance(iterations)
         action, options, parts = joint.answer()
@@ -366,4 +367,17 @@ def test_any_shape_of_action_gets_a_whole_legal_answer_at_any_budget(seed):
             for part in option.action:
                 state, _ = tangle.step(state, part, Random())
             assert not tangle.pending(state)
-    assert options[0].mean >= options[min(1, len(options) - 1)].mean - 0.5
+        script = script or options[0].action
+        assert all(options[0].mean >= each.mean for each in options if each.action == script)
+
+
+def test_threads_change_nothing():
+    duel = load_simulator("firefight", blue=6, red=6)
+    one, two = (search(duel, iterations=2000, seed=1, threads=threads) for threads in (1, 2))
+    assert one == two
+    assert one.best == two.best
+
+
+def test_a_simulator_that_draws_from_the_global_generator_is_refused():
+    with pytest.raises(Error, match="random"):
+        search(Scripted(8, 3, lambda orders, rng: random.random()), iterations=50)

@@ -1,0 +1,76 @@
+"""The state of a joint search, as the fields of a `Decision`."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcts_server.engine.decision import Option
+from mcts_server.engine.joint.race import Entrant, Race
+
+_MOST_OPTIONS = 8
+
+
+class Answer(NamedTuple):
+    """What to do, and the evidence for it."""
+
+    action: tuple[Any, ...]
+    options: tuple[Option, ...]
+    parts: tuple[tuple[Option, ...], ...]
+
+
+class Alternatives(NamedTuple):
+    """What a model says of each change of one part to a joint action, the best first."""
+
+    part: np.ndarray
+    number: np.ndarray  # of the action put there
+    visits: np.ndarray
+    gain: np.ndarray
+    variance: np.ndarray  # of the gain
+
+
+def answer(
+    race: Race,
+    verdict: tuple[Option, ...],
+    alternatives: Alternatives,
+    action_of: Callable[[int], Any],
+) -> Answer:
+    """The race's leader, the script and the latest rivals; or the `verdict` that overrules them."""
+    entrants = list(dict.fromkeys([race.leader, race.script, *reversed(race.entrants.values())]))
+    pooled = race.variance
+    leader, *rivals = (
+        _option(entrant, race.seeds_judged, pooled, action_of)
+        for entrant in entrants[:_MOST_OPTIONS]
+    )
+    options = verdict or (leader, *(rival for rival in rivals if rival.visits))
+    chosen = options[0]
+
+    parts = [[Option(part, chosen.visits, chosen.mean, chosen.stderr)] for part in chosen.action]
+    listed = {  # the numbers so far, for each part in which the leader was not overruled
+        part: {number}
+        for part, number in enumerate(race.leader.numbers[: len(parts)].tolist())
+        if chosen.action[part] == leader.action[part]
+    }
+    for part, number, visits, gain, variance in zip(
+        *(a.tolist() for a in alternatives), strict=True
+    ):
+        if part in listed and number not in listed[part]:
+            listed[part].add(number)
+            mean = stderr = None
+            if visits and chosen.mean is not None:
+                mean = chosen.mean + gain
+            if visits > 1 and chosen.stderr is not None:
+                stderr = math.sqrt(chosen.stderr**2 + variance)
+            parts[part].append(Option(action_of(number), visits, mean, stderr))
+    return Answer(chosen.action, options, tuple(map(tuple, parts)))
+
+
+def _option(entrant: Entrant, seeds: int, pooled: float, action_of: Callable[[int], Any]) -> Option:
+    action, returns = tuple(map(action_of, entrant.numbers.tolist())), entrant.returns[:seeds]
+    count = len(returns)
+    if count < 2:
+        return Option(action, count, float(returns[0]) if count else None, None)
+    # A few equal returns do not show that there is no chance, so the others' spread counts too.
+    variance = returns.var() + pooled / count
+    return Option(action, count, float(returns.mean()), math.sqrt(variance / count))
