@@ -18,6 +18,7 @@ from mcts_server.analysis.reports.words import (
     label,
     main_measures,
 )
+from mcts_server.engine.decision import Decision
 from mcts_server.native import Struct
 
 BLUE, RED = COLOURS[0], COLOURS[5]
@@ -42,7 +43,7 @@ def explanation_page(found: Findings, both_ways: Sequence[Run], whole_run: Seque
     if found.is_clear and whole_run:
         page.heading("The run itself")
         page.playback(whole_run, "The run whose decisions were measured.")
-    if searched := [c for c in found.ranked if c.moment.decision and c.moment.decision.tree]:
+    if searched := [c for c in found.ranked if _has_tree(c.moment.decision)]:
         _tree(page, searched[0], found.wording)
     _method(page, found)
     return page
@@ -184,6 +185,14 @@ def _courses(page: Page, graded: Courses) -> None:
         for c in courses
     ]
     page.table(("Course", "Grade", "Return", *(capitalised(label(n)) for n in names)), rows)
+
+
+def _has_tree(decision: Decision | None) -> bool:
+    """Whether a search grew a tree of single choices, as that of a wide joint action does not."""
+    if not (decision and decision.tree and decision.tree.options):
+        return False
+    first = decision.parts[0] if decision.parts else decision.options
+    return decision.tree.options[0].action in [option.action for option in first]
 
 
 def _tree(page: Page, choice: Choice, wording: Wording) -> None:
