@@ -1,4 +1,4 @@
-"""The cost of a study: two workers against one, overhead, memory, and the examples' times."""
+"""The cost of runs, comparisons and studies: at two sizes, beside bare runs, and on two workers."""
 
 import os
 import sys
@@ -11,31 +11,64 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server import Planner, load_simulator, mix
-from mcts_server.analysis import run_study
-from mcts_server.analysis.episodes.trials import EPISODES
-from mcts_server.engine.playouts import luck, playouts
-from mcts_server.statistics import seeds
+from mcts_server.analysis import compare_courses, play, run_study
+from mcts_server.analysis.episodes.players import Players
+from mcts_server.analysis.episodes.recipes import recipe_for
+from mcts_server.engine.playouts import playouts
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "studies"
+_TYPES = """<Side name="Blue"/><Side name="Red"/><SensorType name="Eyes" maxRange="1500"/>
+<PlatformType name="Squad" value="1"/><PlatformType name="Tank" value="4"/>
+<MunitionType munition="rifle" maxRange="500" period="10"/>
+<MunitionType munition="gun" maxRange="1200" period="15" load="30"/>
+<LinearKillProbability munitionType="rifle" platformType="Squad" minRangePK="0.15" maxRangePK="0.03"/>
+<LinearKillProbability munitionType="gun" platformType="Squad" minRangePK="0.1" maxRangePK="0.04"/>
+<LinearKillProbability munitionType="gun" platformType="Tank" minRangePK="0.3" maxRangePK="0.05"/>"""
 
 
-def write(folder: str, policy: str, episodes: int, simulator: str = "outpost") -> Path:
-    file = Path(folder, "study.toml")
-    file.write_text(
-        f'simulator = "{simulator}"\npolicies = ["{policy}"]\nepisodes = {episodes}\n'
-        "precision = 0\nsearch.iterations = 1000"
-    )
+def attack(folder: Path, size: int, flank: bool = False) -> Path:
+    """A scenario in which Blue attacks as many as itself, head on or round a flank."""
+    rng, width, movers = np.random.default_rng(size), 60 * size**0.5 + 5 * size, []
+    for side, depth in ("Blue", -2000), ("Red", 0):
+        for number in range(size):
+            kind, weapon = ("Squad", "rifle") if number % 4 else ("Tank", "gun")
+            x, y = width * (2 * (number + 0.5) / size - 1), depth + rng.uniform(-200, 200)
+            turn = f'<Waypoint x="{x / 4 - width - 900:.0f}" y="-700"/>' * flank
+            route = f'{turn}<Waypoint x="{x:.0f}" y="0"/>' * (side == "Blue")
+            movers.append(
+                f'<Mover name="{side}{number}" type="{kind}" affiliation="{side}" xLoc="{x:.0f}" '
+                f'yLoc="{y:.0f}" maxSpeed="3" group="{side} {1 + number * 6 // size}">'
+                f'<Sensor type="Eyes"/><Munition type="{weapon}"/>{route}</Mover>'
+            )
+    file = folder / f"{'flank' if flank else 'frontal'}-{size}.xml"
+    file.write_text(f'<DAFSScenario stopTime="3600">{_TYPES}{"".join(movers)}</DAFSScenario>')
     return file
 
 
-def command(file: Path, out: str, *more: str) -> tuple[float, float]:
-    """The seconds that `mcts study` takes, start-up and report included, and its peak MiB."""
-    words = ["-m", "mcts_server", "study", str(file), "--out", out, "--restart", *more]
+def study(folder: Path, text: str) -> Path:
+    (file := folder / "study.toml").write_text(text)
+    return file
+
+
+def hypercube(folder: Path, points: int) -> Path:
+    text = f"""scenario = "{attack(folder, 20).name}"
+    policies = ["scripted"]
+    design = "latin hypercube"
+    points = {points}
+    [vary]
+    opponent = ["scripted", "reactive"]
+    side.Blue.type.Tank.count = {{from = 1, to = 10}}
+    side.Blue.sensor_range = {{from = 800, to = 2500}}
+    side.Blue.weapon.gun.max_range = {{from = 800, to = 2000}}"""
+    return study(folder, text)
+
+
+def command(*words: Any) -> tuple[float, float]:
+    """The seconds that a command takes, start-up included, and its peak MiB."""
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    line = [sys.executable, "-m", "mcts_server", *map(str, words)]
     start = time.perf_counter()
-    child = os.posix_spawn(sys.executable, [sys.executable, *words], os.environ, file_actions=quiet)
-    _, status, usage = os.wait4(child, 0)
+    _, status, usage = os.wait4(os.posix_spawn(line[0], line, os.environ, file_actions=quiet), 0)
     assert status == 0
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
@@ -46,68 +79,60 @@ def cpu(work: Callable[[], Any]) -> float:
     return time.process_time() - start
 
 
-def bare_search(episodes: int) -> None:
-    """The study's very episodes, by the shortest loop, which keeps nothing."""
-    simulator = load_simulator("outpost")
-    for seed in seeds(1, EPISODES, 0, episodes).tolist():
-        planner = Planner(simulator, iterations=1000, seed=mix(seed, -2) % 2**53)
-        state, step = simulator.initial_state(luck(seed, -1)), 0
-        planner.begin(simulator.observe(state, 0))
-        while simulator.actions(state):
-            action = planner.decide().action
-            for place, part in enumerate(action):
-                state, _ = simulator.step(state, part, luck(seed, step, place))
-            planner.update(action, simulator.observe(state, 0))
-            step += 1
+def memory(folder: Path) -> None:
+    for count in 10_000, 1_000_000:
+        text = f'simulator = "firefight"\npolicies = ["allocation"]\nepisodes = {count}\nprecision = 0'
+        _, peak = command("study", study(folder, text), "--out", folder, "--restart", "--workers=1")
+        print(f"a study of {count:,} episodes: {peak:.0f} MiB at most")
 
 
-def overhead(folder: str) -> None:
-    """Whole studies, with their ledger and report, against the same episodes played bare."""
-    outpost = load_simulator("outpost")
-    cases = {
-        "cvo": (500_000, lambda count: playouts(outpost, np.arange(count), policy="cvo")),
-        "auto": (100, bare_search),
-    }
-    for policy, (count, bare) in cases.items():
-        run_study(write(folder, policy, 2), folder, restart=True)
-        file = write(folder, policy, count)
-        works = partial(bare, count), partial(run_study, file, folder, restart=True)
+def sizes(folder: Path) -> None:
+    """Each job through the library, on one core."""
+    for size in 4, 20, 200:  # the first loads the code
+        files = attack(folder, size), attack(folder, size, flank=True)
+        run = partial(play, files[0], "scripted", episodes=1000, seed=1)
+        jobs = {
+            "run": run,
+            "run with --out": partial(run, out=folder / "run"),
+            "compare with --out": lambda f=files: compare_courses(f, episodes=250, seed=1).files(),
+        }
+        times = ", ".join(f"{name} {cpu(job):.2f} s" for name, job in jobs.items())
+        print(f"1,000 episodes at {size} a side: {times}")
+    for points in 20, 200:
+        start = time.process_time()
+        found = run_study(hypercube(folder, points), folder, restart=True)
+        print(f"a study of {points} points: {found.episodes:,} episodes, {time.process_time() - start:.1f} s")
+
+
+def measures(folder: Path) -> None:
+    """Runs with their measures and intervals, against the same runs with neither."""
+    for size, count in (4, 20_000), (20, 4000), (200, 300):
+        world = Players(recipe_for(attack(folder, size)).build(), "scripted").environment
+        bare = partial(playouts, world, np.arange(count), policy="scripted")
+        kept = partial(play, world, "scripted", episodes=count, seed=1)
         # In turns, since the machine's speed drifts by as much as the figure sought.
-        plain, studied = np.mean([[cpu(work) for work in works] for _ in range(4)], axis=0)
-        print(
-            f"{count:,} episodes of {policy}: {studied:.2f} s of CPU as a study, {plain:.2f} s "
-            f"bare: {studied / plain - 1:+.1%} (target under 5%)"
-        )
+        plain, measured = np.min([[cpu(bare), cpu(kept)] for _ in range(4)], axis=0)
+        print(f"{size} a side: {plain / count * 1e6:.0f} µs a run, {measured / plain - 1:+.1%} with measures")
 
 
-def memory(folder: str) -> None:
-    small, large = (
-        command(write(folder, "allocation", count, "firefight"), folder, "--workers", "1")[1]
-        for count in (10_000, 1_000_000)
-    )
-    print(f"peak memory: {small:.0f} MiB for 10,000 episodes, {large:.0f} MiB for a million (flat)")
+def speed_up(folder: Path) -> None:
+    words = "run", attack(folder, 200), "--policy=scripted", "--episodes=8000", "--workers"
+    one, two = (command(*words, count)[0] for count in "12")
+    print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}×")
 
 
-def speed_up(folder: str) -> None:
-    file = write(folder, "auto", 1000)
-    one, two = (command(file, folder, "--workers", count)[0] for count in "12")
-    print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}× (target 1.8×)")
-
-
-def examples(folder: str) -> None:
+def examples(folder: Path) -> None:
     for file in sorted(EXAMPLES.glob("*.toml")):
-        print(f"{file.name}: {command(file, folder)[0]:.1f} s (target under 60 s)")
+        print(f"{file.name}: {command('study', file, '--out', folder, '--restart')[0]:.1f} s")
 
 
 def main() -> None:
     """Runs the parts named on the command line, or all."""
     # Memory comes first: a child's peak counts the parent's, which grows in the later parts.
-    parts = {part.__name__: part for part in (memory, overhead, speed_up, examples)}
+    parts = {part.__name__: part for part in (memory, sizes, measures, speed_up, examples)}
     with tempfile.TemporaryDirectory() as folder:
-        for simulator, policy in ("firefight", "allocation"), ("outpost", "auto"):
-            command(write(folder, policy, 2, simulator), folder)  # fills numba's cache
         for name in sys.argv[1:] or parts:
-            parts[name](folder)
+            parts[name](Path(folder))
 
 
 if __name__ == "__main__":
