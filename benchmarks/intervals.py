@@ -13,9 +13,9 @@ from mcts_plugins.firefight import Firefight
 from mcts_server.allocation import Choice, Duel, Unit
 from mcts_server.analysis import explain
 from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.ledger import open_ledger
 from mcts_server.analysis.study.replication import replicate
-from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.study import read_study
 from mcts_server.native import Rng
 from mcts_server.statistics import Estimate
@@ -93,7 +93,7 @@ STUDIES = {
     "firefight": ('["best_rate", "allocation"]', "blue = [3, 4, 5]\nred = [3, 4, 5]"),
     "grenadier": ('["priority", "grenades"]', "reds = [2, 6, 12]\nstart_range = [150, 300, 450]"),
     "outpost": ('["scripted", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
-    # The hardest cases: these fight quite different battles, on which common random numbers do little.
+    # The hardest cases: these fight quite different battles, so pairing does little.
     "outpost, search": ('["cvo", "auto"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
     "outpost, random": ('["random", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
 }

@@ -21,9 +21,12 @@ _TYPES = """<Side name="Blue"/><Side name="Red"/><SensorType name="Eyes" maxRang
 <PlatformType name="Squad" value="1"/><PlatformType name="Tank" value="4"/>
 <MunitionType munition="rifle" maxRange="500" period="10"/>
 <MunitionType munition="gun" maxRange="1200" period="15" load="30"/>
-<LinearKillProbability munitionType="rifle" platformType="Squad" minRangePK="0.15" maxRangePK="0.03"/>
-<LinearKillProbability munitionType="gun" platformType="Squad" minRangePK="0.1" maxRangePK="0.04"/>
-<LinearKillProbability munitionType="gun" platformType="Tank" minRangePK="0.3" maxRangePK="0.05"/>"""
+<LinearKillProbability munitionType="rifle" platformType="Squad"
+  minRangePK="0.15" maxRangePK="0.03"/>
+<LinearKillProbability munitionType="gun" platformType="Squad"
+  minRangePK="0.1" maxRangePK="0.04"/>
+<LinearKillProbability munitionType="gun" platformType="Tank"
+  minRangePK="0.3" maxRangePK="0.05"/>"""
 
 
 def attack(folder: Path, size: int, flank: bool = False) -> Path:
@@ -81,7 +84,9 @@ def cpu(work: Callable[[], Any]) -> float:
 
 def memory(folder: Path) -> None:
     for count in 10_000, 1_000_000:
-        text = f'simulator = "firefight"\npolicies = ["allocation"]\nepisodes = {count}\nprecision = 0'
+        text = (
+            f'simulator = "firefight"\npolicies = ["allocation"]\nepisodes = {count}\nprecision = 0'
+        )
         _, peak = command("study", study(folder, text), "--out", folder, "--restart", "--workers=1")
         print(f"a study of {count:,} episodes: {peak:.0f} MiB at most")
 
@@ -101,7 +106,8 @@ def sizes(folder: Path) -> None:
     for points in 20, 200:
         start = time.process_time()
         found = run_study(hypercube(folder, points), folder, restart=True)
-        print(f"a study of {points} points: {found.episodes:,} episodes, {time.process_time() - start:.1f} s")
+        seconds = time.process_time() - start
+        print(f"a study of {points} points: {found.episodes:,} episodes, {seconds:.1f} s")
 
 
 def measures(folder: Path) -> None:
@@ -112,7 +118,8 @@ def measures(folder: Path) -> None:
         kept = partial(play, world, "scripted", episodes=count, seed=1)
         # In turns, since the machine's speed drifts by as much as the figure sought.
         plain, measured = np.min([[cpu(bare), cpu(kept)] for _ in range(4)], axis=0)
-        print(f"{size} a side: {plain / count * 1e6:.0f} µs a run, {measured / plain - 1:+.1%} with measures")
+        each, extra = 1e6 * plain / count, measured / plain - 1
+        print(f"{size} a side: {each:.0f} µs a run, {extra:+.1%} with measures")
 
 
 def speed_up(folder: Path) -> None:

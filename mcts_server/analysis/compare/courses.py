@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from mcts_server.analysis.episodes.recipes import Recipe, read_document, with_ch
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.report import Report
+from mcts_server.analysis.reports.words import clock
 from mcts_server.engagement.task import DecideRequest
 from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, LimitError
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from mcts_server.analysis.reports.page import Page
 
 _EPISODES = 100, 1000  # the least and most by default
+_LATE = 0.98  # of the horizon
 _WORK = 100_000  # entities × episodes by default, between those
 
 
@@ -160,7 +162,19 @@ def perform(
     with Workers(workers, scheduler) as crew:
         courses = play_courses(trials, episodes, crew, watch)
     verdicts = [Verdict(o, [c for c in courses if c.trial.opponent == o]) for o in opponents]
+    notes = [*_cut_short(courses, dict(zip(recipes, battles, strict=True))), *notes]
     return CourseComparison(verdicts, battles[0].side, list(dict.fromkeys(notes)))
+
+
+def _cut_short(courses: Sequence[Course], battles: Mapping[str, Any]) -> Iterator[str]:
+    """A slow course may lose only because the clock stops before its battle is over."""
+    for course in courses:
+        limit = battles[course.name].forces.duration
+        if np.mean(course.runs.measures["duration"] > _LATE * limit) > 0.5:
+            yield (
+                f"{course.name} is often still being fought when time runs out, after "
+                f"{clock(limit)}. --set horizon=SECONDS gives it longer."
+            )
 
 
 def _opponents(text: str | None) -> list[str]:

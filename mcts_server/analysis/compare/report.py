@@ -9,6 +9,7 @@ from mcts_server.analysis.compare.comparison import RETURN, Course
 from mcts_server.analysis.compare.verdicts import Verdict, advice, leading, parting
 from mcts_server.analysis.episodes.players import Episode
 from mcts_server.analysis.reports import figures
+from mcts_server.analysis.reports.battles import play_back
 from mcts_server.analysis.reports.effects import add_effects, add_measures
 from mcts_server.analysis.reports.page import COLOURS, Page
 from mcts_server.analysis.reports.words import amount, clock, label, listed, main_measures
@@ -54,14 +55,18 @@ def courses_page(
     page.text(f"{best.name} against {rival.name}, facing {verdict.enemy}:")
     _add_tiles(page, best, rival)
     _add_courses(page, verdicts)
+    for note in notes:
+        page.text(note)
     page.heading("Where the battles part")
     _add_parting(page, best, rival, side)
+    caption = f"A typical run against {verdict.enemy}: the same random numbers in both courses."
+    page.playback(play_back(episodes), caption)
     for each in verdicts:
         page.heading(f"Measures against {each.enemy}")
-        first, second, *more = each.courses
-        columns = {course.name: course.estimates for course in each.courses}
-        differences = second.differences(first) | {RETURN: second.gain(first)}
-        add_measures(page, columns, None if more else differences)
+        courses = {course.name: course for course in each.courses}
+        first, second, *more = (courses[course.name] for course in verdict.ranked)
+        columns = {course.name: course.estimates for course in (first, second, *more)}
+        add_measures(page, columns, None if more else _differences(first, second))
     _add_spread(page, best, rival)
     trial = best.trial
     page.heading("Method")
@@ -75,8 +80,6 @@ def courses_page(
         "of the first course. Ranges are 95% intervals. The seed "
         f"{trial.options.seed} repeats the comparison. All performance data is notional."
     )
-    for note in notes:
-        page.text(note)
     return page
 
 
@@ -110,7 +113,11 @@ def _add_parting(page: Page, course: Course, rival: Course, side: str) -> None:
         return
     gaps = {n: gap for n, gap in course.differences(rival).items() if ">" in n and gap.clear}
     causes = [_cause(name, gaps[name]) for name in sorted(gaps, key=lambda n: -abs(gaps[n].mean))]
-    when = "never clearly differ" if found.time is None else f"part at about {clock(found.time)}"
+    when = (
+        "never clearly differ"
+        if found.time is None
+        else f"part at about {clock(_rough(found.time))}"
+    )
     page.text(
         f"The losses of {course.name} and {rival.name} {when}."
         + (f" In {course.name}, {listed(causes[:_CAUSES])}." if causes else "")
@@ -132,10 +139,14 @@ def _cause(measure: str, gap: Estimate) -> str:
     family, _, pair = measure.partition(".")
     killer, _, victim = pair.partition(">")
     ours, theirs = ("our", "the enemy's") if family == "own_kills" else ("the enemy's", "our")
-    size = amount(measure, abs(gap.mean))
+    size = amount(measure, _rough(abs(gap.mean)))
     return (
         f"{ours} {killer} kills {size} {'more' if gap.mean > 0 else 'fewer'} of {theirs} {victim}"
     )
+
+
+def _rough(value: float) -> float:
+    return float(f"{value:.2g}")
 
 
 def _budget(options: Options) -> str:
@@ -147,8 +158,11 @@ def _budget(options: Options) -> str:
 
 def _add_tiles(page: Page, course: Course, rival: Course) -> None:
     """The main measures of one course against another's."""
-    differences = course.differences(rival) | {RETURN: course.gain(rival)}
-    add_effects(page, course.estimates, rival.estimates, differences)
+    add_effects(page, course.estimates, rival.estimates, _differences(course, rival))
+
+
+def _differences(course: Course, rival: Course) -> dict[str, Estimate]:
+    return course.differences(rival) | {RETURN: course.gain(rival)}
 
 
 def _add_spread(page: Page, course: Course, rival: Course) -> None:

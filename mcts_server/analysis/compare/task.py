@@ -31,7 +31,7 @@ def show(request: CompareRequest, result: Result) -> None:
     from mcts_server.analysis.episodes.showing import show_measures
     from mcts_server.statistics import Estimate
 
-    echo(result["finding"])
+    echo("\n".join([result["finding"], *result["notes"]]))
     for opponent, found in result["against"].items():
         columns = {
             course["name"]: {
@@ -47,7 +47,7 @@ def show(request: CompareRequest, result: Result) -> None:
         echo()
         show_measures(columns, f"Enemy: {opponent}")
     facts = (f"{name}: {result[name]}" for name in ("side", "policy", "episodes", "seed"))
-    echo("\n".join(["", f"95% intervals; {'; '.join(facts)}", *result["notes"]]))
+    echo(f"\n95% intervals; {'; '.join(facts)}")
 
 
 def save(request: CompareRequest, result: Result, folder: Path) -> None:

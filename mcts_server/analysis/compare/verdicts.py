@@ -47,8 +47,8 @@ class Verdict:
             f"an enemy who searches by {self.opponent}" if searches else f"a {self.opponent} enemy"
         )
 
-    def sentence(self, reasons: bool) -> str:
-        """The best against its nearest rival, and with `reasons` what that costs and saves."""
+    def sentence(self) -> str:
+        """The best against its nearest rival, and what that costs and saves."""
         best, *others = self.ranked
         rival = next((other for other in others if not self.beats(best, other)), others[0])
         gain, words = best.gain(rival), in_words(best.differences(rival))
@@ -58,7 +58,7 @@ class Verdict:
             found = f"{best.name} and {rival.name} return exactly the same"
         else:
             found = f"{best.name} leads {rival.name} by {gain:+}, which may be chance"
-        return f"Against {self.enemy}, {found}{f', with {words}' if words and reasons else ''}."
+        return f"Against {self.enemy}, {found}{f', with {words}' if words else ''}."
 
 
 def advice(verdicts: Sequence[Verdict]) -> str:
@@ -76,7 +76,7 @@ def advice(verdicts: Sequence[Verdict]) -> str:
         lead = f"Choose {min(safe)}."
     else:
         lead = "The best course depends on the enemy."
-    return " ".join([lead, *(v.sentence(v is leading(verdicts)) for v in verdicts)])
+    return " ".join([lead, *(v.sentence() for v in verdicts)])
 
 
 def leading(verdicts: Sequence[Verdict]) -> Verdict:

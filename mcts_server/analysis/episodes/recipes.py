@@ -16,7 +16,6 @@ from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked, fields_of
 from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
-from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document, Result
 
 _KEYWORDS = "parameters", "model", "side", "weapons", "adapter", "terrain", "orders", "assume"
@@ -24,7 +23,9 @@ _OF_REQUESTS = ("assume", "horizon", "leaf_value", "orders", "routes", "sampler"
 _OF_INTENTS = ("area", "enemy_losses", "own_losses")
 _OF_SCENARIOS = (*_OF_REQUESTS, *_OF_INTENTS, "draw_boxes")
 
-_read_scenario = lru_cache(limits.COMPARED_COURSES)(read_scenario)  # once for all of a study
+# A study builds many simulators from the same few files.
+_cached = lru_cache(limits.COMPARED_COURSES)
+_read_scenario, _holds_orders = _cached(read_scenario), _cached(holds_orders)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Recipe:
         """The recipe for a course of action: another scenario, or orders for this one."""
         if isinstance(self.source, str):
             raise InputError(f"a course applies to a scenario file, which {self.source} is not")
-        if holds_orders(course):
+        if _holds_orders(course):
             return replace(self, plan=course)
         return replace(self, source=replace(self.source, document=course), plan=None)
 
@@ -82,7 +83,7 @@ class Recipe:
         """What of the plan could not be modelled."""
         if isinstance(self.source, str) or not self.plan:
             return []
-        return list(_read_orders(self.plan, self.source).notes)
+        return list(_read_orders(self.plan, *_files(self.source)).notes)
 
     def declared(self) -> dict[str, bool]:
         """The declared parameters, and whether each is a whole number. `**` stands for others."""
@@ -92,7 +93,7 @@ class Recipe:
         return {"**" if p.kind is p.VAR_KEYWORD else p.name: _is_whole(p) for p in found}
 
     def _battle(self, request: DecideRequest) -> Any:
-        scenario = _scenario(request)
+        scenario = _read_scenario(*_files(request))
         keywords = {"scale": self.scale}
         # Units come and go last, so that no other parameter names one that has gone.
         for name in sorted(self.parameters, key=lambda name: name.endswith((".count", ".present"))):
@@ -110,16 +111,19 @@ class Recipe:
             else:
                 raise unknown("scenario parameter", name, (*_OF_SCENARIOS, *changes.EXAMPLES))
         if self.plan:
-            keywords["plan"] = changes.carried_over(_read_orders(self.plan, self.source), scenario)
+            keywords["plan"] = changes.carried_over(
+                _read_orders(self.plan, *_files(self.source)), scenario
+            )
         return simulator(request, scenario, **keywords)
 
 
-def _scenario(request: DecideRequest) -> Scenario:
-    return _read_scenario(request.document, request.adapter, request.weapons, request.terrain)
+def _files(request: DecideRequest) -> tuple[Any, ...]:
+    return request.document, request.adapter, request.weapons, request.terrain
 
 
-def _read_orders(plan: Document, request: Any) -> Any:
-    return read_orders(plan, _scenario(request))
+@_cached
+def _read_orders(plan: Document, *files: Any) -> Any:
+    return read_orders(plan, _read_scenario(*files))
 
 
 def _is_whole(parameter: inspect.Parameter) -> bool:

@@ -194,6 +194,12 @@ def test_a_server_gives_the_same_and_a_record_replays(mcts, compared):
     assert mcts("replay", "record.json").exit_code == 0
 
 
+def test_a_course_that_the_clock_cuts_short_is_named():
+    late = unit("B", "Blue", -790, 9, speed=1, more='<Waypoint x="0" y="0"/>')
+    found = compare_courses(["five.xml", battle("late.xml", late, RED)], episodes=20, seed=1)
+    assert [note.split()[0] for note in found.notes if "time runs out" in note] == ["late.xml"]
+
+
 def test_a_stopped_comparison_keeps_the_runs_that_all_courses_have():
     files, stop = ["two.xml", "five.xml"], lambda progress: progress.done > 300
     found = compare_courses(files, episodes=100_000, seed=1, watch=stop)
