@@ -205,17 +205,15 @@ def give(sim: Any, state: Struct, action: int) -> None:
             own = layout.CONCENTRATE if part.offers >> parts.FIRE_ON_BEST & 1 else -1
         if not (traits.armed or own in (layout.ROUTE, layout.HOLD, layout.MOVE, layout.WITHDRAW)):
             own = -1
-        if option == parts.ATTACK_IN_RANGE:  # it leaves alone an attack, and a halt on the route
-            halted = order.kind == layout.HOLD and entity.waypoint < traits.last_waypoint
-            if halted or (order.kind == layout.ATTACK and state.entities[order.target].strength):
-                own = -1
         if own == layout.ATTACK and target < 0 and entity.strength:
             slot, target = _pick(f, state, number, option == parts.ATTACK_BEST)
         if own < 0 or not entity.strength or (own == layout.ATTACK and target < 0):
             continue
         order.kind, order.slot, order.target, order.types = own, slot, target, types
         order.silent = option == parts.HOLD_FIRE or not traits.armed
-        order.lapses = own == layout.ATTACK or parts.LEFT <= option <= parts.FRIENDS
+        order.then = parts.CARRY_ON
+        if own == layout.ATTACK or parts.LEFT <= option <= parts.FRIENDS:
+            order.then = option if option == parts.ATTACK_IN_RANGE else part.rule
         order.x = order.y = 0.0
         if own == layout.MOVE:  # it keeps its place in the group, as far as there is room
             own_x, own_y = position(state, number)

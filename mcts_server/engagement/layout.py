@@ -35,7 +35,7 @@ ENTITY = record(
     "toughness claimed",  # see `fire`
     "strength hits waypoint on_route seen dug_in fired inside",  # seen by the other side
 )
-ORDER = record("x y", "kind target slot types silent lapses")
+ORDER = record("x y", "kind target slot types silent then")  # `then`: see `policies`
 
 # What an entity does. From CONCENTRATE on, it chooses its targets by worth; from ASSAULT on, and in
 # an ATTACK, it steers by where the enemy is.

@@ -37,7 +37,7 @@ def _apply(sim: Any, state: Struct, action: int, rng: Any) -> float:
         state.part = next_part(sim, state, state.part + 1)
         state.given = (state.given + 1) * (state.part >= 0 and sim.table[state.part].side == side)
     while state.part < 0:
-        asked = next_part(sim, state, 0) >= 0
+        asked, story = next_part(sim, state, 0) >= 0, state.story
         until = state.reviewed + f.duration / _QUIET * (1 + 1e-9) if asked else f.duration
         if not advance(f, state, until, (layout.DEATH | layout.CONTACT) * asked, sim.news):
             state.part = PAUSED
@@ -45,7 +45,10 @@ def _apply(sim: Any, state: Struct, action: int, rng: Any) -> float:
         if is_over(f, state):
             state.part, reward = OVER, score(f, state)
             break
-        state.part = next_part(sim, state, 0)
+        lull = state.time >= until and state.last_shot < state.reviewed and state.story == story
+        for kind in range(len(f.kinds)):
+            lull &= state.moving[kind] <= state.reviewed
+        state.part = OVER if lull else next_part(sim, state, 0)  # there is nothing new to decide
         state.reviews, state.reviewed = state.reviews + 1, state.time
     if state.part >= 0:
         state.commander = sim.table[state.part].side

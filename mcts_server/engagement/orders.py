@@ -64,7 +64,7 @@ class OrderBook:
     def _row(self, order: Order | None, entity: Entity) -> tuple[float, ...]:
         silent = not may_fire(entity)
         if order is None:
-            return 0, 0, layout.ROUTE, -1, 0, 0, silent, False
+            return 0, 0, layout.ROUTE, -1, 0, 0, silent, 0
         kind, target, slot = _KINDS.get(order.kind, layout.ROUTE), -1, 0
         if order.via:  # `with_routes` has made its way the route
             kind = layout.CONCENTRATE
@@ -76,17 +76,8 @@ class OrderBook:
         if order.types not in self.sets:
             self.sets.append(order.types)
         silent |= order.kind == "hold_fire"
-        types, lapses = self.sets.index(order.types), kind == layout.ATTACK
-        return (
-            order.x or 0,
-            order.y or 0,
-            kind,
-            target if lapses else -1,
-            slot,
-            types,
-            silent,
-            lapses,
-        )
+        types, target = self.sets.index(order.types), target if kind == layout.ATTACK else -1
+        return order.x or 0, order.y or 0, kind, target, slot, types, silent, 0
 
     def _aim(self, order: Order, shooter: Entity) -> tuple[int, int]:
         """The target and slot of an attack, or -1. With no weapon named, it is the one that needs

@@ -129,7 +129,7 @@ def part_table(
     return np.array(rows, PART), np.array(members, np.int64)
 
 
-_RULES = REACT, FIRE_ON_BEST, ATTACK_IN_RANGE
+_RULES = STAND_OFF, ASSAULT, FIRE_ON_BEST, ATTACK_BEST, ATTACK_IN_RANGE
 
 
 def _offers(

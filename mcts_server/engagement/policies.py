@@ -39,21 +39,22 @@ def greedy(sim: Any, state: Struct, rng: Any) -> int:
 
 @jit(inline=True)
 def by_rule(sim: Any, state: Struct) -> int:
-    """Each part's `rule` at the start, and again when its order has lapsed.
-
-    The rule to attack what is in range is given every time, since it leaves other orders alone.
-    """
+    """The whole side's `rule` at the start. Later, an order that has been carried out is followed
+    by the option in its `then`; and an attack is given again, for its best target may change."""
     if state.part < 0:
         return 0
-    part, number = sim.table[state.part], leader(sim, state, state.part)
-    due = part.top and (state.reviews == 0 or part.rule == parts.ATTACK_IN_RANGE)
-    order = state.orders[number]
-    if part.leaf and order.lapses and state.reviews and state.entities[number].look > state.time:
-        if order.kind == layout.ATTACK:
-            due |= state.entities[order.target].strength == 0
-        else:
-            due |= order.kind == layout.ROUTE or state.entities[number].until == math.inf
-    return state.part * sim.width + (part.rule if due else parts.CARRY_ON)
+    part, option = sim.table[state.part], parts.CARRY_ON
+    if state.reviews == 0:
+        option = part.rule if part.top else option
+    elif part.leaf:
+        number = leader(sim, state, state.part)
+        order, entity = state.orders[number], state.entities[number]
+        arrived = entity.until == math.inf and entity.look > state.time
+        option = order.then if order.kind != layout.MOVE or arrived else option
+        if option == parts.CARRY_ON and part.rule >= parts.ATTACK_BEST:
+            staying = entity.waypoint == sim.forces.traits[number].last_waypoint
+            option = parts.ATTACK_IN_RANGE if staying or order.kind == layout.ROUTE else option
+    return state.part * sim.width + (option if part.offers >> option & 1 else parts.CARRY_ON)
 
 
 @jit

@@ -62,22 +62,26 @@ def choose_prey(f: Struct, state: Struct, number: int) -> tuple[int, int]:
 
 
 @jit
-def worst_threat(f: Struct, state: Struct, number: int, direct: bool) -> tuple[int, int, float]:
-    """After `look_round`: the contact that is nearest to reaching an entity; its slot and range."""
-    least, threat, weapon, radius = math.inf, -1, -1, 0.0
+def _worst_threat(f: Struct, state: Struct, number: int) -> tuple[int, int, float, int, float]:
+    """After `look_round`: the contact that is nearest to reaching an entity, or -1; his slot and
+    range against it; and its own against him.
+
+    To stand off is to heed those whom it outranges or cannot harm, and to react those who outrange
+    it and have opened fire. Neither heeds indirect or area fire, unless it can outrange that.
+    """
+    least, order, found = math.inf, state.orders[number].kind, (-1, -1, 0.0, -1, 0.0)
     for kind in enemy_kinds(f, number):
-        if state.near[kind] >= 0:
-            longest, slot = reach(f, state, state.near[kind], number)
-            margin = state.ranges[kind] - longest
-            if slot >= 0 and margin < least and not (direct and f.slots[slot].indirect):
-                least, threat, weapon, radius = margin, state.near[kind], slot, longest
-    return threat, weapon, radius
-
-
-@jit(inline=True)
-def out_of_reach(f: Struct, state: Struct, threat: int, radius: float) -> float:
-    """The distance from which an enemy could not come into range before the horizon."""
-    return SAFE * radius + f.traits[threat].fastest * (f.duration - state.time)
+        enemy = state.near[kind]
+        his, his_slot = reach(f, state, enemy, number) if enemy >= 0 else (0.0, -1)
+        if his_slot >= 0 and state.ranges[kind] - his < least:
+            mine, my_slot = reach(f, state, number, enemy)
+            direct = not (f.slots[his_slot].indirect or f.slots[his_slot].radius > 0)
+            heeded = mine > his or (direct and my_slot < 0)
+            if order == REACT:
+                heeded = direct and mine < his and state.entities[enemy].fired != 0
+            if heeded or order == WITHDRAW:
+                least, found = state.ranges[kind] - his, (enemy, his_slot, his, my_slot, mine)
+    return found
 
 
 @jit(inline=True)
@@ -97,18 +101,19 @@ def _manoeuvre(f: Struct, state: Struct, number: int, engaged: bool) -> tuple[in
     """Whom to steer by, or -1 to keep to the route; how far to go towards him, or away if that is
     negative; and by how much the range may change before this is asked again."""
     order, entity, traits = state.orders[number], state.entities[number], f.traits[number]
-    prey, slot, threat, his_slot, his, metres = order.target, order.slot, -1, -1, 0.0, 0.0
+    prey, slot, metres = order.target, order.slot, 0.0
+    threat, his_slot, his, my_slot, mine = -1, -1, 0.0, -1, 0.0
     if order.kind >= REACT:
-        threat, his_slot, his = worst_threat(f, state, number, order.kind != WITHDRAW)
+        threat, his_slot, his, my_slot, mine = _worst_threat(f, state, number)
     distance = state.ranges[f.traits[threat].kind] if threat >= 0 else math.inf
     if order.kind == WITHDRAW:
         if threat < 0:
             return number, 0.0, math.inf
-        return threat, min(distance - out_of_reach(f, state, threat, his), 0.0), math.inf
-    mine, my_slot = reach(f, state, number, threat) if threat >= 0 else (-1.0, -1)
+        beyond = SAFE * his + f.traits[threat].fastest * (f.duration - state.time)
+        return threat, min(distance - beyond, 0.0), math.inf
     wary = order.kind == STAND_OFF and threat >= 0
     if order.kind == REACT:
-        if mine < his and distance < 2 * SAFE * his - his and state.entities[threat].fired:
+        if distance < SAFE * SAFE * his:
             # It closes if it would more likely than not live to open fire.
             rate = (
                 chance(effect_of(f, his_slot, number), min(distance, his))

@@ -7,6 +7,7 @@ from mcts_server import hookimpl
 def mcts_simulators() -> dict[str, str]:
     return {
         "air_defence": "mcts_plugins.air_defence:AirDefence",
+        "company": "mcts_plugins.company:Company",
         "connect_four": "mcts_plugins.connect_four:ConnectFour",
         "firefight": "mcts_plugins.firefight:Firefight",
         "grenadier": "mcts_plugins.grenadier:Grenadier",

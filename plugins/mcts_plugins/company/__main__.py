@@ -1,0 +1,12 @@
+"""`python -m mcts_plugins.company FOLDER` writes the scenario's files there."""
+
+import sys
+
+from mcts_plugins.company import write_files
+from mcts_server import Error, echo
+
+try:
+    for path in write_files(sys.argv[1] if len(sys.argv) > 1 else "company"):
+        echo(path)
+except Error as error:
+    sys.exit(f"Error: {error}")
