@@ -1,30 +1,47 @@
 """Transcripts of all that a lent simulator answered, by which a record repeats without it.
 
-A transcript is JSON, a value a line: its version, and then each `Opening` and `Trajectory`. A run
-that is opened again at once is written only the first time. Version 1 has no line for its version.
+A transcript is JSON, a value a line. After its version, each line is a key and an answer: an
+`Opening`, a `Trajectory`, or a list of actions. The key is a hash of the question, so questions may
+come again in any order. Version 1 has no keys, and answers only its own release's search.
 """
 
 import json
+from array import array
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from hashlib import blake2b
+from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError
 from mcts_server.lending.goals import LentRequest, perform
 from mcts_server.requests import checked, parse_json
-from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.protocol import (
-    ENTRY,
-    Entry,
     Job,
     Lender,
     Opening,
     Trajectory,
-    unpack_visits,
 )
+from mcts_server.simulators.lent.values import to_json
 from mcts_server.tasks import Document, Task
 
 _HEADER = b'{"version":2}'
+_OTHER_RUNS = (
+    "the search asks for runs that the transcript does not hold. Without the simulator, only the "
+    "release that made a record can repeat it"
+)
+
+
+def _point_key(seed: int, history: Sequence[Any]) -> str:
+    return blake2b(to_json([seed, history]).encode(), digest_size=8).hexdigest()
+
+
+def _job_key(point: str, job: Job) -> str:
+    settings = to_json([point, job._replace(plan=())]).encode()
+    return blake2b(settings + array("q", job.plan).tobytes(), digest_size=8).hexdigest()
+
+
+def _actions_key(trajectory: Trajectory) -> str:
+    return f"actions {trajectory.visits[-1].actions_hash}" if trajectory.visits else ""
 
 
 class Transcriber:
@@ -34,30 +51,28 @@ class Transcriber:
         self.copies, self.slice_seconds = lender.copies, lender.slice_seconds
         self.put_back = lender.put_back
         self._lender = lender
-        self._point: tuple[int, Sequence[Any]] | None = None
+        self._point = ""
         self._text = bytearray(_HEADER + b"\n")
-        self._listed: set[int] = set()  # hashes of the actions that have been written once
+        self._written: set[str] = set()
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
-        opening = self._lender.open(seed, history)
-        if self._point != (seed, history):
-            self._point = seed, history
-            self._write(opening)
+        opening, self._point = self._lender.open(seed, history), _point_key(seed, history)
+        self._write(self._point, opening)
         return opening
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
         trajectories = self._lender.run(jobs)
-        for each in trajectories:
-            if each.actions and each.visits[-1].actions_hash in self._listed:
-                each = each._replace(actions=None)
-            elif each.actions:
-                self._listed.add(each.visits[-1].actions_hash)
-            self._write(each)
+        for job, each in zip(jobs, trajectories, strict=False):
+            self._write(_job_key(self._point, job), each._replace(actions=None))
+            if each.actions:
+                self._write(_actions_key(each), each.actions)
         return trajectories
 
-    def _write(self, answer: Opening | Trajectory) -> None:
-        if len(self._text) < limits.RECORD_BYTES // 4:  # past this, the record will not replay
-            self._text += f"{json.dumps(answer, separators=(',', ':'))}\n".encode()
+    def _write(self, key: str, answer: Any) -> None:
+        full = len(self._text) > limits.RECORD_BYTES // 4  # the record will then not replay
+        if key not in self._written and not full:
+            self._written.add(key)
+            self._text += f"{json.dumps([key, answer], separators=(',', ':'))}\n".encode()
 
     def transcript(self) -> Document:
         """All that has been written down."""
@@ -65,90 +80,34 @@ class Transcriber:
 
 
 class _Playback:
-    """A lender that reads a transcript. Jobs depend on the options alone, so they come in order."""
+    """A lender that reads a transcript."""
 
     copies, slice_seconds = 1, 0.02
 
-    def __init__(self, lines: Sequence[bytes]) -> None:
-        self._lines = iter(lines)
-        self._point: tuple[int, Sequence[Any]] | None = None
-        self._opened: Opening
-        self._actions: dict[int, Sequence[Any]] = {}
+    def __init__(self, transcript: Document | None) -> None:
+        header, *lines = (transcript.data if transcript else b"").splitlines() or [b""]
+        pairs = (parse_json(line, "transcript") for line in lines if header == _HEADER)
+        self._answers = dict(checked("transcript", tuple[str, Any], pair) for pair in pairs)
+        self._point = ""
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
-        if self._point == (seed, history):
-            return self._opened._replace(steps=0)
-        self._point, self._opened = (seed, history), self._opening()
-        return self._opened
+        last, self._point = self._point, _point_key(seed, history)
+        opening = self._answer(self._point, Opening)
+        return opening._replace(steps=0) if last == self._point else opening
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
-        return [self._with_actions(self._trajectory(job)) for job in jobs]
+        runs = (self._answer(_job_key(self._point, job), Trajectory) for job in jobs)
+        return [run._replace(actions=self._answers.get(_actions_key(run))) for run in runs]
 
     def put_back(self) -> int:
         return 0
 
-    def _opening(self) -> Opening:
-        return self._next(Opening)
-
-    def _trajectory(self, job: Job) -> Trajectory:
-        return self._next(Trajectory)
-
-    def _with_actions(self, each: Trajectory) -> Trajectory:
-        if not each.visits:
-            return each
-        if each.actions:
-            self._actions[each.visits[-1].actions_hash] = each.actions
-        return each._replace(actions=self._actions.get(each.visits[-1].actions_hash))
-
-    def _next(self, kind: type) -> Any:
-        if (line := next(self._lines, None)) is None:
-            raise InputError("the search asks for more runs than the transcript holds")
-        return checked("transcript", kind, parse_json(line, "transcript"))
-
-
-class _FirstOpening(NamedTuple):
-    turns: Sequence[Turn]
-    reseeds: bool
-    discount: float
-    horizon: int
-
-
-class _FirstTrajectory(NamedTuple):
-    tried: int
-    turns: Sequence[int]
-    rewards: Sequence[float]
-    tail: float
-    steps: int
-    actions: Sequence[Any] | None
-
-
-class _FirstPlayback(_Playback):
-    """Reads a transcript of version 1."""
-
-    def _opening(self) -> Opening:
-        turns, *facts = self._next(_FirstOpening)
-        observed = any(turn.observation is not None for turn in turns)
-        return Opening(turns[-1], *facts)._replace(observed=observed, fixed_horizon=True)
-
-    def _trajectory(self, job: Job) -> Trajectory:
-        tried, turns, rewards, tail, steps, actions = self._next(_FirstTrajectory)
-        try:
-            visits = unpack_visits(turns, rewards, 1)
-        except ValueError:
-            raise InputError("transcript: a trajectory's turns and rewards disagree") from None
-        if job.plan and visits and visits[0].taken != Entry(*job.plan[:ENTRY]).action:
-            raise InputError(
-                "this search asks for other runs than the release that made the record did. "
-                "Without the simulator, only that release can repeat it"
-            )
-        return Trajectory(visits, [tail], steps, 0, tried, actions)
-
-
-def _playback(transcript: Document | None) -> _Playback:
-    lines = transcript.data.splitlines() if transcript else []
-    return _Playback(lines[1:]) if lines[:1] == [_HEADER] else _FirstPlayback(lines)
+    def _answer(self, key: str, kind: type) -> Any:
+        if key not in self._answers:
+            raise InputError(_OTHER_RUNS)
+        return checked("transcript", kind, self._answers[key])
 
 
 PLAYBACK = Task(
-    LentRequest, lambda request, watch: perform(_playback(request.transcript), request, watch)
+    LentRequest, lambda request, watch: perform(_Playback(request.transcript), request, watch)
 )

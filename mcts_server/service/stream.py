@@ -13,10 +13,12 @@ from mcts_server.requests import parse_json
 from mcts_server.service import messages
 from mcts_server.service.calls import Call
 from mcts_server.simulators.lent.contract import Turn
-from mcts_server.simulators.lent.protocol import Abandoned, Job, Opening, Trajectory, unpack_visits
+from mcts_server.simulators.lent.protocol import Abandoned, Job, Opening, Trajectory, Visit
 from mcts_server.simulators.lent.values import same, to_json
 from mcts_server.tasks import Result
 from mcts_server.v1 import search_pb2
+
+_TURN = 5  # numbers for each turn of a trajectory
 
 
 def to_request(start: Any) -> LentRequest:
@@ -155,13 +157,7 @@ class RemoteLender:
         )
 
     def _trajectory(self, message: Any) -> Trajectory:
-        movers = [(mover.player, mover.pending, mover.priors[:]) for mover in message.movers]
-        try:
-            visits = unpack_visits(
-                message.turns[:], message.rewards[:], self._opening.players, movers
-            )
-        except ValueError:
-            raise SimulatorError("a trajectory's turns, rewards and movers disagree") from None
+        visits = _visits(message, self._opening.players)
         actions = None
         if visits and (last := visits[-1]).width:
             if last.actions_hash not in self._listed:
@@ -211,6 +207,24 @@ class RemoteLender:
         if kind != wanted:
             raise SimulatorError(f"the server asked for `{wanted}`, and was sent `{kind}`")
         return getattr(answer, wanted)
+
+
+def _visits(message: Any, players: int) -> list[Visit]:
+    """A trajectory's turns, from their flat form."""
+    turns, rewards = message.turns[:], [0.0] * players + message.rewards[:]
+    if not turns:
+        return []
+    count = len(turns) // _TURN
+    movers = [(mover.player, mover.pending, mover.priors[:]) for mover in message.movers]
+    movers = movers or [(0, False, ())] * count
+    if (len(turns), len(rewards), len(movers)) != (count * _TURN, count * players, count):
+        raise SimulatorError("a trajectory's turns, rewards and movers do not agree in number")
+    visits = []
+    for at, (player, pending, priors) in enumerate(movers):
+        numbers = turns[_TURN * at : _TURN * (at + 1)]
+        earned = rewards[players * at : players * (at + 1)]
+        visits.append(Visit._make((*numbers, player, pending, earned, priors)))
+    return visits
 
 
 def _measures(message: Any) -> dict[str, float] | None:

@@ -64,9 +64,10 @@ def test_a_simpy_model_gets_the_same_decision_through_the_server(client):
     assert remote == search(Replay(workshop(), seed=7), iterations=100, seed=1)
 
 
-def test_a_comparison_over_the_stream_equals_one_in_process(client):
-    options = {"episodes": 4, "iterations": 20, "seed": 1}
+def test_a_comparison_over_the_stream_equals_one_in_process(server, client, records):
+    options, since = {"episodes": 4, "iterations": 20, "seed": 1}, len(log_of(server))
     remote = client.compare(Replay(ReseededWalk(), 0), **options)
+    assert replay(read_record(records / logged(server, since, goal="compare")["record"])) == []
     assert remote.figures == compare(Replay(ReseededWalk(), 0), **options).json()
     assert remote.finding in remote.html
     with pytest.raises(InputError, match="no history"):

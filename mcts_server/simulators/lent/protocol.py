@@ -83,19 +83,6 @@ class Visit(NamedTuple):
     priors: Sequence[float] = ()  # one for each action, or none
 
 
-def unpack_visits(
-    turns: Sequence[int], rewards: Sequence[float], players: int, movers: Sequence[Any] = ()
-) -> list[Visit]:
-    """Visits from the flat form of `search.proto`. Raises ValueError if its parts disagree."""
-    numbers = zip(*[iter(turns)] * 5, strict=True)
-    earned = zip(*[iter([0.0] * players + list(rewards))] * players, strict=True) if turns else ()
-    choosing = movers or [(0, False, ())] * (len(turns) // 5)
-    return [
-        Visit._make((*five, player, pending, each, priors))
-        for five, each, (player, pending, priors) in zip(numbers, earned, choosing, strict=True)
-    ]
-
-
 class Trajectory(NamedTuple):
     """What came of a job."""
 
