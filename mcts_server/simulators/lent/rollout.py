@@ -39,12 +39,16 @@ def never_ends() -> SimulatorError:
 
 
 def do_job(simulator: Any, opening: Opening, job: Job, reach: Player) -> Player:
-    """Returns the job's trajectory, or None if `reach` returns None in place of the present."""
+    """Returns the job's trajectory, or None if `reach` returns None in place of the present.
+
+    The rollout is written in line, since each generator that a step passes through slows it.
+    """
     if (turn := (yield from reach)) is None:
         return None
     if job.mode == RESEED:
         simulator.reseed(job.seed)
-    visits, turn, left = yield from _follow_plan(simulator, opening.players, job, turn)
+    players = opening.players
+    visits, turn, left = yield from _follow_plan(simulator, players, job, turn)
     listed = list(turn.actions)
 
     dice, (multiplier, modulus) = job.dice, DICE
@@ -68,7 +72,7 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Player) -> Player:
         if joining and job.lists_parts:
             joined.append(frozen(turn._replace(default=action)))
         turn = yield action
-        rewards.append(turn.reward)
+        rewards.append(turn.reward if players == 1 else per_player(turn.reward, players))
         weights.append(weight)
         if not (pending := turn.pending):
             left, weight, joining = left - 1, weight * discount, False
@@ -77,9 +81,9 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Player) -> Player:
 
     steps = len(visits) - 1 + len(rewards)
     if turn.value is not None and estimates and width:
-        rewards.append(per_player(turn.value, opening.players, "value"))
+        rewards.append(per_player(turn.value, players, "value"))
         weights.append(weight)
-    tail = _weighted_sum(weights, rewards, opening.players)
+    tail = _weighted_sum(weights, rewards, players)
     return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined)
 
 
@@ -103,18 +107,8 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Player:
                 break
         default = default_index(turn) if width and turn.default is not None else -1
         priors = () if turn.priors is None or not width else numbers(turn.priors, "priors")
-        fields = (
-            listed,
-            seen,
-            width,
-            default,
-            taken,
-            turn.player,
-            bool(turn.pending),
-            rewards,
-            priors,
-        )
-        visits.append(tuple.__new__(Visit, fields))  # twice as quick as a call of Visit
+        player, pending = turn.player, bool(turn.pending)
+        visits.append(Visit(listed, seen, width, default, taken, player, pending, rewards, priors))
         if taken < 0:
             return visits, turn, left
         turn = yield actions[taken]
