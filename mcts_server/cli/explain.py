@@ -30,7 +30,7 @@ _LISTED = 5
     help="Who plays on after each option.  [default: the rollout policy, a script or a search]",
 )
 @click.option("--replications", type=WHOLE, help="Runs of each option.  [default: up to 1,000]")
-@click.option("--courses", type=WHOLE, help="The most courses of action to grade.  [default: 12]")
+@click.option("--courses", type=WHOLE, help="The most courses of action to grade.  [default: 8]")
 @click.option("--most", type=WHOLE, default=40, show_default=True, help="Decisions to measure.")
 @click.option("--good", type=float, help="The least mean return of a good course of action.")
 @click.option("--disastrous", type=float, help="A course with a mean below this is disastrous.")

@@ -43,7 +43,7 @@ class Effort:
     """How much to measure, and how to grade."""
 
     replications: int | None = None  # of each option; by default, more where runs are cheap
-    courses: int = 12  # the most to grade
+    courses: int = 8  # the most to grade
     most: int = 40  # decisions, from the start
     good: float | None = None  # the least mean return of a good course of action
     disastrous: float | None = None

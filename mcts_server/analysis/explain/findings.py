@@ -23,6 +23,7 @@ class Valued:
     words: str
     taken: bool
     scripted: bool
+    likely: bool  # one of a few, or of many the one taken or the script's
     value: Estimate
     gain: Estimate | None  # over the option taken
     measures: Mapping[str, Estimate]
@@ -43,7 +44,7 @@ class Choice:
     number: int  # from 1
     moment: Moment = field(repr=False, compare=False)
     options: Sequence[Valued]  # the best first
-    stake: Estimate  # the best option's value less the worst's
+    stake: Estimate  # the best option's value less that of the worst that is `likely`
 
     @property
     def taken(self) -> Valued:
@@ -211,7 +212,11 @@ class Findings:
         if not self.is_clear:
             return f"The run had {count} decision{'s' * (count > 1)}."
         rank = f"Of the run's {count} decisions, this mattered most. " if count > 1 else ""
-        return f"{rank}The run took the {'better' if contrast.better.taken else 'worse'} option."
+        if contrast.better.taken or contrast.worse.taken:
+            return (
+                f"{rank}The run took the {'better' if contrast.better.taken else 'worse'} option."
+            )
+        return f"{rank}The run took a third option, which lay between the two."
 
     def json(self) -> dict[str, Any]:
         """What `mcts explain --json` prints."""

@@ -4,6 +4,7 @@ The means inside a search tree will not do: a search spends its runs on what loo
 what was lucky. For the same reason, whatever is picked on some runs here is measured on others.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -42,7 +43,7 @@ class Trials:
         kept = self._screened(moment, few)
         options = self._valued(moment, kept, seeds(self.seed, _OPTIONS, *span))
         ranked = sorted(options, key=lambda option: -option.value.mean)
-        return Choice(number, moment, ranked, _stake([option.returns for option in options]))
+        return Choice(number, moment, ranked, _stake(options))
 
     def contrast(self, choice: Choice, count: int) -> Contrast:
         """The pair of options that says most about a decision, on `count` fresh runs each."""
@@ -79,12 +80,14 @@ class Trials:
     def _valued(self, moment: Moment, kept: Sequence[int], numbers: np.ndarray) -> list[Valued]:
         runs = [self._play(moment, numbers, moment.candidates[index]) for index in kept]
         reach = Reach.of([Tally([each.returns]) for each in runs])
+        every = len(moment.candidates) <= MOST_OPTIONS or moment.scripted is None
         return [
             Valued(
                 moment.candidates[index],
                 self.wording.whole(moment.state, moment.candidates[index]),
                 taken=index == 0,
                 scripted=index == moment.scripted,
+                likely=every or index in (0, moment.scripted),
                 value=estimate(each.returns, reach.values),
                 gain=estimate(each.returns - runs[0].returns, reach.differences) if index else None,
                 measures=summarise({n: v for n, v in each.measures.items() if "." not in n}),
@@ -96,7 +99,7 @@ class Trials:
     def _parts(
         self, moment: Moment, better: Valued, worse: Valued, fresh: np.ndarray
     ) -> dict[int, Estimate | None]:
-        """What each part of the better option is worth, given its others."""
+        """What each part of the better option is worth, given its others. Idle ones are left out."""
         places = differing(self.players.environment, better.action, worse.action)
         if len(places) == 1:
             return {places[0]: difference(better.returns, worse.returns)}
@@ -104,9 +107,10 @@ class Trials:
         for place in places[:_MOST_PARTS]:
             without = with_part(better.action, place, worse.action[place])
             returns = self._play(moment, fresh[:count], without).returns
-            worth[place] = difference(better.returns[:count], returns)
+            if not np.array_equal(returns, better.returns[:count]):
+                worth[place] = difference(better.returns[:count], returns)
         ranked = sorted(worth, key=lambda place: -worth[place].mean)
-        return {place: worth.get(place) for place in (*ranked, *places[_MOST_PARTS:])}
+        return {place: worth.get(place) for place in (*ranked, *places[_MOST_PARTS:]) or places}
 
 
 def screening_runs(count: int) -> int:
@@ -127,27 +131,33 @@ def shortlist(returns: Sequence[np.ndarray], certain: Iterable[int], most: int) 
 
 
 def _pair(choice: Choice) -> tuple[Valued, Valued]:
-    """A clear mistake and its remedy; or else the option taken, and the script's or the worst."""
+    """The option taken, unless another is clearly better; and the rival that says most about it."""
     best, taken = choice.options[0], choice.taken
-    if best.gain and best.gain.low > 0:
-        return best, taken
-    beaten = [option for option in choice.options if option.gain and option.gain.high < 0]
-    if beaten:
-        return taken, next((option for option in beaten if option.scripted), beaten[-1])
-    return (taken, choice.options[-1]) if best.taken else (best, taken)
+    better = best if best.gain and best.gain.low > 0 else taken
+    rivals = [option for option in choice.options if option.likely and option is not better]
+    if not rivals:
+        return better, next(option for option in choice.options if option is not better)
+    # A mistake of the run or of the script says more than one that nobody made.
+    made = [option for option in rivals if option.taken or option.scripted]
+    beaten = [o for o in made if difference(better.returns, o.returns).low > 0]
+    return better, (beaten or rivals)[-1]
 
 
-def _stake(returns: Sequence[np.ndarray]) -> Estimate:
-    """The largest difference between two options.
+def _stake(options: Sequence[Valued]) -> Estimate:
+    """How far the best option is above the worst that is `likely`.
 
     The largest of many noisy differences flatters. So each half of the runs picks the pair that the
     other measures, and the lower end allows for all pairs (Bonferroni). The upper end needs to hold
     only for the pair that truly differs most.
     """
+    returns = np.array([option.returns for option in options])
+    likely = np.array([option.likely for option in options])
     bounds = Reach.of([Tally([values]) for values in returns]).differences
-    gaps = [Tally([a - b]) for a, b in permutations(returns, 2)]
-    low = max(0.0, *(gap.estimate(bounds, TAIL / (len(gaps) // 2)).low for gap in gaps))
+    gaps = [Tally([a.returns - b.returns]) for a, b in permutations(options, 2) if b.likely]
+    tail = TAIL / min(len(gaps), math.comb(len(options), 2))
+    low = max(0.0, *(gap.estimate(bounds, tail).low for gap in gaps))
     widest = max((gap.estimate(bounds) for gap in gaps), key=lambda gap: gap.high)
-    halves = [np.mean(half, axis=1) for half in np.array_split(np.array(returns), 2, axis=1)]
-    crossed = [b[a.argmax()] - b[a.argmin()] for a, b in permutations(halves)]
-    return replace(widest, mean=float(np.clip(np.mean(crossed), low, widest.high)), low=low)
+    high = max(widest.high, 0.0)
+    halves = [half.mean(axis=1) for half in np.array_split(returns, 2, axis=1)]
+    crossed = [b[a.argmax()] - b[likely][a[likely].argmin()] for a, b in permutations(halves)]
+    return replace(widest, mean=float(np.clip(np.mean(crossed), low, high)), low=low, high=high)

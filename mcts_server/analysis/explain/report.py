@@ -108,7 +108,7 @@ def _decisions(page: Page, found: Findings) -> None:
     choices = found.decisions
     caption = (
         "Above: what was at stake in each decision, which is its best option's value less its "
-        "worst's; grey ones may be noise. Below: the return to expect after the option taken, "
+        "worst's (of many options, less the script's or the one taken); grey ones may be noise. Below: the return to expect after the option taken, "
         "which moves with the run's luck and choices."
     )
     numbers, stakes = [choice.number for choice in choices], [choice.stake for choice in choices]

@@ -3,7 +3,14 @@
 from collections.abc import Mapping
 
 from mcts_server.analysis.reports.page import Page
-from mcts_server.analysis.reports.words import amount, capitalised, interval, label, main_measures
+from mcts_server.analysis.reports.words import (
+    MAIN_MEASURES,
+    amount,
+    capitalised,
+    interval,
+    label,
+    main_measures,
+)
 from mcts_server.statistics import Estimate
 
 Estimates = Mapping[str, Estimate]
@@ -42,9 +49,12 @@ def add_measures(
         found += [(differences.get(name), "+")] if differences else []
         return [interval(name, estimate, sign) if estimate else "" for estimate, sign in found]
 
-    totals = [name for name in shown if name.partition(".")[0] not in _KILLS]
-    if totals:
-        page.table(["Measure", *header], [[capitalised(label(n)), *cells(n)] for n in totals])
+    parts = {name: name.partition(".")[0] for name in shown if "." in name}
+    details = [n for n, total in parts.items() if total in names and total not in MAIN_MEASURES]
+    main = [name for name in shown if name not in details and parts.get(name) not in _KILLS]
+    for some, title in (main, None), (details, "In more detail"):
+        if rows := [[capitalised(label(name)), *cells(name)] for name in some]:
+            page.table(["Measure", *header], rows, folded=title)
     for family, title in _KILLS.items():
         pairs = {n: n.partition(".")[2] for n in shown if n.startswith(f"{family}.")}
         if rows := [[*pair.partition(">")[::2], *cells(n)] for n, pair in pairs.items()]:

@@ -68,7 +68,7 @@ class Run:
         told = [
             Event(event["time"], event["kind"], event["text"])
             for event in self.recording["events"]
-            if event["kind"] not in ("contact", "kill")
+            if event["kind"] not in ("contact", "kill") and event["time"] >= self.times[0]
         ]
         return sorted([*told, *self._contacts(), *self._losses()], key=lambda event: event.time)
 

@@ -49,14 +49,18 @@ def amount(measure: str, value: float) -> str:
     """A value of a measure, to about three figures."""
     if measure in _SHARES:
         return f"{value:.0%}"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 or value == round(value) else f"{value:#.3g}"
 
 
 def interval(measure: str, found: Estimate, sign: str = "") -> str:
     """An estimate of a measure, or with the `sign` + of a difference in it."""
-    if measure not in _SHARES or not math.isfinite(found.margin):
+    ends = found.mean, found.low, found.high
+    if not math.isfinite(found.margin) or (found.stderr and measure not in _SHARES):
         return format(found, sign)
-    mean, low, high = (f"{100 * x:{sign}z.0f}" for x in (found.mean, found.low, found.high))
+    if measure not in _SHARES:  # it was the same in every run, which deserves no more digits
+        mean, low, high = (f"{x:{sign}z,.{0 if abs(x) >= 100 else 2}f}" for x in ends)
+        return mean if low == high else f"{mean} ({low} to {high})"
+    mean, low, high = (f"{100 * x:{sign}z.0f}" for x in ends)
     return f"{mean} points ({low} to {high})" if sign else f"{mean}% ({low} to {high})"
 
 
@@ -67,13 +71,18 @@ def main_measures(names: Mapping[str, object]) -> list[str]:
 
 def in_words(differences: Mapping[str, Estimate]) -> str:
     """The clear differences, such as `1.2 fewer own losses, but 0.8 fewer enemy losses`."""
-    clear = [name for name in main_measures(differences) if differences[name].clear]
+    clear = [name for name in main_measures(differences) if _is_plain(differences[name])]
     gains: list[str] = []
     costs: list[str] = []
     for name in clear[:_MOST_IN_WORDS]:
         change = differences[name].mean
         (costs if change * MAIN_MEASURES.get(name, 0) < 0 else gains).append(_change(name, change))
     return ", but ".join(listed(phrases) for phrases in (gains, costs) if phrases)
+
+
+def _is_plain(change: Estimate) -> bool:
+    """Whether an interval excludes zero by enough to show in its rounded ends."""
+    return change.clear and min(abs(change.low), abs(change.high)) > change.margin / 10
 
 
 def _change(measure: str, change: float) -> str:

@@ -123,6 +123,12 @@ function playback(section) {
     }
     if (moving) [slider.value, find("output").value] = [time, clock(time)];
   }
+  // Scrolls each list of events to the present.
+  function follow() {
+    for (const list of section.querySelectorAll(".events div")) {
+      list.scrollTop = (list.querySelector(".later")?.offsetTop ?? list.scrollHeight) - 0.7 * list.clientHeight;
+    }
+  }
   function look(camera) {
     for (const map of maps) map.look(camera);
     show();
@@ -134,6 +140,7 @@ function playback(section) {
     const frame = () => {
       if (!playing) return;
       show(from + ((data.end - data.start) * (performance.now() - began)) / (1000 * PLAYING_SECONDS));
+      follow();
       if (time < data.end) requestAnimationFrame(frame);
       else play(false);
     };
@@ -148,12 +155,13 @@ function playback(section) {
   }
   find(".fit").onclick = fit;
   if (moving) {
-    slider.oninput = () => jump(slider.value);
+    slider.oninput = () => { jump(slider.value); follow(); };
     find("select").onchange = () => show();
     find(".play").onclick = () => play(!playing);
     for (const event of section.querySelectorAll("[data-time]")) event.onclick = () => jump(event.dataset.time);
   }
   fit();
+  follow();
 }
 
 document.querySelectorAll(".playback").forEach(playback);
