@@ -13,7 +13,7 @@ from mcts_server.measures import summarise
 from mcts_server.simulators.interface import RANDOM
 from mcts_server.statistics import Reach, Tally, estimate, seeds
 
-_GRADING, _SCREENING = 6, 7  # the purposes of seeds
+_GRADING, _SCREENING = 7, 8  # the purposes of seeds
 _GOOD, _DISASTROUS = 1 / 10, 1 / 3  # of the range of returns, below the best course
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcts_server.analysis.explain.moments import Moment
 from mcts_server.analysis.explain.wording import Wording
-from mcts_server.analysis.reports.words import capitalised, clock, in_words
+from mcts_server.analysis.reports.words import capitalised, clock, counted, in_words
 from mcts_server.measures import as_json
 from mcts_server.statistics import Estimate
 
@@ -92,6 +92,7 @@ class Contrast:
     # Of joint actions: the places of the parts that differ, the most valuable first, each with
     # what is lost if that part alone is the worse option's.
     parts: Mapping[int, Estimate | None]
+    trimmed: int  # parts of the better option that were left as the worse has them, at no loss
     seeds: np.ndarray = field(repr=False, compare=False)
 
     def json(self) -> dict[str, Any]:
@@ -210,13 +211,15 @@ class Findings:
         """How the finding stands to the run, in a sentence or two."""
         count, contrast = len(self.decisions), self.contrast
         if not self.is_clear:
-            return f"The run had {count} decision{'s' * (count > 1)}."
+            return f"The run had {counted(count, 'decision')}."
         rank = f"Of the run's {count} decisions, this mattered most. " if count > 1 else ""
-        if contrast.better.taken or contrast.worse.taken:
-            return (
-                f"{rank}The run took the {'better' if contrast.better.taken else 'worse'} option."
-            )
-        return f"{rank}The run took a third option, which lay between the two."
+        took = "a third option, which lay between the two"
+        if contrast.worse.taken:
+            took = "the worse option"
+        elif contrast.better.taken:
+            more = f", with {counted(contrast.trimmed, 'more change')} that added nothing"
+            took = f"the better option{more * bool(contrast.trimmed)}"
+        return f"{rank}The run took {took}."
 
     def json(self) -> dict[str, Any]:
         """What `mcts explain --json` prints."""

@@ -22,9 +22,10 @@ from mcts_server.measures import difference, differences, summarise
 from mcts_server.statistics import TAIL, Estimate, Reach, Tally, estimate, seeds
 
 MOST_OPTIONS = 8
-_OPTIONS, _SCREENING, _CONTRAST = range(3, 6)  # the purposes of seeds
-_SCREENING_SHARE, _LEAST_RUNS = 10, 10
-_MOST_PARTS = 12  # that are valued one by one
+_OPTIONS, _SCREENING, _TRIMMING, _CONTRAST = range(3, 7)  # the purposes of seeds
+_SCREENING_SHARE, _PARTS_SHARE = 10, 4  # these steps get one in so many of the replications
+_LEAST_RUNS = 10
+_MOST_PARTS = 20  # of a joint action, that are tried one by one
 
 
 @dataclass(frozen=True)
@@ -47,24 +48,27 @@ class Trials:
 
     def contrast(self, choice: Choice, count: int) -> Contrast:
         """The pair of options that says most about a decision, on `count` fresh runs each."""
-        moment, fresh = choice.moment, seeds(self.seed, _CONTRAST, 0, count)
-        pair = _pair(choice)
-        runs = [self._play(moment, fresh, option.action) for option in pair]
-        gain = difference(runs[0].returns, runs[1].returns)
-        reach = Reach.of([Tally([each.returns]) for each in runs])
+        moment, (better, worse) = choice.moment, _pair(choice)
+        fresh, few = seeds(self.seed, _CONTRAST, 0, count), max(_LEAST_RUNS, count // _PARTS_SHARE)
+        action = self._trimmed(moment, better.action, worse.action, few)
+        trimmed = len(differing(self.players.environment, action, better.action))
+        better = replace(better, action=action, words=self.wording.whole(moment.state, action))
+        ahead, behind = (self._play(moment, fresh, option.action) for option in (better, worse))
+        reach = Reach.of([Tally([ahead.returns]), Tally([behind.returns])])
         better, worse = (
-            replace(
-                option,
-                value=estimate(each.returns, reach.values),
-                gain=option.gain and difference(each.returns, other.returns),
-                measures=summarise(each.measures),
-                returns=each.returns,
-            )
-            for option, each, other in zip(pair, runs, runs[::-1], strict=True)
+            replace(option, **_outcome(runs, reach), gain=None, measures=summarise(runs.measures))
+            for option, runs in ((better, ahead), (worse, behind))
         )
-        parts = self._parts(moment, better, worse, fresh)
-        changes = differences(runs[0].measures, runs[1].measures)
-        return Contrast(choice, better, worse, gain, changes, parts, fresh)
+        return Contrast(
+            choice,
+            better,
+            worse,
+            gain=difference(ahead.returns, behind.returns),
+            differences=differences(ahead.measures, behind.measures),
+            parts=self._parts(moment, better, worse, fresh[:few]),
+            trimmed=trimmed,
+            seeds=fresh,
+        )
 
     def _play(self, moment: Moment, numbers: np.ndarray, action: Any) -> Runs:
         return moment.play(self.players, numbers, action, self.meter)
@@ -88,29 +92,45 @@ class Trials:
                 taken=index == 0,
                 scripted=index == moment.scripted,
                 likely=every or index in (0, moment.scripted),
-                value=estimate(each.returns, reach.values),
                 gain=estimate(each.returns - runs[0].returns, reach.differences) if index else None,
                 measures=summarise({n: v for n, v in each.measures.items() if "." not in n}),
-                returns=each.returns,
+                **_outcome(each, reach),
             )
             for index, each in zip(kept, runs, strict=True)
         ]
 
+    def _trimmed(self, moment: Moment, action: Any, other: Any, count: int) -> Any:
+        """A joint action without those of its differences from another that add nothing."""
+        places = differing(self.players.environment, action, other)
+        if len(places) < 2:
+            return action
+        numbers = seeds(self.seed, _TRIMMING, 0, count)
+        value = self._play(moment, numbers, action).returns.mean()
+        for place in reversed(places[:_MOST_PARTS]):  # a later part may only repeat an earlier one
+            if (simpler := with_part(action, place, other[place])) != other:
+                mean = self._play(moment, numbers, simpler).returns.mean()
+                action, value = (simpler, mean) if mean >= value else (action, value)
+        return action
+
     def _parts(
-        self, moment: Moment, better: Valued, worse: Valued, fresh: np.ndarray
+        self, moment: Moment, better: Valued, worse: Valued, numbers: np.ndarray
     ) -> dict[int, Estimate | None]:
-        """What each part of the better option is worth, given its others. Idle ones are left out."""
+        """What each part of the better option is worth, given its others."""
         places = differing(self.players.environment, better.action, worse.action)
         if len(places) == 1:
             return {places[0]: difference(better.returns, worse.returns)}
-        count, worth = max(_LEAST_RUNS, len(fresh) // 4), {}
+        worth = {}
         for place in places[:_MOST_PARTS]:
-            without = with_part(better.action, place, worse.action[place])
-            returns = self._play(moment, fresh[:count], without).returns
-            if not np.array_equal(returns, better.returns[:count]):
-                worth[place] = difference(better.returns[:count], returns)
+            without = self._play(
+                moment, numbers, with_part(better.action, place, worse.action[place])
+            )
+            worth[place] = difference(better.returns[: len(numbers)], without.returns)
         ranked = sorted(worth, key=lambda place: -worth[place].mean)
-        return {place: worth.get(place) for place in (*ranked, *places[_MOST_PARTS:]) or places}
+        return {place: worth.get(place) for place in (*ranked, *places[_MOST_PARTS:])}
+
+
+def _outcome(runs: Runs, reach: Reach) -> dict[str, Any]:
+    return {"value": estimate(runs.returns, reach.values), "returns": runs.returns}
 
 
 def screening_runs(count: int) -> int:

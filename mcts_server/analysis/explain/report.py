@@ -107,9 +107,9 @@ def _decisions(page: Page, found: Findings) -> None:
     page.heading("The decisions, by importance")
     choices = found.decisions
     caption = (
-        "Above: what was at stake in each decision, which is its best option's value less its "
-        "worst's (of many options, less the script's or the one taken); grey ones may be noise. Below: the return to expect after the option taken, "
-        "which moves with the run's luck and choices."
+        "Above: what was at stake in each decision, which is how far its best option lay above the "
+        "worst that was likely to be chosen; grey ones may be noise. Below: the return to expect "
+        "after the option taken, which moves with the run's luck and choices."
     )
     numbers, stakes = [choice.number for choice in choices], [choice.stake for choice in choices]
     with page.figure(caption, height=4, nrows=2, sharex=True) as (above, below):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from mcts_server.analysis.explain.candidates import differing
-from mcts_server.analysis.reports.words import clipped, listed
+from mcts_server.analysis.reports.words import clipped, counted, listed
 from mcts_server.simulators.interface import Environment
 
-_NAMED = 2  # parts of a joint action, in a headline
-_LENGTH = 70  # of each
+_NAMED, _UNITS = 2, 4  # in a headline: parts of a joint action; units that a battle's go to
+_LENGTH = 70  # of the words for one part
 
 
 class Wording:
@@ -40,18 +40,19 @@ class Wording:
         """An action in the imperative. Of a joint one, the parts at `places`, the first by name."""
         if scripted and len(places) > 1:
             return self.as_scripted
-        verb, phrases = self._imperative(state, action, places[:_NAMED])
-        more = len(places[_NAMED:])
-        rest = f" (with {more} more change{'s' * (more > 1)})" if more else ""
-        return f"{verb} {listed(phrases)}{rest}"
+        words, named = self._imperative(state, action, places)
+        more = len(places[named:])
+        return f"{words} (with {counted(more, 'more change')})" if more else words
 
     def rival(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
         """What follows the `command` for another action, and `rather than`."""
         return self.command(state, action, places, scripted).removeprefix("choose ")
 
-    def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, list[str]]:
-        parts = [action[place] for place in places] or self.world.parts_of(action)
-        return "choose", [f"“{clipped(self.part(part), _LENGTH)}”" for part in parts]
+    def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, int]:
+        """The words, and how many of the places they cover."""
+        parts = [action[place] for place in places[:_NAMED]] or self.world.parts_of(action)
+        quoted = [f"“{clipped(self.part(part), _LENGTH)}”" for part in parts]
+        return f"choose {listed(quoted)}", _NAMED
 
 
 class BattleWording(Wording):
@@ -74,7 +75,12 @@ class BattleWording(Wording):
             return clipped(self.orders(state, action)[places[0]][1], _LENGTH)
         return super().rival(state, action, places, scripted)
 
-    def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, list[str]]:
+    def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, int]:
+        """Those who are given the same order are named together."""
         orders = self.orders(state, action)
-        told = (orders[place] for place in places)
-        return "order", [f"{clipped(who)} to {clipped(what, _LENGTH)}" for who, what in told]
+        told: dict[str, list[str]] = {}
+        for who, what in (orders[place] for place in places[:_UNITS]):
+            if what in told or len(told) < _NAMED:
+                told.setdefault(what, []).append(clipped(who))
+        phrases = [f"{listed(units)} to {clipped(what, _LENGTH)}" for what, units in told.items()]
+        return f"order {', and '.join(phrases)}", sum(map(len, told.values()))

@@ -39,6 +39,11 @@ def listed(phrases: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(phrases[:-1]), *phrases[-1:])))
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as `1 decision`, or `2 decisions`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def label(measure: str) -> str:
     """Such as `own losses: tank`, for `own_losses.tank`."""
     name, _, kind = measure.partition(".")

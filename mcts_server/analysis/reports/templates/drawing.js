@@ -84,6 +84,13 @@ function shortened(text, width, size, weight) {
   return `${letters.join("")}…`;
 }
 
+// One line, or two if that is too few.
+function wrapped(text, ...room) {
+  const first = shortened(text, ...room), space = first.lastIndexOf(" ");
+  if (first === text || space < 0) return [first];
+  return [text.slice(0, space), shortened(text.slice(space + 1), ...room)];
+}
+
 function write(parent, [x, y], text, size, more = {}) {
   return add(parent, "text", { x, y, "font-size": size, fill: INK, ...more }, text);
 }

@@ -1,6 +1,6 @@
 // A playback: runs side by side under one clock, each with its map, timeline and events.
 
-const WIDTH = 1100, GAP = 14, TITLE = 42, TIMELINE = 62, KEY = 22;
+const WIDTH = 1100, GAP = 14, TIMELINE = 62, KEY = 22;
 const PLAYING_SECONDS = 20; // for a whole run
 const RECENT = 1 / 30; // the share of a run for which a shot stays bright
 
@@ -99,17 +99,19 @@ function playback(section) {
   const moving = data.end > data.start, width = (WIDTH + GAP) / data.runs.length - GAP;
   const [[west, south], [east, north]] = data.view;
   const height = Math.round(Math.min(data.runs.length > 1 ? 370 : 480, Math.max(280, (width * (north - south)) / (east - west))));
-  const whole = TITLE + height + (moving ? TIMELINE : 0) + KEY;
+  const titles = data.runs.map((run) => wrapped(run.title, width, 14, 700));
+  const top = 25 + 17 * Math.max(...titles.map((lines) => lines.length));
+  const whole = top + height + (moving ? TIMELINE : 0) + KEY;
   svg.setAttribute("viewBox", `0 0 ${WIDTH} ${whole}`);
   svg.setAttribute("font-family", FONT);
   add(svg, "rect", { width: WIDTH, height: whole, fill: "#fff" });
   key(svg, data, whole - KEY);
   const cursors = [], maps = data.runs.map((run, number) => {
     const x = number * (width + GAP);
-    write(svg, [x, 15], shortened(run.title, width, 14, 700), 14, { "font-weight": 700 });
-    write(svg, [x, 33], shortened(run.outcome, width, 12), 12, { fill: MUTED });
-    if (moving) cursors.push(timeline(svg, data, run, { x, y: TITLE + height, width }));
-    return new BattleMap(svg, data, run, { x, y: TITLE, width, height });
+    titles[number].forEach((text, n) => write(svg, [x, 15 + 17 * n], text, 14, { "font-weight": 700 }));
+    write(svg, [x, top - 9], shortened(run.outcome, width, 12), 12, { fill: MUTED });
+    if (moving) cursors.push(timeline(svg, data, run, { x, y: top + height, width }));
+    return new BattleMap(svg, data, run, { x, y: top, width, height });
   });
 
   let time = data.opening, playing = false;
