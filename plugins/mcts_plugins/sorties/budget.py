@@ -20,7 +20,7 @@ class Budget:
         self, iterations: int, seconds: float | None, watch: Watch | None, started: float
     ) -> None:
         self.done = 0
-        self._iterations, self._seconds, self._watch = iterations, seconds, watch
+        self.iterations, self._seconds, self._watch = iterations, seconds, watch
         self._stopped = False
         self._started = started
 
@@ -32,7 +32,7 @@ class Budget:
     def look(self, underway: int = 0) -> bool:
         """Report progress, with `underway` iterations not yet counted. Return whether to stop."""
         done, seconds = self.done + underway, self.seconds
-        fraction = max(done / self._iterations, seconds / self._seconds if self._seconds else 0.0)
+        fraction = max(done / self.iterations, seconds / self._seconds if self._seconds else 0.0)
         told = self._watch and self._watch(Progress(done, min(fraction, 1.0), seconds))
         self._stopped = self._stopped or bool(told) or fraction >= 1
         return self._stopped
@@ -41,7 +41,7 @@ class Budget:
         """The iterations that the next step may take. If there are none, raise `Spent`."""
         if self.look():
             raise Spent
-        return self._iterations - self.done
+        return self.iterations - self.done
 
     def spend(self, iterations: int) -> None:
         """Count a step that is of no use unless it is taken whole, or else raise `Spent`."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import cached_property
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,15 @@ _SHORT_ROUND, _SHORT_ROUNDS = 5, 8
 _BOUNDS = ((1, 16, 2.0), (3, 32, 1.0), (5, 40, 0.5), (8, 80, 0.25), (12, 80, 0.125))
 
 
+class Team(NamedTuple):
+    """What all stretches share."""
+
+    budget: Budget
+    rng: Random
+    pool: Executor
+    threads: int
+
+
 class Stretch:
     """Keeps the best schedule of one stretch, and a bound on it.
 
@@ -36,47 +46,50 @@ class Stretch:
     """
 
     def __init__(
-        self,
-        whole: Problem,
-        span: tuple[float, float],
-        start: np.ndarray,
-        budget: Budget,
-        rng: Random,
-        pool: Executor,
-        threads: int,
+        self, whole: Problem, span: tuple[float, float], start: np.ndarray, team: Team
     ) -> None:
-        problem, places = whole.between(*span)
-        problem, self._put_back = close_up(problem)
-        self._problem, self._places = problem, places
-        self._budget, self._rng, self._pool = budget, rng, pool
-        self._rngs = [Rng(rng.getrandbits(64)) for _ in range(threads)]
+        problem, self._places = whole.between(*span)
+        self._problem, self._put_back = problem, _ = close_up(problem)
+        self._budget, self._rng, self._pool, threads = team
+        self._rngs = [Rng(team.rng.getrandbits(64)) for _ in range(threads)]
         self._shortest = shortest_cell(problem, problem.span[1] - problem.span[0])
         self._cell = max(wanted_cell(problem), self._shortest)
-        self._prices: list[Prices] = []
-        self._bound_prices: list[Prices] = []
-        leaves, returns = tour_ends(whole, start)
-        here = (start["begin"][leaves] < span[1]) & (start["end"][returns] > span[0])
-        stops = start[here[np.cumsum(leaves) - 1]]
-        stops = stops[np.isin(stops["place"], places)]
-        stops["place"] = place = np.searchsorted(places, stops["place"])
-        for time in ("begin", "end"):
-            stops[time] = np.clip(stops[time], problem.open[place], problem.close[place])
-        self._best = stops[(stops["kind"] != VISIT) | np.isin(place, problem.useful)]
-        self.value, self.bound = problem.value(self._best), simple_bound(problem)
+        self._prices: Prices | None = None
+        self._bound_prices: Prices | None = None
+        self._best = self._share(whole, start)
+        self._value, self.bound = problem.value(self._best), simple_bound(problem)
         self._schedules = self._rounds()
         self.work = 0  # as the router counts it
+
+    def _share(self, whole: Problem, stops: np.ndarray) -> np.ndarray:
+        """What falls here of a schedule of the whole problem, with this stretch's places."""
+        problem, (leaves, returns) = self._problem, tour_ends(whole, stops)
+        here = (stops["begin"][leaves] < problem.span[1]) & (
+            stops["end"][returns] > problem.span[0]
+        )
+        stops = stops[here[np.cumsum(leaves) - 1]]
+        stops = stops[np.isin(stops["place"], self._places)]
+        stops["place"] = place = np.searchsorted(self._places, stops["place"])
+        for time in ("begin", "end"):
+            stops[time] = np.clip(stops[time], problem.open[place], problem.close[place])
+        return stops
 
     @cached_property
     def _near(self) -> Neighbours:
         return neighbours(self._problem, _NEIGHBOURS)
 
+    @property
+    def gap(self) -> float:
+        """The most that is left to gain."""
+        return self.bound - self._value
+
     def improve(self) -> np.ndarray | None:
         """Take the next round. If it gains, give the schedule, with the whole problem's places."""
         self._best = merge(self._problem, self._best, next(self._schedules))
         self._budget.spend(1)
-        if self._problem.value(self._best) <= self.value * (1 + 1e-12):
+        if self._problem.value(self._best) <= self._value * (1 + 1e-12):
             return None
-        self.value, stops = self._problem.value(self._best), self._best.copy()
+        self._value, stops = self._problem.value(self._best), self._best.copy()
         stops["place"] = self._places[stops["place"]]
         stops["begin"], stops["end"] = self._put_back(stops["begin"]), self._put_back(stops["end"])
         return stops
@@ -84,40 +97,37 @@ class Stretch:
     def _rounds(self) -> Iterator[np.ndarray]:
         """A long round plans afresh, and short ones then mend its schedule or the best."""
         problem = self._problem
-        small = len(problem.useful) <= _SMALL
         longest = min(max(2 * _FIRST_ROUND, 2 * len(problem.useful)), _LONGEST_ROUND)
-        yield from self._round(2 * self._cell, 1, 0.3, self._best)
+        yield self._round(2 * self._cell, 1, 0.3, self._best)
         for number in itertools.count():
             sweeps = min(_FIRST_ROUND << min(number, 10), longest)
-            cell, latest = 2 * self._cell if number < 2 else self._some_cell(small), self._best[:0]
-            for short in range(1 + _SHORT_ROUNDS * (sweeps == longest)):
-                if short:
-                    found = self._round(self._some_cell(small), _SHORT_ROUND, 0.1, latest)
-                else:
-                    found = self._round(cell, sweeps, 0.05 if sweeps < 90 else 0.02)
-                for stops in found:
-                    latest = merge(problem, latest, stops)
-                yield latest
+            cell = 2 * self._cell if number < 2 else self._some_cell()
+            yield (latest := self._round(cell, sweeps, 0.05 if sweeps < 90 else 0.02))
+            for _ in range(_SHORT_ROUNDS if sweeps == longest else 0):
+                mended = self._round(self._some_cell(), _SHORT_ROUND, 0.1, latest)
+                yield (latest := merge(problem, latest, mended))
             if number > 1:
-                yield from self._round(self._some_cell(small), _SHORT_ROUND, 0.2, self._best)
+                yield self._round(self._some_cell(), _SHORT_ROUND, 0.2, self._best)
             for due, sweeps, scale in _BOUNDS:
                 if number == due:
                     self.tighten(sweeps, scale)
 
-    def _some_cell(self, small: bool) -> float:
+    def _some_cell(self) -> float:
         """The rounds vary, since each grid hides some close fit."""
+        small = len(self._problem.useful) <= _SMALL
         return self._cell * self._rng.uniform(0.25 if small else 0.9, 1.5)
 
     def _round(
         self, cell: float, sweeps: int, premium: float, start: np.ndarray | None = None
-    ) -> list[np.ndarray]:
-        """The schedule that each market settles on, as the premium rises from this."""
+    ) -> np.ndarray:
+        """The best of what the markets settle on, as the premium rises from this."""
         problem = self._problem
         edge = problem.open[self._rng.choice(problem.useful)]
         cell = fitting_cell(problem, max(cell, self._shortest), edge)
         grid = make_grid(problem, self._near, cell, edge)
         self._budget.spend(1)
-        markets = self._markets(grid, self._prices, premium, 0.5, sweeps, step=0.25)
+        prices = self._prices or self._opening_prices(grid)
+        markets = [make_market(grid, prices, premium, 0.5, sweeps, 0.25) for _ in self._rngs]
         for market in markets:
             market.choosy = _CHOOSY if start is None else 0.0
             if start is not None:
@@ -126,8 +136,10 @@ class Stretch:
         for market in markets:
             market.strict, market.choosy = True, 0.0
         self._sweep(grid, markets, 1)
-        self._prices = [Prices(grid, market.price, market.toll) for market in markets]
-        return [retime(problem, schedule_of(grid, market)) for market in markets]
+        self._prices = Prices(grid, markets[0].price, markets[0].toll)
+        found = [retime(problem, schedule_of(grid, market)) for market in markets]
+        self._budget.spend(1)
+        return merge(problem, *found)
 
     def tighten(self, sweeps: int = 32, scale: float = 1.0) -> None:
         """Lower `bound`, starting from the prices that gave the last."""
@@ -143,18 +155,17 @@ class Stretch:
         cell = max(scale * self._cell, finest)
         grid = make(self._near, cell, scale < 1)
         # With next to no premium, they swing about those that give the lowest bound.
-        prices, premium = self._bound_prices or self._prices, 0.02 * min(scale, 1)
-        markets = self._markets(grid, prices, premium, premium * 8 / sweeps, sweeps, step=2.5)
-        self._sweep(grid, markets, sweeps)
-        price, toll = np.zeros(grid.offset[-1]), np.zeros(markets[0].toll.shape)
-        for market in markets:
-            market.growth, market.step = 1.0, 1.5
+        prices = self._bound_prices or self._prices or self._opening_prices(grid)
+        premium = 0.02 * min(scale, 1)
+        market = make_market(grid, prices, premium, premium * 8 / sweeps, sweeps, 2.5)
+        self._sweep(grid, [market], sweeps)
+        market.growth, market.step = 1.0, 1.5
+        mean = Prices(grid, np.zeros(grid.offset[-1]), np.zeros(market.toll.shape))
         for _ in range(sweeps):
-            self._sweep(grid, markets, 1)
-            for market in markets:
-                price += market.price / (sweeps * len(markets))
-                toll += market.toll / (sweeps * len(markets))
-        self._bound_prices = [mean := Prices(grid, price, toll)] * len(markets)
+            self._sweep(grid, [market], 1)
+            mean.price[:] += market.price / sweeps
+            mean.toll[:] += market.toll / sweeps
+        self._bound_prices = mean
         fine = make(neighbours(problem, len(problem.missions)), max(cell / 16, finest), True)
         self.bound = min(self.bound, price_bound(problem, mean, fine, self._budget))
 
@@ -167,25 +178,13 @@ class Stretch:
         toll = np.zeros((len(problem.sites), grid.length))
         return Prices(grid, 0.9 * earned / problem.duration[mission], toll)
 
-    def _markets(
-        self, grid: Struct, olds: list[Prices], first: float, last: float, sweeps: int, step: float
-    ) -> list[Struct]:
-        """Markets whose premium goes from `first` to `last` in so many sweeps."""
-        markets = [make_market(grid) for _ in self._rngs]
-        olds = olds or [self._opening_prices(grid)] * len(markets)
-        for market, old in zip(markets, olds, strict=True):
-            prices = old.on(grid)
-            market.price, market.toll = prices.price, prices.toll
-            market.premium, market.growth, market.step = first, (last / first) ** (1 / sweeps), step
-        return markets
-
     def _sweep(self, grid: Struct, markets: list[Struct], sweeps: int) -> None:
         turns, before = sweeps * len(grid.home), markets[0].router.work
         while turns:
             busiest = max(market.router.work / max(market.turns, 1) for market in markets)
             step = min(turns, int(_STEP_WORK / busiest) + 1 if busiest else 1)
             self._budget.spend(step * len(markets))
-            own, *jobs = zip(markets, self._rngs, strict=True)
+            own, *jobs = zip(markets, self._rngs, strict=False)
             others = [self._pool.submit(bid, grid, *job, step) for job in jobs]
             bid(grid, *own, step)
             for other in others:

@@ -11,6 +11,7 @@ from random import Random
 
 import numpy as np
 
+from mcts_plugins.sorties.grid import Prices
 from mcts_plugins.sorties.problem import LANDING, STOP, VISIT
 from mcts_plugins.sorties.routing import best_route, make_router, trace
 from mcts_server import Struct, jit
@@ -19,8 +20,11 @@ _LANES, _RELAXED_LANES = 64, 512
 _MOST_STOPS = 2**21  # of the whole fleet
 
 
-def make_market(grid: Struct) -> Struct:
-    """A market in which nobody flies and everything is free."""
+def make_market(
+    grid: Struct, prices: Prices, first: float, last: float, sweeps: int, step: float
+) -> Struct:
+    """A market in which nobody flies yet. The premium goes from `first` to `last` in `sweeps`."""
+    prices = prices.on(grid)
     fleet, cells, hours = len(grid.home), grid.offset[-1], (len(grid.stations), grid.length)
     return Struct.view(
         router=make_router(grid, _RELAXED_LANES if grid.relaxed else _LANES),
@@ -28,15 +32,15 @@ def make_market(grid: Struct) -> Struct:
         stops=np.zeros(fleet, np.int64),
         order=np.arange(fleet),
         turns=0,  # taken so far
-        price=np.zeros(cells, np.float32),
+        price=prices.price.astype(np.float32),
         taken=np.zeros(cells, np.float32),  # by how many platforms
         top=grid.worth.max(axis=0),  # [mission]: the scale of its prices
-        toll=np.zeros(hours),
+        toll=prices.toll,
         airborne=np.zeros(hours, np.float32),
         toll_scale=grid.worth.max(axis=0).mean(),
-        premium=0.0,  # as a share of the scale
-        growth=1.0,  # of the premium, in a sweep
-        step=0.0,  # of a price in a sweep, as a share of the premium
+        premium=first,  # as a share of the scale
+        growth=(last / first) ** (1 / sweeps),  # of the premium, in a sweep
+        step=step,  # of a price in a sweep, as a share of the premium
         wage=np.zeros(fleet),  # what each platform's route gains in a cell on a mission
         choosy=0.0,  # the share of its wage below which a platform ignores a cell, to save time
         strict=False,  # whether a full base lets nobody else take off, whatever they would pay

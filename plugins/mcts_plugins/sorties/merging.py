@@ -61,8 +61,11 @@ def _overlaps(ours: _Uses, theirs: _Uses, instant: float) -> tuple[np.ndarray, .
     return a[time >= 0], b[time >= 0], time[time >= 0]
 
 
-def merge(problem: Problem, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """A schedule that is at least as good as either."""
+def merge(problem: Problem, *schedules: np.ndarray) -> np.ndarray:
+    """A schedule that is at least as good as any of these."""
+    if not (half := len(schedules) // 2):
+        return schedules[0]
+    old, new = merge(problem, *schedules[:half]), merge(problem, *schedules[half:])
     mixed = retime(problem, _best_tours(problem, old, new)) if len(old) and len(new) else old
     return max(old, mixed, new, key=problem.value)
 

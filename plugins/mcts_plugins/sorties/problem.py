@@ -124,6 +124,7 @@ class Problem:
             open=np.maximum(self.open[places], first - margin),
             close=np.minimum(self.close[places], last + margin),
         )
+        vars(part)["in_range"] = self.in_range[:, kept]  # slow to find, and it can only shrink
         return part, places
 
     def value(self, stops: np.ndarray) -> float:

@@ -90,8 +90,7 @@ def stretches(
     problem: Problem, first: float = -math.inf, last: float = math.inf
 ) -> Iterator[tuple[float, float]]:
     """Cut time, in the middle of its longest lulls, until each stretch can have its own cell."""
-    part = problem if (first, last) == (-math.inf, math.inf) else problem.between(first, last)[0]
-    if not len(part.useful):
+    if not len(problem.useful) or not len((part := problem.between(first, last)[0]).useful):
         return
     times = np.concatenate([part.open[part.useful], part.close[part.useful]])
     times = np.unique(times.clip(first, last))

@@ -3,8 +3,9 @@
 import contextlib
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from random import Random
 from typing import Any, NoReturn
 
@@ -14,7 +15,7 @@ from mcts_plugins.sorties.account import publish
 from mcts_plugins.sorties.bound import simple_bound
 from mcts_plugins.sorties.budget import Budget, Spent
 from mcts_plugins.sorties.check import faults
-from mcts_plugins.sorties.improve import Stretch
+from mcts_plugins.sorties.improve import Stretch, Team
 from mcts_plugins.sorties.merging import merge
 from mcts_plugins.sorties.problem import STOP, Problem
 from mcts_plugins.sorties.scales import stretches
@@ -25,6 +26,7 @@ from mcts_server import InputError, LimitError, Options, Watch, limits
 
 _MOST_THREADS = 16  # more would add memory, and no value
 _DESCENTS_BEFORE_BOUND = 4
+_MOST_BUDGETS = 100  # default ones, for a problem of many stretches
 _SOME_WORK = 100_000  # as the router counts it: about that of a first round
 _LARGE = 100_000  # platforms times missions, from which a descent gains less than it delays
 
@@ -48,15 +50,16 @@ def solve(
     _admit(problem, rules, epsilon)
     options, improve = options.seeded(), improve and rules == "full"
     unset = options.iterations is None and options.seconds is None
-    spans = list(stretches(problem))
-    default = _default_iterations(problem, improve, len(spans)) * min(
-        options.threads, _MOST_THREADS
-    )
-    most = default if unset else options.most_iterations
+    threads = min(options.threads, _MOST_THREADS)
+    most = _default_iterations(problem, improve) * threads if unset else options.most_iterations
     budget = Budget(most, options.seconds, watch, started)
     solver = _Solver(problem, options, budget, chain=rules == "full")
-    with contextlib.suppress(Spent), ThreadPoolExecutor(solver.threads) as pool:
-        solver.run(pool, spans, improve, rollout, epsilon)
+    with contextlib.suppress(Spent), ThreadPoolExecutor(threads) as pool:
+        runs = solver.descents(rollout, epsilon)
+        if improve:
+            solver.improve(runs, Team(budget, solver.rng, pool, threads), may_extend=unset)
+        else:
+            solver.search(runs, Team(budget, solver.rng, pool, threads))
     schedule = solver.checked(rules)
     beyond = ~(problem.in_range & (problem.effectiveness > 0)).any(axis=0)
     return {
@@ -92,10 +95,10 @@ def _admit(problem: Problem, rules: str, epsilon: float | None) -> None:
         )
 
 
-def _default_iterations(problem: Problem, improve: bool, stretches: int) -> int:
+def _default_iterations(problem: Problem, improve: bool) -> int:
     """Enough for a few seconds of work on a problem of usual size."""
     if improve:
-        return 5_000 + 100 * len(problem.platforms) * math.isqrt(stretches)
+        return 5_000 + 100 * len(problem.platforms)
     return max(1_000, min(1_000_000, 400_000_000 // problem.worth.size))
 
 
@@ -104,7 +107,6 @@ class _Solver:
 
     def __init__(self, problem: Problem, options: Options, budget: Budget, chain: bool) -> None:
         self.problem, self.options, self.budget = problem, options, budget
-        self.threads = min(options.threads, _MOST_THREADS)
         self.sim, self.rng = Assignments(problem, chain), Random(options.seed)
         self.simple_bound, self.parts = simple_bound(problem), list[Stretch]()
         # The first iteration is taken whatever the budget, so that there is always an answer.
@@ -113,6 +115,7 @@ class _Solver:
         self.greedy_value, budget.done = self.tree[0], 1
         self.improved = np.zeros(0, STOP)
         self.published = publish(problem, self.improved)  # and checked
+        self.gains: dict[Stretch, np.ndarray] = {}  # not yet part of `improved`
 
     @property
     def bound(self) -> float:
@@ -120,6 +123,7 @@ class _Solver:
 
     def checked(self, rules: str) -> dict[str, Any]:
         """The best schedule, published."""
+        self._take_gains()
         if self.published["value"] >= self.tree[0]:
             return self.published
         schedule = publish(self.problem, self.sim.schedule(self.tree[1]))
@@ -127,49 +131,63 @@ class _Solver:
             raise RuntimeError(f"the schedule failed its check: {'; '.join(broken[:5])}")
         return schedule
 
-    def run(
-        self,
-        pool: ThreadPoolExecutor,
-        spans: list[tuple[float, float]],
-        improve: bool,
-        rollout: str,
-        epsilon: float | None,
-    ) -> None:
-        """Work until `Spent` is raised, or nothing is left to try."""
+    def descents(self, rollout: str, epsilon: float | None) -> Iterator[Run | None]:
+        """The tree search's gains, and None after each descent."""
         self._stop_if_best()
-        problem, decisions = self.problem, len(self.tree[1])
+        decisions = len(self.tree[1])
         if epsilon is None:  # a guided run does best to stray only once or twice
             epsilon = min(0.1, 1.5 / max(decisions, 1)) if rollout == "guided" else 0.1
         sim = self.sim.rolling(rollout, epsilon, self.options.prune or 3)
-        runs = descents(sim, self.options, self.budget, self.rng, decisions)
-        first_descents = int(problem.worth.size < _LARGE) if improve else _DESCENTS_BEFORE_BOUND
-        for _ in range(first_descents if decisions else 0):
-            self._note_runs(iter(runs.__next__, None))
-        start = self.sim.schedule(self.tree[1])
-        if improve:
-            self.budget.spend(1)
-            self._note(start := retime(problem, start))
-            self.budget.spend(1)
-        means = self.budget, self.rng, pool, self.threads
-        self.parts = parts = [Stretch(problem, span, start, *means) for span in spans]
-        if improve:
-            self._improve(parts)
-        for part in parts:
+        return (
+            descents(sim, self.options, self.budget, self.rng, decisions) if decisions else iter(())
+        )
+
+    def search(self, runs: Iterator[Run | None], team: Team) -> None:
+        """Spend the budget on the tree, but for one bound."""
+        for _ in range(_DESCENTS_BEFORE_BOUND):
+            self._note_runs(takewhile(bool, runs))
+        self._divide(self.sim.schedule(self.tree[1]), team)
+        for part in self.parts:
             part.tighten()
         self._stop_if_best()
-        self._note_runs(filter(None, runs if decisions else ()))
+        self._note_runs(runs)
 
-    def _improve(self, parts: list[Stretch]) -> NoReturn:
+    def improve(self, runs: Iterator[Run | None], team: Team, may_extend: bool) -> NoReturn:
         """Work on each stretch in proportion to what might be gained there."""
+        if self.problem.worth.size < _LARGE:
+            self._note_runs(takewhile(bool, runs))
+        self.budget.spend(1)
+        self._note(start := retime(self.problem, self.sim.schedule(self.tree[1])))
+        self.budget.spend(1)
+        self._divide(start, team)
+        gaps = [max(part.gap, 0) for part in self.parts]
+        if may_extend and any(gaps):  # each stretch that matters is a problem in itself
+            self.budget.iterations *= min(round(sum(gaps) / max(gaps)), _MOST_BUDGETS)
         while True:
-            part = max(parts, key=lambda part: (part.bound - part.value) / (_SOME_WORK + part.work))
-            stops = part.improve()
-            if stops is not None:
-                self._note(merge(self.problem, self.improved, stops) if parts[1:] else stops)
             self._stop_if_best()
+            part = max(self.parts, key=lambda part: part.gap / (_SOME_WORK + part.work))
+            if (stops := part.improve()) is not None:
+                self.gains[part] = stops
+            if (
+                len(self.gains) > len(self.parts) // 4
+            ):  # joining them is as slow as the whole is long
+                self._take_gains()
 
-    def _note_runs(self, runs: Iterable[Run]) -> None:
-        for run in runs:
+    def _divide(self, start: np.ndarray, team: Team) -> None:
+        parts = []
+        for span in stretches(self.problem):
+            self.budget.left()
+            parts.append(Stretch(self.problem, span, start, team))
+        self.parts = parts
+
+    def _take_gains(self) -> None:
+        if self.gains:
+            others = [self.improved] if self.parts[1:] else []
+            self._note(merge(self.problem, *others, *self.gains.values()))
+            self.gains = {}
+
+    def _note_runs(self, runs: Iterable[Run | None]) -> None:
+        for run in filter(None, runs):
             self.tree = max(self.tree, run, key=lambda run: run[0])
             self._stop_if_best()
 
@@ -178,7 +196,6 @@ class _Solver:
             schedule = publish(self.problem, stops)
             if not faults(self.problem, schedule):  # immense times can lose too much to rounding
                 self.improved, self.published = stops, schedule
-        self._stop_if_best()
 
     def _stop_if_best(self) -> None:
         if max(self.tree[0], self.published["value"]) >= self.bound * (1 - 1e-12):

@@ -250,7 +250,13 @@ def test_a_mission_on_another_scale_of_time_costs_the_rest_nothing(example, row)
     assert 134 < result["value"] < result["upper_bound"] < 150
 
 
-def test_nor_does_a_site_that_moves_years_later(example):
+def test_campaigns_years_apart_are_each_worth_what_one_is_alone():
+    day = [(0, 16, 100, 0, 1), (0, 4, 500, 0, 60), (5, 4, 900, 0, 20), (12, 4, 900, 0, 100)]
+    missions = [(start + 9000 * year, *rest) for year in range(9) for start, *rest in day]
+    assert solved(one_platform(missions, (10, 3125, 0.5)))["value"] == pytest.approx(9 * 722.54)
+
+
+def test_a_site_that_moves_years_later_costs_nothing(example):
     files = {file.name: file.data for file in example("coast")}
     files["sites.csv"] = files["sites.csv"].replace(b"15,,1,", b"15,87600,1,")
     files["sites.csv"] += b"ship,base,0,0,87700,,1,\n"
