@@ -43,7 +43,8 @@ class CourseComparison(Report):
 
     verdicts: Sequence[Verdict]
     side: str
-    notes: Sequence[str]
+    cautions: Sequence[str]  # what may change the choice
+    notes: Sequence[str]  # what was assumed
 
     @property
     def courses(self) -> Sequence[Course]:
@@ -68,7 +69,7 @@ class CourseComparison(Report):
             "opponent": first.trial.opponent,
             "episodes": first.value.count,
             "seed": first.trial.options.seed,
-            "notes": list(self.notes),
+            "notes": [*self.cautions, *self.notes],
         }
 
     def page(self) -> "Page":
@@ -78,7 +79,7 @@ class CourseComparison(Report):
         # The most typical run: that in which both courses come nearest to their means.
         number = int(np.add(*(abs(c.runs.returns - c.value.mean) for c in pair)).argmin())
         episodes = {c.name: Episode(c.trial.players(), c.trial.seed(number)) for c in pair}
-        return courses_page(self.verdicts, self.side, self.notes, episodes)
+        return courses_page(self.verdicts, self.side, episodes, self.cautions, self.notes)
 
     def files(self) -> dict[str, str]:
         """The text of `report.html`, `runs.csv` and `kills.csv`."""
@@ -149,7 +150,7 @@ def perform(
         episodes = int(np.clip(0 if slow else _WORK // len(entities), *_EPISODES))
     check_count("episodes", episodes, limits.LOGGED_EPISODES // count, 2)
     notes = [note for battle in battles for note in battle.notes]
-    notes += [f"{name}: {note}" for name, recipe in recipes.items() for note in recipe.notes()]
+    cautions = [f"{name}: {note}" for name, recipe in recipes.items() for note in recipe.notes()]
     elements = sum(entity.strength for entity in entities)
     logged = max(limits.LOGGED_KILLS // (count * elements), 2) if request.files else 0
     if 0 < logged < episodes:
@@ -162,8 +163,8 @@ def perform(
     with Workers(workers, scheduler) as crew:
         courses = play_courses(trials, episodes, crew, watch)
     verdicts = [Verdict(o, [c for c in courses if c.trial.opponent == o]) for o in opponents]
-    notes = [*_cut_short(courses, dict(zip(recipes, battles, strict=True))), *notes]
-    return CourseComparison(verdicts, battles[0].side, list(dict.fromkeys(notes)))
+    cautions += dict.fromkeys(_cut_short(courses, dict(zip(recipes, battles, strict=True))))
+    return CourseComparison(verdicts, battles[0].side, cautions, list(dict.fromkeys(notes)))
 
 
 def _cut_short(courses: Sequence[Course], battles: Mapping[str, Any]) -> Iterator[str]:

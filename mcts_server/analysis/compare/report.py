@@ -46,7 +46,11 @@ def search_page(name: str, finding: str, search: Course, script: Course, options
 
 
 def courses_page(
-    verdicts: Sequence[Verdict], side: str, notes: Sequence[str], episodes: Mapping[str, Episode]
+    verdicts: Sequence[Verdict],
+    side: str,
+    episodes: Mapping[str, Episode],
+    cautions: Sequence[str],
+    notes: Sequence[str],
 ) -> Page:
     """Courses of action: which is better and at what cost, then where the battles part."""
     verdict = leading(verdicts)
@@ -55,8 +59,8 @@ def courses_page(
     page.text(f"{best.name} against {rival.name}, facing {verdict.enemy}:")
     _add_tiles(page, best, rival)
     _add_courses(page, verdicts)
-    for note in notes:
-        page.text(note)
+    for caution in cautions:
+        page.text(caution)
     page.heading("Where the battles part")
     _add_parting(page, best, rival, side)
     caption = f"A typical run against {verdict.enemy}: the same random numbers in both courses."
@@ -80,6 +84,8 @@ def courses_page(
         "of the first course. Ranges are 95% intervals. The seed "
         f"{trial.options.seed} repeats the comparison. All performance data is notional."
     )
+    for note in notes:
+        page.text(note)
     return page
 
 
@@ -103,7 +109,7 @@ def _add_courses(page: Page, verdicts: Sequence[Verdict]) -> None:
                 plot.errorbar(means, places, xerr=figures.errors(found), **figures.style(number))
         for plot, name in zip(plots[1:], measures, strict=True):
             plot.set_xlabel(label(name))
-            plot.set_xlim(0, 1.1 * plot.get_xlim()[1])
+            plot.set_xlim(np.array([-0.04, 1.08]) * plot.get_xlim()[1])
         figures.legend(plots[0], plots[0].containers, [f"against {v.enemy}" for v in verdicts])
 
 
@@ -135,14 +141,12 @@ def _add_parting(page: Page, course: Course, rival: Course, side: str) -> None:
 
 
 def _cause(measure: str, gap: Estimate) -> str:
-    """Such as `the enemy's Tank kills 1.2 fewer of our Squad`."""
+    """Such as `1.2 fewer of our Squad fall to the enemy's Tank`."""
     family, _, pair = measure.partition(".")
     killer, _, victim = pair.partition(">")
-    ours, theirs = ("our", "the enemy's") if family == "own_kills" else ("the enemy's", "our")
-    size = amount(measure, _rough(abs(gap.mean)))
-    return (
-        f"{ours} {killer} kills {size} {'more' if gap.mean > 0 else 'fewer'} of {theirs} {victim}"
-    )
+    by, of = ("our", "the enemy's") if family == "own_kills" else ("the enemy's", "our")
+    size, more = amount(measure, _rough(abs(gap.mean))), "more" if gap.mean > 0 else "fewer"
+    return f"{size} {more} of {of} {victim} fall to {by} {killer}"
 
 
 def _rough(value: float) -> float:

@@ -1,6 +1,6 @@
 """Which course of action is best against each kind of enemy, and where the battles part."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from mcts_server.analysis.reports.words import in_words
 from mcts_server.options import ALGORITHMS
 from mcts_server.statistics import TAIL, Estimate, estimate
 
+_BY_ELEMENT = "own_losses", "enemy_losses"
+_BY_VALUE = "own_value_lost", "enemy_value_lost"
 _TIMES = 200  # at which losses are counted
 _LOOKS = 20  # about so many of those are independent chances for a gap to seem clear
 _PARTED = 0.2  # of the widest gap
@@ -51,7 +53,7 @@ class Verdict:
         """The best against its nearest rival, and what that costs and saves."""
         best, *others = self.ranked
         rival = next((other for other in others if not self.beats(best, other)), others[0])
-        gain, words = best.gain(rival), in_words(best.differences(rival))
+        gain, words = best.gain(rival), _costs(best.differences(rival))
         if self.winner:
             found = f"{best.name} beats {rival.name} by {gain:+}"
         elif gain.margin == gain.mean == 0:
@@ -59,6 +61,18 @@ class Verdict:
         else:
             found = f"{best.name} leads {rival.name} by {gain:+}, which may be chance"
         return f"Against {self.enemy}, {found}{f', with {words}' if words else ''}."
+
+
+def _costs(gaps: Mapping[str, Estimate]) -> str:
+    """Losses in elements; and in value too, where the count alone would point the other way."""
+    words = in_words(gaps)
+    if not gaps:
+        return words
+    (own, enemy), (lost, won) = ([gaps[n] for n in names] for names in (_BY_ELEMENT, _BY_VALUE))
+    if won.mean > lost.mean and (enemy.mean <= own.mean or not words) and (won.clear or lost.clear):
+        value = f"own losses {lost.mean:+,.1f} and enemy losses {won.mean:+,.1f} by value"
+        return f"{words} ({value})" if words else value
+    return words
 
 
 def advice(verdicts: Sequence[Verdict]) -> str:
@@ -76,7 +90,7 @@ def advice(verdicts: Sequence[Verdict]) -> str:
         lead = f"Choose {min(safe)}."
     else:
         lead = "The best course depends on the enemy."
-    return " ".join([lead, *(v.sentence() for v in verdicts)])
+    return " ".join([lead, *(v.sentence() for v in sorted(verdicts, key=lambda v: not v.winner))])
 
 
 def leading(verdicts: Sequence[Verdict]) -> Verdict:

@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,23 @@ class Factor:
     continuous: bool = False
 
     @property
+    def words(self) -> str:
+        """Its name for people, such as `Blue rifle max range`."""
+        *parts, field = self.name.split(".")
+        if not parts or parts[0] not in KINDS:
+            return self.name
+        return " ".join([*(part for part in parts if part not in KINDS), field.replace("_", " ")])
+
+    @property
     def label(self) -> str:
         """Its name and unit, for an axis."""
-        return f"{self.name} ({self.unit})" if self.unit else self.name
+        return f"{self.words} ({self.unit})" if self.unit else self.words
+
+    def show(self, level: Any) -> str:
+        """One of its values, for people. A course goes by its file's name, if that is enough."""
+        paths = self.levels if self.name == "course" else ()
+        by_name = len({PurePath(shown(path)).name for path in paths}) == len(self.levels)
+        return PurePath(shown(level)).name if by_name else shown(level)
 
     @property
     def numeric(self) -> bool:

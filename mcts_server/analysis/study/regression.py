@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.analysis.study.designs import Factor, Point, shown
+from mcts_server.analysis.study.designs import Factor, Point
 from mcts_server.statistics import TAIL, Estimate
 
 _MOST_NUMBERS, _MOST_NAMES = 12, 32  # of a factor whose levels each get an effect of their own
@@ -29,8 +29,9 @@ class Change(NamedTuple):
     level: Any
 
     def __str__(self) -> str:
-        first, unit = shown(self.factor.levels[0]), self.factor.unit
-        return f"{self.factor.name} from {first} to {shown(self.level)} {unit}".rstrip()
+        factor = self.factor
+        first, last = map(factor.show, (factor.levels[0], self.level))
+        return f"{factor.words} from {first} to {last} {factor.unit}".rstrip()
 
 
 @dataclass(frozen=True)

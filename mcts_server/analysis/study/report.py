@@ -1,6 +1,7 @@
 """The report of a study."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,8 @@ from mcts_server.analysis.study.file import SAMPLE
 from mcts_server.analysis.study.results import Influence, Results, Row
 
 _PANELS = 6  # of the figure of returns
+_CLOUDS = 4
+_WIDTH = 96  # characters across a figure
 _EFFECTS = 12
 _BOXES = 36
 _TABLE_ROWS = 1000
@@ -40,7 +43,7 @@ def study_page(results: Results) -> Page:
         factors.sort(key=lambda factor: order.index(factor.name))
     _effects(page, results, name, measure)
     if len(ranking) > 1:
-        _ranking(page, ranking, measure)
+        _ranking(page, ranking, study.factors, measure)
     _returns(page, results, factors, measure)
     if factors:
         _maps(page, results, factors)
@@ -80,7 +83,9 @@ def _effects(page: Page, results: Results, name: str, measure: str) -> None:
     )
 
 
-def _ranking(page: Page, ranking: Sequence[Influence], measure: str) -> None:
+def _ranking(
+    page: Page, ranking: Sequence[Influence], factors: Sequence[Factor], measure: str
+) -> None:
     page.heading("What matters most")
     rest = max(1 - sum(influence.share for influence in ranking), 0)
     caption = (
@@ -89,7 +94,8 @@ def _ranking(page: Page, ranking: Sequence[Influence], measure: str) -> None:
         f"{rest:.0%} is unexplained."
     )
     top = ranking[:2] + [each for each in ranking[2:_EFFECTS] if each.share >= 0.005]
-    labels = [" × ".join(influence.factors) for influence in top]
+    words = {factor.name: factor.words for factor in factors}
+    labels = [" × ".join(words[name] for name in influence.factors) for influence in top]
     with page.figure(caption, height=figures.height_for(labels)) as plot:
         figures.intervals(plot, labels, [None] * len(top), "share of the variance (%)")
         for place, each in enumerate(top):
@@ -98,17 +104,20 @@ def _ranking(page: Page, ranking: Sequence[Influence], measure: str) -> None:
 
 
 def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
-    """Every measure of the baseline and of the best policy, at the best and the worst point."""
-    sign, leader = results.study.sign, results.leader
-    rows = sorted(results.rows, key=lambda row: -sign * row.cells[leader].value.mean)
+    """Every measure of the baseline and of the best policy, at the highest and lowest points."""
+    leader = results.leader
+    rows = sorted(results.rows, key=lambda row: row.cells[leader].value.mean)
     if not rows[0].cells[leader].measures:
         return
     page.heading("Measures")
-    ends = {", best point": rows[0], ", worst point": rows[-1]} if factors else {"": rows[0]}
+    ends = {", highest": rows[-1], ", lowest": rows[0]} if factors else {"": rows[0]}
     if factors:
-        best, worst = (_setting(row, factors) for row in ends.values())
+        highest, lowest = (_setting(row, factors) for row in ends.values())
+        subject = (
+            f"the mean {label(results.study.file.response)} under {rows[0].cells[leader].policy}"
+        )
         page.text(
-            f"For {rows[0].cells[leader].policy}, the best point has {best}; the worst, {worst}."
+            f"These are the points at which {subject} is highest ({highest}) and lowest ({lowest})."
         )
     columns = {
         row.cells[number].policy + words: row.cells[number].measures
@@ -139,10 +148,12 @@ def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: s
     shape = {"nrows": min(len(names), 2), "ncols": len(panels), "sharey": "row", "sharex": "col"}
     with page.figure(note, height=1 + 2 * min(len(names), 2), squeeze=False, **shape) as axes:
         for column, (title, factor, rows) in enumerate(panels):
-            axes[0, column].set_title(figures.clipped(title, 110 // len(panels)))
+            axes[0, column].set_title(
+                textwrap.fill(title, _WIDTH // len(panels), max_lines=3, placeholder="…")
+            )
             for number in range(len(names)):
                 cells = [row.cells[number] for row in rows]
-                places = _places(axes[-1, column], factor, rows)
+                places = _places(axes[-1, column], factor, rows, _WIDTH // len(panels))
                 style = figures.style(number, joined) | {
                     "aside": min(3, 12 / len(names)) * (number - (len(names) - 1) / 2)
                 }
@@ -171,21 +182,19 @@ def _panels(
         for rows in groups.values() if joined else ():
             rows.sort(key=lambda row: row.point[along.name])
         return [(title, along, rows) for title, rows in groups.items()], joined
-    return [("", factor, results.rows) for factor in factors[:_PANELS]], False
+    return [("", factor, results.rows) for factor in factors[:_CLOUDS]], False
 
 
 def _setting(row: Row, factors: Sequence[Factor]) -> str:
-    return ", ".join(
-        f"{f.name.split('.', 1)[-1]} {shown(row.point[f.name])} {f.unit}".rstrip() for f in factors
-    )
+    return ", ".join(f"{f.words} {f.show(row.point[f.name])} {f.unit}".rstrip() for f in factors)
 
 
-def _places(plot: Any, factor: Factor, rows: Sequence[Row]) -> list[float]:
+def _places(plot: Any, factor: Factor, rows: Sequence[Row], room: int = _WIDTH) -> list[float]:
     """Where the rows stand along a factor, which becomes the x axis."""
-    plot.set_xlabel(figures.clipped(factor.label))
+    plot.set_xlabel(textwrap.fill(factor.label, room, max_lines=3, placeholder="…"))
     values = [row.point[factor.name] for row in rows]
     if not factor.numeric:
-        _name_ticks(plot.xaxis, factor.levels)
+        _name_ticks(plot.xaxis, factor, room)
         plot.set_xlim(-0.5, len(factor.levels) - 0.5)
         return [factor.levels.index(value) for value in values]
     if not factor.continuous and max(values) >= 50 * min(values) > 0:
@@ -199,9 +208,13 @@ def _places(plot: Any, factor: Factor, rows: Sequence[Row]) -> list[float]:
     return values
 
 
-def _name_ticks(axis: Any, levels: Sequence[Any]) -> None:
-    places = range(0, len(levels), math.ceil(len(levels) / 12))
-    axis.set_ticks(places, [figures.clipped(shown(levels[place]), 14) for place in places])
+def _name_ticks(axis: Any, factor: Factor | None, room: int = _WIDTH) -> None:
+    """Name as many of a factor's levels as there is `room` for, in characters."""
+    names = [factor.show(level) for level in factor.levels] if factor else [""]
+    places = range(0, len(names), math.ceil(len(names) / max(room // 8, 2)))
+    axis.set_ticks(
+        places, [figures.clipped(names[at], min(room // len(places), 24)) for at in places]
+    )
 
 
 def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
@@ -288,8 +301,8 @@ def _squares(plot: Any, across: Factor, up: Factor | None, marks: Any, names: li
         xlim=(-0.5, len(across.levels) - 0.5), ylim=(-0.5, (len(up.levels) if up else 1) - 0.5)
     )
     plot.set_xlabel(figures.clipped(across.label))
-    _name_ticks(plot.xaxis, across.levels)
-    _name_ticks(plot.yaxis, up.levels if up else [""])
+    _name_ticks(plot.xaxis, across)
+    _name_ticks(plot.yaxis, up)
     plot.grid(False)
 
 
@@ -298,7 +311,7 @@ def _cloud(plot: Any, across: Factor, up: Factor | None, marks: Any, names: list
     y = [row.point[up.name] if up else 0 for row, _ in marks]
     if not (up and up.numeric):
         y = [up.levels.index(value) for value in y] if up else y
-        _name_ticks(plot.yaxis, up.levels if up else [""])
+        _name_ticks(plot.yaxis, up)
     colours = [_colour(names, name) for _, (name, _, _) in marks]
     alphas = [0.9 if clear else 0.3 for _, (_, clear, _) in marks]
     size = float(np.clip(6000 / len(marks), 6, 160))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.analysis.reports.words import capitalised, in_words, main_measures
+from mcts_server.analysis.reports.words import capitalised, in_words, label, main_measures
 from mcts_server.analysis.study.designs import Point
 from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.file import SAMPLE
@@ -121,14 +121,14 @@ class Results:
         if not any(self.gains):
             means = [row.cells[0].value.mean for row in self.rows]
             found = f"from {min(means):.3g} to {max(means):.3g}"
-            verb = "returns" if response == RETURN else f"has {response}"
+            verb = "returns" if response == RETURN else f"has mean {label(response)}"
             return f"the policy {name} {verb} {found if count > 1 else self.rows[0].cells[0].value}"
         # If the baseline leads, the news is how near its closest rival comes.
         number, gain = max(
             ((n, gain) for n, gain in enumerate(self.gains) if gain), key=lambda g: sign * g[1].mean
         )
         scope = f"averaged over {count:,} points, the" if count > 1 else "the"
-        amount = f"{gain:+}" if response == RETURN else f"{gain:+} in {response}"
+        amount = f"{gain:+}" if response == RETURN else f"{gain:+} in {label(response)}"
         amount += _with(self.differences[number])
         if gain.clear and sign * gain.mean > 0:
             return f"{scope} policy {name} gains most over {names[0]}: {amount}"
@@ -136,7 +136,8 @@ class Results:
         return f"{scope} baseline {names[0]} {verdict}: {names[number]} differs by {amount}"
 
     def _what_matters(self, name: str) -> list[str]:
-        subject = f"the {self.study.file.response} of {name}"
+        subject = f"the {label(self.study.file.response)} under {name}"
+        words = {factor.name: factor.words for factor in self.study.factors}
         ranked = [influence for influence in self.ranking if influence.policy == name]
         clear = [influence for influence in ranked if influence.clear]
         effects = [effect for effect in self.effects if effect.policy == name and effect.clear]
@@ -146,11 +147,13 @@ class Results:
                 f"taking {top.words} changes {subject} by {top.change:+}{_with(top.measures)}"
             )
         elif clear and len(clear[0].factors) == 1:
-            clauses.append(f"{subject} changes, but not steadily, with {clear[0].factors[0]}")
+            clauses.append(
+                f"{subject} changes, but not steadily, with {words[clear[0].factors[0]]}"
+            )
         elif ranked and not clear:
             clauses.append(f"no parameter clearly changes {subject}")
         pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share >= _NOTABLE]
-        return clauses + [f"what {a} is worth depends on {b}" for a, b in pairs[:1]]
+        return clauses + [f"what {words[a]} is worth depends on {words[b]}" for a, b in pairs[:1]]
 
     def table(self) -> list[dict[str, Any]]:
         """One record for each policy at each point."""

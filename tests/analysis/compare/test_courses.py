@@ -197,7 +197,7 @@ def test_a_server_gives_the_same_and_a_record_replays(mcts, compared):
 def test_a_course_that_the_clock_cuts_short_is_named():
     late = unit("B", "Blue", -790, 9, speed=1, more='<Waypoint x="0" y="0"/>')
     found = compare_courses(["five.xml", battle("late.xml", late, RED)], episodes=20, seed=1)
-    assert [note.split()[0] for note in found.notes if "time runs out" in note] == ["late.xml"]
+    assert [note.split()[0] for note in found.cautions] == ["late.xml"]
 
 
 def test_a_stopped_comparison_keeps_the_runs_that_all_courses_have():
