@@ -153,7 +153,7 @@ class Results:
         elif ranked and not clear:
             clauses.append(f"no parameter clearly changes {subject}")
         pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share >= _NOTABLE]
-        return clauses + [f"what {words[a]} is worth depends on {words[b]}" for a, b in pairs[:1]]
+        return clauses + [f"the effect of {words[a]} depends on {words[b]}" for a, b in pairs[:1]]
 
     def table(self) -> list[dict[str, Any]]:
         """One record for each policy at each point."""

@@ -82,7 +82,7 @@ def test_a_grid_gives_an_interaction_as_the_difference_of_two_effects(study_file
     assert interaction.change.mean == pytest.approx(3)
     shares = {i.factors: i.share for i in found.ranking if i.clear}
     assert shares == pytest.approx({("c", "d"): 9 / 13, ("b",): 4 / 13})
-    assert "What c is worth depends on d" in found.finding
+    assert "The effect of c depends on d" in found.finding
 
 
 def test_a_hypercube_ranks_what_was_planted_among_idle_factors(study_file, tmp_path):
