@@ -22,10 +22,11 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
+from mcts_server import __version__
 from mcts_server.native.fingerprint import Fingerprint, Opaque, digest
 from mcts_server.native.listeners import compile_listeners
 
-_VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+_VERSIONS = __version__, sys.version, numba.__version__, llvmlite.__version__, np.__version__
 _NOT_SETTINGS = ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")
 
 

@@ -11,6 +11,7 @@ from numba.core.registry import CPUDispatcher
 
 from mcts_server.files import without_collection
 from mcts_server.native.cache import Cache, forget_fingerprints
+from mcts_server.native.linking import LinkOnlyCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 _DEFAULTS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -46,8 +47,8 @@ def specialise(function: Any, *arguments: Any) -> Any:
 class _Function(CPUDispatcher):
     """numba's dispatcher, with our cache."""
 
-    def __init__(self, function: Any, variables: Any, options: dict[str, Any]) -> None:
-        super().__init__(function, variables, options)
+    def __init__(self, function: Any, variables: Any, options: Any, *pipeline: Any) -> None:
+        super().__init__(function, variables, options, *pipeline)
         self._cache = Cache(self, set())
 
     def compile(self, signature: Any) -> Any:
@@ -71,6 +72,6 @@ class _Function(CPUDispatcher):
         if "no_cpython_wrapper" in self.targetoptions:
             return types.Dispatcher(self)
         options = self.targetoptions | {"no_cpython_wrapper": True}
-        self._twin = _Function(self.py_func, self.locals, options)
+        self._twin = _Function(self.py_func, self.locals, options, LinkOnlyCompiler)
         self._twin._cache = Cache(self, self._cache.history, "twin")
         return self._twin._numba_type_

@@ -51,6 +51,7 @@ class Struct:
     _numba_type_: StructType
     _header: struct.Struct
     _is_view: bool
+    _offsets: np.ndarray  # the words that say how far each array is from the struct
 
     def __new__(cls, /, **fields: Any) -> "Struct":
         self: Struct = object.__new__(_subclass(False, tuple(fields), _kinds(fields)))
@@ -93,13 +94,18 @@ class Struct:
         """Every field, by name."""
         return {name: getattr(self, name) for name in self._numba_type_.fields}
 
-    def copy(self) -> "Struct":
-        """A struct with the same content. A view's copy still shares its arrays."""
-        if self._is_view:
-            return Struct.view(**self.fields())
+    def copy(self, **structs: "Struct") -> "Struct":
+        """A struct with the same content. A view's copy shares its parts, but for `structs`."""
         twin = object.__new__(type(self))
         twin._parts, twin.words = self._parts, self.words.copy()
         twin._address = data_address(twin.words)
+        if self._is_view:
+            twin.words[self._offsets] += self._address - twin._address
+        for name, other in structs.items():
+            at, kind = self._numba_type_.fields[name]
+            if other._numba_type_ != kind:
+                raise TypeError(f"field {name!r} can only be replaced by a struct like it")
+            twin._parts, twin.words[at] = twin._parts | {name: other}, other._address
         return twin
 
     def __eq__(self, other: object) -> bool:
@@ -147,6 +153,8 @@ def _subclass(is_view: bool, names: tuple[str, ...], kinds: tuple[Any, ...]) -> 
         else:
             members[name] = _shared(name) if is_view else _owned(name)
             formats += "q" * (1 + kind[1]) if isinstance(kind, tuple) else "q"
+    arrays = [at for at, kind in layout.fields.values() if isinstance(kind, types.Array)]
+    members["_offsets"] = np.array(arrays, np.intp)
     return type("Struct", (Struct,), members | {"_header": struct.Struct(f"={formats}")})
 
 

@@ -112,6 +112,22 @@ def test_an_edit_takes_effect(load, program, old, new):
     assert load(program.replace("$", new)).f() == 2
 
 
+def test_callees_may_recurse_print_and_raise_whether_fresh_or_cached(load, capsys):
+    program = (
+        "@jit\ndef even(n): return True if n == 0 else odd(n - 1)\n"
+        "@jit\ndef odd(n): return False if n == 0 else even(n - 1)\n"
+        "@jit\ndef down(n): return 0 if n == 0 else 1 + down(n - 1)\n"
+        "@jit\ndef say(n):\n print('at', n)\n if n > 5: raise ValueError('over', n)\n"
+        "@jit\ndef f(n): return say(n), even(n), down(n), $"
+    )
+    for mark in "112":  # fresh, cached, and fresh over cached callees
+        f = load(program.replace("$", mark)).f
+        assert (f(3), capsys.readouterr().out) == ((None, False, 3, int(mark)), "at 3\n")
+        with pytest.raises(ValueError, match="'over', 6"):
+            f(6)
+        capsys.readouterr()
+
+
 def test_an_edit_elsewhere_compiles_nothing(load):
     program = "$\nK = 1\n@jit\ndef f(): return K\n@jit\ndef g(): return OTHER"
     load(program.replace("$", "OTHER = 1")).f()

@@ -15,6 +15,12 @@ def advance(struct):
     struct.grid[1, 0] += struct.grid[0, 1]
 
 
+@jit
+def advance_inner(view):
+    advance(view.inner)
+    view.total[0] = view.inner.count
+
+
 def fields():
     grid = np.arange(6.0).reshape(2, 3).T  # not contiguous
     return {
@@ -52,3 +58,12 @@ def test_a_copy_is_equal_until_either_changes():
 def test_a_field_that_cannot_be_held_is_named(field):
     with pytest.raises(TypeError, match=repr(*field)):
         Struct(**field)
+
+
+def test_a_views_copy_shares_its_arrays_and_may_have_another_inner_struct():
+    view = Struct.view(inner=Struct(**fields()), total=np.zeros(1))
+    twin = view.copy(inner=view.inner.copy())
+    advance_inner(twin)
+    assert (view.inner.count, twin.inner.count, view.total[0]) == (2, 3, 3)
+    with pytest.raises(TypeError, match="like it"):
+        view.copy(inner=Struct())
