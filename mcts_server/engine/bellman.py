@@ -13,7 +13,7 @@ from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row
 from mcts_server.native import jit
 
 _DOUBT = 14.0  # the squared z-score at which a trailing action loses all its weight in its node
-_LOYALTY = 4.0  # the weight of a default action, against a rival with as many visits
+_SCEPTICISM = 4.0  # the squared z-score at which half of a lead over the script is believed
 _FLOOR = 0.2  # visits of a hopeless action, for each √visits of its node
 _CURIOSITY = 6.0  # more, for each unit of variance ÷ gap²
 _WIDENING = 0.3  # rivals of a noisy default action, for each √visits
@@ -90,14 +90,54 @@ def _weight(gap: float, variance: float) -> float:
     return max(1.0 - gap * gap / (_DOUBT * variance), 0.0) ** 2 if gap else 1.0
 
 
-@jit
-def _appraise(tree: Any, index: int) -> None:
-    """Work out a node from its edges.
+@jit(inline=True)
+def _blend(tree: Any, index: int, centre: Any, edges: int) -> tuple[float, float]:
+    """The mean of a node's rollouts and first `edges`, and its variance, about one of those edges.
 
     The best mean would be too hopeful, and the mean of all too gloomy. So each is weighted by its
-    visits and by its chance of being the best, after D'Eramo, Restelli and Nuara, "Estimating the
+    visits and by its chance of being as good, after D'Eramo, Restelli and Nuara, "Estimating the
     Maximum Expected Value through Gaussian Approximation".
     """
+    node, estimate = tree.nodes[index], tree.estimates[index]
+    weights = total = squares = variance = 0.0
+    for position in range(-1, edges):
+        if position < 0:
+            visits, mean = estimate.rollouts, estimate.rollout_mean
+            own = (estimate.rollout_squares + tree.noise) / max(visits, 1) ** 2
+            apart = estimate.rollout_squares / max(visits, 1) / centre.visits
+        else:
+            edge = tree.edges[node.first + position]
+            visits, mean = edge.visits, edge.mean
+            own = apart = _variance(edge)
+        if visits:
+            gap = centre.mean - mean
+            weight = visits * _weight(gap, apart + _variance(centre))
+            weights, total = weights + weight, total + weight * gap
+            squares, variance = squares + weight * gap * gap, variance + weight * weight * own
+    variance += max(squares - total * total / weights, 0.0)
+    return centre.mean - total / weights, variance / weights**2
+
+
+@jit(inline=True)
+def _improve(tree: Any, index: int) -> tuple[float, float]:
+    """The script's value, plus as much of a rival's lead as stands out of the noise."""
+    node = tree.nodes[index]
+    base, base_variance = _blend(tree, index, tree.edges[node.first], 1)
+    value, variance = base, base_variance
+    for edge in tree.edges[node.first + 1 : node.first + node.tried]:
+        if edge.visits and edge.mean > value:
+            gap = edge.mean - base
+            noise = base_variance + _variance(edge) + gap * gap / edge.visits  # for what is unseen
+            belief = gap * gap / (gap * gap + _SCEPTICISM * noise)
+            if base + belief * gap > value:
+                value = base + belief * gap
+                variance = belief**2 * _variance(edge) + (1 - belief) ** 2 * base_variance
+    return value, variance
+
+
+@jit
+def _appraise(tree: Any, index: int) -> None:
+    """Work out a node from its edges."""
     node, estimate = tree.nodes[index], tree.estimates[index]
     best, work, solved_value = -1, 0, -math.inf
     untried = node.tried < node.count or not node.complete
@@ -116,27 +156,16 @@ def _appraise(tree: Any, index: int) -> None:
     estimate.due = node.visits + min((work + node.tried) >> 1, node.visits >> 5)
 
     leader = tree.edges[node.first + best]
-    weights = total = squares = variance = 0.0
-    for position in range(-1, node.tried):
-        if position < 0:  # the rollouts from before it was expanded
-            visits, mean = estimate.rollouts, estimate.rollout_mean
-            own = (estimate.rollout_squares + tree.noise) / max(visits, 1) ** 2
-        else:
-            edge = tree.edges[node.first + position]
-            visits, mean, own = edge.visits, edge.mean, _variance(edge)
-        if visits:
-            gap = leader.mean - mean
-            weight = visits * _weight(gap, (0.0 if position < 0 else own) + _variance(leader))
-            weight *= _LOYALTY if node.advised and position <= 0 else 1.0
-            weights, total = weights + weight, total + weight * gap
-            squares, variance = squares + weight * gap * gap, variance + weight * weight * own
-    node.value = max(leader.mean - total / weights, solved_value)
-    estimate.variance = (variance + max(squares - total * total / weights, 0.0)) / weights**2
-
+    if node.advised and tree.noisy and tree.edges[node.first].visits:
+        value, estimate.variance = _improve(tree, index)
+    elif node.advised:  # each mean is what some course of action really earns
+        value, estimate.variance = leader.mean, _variance(leader)
+    else:
+        value, estimate.variance = _blend(tree, index, leader, node.tried)
+    node.value = max(value, solved_value)
     if (estimate.solved == node.count and node.complete) or solved_value >= tree.max_return:
-        tree.returns[0], kept = solved_value, tree.returns[0]
-        node.proof, node.value = new_row(tree, tree.returns), solved_value
-        tree.returns[0], estimate.variance, estimate.ignorance = kept, 0.0, 0.0
+        node.proof, node.value = new_row(tree, tree.rows[0]), solved_value
+        tree.rows[node.proof, 0], estimate.variance, estimate.ignorance = solved_value, 0.0, 0.0
     if estimate.advice and not untried and node.visits >= tree.advice[estimate.advice].visits:
         advice = tree.advice[estimate.advice]
         advice.action, advice.visits = leader.action, node.visits
@@ -252,8 +281,10 @@ def choose(tree: Any, index: int, depth: int) -> int:
             effort += float(edge.visits) ** 2
             if need < lowest:
                 rival, lowest = position, need
+    if depth and leading.exact:  # now and then, so that the best run is played whole
+        return leader if leading.visits**2 < node.visits else rival
     if depth:
-        return leader if leading.visits * floor <= lowest and not leading.exact else rival
+        return leader if leading.visits * floor <= lowest else rival
     tree.clear = clear
     return leader if float(leading.visits) ** 2 <= effort and not leading.exact else rival
 

@@ -79,6 +79,8 @@ def _select(tree: Any, r: Any) -> int:
         index: Any = np.int64(tree.links[link].node)
         node = tree.nodes[index]
         if node.proof:
+            if blind:
+                tree.skipped = r.steps = tree.depth
             return DONE
         time, part = (time, part + 1) if node.pending else (time + 1, 0)
         position = _next_position(tree, index)
@@ -228,7 +230,7 @@ def _recorded_position(tree: Any, r: Any, node: Any) -> int:
 
 @jit(inline=True)
 def _evaluate(tree: Any, r: Any) -> bool:
-    """Put the returns from the end of the path in `tree.returns`. True after a whole run."""
+    """Put the returns from the end of the path in `tree.returns`. True if the run is whole."""
     step, returns = tree.path[tree.depth], tree.returns
     index = tree.links[step.link].node
     leaf, edge = tree.nodes[index], tree.edges[step.edge]
@@ -236,7 +238,7 @@ def _evaluate(tree: Any, r: Any) -> bool:
     if leaf.proof and (index != END or edge.certain):
         for player in range(tree.players):
             returns[player] = tree.rows[leaf.proof, player]
-        return index == END and not edge.visits
+        return index == END or tree.bellman
     discount = 1.0 if r.pending else tree.discount
     whole = runner.roll_out(r, tree.run_seed, tree.run_seed, r.trail[:0], 0, returns)
     tree.noisy, tree.leaf_return = r.random, returns[leaf.player]
@@ -285,7 +287,8 @@ def _keep_if_best(tree: Any, r: Any) -> None:
     """Remember the whole run just played, if none has earned the decider more."""
     if tree.path[1].value > tree.best_return and r.steps < len(r.trail):
         tree.best_return, tree.best_steps = tree.path[1].value, r.steps
-        tree.best_skipped = tree.skipped
+        tree.best_skipped, tree.best_end = tree.skipped, tree.links[tree.path[tree.depth].link].node
+        tree.best_end *= tree.nodes[tree.best_end].proof != 0
         for i in range(r.steps):
             skipped = i < tree.skipped
             tree.best_trail[i] = tree.edges[tree.path[i + 1].edge].action if skipped else r.trail[i]

@@ -76,7 +76,7 @@ class LentSearch:
         # ispo visits a new state many times in a row, and one batch could plan none of those.
         share = 0 if options.algorithm == "ispo" else self._planned // 16 * 2
         size = options.threads * min(max(share, _BATCH[0]), _BATCH[1])
-        size = 1 if options.stop_early and len(self._present.turn.actions) == 1 else size
+        size = 1 if tree.stop_early and len(self._present.turn.actions) == 1 else size
         heads = np.zeros(size, plans.HEAD)
         entries = np.empty((size, plans.MOST_ENTRIES), plans.ENTRY)
         sources = np.empty((size, plans.MOST_ENTRIES), plans.SOURCE)

@@ -163,7 +163,8 @@ class Node:
         stderr = math.sqrt(squares / (count - 1) / count)
         if tree.runner.struct.random:  # one more run might have given any return seen
             struct, player = tree.struct, int(tree.struct.nodes[self._members[0][1]]["player"])
-            stderr = stderr or float(struct.high[player] - struct.low[player]) / visits or None
+            spread = float(struct.high[player] - struct.low[player])
+            stderr = stderr if stderr > 1e-9 * spread else spread / visits or None
         return Option(action, visits, mean, stderr)
 
     def after(self, action: Any, *, pending: bool = False) -> "Node":
@@ -172,11 +173,12 @@ class Node:
         distinct = dict.fromkeys(found)
         return Node([(t, n) for t, n in distinct if not pending or t.struct.nodes[n]["pending"]])
 
-    def line(self, action: Any, *, pending: bool = False) -> tuple[Any, ...]:
-        """An action, and the best ones after it as far as the tree goes, or its joint action."""
-        line, node = [action], self
-        while (node := node.after(line[-1], pending=pending)).options:
+    def best_line(self, *, pending: bool = False) -> tuple[Any, ...]:
+        """The best actions from here as far as the tree goes, or as far as a joint action does."""
+        line, node = [], self
+        while node.options:
             line.append(node.options[0].action)
+            node = node.after(line[-1], pending=pending)
         return tuple(line)
 
     @cached_property

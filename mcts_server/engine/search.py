@@ -120,6 +120,8 @@ def _whole_options(
     drawn = (world.draw(worlds, rng) for _ in range(100 * MISSES))
     state = next(state for state in drawn if world.allows(state, root.options[0].action))
     lines = [world.complete(state, (), choose, seed).action]
-    lines += [root.line(option.action, pending=True) for option in root.options[1:]]
+    for option in root.options[1:]:
+        rest = root.after(option.action, pending=True).best_line(pending=True)
+        lines.append((option.action, *rest))
     whole = zip(root.options, lines, strict=True)
     return tuple(dataclasses.replace(option, action=line) for option, line in whole), tuple(parts)

@@ -72,7 +72,7 @@ class Tree:
             until=0,
             max_nodes=(options.max_nodes or limits.TREE_NODES) // threads,
             bounded=options.max_nodes is not None,
-            stop_early=options.stop_early,
+            stop_early=options.stop_early and not traits.joint,  # whose later parts may be unclear
             clear=False,  # the best first action stands out from all its rivals
             decisions=decisions or 2**62,  # that the tree covers; the script takes the rest
             # The simulator.
@@ -103,6 +103,7 @@ class Tree:
             best_return=-math.inf,
             best_steps=0,
             best_skipped=0,
+            best_end=0,  # the solved node, if any, whose best line is the rest of it
             best_trail=np.empty(limits.STEPS, np.int32),
             best_nodes=np.empty(DEPTH, np.uint32),
         )
@@ -166,7 +167,8 @@ class Tree:
             return None
         trail = tree.best_trail[: tree.best_steps]
         recalled = map(self.label, tree.best_nodes[:skipped].tolist(), trail[:skipped].tolist())
-        return tree.best_return, (*recalled, *self.runner.best_run(trail[skipped:]))
+        rest = Node([(self, tree.best_end)]).best_line() if tree.best_end else ()
+        return tree.best_return, (*recalled, *self.runner.best_run(trail[skipped:]), *rest)
 
 
 def _algorithm(name: str | Algorithm, players: int) -> Algorithm:
@@ -259,7 +261,7 @@ class TreeSearch:
     def best(self) -> tuple[float, tuple[Any, ...]] | None:
         """The return and actions of the best whole run, which in a solved tree is its best line."""
         if self.trees[0].struct.bellman and (root := Node.root(self.trees)).exact:
-            return root.options[0].mean or 0.0, root.line(root.options[0].action)
+            return root.options[0].mean or 0.0, root.best_line()
         return max(filter(None, map(Tree.best, self.trees)), key=lambda best: best[0], default=None)
 
     def options(self) -> tuple[Option, ...]:

@@ -285,7 +285,7 @@ class PythonRunner(LocalRunner):
         return self._taken
 
     def best_run(self, trail: np.ndarray) -> tuple[Any, ...]:
-        return tuple(self._kept.get(0, ()))
+        return tuple(self._kept.get(0, ())[: len(trail)])
 
     def room(self, runs: int, wanted: str) -> np.ndarray:
         self._wanted, self._kept = wanted, {}

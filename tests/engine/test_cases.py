@@ -213,7 +213,9 @@ def test_observations_that_never_repeat(algorithm, members):
         return () if state[0] == (0,) or len(state[0]) == 4 else (0, 1)
 
     world = sim(actions, step, lambda rng: ((), 0.0), **members)
-    assert search(world, algorithm=algorithm, seed=1).action == 1
+    wide = 5 if algorithm == "isuct" else None  # or nine unlucky rollouts would end its interest
+    for seed in range(3):
+        assert search(world, algorithm=algorithm, exploration=wide, iterations=4000, seed=seed).action == 1
 
 
 @every_algorithm
