@@ -13,7 +13,9 @@ from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row
 from mcts_server.native import jit
 
 _DOUBT = 14.0  # the squared z-score at which a trailing action loses all its weight in its node
-_SCEPTICISM = 4.0  # the squared z-score at which half of a lead over the script is believed
+_LUCK = 1.0  # standard errors of a lead over the script that are put down to chance
+_TINY = 1e-300
+_OUTLIER = 100.0  # typical errors: a difference beyond this comes of a blunder, not of chance
 _FLOOR = 0.2  # visits of a hopeless action, for each √visits of its node
 _CURIOSITY = 6.0  # more, for each unit of variance ÷ gap²
 _WIDENING = 0.3  # rivals of a noisy default action, for each √visits
@@ -33,7 +35,7 @@ def _is_outdated(tree: Any, index: int) -> bool:
     One blunder in them would otherwise mar every value above a node that is never met again.
     """
     node, estimate = tree.nodes[index], tree.estimates[index]
-    if not estimate.advice or estimate.informed or node.proof:
+    if not estimate.advice or estimate.informed or node.proof or node.visits > 8:
         return False
     return tree.advice[estimate.advice].visits > 0 and not 0 < node.count == node.tried
 
@@ -67,8 +69,11 @@ def _refresh(tree: Any, index: int) -> tuple[float, int]:
         superseded = node.pooled == RETIRED or not (node.count or node.proof or node.pooled)
         if superseded and not math.isnan(pool):  # the pool knows such states better
             value, variance, unknown = pool, 0.0, 0.0
-        elif _is_outdated(tree, outcome.node) and _stand_in(tree, edge, False) > value:
-            value, variance = _stand_in(tree, edge, False), tree.noise
+        elif _is_outdated(tree, outcome.node):
+            elsewhere, others = tree.advice[estimate.advice].value, _stand_in(tree, edge, False)
+            likely = others if others < elsewhere else elsewhere
+            if likely - value > _OUTLIER * math.sqrt(tree.noise):
+                value, variance = likely, tree.noise
         discount, count = 1.0 if node.pending else tree.discount, float(outcome.visits)
         worth = tree.rows[outcome.rewards, 0] + discount * value
         origin = origin if visits else worth
@@ -95,10 +100,11 @@ def _blend(tree: Any, index: int, centre: Any, edges: int) -> tuple[float, float
     """The mean of a node's rollouts and first `edges`, and its variance, about one of those edges.
 
     The best mean would be too hopeful, and the mean of all too gloomy. So each is weighted by its
-    visits and by its chance of being as good, after D'Eramo, Restelli and Nuara, "Estimating the
+    precision and by its chance of being as good, after D'Eramo, Restelli and Nuara, "Estimating the
     Maximum Expected Value through Gaussian Approximation".
     """
     node, estimate = tree.nodes[index], tree.estimates[index]
+    known = _variance(centre)
     weights = total = squares = variance = 0.0
     for position in range(-1, edges):
         if position < 0:
@@ -111,7 +117,8 @@ def _blend(tree: Any, index: int, centre: Any, edges: int) -> tuple[float, float
             own = apart = _variance(edge)
         if visits:
             gap = centre.mean - mean
-            weight = visits * _weight(gap, apart + _variance(centre))
+            precision = (known + _TINY) / (known + own + _TINY)
+            weight = visits * precision * _weight(gap, apart + known)
             weights, total = weights + weight, total + weight * gap
             squares, variance = squares + weight * gap * gap, variance + weight * weight * own
     variance += max(squares - total * total / weights, 0.0)
@@ -127,8 +134,9 @@ def _improve(tree: Any, index: int) -> tuple[float, float]:
     for edge in tree.edges[node.first + 1 : node.first + node.tried]:
         if edge.visits and edge.mean > value:
             gap = edge.mean - base
-            noise = base_variance + _variance(edge) + gap * gap / edge.visits  # for what is unseen
-            belief = gap * gap / (gap * gap + _SCEPTICISM * noise)
+            unseen = gap * gap / edge.visits  # a rare loss might be
+            noise = base_variance + _variance(edge) + unseen
+            belief = 1.0 - _weight(max(gap - _LUCK * math.sqrt(noise), 0.0), noise)
             if base + belief * gap > value:
                 value = base + belief * gap
                 variance = belief**2 * _variance(edge) + (1 - belief) ** 2 * base_variance
@@ -168,7 +176,7 @@ def _appraise(tree: Any, index: int) -> None:
         tree.rows[node.proof, 0], estimate.variance, estimate.ignorance = solved_value, 0.0, 0.0
     if estimate.advice and not untried and node.visits >= tree.advice[estimate.advice].visits:
         advice = tree.advice[estimate.advice]
-        advice.action, advice.visits = leader.action, node.visits
+        advice.action, advice.visits, advice.value = leader.action, node.visits, node.value
 
 
 @jit(inline=True)
@@ -273,7 +281,7 @@ def choose(tree: Any, index: int, depth: int) -> int:
             continue
         mean, variance = _standing(tree, node, position, paired)
         gap = (top - mean) ** 2
-        clear &= edge.exact or edge.visits >= 8
+        clear &= edge.exact or edge.visits >= 4
         clear &= gap > _CLEAR**2 * (variance + top_variance) or (not gap and edge.visits >= 16)
         spread = variance * edge.visits + top_variance * leading.visits
         need = edge.visits * ((gap / (gap + _CURIOSITY * spread) if gap else 0.0) + floor)
@@ -287,19 +295,3 @@ def choose(tree: Any, index: int, depth: int) -> int:
         return leader if leading.visits * floor <= lowest else rival
     tree.clear = clear
     return leader if float(leading.visits) ** 2 <= effort and not leading.exact else rival
-
-
-@jit(inline=True)
-def least_known(tree: Any, index: int, depth: int) -> int:
-    """The position that an exploring iteration takes, whatever the rewards."""
-    node = tree.nodes[index]
-    if node.tried < node.count:
-        return node.tried
-    position = tree.estimates[index].unknown
-    if not depth:  # every first action gets its share, since any may hide a rare outcome
-        fewest = math.inf
-        for other in range(node.count):
-            edge = tree.edges[node.first + other]
-            if edge.visits < fewest and not edge.exact:
-                position, fewest = other, edge.visits
-    return node.choice if position < 0 else position

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engine.bellman import least_known
 from mcts_server.engine.expansion import add_edges, is_ripe
+from mcts_server.engine.exploring import explores, least_known, note_progress
 from mcts_server.engine.outcomes import extend, locate
 from mcts_server.engine.tree import END, is_cramped, is_full, new_row
 from mcts_server.native import call, call_python, jit, mix, reseed, stratify
@@ -20,7 +20,6 @@ DONE, FINISHED, CRAMPED, OVER, UNREPEATABLE = range(5)
 has a legal action; a step that drew no random number had a second outcome."""
 
 _WORLD, _STEP = 1, 2  # purposes of random numbers
-_UNEXPLORED = 256  # iterations before any explores
 
 
 @jit(nogil=False, allocates=False)
@@ -32,7 +31,7 @@ def advance(r: Any, tree: Any) -> int:
         if is_cramped(tree):
             return CRAMPED
         trusting, size = tree.trusting, tree.node_count + tree.link_count
-        tree.exploring = explores(tree, tree.edges[0].visits)
+        tree.exploring = explores(tree)
         status = _select(tree, r)
         if status != DONE:
             return status
@@ -40,9 +39,7 @@ def advance(r: Any, tree: Any) -> int:
         _back_up(tree)
         if whole:
             _keep_if_best(tree, r)
-        if not tree.exploring:
-            ended = tree.nodes[tree.links[tree.path[tree.depth].link].node].proof != 0
-            tree.stale = ended and size == tree.node_count + tree.link_count
+        note_progress(tree, size != tree.node_count + tree.link_count)
         if trusting and not tree.trusting:
             return UNREPEATABLE
     return DONE
@@ -53,12 +50,6 @@ def _is_finished(tree: Any) -> bool:
     root = tree.edges[0]
     solved = root.certain and tree.nodes[tree.links[root.link].node].proof != 0
     return solved or (tree.stop_early and tree.clear) or (tree.bounded and is_full(tree))
-
-
-@jit(inline=True)
-def explores(tree: Any, iteration: int) -> bool:
-    """Once iterations find nothing new, every other one heads for what is least known."""
-    return tree.bellman and tree.stale and iteration % 2 == 1 and iteration > _UNEXPLORED
 
 
 @jit(inline=True)
@@ -215,6 +206,7 @@ def _simulate(tree: Any, r: Any) -> int:
             tree.trusting &= not was_certain
             outcome.rewards = new_row(tree, rewards)
     tree.trusting &= not edge.certain or link == edge.link
+    tree.deterministic &= edge.certain
     return link
 
 

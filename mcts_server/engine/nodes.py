@@ -124,7 +124,9 @@ class Node:
             if edges[0].lead_variance is not None:  # the best of several leads is partly luck
                 variance = sum((e.lead_variance or 0.0) * e.visits**2 for e in edges)
                 margin = caution * math.sqrt(variance) / option.visits
-                margin *= min(1.0, max(0.4, 2.5 / math.sqrt(option.visits)))
+                margin *= max(
+                    0.5, 3 / math.sqrt(option.visits)
+                )  # few runs misjudge their own noise
             elif option.stderr == 0 or edges[0].default or not tree.struct.noisy:
                 margin = 0.0
             elif tree.struct.bellman:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engine.bellman import least_known
-from mcts_server.engine.iteration import explores, sample_of
+from mcts_server.engine.exploring import explores, least_known
+from mcts_server.engine.iteration import sample_of
 from mcts_server.engine.outcomes import situation_key
 from mcts_server.native import call, jit, mix
 from mcts_server.simulators.lent.protocol import SEEDS, Entry
@@ -71,7 +71,7 @@ def _plan(tree: Any, turns: Any, head: Any, plan: Any, sources: Any, reseeds: bo
     Each planned edge is given a visit on credit, so that the next plan tries something else.
     """
     root = tree.edges[0]
-    exploring = explores(tree, root.visits)
+    exploring = explores(tree)
     head.seed = _seed(tree.seed, sample_of(tree, root.visits))
     head.dice = _seed(~tree.seed, root.visits)
     size, at = _add_children(tree, turns, plan, sources, 0, -1), 0

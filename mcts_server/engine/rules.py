@@ -113,7 +113,8 @@ def average_and_solve(tree: Any, depth: int) -> int:
     step = tree.path[depth]
     node, edge = tree.nodes[step.node], tree.edges[step.edge]
     if not (edge.certain and tree.nodes[tree.links[step.link].node].proof):
-        average(tree, depth)
+        if not tree.exploring or edge.visits == 1:  # what explorers meet is no fair sample
+            average(tree, depth)
         # One more visit hardly moves the bounds of a well-known node, so it chooses in runs.
         return edge.visits <= 16 or node.visits % (4 if node.visits < 512 else 16) == 0
     edge.exact, edge.mean, edge.squares = True, step.value, 0.0

@@ -21,7 +21,7 @@ from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.runner import Runner
 
 _ADVISED_STATES = 2048
-_TRIAL_STEPS = 256  # the most, to find a simulator's slips
+_TRIAL_STEPS = 128  # the most, to find a simulator's slips
 _RULES: dict[Algorithm, tuple[int, int, int]] = {}  # their addresses
 _NO_OPENINGS = np.empty((0, 0), np.int32)
 
@@ -90,7 +90,8 @@ class Tree:
             origin=0,  # the depth of the root in the tree's first search
             # What `auto` learns beside the tree.
             noise=0.0,  # a typical squared error of one return
-            stale=False,  # the last iteration that did not explore found nothing new
+            stale=0,  # iterations in a row that have found nothing new
+            deterministic=True,  # every step in the tree is certain
             exploring=False,
             leaf_return=0.0,
             advice=np.zeros(2 * _ADVISED_STATES * advised, ADVICE),
@@ -228,7 +229,7 @@ class TreeSearch:
             self._advance_to(asked)
             if trees[0].finished and not self._probed:  # make sure, before anything is called exact
                 self._probed = True
-                if not runner.repeats(_TRIAL_STEPS):
+                if not runner.repeats(2 * self._trial):
                     self._distrust()
                     self._advance_to(asked)
         if all(tree.finished for tree in trees):

@@ -215,7 +215,10 @@ def test_observations_that_never_repeat(algorithm, members):
     world = sim(actions, step, lambda rng: ((), 0.0), **members)
     wide = 5 if algorithm == "isuct" else None  # or nine unlucky rollouts would end its interest
     for seed in range(3):
-        assert search(world, algorithm=algorithm, exploration=wide, iterations=4000, seed=seed).action == 1
+        assert (
+            search(world, algorithm=algorithm, exploration=wide, iterations=4000, seed=seed).action
+            == 1
+        )
 
 
 @every_algorithm

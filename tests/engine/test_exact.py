@@ -1,4 +1,4 @@
-"""Every algorithm against answers found another way, through each driver."""
+"""Every algorithm against answers found another way, through each kind of simulator."""
 
 from functools import cache
 from random import Random
@@ -11,16 +11,7 @@ from hypothesis import strategies as st
 from benchmarks.search import games, problems
 from mcts_server import load_simulator, search
 from mcts_server.options import ALGORITHMS
-
-
-class Plain:
-    """A compiled simulator seen only through its plain members."""
-
-    def __init__(self, compiled):
-        self._compiled = compiled
-
-    def __getattr__(self, name):
-        return getattr(self._compiled, name)
+from tests.engine.test_kinds import Plain
 
 
 @cache
@@ -57,7 +48,7 @@ def test_auto_converges_to_the_exact_value(seed, hidden, discount):
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "isuct"])
-def test_plain_driver_finds_the_exact_value(algorithm):
+def test_plain_methods_find_the_exact_value(algorithm):
     problem = problems.garnet(3, states=6, actions=2, outcomes=2, horizon=3, sights=2)
     best = search(Plain(problem), algorithm=algorithm, iterations=3000, seed=1).options[0]
     assert best.mean == pytest.approx(problem.action_values().max(), abs=0.08)

@@ -1,0 +1,119 @@
+"""An author's slip gives the right answer or an error that names it, and harms nothing."""
+
+import random
+import threading
+
+import numpy as np
+import pytest
+
+from mcts_server import Error, search
+from tests.engine.test_cases import sim
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.random])
+@pytest.mark.parametrize("depth", [0, 3])
+def test_a_global_generator_is_refused_and_put_back(draw, depth):
+    def step(state, action, rng):
+        return state + 1, -200.0 * (state == depth and action == "risk" and draw() < 0.01)
+
+    random.seed(1), np.random.seed(1)
+    with pytest.raises(Error, match="global generator"):
+        search(sim(lambda s: ["safe", "risk"] * (s < 4), step), seed=1)
+    after = draw()
+    random.seed(1), np.random.seed(1)
+    assert after == draw()
+
+
+def test_another_threads_draws_are_not_the_simulators():
+    stop = threading.Event()
+
+    def draw():
+        while not stop.wait(0.001):
+            random.random()
+
+    other = threading.Thread(target=draw)
+    other.start()
+    try:
+        world = sim(lambda s: (0, 1) * (s < 9), lambda s, a, rng: (s + 1, a + rng.random()))
+        assert search(world, seed=1).action == 1
+    finally:
+        stop.set()
+        other.join()
+
+
+def test_a_generator_of_its_own_is_never_taken_for_certainty():
+    def step(state, action, rng):
+        return 1, 0.2 if action == "safe" else -200.0 if bet.rng.random() < 0.01 else 1.0
+
+    bet = sim(lambda s: () if s else ("safe", "risk"), step, rng=random.Random(1))
+    decision = search(bet, seed=1)
+    assert (decision.action, decision.exact) == ("safe", False)
+
+
+@pytest.mark.parametrize("shallow_copy", [False, True])
+def test_a_step_that_changes_its_argument_is_refused(shallow_copy):
+    def step(state, take, rng):
+        state = dict(state) if shallow_copy else state
+        state["piles"][0] -= take
+        return state, 1.0
+
+    world = sim(lambda s: [n for n in (1, 2) if n <= s["piles"][0]], step)
+    mine = {"piles": [10]}
+    with pytest.raises(Error, match="step changed the state"):
+        search(world, state=mine, seed=1)
+    assert mine == {"piles": [10]}
+
+
+def test_a_change_that_only_one_rare_action_makes_is_refused():
+    def step(state, action, rng):
+        if action == 77:
+            state[1].append(0)
+        return [state[0] + 1, state[1]], 0.0
+
+    with pytest.raises(Error, match="step changed the state"):
+        search(sim(lambda s: range(99 * (s[0] < 2)), step, lambda rng: [0, []]), iterations=200)
+
+
+class Move:
+    pass
+
+
+def test_actions_without_equality():
+    fresh = sim(lambda s: [] if s else [Move(), Move()], lambda s, a, rng: (1, 0.0))
+    with pytest.raises(Error, match="not equal"):
+        search(fresh)
+    moves = Move(), Move()
+    kept = sim(lambda s: [] if s else moves, lambda s, a, rng: (1, float(a is moves[1])))
+    assert search(kept).action is moves[1]
+
+
+@pytest.mark.parametrize("actions", [{0: "hold", 1: "fire"}, {0, 1}])
+def test_actions_in_a_dict_or_set(actions):
+    with pytest.raises(Error, match="Return a list"):
+        search(sim(lambda s: () if s else actions, lambda s, a, rng: (1, 0.0)))
+
+
+@pytest.mark.parametrize("members", [{}, {"player": lambda s: 0}])
+def test_rewards_in_a_dict(members):
+    with pytest.raises(Error, match="is a dict"):
+        search(sim(lambda s: () if s else "a", lambda s, a, rng: (1, {0: 5, 1: 7}), **members))
+
+
+def test_actions_with_equal_hashes_are_told_apart():
+    def step(state, action, rng):
+        assert action in actions(state)
+        return (rng.choice([-1, -2]), 0.0) if state == 0 else (9, float(action == (state, 0)))
+
+    def actions(state):
+        return ["go"] if state == 0 else [(state, 0), "pass"] * (state != 9)
+
+    decision = search(sim(actions, step), algorithm="uct", iterations=500, seed=1)
+    assert {o.action for o in decision.tree.after("go").options} == {(-1, 0), (-2, 0), "pass"}
+
+
+def test_equal_dicts_in_another_order_are_one_state():
+    def step(state, action, rng):
+        return state | {action: 1}, 0.0
+
+    world = sim(lambda s: [a for a in "abc" if a not in s], step, lambda rng: {})
+    assert search(world, seed=1).nodes == 7 + 12  # the sets short of all three, and their actions
