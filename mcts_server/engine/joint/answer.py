@@ -59,7 +59,7 @@ def answer(
             listed[part].add(number)
             mean = stderr = None
             if visits and chosen.mean is not None:
-                mean = chosen.mean + gain
+                mean = chosen.mean + min(gain, 0.0)  # a lead that was not taken up is not believed
             if visits > 1 and chosen.stderr is not None:
                 stderr = math.sqrt(chosen.stderr**2 + variance)
             parts[part].append(Option(action_of(number), visits, mean, stderr))
