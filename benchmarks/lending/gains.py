@@ -49,7 +49,7 @@ def total(model, seed: int, choose: Callable[[Turn], object]) -> float:
 
 
 def example(file: str, name: str, runs: int) -> None:
-    make = runpy.run_path(ROOT / "examples" / file)[name]
+    make = runpy.run_path(str(ROOT / "examples" / file))[name]
     seeds = range(FIRST_SEED, FIRST_SEED + runs)
     scripted = np.array([total(make(), seed, lambda turn: turn.default) for seed in seeds])
     print(f"  script {estimate(scripted)}")

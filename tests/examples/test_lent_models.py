@@ -14,13 +14,13 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.fixture(scope="module")
 def ciw_example():
     pytest.importorskip("ciw")
-    return runpy.run_path(EXAMPLES / "ciw_dispatcher.py")
+    return runpy.run_path(str(EXAMPLES / "ciw_dispatcher.py"))
 
 
 @pytest.fixture(scope="module")
 def mesa_example():
     pytest.importorskip("mesa")
-    return runpy.run_path(EXAMPLES / "mesa_outbreak.py")
+    return runpy.run_path(str(EXAMPLES / "mesa_outbreak.py"))
 
 
 def test_ciw_passes_the_checks_until_a_scheduled_service_outlives_reseed(ciw_example):
