@@ -12,7 +12,7 @@ from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.battles import play_back
 from mcts_server.analysis.reports.effects import add_effects, add_measures
 from mcts_server.analysis.reports.page import COLOURS, Page
-from mcts_server.analysis.reports.words import amount, clock, label, listed, main_measures
+from mcts_server.analysis.reports.words import clock, label, listed, main_measures
 from mcts_server.options import ALGORITHMS, Options
 from mcts_server.statistics import Estimate
 
@@ -145,8 +145,8 @@ def _cause(measure: str, gap: Estimate) -> str:
     family, _, pair = measure.partition(".")
     killer, _, victim = pair.partition(">")
     by, of = ("our", "the enemy's") if family == "own_kills" else ("the enemy's", "our")
-    size, more = amount(measure, _rough(abs(gap.mean))), "more" if gap.mean > 0 else "fewer"
-    return f"{size} {more} of {of} {victim} fall to {by} {killer}"
+    size, more = _rough(abs(gap.mean)), "more" if gap.mean > 0 else "fewer"
+    return f"{size:,g} {more} of {of} {victim} fall to {by} {killer}"
 
 
 def _rough(value: float) -> float:

@@ -9,6 +9,7 @@ from mcts_server.tasks import Result, Task
 from mcts_server.terminal import echo
 
 _FILES = "report.html", "runs.csv", "kills.csv"
+_COLUMNS = 2  # of courses, that a terminal has room for
 
 
 def run(
@@ -31,21 +32,16 @@ def show(request: CompareRequest, result: Result) -> None:
     from mcts_server.analysis.episodes.showing import show_measures
     from mcts_server.statistics import Estimate
 
+    def estimates(course: Result) -> dict[str, Estimate]:
+        figures = {"return": course, "gain": course["gain"], **course["measures"]}
+        return {name: Estimate.from_json(ends) for name, ends in figures.items()}
+
     echo("\n".join([result["finding"], *result["notes"]]))
     for opponent, found in result["against"].items():
-        columns = {
-            course["name"]: {
-                name: Estimate.from_json(ends)
-                for name, ends in {
-                    "return": course,
-                    "gain": course["gain"],
-                    **course["measures"],
-                }.items()
-            }
-            for course in found["courses"]
-        }
-        echo()
-        show_measures(columns, f"Enemy: {opponent}")
+        for start in range(0, len(found["courses"]), _COLUMNS):
+            courses = found["courses"][start : start + _COLUMNS]
+            echo()
+            show_measures({c["name"]: estimates(c) for c in courses}, f"Enemy: {opponent}")
     facts = (f"{name}: {result[name]}" for name in ("side", "policy", "episodes", "seed"))
     echo(f"\n95% intervals; {'; '.join(facts)}")
 

@@ -22,7 +22,8 @@ _WIDTH = 96  # characters across a figure
 _EFFECTS = 12
 _BOXES = 36
 _TABLE_ROWS = 1000
-_LABELLED_SQUARES = 64
+_SQUARES, _LABELLED_SQUARES = 400, 64
+_TABLE_FACTORS = 8
 
 
 def study_page(results: Results) -> Page:
@@ -49,7 +50,7 @@ def study_page(results: Results) -> Page:
         _maps(page, results, factors)
     _measures(page, results, factors)
     _distributions(page, results, factors, measure)
-    _method(page, results)
+    _method(page, results, factors[:_TABLE_FACTORS])
     return page
 
 
@@ -265,7 +266,7 @@ def _map(
     """Each row's mark (a name, whether it is clear, and a note) over the first two factors."""
     across, *others = factors
     up, rest = (others[0], others[1:]) if others else (None, [])
-    squares = math.prod(len(f.levels) for f in factors) == len(rows) <= 1000 and not any(
+    squares = math.prod(len(f.levels) for f in factors) == len(rows) <= _SQUARES and not any(
         f.continuous for f in factors
     )
     shown_rows = list(zip(rows, marks, strict=True))
@@ -340,7 +341,7 @@ def _distributions(page: Page, results: Results, factors: Sequence[Factor], meas
         figures.legend(plot, keys, names)
 
 
-def _method(page: Page, results: Results) -> None:
+def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     study, precision = results.study, results.precision
     page.heading("Method and figures")
     aims = [
@@ -364,12 +365,13 @@ def _method(page: Page, results: Results) -> None:
     )
     table = [
         (
-            *(shown(value) for value in row.point.values()),
+            *(factor.show(row.point[factor.name]) for factor in factors),
             *(cell.policy, cell.value.count, str(cell.value), cell.gain and f"{cell.gain:+}"),
         )
         for row in results.rows[: _TABLE_ROWS // len(study.contenders)]
         for cell in row.cells
     ]
     whole = len(table) == len(results.rows) * len(study.contenders)
-    header = (*(f.label for f in study.factors), "Policy", "Episodes", "Mean", "Difference")
-    page.table(header, table, folded="Every result" if whole else "The first rows of results.csv")
+    whole &= len(study.factors) <= _TABLE_FACTORS
+    header = (*(f.label for f in factors), "Policy", "Episodes", "Mean", "Difference")
+    page.table(header, table, folded="Every result" if whole else "A part of results.csv")

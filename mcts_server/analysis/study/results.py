@@ -120,9 +120,14 @@ class Results:
         response, sign = self.study.file.response, self.study.sign
         if not any(self.gains):
             means = [row.cells[0].value.mean for row in self.rows]
-            found = f"from {min(means):.3g} to {max(means):.3g}"
+            varies = max(means) > min(means)
+            found = (
+                f"from {min(means):.3g} to {max(means):.3g}"
+                if varies
+                else self.rows[0].cells[0].value
+            )
             verb = "returns" if response == RETURN else f"has mean {label(response)}"
-            return f"the policy {name} {verb} {found if count > 1 else self.rows[0].cells[0].value}"
+            return f"the policy {name} {verb} {found}"
         # If the baseline leads, the news is how near its closest rival comes.
         number, gain = max(
             ((n, gain) for n, gain in enumerate(self.gains) if gain), key=lambda g: sign * g[1].mean

@@ -136,6 +136,22 @@ def test_a_file_of_orders_is_a_course_and_a_factor(compared, study_file):
         run_study("study.toml", "out")
 
 
+def test_a_stopped_study_of_numbers_resumes_to_the_same_tables(study_file, monkeypatch):
+    monkeypatch.setattr("mcts_server.analysis.study.running._write_report", lambda *_: None)
+    text = 'scenario = "two.xml"\npolicies = ["scripted"]\nepisodes = 70\nkills = 60\nprecision = 0'
+    file = study_file(text + "\nvary.side.Blue.count = {from = 1, to = 5, steps = 3}")
+    losses = [row.cells[0].measures["enemy_losses"].mean for row in run_study(file, "whole").rows]
+    assert losses == sorted(set(losses))
+    with pytest.raises(Error, match="resume"):
+        run_study(file, "cut", watch=lambda progress: progress.done > 70)
+    run_study(file, "cut")
+    for name in "results.csv", "measures.csv", "runs.csv", "kills.csv":
+        assert Path("cut", name).read_bytes() == Path("whole", name).read_bytes()
+    logged = [run for run in table("cut/runs.csv") if int(run["run"]) <= 60]
+    lost = sum(int(run["own_losses"]) + int(run["enemy_losses"]) for run in logged)
+    assert len(table("cut/kills.csv")) == lost
+
+
 @pytest.mark.parametrize(
     ("scripted", "reactive", "lead"),
     [

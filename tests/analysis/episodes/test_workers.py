@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from mcts_server import Error
-from mcts_server.analysis import play, run_study
+from mcts_server.analysis import compare_courses, play, run_study
 from mcts_server.registry import registry
 
 # An episode sleeps, so that there is time to share the work out and little to compute.
@@ -107,6 +107,12 @@ def test_dask_gives_the_same_bytes_although_a_worker_is_killed(expected, study_f
 
         run_study(file, tmp_path / "killed", scheduler=address, watch=kill_once)
         assert not victims
+        files = "examples/scenarios/outpost.xml", "examples/studies/fall-back.xml"
+        here, there = (
+            compare_courses(files, episodes=9, seed=1, scheduler=s) for s in (None, address)
+        )
+        assert there.json() == here.json()
+        assert there.courses[1].runs.kills == here.courses[1].runs.kills
         for reward in 1, 20:  # workers that outlive a plugin file take up its new content
             load_where(tmp_path, reward)
             assert play("where", "random", episodes=5, scheduler=address).mean == reward

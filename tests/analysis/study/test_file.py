@@ -89,6 +89,17 @@ def test_a_file_as_people_save_it_is_the_same_study(study_file, text):
         (SCENARIO + "vary.weapon.mortar.rounds = [1]", "Did you mean 'mortars'?"),
         (SCENARIO + "vary.side.Blue.sensor_rang = [1]", "Did you mean 'sensor_range'?"),
         (SCENARIO + "set.entity.Guard.speed = -1", "entity.Guard.speed: the speed must"),
+        (SCENARIO + "vary.opponent = ['reactiv']", "Did you mean 'reactive'?"),
+        (SCENARIO + "vary.opponent = [1]", "opponent must be text"),
+        (SCENARIO + "opponent = 'reactive'\nvary.opponent = ['uct']", "both varied and set"),
+        (SCENARIO + "vary.course = ['none.xml']", "none.xml: No such file"),
+        (SCENARIO + "vary.course = ['study.toml']", "XML"),
+        (HEAD + "vary.course = ['study.toml']", "applies to a scenario file"),
+        (SCENARIO + "terrain = 'study.toml'", "study.toml: "),
+        (SCENARIO + "orders = ['attack', 'atack']", "Did you mean 'attack'?"),
+        (SCENARIO + "assume = 'reactiv'", "Did you mean 'reactive'?"),
+        (SCENARIO + "response = 'own_loses'", "Did you mean 'own_losses'?"),
+        (SCENARIO + "vary.side.Red.count = [1, 1000000]", "limit"),
         (SCENARIO + "set.horizn = 1", "Did you mean 'horizon'?"),
     ],
 )
@@ -109,8 +120,9 @@ def test_a_fault_is_refused_before_any_work(mcts, study_file, tmp_path, text, me
         "a." * 100_000 + "a = 1",
         "[" + '"a.b" . ' * 50_000 + "a]",
         HEAD + "[vary]\nedge = {from=0, to=1, steps=9999}\nnoise = {from=0, to=1, steps=9999}",
+        HEAD + "".join(f"vary.x{number} = [1]\n" for number in range(101)),
     ],
-    ids=["bytes", "brackets", "closed brackets", "dotted key", "quoted table", "points"],
+    ids=["bytes", "brackets", "closed brackets", "dotted key", "quoted table", "points", "factors"],
 )
 def test_limits(study_file, text):
     with pytest.raises(LimitError, match="limit"):
