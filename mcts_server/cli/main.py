@@ -23,7 +23,7 @@ _OBJECTS_PER_COLLECTION = 100_000
 _SUMMARIES = {
     "check": "Test a simulator or an adapter against its contract.",
     "compare": "Compare courses of action, against each kind of enemy.",
-    "demo": "Start a server, play a scenario against it and explain the decisions.",
+    "demo": "Start a server, play two scenarios against it and explain the decisions.",
     "explain": "Show which decisions of a run mattered, and why.",
     "inspect": "Show what an adapter reads in a scenario.",
     "plugins": "List the adapters, simulators, policies, samplers and tasks.",

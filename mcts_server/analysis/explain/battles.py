@@ -66,6 +66,7 @@ def _both_ways(found: Findings, follow: Players, truth: Engagement) -> list[Run]
         episode.finish()
         orders = truth.briefing(state, option.action)
         marked = [orders[place] for place in list(contrast.parts)[:_MARKED]]
+        marked = [order for order in marked if order["changed"] or len(marked) == 1]
         runs.append(replayed(capitalised(title), truth, start, episode.actions, marked))
     return runs
 

@@ -106,8 +106,9 @@ class Trials:
             return action
         numbers = seeds(self.seed, _TRIMMING, 0, count)
         value = self._play(moment, numbers, action).returns.mean()
-        for place in reversed(places[:_MOST_PARTS]):  # a later part may only repeat an earlier one
-            if (simpler := with_part(action, place, other[place])) != other:
+        # A later part may only repeat an earlier one, or undo it: so go backwards, and twice.
+        for place in 2 * places[:_MOST_PARTS][::-1]:
+            if (simpler := with_part(action, place, other[place])) not in (action, other):
                 mean = self._play(moment, numbers, simpler).returns.mean()
                 action, value = (simpler, mean) if mean >= value else (action, value)
         return action

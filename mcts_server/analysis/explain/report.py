@@ -30,7 +30,7 @@ _BRANCHES = 6, 3, 3  # shown at each level of the tree
 def explanation_page(found: Findings, both_ways: Sequence[Run], whole_run: Sequence[Run]) -> Page:
     """The page. A simulator with a map has playbacks: of the contrast, and of the run itself."""
     page = Page(f"The decisions of a run of {found.name}", found.finding)
-    page.text(f"{found.verdict} Figures are means over many runs, with 95% intervals.")
+    page.text(f"{found.verdict} Ranges are 95% intervals.")
     if found.is_clear:
         _contrast(page, found, both_ways)
     else:

@@ -16,7 +16,7 @@ from mcts_server.scenario.types import Scenario
 _NAMED = 18  # with more entities than this, events speak of groups
 _GROUPS = 24  # and with more groups than this, of sides
 _SPELLS = 20  # like events within this fraction of a run are told as one
-_MARGIN = 0.12  # of the view, around all that happens
+_MARGIN = 0.09  # of the view, around all that happens
 _AFTERMATH = 0.05  # the share of a run that is shown after the last shot or event
 
 
@@ -128,7 +128,7 @@ class Run:
         for (_, by, of), kills in alike.items():
             time, victim = kills[-1][0], entities[kills[-1][1]]
             whole = of == victim["name"] and victim["strength"] == 1
-            text = f"{by} destroys {of}" if whole else f"{by} kills {len(kills)} of {of}"
+            text = f"{by} destroys {of}" if whole else f"{of} loses {len(kills)} to {by}"
             yield Event(time, "kill" if victim["side"] else "loss", text)
 
     def _entities(self) -> Iterator[dict[str, Any]]:

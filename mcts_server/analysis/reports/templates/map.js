@@ -181,5 +181,11 @@ class BattleMap {
       if (spot) write(labels, [spot[0], spot[1] + 4], "OBJ", 11.5, look);
     }
     for (const label of placed) room.label(labels, ...label);
+    for (const { name, outline } of this.run.areas.slice(0, MOST_SYMBOLS)) {
+      const text = shortened(name, 100, 11), centre = this.project(middle(outline));
+      const spot = room.claim(around(centre).slice(0, 17), textWidth(text, 11) + 4, 15);
+      const look = { fill: MUTED, "font-style": "italic", "text-anchor": "middle" };
+      if (spot) write(labels, [spot[0], spot[1] + 4], text, 11, look);
+    }
   }
 }

@@ -98,7 +98,7 @@ function playback(section) {
   const data = JSON.parse(find("script").textContent), svg = find("svg"), slider = find("[type=range]");
   const moving = data.end > data.start, width = (WIDTH + GAP) / data.runs.length - GAP;
   const [[west, south], [east, north]] = data.view;
-  const height = Math.round(Math.min(data.runs.length > 1 ? 370 : 480, Math.max(280, (width * (north - south)) / (east - west))));
+  const height = Math.round(Math.min(data.runs.length > 1 ? 390 : 480, Math.max(280, (width * (north - south)) / (east - west))));
   const titles = data.runs.map((run) => wrapped(run.title, width, 14, 700));
   const top = 25 + 17 * Math.max(...titles.map((lines) => lines.length));
   const whole = top + height + (moving ? TIMELINE : 0) + KEY;
