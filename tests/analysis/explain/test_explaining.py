@@ -1,13 +1,14 @@
 import json
 import re
-from pathlib import Path
+from random import Random
 
+import numpy as np
 import pytest
+from lxml import html
 
-from benchmarks.intervals import coverage, planted_first
-from mcts_server import Document, Error, Replay
+from benchmarks.explaining import Noise, coverage, planted_first
+from mcts_server import Error, Replay, Turn
 from mcts_server.analysis import explain
-from mcts_server.engagement import read_scenario
 from tests.analysis.toys import Coin, Forks, LentForks, Nim, near
 
 
@@ -94,25 +95,56 @@ def test_the_command_repeats_itself_and_writes_the_page(mcts, tmp_path):
     assert found["finding"] in (tmp_path / "new" / "report.html").read_text()
 
 
-def test_a_record_is_explained_from_the_orders_that_it_holds(mcts, tmp_path):
-    record = tmp_path / "record.json"
-    words = ["examples/scenarios/outpost.xml", "--iterations", 300, "--replications", 0]
-    orders = json.loads(mcts("decide", *words, "--record", record, "--json").stdout)["orders"]
-    words = ["--replications", 20, "--courses", 10, "--most", 1, "--out", tmp_path / "page.html"]
-    taken = json.loads(mcts("explain", record, *words, "--json").stdout)["decisions"][0]["action"]
-    for order in orders:
-        told = f"attacks {order['target']}" if order["target"] else "holds"
-        assert f"{order['unit']} {told}" in taken
-    assert "north (m)" in (tmp_path / "page.html").read_text()
+def test_the_luckiest_of_many_equal_options_is_not_advised():
+    found = [explain(Noise(), "scripted", replications=20, courses=0, seed=s) for s in range(12)]
+    assert any(each.ranked[0].mattered for each in found)  # by luck, on the runs that picked it
+    assert not any(each.is_clear for each in found)
+    assert abs(np.mean([each.contrast.gain.mean for each in found])) < 0.06
 
 
-def test_a_scenario_is_explained_in_its_entities_names():
-    file = Path("examples/formats/msdl.xml")
-    entities = read_scenario(Document(file.name, file.read_bytes())).entities
-    found = explain(file, iterations=50, replications=10, courses=0, most=1, seed=1)
-    words = found.decisions[0].taken.words
-    assert any(entity.name in words for entity in entities)
-    assert not any(entity.id in words for entity in entities)
+def test_a_simulators_own_measures_are_in_the_finding():
+    class Tolls(Forks):
+        def measures(self, state):
+            return {"tolls_paid": 3.0 * state.count("high")}
+
+    found = explain(Tolls(lifts=[0.5]), "scripted", courses=0, seed=1)
+    assert found.finding.endswith("more, with tolls paid up by 3.0.")
+    assert found.verdict == "The run took the worse option."
+    assert found.json()["contrast"]["differences"]["tolls_paid"]["mean"] == 3
+
+
+def test_nothing_is_advised_of_a_simulator_that_gives_its_future_away():
+    class Leaky:
+        def reset(self, seed):
+            self.rng = Random(seed)
+            self.coin = self.rng.randrange(2)
+            return Turn([0, 1], default=0)
+
+        def step(self, call):
+            return Turn([], (call == self.coin) + self.rng.random() / 100)
+
+        def reseed(self, seed):
+            self.rng.seed(seed)
+
+    found = explain(Replay(Leaky(), 1), iterations=20, replications=20, courses=0, seed=1)
+    assert not found.is_clear
+    assert found.finding.startswith("No decision can be judged")
+
+
+def test_a_simulators_situation_is_drawn_both_ways():
+    class Mapped(Forks):
+        def situation(self, state, action):
+            places = {"us": (0, True), "high": (300, False), "low": (-200, False)}
+            entities = [
+                {"id": id, "x": x, "y": 0, "own": own, "alive": True}
+                for id, (x, own) in places.items()
+            ]
+            return {"time": 43, "entities": entities, "orders": [{"unit": "us", "target": action}]}
+
+    found = explain(Mapped(lifts=[0.5]), "scripted", courses=0, seed=1)
+    assert found.finding.startswith("At 43 s, choose “high” rather than “low”.")
+    data = json.loads(html.fromstring(found.html()).xpath("//figure/script/text()")[0])
+    assert [run["orders"][0]["target"] for run in data["runs"]] == [1, 2]
 
 
 @pytest.mark.parametrize(
