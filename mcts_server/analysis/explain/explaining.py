@@ -215,7 +215,14 @@ def _notes(played: Played, follow: Players) -> list[str]:
             notes.append("In hindsight the future is certain, so values hold for this seed only.")
     if follow.names[0] in ALGORITHMS:
         notes.append(f"The search that plays on has {follow.options.iterations} iterations a move.")
-    if names[1:]:
+    if is_battle(world):
+        battle = played.episode.environment.simulator
+        notes += battle.scenario.notes
+        notes.append(
+            f"What the enemy really does: {battle.opponent}. What {battle.side} assumes of him, and "
+            f"judges its options by: {battle.assume}."
+        )
+    elif names[1:]:
         notes.append(f"These are player 0's decisions, against the policy {names[1]}.")
     if played.choices > (measured := len(played.moments)):
         notes.append(f"Only the first {measured} of {played.choices:,} decisions are measured.")

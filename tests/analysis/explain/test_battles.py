@@ -32,7 +32,10 @@ def playbacks(page):
 
 def test_the_finding_names_the_order_and_what_it_saves():
     found = explain(
-        Engagement(scout(), orders="hold,withdraw"), "scripted", then="scripted", **QUICK
+        Engagement(scout(), "Blue", assume="scripted", orders="hold,withdraw"),
+        "scripted",
+        then="scripted",
+        **QUICK,
     )
     assert found.finding.startswith("At the start, order Scout to withdraw rather than")
     assert found.finding.endswith("That means 1.0 fewer own losses.")
@@ -83,7 +86,9 @@ def test_a_folder_gets_the_runs_and_kills_behind_the_finding(mcts, tmp_path):
     (tmp_path / "scout.xml").write_bytes(dump(scout(name="=Scout")))
     words = ["--policy", "scripted", "--then", "scripted", "--out", tmp_path / "out", *QUICKLY]
     for _ in range(2):  # it may replace what it wrote itself
-        found = json.loads(mcts("explain", tmp_path / "scout.xml", *words).stdout)["contrast"]
+        found = json.loads(
+            mcts("explain", tmp_path / "scout.xml", "--side", "Blue", *words).stdout
+        )["contrast"]
     runs, kills = (
         list(csv.DictReader((tmp_path / "out" / name).read_text("utf-8-sig").splitlines()))
         for name in ("runs.csv", "kills.csv")
@@ -113,6 +118,6 @@ def test_the_opponent_fights_the_run_and_the_assumed_enemy_values_the_options(mc
 
 
 def test_an_enemy_who_searches_is_played_back():
-    found = explain(Engagement(scout(1)), opponent="auto", courses=0, most=1, **QUICK)
-    assert found.notes[-1 - ("Only" in found.notes[-1])].endswith("against the policy auto.")
+    found = explain(Engagement(scout(1), "Blue"), opponent="auto", courses=0, most=1, **QUICK)
+    assert any("really does: auto" in note for note in found.notes)
     assert playbacks(found.html())[-1]["end"] > 0
