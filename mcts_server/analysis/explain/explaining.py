@@ -219,8 +219,8 @@ def _notes(played: Played, follow: Players) -> list[str]:
         battle = played.episode.environment.simulator
         notes += battle.scenario.notes
         notes.append(
-            f"What the enemy really does: {battle.opponent}. What {battle.side} assumes of him, and "
-            f"judges its options by: {battle.assume}."
+            f"What the enemy really does: {battle.opponent}. What {battle.side} assumes of him, "
+            f"and judges its options by: {battle.assume}."
         )
     elif names[1:]:
         notes.append(f"These are player 0's decisions, against the policy {names[1]}.")

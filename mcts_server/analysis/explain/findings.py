@@ -8,7 +8,7 @@ import numpy as np
 
 from mcts_server.analysis.explain.moments import Moment
 from mcts_server.analysis.explain.wording import Wording
-from mcts_server.analysis.reports.words import capitalised, clock, counted, in_words
+from mcts_server.analysis.reports.words import capitalised, clipped, clock, counted, in_words
 from mcts_server.measures import as_json
 from mcts_server.statistics import Estimate
 
@@ -211,8 +211,9 @@ class Findings:
         """How the finding stands to the run, in a sentence or two."""
         count, contrast = len(self.decisions), self.contrast
         if not self.is_clear:
-            return f"The run had {counted(count, 'decision')}."
-        rank = f"Of the run's {count} decisions, this mattered most. " if count > 1 else ""
+            start = clipped(self.decisions[0].taken.words, 200)
+            return f"Decisions measured: {count}. The run began with: {start}."
+        rank = f"Of the {count} decisions measured, this mattered most. " if count > 1 else ""
         took = "a third option, which lay between the two"
         if contrast.worse.taken:
             took = "the worse option"
