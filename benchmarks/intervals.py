@@ -1,23 +1,23 @@
-"""Whether the intervals of explanations and studies hold, and what pairing saves."""
+"""Whether the intervals of measures and studies hold, and what pairing saves."""
 
 import math
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from mcts_plugins.firefight import Firefight
-from mcts_server.allocation import Choice, Duel, Unit
-from mcts_server.analysis import explain
+from mcts_server.analysis import play
 from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.study.designs import Factor, latin_hypercube, space_filling
 from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.ledger import open_ledger
+from mcts_server.analysis.study.regression import fit
 from mcts_server.analysis.study.replication import replicate
 from mcts_server.analysis.study.study import read_study
-from mcts_server.native import Rng
+from mcts_server.engagement import Engagement
+from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 from mcts_server.statistics import Estimate
 
 
@@ -25,44 +25,32 @@ def covers(found: Estimate, truth: float) -> bool:
     return found.low - 1e-9 <= truth <= found.high + 1e-9
 
 
-def coverage(trials: int, replications: int | None = None) -> dict[str, float]:
-    """Each trial explains a different duel, and checks the intervals of its first decision."""
-    hits = defaultdict(list)
-    for trial in range(trials):
-        duel = Firefight(blue=3, red=3, seed=trial)
-        settings = {"iterations": 200, "replications": replications, "courses": 0, "most": 1}
-        (choice,) = explain(duel, seed=trial, **settings).decisions
-        start = duel.initial_state(Rng())
-        exact = [duel.exact(start, option.action) for option in choice.options]
-        taken = duel.exact(start, choice.taken.action)
-        hits["value of the option taken"].append(covers(choice.taken.value, taken))
-        hits["stake"].append(covers(choice.stake, max(exact) - min(exact)))
-        for option, truth in zip(choice.options, exact, strict=True):
-            hits["value of any option"].append(covers(option.value, truth))
-            if option.gain:
-                hits["gain of any option"].append(covers(option.gain, truth - taken))
-    return {name: float(np.mean(found)) for name, found in hits.items()}
+def measure_coverage(trials: int) -> dict[str, float]:
+    """Two guns fire one round each, at once, at the other: every measure has a closed form."""
+    own, enemy = 0.1, 0.6  # the chance that each side is killed
+    truths = {"own_losses": own, "enemy_losses": enemy, "exchange_ratio": enemy / own}
+    guns = [Weapon("gun", 500, 10, {ANY: chance}, rounds=1) for chance in (enemy, own)]
+    units = [
+        Entity(s, s, 0, 0, sensor_range=500, weapons=[g]) for s, g in zip("ab", guns, strict=True)
+    ]
+    battle, hits = Engagement(Scenario(units, stop_time=60)), dict.fromkeys(truths, 0)
+    for seed in range(trials):
+        found = play(battle, "scripted", seed=seed).measures
+        for name, truth in truths.items():
+            hits[name] += name in found and covers(found[name], truth)
+    return {name: count / trials for name, count in hits.items()}
 
 
-def planted_duel(decisive: int, stages: int = 3) -> Duel:
-    """The reds fall in order, each on its own time scale. Against one, the weapon is decisive."""
-    paces = {f"R{stage}": 1e4**-stage for stage in range(stages)}
-    weaker = {red: pace * (0.3 if red == f"R{decisive}" else 0.8) for red, pace in paces.items()}
-    blue = Unit("B", (Choice("strong", paces), Choice("weak", weaker)))
-    reds = (Unit(red, (Choice("fire", {"B": pace / 10}),)) for red, pace in paces.items())
-    return Duel((blue,), tuple(reds))
-
-
-def planted_first(trials: int) -> tuple[int, int]:
-    """In how many runs the planted choice is ranked first, and how many lasted until it."""
-    first = reached = 0
-    for trial in range(trials):
-        place = trial % 3
-        found = explain(Firefight(duel=planted_duel(place)), iterations=200, courses=0, seed=trial)
-        if len(found.decisions) > place:
-            reached += 1
-            first += found.ranked[0].number == place + 1
-    return first, reached
+def effect_coverage(trials: int) -> float:
+    """Of four factors on a hypercube, two make a cliff in the response, and two do nothing."""
+    factors, hits = [Factor(name, [0.0, 1.0], continuous=True) for name in "abcd"], []
+    for seed in range(trials):
+        points = latin_hypercube(factors, space_filling(30, len(factors), seed))
+        cliff = np.array([point["a"] > 0.7 and point["b"] > 0.3 for point in points], float)
+        hits += [
+            covers(t.misfit, t.weights @ cliff) for t in fit(factors, points, cliff).terms[2:4]
+        ]
+    return float(np.mean(hits))
 
 
 @contextmanager
@@ -118,16 +106,17 @@ def saving(case: str) -> tuple[int, int, float]:
 
 
 def main() -> None:
-    for name, share in coverage(500).items():
-        print(f"firefight, 500 trials, {name}: covered {share:.1%} (target 92%)")
-    print(f"a study's adaptive stopping, 500 trials: covered {stopping_coverage(500):.1%} (92%)")
-    first, reached = planted_first(150)
-    print(f"the planted choice is ranked first in {first} of the {reached} runs that reach it")
+    for name, share in measure_coverage(1000).items():
+        print(f"{name} of 100 episodes, 1,000 trials: covered {share:.1%}")
+    print(
+        f"a study's mean with adaptive stopping, 500 trials: covered {stopping_coverage(500):.1%}"
+    )
+    print(f"an idle factor on a hypercube, 100 trials: covered {effect_coverage(100):.1%}")
     for case in STUDIES:
         used, plain, widest = saving(case)
         print(
             f"{case}: every gain to ±{widest:.4f} in {used:,} episodes, against {plain:,} "
-            f"independent and equal: {used / plain:.2f} of them (target 0.5)"
+            f"independent and equal: {used / plain:.2f} of them"
         )
 
 

@@ -11,7 +11,7 @@ Measures = Mapping[str, np.ndarray]
 """A value for each run, by name. It is NaN in a run that has none, such as the time of something
 that never happened."""
 
-EXCHANGE_RATIO = "exchange_ratio"
+RETURN, EXCHANGE_RATIO = "return", "exchange_ratio"
 _LOSSES = "enemy_losses", "own_losses"
 
 

@@ -20,7 +20,7 @@ from mcts_server.tasks import Document
     "--policy",
     metavar="NAME",
     help="Who commands in each course: as for `mcts run`.  [default: scripted, which changes no "
-    "order; or the search, if any of its options is given]",
+    "order; or the search, if its options are given and no enemy searches]",
 )
 @click.option(
     "--opponent",

@@ -11,11 +11,9 @@ from mcts_server.analysis.episodes.players import Runs
 from mcts_server.analysis.episodes.progress import Meter, Stopped
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
-from mcts_server.measures import differences, summarise
+from mcts_server.measures import RETURN, differences, summarise
 from mcts_server.options import Watch
 from mcts_server.statistics import TAIL, Estimate, Reach, Tally, estimate
-
-RETURN = "return"
 
 
 @dataclass(frozen=True)
@@ -46,15 +44,9 @@ class Course:
 
     def _alike(self, other: "Course") -> bool:
         """Equal returns alone may be chance. With equal measures too, they are the same runs."""
-        own, others = self.runs, other.runs
-        shared = own.measures.keys() & others.measures.keys()
-        return bool(shared) and all(
-            np.array_equal(a, b, equal_nan=True)
-            for a, b in [
-                (own.returns, others.returns),
-                *((own.measures[n], others.measures[n]) for n in shared),
-            ]
-        )
+        own, others = ({RETURN: c.runs.returns, **c.runs.measures} for c in (self, other))
+        shared = own.keys() & others.keys()
+        return len(shared) > 1 and all(np.array_equal(own[n], others[n], True) for n in shared)
 
 
 def play_courses(

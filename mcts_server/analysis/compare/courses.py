@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,7 +62,7 @@ class CourseComparison(Report):
         first = self.courses[0]
         return {
             "finding": self.finding,
-            **against[first.trial.opponent or SCRIPTED],
+            **against[self.verdicts[0].opponent],
             "against": against,
             "side": self.side,
             "policy": first.trial.policy,
@@ -138,23 +138,19 @@ def perform(
 ) -> CourseComparison:
     """Do what a request asks. If `watch` stops it, the episodes that all courses have count."""
     recipes, options = _recipes(request), request.options.seeded()
-    searches = replace(options, seed=None) != Options()
-    policy = request.policy or (options.algorithm if searches else SCRIPTED)
-    battles = [recipe.build() for recipe in recipes.values()]
-    opponents = _opponents(request.opponent) or battles[0].opponents
+    battles = {name: recipe.build() for name, recipe in recipes.items()}
+    first, *_ = battles.values()
+    opponents = _opponents(request.opponent) or first.opponents
+    policy = request.policy or _default_policy(options, opponents)
     count = len(recipes) * len(opponents)
-    entities = max((battle.scenario.entities for battle in battles), key=len)
+    entities = max((battle.entities for battle in battles.values()), key=len)
     episodes = request.episodes
     if episodes is None:
-        slow = {policy, *opponents} & {*ALGORITHMS}
-        episodes = int(np.clip(0 if slow else _WORK // len(entities), *_EPISODES))
+        searches = {policy, *opponents} & {*ALGORITHMS}
+        episodes = int(np.clip(0 if searches else _WORK // len(entities), *_EPISODES))
     check_count("episodes", episodes, limits.LOGGED_EPISODES // count, 2)
-    notes = [note for battle in battles for note in battle.notes]
-    cautions = [f"{name}: {note}" for name, recipe in recipes.items() for note in recipe.notes()]
     elements = sum(entity.strength for entity in entities)
     logged = max(limits.LOGGED_KILLS // (count * elements), 2) if request.files else 0
-    if 0 < logged < episodes:
-        notes.append(f"Kills are listed for the first {logged:,} runs of each course.")
     trials = [
         (name, Trial(recipe, policy, options, opponent, logged))
         for opponent in opponents
@@ -163,19 +159,32 @@ def perform(
     with Workers(workers, scheduler) as crew:
         courses = play_courses(trials, episodes, crew, watch)
     verdicts = [Verdict(o, [c for c in courses if c.trial.opponent == o]) for o in opponents]
-    cautions += dict.fromkeys(_cut_short(courses, dict(zip(recipes, battles, strict=True))))
-    return CourseComparison(verdicts, battles[0].side, cautions, list(dict.fromkeys(notes)))
+    cautions = (text for c in courses for text in _cautions(c, battles[c.name], first))
+    notes = [note for battle in battles.values() for note in battle.notes]
+    if 0 < logged < episodes:
+        notes.append(f"Kills are listed for the first {logged:,} runs of each course.")
+    return CourseComparison(
+        verdicts, first.side, [*dict.fromkeys(cautions)], [*dict.fromkeys(notes)]
+    )
 
 
-def _cut_short(courses: Sequence[Course], battles: Mapping[str, Any]) -> Iterator[str]:
-    """A slow course may lose only because the clock stops before its battle is over."""
-    for course in courses:
-        limit = battles[course.name].forces.duration
-        if np.mean(course.runs.measures["duration"] > _LATE * limit) > 0.5:
-            yield (
-                f"{course.name} is often still being fought when time runs out, after "
-                f"{clock(limit)}. --set horizon=SECONDS gives it longer."
-            )
+def _default_policy(options: Options, opponents: Sequence[str]) -> str:
+    """The script, unless there are options for a search that no enemy has a use for."""
+    spare = replace(options, seed=None) != Options() and not {*opponents} & {*ALGORITHMS}
+    return options.algorithm if spare else SCRIPTED
+
+
+def _cautions(course: Course, battle: Any, first: Any) -> Iterator[str]:
+    """Why a course may win or lose for some other reason than its merit."""
+    yield from (f"{course.name}: {note}" for note in course.trial.simulator.notes())
+    horizon = battle.forces.duration
+    if (horizon, battle.intent.area) != (first.forces.duration, first.intent.area):
+        yield f"{course.name} has another stop time or objective than the first course."
+    if np.mean(course.runs.measures["duration"] > _LATE * horizon) > 0.5:
+        yield (
+            f"{course.name} is often still being fought when time runs out, after "
+            f"{clock(horizon)}. --set horizon=SECONDS gives it longer."
+        )
 
 
 def _opponents(text: str | None) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mcts_server.analysis.compare.comparison import RETURN, Course
+from mcts_server.analysis.compare.comparison import Course
 from mcts_server.analysis.compare.verdicts import Verdict, advice, leading, parting
 from mcts_server.analysis.episodes.players import Episode
 from mcts_server.analysis.reports import figures
@@ -13,6 +13,7 @@ from mcts_server.analysis.reports.battles import play_back
 from mcts_server.analysis.reports.effects import add_effects, add_measures
 from mcts_server.analysis.reports.page import COLOURS, Page
 from mcts_server.analysis.reports.words import clock, label, listed, main_measures
+from mcts_server.measures import RETURN
 from mcts_server.options import ALGORITHMS, Options
 from mcts_server.statistics import Estimate
 

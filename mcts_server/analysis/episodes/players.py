@@ -93,10 +93,8 @@ class Players:
         if name in scripts:
             return self.environment.policy(name)
         # What a lent simulator shows of itself holds its seed, so only a search may see it.
-        agents = [
-            *ALGORITHMS,
-            *([] if self.environment.traits.lent else registry().names("policy")),
-        ]
+        plugins = [] if self.environment.traits.lent else registry().names("policy")
+        agents = [*ALGORITHMS, *plugins]
         if name in agents:
             return None
         if name == "learned":
@@ -119,38 +117,34 @@ class Players:
         worlds: Sequence[Any] = (),
         past: Past = (),
         first: Any = None,
-        policy_seed: int | None = None,
         *,
         kills: bool = False,
         watch: Watch | None = None,
     ) -> Runs:
         """An episode for each seed, from one of `worlds` or the start, after the action `first`."""
         world = self.environment
-        replay = world.optional("kills") if kills else None
+        replay: Any = world.optional("kills") if kills else None
         opening = [] if first is None else [first]
 
         def start(seed: int) -> Any:
             return world.draw(worlds, step_rng(seed, -1))
 
-        # A playout keeps no actions to replay, and has one `policy_seed` for all the players.
-        singly = (replay and RANDOM in self.names) or (policy_seed is not None and self.names[1:])
-        if all(self.scripts) and not singly:
+        # A playout keeps no actions, and those of a random policy could not be replayed for kills.
+        if all(self.scripts) and not (replay and RANDOM in self.names):
             found = playouts(
                 world,
                 seeds,
                 worlds=worlds,
                 first=() if first is None else world.parts_of(first),
                 policy=self.names,
-                policy_seed=policy_seed,
                 measures=True,
             )
-            logs = (
-                [replay(start(s), opening, self.names[0]) for s in seeds.tolist()] if replay else ()
-            )
+            starts = map(start, seeds.tolist()) if replay else ()
+            logs = [replay(state, opening, self.names[0]) for state in starts]
             return Runs(found.returns[:, 0].copy(), found.steps, found.measures, logs)
         played = []
         for seed in seeds.tolist():
-            episode = Episode(self, seed, start(seed), past, policy_seed=policy_seed)
+            episode = Episode(self, seed, start(seed), past)
             for action in opening:
                 episode.take(action)
             episode.finish(watch)
@@ -169,8 +163,7 @@ class Players:
 class Episode:
     """It meets the same random numbers as the playout of its seed, whatever is chosen.
 
-    It starts in `state`, which agents know only by `past`, or else at the simulator's start. With a
-    `policy_seed`, the script of player 0 makes the same draws in every episode.
+    It starts in `state`, which agents know only by `past`, or else at the simulator's start.
     """
 
     def __init__(
@@ -181,7 +174,6 @@ class Episode:
         past: Past = (),
         *,
         search_seed: int | None = None,
-        policy_seed: int | None = None,
     ) -> None:
         self.players, self.environment, self.seed = players, players.environment, seed
         self.state = self.environment.initial_state(step_rng(seed, -1)) if state is None else state
@@ -190,7 +182,6 @@ class Episode:
         self.actions: list[Any] = []  # of every player
         self.choices: list[Choice] = []  # of player 0, if that is an agent
         self.past = list(past) or [(None, self._observations())]
-        self._policy_seed = policy_seed
         self._agents = {}
         for player in (player for player, script in enumerate(players.scripts) if not script):
             # An agent's seed must tell it nothing of the episode's.
@@ -250,8 +241,7 @@ class Episode:
 
     def _act(self, parts: Sequence[Any], script: Policy) -> Any:
         mover, world = self.mover, self.environment
-        policy_seed = None if mover else self._policy_seed
-        move = world.complete(self.state, parts, script, self.seed, self.time, policy_seed)
+        move = world.complete(self.state, parts, script, self.seed, self.time)
         if mover == 0 and 0 in self._agents:
             self._note(move.action)
         self.state, self.time = move.state, self.time + 1

@@ -24,7 +24,7 @@ _OF_INTENTS = ("area", "enemy_losses", "own_losses")
 _OF_SCENARIOS = (*_OF_REQUESTS, *_OF_INTENTS, "draw_boxes")
 
 # A study builds many simulators from the same few files.
-_cached = lru_cache(limits.COMPARED_COURSES)
+_cached = lru_cache(4)
 _read_scenario, _holds_orders = _cached(read_scenario), _cached(holds_orders)
 
 
@@ -99,9 +99,8 @@ class Recipe:
         for name in sorted(self.parameters, key=lambda name: name.endswith((".count", ".present"))):
             value = self.parameters[name]
             if name in _OF_REQUESTS:
-                request = replace(
-                    request, **{name: checked(name, fields_of(DecideRequest)[name].hint, value)}
-                )
+                hint = fields_of(DecideRequest)[name].hint
+                request = replace(request, **{name: checked(name, hint, value)})
             elif name in _OF_INTENTS:
                 request = replace(request, intent={**(request.intent or {}), name: value})
             elif name == "draw_boxes":
@@ -111,9 +110,8 @@ class Recipe:
             else:
                 raise unknown("scenario parameter", name, (*_OF_SCENARIOS, *changes.EXAMPLES))
         if self.plan:
-            keywords["plan"] = changes.carried_over(
-                _read_orders(self.plan, *_files(self.source)), scenario
-            )
+            orders = _read_orders(self.plan, *_files(request))
+            keywords["plan"] = changes.carried_over(orders, scenario)
         return simulator(request, scenario, **keywords)
 
 

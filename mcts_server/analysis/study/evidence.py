@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from mcts_server.analysis.study.ledger import Ledger
-from mcts_server.analysis.study.study import RETURN, Study
-from mcts_server.measures import Summary, fraction
+from mcts_server.analysis.study.study import Study
+from mcts_server.measures import RETURN, Summary, fraction
 from mcts_server.statistics import TAIL, Estimate, Reach, Tally
 
 _BLOCK = 1 << 15  # episodes read at once

@@ -1,28 +1,27 @@
 """The report of a study."""
 
-import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch
 
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.effects import add_measures
 from mcts_server.analysis.reports.page import COLOURS, Page
 from mcts_server.analysis.reports.words import in_words, label
+from mcts_server.analysis.study.axes import WIDTH, setting, x_places
 from mcts_server.analysis.study.designs import Factor, shown
 from mcts_server.analysis.study.file import SAMPLE
+from mcts_server.analysis.study.maps import add_maps
 from mcts_server.analysis.study.results import Influence, Results, Row
 
 _PANELS = 6  # of the figure of returns
 _CLOUDS = 4
-_WIDTH = 96  # characters across a figure
 _EFFECTS = 12
 _BOXES = 36
 _TABLE_ROWS = 1000
-_SQUARES, _LABELLED_SQUARES = 400, 64
 _TABLE_FACTORS = 8
 
 
@@ -47,7 +46,7 @@ def study_page(results: Results) -> Page:
         _ranking(page, ranking, study.factors, measure)
     _returns(page, results, factors, measure)
     if factors:
-        _maps(page, results, factors)
+        add_maps(page, results, factors)
     _measures(page, results, factors)
     _distributions(page, results, factors, measure)
     _method(page, results, factors[:_TABLE_FACTORS])
@@ -94,7 +93,7 @@ def _ranking(
         f"or of the interaction of two (orange). Pale bars may be chance. "
         f"{rest:.0%} is unexplained."
     )
-    top = ranking[:2] + [each for each in ranking[2:_EFFECTS] if each.share >= 0.005]
+    top = [*ranking[:2], *(each for each in ranking[2:_EFFECTS] if each.share >= 0.005)]
     words = {factor.name: factor.words for factor in factors}
     labels = [" × ".join(words[name] for name in influence.factors) for influence in top]
     with page.figure(caption, height=figures.height_for(labels)) as plot:
@@ -113,7 +112,7 @@ def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     page.heading("Measures")
     ends = {", highest": rows[-1], ", lowest": rows[0]} if factors else {"": rows[0]}
     if factors:
-        highest, lowest = (_setting(row, factors) for row in ends.values())
+        highest, lowest = (setting(row, factors) for row in ends.values())
         subject = (
             f"the mean {label(results.study.file.response)} under {rows[0].cells[leader].policy}"
         )
@@ -150,11 +149,11 @@ def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: s
     with page.figure(note, height=1 + 2 * min(len(names), 2), squeeze=False, **shape) as axes:
         for column, (title, factor, rows) in enumerate(panels):
             axes[0, column].set_title(
-                textwrap.fill(title, _WIDTH // len(panels), max_lines=3, placeholder="…")
+                textwrap.fill(title, WIDTH // len(panels), max_lines=3, placeholder="…")
             )
             for number in range(len(names)):
                 cells = [row.cells[number] for row in rows]
-                places = _places(axes[-1, column], factor, rows, _WIDTH // len(panels))
+                places = x_places(axes[-1, column], factor, rows, WIDTH // len(panels))
                 style = figures.style(number, joined) | {
                     "aside": min(3, 12 / len(names)) * (number - (len(names) - 1) / 2)
                 }
@@ -177,146 +176,13 @@ def _panels(
     rest = [factor for factor in factors if factor is not along]
     groups: dict[str, list[Row]] = {}
     for row in results.rows:
-        groups.setdefault(_setting(row, rest), []).append(row)
+        groups.setdefault(setting(row, rest), []).append(row)
     if len(groups) <= _PANELS and (results.study.file.design == "grid" or not rest):
         joined = along.numeric
         for rows in groups.values() if joined else ():
             rows.sort(key=lambda row: row.point[along.name])
         return [(title, along, rows) for title, rows in groups.items()], joined
     return [("", factor, results.rows) for factor in factors[:_CLOUDS]], False
-
-
-def _setting(row: Row, factors: Sequence[Factor]) -> str:
-    return ", ".join(f"{f.words} {f.show(row.point[f.name])} {f.unit}".rstrip() for f in factors)
-
-
-def _places(plot: Any, factor: Factor, rows: Sequence[Row], room: int = _WIDTH) -> list[float]:
-    """Where the rows stand along a factor, which becomes the x axis."""
-    plot.set_xlabel(textwrap.fill(factor.label, room, max_lines=3, placeholder="…"))
-    values = [row.point[factor.name] for row in rows]
-    if not factor.numeric:
-        _name_ticks(plot.xaxis, factor, room)
-        plot.set_xlim(-0.5, len(factor.levels) - 0.5)
-        return [factor.levels.index(value) for value in values]
-    if not factor.continuous and max(values) >= 50 * min(values) > 0:
-        plot.set_xscale("log")
-        plot.minorticks_off()
-        plot.xaxis.set_major_formatter(lambda value, _: shown(float(value)))
-    elif not factor.continuous and len(factor.levels) <= 4:
-        plot.set_xticks(factor.levels)
-    elif all(type(value) is int for value in values):
-        plot.xaxis.get_major_locator().set_params(integer=True)
-    return values
-
-
-def _name_ticks(axis: Any, factor: Factor | None, room: int = _WIDTH) -> None:
-    """Name as many of a factor's levels as there is `room` for, in characters."""
-    names = [factor.show(level) for level in factor.levels] if factor else [""]
-    places = range(0, len(names), math.ceil(len(names) / max(room // 8, 2)))
-    axis.set_ticks(
-        places, [figures.clipped(names[at], min(room // len(places), 24)) for at in places]
-    )
-
-
-def _maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
-    rows, contenders = results.rows, results.study.contenders
-    searches = [n for n, cell in enumerate(rows[0].cells) if cell.habit]
-    if searches:
-        number = results.leader if results.leader in searches else searches[0]
-        habits = [row.cells[number].habit for row in rows]
-        page.heading("The best first action")
-        caption = (
-            f"The action that {contenders[number].name} most often opens with, and how often. "
-            "Pale marks are not clearly a majority."
-        )
-        if any(habit and _switch(habit) for habit in habits):
-            caption += " Where most episodes switch, the median number of decisions before they do."
-        marks = [
-            (h.action, h.share.low > 0.5, f"{h.share.mean:.0%}" + _switch(h)) for h in habits if h
-        ]
-        _map(page, caption, rows, factors, marks, figures.commonest([mark[0] for mark in marks]))
-    if len(contenders) > 1:
-        page.heading("The best policy")
-        caption = (
-            "The policy that does best. Pale marks are too close to call. Any figure in a "
-            f"square is its difference from {contenders[0].name}."
-        )
-        widest = max(abs(cell.gain.mean) for row in rows for cell in row.cells if cell.gain)
-        places = max(0, 1 - math.floor(math.log10(widest or 1)))
-        best = [(row.cells[row.best], row.clear) for row in rows]
-        marks = [
-            (c.policy, clear, f"{c.gain.mean:+.{places}f}" if c.gain else "") for c, clear in best
-        ]
-        names = figures.commonest([contender.name for contender in contenders])
-        _map(page, caption, rows, factors, marks, names)
-
-
-def _switch(habit: Any) -> str:
-    return f"\nswitch after {habit.switch:g}" if habit.switched > 0.5 else ""
-
-
-def _map(
-    page: Page,
-    caption: str,
-    rows: Sequence[Row],
-    factors: Sequence[Factor],
-    marks: Sequence[tuple[str, bool, str]],
-    names: list[str],
-) -> None:
-    """Each row's mark (a name, whether it is clear, and a note) over the first two factors."""
-    across, *others = factors
-    up, rest = (others[0], others[1:]) if others else (None, [])
-    squares = math.prod(len(f.levels) for f in factors) == len(rows) <= _SQUARES and not any(
-        f.continuous for f in factors
-    )
-    shown_rows = list(zip(rows, marks, strict=True))
-    if squares and rest:
-        held = _setting(rows[0], rest)
-        shown_rows = [(row, mark) for row, mark in shown_rows if _setting(row, rest) == held]
-        caption += f" At {held}."
-    levels = len(up.levels) if up else 1
-    height = (min(1 + 0.5 * levels, 5) if squares else 4) + 0.2 * len(names)
-    with page.figure(caption, height=height) as plot:
-        if squares:
-            _squares(plot, across, up, shown_rows, names)
-        else:
-            _cloud(plot, across, up, shown_rows, names)
-        plot.set_ylabel(figures.clipped(up.label) if up else "")
-        keys = [Patch(color=COLOURS[number]) for number in range(len(names))]
-        figures.legend(plot, keys, names)
-
-
-def _colour(names: Sequence[str], name: str) -> str:
-    return COLOURS[names.index(name) if name in names else len(names) - 1]
-
-
-def _squares(plot: Any, across: Factor, up: Factor | None, marks: Any, names: list[str]) -> None:
-    for row, (name, clear, note) in marks:
-        x = across.levels.index(row.point[across.name])
-        y = up.levels.index(row.point[up.name]) if up else 0
-        look: Any = {"facecolor": _colour(names, name), "alpha": 0.7 if clear else 0.25}
-        plot.add_patch(Rectangle((x - 0.49, y - 0.48), 0.98, 0.96, **look))
-        if len(marks) <= _LABELLED_SQUARES and len(across.levels) <= 8:
-            plot.text(x, y, note, ha="center", va="center", fontsize=8)
-    plot.set(
-        xlim=(-0.5, len(across.levels) - 0.5), ylim=(-0.5, (len(up.levels) if up else 1) - 0.5)
-    )
-    plot.set_xlabel(figures.clipped(across.label))
-    _name_ticks(plot.xaxis, across)
-    _name_ticks(plot.yaxis, up)
-    plot.grid(False)
-
-
-def _cloud(plot: Any, across: Factor, up: Factor | None, marks: Any, names: list[str]) -> None:
-    x = _places(plot, across, [row for row, _ in marks])
-    y = [row.point[up.name] if up else 0 for row, _ in marks]
-    if not (up and up.numeric):
-        y = [up.levels.index(value) for value in y] if up else y
-        _name_ticks(plot.yaxis, up)
-    colours = [_colour(names, name) for _, (name, _, _) in marks]
-    alphas = [0.9 if clear else 0.3 for _, (_, clear, _) in marks]
-    size = float(np.clip(6000 / len(marks), 6, 160))
-    plot.scatter(x, y, s=size, c=colours, alpha=alphas, linewidths=0, rasterized=len(marks) > 1000)
 
 
 def _distributions(page: Page, results: Results, factors: Sequence[Factor], measure: str) -> None:
@@ -334,7 +200,7 @@ def _distributions(page: Page, results: Results, factors: Sequence[Factor], meas
             places = np.arange(count) * (len(names) + 1) + number
             summaries = [(*cell.quantiles, cell.value.mean) for cell in cells]
             figures.boxes(plot, places, summaries, COLOURS[number % len(COLOURS)])
-        labels = [figures.clipped(_setting(row, factors), 50) for row in chosen]
+        labels = [figures.clipped(setting(row, factors), 50) for row in chosen]
         plot.set_yticks(np.arange(count) * (len(names) + 1) + (len(names) - 1) / 2, labels)
         plot.set(xlabel=measure, ylim=(count * (len(names) + 1) - 1, -1))
         keys = [Patch(color=COLOURS[number % len(COLOURS)]) for number in range(len(names))]

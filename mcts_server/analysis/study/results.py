@@ -2,23 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from mcts_server.analysis.reports.words import capitalised, in_words, label, main_measures
+from mcts_server.analysis.reports.words import capitalised, in_words, label
 from mcts_server.analysis.study.designs import Point
-from mcts_server.analysis.study.evidence import Evidence
-from mcts_server.analysis.study.file import SAMPLE
-from mcts_server.analysis.study.ledger import Opening
-from mcts_server.analysis.study.regression import Change, fit
-from mcts_server.analysis.study.study import RETURN, Study
-from mcts_server.measures import as_json
-from mcts_server.statistics import TAIL, Estimate, proportion
+from mcts_server.analysis.study.regression import Change
+from mcts_server.analysis.study.study import Study
+from mcts_server.measures import RETURN, as_json
+from mcts_server.statistics import Estimate
 
-_QUANTILES = 5, 25, 50, 75, 95
-_MEASURES = 3  # besides the response, on which effects are found
+QUANTILES = 5, 25, 50, 75, 95
 _NOTABLE = 0.05  # the share of the variance from which an interaction is in the finding
 
 
@@ -99,7 +95,7 @@ class Results:
     @property
     def leader(self) -> int:
         """The policy that does best over all the points."""
-        return _best(self.gains, self.study.sign)
+        return best_of(self.gains, self.study.sign)
 
     @property
     def finding(self) -> str:
@@ -219,7 +215,7 @@ def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
         "gain_high": gain and gain.high,
         "best": ("clearly" if clear else "perhaps") if best else None,
         "steps": cell.steps,
-        **{f"p{q}": value for q, value in zip(_QUANTILES, cell.quantiles, strict=True)},
+        **{f"p{q}": value for q, value in zip(QUANTILES, cell.quantiles, strict=True)},
         "opening": habit and habit.action,
         "opening_share": habit and habit.share.mean,
         "switched": habit and habit.switched,
@@ -227,107 +223,6 @@ def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
     }
 
 
-def _best(gains: Sequence[Estimate | None], sign: int) -> int:
+def best_of(gains: Sequence[Estimate | None], sign: int) -> int:
+    """The number of the policy with the best gain. The baseline has none."""
     return int(np.argmax([sign * gain.mean if gain else 0.0 for gain in gains]))
-
-
-def summarise(evidence: Evidence, precision: float) -> Results:
-    """The results, once the episodes are played."""
-    study = evidence.study
-    rows = [_row(evidence, point) for point in range(len(study.points))]
-    columns = list(zip(*study.keys, strict=True))  # each policy's trials
-    gains = [evidence.mean_gain(keys, columns[0]) for keys in columns]
-    names = [name for name in main_measures(rows[0].cells[0].measures) if name != evidence.response]
-    measured = {name: found for name in names[:_MEASURES] if (found := evidence.on(name))}
-    effects: list[Effect] = []
-    ranking: list[Influence] = []
-    differences = []
-    for contender, keys in zip(study.contenders, columns, strict=True):
-        own, ranked = _effects(evidence, contender.name, keys)
-        others = {n: _effects(found, contender.name, keys)[0] for n, found in measured.items()}
-        effects += [replace(effect, measures=_alike(effect, others)) for effect in own]
-        ranking += ranked
-        gaps = {name: found.mean_gain(keys, columns[0]) for name, found in measured.items()}
-        differences.append({name: gap for name, gap in gaps.items() if gap})
-    notes = list(dict.fromkeys(note for t in study.trials.values() for note in t.simulator.notes()))
-    if release := evidence.ledger.played_by:
-        notes.append(
-            f"These episodes were played by release {release}. The model and the search may have "
-            "changed since: --restart plays them again."
-        )
-    return Results(
-        study,
-        rows,
-        gains,
-        differences,
-        effects=[effect for effect in effects if len(effect.changes) == 1],
-        interactions=[effect for effect in effects if len(effect.changes) == 2],
-        ranking=ranking,
-        precision=precision,
-        episodes=sum(evidence.counts.values()),
-        notes=notes,
-    )
-
-
-def _alike(effect: Effect, others: Mapping[str, Sequence[Effect]]) -> dict[str, Estimate]:
-    """What the same change does to each other measure."""
-    return {n: e.change for n, each in others.items() for e in each if e.changes == effect.changes}
-
-
-def _row(evidence: Evidence, point: int) -> Row:
-    study, keys = evidence.study, evidence.study.keys[point]
-    cells: list[Cell] = []
-    for contender, key in zip(study.contenders, keys, strict=True):
-        count, measures = min(evidence.counts[key], SAMPLE), evidence.measures(key)
-        measured = study.file.response != RETURN and measures.get(study.file.response)
-        cells.append(
-            Cell(
-                contender.name,
-                measured or evidence.mean(point, key),
-                evidence.difference(point, key, keys[0]) if cells else None,
-                evidence.steps(key),
-                np.percentile(evidence.sample(key, count), _QUANTILES).tolist(),
-                _habit(list(evidence.ledger.openings(key, count))),
-                measures,
-            )
-        )
-    best = _best([cell.gain for cell in cells], study.sign)
-    tail = 2 * TAIL / len(keys)  # any of the policies might have come out on top by luck
-    rivals = (key for number, key in enumerate(keys) if number != best)
-    leads = (evidence.difference(point, keys[best], key, tail) for key in rivals)
-    clear = all(lead.clear and study.sign * lead.mean > 0 for lead in leads)
-    return Row(study.points[point], cells, best, clear)
-
-
-def _habit(openings: Sequence[Opening]) -> Habit | None:
-    if not openings:
-        return None
-    ((action, count),) = Counter(opening.action for opening in openings).most_common(1)
-    switches = [o.switch for o in openings if o.action == action and o.switch is not None]
-    median = float(np.median(switches)) if switches else None
-    return Habit(action, proportion(count, len(openings)), len(switches) / count, median)
-
-
-def _effects(
-    evidence: Evidence, policy: str, keys: Sequence[str]
-) -> tuple[list[Effect], list[Influence]]:
-    study, means = evidence.study, np.array([evidence.tallies[key].mean for key in keys])
-    terms, shares = fit(study.factors, study.points, means)
-    if not terms:
-        return [], []
-    effects: list[Effect] = []
-    clear: dict[tuple[str, ...], bool] = {}
-    changes = evidence.contrasts(keys, np.array([term.weights for term in terms]))
-    for term, change in zip(terms, changes, strict=True):
-        if change:
-            change = change.plus(term.misfit)
-            if (
-                max(-change.low, change.high) < 1e-7 * np.ptp(means) + 1e-11 * abs(means).max()
-            ):  # only rounding
-                change = Estimate(0.0, 0.0, 0.0, 0.0, change.count)
-            strict = Estimate.of(change.mean, change.stderr, change.count, TAIL / term.rivals)
-            effect = Effect(policy, term.changes, change, change.clear and strict.clear)
-            clear[term.factors] = clear.get(term.factors, False) or effect.clear
-            effects += [effect] if len(term.changes) == len(term.factors) else []  # not curvature
-    ranking = [Influence(policy, names, shares[names], clear[names]) for names in clear]
-    return effects, sorted(ranking, key=lambda influence: -influence.share)

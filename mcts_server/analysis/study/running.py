@@ -15,8 +15,9 @@ from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.file import SAMPLE
 from mcts_server.analysis.study.ledger import LEDGER, open_ledger
 from mcts_server.analysis.study.replication import replicate
-from mcts_server.analysis.study.results import Results, summarise
+from mcts_server.analysis.study.results import Results
 from mcts_server.analysis.study.study import read_study
+from mcts_server.analysis.study.summary import summarise
 from mcts_server.options import Watch
 from mcts_server.outputs import MANIFEST, Outputs, adopt
 

@@ -19,11 +19,10 @@ from mcts_server.analysis.study import designs
 from mcts_server.analysis.study.designs import Factor, Point, Slices
 from mcts_server.analysis.study.file import StudyFile, read_study_file
 from mcts_server.errors import Error, InputError, LimitError, unknown
-from mcts_server.measures import EXCHANGE_RATIO
+from mcts_server.measures import EXCHANGE_RATIO, RETURN
 from mcts_server.options import Options
 from mcts_server.tasks import Document
 
-RETURN = "return"
 _WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
 _TUNABLE = ("bias", "exploration", *_WHOLE)
 _OF_STUDIES = ("course", "opponent")  # factors that are no parameter of the simulator

@@ -12,7 +12,9 @@ from mcts_server import Error
 from mcts_server.analysis import compare_courses, play, run_study
 from mcts_server.analysis.compare.comparison import Course
 from mcts_server.analysis.compare.verdicts import Verdict, advice
-from mcts_server.analysis.episodes.players import Runs
+from mcts_server.analysis.episodes.players import Episode, Players, Runs
+from mcts_server.analysis.episodes.recipes import recipe_for
+from mcts_server.options import Options
 from mcts_server.service.launch import local_server
 from mcts_server.statistics import Reach, estimate
 from tests.analysis.toys import near
@@ -96,6 +98,17 @@ def test_a_sensor_that_reaches_no_further_enemy_is_worth_nothing(study_file):
         'scenario = "far.xml"\npolicies = ["scripted"]\nvary.side.Blue.sensor_range = [400, 4000]'
     )
     assert run_study(study_file(text), "out").effects[0].change.mean == pytest.approx(0, abs=1e-12)
+
+
+def test_a_search_in_a_run_knows_neither_where_an_unseen_enemy_is_nor_his_kind():
+    def first_decision(y, opponent):
+        box = '<Box minX="-50" minY="700" maxX="50" maxY="2000"/><Waypoint x="0" y="0"/>'
+        movers = unit("B", "Blue", 0, 2, speed=2), unit("R", "Red", y, speed=2, more=box)
+        simulator = recipe_for(battle("hidden.xml", *movers, sight=500)).build()
+        players = Players(simulator, "auto", opponent, Options(iterations=100))
+        return Episode(players, 1).move()[1].options
+
+    assert first_decision(800, "scripted") == first_decision(1900, "reactive")
 
 
 def test_measures_match_the_closed_forms_of_three_shots_at_a_target():
