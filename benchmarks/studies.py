@@ -12,9 +12,13 @@ from typing import Any
 import numpy as np
 
 from mcts_server.analysis import compare_courses, play, run_study
+from mcts_server.analysis.compare.courses import perform
+from mcts_server.analysis.compare.request import CompareRequest
 from mcts_server.analysis.episodes.players import Players
-from mcts_server.analysis.episodes.recipes import recipe_for
+from mcts_server.analysis.episodes.recipes import read_document, recipe_for
 from mcts_server.engine.playouts import playouts
+from mcts_server.service.client import Client
+from mcts_server.service.launch import local_server
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "studies"
 _TYPES = """<Side name="Blue"/><Side name="Red"/><SensorType name="Eyes" maxRange="1500"/>
@@ -99,6 +103,9 @@ def sizes(folder: Path) -> None:
         jobs = {
             "run": run,
             "run with --out": partial(run, out=folder / "run"),
+            "compare": partial(
+                perform, CompareRequest(tuple(map(read_document, files)), episodes=250), None
+            ),
             "compare with --out": lambda f=files: compare_courses(f, episodes=250, seed=1).files(),
         }
         times = ", ".join(f"{name} {cpu(job):.2f} s" for name, job in jobs.items())
@@ -108,6 +115,19 @@ def sizes(folder: Path) -> None:
         found = run_study(hypercube(folder, points), folder, restart=True)
         seconds = time.process_time() - start
         print(f"a study of {points} points: {found.episodes:,} episodes, {seconds:.1f} s")
+
+
+def commands(folder: Path) -> None:
+    """The same comparison by command and through a server, with no files."""
+    with local_server("--workers=1", "--tasks=compare") as server, Client(server.address) as client:
+        for size in 4, 20, 200:  # the first loads the code
+            files = attack(folder, size), attack(folder, size, flank=True)
+            request = CompareRequest(tuple(map(read_document, files)), episodes=250)
+            start = time.perf_counter()
+            client.record("compare", request, None)
+            served = time.perf_counter() - start
+            alone, _ = command("compare", *files, "--episodes=250", "--workers=1")
+            print(f"1,000 episodes at {size} a side: command {alone:.2f} s, server {served:.2f} s")
 
 
 def measures(folder: Path) -> None:
@@ -136,7 +156,9 @@ def examples(folder: Path) -> None:
 def main() -> None:
     """Runs the parts named on the command line, or all."""
     # Memory comes first: a child's peak counts the parent's, which grows in the later parts.
-    parts = {part.__name__: part for part in (memory, sizes, measures, speed_up, examples)}
+    parts = {
+        part.__name__: part for part in (memory, sizes, commands, measures, speed_up, examples)
+    }
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or parts:
             parts[name](Path(folder))
