@@ -4,14 +4,15 @@ import pickle
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from mcts_server import engagement
 from mcts_server.analysis.episodes.players import Runs
 from mcts_server.analysis.reports.spreadsheets import write_csv
-from mcts_server.engagement import KILL_COLUMNS
 
 FILES = "runs.csv", "kills.csv"
 _OF_RUNS = "run", "return", "steps"
@@ -43,7 +44,7 @@ class RunTables:
         """Write both files."""
         runs, kills = (Path(folder, name) for name in FILES)
         write_csv(runs, header(self._labels, _OF_RUNS, list(self._measures)), self._runs())
-        write_csv(kills, header(self._labels, ("run", *KILL_COLUMNS)), self._kills())
+        write_csv(kills, header(self._labels, ("run", *engagement.KILL_COLUMNS)), self._kills())
 
     def _read(self) -> Iterator[tuple[Sequence[Any], int, Runs]]:
         self._batches.seek(0)
@@ -58,9 +59,10 @@ class RunTables:
             yield from ((*labels, *row) for row in zip(*columns, strict=True))
 
     def _kills(self) -> Iterator[Sequence[Any]]:
+        cells = itemgetter(*engagement.KILL_COLUMNS)
         for labels, first, runs in self._read():
             for run, log in enumerate(runs.kills, first):
-                yield from ((*labels, run, *map(kill.get, KILL_COLUMNS)) for kill in log)
+                yield from ((*labels, run, *cells(kill)) for kill in log)
 
 
 def header(labels: Sequence[str], fixed: Sequence[str], measures: Sequence[str] = ()) -> list[str]:
