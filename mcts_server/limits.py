@@ -67,6 +67,7 @@ WORKERS = 1024  # local processes
 REPLICATIONS = 1_000_000  # of each option in an explanation
 COURSES = 100_000  # of action, sampled for an explanation
 COMPARED_COURSES = 32  # of action, in one comparison
+SCENARIO_PARAMETERS = 1_000  # that are set or varied at once
 STUDY_FACTORS = 100
 STUDY_BYTES = 1 << 20
 STUDY_NESTING = 32  # parts of a dotted key, or brackets within brackets

@@ -10,7 +10,7 @@ from typing import Any
 from mcts_server import learning, limits
 from mcts_server.analysis.episodes import changes
 from mcts_server.engagement.task import DecideRequest, simulator
-from mcts_server.errors import InputError, unknown
+from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
@@ -93,6 +93,8 @@ class Recipe:
         return {"**" if p.kind is p.VAR_KEYWORD else p.name: _is_whole(p) for p in found}
 
     def _battle(self, request: DecideRequest) -> Any:
+        if len(self.parameters) > limits.SCENARIO_PARAMETERS:
+            raise LimitError(f"more than the limit of {limits.SCENARIO_PARAMETERS:,} parameters")
         scenario = _read_scenario(*_files(request))
         keywords = {"scale": self.scale}
         # Units come and go last, so that no other parameter names one that has gone.

@@ -247,6 +247,11 @@ def test_a_stopped_comparison_keeps_the_runs_that_all_courses_have():
         ("two.xml five.xml --opponent reactiv", "Did you mean 'reactive'"),
         ("two.xml five.xml --assume nothing", "enemy to assume"),
         ("two.xml five.xml --orders atack", "Did you mean 'attack'"),
+        pytest.param(
+            "two.xml five.xml " + " ".join(f"--set=entity.{n}.x=0" for n in range(1001)),
+            "limit of 1,000 parameters",
+            id="parameters",
+        ),
         ("two.xml five.xml --episodes 1e9", "episodes must be"),
         ("two.xml five.xml --set type.Tank.count=1", "unknown type"),
     ],
