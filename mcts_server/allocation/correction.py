@@ -8,6 +8,7 @@ targets and the two sides. `benchmarks/fit_allocation.py` fits it to exact solut
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def describe(
     incoming = np.swapaxes(rates, -1, -2)
     attackers, targets = _shares(incoming), _shares(rates)
 
-    def mean(over: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    def mean(over: np.ndarray, numbers: Any) -> np.ndarray:
         return (over @ numbers[..., None])[..., 0]
 
     def relative(numbers: np.ndarray, over: np.ndarray = friends) -> np.ndarray:

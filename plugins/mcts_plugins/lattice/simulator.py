@@ -157,10 +157,10 @@ class Lattice(Compiled):
             state.targets[target] = _NOWHERE
 
     def view(self, state: Struct, player: int) -> int:
-        sight = mix(state.trail * self.memory, state.left << 16 | state.turn)
+        seen = mix(state.trail * self.memory, state.left << 16 | state.turn)
         for searcher in range(len(state.at)):
-            sight = mix(sight, state.at[searcher])
-        return sight
+            seen = mix(seen, state.at[searcher])
+        return seen
 
     def midway(self, state: Struct) -> bool:
         return state.turn > 0

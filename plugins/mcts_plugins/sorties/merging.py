@@ -90,7 +90,7 @@ def _best_tours(problem: Problem, old: np.ndarray, new: np.ndarray) -> np.ndarra
     lower, higher = map(np.concatenate, zip(*rules, strict=True))
     unknowns = np.append(np.ones(len(every)), 0.0)
     gap = np.where(np.arange(len(lower)) < len(every), -1.0, 0.0)
-    optimise(unknowns, forces / (abs(forces).max() or 1), lower, higher, gap)
+    optimise(unknowns, forces / (np.abs(forces).max() or 1), lower, higher, gap)
 
     chosen = np.concatenate([unknowns[ours.of_stop] > 0.5, unknowns[olds + theirs.of_stop] < 0.5])
     start = np.concatenate([ours.start[ours.of_stop], theirs.start[theirs.of_stop]])[chosen]
