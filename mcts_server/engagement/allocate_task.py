@@ -55,6 +55,10 @@ class AllocateRequest:
         default=None,
         metadata={"help": "Simulated duels behind an approximate value.", "metavar": "N"},
     )
+    terrain: Document | None = field(
+        default=None,
+        metadata={"help": "A scenario's heights: GeoTIFF, DTED or an ESRI ASCII grid."},
+    )
 
 
 class _Solved(NamedTuple):
@@ -93,8 +97,8 @@ _CACHE = _Cache()
 def _solved(request: AllocateRequest, watch: Watch | None) -> _Solved:
     from mcts_server.allocation.reading import read_duel
 
-    file, weapons = request.file, request.weapons
-    digests = (hashlib.sha256(document.data).digest() for document in (file, weapons) if document)
+    file, weapons, terrain = request.file, request.weapons, request.terrain
+    digests = (each and hashlib.sha256(each.data).digest() for each in (file, weapons, terrain))
     key = (*digests, weapons and weapons.name, request.side, request.adapter, request.memory)
     if solved := _CACHE.get(key):
         return solved
@@ -104,11 +108,11 @@ def _solved(request: AllocateRequest, watch: Watch | None) -> _Solved:
         from mcts_server.engagement import read_scenario
         from mcts_server.engagement.duel import scenario_duel
 
-        scenario = read_scenario(file, request.adapter, weapons)
+        scenario = read_scenario(file, request.adapter, weapons, terrain)
         side = scenario.deciding_side(request.side)
         duel = scenario_duel(scenario, side)
-    elif request.side or weapons:
-        raise InputError(f"{file.name} is not XML: side and weapons are for a scenario, not a duel")
+    elif request.side or weapons or terrain:
+        raise InputError(f"{file.name} is not XML: side, weapons and terrain are for a scenario")
     else:
         duel = read_duel(file)
 
@@ -116,7 +120,9 @@ def _solved(request: AllocateRequest, watch: Watch | None) -> _Solved:
 
     solved = _Solved(solve(duel, memory=request.memory, watch=watch), scenario, side)
     if solved.solution.memory == request.memory:  # it was not cut short
-        _CACHE.put(key, solved, solved.solution.bytes + (10 * len(file.data) if scenario else 0))
+        held = 10 * len(file.data) if scenario else 0
+        held += scenario.terrain.heights.nbytes if scenario and scenario.terrain else 0
+        _CACHE.put(key, solved, solved.solution.bytes + held)
     return solved
 
 

@@ -15,7 +15,7 @@ from mcts_server.v1 import decide_pb2 as mcts__server_dot_v1_dot_decide__pb2
 from mcts_server.v1 import work_pb2 as mcts__server_dot_v1_dot_work__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmcts_server/v1/allocate.proto\x12\x0emcts_server.v1\x1a\x1bmcts_server/v1/decide.proto\x1a\x19mcts_server/v1/work.proto\"\xa4\x02\n\x14\x41llocateFiresRequest\x12$\n\x04\x64uel\x18\x01 \x01(\x0b\x32\x14.mcts_server.v1.DuelH\x00\x12(\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x18.mcts_server.v1.DocumentH\x00\x12\x0c\n\x04\x64\x65\x61\x64\x18\x03 \x03(\t\x12\x11\n\x04side\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x14\n\x07\x61\x64\x61pter\x18\x05 \x01(\tH\x02\x88\x01\x01\x12)\n\x07weapons\x18\x06 \x01(\x0b\x32\x18.mcts_server.v1.Document\x12\x13\n\x06memory\x18\x07 \x01(\rH\x03\x88\x01\x01\x12\x12\n\x05plays\x18\x08 \x01(\rH\x04\x88\x01\x01\x42\x07\n\x05\x66ightB\x07\n\x05_sideB\n\n\x08_adapterB\t\n\x07_memoryB\x08\n\x06_plays\"M\n\x04\x44uel\x12\"\n\x04\x62lue\x18\x01 \x03(\x0b\x32\x14.mcts_server.v1.Unit\x12!\n\x03red\x18\x02 \x03(\x0b\x32\x14.mcts_server.v1.Unit\";\n\x04Unit\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x07\x63hoices\x18\x02 \x03(\x0b\x32\x16.mcts_server.v1.Choice\"t\n\x06\x43hoice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x30\n\x05rates\x18\x02 \x03(\x0b\x32!.mcts_server.v1.Choice.RatesEntry\x1a,\n\nRatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xaf\x03\n\x15\x41llocateFiresResponse\x12\r\n\x05value\x18\x01 \x01(\x01\x12\r\n\x05\x65xact\x18\x02 \x01(\x08\x12\r\n\x05\x65rror\x18\x03 \x01(\x01\x12\x16\n\tstalemate\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05plays\x18\x05 \x01(\x04\x12\"\n\x04\x62lue\x18\x06 \x03(\x0b\x32\x14.mcts_server.v1.Pick\x12!\n\x03red\x18\x07 \x03(\x0b\x32\x14.mcts_server.v1.Pick\x12\r\n\x05notes\x18\x08 \x03(\t\x12\x0c\n\x04side\x18\t \x01(\t\x12%\n\x06orders\x18\n \x03(\x0b\x32\x15.mcts_server.v1.Order\x12\x12\n\norders_xml\x18\x0b \x01(\t\x12?\n\x05names\x18\x0c \x03(\x0b\x32\x30.mcts_server.v1.AllocateFiresResponse.NamesEntry\x12&\n\x06\x63utoff\x18\r \x01(\x0e\x32\x16.mcts_server.v1.Cutoff\x1a,\n\nNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0c\n\n_stalemate\"v\n\x04Pick\x12\x0c\n\x04unit\x18\x01 \x01(\t\x12\x13\n\x06\x63hoice\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tnext_best\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x11\n\x04\x63ost\x18\x04 \x01(\x01H\x02\x88\x01\x01\x42\t\n\x07_choiceB\x0c\n\n_next_bestB\x07\n\x05_costB\x1a\n\x07mcts.v1B\rAllocateProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmcts_server/v1/allocate.proto\x12\x0emcts_server.v1\x1a\x1bmcts_server/v1/decide.proto\x1a\x19mcts_server/v1/work.proto\"\xcf\x02\n\x14\x41llocateFiresRequest\x12$\n\x04\x64uel\x18\x01 \x01(\x0b\x32\x14.mcts_server.v1.DuelH\x00\x12(\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x18.mcts_server.v1.DocumentH\x00\x12\x0c\n\x04\x64\x65\x61\x64\x18\x03 \x03(\t\x12\x11\n\x04side\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x14\n\x07\x61\x64\x61pter\x18\x05 \x01(\tH\x02\x88\x01\x01\x12)\n\x07weapons\x18\x06 \x01(\x0b\x32\x18.mcts_server.v1.Document\x12\x13\n\x06memory\x18\x07 \x01(\rH\x03\x88\x01\x01\x12\x12\n\x05plays\x18\x08 \x01(\rH\x04\x88\x01\x01\x12)\n\x07terrain\x18\t \x01(\x0b\x32\x18.mcts_server.v1.DocumentB\x07\n\x05\x66ightB\x07\n\x05_sideB\n\n\x08_adapterB\t\n\x07_memoryB\x08\n\x06_plays\"M\n\x04\x44uel\x12\"\n\x04\x62lue\x18\x01 \x03(\x0b\x32\x14.mcts_server.v1.Unit\x12!\n\x03red\x18\x02 \x03(\x0b\x32\x14.mcts_server.v1.Unit\";\n\x04Unit\x12\n\n\x02id\x18\x01 \x01(\t\x12\'\n\x07\x63hoices\x18\x02 \x03(\x0b\x32\x16.mcts_server.v1.Choice\"t\n\x06\x43hoice\x12\n\n\x02id\x18\x01 \x01(\t\x12\x30\n\x05rates\x18\x02 \x03(\x0b\x32!.mcts_server.v1.Choice.RatesEntry\x1a,\n\nRatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xaf\x03\n\x15\x41llocateFiresResponse\x12\r\n\x05value\x18\x01 \x01(\x01\x12\r\n\x05\x65xact\x18\x02 \x01(\x08\x12\r\n\x05\x65rror\x18\x03 \x01(\x01\x12\x16\n\tstalemate\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05plays\x18\x05 \x01(\x04\x12\"\n\x04\x62lue\x18\x06 \x03(\x0b\x32\x14.mcts_server.v1.Pick\x12!\n\x03red\x18\x07 \x03(\x0b\x32\x14.mcts_server.v1.Pick\x12\r\n\x05notes\x18\x08 \x03(\t\x12\x0c\n\x04side\x18\t \x01(\t\x12%\n\x06orders\x18\n \x03(\x0b\x32\x15.mcts_server.v1.Order\x12\x12\n\norders_xml\x18\x0b \x01(\t\x12?\n\x05names\x18\x0c \x03(\x0b\x32\x30.mcts_server.v1.AllocateFiresResponse.NamesEntry\x12&\n\x06\x63utoff\x18\r \x01(\x0e\x32\x16.mcts_server.v1.Cutoff\x1a,\n\nNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0c\n\n_stalemate\"v\n\x04Pick\x12\x0c\n\x04unit\x18\x01 \x01(\t\x12\x13\n\x06\x63hoice\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tnext_best\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x11\n\x04\x63ost\x18\x04 \x01(\x01H\x02\x88\x01\x01\x42\t\n\x07_choiceB\x0c\n\n_next_bestB\x07\n\x05_costB\x1a\n\x07mcts.v1B\rAllocateProtoP\x01\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mcts_server.v1.allocate_pb2', globals())
@@ -28,19 +28,19 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _ALLOCATEFIRESRESPONSE_NAMESENTRY._options = None
   _ALLOCATEFIRESRESPONSE_NAMESENTRY._serialized_options = b'8\001'
   _ALLOCATEFIRESREQUEST._serialized_start=106
-  _ALLOCATEFIRESREQUEST._serialized_end=398
-  _DUEL._serialized_start=400
-  _DUEL._serialized_end=477
-  _UNIT._serialized_start=479
-  _UNIT._serialized_end=538
-  _CHOICE._serialized_start=540
-  _CHOICE._serialized_end=656
-  _CHOICE_RATESENTRY._serialized_start=612
-  _CHOICE_RATESENTRY._serialized_end=656
-  _ALLOCATEFIRESRESPONSE._serialized_start=659
-  _ALLOCATEFIRESRESPONSE._serialized_end=1090
-  _ALLOCATEFIRESRESPONSE_NAMESENTRY._serialized_start=1032
-  _ALLOCATEFIRESRESPONSE_NAMESENTRY._serialized_end=1076
-  _PICK._serialized_start=1092
-  _PICK._serialized_end=1210
+  _ALLOCATEFIRESREQUEST._serialized_end=441
+  _DUEL._serialized_start=443
+  _DUEL._serialized_end=520
+  _UNIT._serialized_start=522
+  _UNIT._serialized_end=581
+  _CHOICE._serialized_start=583
+  _CHOICE._serialized_end=699
+  _CHOICE_RATESENTRY._serialized_start=655
+  _CHOICE_RATESENTRY._serialized_end=699
+  _ALLOCATEFIRESRESPONSE._serialized_start=702
+  _ALLOCATEFIRESRESPONSE._serialized_end=1133
+  _ALLOCATEFIRESRESPONSE_NAMESENTRY._serialized_start=1075
+  _ALLOCATEFIRESRESPONSE_NAMESENTRY._serialized_end=1119
+  _PICK._serialized_start=1135
+  _PICK._serialized_end=1253
 # @@protoc_insertion_point(module_scope)

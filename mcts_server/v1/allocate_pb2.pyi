@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class AllocateFiresRequest(_message.Message):
-    __slots__ = ["adapter", "dead", "duel", "file", "memory", "plays", "side", "weapons"]
+    __slots__ = ["adapter", "dead", "duel", "file", "memory", "plays", "side", "terrain", "weapons"]
     ADAPTER_FIELD_NUMBER: _ClassVar[int]
     DEAD_FIELD_NUMBER: _ClassVar[int]
     DUEL_FIELD_NUMBER: _ClassVar[int]
@@ -16,6 +16,7 @@ class AllocateFiresRequest(_message.Message):
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     PLAYS_FIELD_NUMBER: _ClassVar[int]
     SIDE_FIELD_NUMBER: _ClassVar[int]
+    TERRAIN_FIELD_NUMBER: _ClassVar[int]
     WEAPONS_FIELD_NUMBER: _ClassVar[int]
     adapter: str
     dead: _containers.RepeatedScalarFieldContainer[str]
@@ -24,8 +25,9 @@ class AllocateFiresRequest(_message.Message):
     memory: int
     plays: int
     side: str
+    terrain: _work_pb2.Document
     weapons: _work_pb2.Document
-    def __init__(self, duel: _Optional[_Union[Duel, _Mapping]] = ..., file: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., dead: _Optional[_Iterable[str]] = ..., side: _Optional[str] = ..., adapter: _Optional[str] = ..., weapons: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., memory: _Optional[int] = ..., plays: _Optional[int] = ...) -> None: ...
+    def __init__(self, duel: _Optional[_Union[Duel, _Mapping]] = ..., file: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., dead: _Optional[_Iterable[str]] = ..., side: _Optional[str] = ..., adapter: _Optional[str] = ..., weapons: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., memory: _Optional[int] = ..., plays: _Optional[int] = ..., terrain: _Optional[_Union[_work_pb2.Document, _Mapping]] = ...) -> None: ...
 
 class AllocateFiresResponse(_message.Message):
     __slots__ = ["blue", "cutoff", "error", "exact", "names", "notes", "orders", "orders_xml", "plays", "red", "side", "stalemate", "value"]
