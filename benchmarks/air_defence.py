@@ -18,13 +18,6 @@ from mcts_server.learning import Model, load_model, train
 
 STORED = Path(__file__).parents[1] / "examples/models/air_defence.json"
 THREATS = (1, 2, 4, 8)
-TARGETS = {
-    "heuristic": (98.43, 94.67, 78.73, 32.95),
-    "random": (77.39, 56.99, 26.12, 2.55),
-    "threshold": (98.43, 96.16, 87.61, 48.71),
-    "default": (98, 96, 90, 66),
-    "memo": (99.1, 76.6, 45.7, 2.7),  # what the memo found, in its own simulator
-}
 BUDGET = 0.02  # seconds of CPU for a decision
 _SAMPLES = 64
 
@@ -33,8 +26,8 @@ def row(name: str, episodes: int, model: Model | None = None) -> None:
     sims = [model.attach(AirDefence(n)) if model else AirDefence(n) for n in THREATS]
     policy = "learned" if model else name
     found = [playouts(sim, np.arange(episodes), policy=policy).returns.mean() for sim in sims]
-    cells = (f"{100 * f:.2f} ({t})" for f, t in zip(found, TARGETS[name], strict=True))
-    print(f"{name:10}{'  '.join(cells)}  per cent (target), {episodes:,} raids each", flush=True)
+    cells = (f"{100 * share:.2f}" for share in found)
+    print(f"{name:10}{'  '.join(cells)}  per cent, {episodes:,} raids each", flush=True)
 
 
 def searched_raid(sim: Any, judge: Any, iterations: int, seed: int) -> tuple[float, float, int]:
@@ -68,15 +61,15 @@ def searched_raid(sim: Any, judge: Any, iterations: int, seed: int) -> tuple[flo
 
 def searches(guided: bool, raids: int) -> None:
     judge = load_model(STORED).attach(AirDefence())
-    sim, target = (judge, 72) if guided else (AirDefence(), 58)
+    sim = judge if guided else AirDefence()
     pilot = [searched_raid(sim, judge, 4000, 10**6 + seed) for seed in range(6)][1:]
     _, seconds, decisions = np.sum(pilot, axis=0)
     iterations = int(4000 * BUDGET * decisions / seconds)
     found = np.array([searched_raid(sim, judge, iterations, seed) for seed in range(raids)])
     survival, (_, seconds, decisions) = 100 * found[:, 0], found.sum(axis=0)
     print(
-        f"survival {survival.mean():.1f} ± {1.96 * survival.std() / raids**0.5:.1f} per cent "
-        f"(target {target}); {raids} raids, {iterations:,} iterations and "
+        f"survival {survival.mean():.1f} ± {1.96 * survival.std() / raids**0.5:.1f} per cent; "
+        f"{raids} raids, {iterations:,} iterations and "
         f"{1000 * seconds / decisions:.1f} ms a decision"
     )
 
@@ -88,7 +81,7 @@ def main(part: str = "", raids: str = "150") -> None:
         for network in ("default", "memo"):
             started = time.process_time()
             model = train(AirDefence(), network=network, seed=1)
-            print(f"{network} network: {time.process_time() - started:.0f} s (target 300)")
+            print(f"{network} network: {time.process_time() - started:.0f} s")
             row(network, 20_000, model)
     else:
         for policy in AirDefence.policies:

@@ -37,8 +37,7 @@ def exact_value(duel: Duel, threads: int | None = None) -> float:
     return found.value
 
 
-def against_baseline(size: int, seeds: range) -> float:
-    """Prints the ratios, and gives the baseline's time."""
+def against_baseline(size: int, seeds: range) -> None:
     times, gap = [], 0.0
     for seed in seeds:
         duel = random_duel(size, size, seed)
@@ -50,14 +49,13 @@ def against_baseline(size: int, seeds: range) -> float:
     plain, every, ratio, alone = map(median, zip(*times, strict=True))
     print(
         f"{size} v {size}, distinct: {every:.3f} s against the baseline's {plain:.2f} s: "
-        f"{ratio:.1f}× (target 8×), {alone:.1f}× on one thread; values within {gap:.0e} (1e-9)"
+        f"{ratio:.1f}×, {alone:.1f}× on one thread; values within {gap:.0e}"
     )
-    return plain
 
 
 def interfaces() -> None:
     """From the bytes of a duel to its allocation, and again with two units dead."""
-    print("ms, first answer / again after kills; the target for 200 v 200 is 1,000")
+    print("ms, first answer / again after kills")
     with local_server() as server, Client(server.address) as client, TemporaryDirectory() as folder:
         path = Path(folder, "duel.json")
 
@@ -87,10 +85,10 @@ def interfaces() -> None:
 def solver() -> None:
     baseline(*dense(random_duel(2, 2)))
     against_baseline(10, range(100, 103))
-    plain = against_baseline(11, range(100, 102))
+    against_baseline(11, range(100, 102))
 
     seconds, _ = timed(partial(exact_value, companies(30, 30, 100)))
-    print(f"30 v 30, three kinds a side: exact in {seconds:.3f} s (target under {plain:.1f} s)")
+    print(f"30 v 30, three kinds a side: exact in {seconds:.3f} s")
 
     duel, calls = random_duel(13, 13, 100), [time.perf_counter()]
     seconds, solution = timed(
@@ -100,7 +98,7 @@ def solver() -> None:
     silence = max(b - a for a, b in pairwise(calls))
     print(
         f"13 v 13, distinct: exact={solution.exact} in {seconds:.1f} s; the process peaked at "
-        f"{peak:.2f} GiB (target 2); at most {silence * 1e3:.0f} ms between chances to stop (100)"
+        f"{peak:.2f} GiB; at most {silence * 1e3:.0f} ms between chances to stop"
     )
 
 

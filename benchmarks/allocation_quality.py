@@ -153,7 +153,7 @@ def beats_best_rate(fires: Struct, ours: int, rng: Random) -> float:
 
 
 def large(plays: int = 300) -> None:
-    print("200 v 200: share won against best-rate fire, playing each side in turn (target > 0.5)")
+    print("200 v 200: share won against best-rate fire, playing each side in turn")
     for name, family in FAMILIES.items():
         duels, rng = [pack(family(200, 200, SEEDS + n)) for n in range(3)], Rng(1)
         wins = [beats_best_rate(duels[n % 3].copy(), (BLUE, RED)[n % 2], rng) for n in range(plays)]

@@ -74,18 +74,17 @@ def searched_steps(sim: Lattice, iterations: int, seed: int = 1) -> float:
 
 def main() -> None:
     directions, turns, spread = walk_statistics(uct_walk(16_000, horizon=500))
-    print(f"Theorem 1: directions {directions.round(3)} (target 0.25 ± 0.01)")
-    print(f"           turns {turns.round(3)} (target 0.25 ± 0.015)")
-    print(f"           squared displacement ÷ steps {spread:.2f} (target 1 ± 0.1)")
-    print(f"Theorem 2: {optimal_share(100, 1000):.0%} of paths optimal (target 95%)")
+    print(f"Theorem 1: directions {directions.round(3)}")
+    print(f"           turns {turns.round(3)}")
+    print(f"           squared displacement ÷ steps {spread:.2f}")
+    print(f"Theorem 2: {optimal_share(100, 1000):.0%} of paths optimal")
     for name, parameters in CASES.items():
         sim = Lattice(40, **parameters)
         baselines = {policy: path_steps(sim, policy) for policy in ("sweep", "greedy")}
         for policy in ("self_avoiding", "levy", "random"):
             baselines[policy] = drawn_steps(sim, policy)
-        target = min(*baselines.values(), baselines["sweep"] / 2) if parameters else 880
         found = np.mean([searched_steps(sim, ITERATIONS, seed) for seed in (1, 2, 3)])
-        print(f"{name}: search {found:.0f} (target at most {target:.0f}),", end=" ")
+        print(f"{name}: search {found:.0f},", end=" ")
         print(f"default walk {path_steps(sim, 'default'):.0f},", end=" ")
         print(", ".join(f"{policy} {steps:.0f}" for policy, steps in baselines.items()))
 

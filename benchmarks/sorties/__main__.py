@@ -1,4 +1,4 @@
-"""Each figure of docs/sorties.md, beside its target. Name some parts to run only those.
+"""The figures of sortie scheduling. Name some parts to run only those.
 
 The `made-*` problems are read from the folder that MCTS_TEST_DATA names. All runs use one thread.
 """
@@ -6,17 +6,20 @@ The `made-*` problems are read from the folder that MCTS_TEST_DATA names. All ru
 import os
 import resource
 import statistics
+import subprocess
 import sys
 import time
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.sorties import brute_force
 from benchmarks.sorties.cp_sat import cp_sat
 from benchmarks.sorties.instances import KINDS, folder, instance
 from mcts_plugins.sorties import ScheduleRequest, schedule
 from mcts_plugins.sorties.reading import read_problem
-from mcts_server import Document, Options
+from mcts_server import Client, Document, Options
+from mcts_server.service.launch import local_server
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "sorties"
 
@@ -65,7 +68,6 @@ def small():
 
 def medium():
     files = made("made-30x100")
-    times_to("made-30x100", 72.0, files, 1, 5)
     times_to("made-30x100", 81.4, files, 30, 5)
     print(f"made-30x100: {summary(run(files, 1))}\nmade-30x100: {summary(run(files, 30))}")
 
@@ -74,7 +76,7 @@ def large():
     files = made("made-100x500")
     times_to("made-100x500", 397, files, 30, 3)
     print(f"made-100x500: {summary(run(files, 30))}")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB (< 1024)")
+    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB")
 
 
 def sites():
@@ -147,9 +149,59 @@ def growth():
         )
 
 
+_FRESH = """
+import sys, time
+from benchmarks.sorties.instances import folder
+from mcts_plugins.sorties import ScheduleRequest, reading, schedule
+from mcts_server import Options
+
+def read(files, real=reading.read_problem):
+    problem = real(files)
+    ends.append(time.perf_counter())
+    return problem
+
+ends, reading.read_problem = [], read
+result = schedule(ScheduleRequest(folder(sys.argv[1]), options=Options(seconds=1, seed=1)))
+print(f"{time.perf_counter() - ends[0]:.2f} s after reading, worth {result['value']:.0f}")
+"""
+
+
+def timed(work, *arguments, **keywords):
+    started = time.perf_counter()
+    work(*arguments, **keywords)
+    return time.perf_counter() - started
+
+
+def mcts_schedule(files, place, *options):
+    for file in files:
+        Path(place, file.name).write_bytes(file.data)
+    command = [sys.executable, "-m", "mcts_server", "schedule", place, *options]
+    return timed(subprocess.run, command, check=True, capture_output=True)
+
+
+def deadline():
+    with TemporaryDirectory() as place:
+        whole = mcts_schedule(instance("report", 400, 4000, seed=102), place, "--seconds=1")
+        print(f"400 x 4000, --seconds 1: the command takes {whole:.2f} s; in a fresh process:")
+        for _ in range(3):
+            subprocess.run([sys.executable, "-c", _FRESH, place], check=True)
+
+
+def interfaces():
+    with local_server() as server, Client(server.address) as client, TemporaryDirectory() as place:
+        for platforms, missions in (1, 1), (10, 50), (100, 500):  # the first only connects
+            files = instance("report", platforms, missions, seed=103)
+            request = ScheduleRequest(files, options=Options(iterations=2000, seed=1))
+            print(
+                f"{platforms} x {missions}, 2,000 iterations: library {timed(schedule, request):.2f} s, "
+                f"gRPC {timed(client.run, 'schedule', request):.2f} s, "
+                f"command {mcts_schedule(files, place, '--iterations=2000', '--seed=1'):.2f} s"
+            )
+
+
 if __name__ == "__main__":
     third_party = (medium, large, sites, peer) if "MCTS_TEST_DATA" in os.environ else ()
-    parts = (small, *third_party, tiny, shares, policies, growth)
+    parts = (small, *third_party, tiny, shares, policies, growth, deadline, interfaces)
     run(folder(EXAMPLES / "case1"), iterations=1)  # compiles
     for part in parts:
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
