@@ -191,10 +191,11 @@ def interfaces():
     with local_server() as server, Client(server.address) as client, TemporaryDirectory() as place:
         for platforms, missions in (1, 1), (10, 50), (100, 500):  # the first only connects
             files = instance("report", platforms, missions, seed=103)
-            request = ScheduleRequest(files, options=Options(iterations=2000, seed=1))
+            same = {"iterations": 2000, "seed": 1}
             print(
-                f"{platforms} x {missions}, 2,000 iterations: library {timed(schedule, request):.2f} s, "
-                f"gRPC {timed(client.run, 'schedule', request):.2f} s, "
+                f"{platforms} x {missions}, 2,000 iterations: "
+                f"library {timed(run, files, **same):.2f} s, "
+                f"gRPC {timed(client.run, 'schedule', input=files, **same):.2f} s, "
                 f"command {mcts_schedule(files, place, '--iterations=2000', '--seed=1'):.2f} s"
             )
 

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -72,7 +72,9 @@ class Model:
 
     def estimate(self, point: Point) -> Estimate:
         """The mean return at a point of the curve, with its 95% interval."""
-        return Estimate.of(point.mean, point.stderr, self.settings.test_episodes)
+        found = Estimate.of(point.mean, point.stderr, self.settings.test_episodes)
+        low, high = self.settings.bounds or (found.low, found.high)
+        return replace(found, low=max(found.low, low), high=min(found.high, high))
 
     def summary(self) -> str:
         """How well it plays, in a sentence."""

@@ -70,8 +70,8 @@ class Settings:
 
     @property
     def test_episodes(self) -> int:
-        """For a point of the learning curve. All of them cost about a tenth of the training."""
-        return min(max(self.episodes // 400, 10), 1_000)
+        """For a point of the learning curve. They all cost a tenth of a long training."""
+        return min(max(self.episodes // 400, min(self.episodes // 200, 100), 10), 1_000)
 
     @property
     def classic(self) -> bool:

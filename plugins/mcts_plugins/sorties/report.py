@@ -15,6 +15,8 @@ _PALE = "#d9d9d9"
 _MOST_LABELS = 50  # on an axis or a map
 _MOST_SHAPES = 5_000  # of one kind; more are drawn as a picture, which a browser can scroll
 
+_Span = tuple[float, float] | None
+
 
 def report(account: Account) -> Page:
     """The finding, the coverage, the fleet's day, each platform's part, and the routes."""
@@ -32,11 +34,16 @@ def report(account: Account) -> Page:
     )
     if result["unreachable"]:
         page.text(f"Missions that no platform can reach: {', '.join(result['unreachable'])}.")
+    if shown := _busy_time(account):
+        page.text(
+            f"The charts show the time from {shown[0]:g} to {shown[1]:g}, which has at least "
+            "nine tenths of the value. The tables have all of it."
+        )
     page.heading("Mission coverage")
-    _coverage(page, account)
+    _coverage(page, account, shown)
     page.table(*tables["coverage"], folded="Every mission")
     page.heading("The fleet")
-    _gantt(page, account)
+    _gantt(page, account, shown)
     _contributions(page, account)
     page.table(*tables["fleet"], folded="Every platform")
     page.heading("Routes")
@@ -44,6 +51,20 @@ def report(account: Account) -> Page:
     page.table(*tables["schedule"], folded="Every visit")
     page.text(f"Found in {result['iterations']:,} iterations with seed {result['seed']}.")
     return page
+
+
+def _busy_time(account: Account) -> _Span:
+    """When nearly all value is earned, if that would be a sliver of a chart of the whole time."""
+    if not (visits := [(v.takeoff, v.land, v.value) for v in account.lines if v.value]):
+        return None
+    takeoff, land, value = np.array(visits).T
+    first, last = (
+        np.quantile(times, share, weights=value, method="inverted_cdf")
+        for times, share in ((takeoff, 0.05), (land, 0.95))
+    )
+    problem, margin = account.problem, (last - first) / 2
+    whole = np.ptp([*problem.open[: len(problem.missions)], *takeoff, *land])
+    return (first - margin, last + margin) if whole > 20 * (last - first) else None
 
 
 def _height(rows: int) -> float:
@@ -82,7 +103,7 @@ def _total(begins: Any, ends: Any, rates: Any) -> tuple[np.ndarray, np.ndarray]:
     return times, np.bincount(index, np.concatenate([rates, np.negative(rates)])).cumsum()
 
 
-def _coverage(page: Page, account: Account) -> None:
+def _coverage(page: Page, account: Account, shown: _Span) -> None:
     problem, count = account.problem, len(account.problem.missions)
     opens, closes = problem.open[:count], problem.close[:count]
     visits = [line for line in account.lines if line.mission is not None]
@@ -119,11 +140,11 @@ def _coverage(page: Page, account: Account) -> None:
             0.85,
         )
         _name_rows(below, "mission", list(row))
-        below.set_xlabel("time")
+        below.set(xlabel="time", xlim=shown)
         _legend(below)
 
 
-def _gantt(page: Page, account: Account) -> None:
+def _gantt(page: Page, account: Account, shown: _Span) -> None:
     problem = account.problem
     sorties: list[dict[str, Any]] = account.result["sorties"]
     site = {name: number for number, name in enumerate(problem.sites)}
@@ -145,12 +166,12 @@ def _gantt(page: Page, account: Account) -> None:
         if turnarounds:
             _bars(axes, "refuelling", _GREEN, turnarounds)
         _name_rows(axes, "platform", problem.platforms)
+        axes.set(xlabel="time", xlim=shown)
         letter = np.ptp(axes.get_xlim()) / 115
         style = {"color": "white", "size": 7, "ha": "center", "va": "center_baseline"}
         for name, (row, arrive, depart) in zip(names, visits, strict=True):
             if len(problem.platforms) <= _MOST_LABELS and len(name) * letter < depart - arrive:
-                axes.text((arrive + depart) / 2, row, name, **style)
-        axes.set_xlabel("time")
+                axes.text((arrive + depart) / 2, row, name, clip_on=True, **style)
         _legend(axes)
 
 

@@ -67,7 +67,7 @@ def _warm_up() -> None:
         "performance.csv": b"platform,m\np,1",
     }
     problem = read_problem([Document(*table) for table in tables.items()])
-    solve(problem, Options(iterations=300, seed=0, prune=2))
+    solve(problem, Options(iterations=600, seed=0, prune=2))
 
 
 def _show(request: ScheduleRequest, result: dict[str, Any]) -> None:

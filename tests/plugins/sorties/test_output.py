@@ -72,6 +72,14 @@ def test_an_empty_schedule_is_saved_but_never_over_the_input(tmp_path):
     assert "worth 0, and covers 0.0%" in (tmp_path / "out" / "report.html").read_text()
 
 
+def test_a_distant_mission_does_not_squeeze_the_charts(tmp_path):
+    (tmp_path / "missions.csv").write_text("1,0,2,0,0,1\n2,87600,1,0,0,0.01")
+    (tmp_path / "platforms.csv").write_text("4,1,1")
+    (tmp_path / "performance.csv").write_text("1,1")
+    mcts("schedule", tmp_path, "--out", tmp_path / "out")
+    assert "show the time from -1 to 3," in (tmp_path / "out" / "report.html").read_text()
+
+
 def test_the_task_is_light_to_import():
     code = "import sys, mcts_plugins.sorties; print({'numpy', 'numba', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
