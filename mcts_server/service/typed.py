@@ -34,7 +34,7 @@ def allocate_parts(request: Any) -> Parts:
     fields = present(request)
     documents: dict[str, list[Document]] = {
         name: [to_document(fields.pop(name), name)]
-        for name in ("file", "weapons")
+        for name in ("file", "weapons", "terrain")
         if name in fields
     }
     if fields.pop("duel", None) is not None:

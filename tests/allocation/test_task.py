@@ -136,6 +136,13 @@ class TestScenario:
         order = {"unit": "Sentry", "kind": "hold", "target": None, "weapon": None}
         assert order.items() <= result["orders"][1].items()
 
+    @pytest.mark.parametrize(("ridge", "value"), [(0, 5 / 6), (50, 0.5)])
+    def test_nobody_fires_through_a_ridge(self, ridge, value):
+        rows = "".join(f"{height} {height} {height}\n" for height in (0, 0, ridge, 0, 0))
+        grid = f"ncols 3\nnrows 5\nxllcorner -75\nyllcorner -75\ncellsize 50\n{rows}"
+        request = replace(scenario(100), terrain=Document("ground.asc", grid.encode()))
+        assert run(request)["value"] == pytest.approx(value)
+
     def test_says_when_nobody_is_in_range(self):
         result = run(scenario(600))
         assert (result["value"], result["stalemate"]) == (0.5, 1)
