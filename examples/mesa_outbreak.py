@@ -7,7 +7,7 @@ from mesa.examples.basic.virus_on_network.model import VirusOnNetwork
 
 from mcts_server import Advisor, Turn
 
-NETWORK, DAYS, CANDIDATES = 1, 10, 4
+DAYS, CANDIDATES = 10, 4
 SETTINGS = {"num_nodes": 40, "initial_outbreak_size": 2}
 
 
@@ -15,10 +15,9 @@ class Outbreak:
     """The script immunises the most exposed node. The cost is the days that nodes are infected."""
 
     def reset(self, seed):
-        random.seed(NETWORK)  # this model draws its network from the global generator
-        self.model = VirusOnNetwork(seed=NETWORK, **SETTINGS)
+        random.seed(seed)  # this model draws its network from the global generator
+        self.model = VirusOnNetwork(seed=seed, **SETTINGS)
         self.nodes = list(self.model.agents)
-        self.reseed(seed)
         return self.turn(0)
 
     def step(self, node):

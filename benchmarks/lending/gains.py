@@ -99,7 +99,7 @@ def simkit(runs: int = 40) -> None:
 MODELS = {
     "dispatcher": dispatcher,
     "ciw": partial(example, "ciw_dispatcher.py", "Dispatcher", 40),
-    "mesa": partial(example, "mesa_outbreak.py", "Outbreak", 80),
+    "mesa": partial(example, "mesa_outbreak.py", "Outbreak", 120),
     "simkit": simkit,
 }
 

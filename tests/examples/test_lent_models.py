@@ -53,7 +53,14 @@ def test_a_live_ciw_run_queues_for_the_fast_server(ciw_example):
 
 def test_mesa_passes_the_checks_and_its_snapshots_are_whole(mesa_example):
     model = mesa_example["Outbreak"]
-    report = check_simulator(model())
+
+    class OneNetwork(model):  # or no two runs would look alike
+        def reset(self, seed):
+            turn = super().reset(1)
+            self.reseed(seed)
+            return turn
+
+    report = check_simulator(OneNetwork())
     assert (report.problems, report.warnings) == ([], [])
 
     restarting = model()
