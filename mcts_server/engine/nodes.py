@@ -114,6 +114,7 @@ class Node:
         tree = self._members[0][0]
         found = [(self._option(tree, edges), edges) for edges in self._edges.values()]
         doubt = _doubt([e for _, edges in found for e in edges]) if tree.algorithm.auto else 0.0
+        scripted = any(edges[0].default for _, edges in found)
         rivals = sum(option.visits > 0 for option, _ in found) - 1
         caution = math.sqrt(2 * math.log(rivals + 1)) if rivals > 0 else 0.0
 
@@ -134,6 +135,8 @@ class Node:
                 margin = error * min(1.0, 4 / math.sqrt(option.visits))
             else:
                 margin = doubt / math.sqrt(option.visits)
+            if not edges[0].default and scripted:  # a difference in rounding is no lead
+                margin += 1e-9 * abs(option.mean)
             # First, the actions that are legal in most worlds.
             return (
                 len(edges),
