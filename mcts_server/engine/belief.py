@@ -111,7 +111,7 @@ class Particles:
 
     def _resampled(self, weights: np.ndarray) -> np.ndarray:
         """Indexes in proportion to their weights, by systematic sampling, in a random order."""
-        size = min(self._wanted, np.count_nonzero(weights))
+        size = min(self._wanted, int(np.count_nonzero(weights)))
         points = (np.arange(size) + self._rng.random()) / size * weights.sum()
         return self._rng.permutation(np.searchsorted(weights.cumsum()[:-1], points, side="right"))
 

@@ -9,12 +9,12 @@ import math
 from typing import Any
 
 from mcts_server.engine.pairs import lead, record_pair
-from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row
+from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row, wide
 from mcts_server.native import jit
 
 _DOUBT = 14.0  # the squared z-score at which a trailing action loses all its weight in its node
 _LUCK = 1.0  # standard errors of a lead over the script that are put down to chance
-_TINY = 1e-300
+_TINY = 1e-300  # so that two exact means have a ratio of variances
 _OUTLIER = 100.0  # typical errors: a difference beyond this comes of a blunder, not of chance
 _FLOOR = 0.2  # visits of a hopeless action, for each √visits of its node
 _CURIOSITY = 6.0  # more, for each unit of variance ÷ gap²
@@ -47,7 +47,11 @@ def _stand_in(tree: Any, edge: Any, pooled: bool) -> float:
     while link:
         outcome = tree.links[link]
         node = tree.nodes[outcome.node]
-        if node.pooled == LIVE if pooled else node.count and not _is_outdated(tree, outcome.node):
+        if (
+            node.pooled == LIVE
+            if pooled
+            else node.count and not _is_outdated(tree, wide(outcome.node))
+        ):
             total += outcome.visits * node.value
             visits += outcome.visits
         link = outcome.next
@@ -69,7 +73,7 @@ def _refresh(tree: Any, index: int) -> tuple[float, int]:
         superseded = node.pooled == RETIRED or not (node.count or node.proof or node.pooled)
         if superseded and not math.isnan(pool):  # the pool knows such states better
             value, variance, unknown = pool, 0.0, 0.0
-        elif _is_outdated(tree, outcome.node):
+        elif _is_outdated(tree, wide(outcome.node)):
             elsewhere, others = tree.advice[estimate.advice].value, _stand_in(tree, edge, False)
             likely = others if others < elsewhere else elsewhere
             if likely - value > _OUTLIER * math.sqrt(tree.noise):
@@ -164,12 +168,10 @@ def _appraise(tree: Any, index: int) -> None:
     estimate.due = node.visits + min((work + node.tried) >> 1, node.visits >> 5)
 
     leader = tree.edges[node.first + best]
-    if node.advised and tree.noisy and tree.edges[node.first].visits:
+    if node.advised and tree.edges[node.first].visits:
         value, estimate.variance = _improve(tree, index)
-    elif node.advised:  # each mean is what some course of action really earns
-        value, estimate.variance = leader.mean, _variance(leader)
     else:
-        value, estimate.variance = _blend(tree, index, leader, node.tried)
+        value, estimate.variance = _blend(tree, index, leader, wide(node.tried))
     node.value = max(value, solved_value)
     if (estimate.solved == node.count and node.complete) or solved_value >= tree.max_return:
         node.proof, node.value = new_row(tree, tree.rows[0]), solved_value
@@ -219,10 +221,10 @@ def back_up(tree: Any, depth: int) -> int:
     estimate.solved += solved
     due = node.visits > estimate.due or estimate.solved == node.count
     if solved or not due:
-        _refresh(tree, step.edge)
+        _refresh(tree, wide(step.edge))
         edge.exact |= solved
     if due:
-        _appraise(tree, step.node)
+        _appraise(tree, wide(step.node))
     return due or solved or edge.visits == 1
 
 

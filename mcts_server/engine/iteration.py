@@ -6,12 +6,10 @@ with the algorithm's rules in it, and `r` is the simulator's runner.
 
 from typing import Any
 
-import numpy as np
-
 from mcts_server.engine.expansion import add_edges, is_ripe
 from mcts_server.engine.exploring import explores, least_known, note_progress
 from mcts_server.engine.outcomes import extend, locate
-from mcts_server.engine.tree import END, is_cramped, is_full, new_row
+from mcts_server.engine.tree import END, is_cramped, is_full, new_row, wide
 from mcts_server.native import call, call_python, jit, mix, reseed, stratify
 from mcts_server.simulators import runner
 
@@ -67,7 +65,7 @@ def _select(tree: Any, r: Any) -> int:
     time, part = -1, 0
     while True:
         tree.path[tree.depth].link = link
-        index: Any = np.int64(tree.links[link].node)
+        index = wide(tree.links[link].node)
         node = tree.nodes[index]
         if node.proof:
             if blind:
@@ -126,7 +124,8 @@ def _catch_up(tree: Any, r: Any, index: int, time: int, part: int) -> None:
     else:
         runner.start(r, 0)
         for depth in range(1, tree.depth + 1):
-            runner.repeat(r, tree.edges[tree.path[depth].edge].action, depth == tree.depth)
+            action = wide(tree.edges[tree.path[depth].edge].action)
+            runner.repeat(r, action, depth == tree.depth)
     r.time, r.part, r.pending = time, part, tree.nodes[index].pending
 
 
@@ -159,10 +158,10 @@ def _seed(tree: Any, r: Any, purpose: int, node: int, position: int, visits: int
 def _draw_world(tree: Any, r: Any) -> int:
     """Start a run. Returns the link to its world, or 0 if none has a legal action."""
     root = tree.edges[0]
-    index, visits = 0, root.visits
+    visits = wide(root.visits)
     if tree.auto and root.link and not tree.links[root.link].next:
         # Rival actions must meet the same worlds, so look ahead to the one that will be taken.
-        index = tree.links[root.link].node
+        index = wide(tree.links[root.link].node)
         node, position = tree.nodes[index], _next_position(tree, index)
         visits = tree.edges[node.first + position].visits if position < node.count else 0
     _seed(tree, r, _WORLD, 1, 0, visits)
@@ -182,15 +181,15 @@ def _simulate(tree: Any, r: Any) -> int:
     """Take the last step of the path in the simulator. Returns the link to its outcome."""
     step, rewards = tree.path[tree.depth], tree.rewards[tree.depth]
     node, edge = tree.nodes[step.node], tree.edges[step.edge]
-    position = step.edge - node.first
-    _seed(tree, r, _STEP, step.node, position, edge.visits)
+    index, position = wide(step.node), wide(step.edge - node.first)
+    _seed(tree, r, _STEP, index, position, wide(edge.visits))
     if tree.private:
         past = tree.history[node.player] if tree.depth > 1 else 0
-        tree.history[node.player] = extend(past, step.node + (position << 32))
+        tree.history[node.player] = extend(past, index + (position << 32))
     if len(tree.openings) and tree.depth == 1:
         runner.take_whole(r, tree.run_seed, tree.openings[edge.action], rewards)
         return locate(tree, r)
-    runner.step(r, edge.action)
+    runner.step(r, wide(edge.action))
     for player in range(tree.players):
         rewards[player] = r.rewards[player]
 
@@ -268,7 +267,7 @@ def _back_up(tree: Any) -> None:
     for depth in range(1, tree.depth + 1):
         step = tree.path[depth]
         if step.reconsider:
-            call(tree.choose_rule, tree.number, (tree, np.int64(step.node), depth - 1))
+            call(tree.choose_rule, tree.number, (tree, wide(step.node), depth - 1))
             tree.nodes[step.node].choice = tree.number[0]
     if tree.learn and tree.pooling:
         call_python(tree.learn, tree.depth)

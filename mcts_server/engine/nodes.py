@@ -165,7 +165,7 @@ class Node:
             count = visits
         if count < 2:
             return Option(action, visits, mean, None)
-        stderr = math.sqrt(squares / (count - 1) / count)
+        stderr: Any = math.sqrt(squares / (count - 1) / count)
         if tree.runner.struct.random:  # one more run might have given any return seen
             struct, player = tree.struct, int(tree.struct.nodes[self._members[0][1]]["player"])
             spread = float(struct.high[player] - struct.low[player])

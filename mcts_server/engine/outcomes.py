@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from mcts_server.engine.tree import DEPTH, END, LIVE, is_full, new_row, slot_of
+from mcts_server.engine.tree import DEPTH, END, LIVE, is_full, new_row, slot_of, wide
 from mcts_server.native import call_python, jit, mix
 from mcts_server.simulators import runner
 
@@ -122,7 +122,7 @@ def locate(tree: Any, r: Any) -> int:
     if tree.sample_rule:
         key = mix(situation, tree.sample)
     elif observed:
-        key = mix(extend(situation, tree.depth + tree.origin + (r.time * tree.timed << 32)), seen)
+        key = mix(extend(situation, tree.depth + (r.time * tree.timed << 32)), seen)
     link = _find(tree, edge, key)
     if link:
         return link
@@ -131,7 +131,7 @@ def locate(tree: Any, r: Any) -> int:
     index = tree.table[slot] if tree.shared else 0
     pooled = observed and edge.link != 0 and _is_crowded(tree, edge, index != 0)
     if pooled:  # so that the search still looks ahead
-        key = mix(mix(situation, step.node), step.edge - tree.nodes[step.node].first)
+        key = mix(situation, wide(step.node + (step.edge - tree.nodes[step.node].first << 32)))
         if tree.cell:
             key = mix(key, call_python(tree.cell, key))
         link = _find(tree, edge, key)

@@ -8,7 +8,6 @@ import numpy as np
 from mcts_server.native import signed
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import DEFAULT, Playouts
-from mcts_server.simulators.runner import step_rng as luck  # noqa: F401
 
 
 def playouts(

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.engine import bellman
+from mcts_server.engine.bellman import back_up as bellman_back_up
+from mcts_server.engine.bellman import choose as bellman_choice
 from mcts_server.engine.tree import PRIOR_SCALE, new_row
 from mcts_server.native import jit
 
@@ -26,7 +27,7 @@ class Algorithm(NamedTuple):
     back_up: Callable[[Any, int], int]
     """`(tree, depth)`: take in that step of the path, and say if its node must choose anew."""
     sample: Callable[[Any, int], int] | None = None
-    """`(tree, visits)`: which of its drawn states a chance node goes to. Without it, a fresh one."""
+    """`(tree, visits)`: which of its drawn states a chance node goes to. Else, a fresh one."""
     observes: bool = False  # outcomes that the mover can tell apart are different nodes
     auto: bool = False  # share nodes and random numbers, and trust a script
 
@@ -131,6 +132,6 @@ ALGORITHMS = {
     "kspo": Algorithm(ucb1, average, in_turn),
     "ispo": Algorithm(ucb1, average, widening),
     "isuct": Algorithm(ucb1, average, observes=True),
-    "auto": Algorithm(bellman.choose, bellman.back_up, observes=True, auto=True),
+    "auto": Algorithm(bellman_choice, bellman_back_up, observes=True, auto=True),
 }
 AUTO_IN_GAMES = Algorithm(polynomial_bound, average_and_solve, observes=True, auto=True)

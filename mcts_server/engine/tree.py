@@ -77,6 +77,9 @@ STEP = np.dtype(
     [("node", "u4"), ("edge", "u4"), ("link", "u4"), ("reconsider", "u4"), ("value", "f8")]
 )
 
+wide: Any = np.int64
+"""A field as a 64-bit integer. Each other type of argument would compile a function again."""
+
 _FIRST_NODES, _FIRST_EDGES = 1 << 16, 1 << 16  # memory that is not yet written to costs nothing
 _WITH = {
     "node": ("nodes", "estimates"),
@@ -180,7 +183,7 @@ def _rehash(tree: Any) -> None:
 
 def enlarged(tree: Struct) -> Struct:
     """The same tree, no longer cramped."""
-    fields = tree.fields() | {"edges_wanted": 0}
+    fields: dict[str, Any] = tree.fields() | {"edges_wanted": 0}
     edges = EXPANSIONS * BLOCK + tree.edges_wanted
     needs = {"node": EXPANSIONS + 2, "edge": edges, "link": DEPTH + 2, "row": 2 * (DEPTH + 2)}
     for kind, need in needs.items():

@@ -87,7 +87,6 @@ class Tree:
             openings=numbered,
             trusting=not (algorithm.sample or private or traits.lent),  # that steps repeat
             noisy=traits.lent,  # rollouts draw random numbers
-            origin=0,  # the depth of the root in the tree's first search
             # What `auto` learns beside the tree.
             noise=0.0,  # a typical squared error of one return
             stale=0,  # iterations in a row that have found nothing new

@@ -13,7 +13,7 @@ from numba import types
 from mcts_server.errors import SimulatorError
 from mcts_server.native import Rng, Struct, field_kind, jit
 
-_RNG = Rng._numba_type_
+_RNG: Any = Rng._numba_type_
 # For each method: its arguments after `self` and `state`, and what it returns.
 _METHODS: dict[str, tuple[tuple[Any, ...], Any]] = {
     "start": ((_RNG,), types.none),
@@ -135,7 +135,10 @@ class Compiled:
         """`self` as compiled methods see it, for one thread."""
         if not hasattr(self, "scratch"):
             return self._struct
-        return Struct.view(**self._struct.fields() | {"scratch": Struct(**self.scratch.fields())})
+        scratch = self.scratch  # a view's copy would share its arrays
+        return self._struct.copy(
+            scratch=Struct(**scratch.fields()) if scratch._is_view else scratch.copy()
+        )
 
     @cached_property
     def derived(self) -> dict[Any, Any]:

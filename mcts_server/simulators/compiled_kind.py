@@ -61,7 +61,8 @@ class CompiledEnvironment(LocalEnvironment):
         key, derived = (names, bool(worlds), estimates, priors), self.simulator.derived
         if key not in derived:
             derived[key] = self._addresses(*key)
-        return CompiledRunner(self, worlds, *derived[key], lookahead)
+        methods, policies = derived[key]
+        return CompiledRunner(self, worlds, methods, policies, lookahead)
 
     def _addresses(
         self, names: Sequence[str], given: bool, estimates: bool, priors: bool

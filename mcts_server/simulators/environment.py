@@ -19,6 +19,15 @@ def environment(simulator: Any, state: Any = None) -> Environment:
         return CompiledEnvironment(simulator)
     if isinstance(simulator, Replay):
         return LentEnvironment(simulator)
-    if not hasattr(simulator, "initial_state") and is_restartable(simulator):
+    if restartable(simulator) is not None:
         return LentEnvironment(Replay(simulator, 0), given=False)
     return PythonEnvironment(simulator, state)
+
+
+def restartable(simulator: Any) -> Any:
+    """The simulator itself, or that of a `Replay`, if it can only be restarted; else None."""
+    if isinstance(simulator, Replay):
+        return simulator.simulator
+    return (
+        simulator if is_restartable(simulator) and not hasattr(simulator, "initial_state") else None
+    )

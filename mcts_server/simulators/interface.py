@@ -16,7 +16,8 @@ from mcts_server.simulators.traits import Traits
 Policy = Callable[[Any, Random], Any]
 """Chooses an action, or one part of a joint action, in a state."""
 
-DEFAULT, SCRIPTED, ROLLOUT, RANDOM = "default", "scripted", "rollout", "random"
+DEFAULT = "default"  # the rollout policy, or else a random one
+SCRIPTED, ROLLOUT, RANDOM = "scripted", "rollout", "random"
 
 
 class Playouts(NamedTuple):
@@ -40,7 +41,9 @@ class Parts(NamedTuple):
 class Runs(Protocol):
     """Whole runs from one belief. Runs with one seed meet the same random numbers at each step."""
 
-    steps: int  # that the simulator has taken so far
+    @property
+    def steps(self) -> int:
+        """How many steps the simulator has taken so far."""
 
     def number(self, action: Any) -> int:
         """The number that stands for an action, or for a part of one."""

@@ -40,6 +40,7 @@ _METHODS = (
     *("start", "legal", "apply", "mover", "observe", "midway", "policy", "estimate", "merit"),
     *("propose", "identify", "save", "restore", "recorded", "finish"),
 )
+_ABSENT = dict.fromkeys(_METHODS, 0)
 
 
 class _Endless(Exception):
@@ -66,7 +67,7 @@ class Runner:
         self._callbacks = {} if traits.compiled else methods
         horizons = [horizon for horizon in (traits.horizon, lookahead) if horizon]
         self.struct = Struct.view(
-            **dict.fromkeys(_METHODS, 0) | methods | dict.fromkeys(self._callbacks, 1),
+            **{**_ABSENT, **methods} | dict.fromkeys(self._callbacks, 1),
             **_COMPILED_ONLY | fields,
             play_on=0,
             python=not traits.compiled,
@@ -104,6 +105,7 @@ class Runner:
         It holds the GIL only if the simulator needs it.
         """
         compilation = specialise(function, self.struct, *structs)
+        arguments: tuple[Any, ...]
         if self.traits.compiled:
             addresses = tuple(struct._address for struct in (self.struct, *structs))
             entry, arguments = _release(len(addresses)), (address_of(compilation), addresses)

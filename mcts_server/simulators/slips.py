@@ -57,10 +57,12 @@ def listed(actions: Any) -> Sequence[Any]:
     return tuple(actions)
 
 
-def _global_generators() -> tuple[Any, ...]:
+def global_generators() -> tuple[Any, ...]:
+    """The states of the generators that `random` and `numpy.random` share."""
     if "numpy.random" not in sys.modules:
         return (random.getstate(),)
-    _, key, *position = np.random.get_state()
+    state: Any = np.random.get_state()
+    _, key, *position = state
     return random.getstate(), key.tobytes(), position
 
 
@@ -115,28 +117,30 @@ class Guard:
     @contextmanager
     def own_generator_only(self) -> Iterator[None]:
         """Refuse a simulator that draws from a global generator meanwhile, and put that back."""
-        before = _global_generators()
+        before = global_generators()
         yield
-        if _global_generators() == before:
+        if global_generators() == before:
             return
         if threading.active_count() == 1 or all(self._draws_globally() for _ in range(3)):
             random.setstate(before[0])
             if len(before) > 1:
-                np.random.set_state(("MT19937", np.frombuffer(before[1], np.uint32), *before[2]))
+                state: Any = "MT19937", np.frombuffer(before[1], np.uint32), *before[2]
+                np.random.set_state(state)
             raise SimulatorError(_GLOBAL_GENERATOR)
 
     def _draws_globally(self) -> bool:
         """Whether a few steps do so, which tells the simulator's draws from another thread's."""
-        before = _global_generators()
+        before = global_generators()
         self.repeats(32)
-        return _global_generators() != before
+        return global_generators() != before
 
     def repeats(self, steps: int) -> bool:
         """Take some steps twice each, on copies of the states. Whether each came out the same.
 
         A step that changes its argument is refused here, before it can touch the caller's state.
         """
-        environment, rng, state, actions = self._environment, Rng(), None, ()
+        environment, rng, state = self._environment, Rng(), None
+        actions: Sequence[Any] = ()
         owned = getattr(environment.simulator, "__dict__", {}).values()
         same = not any(isinstance(v, random.Random | np.random.Generator) for v in owned)
         deadline = time.perf_counter() + steps * _TRIAL_SECONDS

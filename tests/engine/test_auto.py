@@ -106,7 +106,7 @@ def test_sampled_actions(algorithm, members):
 
 
 def noisy_tiger(noise, dress=lambda reading, rng: reading):
-    """A tiger at -1 or +1. Listening costs 1, the right door pays 10 and the wrong one costs 100."""
+    """A tiger at -1 or +1. Listening costs 1; the right door pays 10, the wrong one -100."""
 
     def step(state, action, rng):
         if action == "listen":
