@@ -87,8 +87,18 @@ def _dense(net: Struct, units: np.ndarray, layer: int, row: int) -> None:
             y += spread(units[layer, row, i]) * load(net.weights, (first + i) * stride + j)
         y = y if last or net.classic else if_above(zero, y, zero, y)
         store(units, _place(units, layer + 1, row) + j, y)
-    for j in range(outputs if (net.bounded if last else net.classic) else 0):
-        units[layer + 1, row, j] = 1 / (1 + math.exp(-units[layer + 1, row, j]))
+    if net.bounded if last else net.classic:
+        for j in range(outputs):
+            units[layer + 1, row, j] = 1 / (1 + math.exp(-units[layer + 1, row, j]))
+
+
+@jit(inline=True)
+def _sum_rows(net: Struct, units: np.ndarray, layer: int, rows: int) -> None:
+    for j in range(0, net.widths[layer], LANES):
+        total = spread(_ZERO)
+        for row in range(rows):
+            total += load(units, _place(units, layer, row) + j)
+        store(units, _place(units, layer, rows) + j, total)
 
 
 @jit(fastmath=_VECTORISED)
@@ -107,11 +117,8 @@ def _forward(net: Struct, features: np.ndarray, units: np.ndarray) -> int:
             rows += 1
     top = rows if net.shared else 0
     for layer in range(len(net.widths) - 1):
-        for j in range(0, net.widths[layer] if layer == net.shared > 0 else 0, LANES):
-            total = spread(_ZERO)
-            for r in range(rows):
-                total += load(units, _place(units, layer, r) + j)
-            store(units, _place(units, layer, rows) + j, total)
+        if layer == net.shared > 0:
+            _sum_rows(net, units, layer, rows)
         for r in range(rows) if layer < net.shared else range(top, top + 1):
             _dense(net, units, layer, r)
     return top
@@ -146,10 +153,13 @@ def _backward(
                     store(
                         change, at, load(change, at) + spread(x[i] if i < inputs else _ONE) * slope
                     )
-            for i in range(inputs if layer else 0):
+            if layer == 0:
+                continue
+            for i in range(inputs):
                 total = _ZERO
-                for j in range(outputs if x[i] != 0 else 0):  # a unit at zero is off
-                    total += net.weights[first + i, j] * above[j]
+                if x[i] != 0:  # a unit at zero is off, and has no slope
+                    for j in range(outputs):
+                        total += net.weights[first + i, j] * above[j]
                 slopes[layer, r, i] = total
 
 
