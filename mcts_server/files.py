@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mcts_server.errors import InputError, LimitError
-from mcts_server.outputs import write_atomically as write_atomically
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
