@@ -16,17 +16,17 @@ LISTED = 10_000  # options of one node; of more, only the best
 
 
 class _Edge(NamedTuple):
-    """One action at one node of one tree."""
+    """One action at one node of one tree, or at several together."""
 
-    tree: Any
     action: Any
     mean: float
     squares: float
     visits: int
-    link: int
     exact: bool
     default: bool
     lead_variance: float | None  # where `mean` is the script's plus a paired lead
+    links: tuple[tuple[Any, int], ...]  # for each of those nodes, its tree and the first outcome
+    samples: int  # behind `squares`: the visits, or the worlds that are averaged
 
 
 def _key(action: Any) -> Hashable:
@@ -64,7 +64,7 @@ def _edges_of(tree: Any, index: int, root: bool) -> Iterator[_Edge]:
             gap, variance = lead(struct, node, position)
             mean = mean if exact else rows[0][0] + gap
         label, default = tree.label(index, action), advised and not position
-        yield _Edge(tree, label, mean, squares, visits, link, exact, default, variance)
+        yield _Edge(label, mean, squares, visits, exact, default, variance, ((tree, link),), visits)
 
 
 class Node:
@@ -72,6 +72,7 @@ class Node:
 
     def __init__(self, members: Sequence[tuple[Any, int]], root: bool = False) -> None:
         self._members, self._root = members, root
+        self._single = len({tree for tree, _ in members}) == len(members)  # one node of each tree
 
     @classmethod
     def root(cls, trees: Sequence[Any]) -> "Node":
@@ -103,79 +104,31 @@ class Node:
         return self._single and any(solved)
 
     @cached_property
-    def _single(self) -> bool:
-        return len({id(tree) for tree, _ in self._members}) == len(self._members)
-
-    @cached_property
     def options(self) -> tuple[Option, ...]:
         """Every action, the best first. None has been listed at a leaf."""
         if not self._edges:
             return ()
-        tree = self._members[0][0]
-        found = [(self._option(tree, edges), edges) for edges in self._edges.values()]
-        doubt = _doubt([e for _, edges in found for e in edges]) if tree.algorithm.auto else 0.0
-        scripted = any(edges[0].default for _, edges in found)
-        rivals = sum(option.visits > 0 for option, _ in found) - 1
-        caution = math.sqrt(2 * math.log(rivals + 1)) if rivals > 0 else 0.0
-
-        def merit(entry: tuple[Option, list[_Edge]]) -> tuple[Any, ...]:
-            option, edges = entry
-            if option.mean is None:
-                return (len(edges), -math.inf)
-            if edges[0].lead_variance is not None:  # the best of several leads is partly luck
-                variance = sum((e.lead_variance or 0.0) * e.visits**2 for e in edges)
-                margin = caution * math.sqrt(variance) / option.visits
-                margin *= max(
-                    0.5, 3 / math.sqrt(option.visits)
-                )  # few runs misjudge their own noise
-            elif option.stderr == 0 or edges[0].default or not tree.struct.noisy:
-                margin = 0.0
-            elif tree.struct.bellman:
-                error = math.sqrt(sum(edge.squares for edge in edges)) / option.visits
-                margin = error * min(1.0, 4 / math.sqrt(option.visits))
-            else:
-                margin = doubt / math.sqrt(option.visits)
-            if not edges[0].default and scripted:  # a difference in rounding is no lead
-                margin += 1e-9 * abs(option.mean)
-            # First, the actions that are legal in most worlds.
-            return (
-                len(edges),
-                option.mean - margin,
-                edges[0].default,
-                edges[0].exact,
-                option.visits,
+        tree, index = self._members[0]
+        struct, random = tree.struct, tree.runner.struct.random
+        player = struct.nodes[index]["player"]
+        spread = struct.high.item(player) - struct.low.item(player)
+        options = []
+        for edge in _ranked(list(self._edges.values()), struct):
+            stderr = 0.0 if edge.exact else None
+            if edge.samples > 1 and not edge.exact:
+                stderr = math.sqrt(edge.squares / (edge.samples - 1) / edge.samples)
+                if random and stderr <= 1e-9 * spread:  # one more run might give any return seen
+                    stderr = spread / edge.visits or None
+            mean = edge.mean if edge.visits else None
+            options.append(
+                Option(edge.action, edge.visits, mean, stderr, edge.exact and tree.whole)
             )
-
-        return tuple(option for option, _ in sorted(found, key=merit, reverse=True))
-
-    def _option(self, tree: Any, edges: Sequence[_Edge]) -> Option:
-        action, visits = edges[0].action, sum(edge.visits for edge in edges)
-        tried = [edge for edge in edges if edge.visits]
-        if not tried:
-            return Option(action, 0, None, None)
-        if self._single and (exact := [edge for edge in tried if edge.exact]):
-            return Option(action, visits, exact[0].mean, 0.0, tree.whole)
-        if tree.algorithm.sample and len(tried) > 1:
-            # Weighting by visits would judge each action by the worlds that suit it.
-            mean = math.fsum(edge.mean for edge in tried) / len(tried)
-            squares, count = math.fsum((edge.mean - mean) ** 2 for edge in tried), len(tried)
-        else:
-            mean = math.fsum(edge.mean * (edge.visits / visits) for edge in tried)
-            squares = math.fsum(e.squares + e.visits * (e.mean - mean) ** 2 for e in tried)
-            count = visits
-        if count < 2:
-            return Option(action, visits, mean, None)
-        stderr: Any = math.sqrt(squares / (count - 1) / count)
-        if tree.runner.struct.random:  # one more run might have given any return seen
-            struct, player = tree.struct, int(tree.struct.nodes[self._members[0][1]]["player"])
-            spread = float(struct.high[player] - struct.low[player])
-            stderr = stderr if stderr > 1e-9 * spread else spread / visits or None
-        return Option(action, visits, mean, stderr)
+        return tuple(options)
 
     def after(self, action: Any, *, pending: bool = False) -> "Node":
         """The decision that follows an action; with `pending`, only within one joint action."""
-        found = (m for e in self._edges.get(_key(action), ()) for m in _outcomes(e.tree, e.link))
-        distinct = dict.fromkeys(found)
+        links = edge.links if (edge := self._edges.get(_key(action))) else ()
+        distinct = dict.fromkeys(member for link in links for member in _outcomes(*link))
         return Node([(t, n) for t, n in distinct if not pending or t.struct.nodes[n]["pending"]])
 
     def best_line(self, *, pending: bool = False) -> tuple[Any, ...]:
@@ -187,12 +140,12 @@ class Node:
         return tuple(line)
 
     @cached_property
-    def _edges(self) -> dict[Hashable, list[_Edge]]:
+    def _edges(self) -> dict[Hashable, _Edge]:
         by_action: dict[Hashable, list[_Edge]] = {}
         for tree, index in self._members:
             for edge in _edges_of(tree, index, self._root):
                 by_action.setdefault(_key(edge.action), []).append(edge)
-        return by_action
+        return {key: _together(edges, self._single) for key, edges in by_action.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A tree stays in its process, so a pickled or deeply copied decision has None."""
@@ -202,7 +155,52 @@ class Node:
         return f"Node(visits={self.visits}, options={self.options[:3]}...)"
 
 
-def _doubt(edges: Sequence[_Edge]) -> float:
-    """The standard deviation of one return, from all the actions at a node."""
-    freedom = sum(edge.visits - 1 for edge in edges if edge.visits and not edge.exact)
-    return math.sqrt(sum(edge.squares for edge in edges) / freedom) if freedom else 0.0
+def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
+    """One action over several threads or worlds. It can be exact only in a `single` state."""
+    if len(edges) == 1 and single:
+        return edges[0]
+    links = tuple(link for edge in edges for link in edge.links)
+    tried, visits = [edge for edge in edges if edge.visits], sum(edge.visits for edge in edges)
+    whole = edges[0]._replace(links=links, visits=visits, samples=visits, exact=False)
+    if not tried:
+        return whole
+    if single and (exact := [edge.mean for edge in tried if edge.exact]):
+        return whole._replace(mean=exact[0], exact=True)
+    if links[0][0].algorithm.sample and len(tried) > 1:
+        # Weighting by visits would judge each action by the worlds that suit it.
+        mean = math.fsum(edge.mean for edge in tried) / len(tried)
+        squares = math.fsum((edge.mean - mean) ** 2 for edge in tried)
+        return whole._replace(mean=mean, squares=squares, samples=len(tried))
+    mean = math.fsum(edge.mean * (edge.visits / visits) for edge in tried)
+    squares = math.fsum(edge.squares + edge.visits * (edge.mean - mean) ** 2 for edge in tried)
+    variance = tried[0].lead_variance
+    if variance is not None:
+        variance = sum((edge.lead_variance or 0.0) * (edge.visits / visits) ** 2 for edge in tried)
+    return whole._replace(mean=mean, squares=squares, lead_variance=variance)
+
+
+def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:
+    """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean."""
+    tried = [edge for edge in edges if edge.visits]
+    scripted, bellman = any([edge.default for edge in edges]), tree.bellman
+    doubt = 0.0  # the standard deviation of one return
+    if tree.auto and tree.noisy and (freedom := sum([e.visits - 1 for e in tried if not e.exact])):
+        doubt = math.sqrt(sum([edge.squares for edge in tried]) / freedom)
+
+    def merit(edge: _Edge) -> tuple[Any, ...]:
+        if not edge.visits:
+            return len(edge.links), -math.inf
+        scale = edge.visits**-0.5
+        if edge.lead_variance is not None:  # the best of several leads, by a few runs, is lucky
+            margin = math.sqrt(2 * math.log(len(tried)) * edge.lead_variance) * max(0.5, 3 * scale)
+        elif edge.exact or edge.default or not doubt:
+            margin = 0.0
+        elif bellman:
+            margin = math.sqrt(edge.squares) / edge.visits * min(1.0, 4 * scale)
+        else:
+            margin = doubt * scale
+        if scripted and not edge.default:  # a difference in rounding is no lead
+            margin += 1e-9 * abs(edge.mean)
+        return len(edge.links), edge.mean - margin, edge.default, edge.exact, edge.visits
+
+    return sorted(edges, key=merit, reverse=True)

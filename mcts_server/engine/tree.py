@@ -115,8 +115,8 @@ def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **setti
         edges_wanted=0,  # by an expansion that found no room
         widest=1,  # the most edges added at once
         pooling=False,  # some node is pooled
-        low=np.full(players, np.inf),  # [player] the range of returns seen
-        high=np.full(players, -np.inf),
+        low=np.array([np.inf] * players),  # [player] the range of returns seen
+        high=np.array([-np.inf] * players),
         # The iteration under way.
         depth=0,
         path=np.empty(DEPTH + 2, STEP),  # [depth] each step down, with the return from it

@@ -23,6 +23,7 @@ from mcts_server.simulators.runner import Runner
 _ADVISED_STATES = 2048
 _TRIAL_STEPS = 128  # the most, to find a simulator's slips
 _RULES: dict[Algorithm, tuple[int, int, int]] = {}  # their addresses
+_NO_ADVICE = np.empty(0, ADVICE)
 _NO_OPENINGS = np.empty((0, 0), np.int32)
 
 
@@ -36,10 +37,9 @@ class Tree:
         thread: int = 0,
         *,
         openings: Sequence[tuple[Any, ...]] = (),
-        numbered: np.ndarray = _NO_OPENINGS,
         decisions: int | None = None,
     ) -> None:
-        """`openings` are whole joint actions, to replace the root's. `numbered` is the same."""
+        """`openings` are whole joint actions, to replace the root's."""
         assert options.seed is not None
         traits, self.runner, self.openings = runner.traits, runner, openings
         self.algorithm = algorithm = _algorithm(options.algorithm, traits.players)
@@ -84,7 +84,7 @@ class Tree:
             scripted=scripted,
             sampling=traits.samples_actions,
             recorded=traits.lent,  # runs are played elsewhere, and followed here
-            openings=numbered,
+            openings=_numbered(runner, openings) if openings else _NO_OPENINGS,
             trusting=not (algorithm.sample or private or traits.lent),  # that steps repeat
             noisy=traits.lent,  # rollouts draw random numbers
             # What `auto` learns beside the tree.
@@ -93,7 +93,7 @@ class Tree:
             deterministic=True,  # every step in the tree is certain
             exploring=False,
             leaf_return=0.0,
-            advice=np.zeros(2 * _ADVISED_STATES * advised, ADVICE),
+            advice=np.zeros(2 * _ADVISED_STATES, ADVICE) if advised else _NO_ADVICE,
             advice_count=0,
             cell=id(self._callbacks[0]) if self._callbacks else 0,
             learn=id(self._callbacks[1]) if self._callbacks else 0,
@@ -171,6 +171,14 @@ class Tree:
         return tree.best_return, (*recalled, *self.runner.best_run(trail[skipped:]), *rest)
 
 
+def _numbered(runs: Any, openings: Sequence[tuple[Any, ...]]) -> np.ndarray:
+    """[opening, part] as the runner knows them, with -1 where one has fewer parts."""
+    numbered = np.full((len(openings), max(map(len, openings))), -1, np.int32)
+    for row, parts in zip(numbered, openings, strict=True):
+        row[: len(parts)] = [runs.number(part) for part in parts]
+    return numbered
+
+
 def _algorithm(name: str | Algorithm, players: int) -> Algorithm:
     if isinstance(name, Algorithm):
         return name
@@ -199,10 +207,7 @@ class TreeSearch:
             runs: Any = environment.runs(
                 worlds, estimates=True, lookahead=options.lookahead, priors=priors
             )
-            numbered = np.full((len(root), max(map(len, root), default=0)), -1, np.int32)
-            for row, parts in zip(numbered, root, strict=True):
-                row[: len(parts)] = [runs.number(part) for part in parts]
-            self.trees.append(Tree(runs, options, thread, openings=root, numbered=numbered))
+            self.trees.append(Tree(runs, options, thread, openings=root))
         self.stride = len(self.trees)  # the fewest iterations worth asking for
         self.iterations = 0
         self._trial = min(1 + options.most_iterations // 128, _TRIAL_STEPS)

@@ -136,8 +136,11 @@ class CompiledRunner(LocalRunner):
         simulator = self._simulator
         if not simulator.inline:
             return super()._loop()
-        loop = inlined_loop(simulator.method("apply"), simulator.method("legal"), simulator.players)
-        return loop_address(loop, self.struct, simulator, self._state)
+        if "loop" not in simulator.derived:
+            methods = simulator.method("apply"), simulator.method("legal")
+            loop = inlined_loop(*methods, simulator.players)
+            simulator.derived["loop"] = loop_address(loop, self.struct, self._data, self._state)
+        return simulator.derived["loop"]
 
     def number(self, action: Any) -> int:
         return self._simulator.number(action)

@@ -107,7 +107,7 @@ class Runner:
         compilation = specialise(function, self.struct, *structs)
         arguments: tuple[Any, ...]
         if self.traits.compiled:
-            addresses = tuple(struct._address for struct in (self.struct, *structs))
+            addresses = tuple([struct._address for struct in (self.struct, *structs)])
             entry, arguments = _release(len(addresses)), (address_of(compilation), addresses)
         else:
             entry, arguments = compilation.entry_point, (self.struct, *structs)
@@ -172,7 +172,7 @@ _LOOPS: dict[tuple[Any, ...], int] = {}
 
 def loop_address(loop: Any, r: Struct, simulator: Any, state: Any) -> int:
     """Where a rollout's loop lives, as compiled for a simulator and state, or their addresses."""
-    key = loop, getattr(simulator, "_numba_type_", None), type(state)
+    key = loop, type(simulator), type(state)
     if key not in _LOOPS:
         others = (0, 0), r.trail, 0, r.real
         _LOOPS[key] = address_of(specialise(loop, r, simulator, state, *others))
