@@ -80,7 +80,9 @@ STEP = np.dtype(
 wide: Any = np.int64
 """A field as a 64-bit integer. Each other type of argument would compile a function again."""
 
-_FIRST_NODES, _FIRST_EDGES = 1 << 16, 1 << 16  # memory that is not yet written to costs nothing
+# Memory that is not yet written to costs nothing. The room for edges must not depend on the budget,
+# since an iteration that runs out of it begins again.
+_FIRST_NODES, _FIRST_EDGES = 60_000, 120_000
 _WITH = {
     "node": ("nodes", "estimates"),
     "edge": ("edges",),
@@ -91,10 +93,10 @@ _WITH = {
 
 def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **settings: Any) -> Struct:
     """An empty tree, with room for about so many iterations."""
-    room = 2 << (min(iterations, _FIRST_NODES // 2) + EXPANSIONS).bit_length()
+    room = 1 << (min(iterations, _FIRST_NODES) + 2 * EXPANSIONS).bit_length()
     links = 2 * DEPTH + room
     nodes, edges = np.empty(room, NODE), np.empty(_FIRST_EDGES, EDGE)
-    estimates, rows = np.empty(room if bellman else 1, ESTIMATE), np.empty((2 * links, players))
+    estimates, rows = np.empty(room if bellman else 1, ESTIMATE), np.empty((2 * DEPTH + links, players))
     nodes[END], edges[0], estimates[END], rows[:2] = _END, 0, 0, 0.0
     return Struct.view(
         **settings,
