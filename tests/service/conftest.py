@@ -25,7 +25,7 @@ def records(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(records):
     """A server with one worker, and room for twelve streams."""
-    tasks = [f"--tasks={name}" for name in ("decide", "allocate", "count", "echo")]
+    tasks = [f"--tasks={name}" for name in ("decide", "allocate", "compare", "count", "echo")]
     flags = ["--plugin", PLUGIN, "--workers=1", "--max-streams=12", f"--records={records}"]
     with local_server(*flags, *tasks) as running:
         yield running
