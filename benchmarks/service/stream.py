@@ -70,9 +70,9 @@ def main():
     report("In-process, iterations a second", f"{local:,.0f}")
     report("Over the stream", f"{remote:,.0f}")
     report("With a round trip for each step", f"{stepwise:,.0f}")
-    report("Stream / round trip for each step", f"{remote / stepwise:.1f}×", "10×")
-    report("Stream / in-process", f"{remote / local:.2f}×", "0.5×")
-    report(f"Two copies / one, at 10 ms a run ({two:.0f} / {one:.0f})", f"{two / one:.2f}×", "1.8×")
+    report("Stream / round trip for each step", f"{remote / stepwise:.1f}×")
+    report("Stream / in-process", f"{remote / local:.2f}×")
+    report(f"Two copies / one, at 10 ms a run ({two:.0f} / {one:.0f})", f"{two / one:.2f}×")
 
 
 if __name__ == "__main__":
