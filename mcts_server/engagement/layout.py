@@ -9,10 +9,8 @@ import numpy as np
 
 
 def record(floats: str = "", integers: str = "") -> np.dtype:
-    """A numpy record with these fields. It has no padding, so equal records have equal bytes."""
-    names = integers.split()
-    names += ["spare"] * (len(names) % 2)
-    return np.dtype([(n, "f8") for n in floats.split()] + [(n, "i4") for n in names], align=True)
+    """A numpy record of 8-byte fields. A narrower integer would compile each function twice."""
+    return np.dtype([(n, "f8") for n in floats.split()] + [(n, "i8") for n in integers.split()])
 
 
 TRAITS = record(

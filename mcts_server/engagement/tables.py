@@ -131,7 +131,7 @@ def blank_state(f: Struct, scenario: Scenario, picture: Picture, tally: Tally) -
         moving=np.zeros(kinds),  # the time until which some of a kind may be on the move
         near=np.zeros(kinds, np.int64),
         ranges=np.zeros(kinds),
-        struck=np.zeros(count, np.int32),  # those under fire at this instant
+        struck=np.zeros(count, np.int64),  # those under fire at this instant
         queue=np.zeros(2 * count, np.int64),
         tracks=np.zeros((6, count), np.float32),
     )
