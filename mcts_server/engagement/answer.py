@@ -3,21 +3,71 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from mcts_server.engagement import words
 from mcts_server.engagement.model import Engagement
 from mcts_server.engagement.parts import Directive
 from mcts_server.engine.decision import Option
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import write_orders
+from mcts_server.simulators.environment import environment
 
 _OPTIONS = 4000  # in all; a large force has fewer alternatives for each entity
 _ALTERNATIVES = 3  # for each group
+_CHECKS, _FEWEST_CHECKS = 50, 4  # runs
+
+Options = Sequence[Sequence[Option]]
+"""For each part of an action, those that the search weighed."""
+
+
+def without_idle_orders(
+    model: Engagement, action: Sequence[Directive], options: Options, seeds: np.ndarray
+) -> tuple[Sequence[Directive], Options]:
+    """The action with the default behaviour for each part that does as well with it; and the options.
+
+    A part is left to the default if fresh runs show no difference at all, or if the search rated the
+    default higher and they agree. Theirs is then the figure that is shown. The runs have
+    the first few `seeds`, so as to make no more in all than there are seeds.
+    """
+    parts = model.asked(model.blank)
+    seeds = seeds[: min(_CHECKS, len(seeds) // (1 + sum(part.leaf for part in parts)))]
+    if len(seeds) < _FEWEST_CHECKS:
+        return action, options
+    runs = environment(model).runs()
+
+    def play(directives: Sequence[Directive]) -> np.ndarray:
+        numbers = np.array([*map(model.number, directives)], np.int32)
+        return runs.play(seeds, np.tile(numbers, (len(seeds), 1))).returns[:, 0]
+
+    action, options, returns, in_force = list(action), list(options), play(action), {}
+    for at, (part, directive) in enumerate(zip(parts, action, strict=True)):
+        inherits = part.members[0] in in_force
+        if directive.kind != "carry_on":
+            in_force |= dict.fromkeys(part.members, directive)
+        told = in_force.get(part.members[0])
+        if not part.leaf or not told or told.kind == "route" or told.aim == "objective":
+            continue
+        default = Directive(part.name, "route" if inherits else "carry_on")
+        without = play([*action[:at], default, *action[at + 1 :]])
+        chosen, loss = options[at][0].mean or 0.0, float(np.mean(returns - without))
+        rated = [o for o in options[at] if o.action == default and (o.mean or 0) > chosen]
+        adopted = np.array_equal(without, returns) or (rated and loss <= 0)
+        if adopted or rated:
+            others = [o for o in options[at] if o.action != default]
+            options[at] = [
+                *others,
+                Option(default, len(seeds), chosen - loss, options[at][0].stderr),
+            ]
+        if adopted:
+            action[at], returns = default, without
+    return tuple(action), options
 
 
 def orders_in_words(
-    model: Engagement, action: Sequence[Directive], options: Sequence[Sequence[Option]]
+    model: Engagement, action: Sequence[Directive], options: Options
 ) -> dict[str, Any]:
-    """The keys of a result that say who is to do what. `options` are the search's, by part."""
+    """The keys of a result that say who is to do what."""
     start, names = model.blank, model.names
     after = model.ordered(start, action)
     changed = (after.orders != start.orders).tolist()
@@ -36,15 +86,16 @@ def orders_in_words(
             moved = [number for number in numbers if changed[number]]
             entity = model.entities[(moved or numbers)[0]]
             told = _told(model, given[entity.id], in_force.get(entity.id) if moved else None)
-            tried = sorted(tried, key=lambda option: option.action != directive)
+            tried = sorted(tried, key=lambda o: (o.action != directive, -(o.mean or 0)))
             weighed |= dict.fromkeys(part.members, tried)
-            rivals = [
-                o for o in tried[1:] if o.visits and not _repeats(o.action, inherited, directive)
-            ]
-            alternatives = [
-                {"words": _alternative(o.action, inherited, names), **_figures(o)}
-                for o in rivals[:_ALTERNATIVES]
-            ]
+            rivals = {told: tried[0]}
+            for option in tried[1:]:
+                rival = (
+                    inherited if inherited and option.action.kind == "carry_on" else option.action
+                )
+                if option.visits and len(rivals) <= _ALTERNATIVES:
+                    rivals.setdefault(_alternative(model, rival, numbers[0]), option)
+            alternatives = [{"words": w, **_figures(o)} for w, o in rivals.items() if w != told]
             group = {"name": names.get(part.name, part.name), "units": list(part.members)}
             group |= {"words": told, "changed": bool(moved), **_figures(tried[0])}
             groups.append(group | {"alternatives": alternatives})
@@ -76,14 +127,16 @@ def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
     return words.continuing(order, bool(model.scenario.by_id[order.unit].route), model.names)
 
 
-def _repeats(rival: Directive, inherited: Directive | None, chosen: Directive) -> bool:
-    """Whether an option comes to the same as the part's carrying on."""
-    same = rival[1:] == inherited[1:] if inherited else rival.kind == "route"
-    return same and (chosen.kind == "carry_on" or not inherited)
-
-
-def _alternative(rival: Directive, inherited: Directive | None, names: dict[str, str]) -> str:
-    return words.infinitive(inherited if inherited and rival.kind == "carry_on" else rival, names)
+def _alternative(model: Engagement, rival: Directive, number: int) -> str:
+    """What another directive would have had an entity do."""
+    if rival.kind not in ("carry_on", "route"):
+        return words.infinitive(rival, model.names)
+    entity, order = (
+        model.entities[number],
+        model.order_book.order(model.forces, model.blank, number),
+    )
+    order = order if rival.kind == "carry_on" else Order(entity.id, kind="route")
+    return words.continuing(order, bool(entity.route), model.names)
 
 
 def _figures(option: Option) -> dict[str, Any]:

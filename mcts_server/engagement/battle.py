@@ -24,7 +24,6 @@ from mcts_server.scenario.orders import Order
 from mcts_server.scenario.types import Box, Scenario
 from mcts_server.simulators.compiled import Compiled
 
-DEFAULT_HORIZON = 600.0  # seconds, where neither the scenario nor the intent gives one
 _GUESSES = 64  # of where a hidden enemy has got to, which a box is drawn round
 
 
@@ -85,8 +84,10 @@ class Battle(Compiled):
         if self.intent.horizon is not None:
             return self.intent.horizon
         if stop is None:
-            self.notes.append(f"There is no stop time, so the horizon is {DEFAULT_HORIZON:g} s.")
-            return DEFAULT_HORIZON
+            self.notes.append(
+                f"There is no stop time, so the horizon is {self.scale.horizon:,g} s."
+            )
+            return self.scale.horizon
         if stop <= now:
             raise InputError(
                 f"the run is already over: its time, {now:g} s, has reached its stop time, "
@@ -104,6 +105,11 @@ class Battle(Compiled):
 
     def view(self, state: Struct, player: int) -> int:
         return state.story
+
+    @property
+    def end_time(self) -> float:
+        """The time at which a run stops, on the scenario's clock."""
+        return float(self.scenario.time + self.forces.duration)
 
     @cached_property
     def names(self) -> dict[str, str]:

@@ -52,7 +52,7 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
     An undetected enemy starts in its box, or where a sampled world has it, and has followed its
     route since. If the commander's sensors would then reach it, another place is tried.
     """
-    own, reacts = state.commander, rng.random() < reactive
+    own, reacts = state.commander, rng.random() < reactive or (state.shown and reactive > 0)
     shuffle(f, state, rng)
     world, secrets = rng.randrange(len(f.worlds)), False
     for kind in range(len(f.kinds)):

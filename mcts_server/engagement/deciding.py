@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.engagement.answer import orders_in_words
+from mcts_server.engagement.answer import orders_in_words, without_idle_orders
 from mcts_server.engagement.model import REACTIVE, Engagement
 from mcts_server.engagement.parts import Directive
 from mcts_server.engine.search import search
@@ -21,8 +21,9 @@ from mcts_server.statistics import estimate, seeds
 from mcts_server.tasks import Result
 
 # Work is planned from the model's size, never from the clock, so that a result can be repeated.
-_SEARCH_SHARE = 0.72  # of `seconds`; a replication is three runs, so they take most of the rest
+_SEARCH_SHARE = 0.7  # of `seconds`; a replication is three runs, so they take most of the rest
 _ITERATIONS_A_REPLICATION = 12
+_ITERATIONS_A_CHECK = 20  # for each run that looks for idle orders
 _DEFAULT_SECONDS = 10.0  # a model too large for the default iterations in this time gets fewer
 _BATCH_SECONDS = 0.02  # of replications between calls to the watch; and the least, if few would run
 _FEW, _ENOUGH = 200, 20_000  # replications
@@ -34,7 +35,7 @@ class _Trial:
     default behaviour, and of the orders followed by the rollout policy."""
 
     def __init__(self, model: Engagement, enemy: str, action: Sequence[Directive]) -> None:
-        world = environment(model.using(assumed=REACTIVE[enemy], true=False))
+        world = environment(model.using(assumed=REACTIVE[enemy], once=False))
         standing, asking = world.runs(policy="scripted"), world.runs()
         numbers = [*map(model.number, action)]
         self._arms = (standing, numbers), (standing, []), (asking, numbers)
@@ -68,12 +69,19 @@ def decide(
         stopped = stopped or bool(watch and watch(progress))
         return stopped
 
-    # A tree that could put an order off until the next decision would see no reason to give it now.
+    # A search that could put an order off until later would see no reason to give it now.
     model = model.using(once=True, true=False)
+    if not (options.prune or options.bias):  # it would be compiled, and never used
+        model.merit = None
     decision = search(
         model, watch=lambda p: follow(p.done, _SEARCH_SHARE * p.fraction), **vars(options)
     )
-    action, wanted = decision.action, replications
+    action, weighed, wanted = decision.action, decision.parts, replications
+    if replications != 0:
+        runs = decision.iterations // options.threads // _ITERATIONS_A_CHECK
+        action, weighed = without_idle_orders(
+            model, action, weighed, seeds(decision.seed, 1, 0, runs)
+        )
     if wanted is None:
         wanted = _replications(model, decision.iterations // options.threads)
     evidence, done = {"value": decision.options[0].mean, **_NO_EVIDENCE}, 0
@@ -99,7 +107,7 @@ def decide(
         notes.append(f"{model.side} has detected no enemy, so there is none to attack.")
     result = {
         "side": model.side,
-        **orders_in_words(model, action, decision.parts),
+        **orders_in_words(model, action, weighed),
         **evidence,
         "assume": model.assume,
         "horizon": model.forces.duration,

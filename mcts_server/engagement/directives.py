@@ -21,6 +21,8 @@ OVER, PAUSED = -1, -2  # in `state.part`. A long step pauses, and the only actio
 
 _FLANK = math.radians(70)
 _BEARINGS = 24  # that are tried for ground that overlooks a contact
+_BITS = np.zeros(37, np.int64)  # n, at 2ⁿ modulo 37, which differs for each n below 36
+_BITS[2 ** np.arange(36) % 37] = np.arange(36)
 # The kind of order that each option gives, up to the last place to move to.
 _ORDERS = np.array(
     [
@@ -93,18 +95,21 @@ def approach(f: Struct, state: Struct, slot: int, target: int) -> tuple[float, f
 def is_offered(sim: Any, state: Struct, option: int) -> bool:
     """Whether the next part may take an option that names no target."""
     part = sim.table[state.part]
-    if option == parts.PROPOSED:
-        return len(sim.proposal) > 0 and state.given == 0 and part.side == 0
     return part.offers >> option & 1 and (option != parts.ROUTE or state.reviews or not part.top)
 
 
 @jit(inline=True)
 def list_directives(sim: Any, state: Struct, out: np.ndarray) -> int:
     """The legal actions of the next part."""
-    f, part, count = sim.forces, sim.table[state.part], 0
-    for option in range(parts.ATTACKS):
-        out[count] = state.part * sim.width + option
-        count += is_offered(sim, state, option) != 0
+    f, part, first = sim.forces, sim.table[state.part], state.part * sim.width
+    count, offers = 0, part.offers
+    if part.top and state.reviews == 0:
+        offers &= ~(1 << parts.ROUTE)
+    if len(sim.proposal) and state.given == 0 and part.side == 0:
+        offers |= 1 << parts.PROPOSED
+    while offers:
+        out[count] = first + _BITS[np.uint32(offers & -offers) % np.uint32(37)]
+        count, offers = count + 1, offers & (offers - 1)
     traits = f.traits[sim.members[part.first]]
     for target in range(f.first[1 - part.side], f.first[2 - part.side] * part.aims):
         for slot in range(traits.first_slot, traits.last_slot * state.entities[target].seen):
@@ -213,7 +218,8 @@ def give(sim: Any, state: Struct, action: int) -> None:
         order.silent = option == parts.HOLD_FIRE or not traits.armed
         order.then = parts.CARRY_ON
         if own == layout.ATTACK or parts.LEFT <= option <= parts.FRIENDS:
-            order.then = option if option == parts.ATTACK_IN_RANGE else part.rule
+            cautious = part.rule == parts.ATTACK_BEST and option != parts.ATTACK_BEST
+            order.then = parts.ATTACK_IN_RANGE if cautious else part.rule
         order.x = order.y = 0.0
         if own == layout.MOVE:  # it keeps its place in the group, as far as there is room
             own_x, own_y = position(state, number)

@@ -80,7 +80,7 @@ class Engagement(Battle):
     apply = _apply
     policy = greedy
     merit = allocating.merit
-    once = False  # whether every decision but the first is left to the rollout policy
+    once = False  # whether the first orders are the last, but for attacks that follow from them
 
     def __init__(
         self,

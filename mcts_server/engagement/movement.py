@@ -19,8 +19,8 @@ _RESTLESS = 30.0  # seconds after its last leg for which a kind is still taken t
 
 @jit(inline=True)
 def log(f: Struct, event: int, time: float, actor: int, subject: int, slot: int, at: tuple) -> None:
-    """Note an event at (x, y, distance), if the run is being recorded."""
-    if len(f.log):
+    """Note an event at (x, y, distance), if such events are being recorded."""
+    if f.logs & event:
         row = f.log[min(f.logged, len(f.log) - 1)]
         row.event, row.time, row.actor, row.subject, row.slot = event, time, actor, subject, slot
         row.x, row.y, row.distance = at

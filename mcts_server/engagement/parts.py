@@ -112,11 +112,20 @@ def part_table(
 
     `kinds` has the kinds of order that each side can obey.
     """
+    targets = [{roster.types[e.type] for e in roster.side(1 - side)} for side in (0, 1)]
+    harmful = [  # to each side's enemies: the numbers of weapons
+        {n for row, n in roster.effects.items() if any(row[t][1] >= 0 for t in types)}
+        for types in targets
+    ]
     rows, members = [], []
     for part in parts:
         numbers = [roster.numbers[id] for id in part.members]
         entities, allowed = [roster.entities[n] for n in numbers], kinds[part.side]
-        armed = [e for e in entities if may_fire(e)]
+        armed = [
+            e
+            for e in entities
+            if may_fire(e) and harmful[part.side].intersection(map(roster.design, e.weapons))
+        ]
         offers = _offers(f, part, entities, armed, allowed, book.named[part.side])
         stray = any(e.speed and not e.route for e in entities) and part.side == 0
         rule = next((o for o in (OBJECTIVE,) * stray + _RULES if o in offers), CARRY_ON)

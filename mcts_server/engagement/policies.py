@@ -40,20 +40,25 @@ def greedy(sim: Any, state: Struct, rng: Any) -> int:
 @jit(inline=True)
 def by_rule(sim: Any, state: Struct) -> int:
     """The whole side's `rule` at the start. Later, an order that has been carried out is followed
-    by the option in its `then`; and an attack is given again, for its best target may change."""
+    by the option in its `then`.
+
+    Where the only orders are attacks, which lapse, they are chosen again at each decision.
+    """
     if state.part < 0:
         return 0
     part, option = sim.table[state.part], parts.CARRY_ON
     if state.reviews == 0:
         option = part.rule if part.top else option
-    elif part.leaf:
+    elif part.leaf and (part.rule >= parts.ATTACK_BEST or not sim.once):
         number = leader(sim, state, state.part)
         order, entity = state.orders[number], state.entities[number]
-        arrived = entity.until == math.inf and entity.look > state.time
-        option = order.then if order.kind != layout.MOVE or arrived else option
-        if option == parts.CARRY_ON and part.rule >= parts.ATTACK_BEST:
-            staying = entity.waypoint == sim.forces.traits[number].last_waypoint
-            option = parts.ATTACK_IN_RANGE if staying or order.kind == layout.ROUTE else option
+        done = order.kind != layout.MOVE or (entity.until == math.inf and entity.look > state.time)
+        if order.kind == layout.ATTACK and part.rule < parts.ATTACK_BEST:
+            done = state.entities[order.target].strength == 0
+        option = order.then if done else option
+        halted = order.kind == layout.HOLD and entity.waypoint < sim.forces.traits[number].last_waypoint
+        if option == parts.CARRY_ON and part.rule >= parts.ATTACK_BEST and not halted:
+            option = parts.ATTACK_IN_RANGE
     return state.part * sim.width + (option if part.offers >> option & 1 else parts.CARRY_ON)
 
 

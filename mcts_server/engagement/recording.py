@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server.engagement import layout
+from mcts_server.engagement.directives import OVER
 from mcts_server.engagement.orders import places
 from mcts_server.errors import unknown
-from mcts_server.native import Rng, Struct
+from mcts_server.native import Rng, Struct, address_of, call, jit
 
 KILL_COLUMNS = (
     *("time", "killer", "killer_side", "killer_type", "weapon"),
@@ -27,33 +28,47 @@ class _Run(NamedTuple):
     decisions: list[tuple[float, int, list[int]]]  # the time, the side and the action numbers
 
 
-def _replay(model: Any, start: Struct, actions: Sequence[Any], policy: str) -> _Run:
+def _replay(model: Any, start: Struct, actions: Sequence[Any], policy: str, whole: bool) -> _Run:
+    """Unless the `whole` run is wanted, only its kills are logged, and no later decisions."""
     known = {"default": model.method("policy"), "rollout": model.method("policy"), **model.policies}
     if policy not in known:
         raise unknown("policy", policy, known)
-    choose = model.compilation("policy", known[policy]).entry_point
-    apply, rng, room = model.compilation("apply").entry_point, Rng(0), 64 * len(model.entities)
+    choose, apply = model.compilation("policy", known[policy]), model.compilation("apply")
+    rng, room = Rng(0), (64 if whole else 2) * len(model.entities)
     while True:
-        forces = Struct.view(**model.forces.fields() | {"log": np.empty(room, layout.EVENT)})
+        fields = {"log": np.empty(room, layout.EVENT), "logs": -1 if whole else layout.DEATH}
+        forces = Struct.view(**model.forces.fields() | fields)
         logging, state, reward = model.using(forces=forces), start.copy(), 0.0
         decisions: list[tuple[float, int, list[int]]] = []
-        while state.part != -1:
+        while state.part != OVER:
             if state.given == 0 or not decisions:
+                if len(decisions) >= len(actions) and not whole:
+                    _finish(logging._address, state, address_of(choose), address_of(apply), rng)
+                    break
                 given = actions[len(decisions)] if len(decisions) < len(actions) else ()
                 numbers = {n // model.width: n for n in map(model.number, given)}
                 decisions.append((state.time, state.commander, []))
             number = numbers.get(state.part)
-            number = choose(logging, state, rng) if number is None else number
+            number = choose.entry_point(logging, state, rng) if number is None else number
             decisions[-1][2].append(number)
-            reward = apply(logging, state, number, rng)
+            reward = apply.entry_point(logging, state, number, rng)
         if forces.logged <= room:
             return _Run(forces.log[: forces.logged], state, float(np.ravel(reward)[0]), decisions)
         room = forces.logged
 
 
+@jit
+def _finish(sim: int, state: Struct, policy: int, apply: int, rng: Any) -> None:
+    """Play to the end, with a simulator and two of its methods given by address."""
+    action, rewards = np.zeros(1, np.int64), np.zeros(2)
+    while state.part != OVER:
+        call(policy, action, (sim, state, rng))
+        call(apply, rewards, (sim, state, action[0], rng))
+
+
 def kills(model: Any, state: Struct, actions: Sequence[Any], policy: str) -> list[dict[str, Any]]:
     """A row of `KILL_COLUMNS` for each element that is killed."""
-    return _kills(model, _replay(model, state, actions, policy).log)
+    return _kills(model, _replay(model, state, actions, policy, False).log)
 
 
 def _weapon(model: Any, shooter: int, slot: int) -> str:
@@ -65,8 +80,9 @@ def _kills(model: Any, log: np.ndarray) -> list[dict[str, Any]]:
     for time, x, y, distance, _, by, of, slot in log[log["event"] == layout.DEATH].tolist():
         killer, victim, names = model.entities[by], model.entities[of], model.names
         row = (
-            *(model.scenario.time + time, names[killer.id], killer.side, killer.type),
-            *(_weapon(model, by, slot), names[victim.id], victim.side, victim.type, distance, x, y),
+            *(round(model.scenario.time + time, 3), names[killer.id], killer.side, killer.type),
+            *(_weapon(model, by, slot), names[victim.id], victim.side, victim.type),
+            *(round(distance, 1), round(x, 1), round(y, 1)),
         )
         rows.append(dict(zip(KILL_COLUMNS, row, strict=True)))
     return rows
@@ -77,7 +93,7 @@ def playback(
 ) -> dict[str, Any]:
     """The truth frame by frame, with the time from which each entity is known to the other side."""
     run, origin, own = (
-        _replay(model, state, actions, policy),
+        _replay(model, state, actions, policy, True),
         model.scenario.time,
         model.roster.first[1],
     )

@@ -1,26 +1,49 @@
 """The constants of the reward, and what each kind of entity is worth as a target."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from mcts_server.engagement.intent import Intent
-from mcts_server.engagement.picture import opposed
+from mcts_server.engagement.picture import Picture, opposed, picture, positions
 from mcts_server.engagement.roster import Roster, may_fire
 from mcts_server.scenario.types import Entity, Scenario
 
+_HORIZON, _LONGEST = 600.0, 7200.0  # seconds
+
 
 class Scale(NamedTuple):
-    """The two sides' starting value, B and R, by which a reward is divided."""
+    """What rewards that are compared must share."""
 
-    own: float
+    own: float  # the two sides' starting value, B and R, by which a reward is divided
     enemy: float
+    horizon: float  # for a scenario with no stop time
 
 
 def reward_scale(scenarios: Iterable[Scenario], side: str | None = None) -> Scale:
     """One scale for all these scenarios, on which rewards differ only by what is won and lost."""
-    values = [[*map(value_of, opposed(s, s.deciding_side(side)))] for s in scenarios]
-    return Scale(*map(max, zip(*values, strict=True)))
+    rows = []
+    for scenario in scenarios:
+        friends, enemies = opposed(scenario, scenario.deciding_side(side))
+        endless = scenario.stop_time is None
+        horizon = _time_to_fight(picture(scenario, side)) if endless else _HORIZON
+        rows.append((value_of(friends), value_of(enemies), horizon))
+    return Scale(*map(max, zip(*rows, strict=True)))
+
+
+def _time_to_fight(known: Picture) -> float:
+    """The usual horizon; or longer, so that the side can reach each armed contact, and fight."""
+    armed = positions([e for e in known.contacts if e.armed]) @ (1, 1j)
+    fighters = sorted(filter(may_fire, known.own), key=lambda e: e.id)
+    seconds = np.full(len(armed), math.inf)
+    for e in fighters[:: 1 + len(fighters) // 100]:
+        gaps = abs(armed - complex(e.x, e.y)) - max(w.max_range for w in e.weapons)
+        seconds = np.minimum(seconds, gaps / (e.speed or 1e-9))
+    march = seconds[seconds <= _LONGEST - _HORIZON].max(initial=0)
+    return _HORIZON * (1 + math.ceil(march / _HORIZON)) if march > _HORIZON / 2 else _HORIZON
 
 
 def value_of(entities: Iterable[Entity]) -> float:
@@ -30,7 +53,7 @@ def value_of(entities: Iterable[Entity]) -> float:
 
 def weights(intent: Intent, scale: Scale) -> tuple[float, float, float]:
     """The reward for each unit of own value kept and of enemy value destroyed, and for the area."""
-    area = intent.area.weight * (sum(scale) or 1) if intent.area else 0.0
+    area = intent.area.weight * (scale.own + scale.enemy or 1) if intent.area else 0.0
     whole = intent.own_losses * scale.own + intent.enemy_losses * scale.enemy + area or 1
     return intent.own_losses / whole, intent.enemy_losses / whole, area / whole
 

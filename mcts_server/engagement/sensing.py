@@ -38,7 +38,12 @@ def nearest(state: Struct, row: int, kind: Any, x: float, y: float) -> int:
     A square's last bits make way for an index, so the loop is a plain minimum, which is vectorised.
     """
     tracks, time = state.tracks, np.float32(state.time)
-    from_x, from_y, mask, least = np.float32(x), np.float32(y), np.int32(kind.index_mask), np.int32(_FAR)
+    from_x, from_y, mask, least = (
+        np.float32(x),
+        np.float32(y),
+        np.int32(kind.index_mask),
+        np.int32(_FAR),
+    )
     for index in range(kind.last - kind.first):
         number = np.uint64(kind.first + index)
         dx = tracks[row, number] + tracks[VX, number] * time - from_x

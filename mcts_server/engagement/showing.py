@@ -20,13 +20,13 @@ _MEASURES = {
 def show_decision(result: Result) -> None:
     """Print the orders by group, what they gain and cost, and what they rest on."""
     out = console(soft_wrap=True)
-    table = _table(("Who", "Order"), ("Runs", "Mean in search"))
+    table = _table(("Who", "Order"), ("Mean in search",))
     for group in result["groups"]:
         count, style = len(group["units"]), "bold" if group["changed"] else None
         who = group["name"] + f" ({count:,})" * (count > 1)
-        table.add_row(who, group["words"], *_figures(group), style=style)
+        table.add_row(who, group["words"], _mean(group), style=style)
         for other in group["alternatives"]:
-            table.add_row("", f"  or {other['words']}", *_figures(other), style="dim")
+            table.add_row("", f"  or {other['words']}", _mean(other), style="dim")
     out.print(f"Orders for {result['side']}\n")
     out.print(table)
     out.print("\n" + "\n".join(_findings(result)))
@@ -52,10 +52,10 @@ def _table(words: tuple[str, ...], numbers: tuple[str, ...]) -> Table:
     return table
 
 
-def _figures(option: dict[str, Any]) -> tuple[str, str]:
+def _mean(option: dict[str, Any]) -> str:
     mean = "" if option["mean"] is None else f"{option['mean']:.3f}"
     error = "" if option["stderr"] is None else f" ± {option['stderr']:.3f}"
-    return f"{option['visits']:,}", mean + error
+    return mean + error
 
 
 def _findings(result: Result) -> list[str]:

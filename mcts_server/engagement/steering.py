@@ -159,6 +159,8 @@ def steer(f: Struct, state: Struct, number: int, engaged: bool) -> float:
             (x, y), (to_x, to_y) = position(state, number), position(state, enemy)
             distance = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2)
             east, north = ((to_x - x) / distance, (to_y - y) / distance) if distance else (1.0, 0.0)
+            if order.kind == REACT and entity.seen and traits.side != state.commander:
+                state.shown = True
             x, y, pace = x + metres * east, y + metres * north, traits.speed
             seconds = max(abs(metres), f.stride * f.closest / 4) / pace
         calm = pace == 0 and entity.until == math.inf

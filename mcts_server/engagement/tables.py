@@ -93,6 +93,7 @@ def forces(
         orders=orders,
         rounds=np.array([math.inf if w.rounds is None else w.rounds for _, w in carried], float),
         tally_ends=np.array(tally.ends),
+        logs=0,  # the events that are recorded
         log=_NO_LOG,
         logged=0,
     )
@@ -105,6 +106,7 @@ def blank_state(f: Struct, scenario: Scenario, picture: Picture, tally: Tally) -
         time=0.0,  # since the scenario's own
         key=0,  # of the run's random numbers
         begun=False,
+        shown=False,  # whether a contact has been seen to react, which settles what the enemy is
         story=0,  # stands for the losses and contacts so far, in their order
         events=0,  # since the last decision
         news=0,  # elements lost and detected since then

@@ -62,7 +62,7 @@ def sentence(directive: Directive, names: Mapping[str, str], form: str = "presen
 def continuing(order: Order, moving: bool, names: Mapping[str, str]) -> str:
     """What it means for an entity with this order to carry on."""
     if order.kind == "route" and not moving:
-        return "stay, and fire on the nearest"
+        return "hold"
     if order.kind == "attack":
         return f"go on attacking {names[order.target or '']}"
     aim = " and ".join(order.types) if order.kind == "fire_only" and order.types else None

@@ -7,50 +7,19 @@ from random import Random
 import numpy as np
 import pytest
 
-from mcts_server.engagement import (
-    ANY,
-    Area,
-    Engagement,
-    Entity,
-    Intent,
-    Order,
-    Scenario,
-    Waypoint,
-    Weapon,
+from benchmarks.battles import battle
+from mcts_server.engagement import Area, Engagement, Order, Scenario, Side, Waypoint, Weapon
+from tests.engagement.fights import (
+    assert_mean,
+    ending,
+    gun,
+    model,
+    played,
+    rewards,
+    start,
+    unit,
+    where,
 )
-from mcts_server.engine.playouts import playouts
-
-RUNS = 20_000
-
-
-def unit(name, x, y=0, *weapons, **traits):
-    side = "Blue" if name[0] == "B" else "Red"
-    return Entity(name, side, x, y, weapons=weapons, **{"detected": True} | traits)
-
-
-def gun(chance, reach=100, period=1, name="gun", **more):
-    return Weapon(name, reach, period, {ANY: chance}, **more)
-
-
-def model(*entities, stop=100, **intent):
-    return Engagement(Scenario(entities, stop_time=stop), "Blue", intent=Intent(**intent))
-
-
-def rewards(sim, *first, runs=RUNS):
-    return playouts(sim, np.arange(runs), first=first, policy="scripted").returns[:, 0]
-
-
-def assert_mean(values, expected):
-    assert values.mean() == pytest.approx(
-        expected, abs=4 * values.std() / len(values) ** 0.5 + 1e-9
-    )
-
-
-def after(sim, *orders, seed=0):
-    state = sim.initial_state(Random(seed))
-    for order in orders:
-        state, _ = sim.step(state, order, Random(seed))
-    return state
 
 
 @pytest.mark.parametrize(
@@ -102,7 +71,9 @@ def test_a_unit_left_alone_fires_on_the_nearest_enemy_that_it_can_harm():
     ]
     sim = model(unit("B", 0, 0, weapon), *reds, own_losses=0)
     assert rewards(sim, runs=1) == pytest.approx(2 / 7)
-    assert rewards(sim, Order("B", "R3", "gun"), runs=1) == pytest.approx(4 / 7)
+    for order in Order("B", "R3", "gun"), Order("B", kind="fire_only"):
+        sim = model(unit("B", 0, 0, weapon), *reds, own_losses=0, plan=[order])
+        assert rewards(sim, runs=1) == pytest.approx(4 / 7)
 
 
 def test_a_standing_target_is_kept_by_the_default_behaviour():
@@ -112,18 +83,17 @@ def test_a_standing_target_is_kept_by_the_default_behaviour():
 
 
 def test_an_attack_closes_to_range_and_a_hold_does_not():
-    sim = model(unit("B", 0, 0, gun(1.0), speed=10), unit("R", 600))
-    state = after(sim, Order("B", "R", "gun"))
-    assert state.time == pytest.approx(50, abs=0.02)
-    assert state.entities["x"][0] == pytest.approx(500, abs=0.2)
-    assert after(sim, Order("B")).enemies == 1
+    entities = unit("B", 0, 0, gun(1.0), speed=10), unit("R", 600)
+    sim = model(*entities, plan=[Order("B", "R", "gun")])
+    assert ending(sim).time == pytest.approx(50, abs=0.02)
+    assert where(sim, ending(sim), "B") == pytest.approx(500, abs=0.2)
+    assert ending(model(*entities, plan=[Order("B")])).living[1] == 1
 
 
 def test_a_route_is_followed_at_its_speeds():
     route = [Waypoint(100, 0, 10), Waypoint(100, 1000, 99)]  # the second is beyond its 20 m/s
     sim = model(unit("B", 0, -5000), unit("R", 0, 0, speed=20, route=route), stop=25)
-    red = after(sim, Order("B")).entities[1]
-    assert (red["x"], red["y"]) == pytest.approx((100, 300))
+    assert where(sim, ending(sim), "R") == pytest.approx(100 + 300j)
 
 
 def test_a_fast_enemy_cannot_slip_past_a_weapon_between_looks():
@@ -131,10 +101,12 @@ def test_a_fast_enemy_cannot_slip_past_a_weapon_between_looks():
     assert rewards(model(unit("B", 0, 0, gun(1.0)), jet, stop=1000), runs=1) == 1
 
 
-def test_a_chase_without_end_still_ends():
-    fleeing = unit("R", 500, 0, speed=1, route=[Waypoint(1e12, 0)])
-    sim = model(unit("B", 0, 0, gun(1e-30), speed=1.001), fleeing, stop=1e12)
-    assert after(sim, Order("B", "R", "gun")).time == 1e12
+def test_a_long_step_pauses_without_changing_the_run():
+    fleeing = unit("R", 500, 0, speed=1, route=[Waypoint(1e7, 0)])
+    chaser = unit("B", 0, 0, gun(1e-30, period=20), speed=1.01)
+    sim = model(chaser, fleeing, stop=1e7, plan=[Order("B", "R")])
+    assert played(sim, 1).steps[0] > 6  # the reviews after quiet spells
+    assert abs(where(sim, ending(sim), "B") - 1e7) <= 100
 
 
 def test_a_reported_position_is_uncertain_by_its_error():
@@ -187,5 +159,106 @@ def test_a_moving_fight_agrees_with_a_clock_stepped_simulation():
         replace(red, id="R3", y=-100, speed=9),
     ]
     rng = Random(1)
-    theirs = np.array([stepped(entities, 60, rng) for _ in range(3000)])
-    assert rewards(model(*entities, stop=60)).mean() == pytest.approx(theirs.mean(), abs=0.015)
+    theirs = np.array([stepped(entities, 60, rng) for _ in range(1000)])
+    assert_mean(theirs, rewards(model(*entities, stop=60)).mean())
+
+
+def test_each_element_fires_and_a_kill_removes_one():
+    sim = model(unit("B", 0, 0, gun(0.3, rounds=2), strength=3), unit("R", 50, strength=9))
+    found = played(sim).measures
+    for count in range(7):
+        expected = math.comb(6, count) * 0.3**count * 0.7 ** (6 - count)
+        assert_mean(found["enemy_losses"] == count, expected)
+    assert set(found["own_rounds"]) == {6}
+
+
+def test_two_against_one_matches_its_closed_form():
+    p, q = 0.2, 0.3
+    sim = model(unit("B", 0, 0, gun(p), strength=2), unit("R", 50, 0, gun(q)), stop=1000)
+    alone = p * (1 - q) / (1 - (1 - p) * (1 - q))  # the last blue element wins, and lives
+    both = 1 - (1 - p) ** 2
+    lives = (both + (1 - both) * q * alone) / (1 - (1 - both) * (1 - q))
+    assert_mean(played(sim).measures["own_losses"] < 2, lives)
+
+
+def test_the_measures_count_who_killed_whom_with_what_and_when():
+    tank = unit("B", 0, 0, gun(1.0, period=4), type="tank", sensor_range=80)
+    lorry = unit("R", 100, type="lorry", value=3, strength=2, speed=2, detected=None)
+    sim = model(tank, replace(lorry, route=[Waypoint(0, 0)]))
+    assert sim.measures(ending(sim)) == pytest.approx(
+        {"own_losses": 0, "own_losses.tank": 0, "own_value_lost": 0, "enemy_rounds": 0}
+        | {"enemy_losses": 2, "enemy_losses.lorry": 2, "own_kills.tank>lorry": 2}
+        | {"enemy_value_lost": 6, "own_rounds": 2, "own_rounds.gun": 2}
+        | {"first_contact": 10, "duration": 14},
+        abs=1e-3,
+    )
+    kills = [(k["time"], k["killer"], k["victim"], k["range"]) for k in sim.kills(start(sim))]
+    assert kills == [(10, "B", "R", 80), (14, "B", "R", 72)]
+
+
+def test_the_objective_is_taken_when_the_last_enemy_in_it_is_gone():
+    walker = unit("B", -300, 0, gun(1.0, 60), speed=2, route=[Waypoint(0, 0)])
+    for x, time in (5000, 100), (0, 120):
+        sim = model(walker, unit("R", x), stop=500, area=Area(0, 0, 100))
+        found = sim.measures(ending(sim))
+        assert (found["objective_taken"], found["objective_time"]) == pytest.approx(
+            (1, time), abs=1e-3
+        )
+    sim = model(replace(walker, weapons=()), unit("R", 0), stop=500, area=Area(0, 0, 100))
+    assert math.isnan(sim.measures(ending(sim))["objective_time"])
+
+
+def test_a_side_withdraws_at_its_breakpoint():
+    entities = (
+        unit("B", 0, 0, gun(1.0, period=10)),
+        unit("R", 60, 0, gun(0.0), strength=10, speed=5),
+    )
+    sides = [Side("Blue"), Side("Red", breakpoint=0.3)]
+    assert played(model(*entities, stop=500), 1).measures["enemy_losses"] == 10
+    broken = model(*entities, stop=500, ground={"sides": sides})
+    assert played(broken, 1).measures["enemy_losses"] == 3
+
+
+def test_weapons_hold_and_exceptions_to_hostility_are_obeyed():
+    red = unit("R", 50)
+    for blue in unit("B", 0, 0, gun(1.0), hold_fire=True), unit("B", 0, 0, gun(1.0), spares=["R"]):
+        sim = model(blue, unit("B2", 900), red)
+        for policy in "scripted", "greedy", "random":
+            assert not played(sim, 20, policy).measures["own_rounds"].any()
+
+
+def turned(entity, turn):
+    at, *route = (complex(p.x, p.y) * turn + 5000 for p in (entity, *entity.route))
+    return replace(entity, x=at.real, y=at.imag, route=[Waypoint(p.real, p.imag) for p in route])
+
+
+def recut(entity, pieces):
+    ends = [complex(p.x, p.y) for p in (entity, *entity.route)]
+    points = np.linspace(*ends, pieces + 1)[1:].tolist() if entity.route else []
+    return replace(entity, route=[Waypoint(p.real, p.imag) for p in points])
+
+
+@pytest.mark.parametrize(("policy", "opponent"), [("scripted", "scripted"), ("greedy", "reactive")])
+def test_the_step_the_cuts_of_a_route_the_order_of_rows_and_north_do_not_matter(policy, opponent):
+    def mean(entities, **more):
+        sim = Engagement(Scenario(entities, stop_time=900), "Blue", opponent=opponent, **more)
+        return rewards(sim, 500, policy).mean()
+
+    entities = battle(12, 3).entities
+    usual = mean(entities)
+    assert mean(entities[::-1]) == usual
+    assert mean(entities, stride=0.05) == pytest.approx(usual, abs=0.01)
+    assert mean([recut(e, 40) for e in entities]) == pytest.approx(usual, abs=0.01)
+    assert mean([turned(e, 0.6 + 0.8j) for e in entities]) == pytest.approx(usual, abs=0.01)
+
+
+def test_a_reactive_enemy_closes_backs_away_and_helps():
+    sniper = unit("B", 0, 0, gun(1e-4, 1000, 10))
+    tank = unit("R", 950, 0, gun(1.0, 500), speed=10)
+    assert ending(model(sniper, tank)).living[0] == 1
+    assert ending(model(sniper, tank, opponent="reactive")).living[0] == 0
+    sim = model(sniper, replace(tank, weapons=[gun(0.0)]), opponent="reactive")
+    assert where(sim, ending(sim), "R").real > 1000
+    friend = replace(tank, id="R2", x=3000)
+    sim = model(sniper, unit("R", 950), friend, stop=600, opponent="reactive")
+    assert ending(sim).living[0] == 0

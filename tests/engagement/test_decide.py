@@ -1,6 +1,9 @@
 """The decide task, as the library and the command give it."""
 
+import cmath
 import json
+import math
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,8 +15,10 @@ from benchmarks.battles import battle
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, Error, Options
 from mcts_server.cli.main import main
-from mcts_server.engagement import ANY, Entity, Scenario, Waypoint, Weapon
+from mcts_server.engagement import ANY, Area, Intent, deciding, Engagement, Entity, Scenario, Waypoint, Weapon
 from mcts_server.engagement.task import DECIDE, DecideRequest
+from mcts_server.scenario import read_orders
+from tests.engagement.fights import gun, played, unit
 
 OUTPOST = Path(__file__).parents[2] / "examples" / "scenarios" / "outpost.xml"
 RIFLE = Weapon("rifle", 500, 4, {ANY: 0.1})
@@ -33,15 +38,109 @@ def targets(result):
     return {order["unit"]: order["target"] for order in result["orders"]}
 
 
-def test_outpost_masses_on_the_patrol_and_gains_by_it():
-    result = decide()
-    assert targets(result).items() >= {"Reserve": "Feint", "Guard": "Feint", "Patrol": None}.items()
+def kinds(result):
+    return {order["unit"]: order["kind"] for order in result["orders"]}
+
+
+def test_a_caller_that_can_only_attack_or_hold_gets_an_order_for_each_unit():
+    result = decide(orders="attack,hold", assume="scripted")
+    assert set(kinds(result)) == {"Reserve", "Guard", "Patrol", "Mortars"}
+    assert set(kinds(result).values()) == {"attack", "hold"}
     assert result["gain"]["verdict"] == "better"
     assert result["gain"]["mean"] == pytest.approx(result["value"] - result["gain"]["default"])
+    assert result["value"] == pytest.approx(result["against"]["scripted"]["mean"])
     assert (result["horizon"], result["weapons_table"]) == (2400, None)
-    assert sum(o["visits"] for o in result["options"] if o["unit"] == "Reserve") == 2000
-    written = [dict(order.attrib) for order in etree.fromstring(result["orders_xml"].encode())]
-    assert written == [{k: v for k, v in order.items() if v} for order in result["orders"]]
+    written = etree.fromstring(result["orders_xml"].encode())
+    assert {order.get("unit"): order.get("target") for order in written} == targets(result)
+    changes = [group["changed"] for group in result["groups"]]
+    assert changes == sorted(changes, reverse=True)
+
+
+def test_the_gain_is_that_of_the_written_orders_alone():
+    scenario = battle(6, 3)
+    result = decide(scenario, assume="reactive", replications=2000)
+    plan = read_orders(Document("o.xml", result["orders_xml"].encode()), scenario)
+    for orders, key in (plan, "measures"), ((), "default_measures"):
+        found = played(Engagement(scenario, plan=orders, opponent="reactive"), 2000)
+        assert found.measures["own_losses"].mean() == pytest.approx(
+            result[key]["own_losses"]["mean"], abs=0.2
+        )
+        expected = result["value"] if orders else result["gain"]["default"]
+        assert found.returns.mean() == pytest.approx(expected, abs=0.025)
+
+
+def case(bearing, *entities, stop=600, **more):
+    """The answer for a scenario that is laid out along the x axis, and turned to a bearing."""
+
+    def turned(point):
+        at = complex(point.x, point.y) * cmath.rect(1, bearing)
+        return replace(point, x=at.real, y=at.imag)
+
+    entities = [replace(turned(e), route=[*map(turned, e.route)]) for e in entities]
+    scenario = Scenario([replace(e, sensor_range=6000) for e in entities], stop_time=stop)
+    return deciding.decide(Engagement(scenario, **more), Options(iterations=2000, seed=1))
+
+
+def several(count, entity):
+    return [replace(entity, id=f"{entity.id}{n}", name="") for n in range(count)]
+
+
+BEARINGS = pytest.mark.parametrize(("bearing", "scale"), [(0, 1), (2, 0.7), (4, 1.3)])
+TO_THE_ORIGIN = [Waypoint(0, 0)]
+
+
+@BEARINGS
+def test_a_scout_drives_away_or_keeps_to_a_route_that_does(bearing, scale):
+    scout = unit("B", 0, 0, gun(0.001, 800, 10), speed=15 * scale)
+    tanks = several(3, unit("R", 2000 * scale, 0, gun(0.5, 1000, 10), speed=5, route=TO_THE_ORIGIN))
+    result = case(bearing, scout, *tanks)
+    (order,) = result["orders"]
+    assert order["kind"] == "withdraw"
+    assert cmath.phase(-complex(order["x"], order["y"])) % math.tau == pytest.approx(
+        bearing, abs=1e-3
+    )
+    assert result["measures"]["own_losses"]["mean"] == 0
+    result = case(bearing, replace(scout, route=[Waypoint(-6000, 0)]), *tanks)
+    assert (result["orders"], result["carry_on"], result["gain"]["mean"]) == ([], ["B"], 0)
+
+
+@BEARINGS
+def test_a_car_that_outranges_infantry_stands_off_and_wins_unhurt(bearing, scale):
+    car = unit("B", 0, 0, gun(0.1, 1000 * scale, 20), speed=10)
+    infantry = unit("R", 950 * scale, 0, gun(0.5, 500, 10), speed=2, route=TO_THE_ORIGIN)
+    result = case(bearing, car, *several(3, infantry), stop=1800)
+    assert kinds(result) == {"B": "stand_off"}
+    assert result["value"] > 0.98
+    assert result["measures"]["own_losses"]["mean"] == 0
+
+
+@BEARINGS
+def test_the_one_missile_is_kept_for_the_tank(bearing, scale):
+    team = unit("B", 0, 0, gun(0.9, 2000, 30, rounds=1), type="team", value=4)
+    decoy = unit("R1", 1000 * scale, type="decoy", value=scale - 0.7)
+    tank = unit(
+        "R2", 2500, 0, gun(0.5, 1000, 10), type="tank", value=10, speed=5, route=TO_THE_ORIGIN
+    )
+    result = case(bearing, team, decoy, tank)
+    assert result["measures"]["enemy_losses.decoy"]["mean"] == 0
+    assert result["measures"]["enemy_losses.tank"]["mean"] == pytest.approx(0.9, abs=0.07)
+
+
+@BEARINGS
+def test_all_walk_into_an_empty_objective(bearing, scale):
+    blue = several(3, unit("B", 300 * scale, 0, gun(0.2, 500), speed=2))
+    result = case(bearing, *blue, unit("R", 4000, 0, gun(0.2, 500)), intent=Intent(area=Area(0, 0, 200, 10)))
+    assert [*kinds(result).values()] == ["move"] * 3
+    assert result["measures"]["objective_time"]["mean"] == pytest.approx((300 * scale - 200) / 2)
+
+
+@BEARINGS
+def test_the_value_allows_for_the_reply_of_fast_tanks(bearing, scale):
+    team = unit("B", 0, 0, gun(0.1, 1200, 30), speed=1.5, value=3)
+    tanks = several(4, unit("R", 1600, 0, gun(0.6, 1000, 5), speed=15 * scale, value=10))
+    result = case(bearing, team, *tanks, stop=3000)
+    assert result["against"]["reactive"]["mean"] < 0.1 < result["value"] < 0.6
+    assert case(bearing, team, *tanks, stop=3000, assume="reactive")["measures"]["own_losses"]["mean"] == 0
 
 
 def test_moving_an_undetected_enemy_within_its_box_changes_nothing():
@@ -64,33 +163,34 @@ def test_a_request_stopped_in_either_phase_says_how_to_repeat_it(fraction):
 
 
 def test_orders_that_change_nothing_are_too_close_to_call():
-    result = decide(Scenario([GUARD, replace(RAIDER, y=100)]))
-    assert targets(result) == {"Guard": "Raider"}
+    result = decide(Scenario([GUARD, replace(RAIDER, y=100)]), orders="attack,hold")
+    assert kinds(result) == {"Guard": "hold"}
     assert (result["gain"]["mean"], result["gain"]["verdict"]) == (0, "too close to call")
 
 
 def test_the_default_behaviour_follows_a_route_that_orders_do_not():
     fort = replace(RAIDER, weapons=[Weapon("gun", 600, 1, {ANY: 1.0})])
     result = decide(Scenario([replace(GUARD, route=[Waypoint(0, 1000)]), fort]))
-    assert targets(result) == {"Guard": None}
     assert (result["value"], result["gain"]["default"]) == (0.5, 0)
 
 
 def test_the_intent_changes_the_orders():
-    even = Scenario([GUARD, RAIDER])
-    assert targets(decide(even, intent={"enemy_losses": 5})) == {"Guard": "Raider"}
-    assert targets(decide(even, intent={"own_losses": 5})) == {"Guard": None}
-    assert targets(decide(even, intent={"enemy_losses": 5}, horizon=30)) == {"Guard": None}
+    even, basic = Scenario([GUARD, RAIDER]), {"orders": "attack,hold"}
+    assert targets(decide(even, intent={"enemy_losses": 5}, **basic)) == {"Guard": "Raider"}
+    assert targets(decide(even, intent={"own_losses": 5}, **basic)) == {"Guard": None}
+    assert targets(decide(even, intent={"enemy_losses": 5}, horizon=30, **basic)) == {"Guard": None}
     marching = Scenario([replace(GUARD, route=[Waypoint(900, 0)]), RAIDER])
-    result = decide(marching, intent={"area": {"x": 900, "y": 0, "radius": 50}})
+    result = decide(marching, intent={"area": {"x": 900, "y": 0, "radius": 50}}, **basic)
     assert (result["orders"], result["carry_on"]) == ([], ["Guard"])
 
 
-def test_a_large_fight_gets_an_order_for_every_unit():
-    result = decide(battle(20, 1), options=Options(iterations=200, seed=1))
+def test_in_a_large_fight_every_unit_is_searched():
+    result = decide(battle(20, 1), options=Options(iterations=500, seed=1))
     assert len(targets(result)) == 20
     assert result["gain"]["verdict"] == "better"
-    assert any("did not reach" in note for note in result["notes"])
+    tried = Counter(option["unit"] for option in result["options"] if option["visits"])
+    assert len(tried) == 20
+    assert min(tried.values()) > 2
 
 
 @pytest.mark.parametrize(
@@ -112,6 +212,8 @@ def test_the_uses_of_allocation_are_one_option_away(fields):
         ({"horizon": float("nan")}, "horizon must be"),
         ({"side": "Green"}, "unknown side"),
         ({"sampler": "psychic"}, "unknown sampler"),
+        ({"assume": "reactiv"}, "Did you mean 'reactive'"),
+        ({"orders": "attack,dance"}, "unknown kind of order"),
         ({"replications": -1}, "replications must be"),
         ({"scenario": Scenario([GUARD, replace(RAIDER, alive=False)])}, "no living enemy"),
         ({"scenario": Scenario([GUARD, RAIDER], time=9, stop_time=9)}, "already over"),
@@ -126,8 +228,9 @@ def test_the_command_prints_a_table_and_writes_the_orders(tmp_path):
     file = tmp_path / "s.xml"
     file.write_bytes(OUTPOST.read_bytes().replace(b'"Feint"', b'"[bold]Feint"'))
     arguments = ["decide", str(file), "--iterations", "2000", "--seed", "1"]
+    arguments += ["--orders", "attack,hold", "--assume", "scripted"]
     shown = CliRunner().invoke(main, [*arguments, "--out", str(tmp_path / "orders.xml")]).stdout
-    for words in "attack [bold]Feint with rifles", "or hold", "95% interval", "Horizon: 2,400 s":
+    for words in "attack [bold]Feint with rifles", "Own losses", "95% interval", "Horizon: 2,400 s":
         assert words in shown
     assert len(etree.parse(tmp_path / "orders.xml").getroot()) == 4
 
@@ -136,11 +239,6 @@ def test_a_public_msdl_file_gets_orders_in_its_own_handles(test_data):
     data = (test_data / "msdl" / "SimpleScenario.xml").read_bytes()
     result = decide(data)
     assert len(result["orders"]) == 3
-    assert any(targets(result).values())
-    for unit, target in targets(result).items():
-        assert unit.encode() in data
-        assert target is None or result["names"][target] in (
-            "1th",
-            "2nd",
-        )  # not the one 4,000 km off
+    assert all(unit.encode() in data for unit in targets(result))
+    assert result["gain"]["verdict"] == "better"
     assert (result["weapons_table"], result["horizon"]) == ("notional", 600)

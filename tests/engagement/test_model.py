@@ -18,93 +18,169 @@ from mcts_server.allocation import solve
 from mcts_server.engagement import (
     ANY,
     Box,
-    CarryOn,
+    Directive,
     Engagement,
     Entity,
     Order,
     Scenario,
     Waypoint,
     Weapon,
+    reward_scale,
     scenario_duel,
 )
+from mcts_server.engagement.orders import places
 from mcts_server.engine.playouts import playouts
+from tests.engagement.fights import ending, rewards, start
 
 RIFLE = Weapon("rifle", 500, 4, {ANY: (0.2, 0.05)})
 GUARD = Entity("Guard", "Blue", 0, 0, speed=2, sensor_range=800, weapons=[RIFLE])
 RAIDER = Entity("Raider", "Red", 0, -1500, speed=2, sensor_range=2000, weapons=[RIFLE])
 
 
-def joint_order(sim, policy, state=None):
-    state, orders = state or sim.initial_state(Random(0)), []
-    player = sim.using(policy=sim.policies[policy])
-    while not orders or sim.pending(state):
-        orders.append(player.default_action(state, Random(0)))
-        state, _ = sim.step(state, orders[-1], Random(0))
-    return orders
+def joint_order(sim, policy):
+    """A policy's first orders, with a hold for each entity that it leaves alone."""
+    sim = sim.against(policy=policy)
+    player, state, action = sim.using(policy=sim.policies[policy]), start(sim), []
+    while not action or sim.pending(state):
+        action.append(player.default_action(state, Random(0)))
+        state, _ = sim.step(state, action[-1], Random(0))
+    given = {order.unit: order for order in sim.orders_of(start(sim), action)}
+    return [given.get(e.id, Order(e.id)) for e in sim.picture.own]
 
 
-def places(sim, count=300):
-    return np.array([sim.initial_state(Random(seed)).entities for seed in range(count)])
+def drawn(sim, name, count=300):
+    """Where an entity is at the start of each of some runs, as x + iy."""
+    return np.array([places(start(sim, seed))[sim.roster.numbers[name]] for seed in range(count)])
 
 
-def test_there_are_n_plus_1_to_the_m_joint_orders():
-    blue = [replace(GUARD, id=f"B{n}") for n in range(3)]
-    sim = Engagement(Scenario(blue + [replace(RAIDER, id=f"R{n}", y=-300) for n in range(2)]))
+def test_a_side_is_ordered_whole_then_by_group_and_if_small_by_entity():
+    def parts(count):
+        blue = [replace(GUARD, id=f"B{n}", group=f"G{n % 2}") for n in range(count)]
+        return [part.name for part in Engagement(Scenario([*blue, RAIDER])).parts]
 
-    def joint_orders(state):
-        following = [sim.step(state, order, Random(0))[0] for order in sim.actions(state)]
-        return sum(joint_orders(after) if sim.pending(after) else 1 for after in following)
-
-    assert joint_orders(sim.initial_state(Random(0))) == 3**3
+    assert parts(1) == ["B0"]
+    assert parts(4) == ["Blue", "G0", "G1", "B0", "B1", "B2", "B3"]
+    assert parts(40) == ["Blue", "G0", "G1"]
 
 
-def test_no_order_is_offered_that_cannot_do_harm_in_time():
+def test_a_later_directive_overrides_an_earlier_one():
+    blue = [replace(GUARD, id=f"B{n}", name="") for n in range(2)]
+    sim = Engagement(Scenario([*blue, replace(RAIDER, y=-700)]))
+    action = (
+        Directive("Blue", "withdraw"),
+        Directive("B0"),
+        Directive("B1", "attack", "Raider", "rifle"),
+    )
+    away, attack = sim.orders_of(start(sim), action)
+    assert (away.unit, away.kind, away.x, attack) == (
+        "B0",
+        "withdraw",
+        0,
+        ("B1", "Raider", "rifle"),
+    )
+    assert away.y > 0
+    assert sim.describe(action) == "Blue withdraws; B1 attacks Raider with rifle"
+    assert sim.describe(action[1], "gerund") == "letting B0 carry on"
+
+
+def test_no_attack_is_offered_that_cannot_do_harm_in_time():
     weapons = [RIFLE, replace(RIFLE, name="empty", rounds=0), Weapon("flak", 900, 1, {"air": 1.0})]
     reds = [replace(RAIDER, id=f"R{y}", y=y, detected=True) for y in (400, 600, 900)]
     sim = Engagement(Scenario([replace(GUARD, weapons=weapons), *reds], stop_time=100))
-    assert sim.actions(sim.initial_state(Random(0))) == [
-        Order("Guard"),
-        Order("Guard", "R400", "rifle"),
-        Order("Guard", "R600", "rifle"),
+    assert [(d.aim, d.weapon) for d in sim.actions(start(sim)) if d.weapon] == [
+        ("R400", "rifle"),
+        ("R600", "rifle"),
     ]
 
 
-@pytest.mark.parametrize(
-    ("routes", "y", "offered"), [(True, -300, True), (False, -300, False), (False, -1500, True)]
-)
-def test_when_a_unit_may_keep_to_its_route(routes, y, offered):
-    entities = [replace(GUARD, route=[Waypoint(99, 0)]), replace(RAIDER, y=y)]
-    sim = Engagement(Scenario(entities), routes=routes)
-    assert (CarryOn("Guard") in sim.actions(sim.initial_state(Random(0)))) == offered
+@pytest.mark.parametrize("kinds", ["attack,hold", "move", "withdraw,fire_only"])
+def test_only_the_kinds_of_order_that_can_be_obeyed_are_given(kinds):
+    sim, rng = Engagement(battle(12, 2), orders=kinds), Random(1)
+    state, given = start(sim), set()
+    for _ in range(30):
+        action, now = [], state
+        while not action or sim.pending(now):
+            action.append(rng.choice(sim.actions(now)))
+            now, _ = sim.step(now, action[-1], rng)
+        given |= {order.kind for order in sim.orders_of(state, action)}
+    assert given == set(kinds.split(","))
 
 
 def test_a_friend_that_takes_no_orders_gets_none_but_fights():
     friend = replace(GUARD, id="Friend", takes_orders=False)
     target = replace(RAIDER, y=-100, weapons=[])
     sim = Engagement(Scenario([friend, replace(GUARD, weapons=[]), target]), "Blue")
-    assert search(sim, iterations=5).action == (Order("Guard"),)
+    assert [part.members for part in sim.parts] == [("Guard",)]
     assert playouts(sim, [1]).returns.item() == pytest.approx(1)
 
 
-def test_labels_and_numbers_are_inverse():
-    sim = Engagement(battle(4, 1))
-    assert [sim.number(label) for label in sim.labels] == list(range(len(sim.labels)))
-    with pytest.raises(Error, match="not an order"):
-        sim.number(Order("B1", "nobody", "gun"))
-
-
-@given(st.integers(1, 6), st.integers(0, 10**6))
-def test_every_policy_gives_legal_orders_and_a_reward_from_0_to_1(units, seed):
-    sim, rng = Engagement(battle(units, seed), closes=True), Random(seed)
+@given(st.integers(1, 10), st.integers(0, 10**6))
+def test_every_policy_gives_legal_directives_and_a_reward_from_0_to_1(units, seed):
+    sim, rng = Engagement(battle(units, seed)), Random(seed)
     state, total = sim.initial_state(rng), 0.0
     players = [sim.using(policy=policy) for policy in sim.policies.values()]
     while legal := sim.actions(state):
-        orders = [player.default_action(state, rng) for player in players]
-        assert set(orders) <= set(legal)
-        state, reward = sim.step(state, rng.choice([*orders, rng.choice(legal)]), rng)
+        chosen = [player.default_action(state, rng) for player in players]
+        assert set(chosen) <= set(legal)
+        assert [sim.labels[sim.number(directive)] for directive in legal] == legal
+        state, reward = sim.step(state, rng.choice([*chosen, rng.choice(legal)]), rng)
         total += reward
     assert -1e-9 <= total <= 1 + 1e-9
     assert (state.rounds >= 0).all()
+
+
+def test_what_is_no_directive_is_refused():
+    with pytest.raises(Error, match="not a directive"):
+        Engagement(battle(4, 1)).number(Directive("B1", "attack", "nobody", "gun"))
+
+
+def test_a_plan_and_a_proposal_give_the_same_run():
+    scenario = battle(6, 3)
+    plan = [Order("B1", kind="move", x=0, y=0), Order("B2", kind="assault"), Order("B3", "R1")]
+    proposed, action = Engagement(scenario, opponent="reactive").proposing(plan)
+    theirs = playouts(proposed, np.arange(50), first=action, policy="scripted").returns[:, 0]
+    assert (rewards(Engagement(scenario, opponent="reactive", plan=plan), 50) == theirs).all()
+    assert (rewards(Engagement(scenario, opponent="reactive"), 50) != theirs).any()
+
+
+def test_on_one_scale_an_idle_lorry_changes_no_run():
+    plain = battle(8, 1)
+    lorry = Entity("A lorry", "Blue", 0, 9e4, "lorry", value=5)
+    scenarios = plain, replace(plain, entities=[lorry, *plain.entities])
+    scale = reward_scale(scenarios, "Blue")
+    one, other = (Engagement(s, "Blue", scale=scale, opponent="reactive") for s in scenarios)
+    for policy in "scripted", "greedy":
+        assert (rewards(one, 100, policy) == rewards(other, 100, policy)).all()
+
+
+def test_with_no_stop_time_there_is_time_to_reach_the_contacts():
+    for y, horizon in (700, 600), (3000, 2400), (1e6, 600):
+        sim = Engagement(Scenario([GUARD, replace(RAIDER, y=y, detected=True)]))
+        assert sim.end_time == horizon
+
+
+def test_a_playback_shows_the_run_that_was_played():
+    sim = Engagement(battle(5, 1), opponent="reactive")
+    shown, end = sim.playback(start(sim), frames=30), ending(sim)
+    assert shown["kills"] == sim.kills(start(sim))
+    assert (
+        len(shown["kills"]) == shown["measures"]["own_losses"] + shown["measures"]["enemy_losses"]
+    )
+    assert shown["strength"][-1] == end.entities["strength"].tolist()
+    assert shown["x"][0] == [e.x for e in sim.entities]
+    assert shown["y"][-1] == pytest.approx(places(end).imag)
+
+
+def test_a_searching_enemy_decides_on_what_it_knows():
+    def first_orders(x):
+        blue = replace(GUARD, x=x, y=4000, box=Box(-99, 3900, 99, 4100), sensor_range=9000)
+        sim = Engagement(Scenario([blue, RAIDER], stop_time=3000), opponent="auto")
+        state, _ = sim.step(start(sim), Directive("Guard"), Random(0))
+        assert (sim.player(state), state.time) == (1, 0)
+        return search(sim, state=state, iterations=100, seed=1)
+
+    assert first_orders(0).action[0].unit == "Raider"
+    assert first_orders(0) == first_orders(90)
 
 
 def test_a_model_survives_pickling():
@@ -116,61 +192,66 @@ def test_a_model_survives_pickling():
 
 def test_too_many_entities_are_refused():
     crowd = [replace(GUARD, id=f"B{n}") for n in range(limits.ENGAGED_ENTITIES)]
-    with pytest.raises(Error, match="limit for a search"):
+    with pytest.raises(Error, match="limit for a battle"):
         Engagement(Scenario([*crowd, RAIDER]))
 
 
-def test_rollouts_wait_when_closing_would_lose():
-    strong = replace(RAIDER, detected=True, weapons=[Weapon("gun", 600, 1, {ANY: 0.5})])
-    for enemy, errand in (strong, 0), (replace(strong, weapons=[]), math.inf):
-        assert Engagement(Scenario([GUARD, enemy], stop_time=2000)).errand == errand
+# Truth and belief
 
 
-# Hidden enemies
-
-
-def test_hidden_enemies_are_spread_over_the_part_of_their_box_that_is_out_of_sight():
-    sim = Engagement(Scenario([GUARD, replace(RAIDER, box=Box(-100, -2000, 100, 0))]))
-    red = places(sim)[:, 1]
-    assert (np.hypot(red["x"], red["y"]) > 800).all()
-    assert (abs(red["x"]) <= 100).all()
-    assert red["y"].mean() == pytest.approx(-1400, abs=70)
+def test_a_true_run_starts_from_the_file_and_a_belief_from_the_box():
+    boxed = replace(RAIDER, box=Box(-100, -2000, 100, 0))
+    sim = Engagement(Scenario([GUARD, boxed]))
+    red = drawn(sim, "Raider")
+    assert (abs(red) > 800).all()
+    assert (abs(red.real) <= 100).all()
+    assert red.imag.mean() == pytest.approx(-1400, abs=70)
+    assert set(drawn(sim.against(), "Raider", 5)) == {-1500j}
+    for entity, more in (replace(boxed, located=False), {}), (boxed, {"draw_boxes": True}):
+        runs = [
+            Engagement(
+                Scenario([replace(GUARD, sensor_range=r), entity]), opponent="scripted", **more
+            )
+            for r in (100, 900)
+        ]
+        assert drawn(runs[0], "Raider").imag.mean() == pytest.approx(-1000, abs=100)
+        assert (drawn(runs[0], "Raider", 9) == drawn(runs[1], "Raider", 9)).all()
 
 
 def test_an_enemy_without_a_box_is_placed_without_its_position():
     sims = [Engagement(Scenario([GUARD, replace(RAIDER, x=x)])) for x in (0, 9000)]
-    assert (places(sims[0], 20) == places(sims[1], 20)).all()
+    assert (drawn(sims[0], "Raider", 20) == drawn(sims[1], "Raider", 20)).all()
     assert "without a box" in sims[0].notes[0]
 
 
 def test_a_sampler_sees_no_hidden_position_and_decides_the_places():
     def north(picture, count, rng):
         assert [(e.x, e.y) for e in picture.hidden] == [(5, 5)]
+        assert picture.watched(np.array([[0, 700], [0, 900]])).tolist() == [True, False]
         return np.full((count, 1, 2), 3000.0)
 
     scenario = Scenario([GUARD, replace(RAIDER, box=Box(0, 0, 10, 10))])
-    assert set(places(Engagement(scenario, sampler=north), 5)[:, 1]["y"]) == {3000}
+    assert set(drawn(Engagement(scenario, sampler=north), "Raider", 5)) == {3000 + 3000j}
     with pytest.raises(Error, match="shape"):
         Engagement(scenario, sampler=lambda *_: [1, 2])
 
 
 def test_the_sampler_together_keeps_a_group_close():
-    reds = places(Engagement(outpost_scenario(), sampler="together"))[:, 5:]["x"]
-    assert abs(reds[:, 0] - reds[:, 1]).max() <= 40 < reds[:, 0].std()
+    sim = Engagement(outpost_scenario(), sampler="together")
+    one, other = drawn(sim, "Main1").real, drawn(sim, "Main2").real
+    assert abs(one - other).max() <= 40 < one.std()
 
 
-def test_in_mid_run_the_observation_holds_nothing_of_the_hidden():
-    decoy = replace(RAIDER, id="Decoy", y=-600, weapons=[], sensor_range=0, route=[Waypoint(0, 0)])
-    route, box = [Waypoint(0, 0)], Box(-500, -3000, 500, -1500)  # it sees Guard from part of this
-    reds = decoy, replace(decoy, id="Far", y=790, route=()), replace(RAIDER, route=route, box=box)
-    sim = Engagement(Scenario([GUARD, *reds]), closes=True)
-    starts = [sim.initial_state(Random(seed)) for seed in range(10)]
-    truths = [sim.step(state, Order("Guard"), Random(4))[0] for state in starts]
-    assert all(50 < state.time < 300 and state.enemies == 2 for state in truths)
-    assert {bool(state.entities["seen"][0]) for state in truths} == {True, False}
-    seen = np.array([sim.observe(state, 0).entities for state in truths])
-    for name in seen.dtype.names:  # to within the distance covered in the model's grain of time
-        assert np.ptp(seen[name].astype(float), axis=0).max() < 0.1
+def test_in_mid_run_a_search_knows_nothing_of_the_hidden():
+    def state_after_a_decision(y, opponent):
+        raider = replace(RAIDER, y=y, route=[Waypoint(0, 0)], box=Box(-9, -3000, 9, -1500))
+        sim = Engagement(Scenario([GUARD, raider], stop_time=1500), opponent=opponent)
+        return sim, sim.step(start(sim, -y), Directive("Guard"), Random(0))[0]
+
+    runs = state_after_a_decision(-1600, "scripted"), state_after_a_decision(-2900, "reactive")
+    assert [bool(state.entities["seen"][0]) for _, state in runs] == [True, False]
+    one, other = (search(sim, state=state, iterations=200, seed=1) for sim, state in runs)
+    assert one == other
 
 
 # Baselines
@@ -237,7 +318,9 @@ def test_the_allocation_policy_and_pruning_follow_the_exact_duel(seed):
     rates = {
         (unit.id, choice.target): choice.rates for unit in duel.blue for choice in unit.choices
     }
-    pruned = search(sim, algorithm="uct", iterations=20, prune=1, seed=1).action
+    sim = sim.against(policy="allocation")
+    pruned = sim.orders_of(start(sim), search(sim, iterations=20, prune=1, seed=1).action)
+    assert len(pruned) == 3
     for order in *joint_order(sim, "allocation"), *pruned:
         assert rates[order.unit, order.target] == picks[order.unit].choice.rates
 

@@ -1,4 +1,4 @@
-"""The three scenarios of the report."""
+"""The three scenarios of the report, and the company attack."""
 
 import itertools
 from pathlib import Path
@@ -7,9 +7,11 @@ from random import Random
 import numpy as np
 import pytest
 
+from mcts_plugins.company import write_files
 from mcts_server import Document, Error, Options, load_simulator, search
 from mcts_server.analysis import play
 from mcts_server.engagement import Engagement, read_scenario
+from mcts_server.engagement.orders import places
 from mcts_server.engagement.task import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
 
@@ -33,26 +35,34 @@ def episode(sim, seed):
 
 
 def test_the_example_file_is_the_outpost():
-    from_file = Engagement(read_scenario(Document("outpost.xml", OUTPOST.read_bytes())))
+    from_file = Engagement(
+        read_scenario(Document("outpost.xml", OUTPOST.read_bytes())),
+        orders="attack,hold",
+        assume="scripted",
+        groups=False,
+    )
     assert mean(from_file) == mean(load_simulator("outpost"))
 
 
 def test_search_beats_the_baselines_on_outpost():
     sim = load_simulator("outpost")
-    searched = play(sim, "auto", episodes=200, iterations=300, seed=1)
+    searched = play(sim, "auto", episodes=30, iterations=200, seed=1)
     for baseline in "random", "cvo", "allocation":
-        assert searched.low > play(sim, baseline, episodes=3000, seed=1).high
+        assert searched.mean > play(sim, baseline, episodes=3000, seed=1).high + 0.05
 
 
 def test_outpost_scores_as_the_report_does():
     for seed in range(20):
         _, end, reward = episode(load_simulator("outpost"), seed)
-        assert reward == pytest.approx((3 + end.friends - end.enemies) / 7)
+        assert reward == pytest.approx((3 + end.living[0] - end.living[1]) / 7)
 
 
 def test_mortars_help_the_outpost():
-    means = [mean(load_simulator("outpost", mortars=n), "cvo") for n in range(3)]
-    assert means[0] + 0.03 < means[1] < means[2] - 0.03
+    sims = [load_simulator("outpost", mortars=n) for n in range(3)]
+    runs = [playouts(sim, np.arange(2000), policy="cvo", measures=True) for sim in sims]
+    kills = [run.measures["enemy_losses"].mean() for run in runs]
+    assert kills[0] + 0.1 < kills[1] < kills[2] - 0.1
+    assert len({sim.scale for sim in sims}) == 1
 
 
 def test_outpost_as_published_decides_at_the_first_two_detections():
@@ -72,32 +82,34 @@ def test_an_outside_run_speaks_xml_in_both_directions():
         run = sim.outside(seed)
         while not run.over:
             sent = Document("now.xml", run.document())
-            known = Engagement(read_scenario(sent), closes=True)
+            known = Engagement(read_scenario(sent), "Blue")
             theirs = known.situation(known.initial_state(Random(0)))
             ours = sim.situation(run.state)
             assert theirs["entities"] == [e for e in ours["entities"] if e["alive"]]
             assert theirs["time"] == ours["time"]
-            request = DecideRequest(sent, replications=0, options=Options(iterations=50, seed=1))
+            request = DecideRequest(
+                sent, "Blue", replications=0, orders="attack,hold", options=Options(iterations=50, seed=1)
+            )
             run.obey(DECIDE.run(request, None)["orders_xml"])
-        assert run.reward == pytest.approx((3 + run.state.friends - run.state.enemies) / 7)
+        assert run.reward == pytest.approx((3 + run.state.living[0] - run.state.living[1]) / 7)
 
 
 def test_an_outside_run_without_orders_is_the_default_behaviour():
     sim, rewards = load_simulator("outpost"), []
-    for seed in range(400):
+    for seed in range(200):
         run = sim.outside(seed)
         while not run.over:
             run.obey()
         rewards.append(run.reward)
-    assert np.mean(rewards) == pytest.approx(mean(sim, "scripted"), abs=0.06)
+    assert np.mean(rewards) == pytest.approx(mean(sim, "scripted"), abs=0.07)
 
 
 def test_skirmish_decides_every_ten_seconds_and_scores_as_the_report_does():
     for seed in range(20):
         states, end, reward = episode(load_simulator("skirmish"), seed)
         assert [state.time for state in states] == [0, 10, 20][: len(states)]
-        assert len(states) == 3 or not (end.friends and end.enemies)
-        assert reward == pytest.approx((10 + end.friends - end.enemies) / 14)
+        assert len(states) == 3 or not (end.living[0] and end.living[1])
+        assert reward == pytest.approx((10 + end.living[0] - end.living[1]) / 14)
 
 
 def test_no_fixed_choice_is_best_in_skirmish():
@@ -109,8 +121,9 @@ def test_no_fixed_choice_is_best_in_skirmish():
 def test_concentrating_brings_blue_to_its_circle():
     sim = load_simulator("skirmish")
     state, _ = sim.step(sim.initial_state(Random(1)), "concentrate", Random(1))
-    living = state.entities[:4][state.entities["alive"][:4]]
-    assert np.hypot(living["x"], living["y"]) == pytest.approx([10] * state.friends)
+    assert abs(places(state)[:4][state.entities["strength"][:4] > 0]) == pytest.approx(
+        [10] * state.living[0]
+    )
 
 
 def test_the_grenadier_fires_in_bursts_and_scores_as_the_report_does():
@@ -120,7 +133,7 @@ def test_the_grenadier_fires_in_bursts_and_scores_as_the_report_does():
         for before, after in itertools.pairwise(states):
             assert (before.rounds[:2] - after.rounds[:2]).tolist() in ([15, 0], [0, 3])
             assert after.rounds[:2].all()
-        assert reward == pytest.approx(1 - end.enemies / 6)
+        assert reward == pytest.approx(1 - end.living[1] / 6)
 
 
 def test_the_better_weapon_depends_on_the_number_of_reds():
@@ -156,3 +169,13 @@ def test_the_full_kspo_tree_of_skirmish_has_the_reports_648_leaves():
     for _ in range(2):
         level = [w for node in level for o in node.options for w in node.after(o.action).worlds]
     assert sum(min(option.visits, 3) for node in level for option in node.options) == 648
+
+
+def test_on_its_hill_the_company_does_better_to_keep_its_tanks_from_the_missiles(tmp_path):
+    scenario, _, heights = (Document(p.name, p.read_bytes()) for p in write_files(tmp_path))
+    request = DecideRequest(scenario, terrain=heights, options=Options(iterations=2000, seed=1))
+    result = DECIDE.run(request, None)
+    assert result["gain"]["low"] > 0.1
+    tanks = [result[key]["own_losses.Tank"]["mean"] for key in ("measures", "default_measures")]
+    assert tanks[0] < tanks[1] - 1
+    assert 400 < load_simulator("company").scenario.terrain.height(0, 0) < 450

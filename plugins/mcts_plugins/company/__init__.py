@@ -44,7 +44,8 @@ def _heights() -> bytes:
         grid = np.array(
             [np.interp(origin + points / spacing, range(len(line)), line) for line in grid.T]
         )
-    head = f"ncols {len(_XS)}\nnrows {len(_YS)}\nxllcenter {_XS[0]}\nyllcenter {_YS[-1]}\ncellsize {_CELL}\n"
+    head = f"ncols {len(_XS)}\nnrows {len(_YS)}\ncellsize {_CELL}\n"
+    head += f"xllcenter {_XS[0]}\nyllcenter {_YS[-1]}\n"
     return (
         head + "".join(" ".join(f"{z:.1f}" for z in row) + "\n" for row in grid.tolist())
     ).encode()
