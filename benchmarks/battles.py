@@ -1,6 +1,7 @@
 """Random scenarios of any size, with weapons that differ from one seed to the next."""
 
 import random
+from dataclasses import replace
 
 from mcts_server.engagement import Entity, Scenario, Waypoint, Weapon
 
@@ -39,3 +40,25 @@ def battle(units: int, seed: int) -> Scenario:
                 Entity(name, side, x, y, kind, route=route, detected=True, **traits[kind])
             )
     return Scenario(entities, stop_time=900)
+
+
+def at_rest(units: int, seed: int) -> Scenario:
+    """Such a battle at a quarter of the distances, in which nobody moves."""
+    entities = battle(units, seed).entities
+    return Scenario(
+        [replace(e, x=e.x / 4, y=e.y / 4, speed=0, route=()) for e in entities], stop_time=900
+    )
+
+
+def misjudged(scenario: Scenario, factor: float) -> Scenario:
+    """Such a battle with Blue's kill probabilities times `factor`, and Red's off the other way."""
+
+    def scaled(weapon: Weapon, by: float) -> Weapon:
+        return replace(weapon, kills={t: (a * by, b * by) for t, (a, b) in weapon.kills.items()})
+
+    factors = {"Blue": factor, "Red": 2 - factor}
+    entities = [
+        replace(e, weapons=[scaled(w, factors[e.side]) for w in e.weapons])
+        for e in scenario.entities
+    ]
+    return replace(scenario, entities=entities)

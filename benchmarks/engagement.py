@@ -1,8 +1,9 @@
 """The engagement model: its speed, and how well search plays on it.
 
-    python -m benchmarks.engagement [speed] [start] [outpost] [large] [uses] [firefight] [grenadier]
+    python -m benchmarks.engagement [speed] [start] [limits] [steps] [large] [rest] [outpost] ...
 
-Only `speed`, `start` and `large` depend on the clock. Rival policies meet the same luck.
+Rival policies meet the same random numbers. Times are of the processor, but for `start` and
+`limits`.
 """
 
 import os
@@ -10,181 +11,210 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise, product
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
+from matplotlib.cbook import get_sample_data
 
-from benchmarks.battles import battle
-from mcts_server import Options, load_simulator, search
+from benchmarks.battles import at_rest, battle, misjudged
+from mcts_adapters.jdafs import dump
+from mcts_server import Document, Options, jit, load_simulator, search
+from mcts_server.analysis import play
+from mcts_server.engagement import Engagement, shuffle
+from mcts_server.engagement.tables import STRIDE
+from mcts_server.engagement.task import DECIDE, DecideRequest
+from mcts_server.engine.playouts import playouts
+from mcts_server.scenario import Terrain
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.runner import step_rng
 from mcts_server.statistics import estimate
-from mcts_server.engagement import Engagement, Order, Scenario
-from mcts_server.engagement.deciding import decide
-from mcts_server.engine.playouts import luck, playouts
 
 OUTPOST = Path(__file__).parent.parent / "examples" / "scenarios" / "outpost.xml"
+UNSEEN = range(200, 208)  # seeds of battles that nothing was tuned on
 
 
-def fixed(simulator: Any, policy: str, episodes: int) -> np.ndarray:
-    """The reward of each episode under a named policy."""
-    return playouts(simulator, np.arange(episodes), policy=policy).returns[:, 0]
+def fixed(simulator: Any, policy: str, runs: int) -> np.ndarray:
+    """The reward of each run under a named policy."""
+    return playouts(simulator, np.arange(runs), policy=policy).returns[:, 0]
 
 
-def episode(simulator: Any, seed: int, choose: Callable[[Any, int], Any]) -> float:
-    """The reward of one episode, with the luck of the playout of this seed."""
-    state, total, turn = simulator.initial_state(luck(seed, -1)), 0.0, 0
-    while simulator.actions(state):
-        action = choose(state, 1000 * seed + turn)
-        for part, order in enumerate(action if isinstance(action, tuple) else [action]):
-            state, reward = simulator.step(state, order, luck(seed, turn, part))
-            total += reward
-        turn += 1
-    return total
+@jit
+def _reshuffle(sim: Any, state: Any, rng: Any) -> None:
+    shuffle(sim.forces, state, rng)
 
 
-def searched(truth: Any, told: Any, episodes: int, **options: Any) -> np.ndarray:
-    """The reward of each episode of `truth`, under a search of `told`, which redraws the hidden."""
+def searched(
+    truth: Engagement, choose: Callable[[Any, int], Any], seed: int, policy: str, runs: int
+) -> float:
+    """What a search gains over `policy` in one episode, with little noise.
 
-    def choose(state: Any, seed: int) -> Any:
-        return search(told, state=state, seed=seed, **options).action
+    One episode's reward is mostly chance. So each decision is scored by what it gains over the policy
+    in paired runs from the true state. The sum of those gains has the same expectation.
+    """
+    world, gain, turn = environment(truth), 0.0, 0
+    state = truth.initial_state(step_rng(seed, -1))
+    rerun = truth.using(redraw=_reshuffle)
+    while truth.actions(state):
+        seeds = 100_000 * seed + 1000 * turn + np.arange(runs)
+        action = choose(state, int(seeds[0]))
+        ours, theirs = (
+            playouts(rerun, seeds, worlds=[state], first=a, policy=policy) for a in (action, ())
+        )
+        gain += (ours.returns - theirs.returns).mean()
+        state, turn = world.complete(state, action, world.policy()).state, turn + 1
+    return gain
 
-    return np.array([episode(truth, seed, choose) for seed in range(episodes)])
+
+def hills(seed: int) -> Terrain:
+    """Real heights, with the origin at a place that depends on the seed."""
+    heights = get_sample_data("jacksboro_fault_dem.npz")["elevation"][::-1]
+    return Terrain(heights, -4000 - 2500 * (seed % 8), -4000 - 7000 * (seed % 3), 90)
 
 
 def speed() -> None:
-    outpost, count, rates = load_simulator("outpost"), 30_000, []
-    for seed in range(6):  # the first may compile
+    def seconds(scenario: Any, policy: str, runs: int) -> float:
+        model = Engagement(scenario, opponent="scripted")
+        playouts(model, [runs], policy=policy)
         started = time.process_time()
-        fixed(outpost, "default", count)
-        rollouts = count / (time.process_time() - started)
-        started = time.process_time()
-        search(outpost, iterations=count, seed=seed)
-        rates.append((count / (time.process_time() - started), rollouts))
-    rate, share = median(a for a, _ in rates[1:]), median(a / b for a, b in rates[1:])
-    print(f"outpost: {rate:,.0f} iterations a second, {share:.0%} of the rate of bare rollouts")
-    print("    target: 100,000, or 70%")
-    for units in 4, 20, 100, 300, 1000:
-        model = Engagement(battle(units, 1), closes=True)
-        runs, started = model.runs_in(0.3), time.process_time()
-        fixed(model, "default", runs)
-        print(f"{units} v {units}: {(time.process_time() - started) / runs * 1e3:.3g} ms a run")
+        fixed(model, policy, runs)
+        return (time.process_time() - started) / runs
+
+    for (units, runs), policy in product(
+        [(4, 1000), (20, 100), (100, 10), (1000, 1)], ("scripted", "default")
+    ):
+        battles = {seed: battle(units, seed) for seed in UNSEEN}
+        flat = np.mean([seconds(b, policy, runs) for b in battles.values()])
+        hilly = np.mean(
+            [seconds(replace(b, terrain=hills(s)), policy, runs) for s, b in battles.items()]
+        )
+        print(f"{units} a side, {policy}: {flat * 1e3:.3g} ms a run; {hilly / flat:.1f}× on hills")
 
 
 def start() -> None:
     with tempfile.TemporaryDirectory() as cache:
         command = [sys.executable, "-m", "mcts_server", "decide", str(OUTPOST)]
-        for name, target in ("cold", 30), ("warm", 2):
+        for name in "cold", "warm", "warm":
             started, settings = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
-            before = sum(os.times()[2:4])
             subprocess.run(command, env=settings, check=True, capture_output=True)
-            wall, cpu = time.perf_counter() - started, sum(os.times()[2:4]) - before
-            print(f"mcts decide, {name}: {wall:.2f} s ({cpu:.2f} s of CPU); target {target} s")
+            print(f"mcts decide, {name}: {time.perf_counter() - started:.2f} s")
 
 
-def outpost(episodes: int = 400) -> None:
+def limits() -> None:
+    DECIDE.warm_up()
+    for units, seconds in (1000, 1), (5000, 3):
+        document, calls = Document("b.xml", dump(battle(units, 201))), []
+        request = DecideRequest(document, options=Options(seconds=seconds, seed=1))
+        started = time.perf_counter()
+        result = DECIDE.run(request, lambda _, calls=calls: calls.append(time.perf_counter()))
+        print(
+            f"{units} a side, asked for {seconds} s: {time.perf_counter() - started:.2f} s and "
+            f"{result['iterations']} runs; a cancel waits at most "
+            f"{max([b - a for a, b in pairwise(calls)], default=np.nan) * 1e3:.0f} ms"
+        )
+        scenario = battle(units, 201)
+        tracemalloc.start()
+        Engagement(scenario)
+        print(f"    the model takes {tracemalloc.get_traced_memory()[1] / 2**20:.1f} MiB at most")
+        tracemalloc.stop()
+
+
+def steps() -> None:
+    for policy, opponent, hilly in (
+        ("scripted", "scripted", 0),
+        ("scripted", "scripted", 1),
+        ("greedy", "reactive", 0),
+        ("greedy", "reactive", 1),
+    ):
+        moves = []
+        for seed in UNSEEN:
+            scenario = replace(battle(20, seed), terrain=hills(seed) if hilly else None)
+            usual, halved = (
+                Engagement(scenario, opponent=opponent, stride=s) for s in (STRIDE, STRIDE / 2)
+            )
+            moves.append((fixed(usual, policy, 600) - fixed(halved, policy, 600)).mean())
+        print(
+            f"{policy} against {opponent}{' on hills' * hilly}: half the step moves {np.round(moves, 3)}"
+        )
+
+
+def large() -> None:
+    """Each decision gets the runs that take about a second. The search assumes the mixture."""
+    for (units, iterations, runs), opponent in product(
+        [(20, 5000, 100), (100, 1000, 20)], Engagement.opponents
+    ):
+        rows = []
+        for seed in UNSEEN:
+            truth = Engagement(battle(units, seed), opponent=opponent)
+            told = Engagement(misjudged(truth.scenario, 1.3 if seed % 4 < 2 else 0.7))
+            first = search(told, iterations=iterations, seed=seed).action
+            script, rollout = (
+                fixed(truth, name, 3 * runs).mean() for name in ("scripted", "greedy")
+            )
+            gain = searched(truth, _search(truth, iterations=iterations), seed, "greedy", runs)
+            wrong = playouts(truth, np.arange(3 * runs), first=first).returns.mean()
+            rows.append((rollout + gain - script, gain, wrong - script))
+        gains = [f"{estimate(column):+}" for column in np.array(rows).T]
+        print(f"{units} a side, {opponent} enemy: {gains[0]} over the script, {gains[1]} over its")
+        print(f"    rollout policy; one search with kill probabilities 30% off, {gains[2]}")
+
+
+def _search(model: Engagement, **options: Any) -> Callable[[Any, int], Any]:
+    return lambda state, seed: search(model, state=state, seed=seed, **options).action
+
+
+def rest() -> None:
+    """The case that fire allocation was made for: nobody moves, and all are in range."""
+    battles = [
+        Engagement(at_rest(5, seed), opponent="scripted", assume="scripted") for seed in UNSEEN
+    ]
+    means = {name: np.mean([fixed(b, name, 1000) for b in battles]) for name in battles[0].policies}
+    print(", ".join(f"{name} {mean:.3f}" for name, mean in means.items()))
+    for iterations, way in product(
+        (16, 256, 2048), ("rollouts", "prune 1", "prune 2", "leaf value")
+    ):
+        gains, seconds = [], []
+        for (seed, truth), episode in product(enumerate(battles), range(2)):
+            told = truth.with_leaf_value() if way == "leaf value" else truth
+            choose = _search(
+                told, iterations=iterations, prune=int(way[-1]) if "prune" in way else None
+            )
+
+            def timed(state: Any, seed: int, choose: Any = choose, seconds: Any = seconds) -> Any:
+                started = time.process_time()
+                action = choose(state, seed)
+                seconds.append(time.process_time() - started)
+                return action
+
+            gains.append(searched(truth, timed, 2 * seed + episode, "allocation", 100))
+        reward = estimate(means["allocation"] + np.array(gains))
+        print(f"    {iterations:4} iterations, {way:11}{reward}, {np.median(seconds) * 1e3:.1f} ms")
+
+
+def outpost() -> None:
     truth = load_simulator("outpost")
-    print("outpost, 500 iterations a decision; target: search above random and cvo, no overlap")
     for policy in "random", *truth.policies:
-        print(f"    {policy:34}{estimate(fixed(truth, policy, 20_000))}")
-    for blue, red in (1, 1), (1.3, 0.7), (0.7, 1.3), (1.3, 1.3), (0.7, 0.7):
-        told = load_simulator("outpost", blue_pk=blue, red_pk=red)
-        rewards = searched(truth, told, episodes, iterations=500)
-        print(f"    {f'search, told blue ×{blue}, red ×{red}':34}{estimate(rewards)}")
-
-
-def large(battles: int = 8) -> None:
-    """Each decision is a fresh request of 1 s, built from the run's state as a scenario.
-
-    One episode's reward is mostly luck. So an episode is scored as the rollout policy's mean, plus
-    what each decision gained over that policy in paired runs, which has the same expectation.
-    """
-
-    def ask(state: Any, seed: int) -> tuple[Any, ...]:
-        model = Engagement(truth.scenario_at(state), "Blue", routes=False)
-        result = decide(model, Options(seconds=1, seed=seed))
-        given = {order["unit"]: Order(**order) for order in result["orders"]}
-        orders, ahead = [], state
-        while not orders or truth.pending(ahead):  # a unit with no choice is not asked
-            orders.append(given[truth.actions(ahead)[0].unit])
-            ahead, _ = truth.step(ahead, orders[-1], luck(seed, 0))
-        seeds = 1000 * seed + np.arange(200)
-        ours, policy = (playouts(truth, seeds, state=state, first=f).returns for f in (orders, ()))
-        gains.append((ours - policy).mean())
-        return tuple(orders)
-
-    rows = []
-    for seed in range(100, 100 + battles):  # none that the rollout policy was tuned on
-        truth, gains = Engagement(battle(20, seed)), []
-        means = [fixed(truth, name, 300).mean() for name in ("cvo", "allocation", "greedy")]
-        episode(truth, seed, ask)
-        rows.append([means[-1] + sum(gains), *means])
-    ours, *others = np.array(rows).T
-    print(f"20 v 20, {battles} battles; mcts decide at 1 s: {ours.mean():.3f}; target: above cvo")
-    for name, theirs in zip(("cvo", "allocation", "greedy"), others, strict=True):
-        print(f"    {name:11}{theirs.mean():.3f}; decide gains {estimate(ours - theirs):+}")
-
-
-def uses(episodes: int = 800) -> None:
-    plain = load_simulator("outpost")
-    ways = {
-        "rollouts": (plain, {}),
-        "prune=2": (plain, {"prune": 2}),
-        "leaf value": (plain.with_leaf_value(), {}),
-    }
-    print(
-        "outpost; target: pruning or the leaf value matches rollouts in a quarter of the iterations"
-    )
-    for iterations in 16, 64, 256:
-        for name, (told, options) in ways.items():
-            rewards = searched(plain, told, episodes, iterations=iterations, **options)
-            print(f"    {iterations:4} iterations, {name:11}{estimate(rewards)}")
-
-
-def firefight(battles: int = 8, episodes: int = 100) -> None:
-    """The case that fire allocation was made for: nobody moves, and most are in range."""
-    rewards: dict[str, list[np.ndarray]] = {}
-    for seed in range(100, 100 + battles):
-        entities = battle(5, seed).entities
-        close = [replace(e, x=e.x / 4, y=e.y / 4, speed=0, route=()) for e in entities]
-        truth = Engagement(Scenario(close, stop_time=900))
-        found = {name: fixed(truth, name, episodes) for name in truth.policies}
-        found["search"] = searched(truth, truth, episodes, iterations=256)
-        for name, values in found.items():
-            rewards.setdefault(name, []).append(values)
-    ours = np.concatenate(rewards.pop("search"))
-    print(f"5 v 5 at rest, search with 256 iterations: {ours.mean():.3f}; no target")
-    for name, values in rewards.items():
-        theirs = np.concatenate(values)
-        print(f"    {name:11}{theirs.mean():.3f}; search gains {estimate(ours - theirs):+}")
+        print(f"outpost, {policy}: {play(truth, policy, episodes=20_000, seed=1)}")
+    print(f"outpost, search: {play(truth, episodes=200, iterations=500, seed=1)}")
 
 
 def grenadier() -> None:
     """Few reds make for quick runs and small differences, so they get more of both budgets."""
-    print("grenadier, isuct; target: no policy is better, and priority is clearly worse at some")
-    for reds, episodes, iterations in (
-        (2, 1600, 3000),
-        (5, 600, 1200),
-        (10, 300, 300),
-        (20, 300, 300),
-    ):
+    for reds, episodes, iterations in (2, 600, 1500), (5, 300, 600), (10, 300, 300), (20, 200, 300):
         truth = load_simulator("grenadier", reds=reds)
-        rivals = {name: fixed(truth, name, episodes) for name in ("random", *truth.policies)}
-        best = max(rivals, key=lambda name: rivals[name].mean())
-        print(f"{reds} reds: " + ", ".join(f"{n} {r.mean():.3f}" for n, r in rivals.items()))
-        for rollout in ("random", "priority", "allocation") if reds == 10 else ("random",):
-            told = load_simulator("grenadier", reds=reds, rollout=rollout)
-            ours = searched(truth, told, episodes, algorithm="isuct", iterations=iterations)
-            print(f"    search with {rollout} rollouts: {ours.mean():.3f}")
-            for name in dict.fromkeys([best, "priority"]):
-                print(f"        gains {estimate(ours - rivals[name]):+} over {name}")
+        means = {name: fixed(truth, name, 5000).mean() for name in ("random", *truth.policies)}
+        ours = play(truth, "isuct", episodes=episodes, iterations=iterations, seed=1)
+        print(f"{reds} reds: search {ours};", ", ".join(f"{n} {m:.3f}" for n, m in means.items()))
 
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (speed, start, outpost, large, uses, firefight, grenadier)
+        part.__name__: part
+        for part in (speed, start, limits, steps, large, rest, outpost, grenadier)
     }
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -24,11 +24,11 @@ Options = Sequence[Sequence[Option]]
 def without_idle_orders(
     model: Engagement, action: Sequence[Directive], options: Options, seeds: np.ndarray
 ) -> tuple[Sequence[Directive], Options]:
-    """The action with the default behaviour for each part that does as well with it; and the options.
+    """The action and the options, with the default for each part that does as well with it.
 
-    A part is left to the default if fresh runs show no difference at all, or if the search rated the
-    default higher and they agree. Theirs is then the figure that is shown. The runs have
-    the first few `seeds`, so as to make no more in all than there are seeds.
+    A part is left to the default if fresh runs show no difference at all, or if the search rated
+    the default higher and they agree. Theirs is then the figure that is shown. They take the first
+    few `seeds`, so as to be no more in all than the seeds.
     """
     parts = model.asked(model.blank)
     seeds = seeds[: min(_CHECKS, len(seeds) // (1 + sum(part.leaf for part in parts)))]

@@ -58,7 +58,8 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
     for kind in range(len(f.kinds)):
         state.moving[kind], state.near[kind], state.ranges[kind] = 0.0, -1, 0.0
     for number in range(len(f.traits)):
-        state.entities[number].look = state.time if state.entities[number].strength else math.inf
+        entity = state.entities[number]
+        entity.look, entity.unseen = state.time if entity.strength else math.inf, 0.0
     for turn in range(len(f.traits)):  # the commander's side first, since its sensors are needed
         number = (f.first[own] + turn) % len(f.traits)
         entity, traits, order = state.entities[number], f.traits[number], state.orders[number]
@@ -106,7 +107,9 @@ def _act(f: Struct, state: Struct, number: int) -> None:
     if entity.until <= due:
         visibility = entity.visibility
         start_leg(f, state, number, entity.until)
-        if entity.look > due and entity.visibility <= visibility:
+        if entity.visibility > visibility:
+            entity.unseen = 0.0
+        elif entity.look > due:
             return
     if order.kind == ATTACK and not (
         state.entities[order.target].strength and state.rounds[order.slot]
@@ -131,12 +134,13 @@ def _act(f: Struct, state: Struct, number: int) -> None:
         shoot(f, state, slot, aim, distance, wait)
         wait = 0.0
     seconds = min(seconds, max(wait, entity.ready - state.time))
-    if not entity.seen:
+    if not entity.seen and entity.unseen <= due:
         unseen = time_unseen(f, state, number)
+        entity.unseen = state.time + unseen
         if unseen == 0:
             reveal(f, state, number)
-        else:
-            seconds = min(seconds, unseen)
+    if not entity.seen:
+        seconds = min(seconds, entity.unseen - state.time)
     entity.look = state.time + max(seconds, 2 * INSTANT, state.time * 1e-15)
     schedule(state, number)
 

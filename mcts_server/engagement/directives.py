@@ -13,7 +13,7 @@ from mcts_server.engagement.combat import settle
 from mcts_server.engagement.fire import chance, choose_target, claim, effect_of
 from mcts_server.engagement.ground import in_sight, place_of
 from mcts_server.engagement.movement import distance_to, position, rouse
-from mcts_server.engagement.sensing import at_peace, look_round
+from mcts_server.engagement.sensing import at_peace, look_round, lowest_bit
 from mcts_server.engagement.steering import OPENING, choose_prey
 from mcts_server.native import Struct, jit
 
@@ -21,8 +21,6 @@ OVER, PAUSED = -1, -2  # in `state.part`. A long step pauses, and the only actio
 
 _FLANK = math.radians(70)
 _BEARINGS = 24  # that are tried for ground that overlooks a contact
-_BITS = np.zeros(37, np.int64)  # n, at 2ⁿ modulo 37, which differs for each n below 36
-_BITS[2 ** np.arange(36) % 37] = np.arange(36)
 # The kind of order that each option gives, up to the last place to move to.
 _ORDERS = np.array(
     [
@@ -108,7 +106,7 @@ def list_directives(sim: Any, state: Struct, out: np.ndarray) -> int:
     if len(sim.proposal) and state.given == 0 and part.side == 0:
         offers |= 1 << parts.PROPOSED
     while offers:
-        out[count] = first + _BITS[np.uint32(offers & -offers) % np.uint32(37)]
+        out[count] = first + lowest_bit(offers)
         count, offers = count + 1, offers & (offers - 1)
     traits = f.traits[sim.members[part.first]]
     for target in range(f.first[1 - part.side], f.first[2 - part.side] * part.aims):
@@ -218,8 +216,14 @@ def give(sim: Any, state: Struct, action: int) -> None:
         order.silent = option == parts.HOLD_FIRE or not traits.armed
         order.then = parts.CARRY_ON
         if own == layout.ATTACK or parts.LEFT <= option <= parts.FRIENDS:
-            cautious = part.rule == parts.ATTACK_BEST and option != parts.ATTACK_BEST
-            order.then = parts.ATTACK_IN_RANGE if cautious else part.rule
+            order.then = part.rule
+            if (
+                part.rule == parts.ATTACK_BEST
+                and option != parts.ATTACK_BEST
+                and own == layout.ATTACK
+            ):
+                staying = approach(f, state, slot, target)[1] == 0  # it was not sent to close
+                order.then = parts.ATTACK_IN_RANGE if staying else part.rule
         order.x = order.y = 0.0
         if own == layout.MOVE:  # it keeps its place in the group, as far as there is room
             own_x, own_y = position(state, number)

@@ -84,23 +84,25 @@ def choose_target(f: Struct, state: Struct, number: int, by_worth: bool) -> tupl
         kind, closest = f.kinds[index], state.near[index]
         if closest < 0 or not f.type_sets[order.types, kind.type]:
             continue
+        masked = -1.0  # the range within which none of them is in sight
         for slot in range(traits.first_slot, traits.last_slot):
             effect = f.effects[f.slots[slot].weapon, kind.type]
             if effect.high < 0 or state.rounds[slot] == 0:
                 continue
             target, distance = closest, state.ranges[index]
             seconds = min(seconds, time_to_range(f, state, number, target, distance, effect.high))
-            if distance > effect.high:
+            direct = not f.slots[slot].indirect
+            if distance > effect.high or (direct and effect.high <= masked):
                 continue
-            row, direct = CONTACTS, not f.slots[slot].indirect
             if by_worth and state.tracks[UNCLAIMED, target] == math.inf:
                 other = nearest(state, UNCLAIMED, kind, x, y)
                 if other >= 0 and distance_to(state, other, x, y) <= effect.high:
                     target, distance = other, distance_to(state, other, x, y)
             if distance < effect.low or (direct and not sees(f, state, number, target)):
                 band = effect.low, effect.high
-                target = nearest_within(f, state, number, row, kind, band, direct)
+                target = nearest_within(f, state, number, CONTACTS, kind, band, direct)
                 if target < 0:
+                    masked = effect.high if effect.low == 0 else masked
                     continue
                 distance = distance_to(state, target, x, y)
             enemy = state.entities[target]

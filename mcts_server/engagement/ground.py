@@ -15,8 +15,8 @@ from mcts_server.scenario.ground import GroundArea, Terrain
 from mcts_server.scenario.types import Scenario
 
 EYE = 2.0  # m above the ground, of sensors, weapons and targets alike
-_PLACES = 4  # to a cell, along each axis: a line of sight runs between the nearest two
-_ANSWERS = 2**17  # lines of sight that are remembered
+_ANSWERS = 2**19  # lines of sight that are remembered
+_MOST = 2**24 - 1  # a place has this many columns and rows, with the grid at their middle
 _CLEARANCE = 1.0  # m by which a way round passes a corner
 _TOUCH = 1e-3  # m: a border this near has been crossed already
 
@@ -106,55 +106,58 @@ def _turning_points(corners: np.ndarray) -> np.ndarray:
 
 
 @jit(inline=True)
-def _height(heights: np.ndarray, column: float, row: float) -> float:
-    column = min(max(column, 0.0), heights.shape[1] - 1.000001)
-    row = min(max(row, 0.0), heights.shape[0] - 1.000001)
-    c, r = int(column), int(row)
-    south = heights[r, c] + (column - c) * (heights[r, c + 1] - heights[r, c])
-    north = heights[r + 1, c] + (column - c) * (heights[r + 1, c + 1] - heights[r + 1, c])
-    return south + (row - r) * (north - south)
+def _height(heights: np.ndarray, column: int, row: int) -> float:
+    rows, columns = heights.shape
+    return heights[
+        np.uint64(min(max(row, 0), rows - 1)), np.uint64(min(max(column, 0), columns - 1))
+    ]
+
+
+@jit(inline=True)
+def _unpacked(place: int) -> tuple[int, int, int]:
+    return (place & _MOST) - _MOST // 2, (place >> 24 & _MOST) - _MOST // 2, place >> 48
 
 
 @jit
-def _is_clear(heights: np.ndarray, one: Any, other: Any) -> bool:
-    """Whether the line between two places is above the ground at each grid line on its way."""
-    column, row = one[0] / _PLACES, one[1] / _PLACES
-    east, north = other[0] / _PLACES - column, other[1] / _PLACES - row
-    level = _height(heights, column, row) + EYE + one[2]
-    rise = _height(heights, column + east, row + north) + EYE + other[2] - level
-    start, run, lines = row, north, heights.shape[0]
-    if abs(east) > abs(north):
-        start, run, lines = column, east, heights.shape[1]
-    first = max(math.floor(min(start, start + run)) + 1, 0)
-    for line in range(first, min(math.ceil(max(start, start + run)), lines)):
-        share = (line - start) / run
-        if _height(heights, column + share * east, row + share * north) > level + share * rise:
+def _is_clear(heights: np.ndarray, one: int, other: int) -> bool:
+    """Whether the line between two places is above the ground at each row or column between."""
+    (column, row, altitude), (to_column, to_row, to_altitude) = _unpacked(one), _unpacked(other)
+    east, north = to_column - column, to_row - row
+    level = _height(heights, column, row) + EYE + altitude
+    rise = _height(heights, to_column, to_row) + EYE + to_altitude - level
+    steps, by_column = max(abs(east), abs(north)), abs(east) > abs(north)
+    each = 1 / max(steps, 1)
+    for turn in range(1, steps):  # from both ends by turns, since most lines are blocked near one
+        step = (turn + 1) >> 1 if turn & 1 else steps - (turn >> 1)
+        x, y = column + east * step * each, row + north * step * each
+        c, r = math.floor(x + 1e-6), math.floor(y + 1e-6)
+        near, far = _height(heights, c, r), _height(heights, c + 1 - by_column, r + by_column)
+        if near + (x - c + y - r) * (far - near) > level + rise * step * each + 1e-6:
             return False
     return True
 
 
 @jit(inline=True)
-def place_of(ground: Struct, x: float, y: float, altitude: float) -> tuple[int, int, int]:
-    """A point as one end of a line of sight."""
-    scale = _PLACES / ground.cell
-    column, row = (x - ground.x) * scale, (y - ground.y) * scale
-    return math.floor(column + 0.5), math.floor(row + 0.5), int(altitude)
+def place_of(ground: Struct, x: float, y: float, altitude: float) -> int:
+    """One end of a line of sight: the nearest point of the grid, and the altitude, in one word."""
+    scale, middle = 1 / ground.cell, _MOST // 2 + 0.5
+    column = int(min(max((x - ground.x) * scale + middle, 0.0), _MOST))
+    row = int(min(max((y - ground.y) * scale + middle, 0.0), _MOST))
+    return column + (row << 24) + (int(min(altitude, 32_000.0)) << 48)
 
 
 @jit(inline=True)
-def in_sight(ground: Struct, one: Any, other: Any) -> bool:
+def in_sight(ground: Struct, one: int, other: int) -> bool:
     """Whether two places on a grid of heights see each other.
 
     Threads share the remembered answers. Each is one word, and the same whoever works it out.
     """
-    a = one[0] + (one[1] << 24) + (one[2] << 48)
-    b = other[0] + (other[1] << 24) + (other[2] << 48)
-    key = min(a, b) * 0x2545F4914F6CDD1D
-    key = ((key ^ (key >> 32)) + max(a, b)) * 0x5851F42D4C957F2D
-    at = (key >> 40) & (_ANSWERS - 1)
+    first, second = min(one, other), max(one, other)
+    key = first * 0x2545F4914F6CDD1D
+    key = ((key ^ (key >> 32)) + second) * 0x5851F42D4C957F2D
+    at = np.uint64(key >> 40 & (_ANSWERS - 1))
     answer = ground.answers[at]
     if answer >> 1 != ~key >> 1:
-        first, second = (one, other) if a < b else (other, one)
         answer = ground.answers[at] = (~key & -2) + _is_clear(ground.heights, first, second)
     return answer & 1 == 1
 

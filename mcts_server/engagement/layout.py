@@ -1,8 +1,8 @@
 """The records that compiled code reads, and the numbers that stand for things in them.
 
 Side 0 is the deciding side, and side 1 all its enemies. Entities are numbered by side, and then by
-kind: those of one kind have the same type, value, sensor and weapons. A slot is one weapon on one
-entity. Throughout, `f` is the struct of all that is fixed for a run; see `tables`.
+kind: those of one kind have the same type, value, sensor, altitude and weapons. A slot is one
+weapon on one entity. Throughout, `f` is the struct of all that is fixed for a run; see `tables`.
 """
 
 import numpy as np
@@ -28,7 +28,7 @@ WAYPOINT = record("x y pace")
 ENTITY = record(
     # It was at x, y at the time `since`, and keeps its velocity `until` the end of this leg.
     "x y vx vy since until goal_x goal_y pace "
-    "ready look "  # when it can next fire, and will next look round
+    "ready look unseen "  # when it can next fire, will next look round, and may first be seen
     "exposure visibility "  # factors on the chance of killing it, and on the range of seeing it
     "toughness claimed",  # see `fire`
     "strength hits waypoint on_route seen dug_in fired inside",  # seen by the other side

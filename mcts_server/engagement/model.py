@@ -80,7 +80,7 @@ class Engagement(Battle):
     apply = _apply
     policy = greedy
     merit = allocating.merit
-    once = False  # whether the first orders are the last, but for attacks that follow from them
+    once = False  # whether the first orders are the last
 
     def __init__(
         self,
@@ -187,7 +187,9 @@ class Engagement(Battle):
     def run_seconds(self) -> float:
         """About how long one run takes, by the model's size and not by the clock."""
         count = len(self.entities)
-        return 4e-6 * count * (1 + count / 2000) * (3 if self.scenario.terrain else 1)
+        return (
+            4e-6 * count * (1 + count / 2000) * (2 + count**0.5 / 6 if self.scenario.terrain else 1)
+        )
 
     def runs_in(self, seconds: float) -> int:
         """About how many runs take this long, and at least one."""

@@ -131,6 +131,7 @@ def start_leg(f: Struct, state: Struct, number: int, now: float) -> None:
     if entity.until < math.inf:
         if state.moving[traits.kind] <= now:  # the enemy has been counting on its standing still
             for enemy in range(f.first[1 - traits.side], f.first[2 - traits.side]):
+                state.entities[enemy].unseen = 0.0
                 rouse(state, enemy, state.time)
         state.moving[traits.kind] = max(state.moving[traits.kind], entity.until + _RESTLESS)
     elif entity.dug_in:

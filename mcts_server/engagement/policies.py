@@ -49,14 +49,16 @@ def by_rule(sim: Any, state: Struct) -> int:
     part, option = sim.table[state.part], parts.CARRY_ON
     if state.reviews == 0:
         option = part.rule if part.top else option
-    elif part.leaf and (part.rule >= parts.ATTACK_BEST or not sim.once):
+    elif part.leaf and not sim.once:
         number = leader(sim, state, state.part)
         order, entity = state.orders[number], state.entities[number]
         done = order.kind != layout.MOVE or (entity.until == math.inf and entity.look > state.time)
         if order.kind == layout.ATTACK and part.rule < parts.ATTACK_BEST:
             done = state.entities[order.target].strength == 0
         option = order.then if done else option
-        halted = order.kind == layout.HOLD and entity.waypoint < sim.forces.traits[number].last_waypoint
+        halted = (
+            order.kind == layout.HOLD and entity.waypoint < sim.forces.traits[number].last_waypoint
+        )
         if option == parts.CARRY_ON and part.rule >= parts.ATTACK_BEST and not halted:
             option = parts.ATTACK_IN_RANGE
     return state.part * sim.width + (option if part.offers >> option & 1 else parts.CARRY_ON)

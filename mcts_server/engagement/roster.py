@@ -45,7 +45,7 @@ class Roster:
                 )
                 spared = frozenset(o.id for o in asked if not scenario.hostile(e, o))
                 weapons = [(self.design(w), w.period, w.indirect) for w in e.weapons]
-                key = spared, e.type, e.value, e.sensor_range, e.hold_fire, *weapons
+                key = spared, e.type, e.value, e.sensor_range, e.altitude, e.hold_fire, *weapons
                 kinds.setdefault(key, []).append(e)
             self.kinds += kinds.values()
             self.spared += [key[0] for key in kinds]  # type: ignore[misc]

@@ -15,7 +15,15 @@ from mcts_server.engagement.movement import crossing, distance_to, log, position
 from mcts_server.native import Struct, jit, mix
 
 _FAR = 0x7F800000  # the bits of an infinite float32
+_BITS = np.zeros(37, np.int64)  # n, at 2ⁿ modulo 37, which differs for each n below 36
+_BITS[2 ** np.arange(36) % 37] = np.arange(36)
 _REACTION = 10.0  # seconds, at most, before an entity that steers by the enemy heeds a new contact
+
+
+@jit(inline=True)
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest 1 among 32 bits."""
+    return _BITS[np.uint32(bits & -bits) % np.uint32(37)]
 
 
 @jit(inline=True)
@@ -67,14 +75,33 @@ def nearest_within(
     f: Struct, state: Struct, number: int, row: int, kind: Any, band: tuple, direct: bool
 ) -> int:
     """The nearest of a kind in a band of ranges from an entity, and in its sight if `direct`."""
-    x, y = position(state, number)
-    low, high, found = band[0] ** 2, band[1] ** 2, -1
-    for other in range(kind.first, kind.last):
-        if state.tracks[row, other] < math.inf:
-            to_x, to_y = position(state, other)
-            square = (to_x - x) ** 2 + (to_y - y) ** 2
-            if low <= square <= high and (not direct or sees(f, state, number, other)):
-                found, high = other, square
+    (x, y), ground, tracks, time = (
+        position(state, number),
+        f.ground,
+        state.tracks,
+        np.float32(state.time),
+    )
+    from_x, from_y, roughly = np.float32(x), np.float32(y), np.float32((band[1] + 1) ** 2)
+    eye, altitude = place_of(ground, x, y, f.traits[number].altitude), f.traits[kind.first].altitude
+    direct, least, found = direct and len(ground.heights) > 0, band[1], -1
+    for first in range(kind.first, kind.last, 32):
+        close = np.uint32(0)  # a bit for each; this loop is vectorised, and the next is predictable
+        for bit in range(min(32, kind.last - first)):
+            other = np.uint64(first + bit)
+            dx = tracks[row, other] + tracks[VX, other] * time - from_x
+            dy = tracks[Y, other] + tracks[VY, other] * time - from_y
+            close = np.uint32(close | np.uint32(dx * dx + dy * dy <= roughly) << np.uint32(bit))
+        bits = np.int64(close)
+        while bits:
+            other, bits = np.uint64(first + lowest_bit(bits)), bits & (bits - 1)
+            to_x = tracks[row, other] + tracks[VX, other] * time
+            to_y = tracks[Y, other] + tracks[VY, other] * time
+            if not direct or in_sight(
+                ground, eye, place_of(ground, np.float64(to_x), np.float64(to_y), altitude)
+            ):
+                distance = distance_to(state, np.int64(other), x, y)
+                if band[0] <= distance <= least:
+                    found, least = np.int64(other), distance
     state.work += 10 * (kind.last - kind.first)
     return found
 

@@ -181,6 +181,6 @@ def steer(f: Struct, state: Struct, number: int, engaged: bool) -> float:
         changed, entity.goal_x = entity.until < math.inf, math.inf
     entity.on_route = on_route
     if changed:
-        entity.pace = pace
+        entity.pace, entity.unseen = pace, 0.0
         start_leg(f, state, number, state.time)
     return seconds

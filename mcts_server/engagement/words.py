@@ -23,7 +23,7 @@ _WORDS = {
     ("move", "left"): "go round to the left",
     ("move", "right"): "go round to the right",
     ("move", "friends"): "join the friends nearest the enemy",
-    ("move", None): "move on",
+    ("move", None): "go on to its destination",
     ("attack", None): "attack the best targets",
     ("attack", "in range"): "attack the best targets in range",
     ("proposed", None): "follow the given orders",

@@ -97,8 +97,8 @@ def _contacts(sim: Any, state: Struct) -> int:
 class Outpost(Engagement):
     """Three platoons and mortars meet a feint, and then the main attack.
 
-    Each unit attacks or holds, and the enemy is scripted. As `published`, there are two decisions,
-    and rollouts choose at random.
+    As in the report, each unit attacks or holds, and the enemy is taken to be scripted. As
+    `published`, there are two decisions, and rollouts choose at random.
     """
 
     def __init__(
@@ -109,11 +109,13 @@ class Outpost(Engagement):
         red_pk: float = 1.0,
         published: bool = False,
         leaf_value: bool = False,
+        assume: str = "scripted",
+        orders: str = "attack,hold",
     ) -> None:
         super().__init__(
             outpost_scenario(mortars, sensor_range, blue_pk, red_pk),
-            orders="attack,hold",
-            assume="scripted",
+            orders=orders,
+            assume=assume,
             groups=False,
             draw_boxes=True,
             scale=reward_scale([outpost_scenario()]),

@@ -15,7 +15,17 @@ from benchmarks.battles import battle
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, Error, Options
 from mcts_server.cli.main import main
-from mcts_server.engagement import ANY, Area, Intent, deciding, Engagement, Entity, Scenario, Waypoint, Weapon
+from mcts_server.engagement import (
+    ANY,
+    Area,
+    Engagement,
+    Entity,
+    Intent,
+    Scenario,
+    Waypoint,
+    Weapon,
+    deciding,
+)
 from mcts_server.engagement.task import DECIDE, DecideRequest
 from mcts_server.scenario import read_orders
 from tests.engagement.fights import gun, played, unit
@@ -43,13 +53,13 @@ def kinds(result):
 
 
 def test_a_caller_that_can_only_attack_or_hold_gets_an_order_for_each_unit():
-    result = decide(orders="attack,hold", assume="scripted")
-    assert set(kinds(result)) == {"Reserve", "Guard", "Patrol", "Mortars"}
+    result = decide(battle(6, 2), orders="attack,hold", assume="scripted")
+    assert set(kinds(result)) == {f"B{n}" for n in range(1, 7)}
     assert set(kinds(result).values()) == {"attack", "hold"}
     assert result["gain"]["verdict"] == "better"
     assert result["gain"]["mean"] == pytest.approx(result["value"] - result["gain"]["default"])
     assert result["value"] == pytest.approx(result["against"]["scripted"]["mean"])
-    assert (result["horizon"], result["weapons_table"]) == (2400, None)
+    assert (result["horizon"], result["weapons_table"]) == (900, None)
     written = etree.fromstring(result["orders_xml"].encode())
     assert {order.get("unit"): order.get("target") for order in written} == targets(result)
     changes = [group["changed"] for group in result["groups"]]
@@ -129,7 +139,9 @@ def test_the_one_missile_is_kept_for_the_tank(bearing, scale):
 @BEARINGS
 def test_all_walk_into_an_empty_objective(bearing, scale):
     blue = several(3, unit("B", 300 * scale, 0, gun(0.2, 500), speed=2))
-    result = case(bearing, *blue, unit("R", 4000, 0, gun(0.2, 500)), intent=Intent(area=Area(0, 0, 200, 10)))
+    result = case(
+        bearing, *blue, unit("R", 4000, 0, gun(0.2, 500)), intent=Intent(area=Area(0, 0, 200, 10))
+    )
     assert [*kinds(result).values()] == ["move"] * 3
     assert result["measures"]["objective_time"]["mean"] == pytest.approx((300 * scale - 200) / 2)
 
@@ -140,7 +152,10 @@ def test_the_value_allows_for_the_reply_of_fast_tanks(bearing, scale):
     tanks = several(4, unit("R", 1600, 0, gun(0.6, 1000, 5), speed=15 * scale, value=10))
     result = case(bearing, team, *tanks, stop=3000)
     assert result["against"]["reactive"]["mean"] < 0.1 < result["value"] < 0.6
-    assert case(bearing, team, *tanks, stop=3000, assume="reactive")["measures"]["own_losses"]["mean"] == 0
+    assert (
+        case(bearing, team, *tanks, stop=3000, assume="reactive")["measures"]["own_losses"]["mean"]
+        == 0
+    )
 
 
 def test_moving_an_undetected_enemy_within_its_box_changes_nothing():
@@ -226,11 +241,11 @@ def test_a_bad_request_names_its_cause(fields, cause):
 
 def test_the_command_prints_a_table_and_writes_the_orders(tmp_path):
     file = tmp_path / "s.xml"
-    file.write_bytes(OUTPOST.read_bytes().replace(b'"Feint"', b'"[bold]Feint"'))
+    file.write_bytes(OUTPOST.read_bytes().replace(b'"Guard"', b'"[bold]Guard"'))
     arguments = ["decide", str(file), "--iterations", "2000", "--seed", "1"]
-    arguments += ["--orders", "attack,hold", "--assume", "scripted"]
+    arguments += ["--orders", "attack,hold,stand_off", "--assume", "scripted"]
     shown = CliRunner().invoke(main, [*arguments, "--out", str(tmp_path / "orders.xml")]).stdout
-    for words in "attack [bold]Feint with rifles", "Own losses", "95% interval", "Horizon: 2,400 s":
+    for words in "[bold]Guard", "stand off", "Own losses", "95% interval", "Horizon: 2,400 s":
         assert words in shown
     assert len(etree.parse(tmp_path / "orders.xml").getroot()) == 4
 

@@ -7,7 +7,6 @@ from random import Random
 import numpy as np
 import pytest
 
-from mcts_plugins.company import write_files
 from mcts_server import Document, Error, Options, load_simulator, search
 from mcts_server.analysis import play
 from mcts_server.engagement import Engagement, read_scenario
@@ -88,7 +87,11 @@ def test_an_outside_run_speaks_xml_in_both_directions():
             assert theirs["entities"] == [e for e in ours["entities"] if e["alive"]]
             assert theirs["time"] == ours["time"]
             request = DecideRequest(
-                sent, "Blue", replications=0, orders="attack,hold", options=Options(iterations=50, seed=1)
+                sent,
+                "Blue",
+                replications=0,
+                orders="attack,hold",
+                options=Options(iterations=50, seed=1),
             )
             run.obey(DECIDE.run(request, None)["orders_xml"])
         assert run.reward == pytest.approx((3 + run.state.living[0] - run.state.living[1]) / 7)
@@ -171,8 +174,8 @@ def test_the_full_kspo_tree_of_skirmish_has_the_reports_648_leaves():
     assert sum(min(option.visits, 3) for node in level for option in node.options) == 648
 
 
-def test_on_its_hill_the_company_does_better_to_keep_its_tanks_from_the_missiles(tmp_path):
-    scenario, _, heights = (Document(p.name, p.read_bytes()) for p in write_files(tmp_path))
+def test_on_its_hill_the_company_does_better_to_keep_its_tanks_from_the_missiles():
+    scenario, _, heights = load_simulator("company").documents().values()
     request = DecideRequest(scenario, terrain=heights, options=Options(iterations=2000, seed=1))
     result = DECIDE.run(request, None)
     assert result["gain"]["low"] > 0.1

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcts_server import Document, write_atomically
+from mcts_server import Document
 from mcts_server.engagement import Engagement, Scenario, read_scenario
 
 if TYPE_CHECKING:
@@ -51,15 +51,6 @@ def _heights() -> bytes:
     ).encode()
 
 
-def write_files(folder: str | Path) -> list[Path]:
-    """Write those documents into a folder, and return their paths."""
-    paths = {Path(folder, name): document for name, document in documents().items()}
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for path, document in paths.items():
-        write_atomically(path, document.data)
-    return list(paths)
-
-
 def company_scenario() -> Scenario:
     """The scenario, on its heights."""
     found = documents()
@@ -69,8 +60,10 @@ def company_scenario() -> Scenario:
 class Company(Engagement):
     """Three platoons, tanks and mortars are to take a hill from an enemy who is dug in."""
 
-    def __init__(self, assume: str = "mixture") -> None:
-        super().__init__(company_scenario(), "Blue", assume=assume)
+    documents = staticmethod(documents)
+
+    def __init__(self, assume: str | None = None, orders: str | None = None) -> None:
+        super().__init__(company_scenario(), "Blue", assume=assume, orders=orders)
 
     def outside(self, seed: int) -> "OutsideRun":
         """One true run that speaks XML, as a simulation in another program would."""
