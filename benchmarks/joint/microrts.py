@@ -1,4 +1,4 @@
-"""Melees against microRTS's own searches: `python -m benchmarks.joint.microrts FOLDER [GAMES]`.
+"""Melees against microRTS's own searches: `python -m benchmarks.joint.microrts FOLDER`.
 
 FOLDER has `microrts.jar` and `maps/`, as the wheel gym-microrts 0.1.3 does.
 It needs a JDK and JPype.
@@ -16,6 +16,7 @@ from mcts_server import search
 
 PLAYOUTS = 100  # of a decision, for every search
 MOST_CYCLES = 1000  # then the game is a draw
+GAMES = {6: 20, 12: 10}  # for each number of units a side
 MAPS = {6: "8x8/melee8x8Mixed6.xml", 12: "12x12/melee12x12Mixed12.xml"}
 
 
@@ -59,8 +60,9 @@ def ours(state, side, rng):
     return melee.rules.obey(state, side, orders)
 
 
-def naive_mcts(table, lookahead=100, rush=False, explore=0.4):
-    policy = java("ai.abstraction.LightRush", table) if rush else java("ai.RandomBiasedAI")
+def naive_mcts(table, lookahead=100, explore=0.4):
+    """With scripted playouts, which made it stronger than its own random ones."""
+    policy = java("ai.abstraction.LightRush", table)
     score = java("ai.evaluation.SimpleSqrtEvaluationFunction3")
     settings = -1, PLAYOUTS, lookahead, 10, 0.3, 0.0, explore, policy, score, True
     return java("ai.mcts.naivemcts.NaiveMCTS", *settings)
@@ -101,18 +103,18 @@ def start(folder, classes):
     jpype.startJVM("-XX:+UseSerialGC", classpath=[jar, classes])
 
 
-def main(folder, games=10):
+def main(folder):
     with tempfile.TemporaryDirectory() as classes:
         start(folder, classes)
-        print("| A side | Against | Script | Search |")
-        for size in MAPS:
+        print("| A side | Games | Against | Script | Search |")
+        for size, games in GAMES.items():
             for rival in (naive_mcts, portfolio):
                 points = [
                     sum(play(folder, size, player, rival, game) for game in range(games))
                     for player in (script, ours)
                 ]
-                print(f"| {size} | {rival.__name__} | {points[0]:g} | {points[1]:g} |", flush=True)
+                print(f"| {size} | {games} | {rival.__name__} | {points[0]} | {points[1]} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    main(Path(sys.argv[1]))
