@@ -47,7 +47,7 @@ def grade_courses(
         return moment.play(players, seeds(trials.seed, purpose, 0, count), plan.first, trials.meter)
 
     plans = list(_plans(follow, first))
-    trial = [play(plan, _SCREENING, screening_runs(count) * 3).returns for plan in plans]
+    trial = [play(plan, _SCREENING, screening_runs(count)).returns for plan in plans]
     played = {plans[index].name: play(plans[index]) for index in shortlist(trial, [0], most)}
     reach = Reach.of([Tally([runs.returns]) for runs in played.values()])
     courses = [

@@ -26,7 +26,7 @@ class Valued:
     likely: bool  # one of a few, or of many the one taken or the script's
     value: Estimate
     gain: Estimate | None  # over the option taken
-    measures: Mapping[str, Estimate]
+    measures: dict[str, Estimate]
     returns: np.ndarray = field(repr=False, compare=False)
 
     def json(self) -> dict[str, Any]:

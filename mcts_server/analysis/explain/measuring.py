@@ -25,6 +25,7 @@ MOST_OPTIONS = 8
 _OPTIONS, _SCREENING, _TRIMMING, _CONTRAST = range(3, 7)  # the purposes of seeds
 _SCREENING_SHARE, _PARTS_SHARE = 10, 4  # these steps get one in so many of the replications
 _LEAST_RUNS = 10
+_AMPLE = 40  # with fewer replications, fewer options are tried
 _MOST_PARTS = 20  # of a joint action, that are tried one by one
 
 
@@ -41,7 +42,7 @@ class Trials:
         """What each option is worth, and how much lay between the best and the worst."""
         span = (number - 1) * count, number * count
         few = seeds(self.seed, _SCREENING, *span)[: screening_runs(count)]
-        kept = self._screened(moment, few)
+        kept = self._screened(moment, few, count)
         options = self._valued(moment, kept, seeds(self.seed, _OPTIONS, *span))
         ranked = sorted(options, key=lambda option: -option.value.mean)
         return Choice(number, moment, ranked, _stake(options))
@@ -73,12 +74,15 @@ class Trials:
     def _play(self, moment: Moment, numbers: np.ndarray, action: Any) -> Runs:
         return moment.play(self.players, numbers, action, self.meter)
 
-    def _screened(self, moment: Moment, numbers: np.ndarray) -> list[int]:
+    def _screened(self, moment: Moment, numbers: np.ndarray, count: int) -> list[int]:
         """Of many candidates: the one taken, the script's, and those that look best."""
         if len(moment.candidates) <= MOST_OPTIONS:
             return list(range(len(moment.candidates)))
-        returns = [self._play(moment, numbers, action).returns for action in moment.candidates]
-        kept = shortlist(returns, [0, moment.scripted or 0], MOST_OPTIONS)
+        tried, most = moment.candidates, MOST_OPTIONS
+        if count < _AMPLE and moment.decision:  # runs are dear, and the search has ranked them
+            tried, most = tried[: 2 * most], most // 2
+        returns = [self._play(moment, numbers, action).returns for action in tried]
+        kept = shortlist(returns, [0, moment.scripted or 0], most)
         return kept if len(kept) > 1 else [0, 1]
 
     def _valued(self, moment: Moment, kept: Sequence[int], numbers: np.ndarray) -> list[Valued]:

@@ -38,7 +38,7 @@ def relief(terrain: Terrain, view: np.ndarray) -> dict[str, Any] | None:
         return None
     levels = MaxNLocator(_CONTOURS, steps=[1, 2, 5]).tick_values(heights.min(), heights.max())
     coarse = slice(None, None, _CONTOUR_STEP)
-    tracer = contour_generator(xs[coarse], ys[coarse], heights[coarse, coarse])
+    tracer: Any = contour_generator(xs[coarse], ys[coarse], heights[coarse, coarse])
     return {
         "corners": [low.tolist(), high.tolist()],
         "image": _shaded(heights[::-1], pixel),
