@@ -100,7 +100,7 @@ def explain(
 
 
 def _beginning(world: Any, recorded: Result | None) -> tuple[Environment, Any, Sequence[Any]]:
-    """Where the run is played, the state that it starts in if that is fixed, and its first moves."""
+    """Where the run is played, its first state if that is fixed, and its first moves."""
     if recorded:
         battle, action = recorded_action(world, recorded)
         return environment(battle), None, action
