@@ -51,6 +51,10 @@ def playbacks(found: Findings, played: Played, follow: Players) -> tuple[list[Ru
         still(capitalised(title), world.situation(state, option.action) or {})
         for title, option in zip(found.commands(), options, strict=True)
     ]
+    if not any(run.marked for run in stills):
+        return [
+            still(f"The situation {contrast.choice.when}", contrast.choice.moment.situation)
+        ], []
     return stills, []
 
 

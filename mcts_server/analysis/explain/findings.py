@@ -218,7 +218,7 @@ class Findings:
         if contrast.worse.taken:
             took = "the worse option"
         elif contrast.better.taken:
-            more = f", with {counted(contrast.trimmed, 'more change')} that added nothing"
+            more = f", with {counted(contrast.trimmed, 'more change')} that added little"
             took = f"the better option{more * bool(contrast.trimmed)}"
         return f"{rank}The run took {took}."
 

@@ -65,11 +65,11 @@ def _contrast(page: Page, found: Findings, both_ways: Sequence[Run]) -> None:
     titles = [clipped(capitalised(command), 90) for command in found.commands()]
     add_effects(page, better, worse, differences)
     if both_ways:
-        caption = "The decision, both ways."
+        caption = "What was known at the decision."
         if len(both_ways[0].times) > 1:
-            caption += (
-                " The two runs start from the true situation and meet the same luck. Of several"
-                " such pairs, this one ends most like the means above."
+            caption = (
+                "The decision, played both ways from the true situation and with the same luck. Of "
+                "several such pairs of runs, this one ends most like the means above."
             )
         page.playback(both_ways, caption)
     if contrast.parts:

@@ -63,6 +63,8 @@ class BattleWording(Wording):
     def whole(self, state: Any, action: Any) -> str:
         """Orders that were given entity by entity, as an old record's are, are spelt out."""
         battle = self.world.simulator
+        if all(directive.kind == "carry_on" for directive in action):
+            return "No new orders"
         if action[0].kind == "proposed" and (orders := battle.orders_of(state, action)):
             action = [type(action[0])(o.unit, o.kind, o.target, o.weapon) for o in orders]
         return self.world.describe(action)

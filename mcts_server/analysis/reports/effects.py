@@ -50,7 +50,8 @@ def add_measures(
         return [interval(name, estimate, sign) if estimate else "" for estimate, sign in found]
 
     parts = {name: name.partition(".")[0] for name in shown if "." in name}
-    details = [n for n, total in parts.items() if total in names and total not in MAIN_MEASURES]
+    split = {total for total in MAIN_MEASURES if [*parts.values()].count(total) > 1}
+    details = [name for name, total in parts.items() if total in names and total not in split]
     main = [name for name in shown if name not in details and parts.get(name) not in _KILLS]
     for some, title in (main, None), (details, "In more detail"):
         if rows := [[capitalised(label(name)), *cells(name)] for name in some]:
