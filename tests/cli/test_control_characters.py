@@ -43,7 +43,7 @@ def test_names_are_shown_harmlessly(command, tmp_path, monkeypatch):
         "duel.json": duel.replace('"B1"', '"B1\\u001b[2J"'),
         "study.toml": STUDY,
     }
-    for name, text in (files | {f"{MARK}.xml": scenario}).items():
+    for name, text in (files | {f"{MARK}.xml": files["s.xml"]}).items():
         Path(name).write_text(text, "utf-8")
     done = CliRunner().invoke(main, command, color=True, catch_exceptions=False)
     assert done.exit_code == (2 if command.endswith(("nobody", ".json")) else 0), done.output
