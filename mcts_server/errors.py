@@ -36,6 +36,14 @@ def already_over() -> InputError:
     return InputError("the run is already over: there is no legal action to choose")
 
 
+def global_generator() -> SimulatorError:
+    """The error for a simulator whose chance does not come from the seed."""
+    return SimulatorError(
+        "the simulator draws from the global generator of random or numpy.random, so a search "
+        "could neither repeat nor trust it. Draw every random number from the rng argument"
+    )
+
+
 def endless() -> SimulatorError:
     """The error for a run that outlasts `limits.STEPS`."""
     return SimulatorError(

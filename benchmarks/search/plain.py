@@ -115,7 +115,7 @@ def main():
             )
             print(
                 f"  {type(game).__name__:12}{n:>7,}  auto {per_second(found['auto'])}: "
-                f"{ratio(found['auto'], found['peer'])} {peer.__name__[1:]} (target 2×), "
-                f"{ratio(found['auto'], found['bare'])} bare rollouts (or 0.85×)",
+                f"{ratio(found['auto'], found['peer'])} {peer.__name__[1:]}, "
+                f"{ratio(found['auto'], found['bare'])} bare rollouts",
                 flush=True,
             )

@@ -1,7 +1,6 @@
 """Simulator steps for a given regret: `auto` against the best of the other four algorithms.
 
-`auto` was tuned on instances 0 to 119 of firefight and of the two garnet families. Its constants
-were not set on the instances here, nor on inventory or the slippery grid.
+The constants of `auto` were set on instances 0 to 149 of these families, and not on those here.
 """
 
 import numpy as np
@@ -69,6 +68,6 @@ def main():
             mine, best = _steps_for(ours, regret), _steps_for(theirs[rival], regret)
             print(
                 f"  {name:14} regret {regret:.4f}: auto {mine:7,.0f} steps, {rival[0]} "
-                f"(Cp {rival[1]:.1f}) {best:7,.0f}: {mine / best:.2f}× (target 0.5×)",
+                f"(Cp {rival[1]:.1f}) {best:7,.0f}: {mine / best:.2f}×",
                 flush=True,
             )

@@ -35,13 +35,13 @@ def episode(world, seed, **budget):
 
 
 def main():
-    for size, target in ((7, 20.7), (11, 20.0)):
+    for size, published in ((7, 20.7), (11, 20.0)):
         world = load_simulator("rocksample", size=size)
         script = playouts(world, np.arange(1_000_000)).returns.mean()
         runs = np.array([episode(world, seed, seconds=0.1) for seed in range(EPISODES)])
         (total, gain), errors = runs.mean(0), 1.96 * runs.std(0, ddof=1) / EPISODES**0.5
         print(
-            f"  size {size}: {script + gain:.2f} ± {errors[1]:.2f} (target {target}); the rollout "
+            f"  size {size}: {script + gain:.2f} ± {errors[1]:.2f} (POMCP's {published}); the rollout "
             f"policy alone {script:.2f}; plain mean {total:.1f} ± {errors[0]:.1f}",
             flush=True,
         )

@@ -26,7 +26,7 @@ def main():
         decision = search(game, algorithm=algorithm, iterations=3_000_000, seed=1)
         grown = psutil.Process().memory_info().rss - before
         print(
-            f"  {algorithm}: {grown / decision.nodes:.0f} bytes a node (target 64), "
+            f"  {algorithm}: {grown / decision.nodes:.0f} bytes a node, "
             f"{grown / decision.iterations:.0f} an iteration"
         )
         del decision
@@ -34,7 +34,7 @@ def main():
         simulator = load_simulator(name)
         threads = {t: _searches(simulator, 400_000, threads=t) for t in (1, 2)}
         found = rates(threads, clock=time.perf_counter)
-        print(f"  {name}: two threads {ratio(found[2], found[1])} one (target 1.7×)", flush=True)
+        print(f"  {name}: two threads {ratio(found[2], found[1])} one", flush=True)
         sizes = {
             "short": _searches(simulator, 100_000, 10),
             "long": _searches(simulator, 10_000_000),
@@ -42,6 +42,6 @@ def main():
         found = rates(sizes, rounds=1)
         print(
             f"  {name}: 10 million iterations at {per_second(found['long'])}, "
-            f"{found['long'][0] / found['short'][0]:.2f}× the rate of 100,000 (target 0.5×)",
+            f"{found['long'][0] / found['short'][0]:.2f}× the rate of 100,000",
             flush=True,
         )

@@ -60,11 +60,11 @@ def _open_spiel(name, iterations, exploration):
 
 def main():
     games = [
-        ("connect_four", load_simulator("connect_four"), "8×"),
-        ("tic_tac_toe", load_simulator("tic_tac_toe"), "2×"),
-        ("kuhn_poker", Kuhn(), "none"),
+        ("connect_four", load_simulator("connect_four")),
+        ("tic_tac_toe", load_simulator("tic_tac_toe")),
+        ("kuhn_poker", Kuhn()),
     ]
-    for name, game, target in games:
+    for name, game in games:
         for iterations in (1_000, 10_000, 100_000):
 
             def ours(algorithm, game=game, n=iterations):
@@ -79,6 +79,6 @@ def main():
             print(
                 f"  {name:13}{iterations:>8,}  OpenSpiel {per_second(peer)}, "
                 f"auto {per_second(found['auto'])}: {ratio(found['auto'], peer)}; "
-                f"{plain} {ratio(found[plain], peer)}; target {target}",
+                f"{plain} {ratio(found[plain], peer)}",
                 flush=True,
             )

@@ -48,6 +48,6 @@ def main():
         points, mine, theirs = play(200, exploration)
         print(
             f"  uct_c {exploration}: {points.mean():.1%} ± {1.96 * points.std() / 200**0.5:.1%} "
-            f"of the points (target 75%); {mine * 1e3:.1f} ms a move against {theirs * 1e3:.1f}",
+            f"of the points; {mine * 1e3:.1f} ms a move against {theirs * 1e3:.1f}",
             flush=True,
         )

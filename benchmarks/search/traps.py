@@ -1,6 +1,6 @@
 """Small problems that mislead a search: how often the first action is right, at the default budget.
 
-The constants of `auto` were set on the first five families, with other seeds, and on no other. An
+The constants of `auto` were set on the first six families, with other seeds, and on no other. An
 instance counts only if its best first action leads the next best by 2% of its value or more.
 """
 
@@ -151,8 +151,43 @@ def layers(rng):
     return _problem(rng, moves, gains, depth)
 
 
-TUNED = chain, rare_prize, rare_disaster, penalty, lake
-UNSEEN = cliff, lock, river, layers
+def key_and_door(rng):
+    """Walk one way along a corridor for a key, then the other way to a door; or beg at the start."""
+    length, slip = rng.integers(3, 8), _slip(rng)
+    start = rng.integers(1, length - 1)
+    moves, gains = _tables(2 * length, 3)
+
+    def state(place, key):
+        return (place - start) % length + length * (key or place == 0)
+
+    for place, key, action in np.ndindex(length, 2, 2):
+        to = np.clip(place + 2 * action - 1, 0, length - 1)
+        moves[state(place, key), action] = 0
+        moves[state(place, key), action, -1 if key and to == length - 1 else state(to, key)] += (
+            1 - slip
+        )
+        moves[state(place, key), action, state(place, key)] += slip
+    moves[: 2 * length, 2, -1], gains[:, :2, -1], gains[0, 2, -1] = 1, 1, rng.uniform(0.1, 0.9)
+    return _problem(rng, moves, gains, 2 * length + rng.integers(4), 0.97)
+
+
+def machine(rng):
+    """Run a machine that wears, and may fail at great cost; or repair it; or scrap it at a loss."""
+    levels, wear = rng.integers(3, 7), rng.uniform(0.2, 0.6)
+    moves, gains = _tables(levels, 3)
+    cost, worn = 10 ** rng.uniform(1.5, 3), rng.permutation(levels)
+    for state, level in enumerate(worn):
+        failure = 0.004 * level
+        worse = worn.tolist().index(min(level + 1, levels - 1))
+        for to, chance in ((-1, failure), (worse, wear), (state, 1 - wear - failure)):
+            moves[state, 0, to] += chance
+        moves[state, 1, worn.argmin()] = moves[state, 2, -1] = 1
+    gains[:, 0], gains[:, 0, -1], gains[:, 1], gains[:, 2] = 1, -cost, -rng.uniform(0, 2), -1e4
+    return _problem(rng, moves, gains, rng.integers(3, 9))
+
+
+TUNED = chain, rare_prize, rare_disaster, penalty, lake, cliff
+UNSEEN = lock, river, layers, key_and_door, machine
 
 
 def instances(family, count, first=1000):

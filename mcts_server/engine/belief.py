@@ -32,21 +32,30 @@ class Particles:
         self._rng = np.random.default_rng(seed)
         self._history: list[_Seen] = []
         self._effort, self._spent = _REBUILDING, 0
-        self.worlds: Sequence[Any] = ()  # none for the simulator's own start
+        self._worlds: Sequence[Any] = ()
+        self._lost = False  # none of them explains the last observation
+
+    @property
+    def worlds(self) -> Sequence[Any]:
+        """Empty for the simulator's start. They are rebuilt only here: the run may be over."""
+        if self._lost:
+            self._lost, self._worlds = False, self._rebuilt() or self._worlds
+        return self._worlds
 
     def copy(self) -> "Particles":
         """The same belief, which goes its own way from here."""
         twin = Particles(self._environment, self._player, self._wanted, 0)
         twin._rng.bit_generator.state = self._rng.bit_generator.state
-        twin._history, twin._effort, twin.worlds = self._history.copy(), self._effort, self.worlds
+        twin._history, twin._effort = self._history.copy(), self._effort
+        twin._worlds, twin._lost = self._worlds, self._lost
         return twin
 
     def update(self, parts: tuple[Any, ...], observation: Any) -> None:
         """Take in a move, and what was observed after it."""
-        self._history.append(seen := _Seen(parts, observation))
+        seen = _Seen(parts, observation)
         worlds, explained = self._follow(self.worlds, seen, nearly=True)
-        # No world is left once the run is over, and then no belief is needed.
-        self.worlds = worlds if explained else self._rebuilt() or worlds or self.worlds
+        self._history.append(seen)
+        self._worlds, self._lost = worlds or self._worlds, not explained
 
     def _rebuilt(self) -> Sequence[Any]:
         """The particles have lost the truth, so follow the history again from the start."""

@@ -11,6 +11,7 @@ class Search(Protocol):
     """Work whose result depends on the count of its iterations, however they were sliced."""
 
     slice_seconds: float
+    stride: int  # the fewest iterations worth asking for at once
 
     @property
     def iterations(self) -> int:
@@ -24,14 +25,9 @@ class Search(Protocol):
         """Iterate so many times; fewer only if there is no more to do."""
 
 
-def spend(
-    search: Search, options: Options, watch: Watch | None, started: float, stride: int = 1
-) -> None:
-    """Advance a search until a budget runs out, it has no more to do, or the watch stops it.
-
-    `stride` is the fewest iterations worth asking for at once.
-    """
-    budget, deadline = options.most_iterations, options.seconds or math.inf
+def spend(search: Search, options: Options, watch: Watch | None, started: float) -> None:
+    """Advance a search until a budget runs out, it has no more to do, or the watch stops it."""
+    budget, stride, deadline = options.most_iterations, search.stride, options.seconds or math.inf
     size, last = stride, time.perf_counter()
     while True:
         asked = min(search.iterations + size, budget)

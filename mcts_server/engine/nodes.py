@@ -182,7 +182,7 @@ def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
 def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:
     """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean."""
     tried = [edge for edge in edges if edge.visits]
-    scripted, bellman = any([edge.default for edge in edges]), tree.bellman
+    scripted, bellman = any(edge.default for edge in edges), tree.bellman
     doubt = 0.0  # the standard deviation of one return
     if tree.auto and tree.noisy and (freedom := sum([e.visits - 1 for e in tried if not e.exact])):
         doubt = math.sqrt(sum([edge.squares for edge in tried]) / freedom)

@@ -36,7 +36,12 @@ class Planner:
         self._particles = None
         if world.traits.hidden and not world.traits.resamples:
             self._particles = Particles(world, player, particles, self._seed)  # type: ignore[arg-type]
-        self.worlds: Sequence[Any] = world.worlds(world.given_state)  # none for the start
+        self._worlds: Sequence[Any] = world.worlds(world.given_state)
+
+    @property
+    def worlds(self) -> Sequence[Any]:
+        """The belief: states or observations to draw from, or none for the simulator's start."""
+        return self._particles.worlds if self._particles else self._worlds
 
     def decide(self, watch: Watch | None = None) -> Decision:
         """Search from the present belief."""
@@ -68,8 +73,7 @@ class Planner:
     def _take_in(self, parts: tuple[Any, ...], observation: Any) -> None:
         if self._particles:
             self._particles.update(parts, observation)
-            self.worlds = self._particles.worlds
         elif observation is None:
             raise InputError("update needs observe(state, player), or the state if all is seen")
         else:
-            self.worlds = [observation]
+            self._worlds = [observation]

@@ -56,41 +56,32 @@ def decide(
     assert options.seed is not None
     if (options.prune or options.bias) and not world.traits.priors:
         raise InputError("prune and bias need a simulator with priors")
-    if options.algorithm == "auto" and world.traits.joint and is_wide(world, worlds, options.seed):
-        wide = JointSearch(world, worlds, options)
-        spend(wide, options, watch, started, wide.stride)
-        action, listed, parts = wide.answer()
-        root = Node.of(listed, wide.iterations)
-        return Decision(
-            action,
-            listed,
-            wide.iterations,
-            options.seed,
-            parts,
-            wide.futures,
-            tree=root,
-            best=wide.best(),
-            steps=wide.steps,
-            seconds=time.perf_counter() - started,
-        )
-    trees = (LentSearch if world.traits.lent else TreeSearch)(world, worlds, options)
-    spend(trees, options, watch, started, trees.stride)
-    root = trees.root()
-    listed, parts = root.options, ()
-    if world.traits.joint:
-        listed, parts = _whole_options(world, worlds, root, options.seed)
+    work: JointSearch | LentSearch | TreeSearch
+    if options.algorithm == "auto" and is_wide(world, worlds, options.seed):
+        work = JointSearch(world, worlds, options)
+    else:
+        work = (LentSearch if world.traits.lent else TreeSearch)(world, worlds, options)
+    spend(work, options, watch, started)
+    if isinstance(work, JointSearch):
+        _, listed, parts = work.answer()
+        root = Node.of(listed, work.iterations)
+    else:
+        root = work.root()
+        listed, parts = root.options, ()
+        if world.traits.joint:
+            listed, parts = _whole_options(world, worlds, root, options.seed)
     return Decision(
         action=listed[0].action,
         options=listed,
-        iterations=trees.iterations,
+        iterations=work.iterations,
         seed=options.seed,
         parts=parts,
-        futures=trees.futures,
+        futures=work.futures,
         exact=root.exact,
-        steps=trees.steps,
-        nodes=trees.nodes,
+        steps=work.steps,
+        nodes=work.nodes,
         seconds=time.perf_counter() - started,
-        best=trees.best(),
+        best=work.best(),
         tree=root,
     )
 

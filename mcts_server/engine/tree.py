@@ -96,7 +96,10 @@ def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **setti
     room = 1 << (min(iterations, _FIRST_NODES) + 2 * EXPANSIONS).bit_length()
     links = 2 * DEPTH + room
     nodes, edges = np.empty(room, NODE), np.empty(_FIRST_EDGES, EDGE)
-    estimates, rows = np.empty(room if bellman else 1, ESTIMATE), np.empty((2 * DEPTH + links, players))
+    estimates, rows = (
+        np.empty(room if bellman else 1, ESTIMATE),
+        np.empty((2 * DEPTH + links, players)),
+    )
     nodes[END], edges[0], estimates[END], rows[:2] = _END, 0, 0, 0.0
     return Struct.view(
         **settings,

@@ -5,6 +5,7 @@ from .compiler import jit as jit
 from .compiler import specialise as specialise
 from .copying import copy_into as copy_into
 from .copying import to_fixed_tuple as to_fixed_tuple
+from .generators import compiled_generators as compiled_generators
 from .lanes import LANES as LANES
 from .lanes import any_above as any_above
 from .lanes import if_above as if_above

@@ -1,12 +1,13 @@
 """The compiled kind of simulator, whose methods a runner calls by address."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from mcts_server.errors import SimulatorError
-from mcts_server.native import Struct, address_of
+from mcts_server.errors import SimulatorError, global_generator
+from mcts_server.native import Struct, address_of, compiled_generators
 from mcts_server.simulators.compiled import Compiled
 from mcts_server.simulators.interface import DEFAULT, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
@@ -141,6 +142,13 @@ class CompiledRunner(LocalRunner):
             loop = inlined_loop(*methods, simulator.players)
             simulator.derived["loop"] = loop_address(loop, self.struct, self._data, self._state)
         return simulator.derived["loop"]
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        before = compiled_generators()
+        yield
+        if compiled_generators() != before:
+            raise global_generator()
 
     def number(self, action: Any) -> int:
         return self._simulator.number(action)

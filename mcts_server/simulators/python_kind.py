@@ -14,7 +14,7 @@ from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.native import Rng
 from mcts_server.simulators import slips
 from mcts_server.simulators.content import content_hash
-from mcts_server.simulators.interface import DEFAULT, Policy
+from mcts_server.simulators.interface import DEFAULT, Parts, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
 from mcts_server.simulators.runner import BY_POLICY, EVERYBODY, MOVER, NUMBERED, uniform_index
 from mcts_server.simulators.traits import traits_of
@@ -131,6 +131,12 @@ class PythonRunner(LocalRunner):
     def execute(self, function: Any, *structs: Any) -> Callable[[], int]:
         run = super().execute(function, *structs)
         return lambda: self.guard.watch(run)
+
+    def parts(self, seed: int, first: np.ndarray) -> Parts:
+        if not self.steps:  # which comes before any search of a joint action
+            self.repeats(4)
+        self.check_states()
+        return super().parts(seed, first)
 
     def _start(self, world: int) -> int:
         chosen = [self._worlds[world]] if self._worlds else ()

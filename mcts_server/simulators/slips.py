@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.errors import Error, SimulatorError
-from mcts_server.native import Rng
+from mcts_server.errors import Error, SimulatorError, global_generator
+from mcts_server.native import Rng, compiled_generators
 from mcts_server.simulators.content import content
 from mcts_server.simulators.interface import Environment
 
@@ -23,10 +23,6 @@ _PLAIN = frozenset({int, str, tuple, float, bool, type(None)})
 _MUTATION = (
     "step changed the state that it was given. Return a new state, and copy each list, dict or "
     "array in it before changing that part"
-)
-_GLOBAL_GENERATOR = (
-    "the simulator draws from the global generator of random or numpy.random, so a search could "
-    "neither repeat nor trust it. Draw every random number from the rng argument"
 )
 
 
@@ -60,10 +56,10 @@ def listed(actions: Any) -> Sequence[Any]:
 def global_generators() -> tuple[Any, ...]:
     """The states of the generators that `random` and `numpy.random` share."""
     if "numpy.random" not in sys.modules:
-        return (random.getstate(),)
+        return compiled_generators(), random.getstate()
     state: Any = np.random.get_state()
     _, key, *position = state
-    return random.getstate(), key.tobytes(), position
+    return compiled_generators(), random.getstate(), key.tobytes(), position
 
 
 def _content(state: Any) -> bytes | None:
@@ -122,11 +118,11 @@ class Guard:
         if global_generators() == before:
             return
         if threading.active_count() == 1 or all(self._draws_globally() for _ in range(3)):
-            random.setstate(before[0])
-            if len(before) > 1:
-                state: Any = "MT19937", np.frombuffer(before[1], np.uint32), *before[2]
+            random.setstate(before[1])
+            if len(before) > 2:
+                state: Any = "MT19937", np.frombuffer(before[2], np.uint32), *before[3]
                 np.random.set_state(state)
-            raise SimulatorError(_GLOBAL_GENERATOR)
+            raise global_generator()
 
     def _draws_globally(self) -> bool:
         """Whether a few steps do so, which tells the simulator's draws from another thread's."""

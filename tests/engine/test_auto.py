@@ -170,9 +170,16 @@ def test_a_belief_that_has_lost_the_truth_is_rebuilt():
 def test_an_impossible_observation_gives_the_nearest_worlds():
     planner = Planner(hidden_cell(10), seed=1)
     planner.update("wait", None)
+    planner.update("look", 7)
     with pytest.warns(UserWarning, match="nearest"):
-        planner.update("look", 7)
-    assert {planner.sample(Random(seed))[0] for seed in range(30)} == {6, 8}
+        assert {planner.sample(Random(seed))[0] for seed in range(30)} == {6, 8}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_last_move_of_a_run_needs_no_belief():
+    planner = Planner(noisy_tiger(1.0), seed=1)
+    planner.update("leave", None)
+    assert planner.decision is None
 
 
 def test_a_good_script_is_kept_and_a_poor_one_improved_on_few_runs():

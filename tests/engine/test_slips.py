@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import pytest
 
-from mcts_server import Error, search
+from mcts_server import Compiled, Error, Struct, search
 from tests.engine.test_cases import sim
 
 
@@ -22,6 +22,29 @@ def test_a_global_generator_is_refused_and_put_back(draw, depth):
     after = draw()
     random.seed(1), np.random.seed(1)
     assert after == draw()
+
+
+class Careless(Compiled):
+    labels = ("safe", "risk")
+
+    def __init__(self):
+        self.blank = Struct(over=False)
+
+    def start(self, state, rng):
+        pass
+
+    def legal(self, state, out):
+        out[0], out[1] = 0, 1
+        return 0 if state.over else 2
+
+    def apply(self, state, action, rng):
+        state.over = True
+        return 0.2 if action == 0 else 1.0 - 200.0 * (np.random.random() < 0.01)
+
+
+def test_a_global_generator_in_compiled_code_is_refused():
+    with pytest.raises(Error, match="global generator"):
+        search(Careless(), seed=1)
 
 
 def test_another_threads_draws_are_not_the_simulators():
@@ -62,6 +85,18 @@ def test_a_step_that_changes_its_argument_is_refused(shallow_copy):
     with pytest.raises(Error, match="step changed the state"):
         search(world, state=mine, seed=1)
     assert mine == {"piles": [10]}
+
+
+def test_a_wide_joint_action_whose_step_changes_its_argument_is_refused():
+    def step(state, action, rng):
+        state.append(action)
+        return state, 0.0
+
+    world = sim(lambda s: range(9 * (len(s) < 9)), step, pending=lambda s: 0 < len(s) < 9)
+    mine = []
+    with pytest.raises(Error, match="step changed the state"):
+        search(world, state=mine)
+    assert mine == []
 
 
 def test_a_change_that_only_one_rare_action_makes_is_refused():
