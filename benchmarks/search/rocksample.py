@@ -41,7 +41,7 @@ def main():
         runs = np.array([episode(world, seed, seconds=0.1) for seed in range(EPISODES)])
         (total, gain), errors = runs.mean(0), 1.96 * runs.std(0, ddof=1) / EPISODES**0.5
         print(
-            f"  size {size}: {script + gain:.2f} ± {errors[1]:.2f} (POMCP's {published}); the rollout "
-            f"policy alone {script:.2f}; plain mean {total:.1f} ± {errors[0]:.1f}",
+            f"  size {size}: {script + gain:.2f} ± {errors[1]:.2f} (POMCP {published}); "
+            f"rollout policy {script:.2f}; plain mean {total:.1f} ± {errors[0]:.1f}",
             flush=True,
         )

@@ -152,7 +152,7 @@ def layers(rng):
 
 
 def key_and_door(rng):
-    """Walk one way along a corridor for a key, then the other way to a door; or beg at the start."""
+    """Walk one way for a key, then the other way to a door; or beg at the start."""
     length, slip = rng.integers(3, 8), _slip(rng)
     start = rng.integers(1, length - 1)
     moves, gains = _tables(2 * length, 3)
