@@ -38,8 +38,6 @@ class Loan:
     """A simulator for as long as one stream has the use of it."""
 
     def __init__(self, replay: Replay) -> None:
-        if not isinstance(replay, Replay):
-            raise InputError("a server searches a Replay(simulator, seed), not a bare simulator")
         self.failure: BaseException | None = None  # what the simulator raised
         self.busy = threading.Lock()
         self._replay = replay

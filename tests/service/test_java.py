@@ -116,10 +116,13 @@ def test_the_example_gets_the_answers_of_python_and_writes_its_reports(
     assert f"{convoy.trucks} trucks arrive (seed {seed})" in printed
 
     (decide,) = (record for record in asked if record.task == "decide")
-    ours = client.decide(decide.request.document, iterations=1000, seed=seed)
+    ours = client.decide(
+        decide.request.document, orders=["attack", "hold"], iterations=1000, seed=seed
+    )
     assert f"a reward of {ours['value']:.4f}" in printed
     assert all(
-        f"{order['unit']}: {order['target'] or 'hold'}" in printed for order in ours["orders"]
+        f"{order['unit']}: {order['kind']} {order['target'] or ''}" in printed
+        for order in ours["orders"]
     )
     allocations = [record.request for record in asked if record.task == "allocate"]
     assert [len(request.dead) for request in allocations] == list(
@@ -128,7 +131,7 @@ def test_the_example_gets_the_answers_of_python_and_writes_its_reports(
     values = [f"{client.allocate(r.file, dead=r.dead)['value']:.4f}" for r in allocations[:-1]]
     assert values == re.findall(r"probability (\S+)", printed)
 
-    report = client.explain(Replay(convoy, seed), iterations=1000, seed=seed)
+    report = client.explain(Replay(convoy, seed), replications=300, iterations=200, seed=seed)
     assert f"report.html: {report.finding}" in printed
     assert "<svg" in (tmp_path / "report.html").read_text()
     assert "comparison.html: Search does better" in printed

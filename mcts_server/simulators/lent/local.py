@@ -55,6 +55,8 @@ class LocalLender:
 
 def lender_of(replay: Replay) -> LocalLender | Copies:
     """What runs a replay's jobs."""
+    if not isinstance(replay, Replay):
+        raise InputError("what is lent is a Replay(simulator, seed), not a bare simulator")
     if not isinstance(replay.simulator, Copies):
         return LocalLender([replay.simulator, *replay.copies])
     if replay.copies:

@@ -45,9 +45,11 @@ public final class Main {
       Schedule.run();
 
       Replay start = new Replay(copies, seed, Collections.emptyList());
-      save(client.explain(start, options, Explain.getDefaultInstance()), "report.html");
       Options quick = options.toBuilder().setIterations(200).build();
-      save(client.compare(start, quick, Compare.newBuilder().setEpisodes(30).build()), "comparison.html");
+      Explain explain = Explain.newBuilder().setReplications(300).build();
+      save(client.explain(start, quick, explain), "report.html");
+      Compare compare = Compare.newBuilder().setEpisodes(30).build();
+      save(client.compare(start, quick, compare), "comparison.html");
     } catch (MctsException error) {
       System.err.println("Error: " + error.getMessage());
       System.exit(2);

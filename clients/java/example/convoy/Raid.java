@@ -54,11 +54,12 @@ final class Raid {
         client.decide(
             DecideRequest.newBuilder()
                 .setScenario(Client.document(scenario()))
+                .setOrders("attack,hold") // all that these guards can obey
                 .setOptions(options)
                 .build());
     Main.say("raiders sighted; Decide expects a reward of %.4f", answer.getValue());
     for (Order order : answer.getOrdersList()) {
-      Main.say("  %s: %s", order.getUnit(), order.hasTarget() ? order.getTarget() : "hold");
+      Main.say("  %s: %s %s", order.getUnit(), order.getKind(), order.getTarget());
     }
     Schedule.after(60, this::allocate);
   }

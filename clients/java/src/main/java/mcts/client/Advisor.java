@@ -13,6 +13,7 @@ import mcts.v1.Options;
  * history, and checks that the copies reach the turn that the live run is at.
  */
 public final class Advisor implements Decider, AutoCloseable {
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
   private static final int RUNS = 100; // at each decision, unless there is another budget
 
   private final Client client;
@@ -27,7 +28,7 @@ public final class Advisor implements Decider, AutoCloseable {
 
   /** Keeps a copy in a child JVM for each core. The live run starts from {@code seed}. */
   public Advisor(Client client, Class<? extends Simulator> type, long seed, Options options) {
-    this(client, Copies.inChildJvms(Runtime.getRuntime().availableProcessors(), type), seed, options);
+    this(client, Copies.inChildJvms(CORES, type), seed, options);
   }
 
   /** Takes over these copies, and closes them with itself. */

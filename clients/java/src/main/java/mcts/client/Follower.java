@@ -64,7 +64,8 @@ final class Follower implements Copy {
     opened = proven ? record(history, known, onward ? last.checkpoint : null, 0) : prove();
     boolean observed = false;
     for (mcts.v1.Turn turn : opened.turns) {
-      players = Math.max(players, Math.max(turn.getMover().getPlayer() + 1, turn.getRewardsCount()));
+      players = Math.max(players, turn.getMover().getPlayer() + 1);
+      players = Math.max(players, turn.getRewardsCount());
       joint |= turn.getMover().getPending();
     }
     for (mcts.v1.Turn turn : opened.turns.subList(0, opened.present + 1)) {
