@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -91,13 +92,21 @@ def cancellation(decide):
 
 
 def commands(address):
-    def command(*words):
+    def once(*words, **environment):
         line = [sys.executable, "-m", "mcts_server", *words]
-        return min(seconds(subprocess.run, line, check=True, capture_output=True) for _ in range(3))
+        return seconds(
+            subprocess.run, line, check=True, capture_output=True, env=os.environ | environment
+        )
 
-    report("mcts --help", f"{command('--help'):.2f} s", "0.3 s")
-    report("mcts decide outpost.xml", f"{command('decide', OUTPOST):.2f} s", "2 s")
-    report("The same with --server", f"{command('decide', OUTPOST, '--server', address):.2f} s")
+    def best(*words):
+        return f"{min(once(*words) for _ in range(3)):.2f} s"
+
+    report("mcts --help", best("--help"))
+    report("mcts decide outpost.xml", best("decide", OUTPOST))
+    report("The same with --server", best("decide", OUTPOST, "--server", address))
+    with tempfile.TemporaryDirectory() as empty:
+        first = once("decide", OUTPOST, NUMBA_CACHE_DIR=empty)
+    report("The same with nothing compiled", f"{first:.1f} s")
 
 
 def main():

@@ -18,6 +18,7 @@ import psutil
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.service.peers import EXAMPLES, Drift, report
+from mcts_plugins.company import documents
 from mcts_server import Document, Options, Replay, search
 from mcts_server.service.launch import local_server
 from mcts_server.service.messages import stubs
@@ -26,14 +27,17 @@ from mcts_server.v1.allocate_pb2 import AllocateFiresRequest
 from mcts_server.v1.decide_pb2 import DecideRequest
 
 CLIENTS, SEEDS = 200, 50
+TASKS = "decide", "allocate", "compare"
 SCENARIO = (EXAMPLES / "scenarios/outpost.xml").read_bytes()
 DUEL = (EXAMPLES / "duels/report-example.json").read_bytes()
+COMPANY, ORDERS, HEIGHTS = (documents()[f] for f in ("company.xml", "flank.xml", "heights.asc"))
+COMPARISON = {"courses": (COMPANY, ORDERS), "terrain": HEIGHTS, "episodes": 2}
 DEAD = [(), ("R1",), ("B2",), ("R2", "R3")]
-MIX = ["decide"] * 9 + ["allocate"] * 6 + ["search"] + ["malformed", "cancelled"] * 2
+MIX = ["decide"] * 8 + ["allocate"] * 6 + ["compare", "search"] + ["malformed", "cancelled"] * 2
 
 
 def expected_answers():
-    decide, allocate, answers = load_task("decide"), load_task("allocate"), {}
+    (decide, allocate, compare), answers = map(load_task, TASKS), {}
     for seed in range(SEEDS):
         options = Options(iterations=30, seed=seed)
         request = decide.request(Document("", SCENARIO), options=options, replications=10)
@@ -41,6 +45,8 @@ def expected_answers():
         answers["decide", seed] = result["orders_xml"], result["value"]
         request = allocate.request(Document("", DUEL), DEAD[seed % len(DEAD)])
         answers["allocate", seed] = allocate.run(request, None)["value"]
+        request = compare.request(**COMPARISON, options=Options(seed=seed))
+        answers["compare", seed] = compare.run(request, None)["courses"]
         answers["search", seed] = search(Replay(Drift(), seed), iterations=12, seed=seed)
         answers["malformed", seed] = grpc.StatusCode.INVALID_ARGUMENT
         answers["cancelled", seed] = grpc.StatusCode.CANCELLED
@@ -51,6 +57,8 @@ def ask(client, rpcs, kind, seed):
     scenario, options = {"data": SCENARIO}, {"iterations": 30, "seed": seed}
     if kind == "search":
         return client.search(Replay(Drift(), seed), iterations=12, seed=seed, timeout=120)
+    if kind == "compare":
+        return client.run("compare", **COMPARISON, seed=seed, timeout=120)["courses"]
     if kind == "allocate":
         request = AllocateFiresRequest(file={"data": DUEL}, dead=DEAD[seed % len(DEAD)])
         return rpcs["AllocateFires"](request, timeout=120).value
@@ -86,10 +94,10 @@ def mebibytes(server):
     return sum(process.memory_info().rss for process in (front, *front.children())) / 2**20
 
 
-def main(requests=20_000):
+def main(requests=8_000):
     answers, context = expected_answers(), multiprocessing.get_context("spawn")
     with ExitStack() as stack:
-        server = stack.enter_context(local_server("--tasks=decide", "--tasks=allocate"))
+        server = stack.enter_context(local_server(*(f"--tasks={task}" for task in TASKS)))
         own_connection = [("grpc.use_local_subchannel_pool", 1)]
         channels = [grpc.insecure_channel(server.address, own_connection) for _ in range(CLIENTS)]
         rpcs = [stubs(stack.enter_context(channel)) for channel in channels]

@@ -22,8 +22,17 @@ CASES = {
     'qty="1000000000"': SCENARIO.replace(b'qty="2"', b'qty="1000000000"'),
     "A scenario over the limit": SCENARIO.ljust(limits.SCENARIO_BYTES + 1),
     "A message over the limit": SCENARIO.ljust(limits.REQUEST_BYTES + 1),
-    "An ordinary scenario, afterwards": SCENARIO,
 }
+GRIDS = {
+    "Heights that claim 10¹⁰ cells": b"ncols 100000\nnrows 100000\nxllcorner 0\nyllcorner 0\n"
+    b"cellsize 1\n1 2 3",
+    "Heights over the limit": b"ncols".ljust(limits.TERRAIN_BYTES + 1),
+}
+REQUESTS = (
+    {name: {"scenario": {"data": data}} for name, data in CASES.items()}
+    | {name: {"terrain": {"data": data}} for name, data in GRIDS.items()}
+    | {"An ordinary scenario, afterwards": {}}
+)
 
 
 def main():
@@ -32,8 +41,9 @@ def main():
         front = psutil.Process(server.process.pid)
         for process in front, *front.children():
             process.rlimit(resource.RLIMIT_AS, (2**30, 2**30))
-        for name, data in CASES.items():
-            request = DecideRequest(scenario={"data": data}, options={"iterations": 100})
+        for name, fields in REQUESTS.items():
+            usual = {"scenario": {"data": SCENARIO}, "options": {"iterations": 100}}
+            request = DecideRequest(**usual | fields)
             started = time.perf_counter()
             code = stubs(channel)["Decide"].future(request, timeout=30).code()
             report(
