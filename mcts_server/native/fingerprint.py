@@ -24,6 +24,7 @@ from numba.core.extending import _Intrinsic
 from numba.core.typing.templates import builtin_registry
 
 _PLAIN = {type(None), type(...), bool, int, float, complex, str, bytes}
+_DEFINITIONS = ModuleType, type, FunctionType, Dispatcher, _Intrinsic
 _LOAD_GLOBAL = re.compile(re.escape(bytes([opmap["LOAD_GLOBAL"]])))
 _ABSENT = object()
 
@@ -58,6 +59,14 @@ class Fingerprint:
             note((kind.__name__, len(value)))
             for item in value:
                 self._add(item)
+        elif kind is CodeType:
+            self._add_code(value)
+        elif isinstance(value, _DEFINITIONS):
+            if id(value) in self._seen:
+                note(("again", self._seen[id(value)][0]))
+            else:
+                self._seen[id(value)] = len(self._seen), value
+                self._add_definition(value)
         elif kind is set or kind is frozenset:  # compiled code meets the items in this order too
             texts = any(type(item) not in (int, float) for item in value)  # theirs is by chance
             self._add((kind.__name__, sorted(value, key=repr) if texts else list(value)))
@@ -73,14 +82,6 @@ class Fingerprint:
             self._add((kind, tuple(value)))
         elif isinstance(value, types.Type):
             self._add((kind, value.key))
-        elif kind is CodeType:
-            self._add_code(value)
-        elif isinstance(value, ModuleType | type | FunctionType | Dispatcher | _Intrinsic):
-            if id(value) in self._seen:
-                note(("again", self._seen[id(value)][0]))
-            else:
-                self._seen[id(value)] = len(self._seen), value
-                self._add_definition(value)
         else:
             self._add_pickled(value)
 
