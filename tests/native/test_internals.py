@@ -11,8 +11,12 @@ from mcts_server.native import compile_listeners
 from mcts_server.native.structs import data_address
 
 HOOKS = [
+    "numba._helperlib:rnd_get_np_state_ptr",
+    "numba._helperlib:rnd_get_py_state_ptr",
     "numba.core.callconv:CPUCallConv._get_return_status",
+    "numba.core.callconv:CPUCallConv.return_exc",
     "numba.core.callconv:CPUCallConv.return_status_propagate",
+    "numba.core.cgutils:raw_memcpy",
     "numba.core.codegen:CodeLibrary.has_dynamic_globals",
     "numba.core.codegen:CPUCodegen.magic_tuple",
     "numba.core.codegen:JITCodeLibrary._get_module_for_linking",
@@ -29,6 +33,7 @@ HOOKS = [
     "numba.core.typing.templates:builtin_registry.attributes",
     "numba.core.typing.templates:builtin_registry.functions",
     "numba.misc.appdirs:user_cache_dir",
+    "numba.np.unsafe.ndarray:to_fixed_tuple",
 ]
 
 
