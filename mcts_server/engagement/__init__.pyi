@@ -18,7 +18,6 @@ from .movement import distance_to as distance_to
 from .movement import place as place
 from .movement import position as position
 from .movement import rouse as rouse
-from .movement import start_leg as start_leg
 from .parts import Directive as Directive
 from .picture import Picture as Picture
 from .recording import KILL_COLUMNS as KILL_COLUMNS

@@ -80,7 +80,7 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
                     row = (world + attempt) % len(f.worlds)
                     x, y = f.worlds[row, traits.world, 0], f.worlds[row, traits.world, 1]
                 place(state, number, x, y, 0.0)
-                entity.waypoint, entity.on_route = traits.first_waypoint, True
+                entity.waypoint = traits.first_waypoint
                 entity.dug_in, entity.fired, entity.ready = f.entities[number].dug_in, False, 0.0
                 for slot in range(traits.first_slot, traits.last_slot):
                     state.rounds[slot] = f.rounds[slot]
@@ -98,6 +98,7 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
         if entity.strength and not entity.seen and time_unseen(f, state, number) == 0:
             entity.seen = True
         track(state, number)
+    state.work = 0
 
 
 @jit(inline=True)

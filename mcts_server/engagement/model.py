@@ -168,7 +168,8 @@ class Engagement(Battle):
         if not len(scratch.tag):
             raise LimitError("the engagement is too large for fire allocation as a leaf value")
         estimate = allocating.leaf_value if self.players == 1 else allocating.leaf_values
-        return self.using(scratch=scratch, estimate=estimate)
+        policy = self.policies.get("allocation", greedy)  # whose value that is
+        return self.using(scratch=scratch, estimate=estimate, policy=policy)
 
     def proposing(
         self, orders: Iterable[Order], state: Struct | None = None

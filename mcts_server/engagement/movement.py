@@ -147,7 +147,7 @@ def start_leg(f: Struct, state: Struct, number: int, now: float) -> None:
 
 @jit(inline=True)
 def place(state: Struct, number: int, x: float, y: float, time: float) -> None:
-    """Put an entity at a point at a time. It needs a new leg from there."""
+    """Put an entity at a point at a time, back on its route. `deploy` then sets it going."""
     entity = state.entities[number]
     entity.x, entity.y, entity.since, entity.until = x, y, time, math.inf
-    entity.vx = entity.vy = 0.0
+    entity.vx, entity.vy, entity.on_route = 0.0, 0.0, True

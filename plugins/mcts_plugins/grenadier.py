@@ -20,11 +20,11 @@ from mcts_server.engagement import (
     is_over,
     order_move,
     place,
+    position,
     rouse,
     score,
     shuffle,
     solve_duel,
-    start_leg,
 )
 
 _RIFLE, _GRENADES = range(2)  # actions, and the soldier's slots
@@ -60,13 +60,13 @@ def _range(sim: Any, state: Struct) -> float:
 @jit
 def _scatter(sim: Any, state: Struct, rng: Any) -> None:
     """Draw the riflemen's places in their group, which the soldier does not take in."""
-    deploy(sim.forces, state, rng, 0.0, False)
     for red in range(1, len(state.entities)):
         aside, behind = rng.uniform(-_SPREAD, _SPREAD), rng.uniform(-_SPREAD, _SPREAD)
         place(state, red, aside, _range(sim, state) + behind, state.time)
-        order_move(state, red, aside, _HALT + behind)
-        state.entities[red].on_route = True  # it has none, so it waits for its order
-        start_leg(sim.forces, state, red, state.time)
+    deploy(sim.forces, state, rng, 0.0, False)
+    for red in range(1, len(state.entities)):
+        x, y = position(state, red)
+        order_move(state, red, x, y + _HALT - _range(sim, state))
 
 
 class Grenadier(Battle):

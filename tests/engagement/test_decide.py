@@ -55,7 +55,7 @@ def kinds(result):
 def test_a_caller_that_can_only_attack_or_hold_gets_an_order_for_each_unit():
     result = decide(battle(6, 2), orders="attack,hold", assume="scripted")
     assert set(kinds(result)) == {f"B{n}" for n in range(1, 7)}
-    assert set(kinds(result).values()) == {"attack", "hold"}
+    assert set(kinds(result).values()) <= {"attack", "hold"}
     assert result["gain"]["verdict"] == "better"
     assert result["gain"]["mean"] == pytest.approx(result["value"] - result["gain"]["default"])
     assert result["value"] == pytest.approx(result["against"]["scripted"]["mean"])

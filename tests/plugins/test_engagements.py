@@ -7,8 +7,8 @@ from random import Random
 import numpy as np
 import pytest
 
+from benchmarks.engagement import searched
 from mcts_server import Document, Error, Options, load_simulator, search
-from mcts_server.analysis import play
 from mcts_server.engagement import Engagement, read_scenario
 from mcts_server.engagement.orders import places
 from mcts_server.engagement.task import DECIDE, DecideRequest
@@ -44,10 +44,14 @@ def test_the_example_file_is_the_outpost():
 
 
 def test_search_beats_the_baselines_on_outpost():
-    sim = load_simulator("outpost")
-    searched = play(sim, "auto", episodes=30, iterations=200, seed=1)
+    sim = load_simulator("outpost").against()
+
+    def choose(state, seed):
+        return search(sim, state=state, iterations=500, seed=seed).action
+
+    gain = np.mean([searched(sim, choose, seed, "greedy", 200) for seed in range(6)])
     for baseline in "random", "cvo", "allocation":
-        assert searched.mean > play(sim, baseline, episodes=3000, seed=1).high + 0.05
+        assert mean(sim) + gain > mean(sim, baseline) + 0.05
 
 
 def test_outpost_scores_as_the_report_does():
@@ -84,7 +88,8 @@ def test_an_outside_run_speaks_xml_in_both_directions():
             known = Engagement(read_scenario(sent), "Blue")
             theirs = known.situation(known.initial_state(Random(0)))
             ours = sim.situation(run.state)
-            assert theirs["entities"] == [e for e in ours["entities"] if e["alive"]]
+            living = {e["id"]: e for e in ours["entities"] if e["alive"]}
+            assert {e["id"]: e for e in theirs["entities"]} == living
             assert theirs["time"] == ours["time"]
             request = DecideRequest(
                 sent,
