@@ -53,8 +53,8 @@ def searched(
 ) -> float:
     """What a search gains over `policy` in one episode, with little noise.
 
-    One episode's reward is mostly chance. So each decision is scored by what it gains over the policy
-    in paired runs from the true state. The sum of those gains has the same expectation.
+    One episode's reward is mostly chance. So each decision is scored by what it gains over the
+    policy in paired runs from the true state. The sum of those has the same expectation.
     """
     world, gain, turn = environment(truth), 0.0, 0
     state = truth.initial_state(step_rng(seed, -1))
@@ -124,22 +124,13 @@ def limits() -> None:
 
 
 def steps() -> None:
-    for policy, opponent, hilly in (
-        ("scripted", "scripted", 0),
-        ("scripted", "scripted", 1),
-        ("greedy", "reactive", 0),
-        ("greedy", "reactive", 1),
-    ):
+    for (policy, opponent), hilly in product([("scripted",) * 2, ("greedy", "reactive")], (0, 1)):
         moves = []
         for seed in UNSEEN:
             scenario = replace(battle(20, seed), terrain=hills(seed) if hilly else None)
-            usual, halved = (
-                Engagement(scenario, opponent=opponent, stride=s) for s in (STRIDE, STRIDE / 2)
-            )
-            moves.append((fixed(usual, policy, 600) - fixed(halved, policy, 600)).mean())
-        print(
-            f"{policy} against {opponent}{' on hills' * hilly}: half the step moves {np.round(moves, 3)}"
-        )
+            models = [Engagement(scenario, opponent=opponent, stride=STRIDE / n) for n in (1, 2)]
+            moves.append(np.subtract(*(fixed(model, policy, 600) for model in models)).mean())
+        print(f"{policy} v {opponent}{' on hills' * hilly}: half the step", np.round(moves, 3))
 
 
 def large() -> None:

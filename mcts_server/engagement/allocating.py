@@ -123,7 +123,7 @@ def _best_attack(sim: Any, state: Struct) -> int:
 @jit
 def allocation(sim: Any, state: Struct, rng: Any) -> int:
     """Fire as the duel says. An entity with nothing in range keeps to its route."""
-    if state.part < 0 or not sim.table[state.part].aims or (sim.once and state.reviews):
+    if state.part < 0 or not sim.table[state.part].aims:
         return directive(sim, state, parts.CARRY_ON)
     action = _best_attack(sim, state)
     return action if action >= 0 else directive(sim, state, parts.ROUTE)

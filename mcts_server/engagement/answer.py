@@ -1,17 +1,18 @@
 """The orders of a decide result: for each entity, by group in words, and as XML."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from mcts_server.engagement import words
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.parts import Directive
-from mcts_server.engine.decision import Option
+from mcts_server.engagement.parts import Directive, Part
+from mcts_server.engine.decision import Decision, Option
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import write_orders
 from mcts_server.simulators.environment import environment
+from mcts_server.statistics import seeds
 
 _OPTIONS = 4000  # in all; a large force has fewer alternatives for each entity
 _ALTERNATIVES = 3  # for each group
@@ -22,84 +23,77 @@ Options = Sequence[Sequence[Option]]
 
 
 def without_idle_orders(
-    model: Engagement, action: Sequence[Directive], options: Options, seeds: np.ndarray
+    model: Engagement, decision: Decision, most_runs: int
 ) -> tuple[Sequence[Directive], Options]:
-    """The action and the options, with the default for each part that does as well with it.
+    """A decision's action and options, with the default for each part that does as well with it.
 
     A part is left to the default if fresh runs show no difference at all, or if the search rated
-    the default higher and they agree. Theirs is then the figure that is shown. They take the first
-    few `seeds`, so as to be no more in all than the seeds.
+    the default higher and they agree. Theirs is then the figure that is shown.
     """
-    parts = model.asked(model.blank)
-    seeds = seeds[: min(_CHECKS, len(seeds) // (1 + sum(part.leaf for part in parts)))]
-    if len(seeds) < _FEWEST_CHECKS:
-        return action, options
-    runs = environment(model).runs()
+    action, options = list(decision.action), list(decision.parts)
+    count = min(_CHECKS, most_runs // (1 + sum(part.leaf for part in model.parts)))
+    if count < _FEWEST_CHECKS:
+        return decision.action, options
+    runs, fresh = environment(model).runs(), seeds(decision.seed, 1, 0, count)
 
     def play(directives: Sequence[Directive]) -> np.ndarray:
         numbers = np.array([*map(model.number, directives)], np.int32)
-        return runs.play(seeds, np.tile(numbers, (len(seeds), 1))).returns[:, 0]
+        return runs.play(fresh, np.tile(numbers, (count, 1))).returns[:, 0]
 
-    action, options, returns, in_force = list(action), list(options), play(action), {}
-    for at, (part, directive) in enumerate(zip(parts, action, strict=True)):
-        inherits = part.members[0] in in_force
-        if directive.kind != "carry_on":
-            in_force |= dict.fromkeys(part.members, directive)
-        told = in_force.get(part.members[0])
+    returns = play(action)
+    for at, (part, own, inherited) in enumerate(_by_part(model, decision.action)):
+        told = inherited if own.kind == "carry_on" else own
         if not part.leaf or not told or told.kind == "route" or told.aim == "objective":
             continue
-        default = Directive(part.name, "route" if inherits else "carry_on")
+        default = Directive(part.name, "route" if inherited else "carry_on")
         without = play([*action[:at], default, *action[at + 1 :]])
         chosen, loss = options[at][0].mean or 0.0, float(np.mean(returns - without))
-        rated = [o for o in options[at] if o.action == default and (o.mean or 0) > chosen]
+        rated = any(o.action == default and (o.mean or 0) > chosen for o in options[at])
         adopted = np.array_equal(without, returns) or (rated and loss <= 0)
         if adopted or rated:
-            others = [o for o in options[at] if o.action != default]
-            options[at] = [
-                *others,
-                Option(default, len(seeds), chosen - loss, options[at][0].stderr),
-            ]
+            measured = Option(default, count, chosen - loss, options[at][0].stderr)
+            options[at] = (*(o for o in options[at] if o.action != default), measured)
         if adopted:
             action[at], returns = default, without
     return tuple(action), options
+
+
+def _by_part(
+    model: Engagement, action: Sequence[Directive]
+) -> Iterator[tuple[Part, Directive, Directive | None]]:
+    """Each part, with its own directive, and the last before it that gave its entities orders."""
+    in_force: dict[str, Directive] = {}
+    for part, directive in zip(model.asked(model.blank), action, strict=True):
+        yield part, directive, in_force.get(part.members[0])
+        if directive.kind != "carry_on":
+            in_force |= dict.fromkeys(part.members, directive)
 
 
 def orders_in_words(
     model: Engagement, action: Sequence[Directive], options: Options
 ) -> dict[str, Any]:
     """The keys of a result that say who is to do what."""
-    start, names = model.blank, model.names
-    after = model.ordered(start, action)
-    changed = (after.orders != start.orders).tolist()
-    own = [(n, e) for n, e in enumerate(model.roster.side(0)) if e.takes_orders]
-    given = {e.id: model.order_book.order(model.forces, after, n) for n, e in own}
-    for _, e in own:  # callers that know only attack and hold expect an order for such an entity
+    after = model.ordered(model.blank, action)
+    changed, numbers = (after.orders != model.blank.orders).tolist(), model.roster.numbers
+    commanded = [e for e in model.picture.own if e.takes_orders]
+    given = {e.id: model.order_book.order(model.forces, after, numbers[e.id]) for e in commanded}
+    for e in commanded:  # callers that know only attack and hold expect an order for such an entity
         if given[e.id].kind == "route" and not (e.route or e.hold_fire) and "hold" in model.kinds:
             given[e.id] = Order(e.id)
-    groups, weighed, in_force = [], {}, {}
-    for part, directive, tried in zip(model.asked(start), action, options, strict=True):
-        inherited = in_force.get(part.members[0])
-        if directive.kind != "carry_on":
-            in_force |= dict.fromkeys(part.members, directive)
+    groups: list[dict[str, Any]] = []
+    weighed: dict[str, list[Option]] = {}
+    for (part, own, inherited), tried in zip(_by_part(model, action), options, strict=True):
         if part.leaf:
-            numbers = [model.roster.numbers[id] for id in part.members]
-            moved = [number for number in numbers if changed[number]]
-            entity = model.entities[(moved or numbers)[0]]
-            told = _told(model, given[entity.id], in_force.get(entity.id) if moved else None)
-            tried = sorted(tried, key=lambda o: (o.action != directive, -(o.mean or 0)))
+            moved = [id for id in part.members if changed[numbers[id]]]
+            directive = (inherited if own.kind == "carry_on" else own) if moved else None
+            told = _told(model, given[(moved or part.members)[0]], directive)
+            tried = sorted(tried, key=lambda o: (o.action != own, -(o.mean or 0)))
             weighed |= dict.fromkeys(part.members, tried)
-            rivals = {told: tried[0]}
-            for option in tried[1:]:
-                rival = (
-                    inherited if inherited and option.action.kind == "carry_on" else option.action
-                )
-                if option.visits and len(rivals) <= _ALTERNATIVES:
-                    rivals.setdefault(_alternative(model, rival, numbers[0]), option)
-            alternatives = [{"words": w, **_figures(o)} for w, o in rivals.items() if w != told]
-            group = {"name": names.get(part.name, part.name), "units": list(part.members)}
-            group |= {"words": told, "changed": bool(moved), **_figures(tried[0])}
-            groups.append(group | {"alternatives": alternatives})
-    in_file = [given[e.id] for e in model.picture.own if e.id in given]
+            group = {"name": model.names.get(part.name, part.name), "units": list(part.members)}
+            others = _alternatives(model, part, inherited, tried[1:], told)
+            verdict = {"words": told, "changed": bool(moved), **_figures(tried[0])}
+            groups.append({**group, **verdict, "alternatives": others})
+    in_file = list(given.values())
     orders = [order for order in in_file if order.kind != "route"]
     most = max(2, _OPTIONS // len(in_file))
     return {
@@ -116,27 +110,32 @@ def orders_in_words(
 
 
 def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
-    """What a group is to do, from the order of one of its entities and the directive behind it."""
-    alone = directive and order.kind == "attack" and directive.unit == order.unit
-    if directive and directive.kind == order.kind and not alone:
-        return words.infinitive(directive, model.names)
-    if alone:
-        return words.infinitive(
-            Directive(order.unit, "attack", order.target, order.weapon), model.names
-        )
-    return words.continuing(order, bool(model.scenario.by_id[order.unit].route), model.names)
+    """What a part is to do, from the order of one of its entities and the directive behind it."""
+    if not directive or directive.kind != order.kind:
+        return words.continuing(order, bool(model.scenario.by_id[order.unit].route), model.names)
+    if order.kind == "attack" and directive.unit == order.unit:
+        directive = Directive(order.unit, "attack", order.target, order.weapon)
+    return words.infinitive(directive, model.names)
 
 
-def _alternative(model: Engagement, rival: Directive, number: int) -> str:
-    """What another directive would have had an entity do."""
-    if rival.kind not in ("carry_on", "route"):
-        return words.infinitive(rival, model.names)
-    entity, order = (
-        model.entities[number],
-        model.order_book.order(model.forces, model.blank, number),
-    )
-    order = order if rival.kind == "carry_on" else Order(entity.id, kind="route")
-    return words.continuing(order, bool(entity.route), model.names)
+def _alternatives(
+    model: Engagement, part: Part, inherited: Directive | None, tried: Sequence[Option], told: str
+) -> list[dict[str, Any]]:
+    """The first few options that would have had a part do something else than it is `told`."""
+    found: dict[str, Option] = {}
+    for option in tried:
+        rival = inherited if inherited and option.action.kind == "carry_on" else option.action
+        text = words.infinitive(rival, model.names)
+        if rival.kind in ("carry_on", "route"):
+            order = model.order_book.order(
+                model.forces, model.blank, model.roster.numbers[part.members[0]]
+            )
+            text = _told(
+                model, order if rival.kind == "carry_on" else Order(order.unit, kind="route"), None
+            )
+        if option.visits and text != told and len(found) < _ALTERNATIVES:
+            found.setdefault(text, option)
+    return [{"words": text, **_figures(option)} for text, option in found.items()]
 
 
 def _figures(option: Option) -> dict[str, Any]:
@@ -145,7 +144,7 @@ def _figures(option: Option) -> dict[str, Any]:
 
 def _options(order: Order, tried: Sequence[Option]) -> list[dict[str, Any]]:
     """An entity's own order, and then the other directives that its part might have had."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     for option in tried:
         _, kind, aim, weapon = option.action
         target = aim if weapon else None

@@ -142,8 +142,13 @@ def _destination(sim: Any, state: Struct, option: int, x: float, y: float) -> tu
                 least, best = square, (shelter.x, shelter.y, 0.9 * shelter.radius)
         return best
     enemy_x, enemy_y = _nearest(f, state, 1 - part.side, True, x, y)
-    if enemy_x == x and enemy_y == y:
-        enemy_x, enemy_y = sim.focus[part.side, 0], sim.focus[part.side, 1]
+    if (
+        enemy_x == x and enemy_y == y
+    ):  # there is no contact, so the objective or an enemy's box must do
+        box = f.traits[f.first[1 - part.side] % len(f.traits)]
+        enemy_x, enemy_y = (box.min_x + box.max_x) / 2, (box.min_y + box.max_y) / 2
+        if f.area_radius > 0:
+            enemy_x, enemy_y = f.area_x, f.area_y
     if option == parts.FRIENDS:
         return (*_nearest(f, state, part.side, False, enemy_x, enemy_y), best[2])
     bearing, radius = math.atan2(y - enemy_y, x - enemy_x), 0.8 * part.reach

@@ -13,6 +13,7 @@ from mcts_server.engagement.layout import (
     ATTACK,
     CONTACTS,
     DEATH,
+    LIVING,
     SHOT,
     SPENT,
     UNCLAIMED,
@@ -21,10 +22,12 @@ from mcts_server.engagement.movement import distance_to, log, position
 from mcts_server.engagement.sensing import (
     at_peace,
     enemy_kinds,
+    lowest_bit,
     nearest,
     nearest_within,
     sees,
     time_to_range,
+    within,
 )
 from mcts_server.native import Struct, jit, mix
 
@@ -148,25 +151,34 @@ def shoot(f: Struct, state: Struct, slot: int, aim: int, distance: float, second
     state.rounds[slot] -= rounds
     if state.rounds[slot] == 0 and f.traits[weapon.owner].side == state.commander:
         state.events |= SPENT
-    log(f, SHOT, state.time, weapon.owner, aim, slot, (*position(state, aim), distance))
-    for victim in blast(f, slot, aim):
-        kill, shots = splash(f, state, slot, aim, distance, victim), rounds * shooter.strength
-        if kill <= 0:
-            continue
-        entity = state.entities[victim]
-        claim(state, victim, kill * shots)
-        while shots > 0 and entity.hits < entity.strength:
-            miss = max(1 - kill, 0.0)
-            left = entity.toughness * (miss if shots == 1 else miss**shots)
-            if left >= 1:
-                entity.toughness = left
-                break
-            shots -= (
-                1 if shots == 1 else 1 + math.floor(-math.log(entity.toughness) / math.log(miss))
-            )
-            entity.hits += 1
-            entity.toughness = 1 / uniform(f, state, victim, entity.strength - entity.hits)
-            state.tally[f.traits[weapon.owner].killer + f.traits[victim].victim] += 1
-            at = (*position(state, victim), distance)
-            log(f, DEATH, state.time, weapon.owner, victim, slot, at)
-    state.work += 2 * len(state.entities) * (weapon.radius > 0)
+    x, y = position(state, aim)
+    log(f, SHOT, state.time, weapon.owner, aim, slot, (x, y, distance))
+    victims = blast(f, slot, aim)
+    for first in range(victims.start, victims.stop, 32):
+        bits = (
+            within(state, LIVING, first, victims.stop, x, y, weapon.radius) if weapon.radius else 1
+        )
+        while bits:
+            victim, bits = first + lowest_bit(bits), bits & (bits - 1)
+            kill = splash(f, state, slot, aim, distance, victim)
+            if kill > 0:
+                _strike(f, state, slot, victim, kill, rounds * shooter.strength, distance)
+
+
+@jit(inline=True)
+def _strike(
+    f: Struct, state: Struct, slot: int, victim: int, kill: float, shots: float, distance: float
+) -> None:
+    """Let some shots, each with this chance of a kill, fall on an entity's elements in turn."""
+    entity, shooter, miss = state.entities[victim], f.slots[slot].owner, max(1 - kill, 0.0)
+    claim(state, victim, kill * shots)
+    while shots > 0 and entity.hits < entity.strength:
+        left = entity.toughness * (miss if shots == 1 else miss**shots)
+        if left >= 1:
+            entity.toughness = left
+            return
+        shots -= 1 if shots == 1 else 1 + math.floor(-math.log(entity.toughness) / math.log(miss))
+        entity.hits += 1
+        entity.toughness = 1 / uniform(f, state, victim, entity.strength - entity.hits)
+        state.tally[f.traits[shooter].killer + f.traits[victim].victim] += 1
+        log(f, DEATH, state.time, shooter, victim, slot, (*position(state, victim), distance))

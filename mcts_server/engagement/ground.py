@@ -38,7 +38,8 @@ def _open_ground() -> Struct:
 
 
 def _ground(terrain: Terrain | None, areas: tuple[GroundArea, ...]) -> Struct:
-    rows, edges, turns = [], [], [np.zeros((0, 2))]
+    edges: list[tuple[float, ...]] = []
+    rows, turns = [], [np.zeros((0, 2))]
     for area in areas:
         corners = np.array(area.corners, float)
         sides = np.roll(corners, -1, axis=0) - corners

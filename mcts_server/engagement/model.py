@@ -6,64 +6,32 @@ from typing import Any, Self
 
 import numpy as np
 
-from mcts_server.engagement import allocating, cvo, layout, parts, policies, recording, words
+from mcts_server.engagement import (
+    allocating,
+    cvo,
+    layout,
+    parts,
+    policies,
+    recording,
+    reviews,
+    words,
+)
 from mcts_server.engagement.battle import Battle
-from mcts_server.engagement.combat import PAUSE, advance, is_over, score, shuffle
-from mcts_server.engagement.directives import OVER, PAUSED, give, list_directives, next_part
-from mcts_server.engagement.orders import NAMED_TYPES, to_entities
+from mcts_server.engagement.combat import PAUSE, shuffle
+from mcts_server.engagement.directives import PAUSED, list_directives
+from mcts_server.engagement.orders import to_entities
 from mcts_server.engagement.parts import Directive, Labels, Part
-from mcts_server.engagement.policies import by_rule, greedy
+from mcts_server.engagement.policies import greedy
 from mcts_server.errors import InputError, LimitError, unknown
-from mcts_server.native import Rng, Struct, jit
+from mcts_server.native import Rng, Struct
 from mcts_server.options import ALGORITHMS
 from mcts_server.scenario.orders import ORDER_KINDS, Order
 from mcts_server.scenario.types import Scenario
 
 REACTIVE = {"mixture": 0.5, "scripted": 0.0, "reactive": 1.0}
 """For each assumption about the enemy, the probability that he is reactive."""
-_QUIET = 6  # orders are reviewed after this share of the horizon, if nothing has happened
-_SHARE = 12  # or when this share of all the fighting elements has been lost or detected
-_BY_ENTITY = {"cvo": cvo.cvo_policy, "allocation": allocating.allocation}
+_BY_ENTITY = "cvo", "allocation"  # the policies that give orders to single entities
 _NO_PROPOSAL = np.zeros(0, layout.ORDER)
-
-
-@jit(inline=True)
-def _apply(sim: Any, state: Struct, action: int, rng: Any) -> float:
-    f, reward = sim.forces, 0.0
-    if state.part != PAUSED:
-        if action % sim.width != parts.CARRY_ON:
-            give(sim, state, action)
-        side = sim.table[state.part].side
-        state.part = next_part(sim, state, state.part + 1)
-        state.given = (state.given + 1) * (state.part >= 0 and sim.table[state.part].side == side)
-    while state.part < 0:
-        asked, story = next_part(sim, state, 0) >= 0, state.story
-        until = state.reviewed + f.duration / _QUIET * (1 + 1e-9) if asked else f.duration
-        if not advance(f, state, until, (layout.DEATH | layout.CONTACT) * asked, sim.news):
-            state.part = PAUSED
-            break
-        if is_over(f, state):
-            state.part, reward = OVER, score(f, state)
-            break
-        lull = state.time >= until and state.last_shot < state.reviewed and state.story == story
-        for kind in range(len(f.kinds)):
-            lull &= state.moving[kind] <= state.reviewed
-        state.part = OVER if lull else next_part(sim, state, 0)  # there is nothing new to decide
-        state.reviews, state.reviewed = state.reviews + 1, state.time
-    if state.part >= 0:
-        state.commander = sim.table[state.part].side
-    return reward
-
-
-@jit
-def _apply_for_both(sim: Any, state: Struct, action: int, rng: Any) -> tuple[float, float]:
-    reward = _apply(sim, state, action, rng)
-    return reward, (1 - reward) * (state.part == OVER)
-
-
-@jit
-def _mover(sim: Any, state: Struct) -> int:
-    return state.commander
 
 
 class Engagement(Battle):
@@ -77,7 +45,7 @@ class Engagement(Battle):
 
     labels: Labels
     opponents = ("scripted", "reactive")
-    apply = _apply
+    apply = reviews.apply
     policy = greedy
     merit = allocating.merit
     once = False  # whether the first orders are the last
@@ -87,7 +55,7 @@ class Engagement(Battle):
         scenario: Scenario,
         side: str | None = None,
         *,
-        orders: str | Iterable[str] | None = None,
+        orders: str | Sequence[str] | None = None,
         assume: str | None = None,
         opponent: str | None = None,
         groups: bool = True,
@@ -102,21 +70,9 @@ class Engagement(Battle):
         if self.assume not in REACTIVE:
             raise unknown("kind of enemy to assume", self.assume, REACTIVE)
         self.assumed, self.proposal = REACTIVE[self.assume], _NO_PROPOSAL
-        fighting = self.forces.traits["armed"] @ self.blank.entities["strength"]
-        self.news = 1 + int(fighting) // _SHARE
-        sets, area = self.order_book.sets, self.intent.area
-        named = [[sets.index((name,)) for name in names] for names in self.order_book.named]
-        self.named_sets = np.array([row + [0] * (NAMED_TYPES - len(row)) for row in named])
-        enemies = [*self.picture.contacts, *self.picture.hidden]
-        self.focus = np.array(
-            [(area.x, area.y) if area else _centre(enemies), self._boxed()], float
-        )
+        self.news = reviews.news_needed(self.forces)
+        self.named_sets = self.order_book.named_sets()
         self._arrange(opponent, groups)
-
-    def _boxed(self) -> tuple[float, float]:
-        """Where an enemy who has seen nothing looks for the side."""
-        _, _, _, _, _, west, south, east, north, *_ = self.forces.traits[0].item()
-        return (west + east) / 2, (south + north) / 2
 
     def _arrange(self, opponent: str | None, groups: bool) -> None:
         """Set the enemy, and the parts whose directives are asked for."""
@@ -133,7 +89,7 @@ class Engagement(Battle):
                 self.parts.append(
                     part._replace(name=f"{name}'s {part.name}") if part.name in taken else part
                 )
-            vars(self).update(players=2, apply=_apply_for_both, mover=_mover)
+            vars(self).update(players=2, apply=reviews.apply_for_both, mover=reviews.mover)
         elif self.players > 1:
             del self.players, self.apply, self.mover
         kinds = self.kinds, ORDER_KINDS
@@ -145,7 +101,7 @@ class Engagement(Battle):
         self.policies = {"scripted": policies.scripted, "greedy": greedy}
         if "react" in self.kinds:
             self.policies["reactive"] = policies.reactive
-        aimed = self.table["aims"].any() and "attack" in self.kinds
+        aimed = bool(self.table["aims"].any()) and "attack" in self.kinds
         self.scratch = Struct(**cvo.room(self), **allocating.duel_room(self.forces, aimed))
         if aimed and all(len(p.members) == 1 for p in self.parts if p.leaf and p.side == 0):
             self.policies["cvo"] = cvo.cvo_policy
@@ -188,9 +144,8 @@ class Engagement(Battle):
     def run_seconds(self) -> float:
         """About how long one run takes, by the model's size and not by the clock."""
         count = len(self.entities)
-        return (
-            4e-6 * count * (1 + count / 2000) * (2 + count**0.5 / 6 if self.scenario.terrain else 1)
-        )
+        hills = 2 + count**0.5 / 6 if self.scenario.terrain else 1
+        return 4e-6 * count * (1 + count / 4000) * hills
 
     def runs_in(self, seconds: float) -> int:
         """About how many runs take this long, and at least one."""
@@ -204,10 +159,8 @@ class Engagement(Battle):
         return self.labels.number(action)
 
     def legal(self, state: Struct, out: np.ndarray) -> int:
-        if state.part < 0 or (self.once and state.reviews):
-            out[0] = by_rule(self, state)
-            return int(state.part != OVER)
-        return list_directives(self, state, out)
+        out[0] = parts.CARRY_ON
+        return list_directives(self, state, out) if state.part >= 0 else int(state.part == PAUSED)
 
     def midway(self, state: Struct) -> bool:
         return state.given > 0
@@ -277,8 +230,9 @@ class Engagement(Battle):
     def briefing(self, state: Struct, action: Sequence[Directive]) -> list[dict[str, Any]]:
         """For each directive of an action: who is to do what, and whether that is a change."""
         after, rows = self.ordered(state, action) if action else state, []
+        named = {part.name: part for part in self.parts}
         for directive in action:
-            members = [self.roster.numbers[id] for id in self._named[directive.unit].members]
+            members = [self.roster.numbers[id] for id in named[directive.unit].members]
             living = [number for number in members if state.entities["strength"][number]] or members
             order = self.order_book.order(self.forces, after, living[0])
             changed = directive.kind != "carry_on"
@@ -299,10 +253,6 @@ class Engagement(Battle):
             )
         return rows
 
-    @property
-    def _named(self) -> dict[str, Part]:
-        return {part.name: part for part in self.parts}
-
     def kills(
         self, state: Struct, actions: Sequence[Any] = (), policy: str = "scripted"
     ) -> list[dict[str, Any]]:
@@ -318,7 +268,3 @@ class Engagement(Battle):
     ) -> dict[str, Any]:
         """That run as JSON for a map: frames, shots, kills and events."""
         return recording.playback(self, state, actions, policy, frames)
-
-
-def _centre(entities: Sequence[Any]) -> tuple[float, float]:
-    return sum(e.x for e in entities) / len(entities), sum(e.y for e in entities) / len(entities)

@@ -45,6 +45,11 @@ class OrderBook:
             [[s is None or name in s for name in self._roster.types] for s in self.sets]
         )
 
+    def named_sets(self) -> np.ndarray:
+        """`[side, place in named]`: the number of the set with that one type."""
+        rows = [[self.sets.index((name,)) for name in names] for names in self.named]
+        return np.array([row + [0] * (NAMED_TYPES - len(row)) for row in rows])
+
     def in_the_file(self) -> np.ndarray:
         """Each entity keeps to its route, but for a standing attack between two that are known."""
         rows = []
@@ -112,7 +117,7 @@ class OrderBook:
         point = (x, y) if kind == layout.MOVE else (None, None)
         if kind == layout.WITHDRAW:
             point = self._refuge(f, state, number)
-        return Order(entity.id, None, None, _NAMES[kind], *point, self.sets[types])
+        return Order(entity.id, None, None, _NAMES[kind], point[0], point[1], self.sets[types])
 
     def _refuge(self, f: Struct, state: Struct, number: int) -> tuple[float | None, float | None]:
         """Where an entity that withdraws is making for, as far as that can be said now."""

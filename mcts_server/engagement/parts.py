@@ -117,7 +117,7 @@ def part_table(
         {n for row, n in roster.effects.items() if any(row[t][1] >= 0 for t in types)}
         for types in targets
     ]
-    rows, members = [], []
+    rows, members = [], list[int]()
     for part in parts:
         numbers = [roster.numbers[id] for id in part.members]
         entities, allowed = [roster.entities[n] for n in numbers], kinds[part.side]

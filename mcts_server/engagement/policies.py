@@ -33,14 +33,8 @@ def reactive(sim: Any, state: Struct, rng: Any) -> int:
 
 @jit
 def greedy(sim: Any, state: Struct, rng: Any) -> int:
-    """The rollout policy."""
-    return by_rule(sim, state)
-
-
-@jit(inline=True)
-def by_rule(sim: Any, state: Struct) -> int:
-    """The whole side's `rule` at the start. Later, an order that has been carried out is followed
-    by the option in its `then`.
+    """The rollout policy: the whole side's `rule` at the start. Later, an order that has been
+    carried out is followed by the option in its `then`.
 
     Where the only orders are attacks, which lapse, they are chosen again at each decision.
     """
@@ -49,7 +43,7 @@ def by_rule(sim: Any, state: Struct) -> int:
     part, option = sim.table[state.part], parts.CARRY_ON
     if state.reviews == 0:
         option = part.rule if part.top else option
-    elif part.leaf and not sim.once:
+    elif part.leaf:
         number = leader(sim, state, state.part)
         order, entity = state.orders[number], state.entities[number]
         done = order.kind != layout.MOVE or (entity.until == math.inf and entity.look > state.time)

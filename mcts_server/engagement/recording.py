@@ -149,7 +149,7 @@ def _positions(start: Struct, run: _Run, times: np.ndarray) -> tuple[np.ndarray,
     ].tolist():
         turns[number].append((time, complex(x, y)))
     paths = [
-        np.interp(times, *zip(*own, (run.end.time, end), strict=True))
+        np.interp(times, [time for time, _ in own] + [run.end.time], [at for _, at in own] + [end])
         for own, end in zip(turns, places(run.end).tolist(), strict=True)
     ]
     return np.real(paths).T, np.imag(paths).T

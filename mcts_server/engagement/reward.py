@@ -1,7 +1,7 @@
 """The constants of the reward, and what each kind of entity is worth as a target."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ def worths(roster: Roster, own: float, enemy: float, area: float) -> list[float]
     its own value, and its share of the threat to that side's fighting entities."""
     found, effects = [], list(roster.effects)
     for side, (stake, prize) in enumerate([(enemy, own), (own, enemy)]):
-        exposed: Counter[int] = Counter()
+        exposed: defaultdict[int, float] = defaultdict(float)
         for e in roster.side(1 - side):
             exposed[roster.types[e.type]] += e.value * e.strength * bool(e.weapons)
         kinds = roster.kinds[roster.first_kind[side] : roster.first_kind[side + 1]]
@@ -78,7 +78,7 @@ def worths(roster: Roster, own: float, enemy: float, area: float) -> list[float]
             for kind in kinds
         ]
         total = sum(t * e.strength for t, kind in zip(threats, kinds, strict=True) for e in kind)
-        each = (stake * exposed.total() + area) / (total or 1)
+        each = (stake * sum(exposed.values()) + area) / (total or 1)
         found += [prize * k[0].value + each * t for t, k in zip(threats, kinds, strict=True)]
     return found
 

@@ -61,6 +61,22 @@ def nearest(state: Struct, row: int, kind: Any, x: float, y: float) -> int:
 
 
 @jit(inline=True)
+def within(
+    state: Struct, row: int, first: int, last: int, x: float, y: float, radius: float
+) -> int:
+    """A bit for each of up to 32 entities from `first` that is in a row of `tracks`, and inside a
+    circle or nearly so. This loop is vectorised too."""
+    tracks, time, bits = state.tracks, np.float32(state.time), np.uint32(0)
+    from_x, from_y, square = np.float32(x), np.float32(y), np.float32((radius + 1) ** 2)
+    for bit in range(min(32, last - first)):
+        number = np.uint64(first + bit)
+        dx = tracks[row, number] + tracks[VX, number] * time - from_x
+        dy = tracks[Y, number] + tracks[VY, number] * time - from_y
+        bits = np.uint32(bits | np.uint32(dx * dx + dy * dy <= square) << np.uint32(bit))
+    return np.int64(bits)  # type: ignore[return-value]
+
+
+@jit(inline=True)
 def sees(f: Struct, state: Struct, number: int, other: int) -> bool:
     """Whether the ground leaves a line of sight between two entities."""
     if len(f.ground.heights) == 0:
@@ -75,33 +91,18 @@ def nearest_within(
     f: Struct, state: Struct, number: int, row: int, kind: Any, band: tuple, direct: bool
 ) -> int:
     """The nearest of a kind in a band of ranges from an entity, and in its sight if `direct`."""
-    (x, y), ground, tracks, time = (
-        position(state, number),
-        f.ground,
-        state.tracks,
-        np.float32(state.time),
-    )
-    from_x, from_y, roughly = np.float32(x), np.float32(y), np.float32((band[1] + 1) ** 2)
+    (x, y), ground = position(state, number), f.ground
     eye, altitude = place_of(ground, x, y, f.traits[number].altitude), f.traits[kind.first].altitude
     direct, least, found = direct and len(ground.heights) > 0, band[1], -1
     for first in range(kind.first, kind.last, 32):
-        close = np.uint32(0)  # a bit for each; this loop is vectorised, and the next is predictable
-        for bit in range(min(32, kind.last - first)):
-            other = np.uint64(first + bit)
-            dx = tracks[row, other] + tracks[VX, other] * time - from_x
-            dy = tracks[Y, other] + tracks[VY, other] * time - from_y
-            close = np.uint32(close | np.uint32(dx * dx + dy * dy <= roughly) << np.uint32(bit))
-        bits = np.int64(close)
+        bits = within(state, row, first, kind.last, x, y, least)
         while bits:
-            other, bits = np.uint64(first + lowest_bit(bits)), bits & (bits - 1)
-            to_x = tracks[row, other] + tracks[VX, other] * time
-            to_y = tracks[Y, other] + tracks[VY, other] * time
-            if not direct or in_sight(
-                ground, eye, place_of(ground, np.float64(to_x), np.float64(to_y), altitude)
-            ):
-                distance = distance_to(state, np.int64(other), x, y)
+            other, bits = first + lowest_bit(bits), bits & (bits - 1)
+            to_x, to_y = position(state, other)
+            if not direct or in_sight(ground, eye, place_of(ground, to_x, to_y, altitude)):
+                distance = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2)
                 if band[0] <= distance <= least:
-                    found, least = np.int64(other), distance
+                    found, least = other, distance
     state.work += 10 * (kind.last - kind.first)
     return found
 

@@ -149,7 +149,8 @@ def _traits(
 ) -> np.ndarray:
     hidden = {e.id: (column if sampled else -1, e.box) for column, e in enumerate(picture.hidden)}
     anywhere = surroundings([*picture.contacts, *picture.hidden], picture.own)[0]
-    first_waypoint, rows = [0, *accumulate(map(len, routes))], []
+    first_waypoint = [0, *accumulate(map(len, routes))]
+    rows: list[tuple[float, ...]] = []
     for k, kind in enumerate(roster.kinds):
         side = int(k >= roster.first_kind[1])
         type, places = roster.types[kind[0].type], tally.places(side, kind[0].type)

@@ -5,7 +5,7 @@
      missiles forward and two tanks in reserve. Blue knows only the box that each is in. -->
 <DAFSScenario stopTime="3300">
   <Side name="Blue"/>
-  <Side name="Red" breakpoint="0.75"/>
+  <Side name="Red" breakpoint="0.6"/>
   <Objective side="Blue" x="0" y="0" radius="300" weight="0.5"/>
 
   <Area name="Wood" cover="0.3" concealment="0.6" going="0.8">

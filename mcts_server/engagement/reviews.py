@@ -1,0 +1,59 @@
+"""When orders are reviewed: at contacts and losses, and after a quiet spell."""
+
+from typing import Any
+
+from mcts_server.engagement.combat import advance, is_over, score
+from mcts_server.engagement.directives import OVER, PAUSED, give, next_part
+from mcts_server.engagement.layout import CONTACT, DEATH
+from mcts_server.engagement.parts import CARRY_ON
+from mcts_server.native import Struct, jit
+
+_QUIET = 6  # spells to the horizon
+_SHARE = 12  # orders are reviewed when one in so many of the fighting elements is lost or detected
+
+
+def news_needed(f: Struct) -> int:
+    """The elements that must be lost or detected for a review: one, in a small battle."""
+    return 1 + int(f.traits["armed"] @ f.entities["strength"]) // _SHARE
+
+
+@jit(inline=True)
+def apply(sim: Any, state: Struct, action: int, rng: Any) -> float:
+    """Give the next part its directive. After the last, play on to the next decision."""
+    f, reward = sim.forces, 0.0
+    if state.part != PAUSED:
+        if action % sim.width != CARRY_ON:
+            give(sim, state, action)
+        side = sim.table[state.part].side
+        state.part = next_part(sim, state, state.part + 1)
+        state.given = (state.given + 1) * (state.part >= 0 and sim.table[state.part].side == side)
+    while state.part < 0:
+        asked, story = not sim.once and next_part(sim, state, 0) >= 0, state.story
+        until = state.reviewed + f.duration / _QUIET * (1 + 1e-9) if asked else f.duration
+        if not advance(f, state, until, (DEATH | CONTACT) * asked, sim.news):
+            state.part = PAUSED
+            break
+        if is_over(f, state):
+            state.part, reward = OVER, score(f, state)
+            break
+        lull = state.time >= until and state.last_shot < state.reviewed and state.story == story
+        for kind in range(len(f.kinds)):
+            lull &= state.moving[kind] <= state.reviewed
+        state.part = OVER if lull else next_part(sim, state, 0)  # there is nothing new to decide
+        state.reviews, state.reviewed = state.reviews + 1, state.time
+    if state.part >= 0:
+        state.commander = sim.table[state.part].side
+    return reward
+
+
+@jit
+def apply_for_both(sim: Any, state: Struct, action: int, rng: Any) -> tuple[float, float]:
+    """`apply`, where the enemy is a second player."""
+    reward = apply(sim, state, action, rng)
+    return reward, (1 - reward) * (state.part == OVER)
+
+
+@jit
+def mover(sim: Any, state: Struct) -> int:
+    """The side whose turn it is."""
+    return state.commander
