@@ -10,12 +10,12 @@ def test_the_demo_plays_both_scenarios_and_compares_with_the_script(monkeypatch)
     done = CliRunner().invoke(main, ["demo", "--runs=6", "--iterations=100", "--json"])
     assert done.exit_code == 0, done.output
     assert "Enemy units in contact: 1," in done.stderr
-    assert "Objective taken" in done.stderr
+    assert "THE COMPANY ATTACK" in done.stderr
     result = json.loads(done.stdout)
     assert result["requests"] > result["runs"] == 6
     gain = result["search"]["mean"] - result["scripted"]["mean"]
     assert result["gain"]["low"] <= gain <= result["gain"]["high"]
-    assert "Tank Troop" in [group["name"] for group in result["company"]["groups"]]
+    assert result["company"]["requests"] > result["company"]["runs"] == 2
 
 
 def test_the_files_of_the_company_attack_never_replace_an_edited_one(tmp_path):

@@ -128,7 +128,7 @@ class Run:
         for (_, by, of), kills in alike.items():
             time, victim = kills[-1][0], entities[kills[-1][1]]
             whole = of == victim["name"] and victim["strength"] == 1
-            text = f"{by} destroys {of}" if whole else f"{of} loses {len(kills)} to {by}"
+            text = f"{by} destroys {of}" if whole else f"{by} hits {of}: {len(kills)} lost"
             yield Event(time, "kill" if victim["side"] else "loss", text)
 
     def _entities(self) -> Iterator[dict[str, Any]]:

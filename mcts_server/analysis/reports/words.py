@@ -13,7 +13,7 @@ _LABELS = {
     "duration": "duration (s)",
     "objective_time": "objective taken at (s)",
 }
-_MOST_IN_WORDS = 3
+_MOST_IN_WORDS = 4
 
 
 def clock(seconds: float) -> str:
@@ -75,13 +75,25 @@ def main_measures(names: Mapping[str, object]) -> list[str]:
 
 
 def in_words(differences: Mapping[str, Estimate]) -> str:
-    """The clear differences, such as `1.2 fewer own losses, but 0.8 fewer enemy losses`."""
-    clear = [name for name in main_measures(differences) if _is_plain(differences[name])]
+    """The clear differences, such as `1.2 fewer own losses, but 0.8 fewer enemy losses`.
+
+    A tank and a rifleman each count as one loss, so the types that differ most are named.
+    """
+    plain = {name: found.mean for name, found in differences.items() if _is_plain(found)}
+    types = [name for name in differences if name.startswith("own_losses.")]
+    types = sorted(plain.keys() & types if types[1:] else (), key=lambda n: (-abs(plain[n]), n))
+    changes = {
+        name: _change(name, plain[name]) for name in main_measures(differences) if name in plain
+    }
+    if types and "own_losses" in changes:
+        changes["own_losses"] += f" ({_change(types[0], plain[types[0]])})"
+    else:
+        changes |= {name: _change(name, plain[name]) for name in types[:2]}
     gains: list[str] = []
     costs: list[str] = []
-    for name in clear[:_MOST_IN_WORDS]:
-        change = differences[name].mean
-        (costs if change * MAIN_MEASURES.get(name, 0) < 0 else gains).append(_change(name, change))
+    for name, words in list(changes.items())[:_MOST_IN_WORDS]:
+        sense = MAIN_MEASURES.get(name.partition(".")[0], 0)
+        (costs if plain[name] * sense < 0 else gains).append(words)
     return ", but ".join(listed(phrases) for phrases in (gains, costs) if phrases)
 
 
@@ -95,6 +107,8 @@ def _change(measure: str, change: float) -> str:
     if measure == "objective_taken":
         points = f"{100 * abs(change):.{0 if abs(change) >= 0.01 else 1}f}"
         return f"{points} points {'more' if change > 0 else 'less'} chance of taking the objective"
-    if measure in MAIN_MEASURES:
-        return f"{size} {'more' if change > 0 else 'fewer'} {label(measure)}"
+    total, _, kind = measure.partition(".")
+    if total in MAIN_MEASURES:
+        what = f"{clipped(kind)} losses" if kind else label(measure)
+        return f"{size} {'more' if change > 0 else 'fewer'} {what}"
     return f"{clipped(label(measure))} {'up' if change > 0 else 'down'} by {size}"

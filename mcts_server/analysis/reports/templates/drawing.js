@@ -132,5 +132,5 @@ class Room {
 function around([x, y]) {
   const ring = (radius) => [6, 2, 0, 4, 7, 5, 1, 3].map((step) =>
     [x + radius * Math.cos((step * Math.PI) / 4), y + radius * Math.sin((step * Math.PI) / 4)]);
-  return [[x, y], ...[10, 20, 30, 42, 58].flatMap(ring)];
+  return [[x, y], ...[10, 20, 30, 42, 56, 72].flatMap(ring)];
 }

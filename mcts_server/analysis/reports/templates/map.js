@@ -19,17 +19,22 @@ function placeAt(track, time) {
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const middle = (points) => [0, 1].map((axis) => sum(points, (p) => p[axis]) / points.length);
 
+function grouped(items, key) {
+  const groups = new Map(items.map((item) => [key(item), []]));
+  for (const item of items) groups.get(key(item)).push(item);
+  return [...groups.values()];
+}
+
 // Entities that share a symbol: each alone if there is room, else by group, else by neighbourhood.
 // A group that has one of the `apart` is never merged with its neighbours.
 function clusters(entities, apart) {
-  const by = (items, key) => [...Map.groupBy(items, key).values()];
   if (entities.length <= MOST_SYMBOLS) return entities.map((entity) => [entity]);
-  const groups = by(entities, (e) => `${e.side} ${e.group || `#${e.number}`}`);
+  const groups = grouped(entities, (e) => `${e.side} ${e.group || `#${e.number}`}`);
   const single = groups.filter(apart).slice(0, 4), rest = groups.filter((g) => !single.includes(g));
   let found = rest;
   for (let cell = 24; single.length + found.length > MOST_SYMBOLS; cell *= 1.3) {
     const square = (group) => middle(group.map((e) => e.spot)).map((v) => Math.floor(v / cell));
-    found = by(rest, (group) => `${group[0].side} ${square(group)}`).map((all) => all.flat());
+    found = grouped(rest, (group) => `${group[0].side} ${square(group)}`).map((all) => all.flat());
   }
   const standing = (cluster) => cluster.some((entity) => entity.elements);
   return found === rest ? groups : [...single, ...found.filter(standing)];
@@ -146,46 +151,56 @@ class BattleMap {
     write(this.forces, [this.width - 16, 39], "N", 11, { "text-anchor": "middle" });
   }
 
-  drawUnits(entities, room) {
-    const inView = ({ spot: [x, y] }) => x >= 0 && y >= 0 && x <= this.width && y <= this.height;
-    const [marks, symbols, labels] = [0, 1, 2].map(() => add(this.forces, "g"));
-    const ordered = new Set(this.run.orders.flatMap((order) => order.entities));
-    const isOrdered = (cluster) => cluster.some((entity) => ordered.has(entity.number));
-    const rank = (cluster) => 2 * isOrdered(cluster) + cluster.some((entity) => entity.elements);
-    const placed = [];
-    const radius = Math.min(2.6, 30 / Math.sqrt(entities.length));
-    for (const { spot: [cx, cy], elements, side } of entities.filter(inView)) {
-      const dot = { cx, cy, r: radius, fill: LINES[side], stroke: "#fff", "stroke-width": 0.5 };
-      if (elements) add(marks, "circle", dot);
-      else cross(marks, [cx, cy], radius + 0.3, LINES[side], 1);
-    }
-    for (const cluster of clusters(entities.filter(inView), isOrdered).sort((a, b) => rank(b) - rank(a))) {
-      const living = cluster.filter((entity) => entity.elements), { side } = cluster[0];
-      const shown = living.length ? living : cluster, centre = middle(shown.map((e) => e.spot));
-      // A group's symbol stands aside, so that its members show.
-      const spot = room.claim(around(centre).slice(cluster.length > 1 ? 9 : 0), 28, side ? 28 : 20);
-      if (!spot) continue;
-      line(marks, [centre, spot], INK, 0.7);
-      const [{ icon }] = [...Map.groupBy(shown, (e) => e.icon).values()].sort((a, b) => b.length - a.length)[0];
-      const undetected = side === 1 && !shown.some((entity) => entity.detected);
-      const drawn = symbol(symbols, spot, { side, icon, lost: !living.length, undetected });
-      drawn.classList.add(side ? "enemy" : "own");
-      add(drawn, "title", {}, cluster.slice(0, 20).map((e) => `${e.name} (${e.type})`).join("\n"));
-      placed.push([spot, nameOf(cluster), living.length ? LINES[side] : MUTED, isOrdered(cluster) ? 700 : 400]);
-    }
-    const { objective } = this.run;
-    if (objective) {
-      const [x, y] = this.project([objective.x, objective.y]), r = objective.radius * this.camera.scale;
-      const beside = [[x, y - r - 9], [x, y + r + 9], [x + r + 18, y], [x - r - 18, y]];
-      const spot = room.claim(beside, 30, 15), look = { "font-weight": 700, "text-anchor": "middle" };
-      if (spot) write(labels, [spot[0], spot[1] + 4], "OBJ", 11.5, look);
-    }
-    for (const label of placed) room.label(labels, ...label);
+  // Symbols stand clear of an objective that they would hide.
+  drawObjective(labels, room) {
+    const { x, y, radius } = this.run.objective, [cx, cy] = this.project([x, y]), r = radius * this.camera.scale;
+    if (r < 45) room.claim([[cx, cy]], 1.6 * r, 1.6 * r);
+    const spot = room.claim([[cx, cy - r - 9], [cx, cy + r + 9]], 30, 15);
+    if (spot) write(labels, [spot[0], spot[1] + 4], "OBJ", 11.5, { "font-weight": 700, "text-anchor": "middle" });
+  }
+
+  drawAreaNames(labels, room) {
     for (const { name, outline } of this.run.areas.slice(0, MOST_SYMBOLS)) {
       const text = shortened(name, 100, 11), centre = this.project(middle(outline));
       const spot = room.claim(around(centre).slice(0, 17), textWidth(text, 11) + 4, 15);
       const look = { fill: MUTED, "font-style": "italic", "text-anchor": "middle" };
       if (spot) write(labels, [spot[0], spot[1] + 4], text, 11, look);
     }
+  }
+
+  // Where each entity is: a dot, or a cross if it is destroyed.
+  drawMarks(marks, entities) {
+    const r = Math.min(2.6, 30 / Math.sqrt(entities.length));
+    for (const { spot: [cx, cy], elements, side } of entities) {
+      if (elements) add(marks, "circle", { cx, cy, r, fill: LINES[side], stroke: "#fff", "stroke-width": 0.5 });
+      else cross(marks, [cx, cy], r + 0.3, LINES[side], 1);
+    }
+  }
+
+  drawUnits(known, room) {
+    const entities = known.filter(({ spot: [x, y] }) => x >= 0 && y >= 0 && x <= this.width && y <= this.height);
+    const [marks, symbols, labels] = [0, 1, 2].map(() => add(this.forces, "g"));
+    const ordered = new Set(this.run.orders.flatMap((order) => order.entities));
+    const isOrdered = (cluster) => cluster.some((entity) => ordered.has(entity.number));
+    const rank = (cluster) => 2 * isOrdered(cluster) + cluster.some((entity) => entity.elements);
+    const placed = [];
+    this.drawMarks(marks, entities);
+    if (this.run.objective) this.drawObjective(labels, room);
+    for (const cluster of clusters(entities, isOrdered).sort((a, b) => rank(b) - rank(a))) {
+      const living = cluster.filter((entity) => entity.elements), { side } = cluster[0];
+      const shown = living.length ? living : cluster, centre = middle(shown.map((e) => e.spot));
+      // A group's symbol stands aside, so that its members show.
+      const spot = room.claim(around(centre).slice(cluster.length > 1 ? 9 : 0), 28, side ? 28 : 20);
+      if (!spot) continue;
+      line(marks, [centre, spot], INK, 0.7);
+      const [[{ icon }]] = grouped(shown, (e) => e.icon).sort((a, b) => b.length - a.length);
+      const undetected = side === 1 && !shown.some((entity) => entity.detected);
+      const drawn = symbol(symbols, spot, { side, icon, lost: !living.length, undetected });
+      drawn.classList.add(side ? "enemy" : "own");
+      add(drawn, "title", {}, cluster.slice(0, 20).map((e) => `${e.name} ${e.type}`).join("\n"));
+      placed.push([spot, nameOf(cluster), living.length ? LINES[side] : MUTED, isOrdered(cluster) ? 700 : 400]);
+    }
+    for (const label of placed) room.label(labels, ...label);
+    this.drawAreaNames(labels, room);
   }
 }
