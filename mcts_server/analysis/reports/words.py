@@ -65,7 +65,8 @@ def interval(measure: str, found: Estimate, sign: str = "") -> str:
     if measure not in _SHARES:  # it was the same in every run, which deserves no more digits
         mean, low, high = (f"{x:{sign}z,.{0 if abs(x) >= 100 else 2}f}" for x in ends)
         return mean if low == high else f"{mean} ({low} to {high})"
-    mean, low, high = (f"{100 * x:{sign}z.0f}" for x in ends)
+    places = int(any(0 < abs(x) < 0.01 for x in ends))
+    mean, low, high = (f"{100 * x:{sign}z.{places}f}" for x in ends)
     return f"{mean} points ({low} to {high})" if sign else f"{mean}% ({low} to {high})"
 
 

@@ -50,7 +50,7 @@ def run_of(size):
                 else {"box": Box(1900, -300, 2100, 300)}
             )
             traits = {"speed": 5, "sensor_range": 1000, "weapons": [gun], "type": "tank"}
-            group = f"{NASTY[0]} {n // 4}"
+            group = f"{NASTY[0]} {n // 4}" if size > 4 else None
             entities.append(
                 Entity(f"{side}{n}", side, *place, name=name, group=group, **traits, **own)
             )

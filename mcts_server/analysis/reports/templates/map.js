@@ -28,8 +28,12 @@ function grouped(items, key) {
 // Entities that share a symbol: each alone if there is room, else by group, else by neighbourhood.
 // A group that has one of the `apart` is never merged with its neighbours.
 function clusters(entities, apart) {
-  if (entities.length <= MOST_SYMBOLS) return entities.map((entity) => [entity]);
   const groups = grouped(entities, (e) => `${e.side} ${e.group || `#${e.number}`}`);
+  const near = (a, b) => a !== b && Math.hypot(a.spot[0] - b.spot[0], a.spot[1] - b.spot[1]) < 20;
+  if (entities.length <= MOST_SYMBOLS) {
+    const crowded = (group) => group.some((a) => group.some((b) => near(a, b)));
+    return groups.flatMap((group) => (crowded(group) ? [group] : group.map((entity) => [entity])));
+  }
   const single = groups.filter(apart).slice(0, 4), rest = groups.filter((g) => !single.includes(g));
   let found = rest;
   for (let cell = 24; single.length + found.length > MOST_SYMBOLS; cell *= 1.3) {
