@@ -1,8 +1,9 @@
 import pytest
 from lxml import etree
 
-from mcts_server import Document, InputError
+from mcts_server import Document, InputError, Options
 from mcts_server.scenario import Order, read_orders, write_orders
+from mcts_server.tasks import load_task
 
 COMPANY, TANK, ENEMY = (f"5d1c0000-0000-4000-8000-0000000000{n}" for n in (11, 12, 20))
 
@@ -53,10 +54,36 @@ def test_each_task_has_a_location_and_the_rule_of_its_order(scenario):
     ]
 
 
-def test_a_withdrawal_with_no_point_ends_out_of_reach(scenario):
-    written = write_orders(scenario, [Order(COMPANY, kind="withdraw")])
-    (order,), enemy = read_orders(Document("o", written), scenario), scenario.by_id[ENEMY]
-    assert abs(complex(order.x - enemy.x, order.y - enemy.y)) == pytest.approx(660, abs=0.1)
+@pytest.mark.parametrize(
+    ("kind", "metres"), [("withdraw", 660), ("stand_off", 540), ("assault", 0)]
+)
+def test_an_order_with_no_point_is_located_by_the_range_of_rifles(scenario, kind, metres):
+    root = etree.fromstring(write_orders(scenario, [Order(COMPANY, kind=kind)]))
+    place = [float(root.findtext(f".//{{*}}{name}")) for name in ("Latitude", "Longitude")]
+    ((x, y),), enemy = scenario.projection.to_metres([place]), scenario.by_id[ENEMY]
+    assert abs(complex(x - enemy.x, y - enemy.y)) == pytest.approx(metres, abs=0.1)
+
+
+def decide(data):
+    task = load_task("decide")
+    return task.run(
+        task.request(Document("in.xml", data), options=Options(iterations=500, seed=1)), None
+    )
+
+
+def test_a_decision_on_the_standards_own_sample_is_a_valid_order(test_data):
+    folder = test_data / "c2sim-standard"
+    result = decide((folder / "SimpleAttack_Initialize101.xml").read_bytes())
+    standard = etree.XMLSchema(file=str(folder / "C2SIM_SMX_LOX_V1.0.1.xsd"))
+    standard.assertValid(etree.fromstring(result["orders_xml"].encode()))
+    assert result["gain"]["verdict"] == "better"
+
+
+def test_a_unit_at_weapons_hold_is_not_ordered_to_fire(sample):
+    status = "<WeaponControlStatus>WEAPONS_HOLD</WeaponControlStatus><Name>A Company"
+    result = decide(sample("msdl", "<Name>A Company", status).encode())
+    assert {o["kind"] for o in result["orders"]}.isdisjoint({"attack", "assault", "stand_off"})
+    assert result["measures"]["own_rounds"]["mean"] == 0
 
 
 def test_the_standards_own_order(read, test_data):

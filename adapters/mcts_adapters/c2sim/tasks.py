@@ -92,7 +92,7 @@ class _Tasks:
         silent = row.text("WeaponRuleOfEngagementCode", "") == "ROEHold"
         if silent and kind in ("hold", "move") and not (entity and entity.hold_fire):
             kind = "hold_fire"
-        if kind not in ("move", "withdraw", "stand_off", "hold_fire"):
+        if kind not in ("move", "withdraw", "hold_fire"):
             if len(route) > 1:
                 self.notes["Left out, the route of"].append(_name(row))
             route = []

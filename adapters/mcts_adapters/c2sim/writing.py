@@ -104,11 +104,20 @@ def _goal(order: Order, scenario: Scenario, enemies: _Enemies) -> Point:
     unit = scenario.by_id[order.unit]
     if order.kind == "attack" and order.target:
         return scenario.by_id[order.target].x, scenario.by_id[order.target].y
-    if order.kind not in ("assault", "withdraw") or not (enemy := enemies.nearest(unit)):
+    enemy = enemies.nearest(unit) if order.kind in ("assault", "stand_off", "withdraw") else None
+    if enemy is None:
         return unit.x, unit.y
-    if order.kind == "assault":
-        return enemy.x, enemy.y
-    reach = 1.1 * max((weapon.max_range for weapon in enemy.weapons), default=0)
+    apart = math.hypot(unit.x - enemy.x, unit.y - enemy.y)
+    distance = {
+        "assault": 0.0,
+        "stand_off": 0.9 * _reach(unit, enemy) or apart,
+        "withdraw": max(1.1 * _reach(enemy, unit), apart),
+    }[order.kind]
     away = math.atan2(unit.y - enemy.y, unit.x - enemy.x)
-    distance = max(reach, math.hypot(unit.x - enemy.x, unit.y - enemy.y))
     return enemy.x + distance * math.cos(away), enemy.y + distance * math.sin(away)
+
+
+def _reach(shooter: Entity, target: Entity) -> float:
+    """The longest range at which one can harm the other."""
+    effects = (weapon.against(target.type) for weapon in shooter.weapons)
+    return max((effect.max_range for effect in effects if effect), default=0.0)
