@@ -129,7 +129,7 @@ def steps() -> None:
         for seed in UNSEEN:
             scenario = replace(battle(20, seed), terrain=hills(seed) if hilly else None)
             models = [Engagement(scenario, opponent=opponent, stride=STRIDE / n) for n in (1, 2)]
-            moves.append(np.subtract(*(fixed(model, policy, 600) for model in models)).mean())
+            moves.append(np.subtract(*(fixed(model, policy, 1000) for model in models)).mean())
         print(f"{policy} v {opponent}{' on hills' * hilly}: half the step", np.round(moves, 3))
 
 

@@ -22,12 +22,12 @@ from mcts_server.engagement.movement import (
     distance_to,
     log,
     place,
-    rouse,
+    prompt,
     schedule,
     start_leg,
     track,
 )
-from mcts_server.engagement.sensing import look_round, reveal, time_unseen
+from mcts_server.engagement.sensing import alert, come_into_view, look_round, reveal, time_unseen
 from mcts_server.engagement.steering import steer
 from mcts_server.native import Struct, jit, mix
 
@@ -59,7 +59,8 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
         state.moving[kind], state.near[kind], state.ranges[kind] = 0.0, -1, 0.0
     for number in range(len(f.traits)):
         entity = state.entities[number]
-        entity.look, entity.unseen = state.time if entity.strength else math.inf, 0.0
+        entity.look = state.time if entity.strength else math.inf
+        entity.steer = entity.unseen = 0.0
     for turn in range(len(f.traits)):  # the commander's side first, since its sensors are needed
         number = (f.first[own] + turn) % len(f.traits)
         entity, traits, order = state.entities[number], f.traits[number], state.orders[number]
@@ -81,7 +82,8 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
                     x, y = f.worlds[row, traits.world, 0], f.worlds[row, traits.world, 1]
                 place(state, number, x, y, 0.0)
                 entity.waypoint = traits.first_waypoint
-                entity.dug_in, entity.fired, entity.ready = f.entities[number].dug_in, False, 0.0
+                entity.dug_in, entity.ready = f.entities[number].dug_in, 0.0
+                entity.fired = entity.engaged = False
                 for slot in range(traits.first_slot, traits.last_slot):
                     state.rounds[slot] = f.rounds[slot]
             time = 0.0 if hidden else state.time
@@ -98,43 +100,47 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
         if entity.strength and not entity.seen and time_unseen(f, state, number) == 0:
             entity.seen = True
         track(state, number)
-    state.work = 0
+    state.work, state.alerted[0], state.alerted[1] = 0, 0.0, 0.0
 
 
 @jit(inline=True)
 def _act(f: Struct, state: Struct, number: int) -> None:
     """Have an entity move on, look round, steer and fire, as far as each is due."""
     entity, order, due = state.entities[number], state.orders[number], state.time + INSTANT
-    if entity.until <= due:
-        visibility = entity.visibility
-        start_leg(f, state, number, entity.until)
-        if entity.visibility > visibility:
-            entity.unseen = 0.0
-        elif entity.look > due:
-            return
     if order.kind == ATTACK and not (
         state.entities[order.target].strength and state.rounds[order.slot]
     ):
-        order.kind, order.target = ROUTE, -1
-    steers = order.kind == ATTACK or order.kind >= ASSAULT
-    seconds = math.inf
-    if not steers and (order.kind != ROUTE or not entity.on_route):
-        steer(f, state, number, False)
+        order.kind, order.target, entity.steer = ROUTE, -1, 0.0
+    manoeuvres = order.kind == ATTACK or order.kind >= ASSAULT
+    if entity.until <= due:
+        visibility = entity.visibility
+        start_leg(f, state, number, entity.until)
+        if f.ground.block > 0:
+            come_into_view(f, state, number)
+        if entity.visibility > visibility:
+            entity.unseen = 0.0
+        if min(entity.look, entity.steer) > due and (entity.seen or entity.unseen > due):
+            return
+    if entity.steer <= due and not manoeuvres:
+        entity.steer = steer(f, state, number)
     loaded = entity.ready <= due and not order.silent
     aim, slot, distance, wait = -1, -1, 0.0, math.inf if order.silent else 0.0
-    if loaded or steers:
+    if loaded or entity.steer <= due:
         look_round(f, state, number)
     if loaded:
         aim, slot, distance, wait = choose_target(f, state, number, order.kind >= CONCENTRATE)
-    if steers:
+        if manoeuvres and entity.engaged != (aim >= 0):
+            entity.steer = 0.0
+        entity.engaged = aim >= 0
+    if entity.steer <= due:
         resting = entity.until == math.inf
-        seconds = steer(f, state, number, aim >= 0 or entity.ready > due)
+        entity.steer = steer(f, state, number)
         if resting and entity.until < math.inf and aim < 0 and loaded:
             wait = 0.0  # it was worked out for an entity at rest
     if aim >= 0:
         shoot(f, state, slot, aim, distance, wait)
         wait = 0.0
-    seconds = min(seconds, max(wait, entity.ready - state.time))
+    seconds = min(entity.steer - state.time, max(wait, entity.ready - state.time))
     if not entity.seen and entity.unseen <= due:
         unseen = time_unseen(f, state, number)
         entity.unseen = state.time + unseen
@@ -167,6 +173,7 @@ def settle(f: Struct, state: Struct) -> None:
         entity.hits = 0
         if entity.strength == 0:
             state.living[side] -= 1
+            alert(f, state, 1 - side)
             entity.look = math.inf
             start_leg(f, state, number, state.time)
     state.struck_count = 0
@@ -176,7 +183,7 @@ def settle(f: Struct, state: Struct) -> None:
             log(f, BREAK, state.time, side, -1, -1, (0.0, 0.0, 0.0))
             for number in range(f.first[side], f.first[side + 1]):
                 state.orders[number].kind, state.orders[number].target = WITHDRAW, -1
-                rouse(state, number, state.time)
+                prompt(state, number, state.time)
     held = state.inside[0] > 0 and state.inside[1] == 0
     state.taken = min(state.taken, state.time) if held else math.inf
 

@@ -12,7 +12,7 @@ from mcts_server.engagement import layout, parts
 from mcts_server.engagement.combat import settle
 from mcts_server.engagement.fire import chance, choose_target, claim, effect_of
 from mcts_server.engagement.ground import in_sight, place_of
-from mcts_server.engagement.movement import distance_to, position, rouse
+from mcts_server.engagement.movement import distance_to, position, prompt
 from mcts_server.engagement.sensing import at_peace, look_round, lowest_bit
 from mcts_server.engagement.steering import OPENING, choose_prey
 from mcts_server.native import Struct, jit
@@ -190,7 +190,7 @@ def give(sim: Any, state: Struct, action: int) -> None:
     if option == parts.PROPOSED:
         for number in range(len(sim.proposal)):
             state.orders[number] = sim.proposal[number]
-            rouse(state, number, state.time)
+            prompt(state, number, state.time)
         return
     kind, types = layout.ATTACK, 0
     if option <= parts.FRIENDS:
@@ -234,6 +234,6 @@ def give(sim: Any, state: Struct, action: int) -> None:
             own_x, own_y = position(state, number)
             share = min(1.0, spread / (distance_to(state, number, x, y) + 1e-9))
             order.x, order.y = to_x + (own_x - x) * share, to_y + (own_y - y) * share
-        rouse(state, number, state.time)
+        prompt(state, number, state.time)
     if state.struck_count:
         settle(f, state)  # nobody has been hit: this forgets what the attacks have claimed

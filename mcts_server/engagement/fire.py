@@ -20,6 +20,7 @@ from mcts_server.engagement.layout import (
 )
 from mcts_server.engagement.movement import distance_to, log, position
 from mcts_server.engagement.sensing import (
+    alert,
     at_peace,
     enemy_kinds,
     lowest_bit,
@@ -145,6 +146,8 @@ def shoot(f: Struct, state: Struct, slot: int, aim: int, distance: float, second
     if kill < _FEEBLE / 2 and weapon.radius == 0:
         due = min(seconds, f.duration - state.time) / weapon.period
         rounds = max(1.0, float(math.floor(min(_FEEBLE / kill, due, state.rounds[slot]))))
+    if not shooter.fired:
+        alert(f, state, f.traits[aim].side)
     shooter.ready, shooter.fired = state.time + rounds * weapon.period, True
     state.last_shot = state.time
     state.tally[weapon.tally] += rounds * shooter.strength

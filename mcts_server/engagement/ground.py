@@ -17,6 +17,7 @@ from mcts_server.scenario.types import Scenario
 EYE = 2.0  # m above the ground, of sensors, weapons and targets alike
 _ANSWERS = 2**19  # lines of sight that are remembered
 _MOST = 2**24 - 1  # a place has this many columns and rows, with the grid at their middle
+_BLOCK = 25.0  # m: in `next_cell`, finer cells are taken together to make at least this
 _CLEARANCE = 1.0  # m by which a way round passes a corner
 _TOUCH = 1e-3  # m: a border this near has been crossed already
 
@@ -60,6 +61,7 @@ def _ground(terrain: Terrain | None, areas: tuple[GroundArea, ...]) -> Struct:
         x=float(terrain.x if terrain else 0),
         y=float(terrain.y if terrain else 0),
         cell=float(terrain.cell if terrain else 1),
+        block=float(terrain.cell * math.ceil(_BLOCK / terrain.cell) if terrain else 0),
         answers=np.zeros(_ANSWERS if terrain else 0, np.int64),
         areas=np.array(rows, _AREA),
         edges=np.array(edges, _EDGE),
@@ -145,6 +147,15 @@ def place_of(ground: Struct, x: float, y: float, altitude: float) -> int:
     column = int(min(max((x - ground.x) * scale + middle, 0.0), _MOST))
     row = int(min(max((y - ground.y) * scale + middle, 0.0), _MOST))
     return column + (row << 24) + (int(min(altitude, 32_000.0)) << 48)
+
+
+@jit(inline=True)
+def next_cell(ground: Struct, x: float, y: float, dx: float, dy: float) -> float:
+    """The share of a step that takes it just into another cell, where other things are in sight."""
+    x, y = x - ground.x + ground.cell / 2, y - ground.y + ground.cell / 2
+    east = ((math.floor(x / ground.block) + (dx > 0)) * ground.block - x) / dx if dx else math.inf
+    north = ((math.floor(y / ground.block) + (dy > 0)) * ground.block - y) / dy if dy else math.inf
+    return min(east, north) + 10 * _TOUCH / math.sqrt(dx * dx + dy * dy)
 
 
 @jit(inline=True)

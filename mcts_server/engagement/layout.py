@@ -20,7 +20,7 @@ TRAITS = record(
     "side kind type key first_slot last_slot first_waypoint last_waypoint world located armed "
     "losses killer victim",
 )
-KIND = record("speed sensor_range worth", "first last type index_mask")
+KIND = record("speed sensor_range reach worth", "first last type index_mask")
 SLOT = record("period radius", "owner weapon indirect tally")
 EFFECT = record("low high near slope")  # of a weapon on a type: near + slope × (distance − low)
 WAYPOINT = record("x y pace")
@@ -28,10 +28,10 @@ WAYPOINT = record("x y pace")
 ENTITY = record(
     # It was at x, y at the time `since`, and keeps its velocity `until` the end of this leg.
     "x y vx vy since until goal_x goal_y pace "
-    "ready look unseen "  # when it can next fire, will next look round, and may first be seen
+    "ready look steer unseen "  # when it can fire, will look round, will steer, and may be seen
     "exposure visibility "  # factors on the chance of killing it, and on the range of seeing it
     "toughness claimed",  # see `fire`
-    "strength hits waypoint on_route seen dug_in fired inside",  # seen by the other side
+    "strength hits waypoint on_route seen dug_in fired engaged inside",  # seen by the other side
 )
 ORDER = record("x y", "kind target slot types silent then")  # `then`: see `policies`
 

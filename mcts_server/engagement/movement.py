@@ -1,14 +1,14 @@
 """Where entities are, and when each next acts.
 
 An entity moves in straight legs. A leg ends at a waypoint, a turn round no going, or the border of
-an area or of the objective, so its speed and its cover are the same all along.
+an area, the objective or a cell of heights. So its speed, cover and view are the same all along.
 """
 
 import math
 
 import numpy as np
 
-from mcts_server.engagement.ground import conditions, next_border, way_round
+from mcts_server.engagement.ground import conditions, next_border, next_cell, way_round
 from mcts_server.engagement.layout import CONTACTS, DUG_IN, LEG, LIVING, UNCLAIMED, VX, VY, Y
 from mcts_server.native import Struct, jit
 
@@ -64,6 +64,13 @@ def rouse(state: Struct, number: int, time: float) -> None:
 
 
 @jit(inline=True)
+def prompt(state: Struct, number: int, time: float) -> None:
+    """Have an entity think again about where to go, no later than `time`."""
+    state.entities[number].steer = min(state.entities[number].steer, time)
+    rouse(state, number, time)
+
+
+@jit(inline=True)
 def track(state: Struct, number: int) -> None:
     """Copy an entity's motion to the rows that are scanned for the nearest."""
     entity, tracks = state.entities[number], state.tracks
@@ -112,6 +119,8 @@ def start_leg(f: Struct, state: Struct, number: int, now: float) -> None:
         length = math.sqrt(dx * dx + dy * dy)
         if rough:
             share = next_border(ground, entity.x, entity.y, dx, dy, False)
+        if ground.block > 0:
+            share = min(share, next_cell(ground, entity.x, entity.y, dx, dy))
         if f.area_radius > 0:
             x, y = entity.x - f.area_x, entity.y - f.area_y
             share = min(share, crossing(x, y, dx, dy, f.area_radius, _ARRIVED / length))
@@ -132,7 +141,7 @@ def start_leg(f: Struct, state: Struct, number: int, now: float) -> None:
         if state.moving[traits.kind] <= now:  # the enemy has been counting on its standing still
             for enemy in range(f.first[1 - traits.side], f.first[2 - traits.side]):
                 state.entities[enemy].unseen = 0.0
-                rouse(state, enemy, state.time)
+                prompt(state, enemy, state.time)
         state.moving[traits.kind] = max(state.moving[traits.kind], entity.until + _RESTLESS)
     elif entity.dug_in:
         entity.exposure *= DUG_IN

@@ -11,13 +11,22 @@ import numpy as np
 
 from mcts_server.engagement.ground import in_sight, place_of
 from mcts_server.engagement.layout import ASSAULT, CONTACT, CONTACTS, INSTANT, LIVING, VX, VY, Y
-from mcts_server.engagement.movement import crossing, distance_to, log, position, rouse, track
+from mcts_server.engagement.movement import (
+    crossing,
+    distance_to,
+    log,
+    position,
+    prompt,
+    rouse,
+    track,
+)
 from mcts_server.native import Struct, jit, mix
 
 _FAR = 0x7F800000  # the bits of an infinite float32
 _BITS = np.zeros(37, np.int64)  # n, at 2ⁿ modulo 37, which differs for each n below 36
 _BITS[2 ** np.arange(36) % 37] = np.arange(36)
-_REACTION = 10.0  # seconds, at most, before an entity that steers by the enemy heeds a new contact
+_MASKED = 5  # time steps between the looks of one whose enemies are in range, but behind hills
+_REACTION = 10.0  # seconds, at most, before an entity that steers by the enemy heeds news of him
 
 
 @jit(inline=True)
@@ -115,18 +124,28 @@ def closing_speed(f: Struct, state: Struct, number: int, kind: int) -> float:
 
 
 @jit(inline=True)
+def _time_to_close(state: Struct, number: int, other: int, radius: float) -> float:
+    """The seconds until two entities are just inside `radius` of each other, as they now move."""
+    (x, y), (to_x, to_y) = position(state, number), position(state, other)
+    if (to_x - x) ** 2 + (to_y - y) ** 2 <= radius * radius:
+        return 0.0
+    vx = state.entities[other].vx - state.entities[number].vx
+    vy = state.entities[other].vy - state.entities[number].vy
+    return crossing(to_x - x, to_y - y, vx, vy, radius, 0.0) + INSTANT
+
+
+@jit(inline=True)
 def time_to_range(
     f: Struct, state: Struct, number: int, other: int, distance: float, radius: float
 ) -> float:
     """The seconds for which an entity need not ask again whether any like `other` is in range."""
     speed = closing_speed(f, state, number, f.traits[other].kind)
     gap, stride = distance - radius, f.stride * max(radius, 1.0)
+    if gap <= 0 and f.ground.block > 0:  # whoever comes into view says so
+        return _MASKED * stride / speed
     seconds = max(gap, stride) / speed
     if 0 < gap < stride and speed > 0:
-        (x, y), (to_x, to_y) = position(state, number), position(state, other)
-        vx = state.entities[other].vx - state.entities[number].vx
-        vy = state.entities[other].vy - state.entities[number].vy
-        seconds = min(seconds, crossing(to_x - x, to_y - y, vx, vy, radius, 0.0) + INSTANT)
+        seconds = min(seconds, _time_to_close(state, number, other, radius))
     return seconds
 
 
@@ -173,6 +192,16 @@ def reach(f: Struct, state: Struct, shooter: int, target: int) -> tuple[float, i
 
 
 @jit
+def alert(f: Struct, state: Struct, side: int) -> None:
+    """Have those of a side who steer by the enemy think again soon, for there is news of him."""
+    if state.alerted[side] <= state.time:
+        state.alerted[side] = state.time + _REACTION
+        for number in range(f.first[side], f.first[side + 1]):
+            if state.orders[number].kind >= ASSAULT:
+                prompt(state, number, state.alerted[side])
+
+
+@jit
 def reveal(f: Struct, state: Struct, number: int) -> None:
     """Make an entity a contact of the other side, and rouse those whom that concerns."""
     side, (x, y) = f.traits[number].side, position(state, number)
@@ -185,10 +214,9 @@ def reveal(f: Struct, state: Struct, number: int) -> None:
         state.story = mix(state.story, ~number)
         state.events |= CONTACT
         state.news += state.entities[number].strength
+    alert(f, state, 1 - side)
     for enemy in range(f.first[1 - side], f.first[2 - side]):
         entity = state.entities[enemy]
-        if state.orders[enemy].kind >= ASSAULT:
-            rouse(state, enemy, state.time + _REACTION)
         if entity.strength and entity.look > max(entity.ready, state.time):
             radius, slot = reach(f, state, enemy, number)
             if slot >= 0:
@@ -198,3 +226,47 @@ def reveal(f: Struct, state: Struct, number: int) -> None:
                     seconds = time_to_range(f, state, enemy, number, distance, radius)
                 rouse(state, enemy, max(state.time + seconds, entity.ready))
     state.work += 10 * len(state.entities)
+
+
+@jit(inline=True)
+def _show(f: Struct, state: Struct, number: int, other: int) -> None:
+    """An entity is in an enemy's line of sight: have it detected, or fired on, once in range."""
+    entity, enemy = state.entities[number], state.entities[other]
+    if not entity.seen:
+        radius = f.kinds[f.traits[other].kind].sensor_range * entity.visibility
+        entity.unseen = min(
+            entity.unseen, state.time + _time_to_close(state, number, other, radius)
+        )
+        rouse(state, number, entity.unseen)
+    elif enemy.look > max(enemy.ready, state.time) and not state.orders[other].silent:
+        radius, slot = reach(f, state, other, number)
+        if slot >= 0:
+            rouse(
+                state,
+                other,
+                max(state.time + _time_to_close(state, number, other, radius), enemy.ready),
+            )
+
+
+@jit
+def come_into_view(f: Struct, state: Struct, number: int) -> None:
+    """An entity has entered another cell of the heights. Rouse it, and the enemies that it now
+    has a line of sight to, for when either can detect the other, or fire."""
+    (x, y), ground, own = position(state, number), f.ground, f.kinds[f.traits[number].kind]
+    eye = place_of(ground, x, y, f.traits[number].altitude)
+    for index in enemy_kinds(f, number):
+        kind = f.kinds[index]
+        radius = max(own.reach, kind.reach, kind.sensor_range * (not state.entities[number].seen))
+        furthest, altitude = max(radius, own.sensor_range), f.traits[kind.first].altitude
+        for first in range(kind.first, kind.last, 32):
+            bits = within(state, LIVING, first, kind.last, x, y, furthest + 2 * ground.block)
+            if furthest > radius:  # beyond that, contacts are of no concern
+                bits &= ~within(state, CONTACTS, first, kind.last, x, y, furthest)
+                bits |= within(state, LIVING, first, kind.last, x, y, radius + 2 * ground.block)
+            while bits:
+                other, bits = first + lowest_bit(bits), bits & (bits - 1)
+                to_x, to_y = position(state, other)
+                if in_sight(ground, eye, place_of(ground, to_x, to_y, altitude)):
+                    _show(f, state, number, other)
+                    _show(f, state, other, number)
+    state.work += 5 * len(state.entities)

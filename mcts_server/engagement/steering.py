@@ -13,13 +13,14 @@ from mcts_server.engagement.layout import (
     STAND_OFF,
     WITHDRAW,
 )
-from mcts_server.engagement.movement import distance_to, position, rouse, start_leg
+from mcts_server.engagement.movement import distance_to, position, prompt, start_leg
 from mcts_server.engagement.sensing import enemy_kinds, reach, sees
 from mcts_server.native import Struct, jit
 
 OPENING = 0.9  # of its weapon's band: an attacker closes until it is inside this
 _HALT = 0.85  # and heads for this, so that it does not start again at once
 SAFE = 1.15  # of an enemy's range: this far is out of his reach
+_RETHINK = 0.1  # of its distance from an enemy: the change at which an entity steers again
 _BETWEEN = 0.75  # of the way from his range to one's own longer one: where to stand off
 
 
@@ -28,7 +29,7 @@ def order_attack(state: Struct, number: int, slot: int, target: int) -> None:
     """Have an entity attack another with one of its weapons."""
     order = state.orders[number]
     order.kind, order.slot, order.target = ATTACK, slot, target
-    rouse(state, number, state.time)
+    prompt(state, number, state.time)
 
 
 @jit(inline=True)
@@ -36,7 +37,7 @@ def order_move(state: Struct, number: int, x: float, y: float) -> None:
     """Have an entity move to a point."""
     order = state.orders[number]
     order.kind, order.x, order.y, order.target = MOVE, x, y, -1
-    rouse(state, number, state.time)
+    prompt(state, number, state.time)
 
 
 @jit
@@ -93,11 +94,11 @@ def _approach(f: Struct, state: Struct, number: int, prey: int, slot: int) -> fl
         return distance - effect.low - _HALT * band
     if f.slots[slot].indirect or sees(f, state, number, prey):
         return 0.0
-    return max(distance - effect.low - f.stride * band, 0.0)
+    return max(distance - effect.low - (1 - OPENING) * band, 0.0)
 
 
 @jit
-def _manoeuvre(f: Struct, state: Struct, number: int, engaged: bool) -> tuple[int, float, float]:
+def _manoeuvre(f: Struct, state: Struct, number: int) -> tuple[int, float, float]:
     """Whom to steer by, or -1 to keep to the route; how far to go towards him, or away if that is
     negative; and by how much the range may change before this is asked again."""
     order, entity, traits = state.orders[number], state.entities[number], f.traits[number]
@@ -111,23 +112,23 @@ def _manoeuvre(f: Struct, state: Struct, number: int, engaged: bool) -> tuple[in
             return number, 0.0, math.inf
         beyond = SAFE * his + f.traits[threat].fastest * (f.duration - state.time)
         return threat, min(distance - beyond, 0.0), math.inf
-    wary = order.kind == STAND_OFF and threat >= 0
+    wary = threat >= 0
     if order.kind == REACT:
-        if distance < SAFE * SAFE * his:
-            # It closes if it would more likely than not live to open fire.
+        if wary and my_slot >= 0:  # it closes if it would more likely than not live to open fire
             rate = (
-                chance(effect_of(f, his_slot, number), min(distance, his))
-                / f.slots[his_slot].period
+                chance(effect_of(f, his_slot, number), (his + mine) / 2) / f.slots[his_slot].period
             )
-            wary = my_slot < 0 or rate * (distance - mine) > math.log(2) * traits.speed
-            prey, slot = (-1, -1) if wary else (threat, my_slot)
-        elif engaged or entity.waypoint < traits.last_waypoint:
-            return -1, 0.0, math.inf
-    if prey < 0 and not (wary and order.kind == REACT):
+            wary = rate * (min(distance, his) - mine) > math.log(2) * traits.speed
+        if distance > SAFE * SAFE * his:
+            if entity.engaged or entity.waypoint < traits.last_waypoint:
+                return -1, 0.0, math.inf
+        elif not wary:
+            prey, slot = threat, my_slot
+    if prey < 0:
         prey, slot = choose_prey(f, state, number)
         if prey >= 0 and order.kind == REACT and not state.entities[prey].fired:
             prey = -1
-    if prey >= 0 and not (engaged and order.kind == STAND_OFF):
+    if prey >= 0 and not (entity.engaged and (wary or order.kind == STAND_OFF)):
         metres = _approach(f, state, number, prey, slot)
     if not wary:
         return prey, metres, math.inf
@@ -142,10 +143,11 @@ def _manoeuvre(f: Struct, state: Struct, number: int, engaged: bool) -> tuple[in
 
 
 @jit
-def steer(f: Struct, state: Struct, number: int, engaged: bool) -> float:
-    """Set an entity moving as its order says. Returns the seconds for which that holds.
+def steer(f: Struct, state: Struct, number: int) -> float:
+    """Set an entity moving as its order says. Returns the time until which that holds.
 
-    One that steers by the enemy has looked round, and is `engaged` if it has a target.
+    One that steers by the enemy has looked round. It also steers again at news of him, and when it
+    gains or loses a target.
     """
     order, entity, traits = state.orders[number], state.entities[number], f.traits[number]
     x, y, pace, seconds = order.x, order.y, traits.speed * (order.kind == MOVE), math.inf
@@ -153,7 +155,7 @@ def steer(f: Struct, state: Struct, number: int, engaged: bool) -> float:
     if order.kind == ATTACK or order.kind >= ASSAULT:
         enemy, metres, allowed = -1, 0.0, math.inf
         if traits.speed > 0:
-            enemy, metres, allowed = _manoeuvre(f, state, number, engaged)
+            enemy, metres, allowed = _manoeuvre(f, state, number)
         on_route = enemy < 0 and order.kind != ATTACK
         if abs(metres) > 1e-2:
             (x, y), (to_x, to_y) = position(state, number), position(state, enemy)
@@ -162,16 +164,16 @@ def steer(f: Struct, state: Struct, number: int, engaged: bool) -> float:
             if order.kind == REACT and entity.seen and traits.side != state.commander:
                 state.shown = True
             x, y, pace = x + metres * east, y + metres * north, traits.speed
-            seconds = max(abs(metres), f.stride * f.closest / 4) / pace
+            seconds = max(abs(metres), _RETHINK * f.closest / 4) / pace
         calm = pace == 0 and entity.until == math.inf
         for kind in enemy_kinds(f, number):
             if state.near[kind] >= 0 and traits.speed > 0:
                 moving = state.moving[kind] > state.time
-                change = min(f.stride * max(state.ranges[kind], f.closest), allowed)
+                change = min(_RETHINK * max(state.ranges[kind], f.closest), allowed)
                 seconds = min(seconds, change / max(traits.speed, f.kinds[kind].speed * moving))
                 calm &= not moving
-        if calm:  # only a death or a first shot could change its mind
-            seconds = max(seconds, state.time - state.last_shot)
+        if calm:  # only news could change its mind
+            seconds = math.inf
     if on_route:
         changed = not entity.on_route
     elif pace > 0:
@@ -183,4 +185,4 @@ def steer(f: Struct, state: Struct, number: int, engaged: bool) -> float:
     if changed:
         entity.pace, entity.unseen = pace, 0.0
         start_leg(f, state, number, state.time)
-    return seconds
+    return state.time + seconds

@@ -121,7 +121,8 @@ def blank_state(f: Struct, scenario: Scenario, picture: Picture, tally: Tally) -
         first_contact=0.0 if picture.contacts else math.inf,
         taken=math.inf,  # the time since which side 0 has had the objective to itself
         struck_count=0,
-        living=np.array([first[1], first[2] - first[1]]),  # these five by side
+        living=np.array([first[1], first[2] - first[1]]),  # these six by side
+        alerted=np.zeros(2),  # the time by which it will have heeded the latest news
         inside=np.zeros(2, np.int64),
         value_lost=np.zeros(2),
         morale=np.array([_morale(scenario, side) for side in opposed(scenario, picture.side)]),
@@ -177,7 +178,8 @@ def _kinds(roster: Roster, traits: np.ndarray, worths: Sequence[float]) -> np.nd
     for kind, worth in zip(roster.kinds, worths, strict=True):
         last, mask = first + len(kind), 2 ** (len(kind) - 1).bit_length() - 1
         speed, type = max(fastest[first:last]), roster.types[kind[0].type]
-        rows.append((speed, kind[0].sensor_range, worth, first, last, type, mask))
+        reach = max([w.max_range for w in kind[0].weapons if not w.indirect], default=0)
+        rows.append((speed, kind[0].sensor_range, reach, worth, first, last, type, mask))
         first = last
     return np.array(rows, layout.KIND)
 
