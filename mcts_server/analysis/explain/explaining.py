@@ -9,7 +9,7 @@ from mcts_server.analysis.episodes.players import Episode, Players
 from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.episodes.recipes import Recipe, subject_of
 from mcts_server.analysis.episodes.tables import RunTables
-from mcts_server.analysis.explain.battles import is_battle, playbacks, recorded_action
+from mcts_server.analysis.explain.battles import both_ways, is_battle, recorded_action, whole_run
 from mcts_server.analysis.explain.courses import grade_courses
 from mcts_server.analysis.explain.effort import Effort, budgeted, read_settings
 from mcts_server.analysis.explain.findings import Findings, by_importance
@@ -44,7 +44,8 @@ class Explanation(Findings, Report):
     def page(self) -> "Page":
         from mcts_server.analysis.explain.report import explanation_page  # with matplotlib
 
-        return explanation_page(self, *playbacks(self, self.played, self.players))
+        maps = both_ways(self, self.played.episode.environment, self.players)
+        return explanation_page(self, *maps, whole_run(self.played))
 
     def save_tables(self, folder: str | Path, watch: Watch | None = None) -> None:
         """Write `runs.csv` and `kills.csv`, for the runs of the two options in the finding."""

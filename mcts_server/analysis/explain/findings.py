@@ -198,7 +198,9 @@ class Findings:
             return f"No decision can be judged: {self.leak}"
         if not self.is_clear:
             bound = max(choice.stake.high for choice in self.decisions)
-            return f"No decision clearly mattered: none had more than {bound:.2g} at stake."
+            scripted = self.decisions[0].moment.scripted is not None
+            advice = " There is no clear case for leaving the script." * scripted
+            return f"No decision clearly mattered: none had more than {bound:.2g} at stake.{advice}"
         contrast, effects = self.contrast, in_words(self.contrast.differences)
         better, worse = self.commands()[0], self._said(self.wording.rival, contrast.worse)
         why = f"earns {contrast.gain} more{effects and f', with {effects}'}"
@@ -213,7 +215,7 @@ class Findings:
         if not self.is_clear:
             start = clipped(self.decisions[0].taken.words, 200)
             return f"Decisions measured: {count}. The run began with: {start}."
-        rank = f"Of the {count} decisions measured, this mattered most. " if count > 1 else ""
+        rank = f"Of {count} decisions measured, this mattered most. " if count > 1 else ""
         took = "a third option, which lay between the two"
         if contrast.worse.taken:
             took = "the worse option"

@@ -83,7 +83,9 @@ class Trials:
             tried, most = tried[: 2 * most], most // 2
         returns = [self._play(moment, numbers, action).returns for action in tried]
         kept = shortlist(returns, [0, moment.scripted or 0], most)
-        return kept if len(kept) > 1 else [0, 1]
+        # Whole actions that tie in so few runs may still differ.
+        least = 2 if self.players.environment.traits.joint else most
+        return list(dict.fromkeys([*kept, *range(len(tried))]))[: max(len(kept), least)]
 
     def _valued(self, moment: Moment, kept: Sequence[int], numbers: np.ndarray) -> list[Valued]:
         runs = [self._play(moment, numbers, moment.candidates[index]) for index in kept]

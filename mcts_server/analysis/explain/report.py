@@ -23,16 +23,20 @@ from mcts_server.native import Struct
 
 BLUE, RED = COLOURS[0], COLOURS[5]
 _IN_FULL = 3  # decisions that get a figure of their own
-_LISTED = 10  # decisions in the table
+_LISTED = 10  # rows of a table that might be long
 _BRANCHES = 6, 3, 3  # shown at each level of the tree
 
 
-def explanation_page(found: Findings, both_ways: Sequence[Run], whole_run: Sequence[Run]) -> Page:
+def explanation_page(
+    found: Findings, both_ways: Sequence[Run], caption: str, whole_run: Sequence[Run]
+) -> Page:
     """The page. A simulator with a map has playbacks: of the contrast, and of the run itself."""
     page = Page(f"The decisions of a run of {found.name}", found.finding)
-    page.text(f"{found.verdict} Ranges are 95% intervals.")
+    page.text(
+        f"{found.verdict} Figures are what to expect from what was known, with 95% intervals."
+    )
     if found.is_clear:
-        _contrast(page, found, both_ways)
+        _contrast(page, found, both_ways, caption)
     else:
         _outlook(page, found.decisions[0].taken, whole_run)
     _decisions(page, found)
@@ -58,19 +62,13 @@ def _outlook(page: Page, taken: Valued, whole_run: Sequence[Run]) -> None:
         page.playback(whole_run, "The run whose decisions were measured.")
 
 
-def _contrast(page: Page, found: Findings, both_ways: Sequence[Run]) -> None:
+def _contrast(page: Page, found: Findings, both_ways: Sequence[Run], caption: str) -> None:
     contrast = found.contrast
     better, worse = (o.measures | {"return": o.value} for o in (contrast.better, contrast.worse))
     differences = {**contrast.differences, "return": contrast.gain}
     titles = [clipped(capitalised(command), 90) for command in found.commands()]
     add_effects(page, better, worse, differences)
     if both_ways:
-        caption = "What was known at the decision."
-        if len(both_ways[0].times) > 1:
-            caption = (
-                "The decision, played both ways from the true situation and with the same luck. Of "
-                "several such pairs of runs, this one ends most like the means above."
-            )
         page.playback(both_ways, caption)
     if contrast.parts:
         _orders(page, contrast, found.wording)
@@ -88,19 +86,15 @@ def _orders(page: Page, contrast: Contrast, wording: Wording) -> None:
     page.heading(f"The orders {contrast.choice.when}")
     state = contrast.choice.moment.state
     better, worse = (wording.orders(state, o.action) for o in (contrast.better, contrast.worse))
-    rows = [
-        (*better[place], worse[place][1], "" if worth is None else f"{worth:+}")
-        for place, worth in contrast.parts.items()
-    ]
+    rows = {n: (*one, other[1]) for n, (one, other) in enumerate(zip(better, worse, strict=False))}
     header = "Who", "Better option", "Worse option"
-    page.table((*header, "What this order adds to the return"), rows)
-    others = [
-        (*a, b[1])
-        for n, (a, b) in enumerate(zip(better, worse, strict=False))
-        if n not in contrast.parts
-    ]
-    if others:
-        page.table(header, others, folded="Those whose own orders are the same either way")
+    changes = [(*rows.pop(n), f"{worth:+}" if worth else "") for n, worth in contrast.parts.items()]
+    # An order to a whole side, or to a group, changes what its members do.
+    following = [n for n, (_, one, other) in rows.items() if one != other][:_LISTED]
+    changes += [(*rows.pop(n), "") for n in following]
+    page.table((*header, "What this order adds to the return"), changes)
+    if rows:
+        page.table(header, rows.values(), folded="All the others")
 
 
 def _decisions(page: Page, found: Findings) -> None:
