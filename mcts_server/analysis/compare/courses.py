@@ -54,7 +54,7 @@ class CourseComparison(Report):
     @property
     def finding(self) -> str:
         """What to do, and why."""
-        return advice(self.verdicts)
+        return " ".join(advice(self.verdicts))
 
     def json(self) -> dict[str, Any]:
         """What `mcts compare --json` prints."""

@@ -56,7 +56,10 @@ def courses_page(
     """Courses of action: which is better and at what cost, then where the battles part."""
     verdict = leading(verdicts)
     best, rival = verdict.ranked[:2]
-    page = Page(f"Courses of action for {side}", advice(verdicts))
+    lead, reason, *others = advice(verdicts)
+    page = Page(f"Courses of action for {side}", f"{lead} {reason}")
+    for sentence in others:
+        page.text(sentence)
     page.text(f"{best.name} against {rival.name}, facing {verdict.enemy}:")
     _add_tiles(page, best, rival)
     _add_courses(page, verdicts)

@@ -75,8 +75,8 @@ def _costs(gaps: Mapping[str, Estimate]) -> str:
     return words
 
 
-def advice(verdicts: Sequence[Verdict]) -> str:
-    """What to do, and then why."""
+def advice(verdicts: Sequence[Verdict]) -> list[str]:
+    """What to do, and then why: a sentence for each enemy, the `leading` one first."""
     winners = {verdict.winner.name for verdict in verdicts if verdict.winner}
     beaten = {
         course.name
@@ -90,7 +90,7 @@ def advice(verdicts: Sequence[Verdict]) -> str:
         lead = f"Choose {min(safe)}."
     else:
         lead = "The best course depends on the enemy."
-    return " ".join([lead, *(v.sentence() for v in sorted(verdicts, key=lambda v: not v.winner))])
+    return [lead, *(v.sentence() for v in sorted(verdicts, key=lambda v: not v.winner))]
 
 
 def leading(verdicts: Sequence[Verdict]) -> Verdict:

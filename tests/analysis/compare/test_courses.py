@@ -184,7 +184,7 @@ def test_the_advice_heeds_every_kind_of_enemy(scripted, reactive, lead):
         Verdict(enemy, [course("a", noise), course("b", gain - noise)])
         for enemy, gain in (("scripted", scripted), ("reactive", reactive))
     ]
-    assert advice(verdicts).startswith(lead)
+    assert advice(verdicts)[0] == lead
 
 
 def test_the_tables_have_a_row_for_each_run_and_each_kill_and_names_stay_text(mcts, compared):
