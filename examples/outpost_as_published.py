@@ -9,7 +9,7 @@ import sys
 from mcts_server import load_simulator, search
 from mcts_server.analysis import play
 
-EPISODES = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+EPISODES = int(sys.argv[1]) if len(sys.argv) > 1 else 50
 ITERATIONS = 1000
 
 ways = {

@@ -47,6 +47,7 @@ ORDERED = 1_000_000  # entities that a file of orders names, each group counted 
 EXCEPTIONS = 1_000_000  # pairs of entities whose hostility differs from that of their sides
 ENGAGED_ENTITIES = 10_000  # on the two sides of an engagement that is simulated or searched
 ENGAGED_EFFECTS = 250_000  # kinds of weapon × types of target, in such an engagement
+ENGAGED_ORDERS = 5_000_000  # weapons × enemies there, where each entity is ordered singly
 NO_GOING_CORNERS = 400  # outer corners of its areas of no going, between which routes are found
 
 # Fire allocation

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from mcts_server import limits
 from mcts_server.engagement.layout import record
 from mcts_server.engagement.orders import NAMED_TYPES, OrderBook
 from mcts_server.engagement.roster import Roster, may_fire
-from mcts_server.errors import SimulatorError
+from mcts_server.errors import LimitError, SimulatorError
 from mcts_server.native import Struct
 from mcts_server.scenario.types import Entity
 
@@ -186,6 +187,11 @@ class Labels(Sequence[Directive]):
         self.enemies = max(len(roster.side(0)), len(roster.side(1)))  # the most that a part has
         weapons = max(len(e.weapons) for e in roster.entities)
         self.width = ATTACKS + weapons * self.enemies
+        if len(parts) > 2 * (_GROUPS + 1) and len(self) > limits.ENGAGED_ORDERS:
+            raise LimitError(
+                f"orders to each entity, as cvo and allocation give, number over the limit of "
+                f"{limits.ENGAGED_ORDERS:,}: choose a policy that orders groups"
+            )
 
     def __len__(self) -> int:
         return len(self._parts) * self.width

@@ -1,6 +1,7 @@
 """Orders, hidden enemies and policies."""
 
 import itertools
+import json
 import math
 import pickle
 from dataclasses import replace
@@ -14,23 +15,28 @@ from hypothesis import strategies as st
 
 from benchmarks.battles import battle
 from mcts_plugins.outpost import Outpost, outpost_scenario
-from mcts_server import Error, limits, search
+from mcts_server import Error, Options, limits, search
 from mcts_server.allocation import solve
 from mcts_server.engagement import (
     ANY,
+    Area,
     Box,
     Directive,
     Engagement,
     Entity,
+    Intent,
     Order,
     Scenario,
+    Side,
     Waypoint,
     Weapon,
     reward_scale,
     scenario_duel,
 )
+from mcts_server.engagement.deciding import decide
 from mcts_server.engagement.orders import places
 from mcts_server.engine.playouts import playouts
+from mcts_server.scenario import GroundArea, Terrain
 from tests.engagement.fights import ending, rewards, start
 
 RIFLE = Weapon("rifle", 500, 4, {ANY: (0.2, 0.05)})
@@ -348,3 +354,44 @@ def test_a_scenario_is_a_duel_with_the_known_enemies_at_present_ranges():
     assert rates["grenade at R260"] == pytest.approx({"R250": 0.05, "R260": 0.05})
     with pytest.raises(Error, match="detected no living enemy"):
         scenario_duel(Scenario([GUARD, RAIDER]))
+
+
+@given(st.data())
+def test_any_small_scenario_is_decided(data):
+    def pick(*values):
+        return data.draw(st.sampled_from(values))
+
+    def entity(name):
+        weapon = Weapon(
+            "w", pick(0, 300, 900), pick(0.5, 20), {pick(ANY, "a"): pick(0.0, 0.2, 1.0)}
+        )
+        weapon = replace(weapon, rounds=pick(None, 0, 2), lethal_radius=pick(0, 99))
+        return Entity(
+            *(name, name[0], pick(0, 300), pick(0, 300, 2000), pick("", "a", "b")),
+            value=pick(0, 1),
+            speed=pick(0, 2, 40),
+            strength=pick(1, 5),
+            weapons=[weapon] * pick(0, 1, 1),
+            route=[Waypoint(0, 0)] * pick(0, 2),
+            sensor_range=pick(0, 999),
+            detected=pick(None, True),
+            group=pick(None, "B"),
+            dug_in=pick(False, True),
+            position_error=pick(0, 9),
+        )
+
+    names = [f"{side}{n}" for side, least in [("B", 1), ("R", 0)] for n in range(pick(least, 2, 3))]
+    wood = GroundArea("wood", [(0, 0), (300, 0), (300, 300)], 0.5, 0.5, pick(0, 0.5))
+    scenario = Scenario(
+        [*map(entity, names)],
+        [Side("B", breakpoint=pick(None, 0.5)), Side("R", breakpoint=pick(None, 0.0))],
+        areas=[wood] * pick(0, 1),
+        terrain=pick(None, Terrain(np.arange(12).reshape(3, 4) % 5 * 9, 0, 0, 200)),
+    )
+    sim = Engagement(scenario, "B", intent=Intent(area=Area(0, 0, 300)), opponent="reactive")
+    result = decide(sim, Options(iterations=20, seed=1), 4)
+    assert 0 <= result["value"] <= 1 + 1e-9
+    assert result["gain"]["mean"] >= 0
+    assert len(result["orders"]) + len(result["carry_on"]) == len(sim.picture.own)
+    assert playouts(sim, np.arange(10), policy="random").steps.max() < 60
+    json.dumps([result, sim.playback(start(sim), policy="greedy", frames=3)], allow_nan=False)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _HILL = 153, 322  # the row and column of the origin in that grid, whose row 0 is the northernmost
 _SPACING = -92.5, 74.5  # m from one of its rows, and columns, to the next
 _CELL = 75
-_XS, _YS = np.arange(-5250, 3451, _CELL), np.arange(4425, -2401, -_CELL)
+_XS, _YS = np.arange(-5625, 3751, _CELL), np.arange(4500, -2401, -_CELL)
 
 
 def documents() -> dict[str, Document]:
