@@ -70,7 +70,11 @@ class BattleWording(Wording):
         return self.world.describe(action)
 
     def orders(self, state: Any, action: Any) -> list[tuple[str, str]]:
-        return [(row["who"], row["words"]) for row in self.world.simulator.briefing(state, action)]
+        """A large side is divided by type, and such a part is called `every tank`."""
+        battle = self.world.simulator
+        types = {entity.type for entity in battle.entities} - set(battle.names.values())
+        rows = battle.briefing(state, action)
+        return [("every " * (row["who"] in types) + row["who"], row["words"]) for row in rows]
 
     def rival(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
         if len(places) == 1:
