@@ -117,10 +117,10 @@ class _Caller:
         for answer in self.answers(run, seed, _REPLICATIONS):
             if run.decisions < _SHOWN:
                 yield _explanation(run.simulator.situation(run.state), answer)
-        ending = (
-            f"After {run.decisions} decisions, this run ends with a reward of {run.reward:.3f}."
+        yield (
+            f"After {run.decisions} decisions, the reward is {run.reward:.3f}. On the same luck, "
+            f"the script gets {self._scripted(seed):.3f}.\n"
         )
-        yield f"{ending} That may be luck, so:\n"
 
     def compare(self, seeds: range) -> tuple[dict[str, Any], str]:
         """The server's orders against the script, on each seed: as JSON, and in words."""
@@ -152,12 +152,15 @@ class _Caller:
 
     def _pair(self, seed: int) -> tuple[float, float, int]:
         """The rewards by the server's orders and by the script, and the number of requests."""
-        own = load_simulator(self.simulator)  # a simulator's scratch space is for one thread
-        ordered, scripted = own.outside(seed), own.outside(seed)
-        requests = len(list(self.answers(ordered, seed, replications=0)))
-        while not scripted.over:
-            scripted.obey()
-        return ordered.reward, scripted.reward, requests
+        run = load_simulator(self.simulator).outside(seed)  # a simulator is for one thread
+        requests = len(list(self.answers(run, seed, replications=0)))
+        return run.reward, self._scripted(seed), requests
+
+    def _scripted(self, seed: int) -> float:
+        run = load_simulator(self.simulator).outside(seed)
+        while not run.over:
+            run.obey()
+        return float(run.reward)
 
 
 def _explanation(situation: dict[str, Any], answer: Result) -> str:

@@ -51,8 +51,9 @@ class Trials:
         """The pair of options that says most about a decision, on `count` fresh runs each."""
         moment, (better, worse) = choice.moment, _pair(choice)
         fresh, few = seeds(self.seed, _CONTRAST, 0, count), max(_LEAST_RUNS, count // _PARTS_SHARE)
-        action = self._trimmed(moment, better.action, worse.action, few)
-        trimmed = len(differing(self.players.environment, action, better.action))
+        plain = self.wording.plain(moment.state, better.action) if worse.scripted else better.action
+        action = self._trimmed(moment, plain, worse.action, few)
+        trimmed = len(differing(self.players.environment, action, plain))
         better = replace(better, action=action, words=self.wording.whole(moment.state, action))
         ahead, behind = (self._play(moment, fresh, option.action) for option in (better, worse))
         reach = Reach.of([Tally([ahead.returns]), Tally([behind.returns])])

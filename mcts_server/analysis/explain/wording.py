@@ -5,7 +5,8 @@ from typing import Any
 
 from mcts_server.analysis.explain.candidates import differing
 from mcts_server.analysis.reports.words import clipped, counted, listed
-from mcts_server.simulators.interface import Environment
+from mcts_server.engagement.parts import Directive
+from mcts_server.simulators.interface import SCRIPTED, Environment
 
 _NAMED, _UNITS = 2, 4  # in a headline: parts of a joint action; units that a battle's go to
 _LENGTH = 70  # of the words for one part
@@ -30,6 +31,10 @@ class Wording:
     def orders(self, state: Any, action: Any) -> list[tuple[str, str]]:
         """Who is told what, for each part of a joint action."""
         return [(f"Part {number}", self.part(part)) for number, part in enumerate(action, 1)]
+
+    def plain(self, state: Any, action: Any) -> Any:
+        """The action in the form that is easiest to say."""
+        return action
 
     def against(self, action: Any, taken: Any) -> str | None:
         """The parts of a joint action that differ from the one `taken`, if they are not all."""
@@ -66,7 +71,7 @@ class BattleWording(Wording):
         if all(directive.kind == "carry_on" for directive in action):
             return "No new orders"
         if action[0].kind == "proposed" and (orders := battle.orders_of(state, action)):
-            action = [type(action[0])(o.unit, o.kind, o.target, o.weapon) for o in orders]
+            action = [Directive(o.unit, o.kind, o.target, o.weapon) for o in orders]
         return self.world.describe(action)
 
     def orders(self, state: Any, action: Any) -> list[tuple[str, str]]:
@@ -75,6 +80,25 @@ class BattleWording(Wording):
         types = {entity.type for entity in battle.entities} - set(battle.names.values())
         rows = battle.briefing(state, action)
         return [("every " * (row["who"] in types) + row["who"], row["words"]) for row in rows]
+
+    def plain(self, state: Any, action: Any) -> Any:
+        """An order to the whole side that some groups are excused from goes to each of the others.
+
+        Otherwise "all withdraw, but for the infantry" would never mention the tanks.
+        """
+        side, *parts = self.world.simulator.asked(state)
+        groups, covered = [], set[str]()
+        for place, part in enumerate(parts, 1):
+            if covered.isdisjoint(part.members) and set(part.members) <= set(side.members):
+                groups.append(place)
+                covered.update(part.members)
+        obeying = [place for place in groups if action[place].kind == "carry_on"]
+        if obeying == groups or action[0].kind in ("carry_on", "proposed"):
+            return action
+        told = [Directive(side.name), *action[1:]]
+        for place in obeying:
+            told[place] = action[0]._replace(unit=action[place].unit)
+        return self.world.complete(state, told, self.world.policy(SCRIPTED)).action
 
     def rival(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
         if len(places) == 1:

@@ -36,23 +36,30 @@ def relief(terrain: Terrain, view: np.ndarray) -> dict[str, Any] | None:
     heights = map_coordinates(terrain.heights, cells, order=2, mode="nearest").astype(float)
     if np.ptp(heights) < 1:
         return None
-    levels = MaxNLocator(_CONTOURS, steps=[1, 2, 5]).tick_values(heights.min(), heights.max())
+    # Tints and contours suit the ground that is fought over, whatever mountains lie around it.
+    near = np.outer(
+        (view[0, 1] <= ys) & (ys <= view[1, 1]), (view[0, 0] <= xs) & (xs <= view[1, 0])
+    )
+    least, most = np.quantile(heights[near] if near.any() else heights, (0.02, 0.98))
+    span = max(most - least, np.ptp(heights) / 4)
+    interval = MaxNLocator(_CONTOURS, steps=[1, 2, 5]).tick_values(0, span)[1]
+    levels = np.arange(heights.min() // interval, heights.max() / interval) * interval
     coarse = slice(None, None, _CONTOUR_STEP)
     tracer: Any = contour_generator(xs[coarse], ys[coarse], heights[coarse, coarse])
     return {
         "corners": [low.tolist(), high.tolist()],
-        "image": _shaded(heights[::-1], pixel),
+        "image": _shaded(heights[::-1], (heights[::-1] - least) / span, pixel),
         "contours": [
             np.rint(line).astype(int).tolist() for z in levels for line in tracer.lines(z)
         ],
-        "interval": round(levels[1] - levels[0], 3),
+        "interval": round(interval, 3),
     }
 
 
-def _shaded(heights: np.ndarray, pixel: float) -> str:
-    """A picture, tinted by height and lit from the north-west, as a data URL."""
+def _shaded(heights: np.ndarray, tint: np.ndarray, pixel: float) -> str:
+    """A picture, with a `tint` from 0 to 1 and lit from the north-west, as a data URL."""
     light = LightSource().hillshade(heights, vert_exag=2, dx=pixel, dy=pixel)
-    tints = _TINTS((heights - heights.min()) / np.ptp(heights))[..., :3]
+    tints = _TINTS(tint)[..., :3]
     picture = io.BytesIO()
     imsave(picture, (tints * (0.8 + 0.24 * light[..., None])).clip(0, 1), format="jpeg")
     return f"data:image/jpeg;base64,{base64.b64encode(picture.getvalue()).decode()}"

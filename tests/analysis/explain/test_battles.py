@@ -2,16 +2,19 @@ import csv
 import json
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 from lxml import html
 
 from mcts_adapters.jdafs import dump
-from mcts_server import Document
+from mcts_server import Document, load_simulator
 from mcts_server.analysis import explain
-from mcts_server.engagement import Engagement
+from mcts_server.analysis.explain.wording import BattleWording
+from mcts_server.engagement import Directive, Engagement
 from mcts_server.scenario import Entity, Scenario, Waypoint, Weapon, read_scenario
+from mcts_server.simulators.environment import environment
 
 QUICK = {"iterations": 100, "replications": 40, "seed": 1}
 QUICKLY = ("--iterations", 50, "--replications", 20, "--courses", 0, "--most", 1, "--json")
@@ -121,3 +124,19 @@ def test_an_enemy_who_searches_is_played_back():
     found = explain(Engagement(scout(1), "Blue"), opponent="auto", courses=0, most=1, **QUICK)
     assert any("really does: auto" in note for note in found.notes)
     assert playbacks(found.html())[-1]["end"] > 0
+
+
+def test_an_order_to_all_but_some_is_said_to_those_who_get_it():
+    battle = load_simulator("company").against()
+    state = battle.initial_state(Random(1))
+    kinds = {
+        "Blue": "withdraw",
+        "1 Platoon": "assault",
+        "2 Platoon": "assault",
+        "3 Platoon": "hold",
+    }
+    action = tuple(Directive(p.name, kinds.get(p.name, "carry_on")) for p in battle.asked(state))
+    plain = BattleWording(environment(battle)).plain(state, action)
+    assert "Tank Troop withdraws" in battle.describe(plain)
+    assert "Blue" not in battle.describe(plain)
+    assert battle.orders_of(state, plain) == battle.orders_of(state, action)
