@@ -112,5 +112,7 @@ class BattleWording(Wording):
         for who, what in (orders[place] for place in places[:_UNITS]):
             if what in told or len(told) < _NAMED:
                 told.setdefault(what, []).append(clipped(who))
-        phrases = [f"{listed(units)} to {clipped(what, _LENGTH)}" for what, units in told.items()]
+        phrases = [
+            f"{listed(sorted(units))} to {clipped(what, _LENGTH)}" for what, units in told.items()
+        ]
         return f"order {', and '.join(phrases)}", sum(map(len, told.values()))

@@ -139,4 +139,5 @@ def test_an_order_to_all_but_some_is_said_to_those_who_get_it():
     plain = BattleWording(environment(battle)).plain(state, action)
     assert "Tank Troop withdraws" in battle.describe(plain)
     assert "Blue" not in battle.describe(plain)
-    assert battle.orders_of(state, plain) == battle.orders_of(state, action)
+    mobile = [order for order in battle.orders_of(state, action) if "Mortar" not in order.unit]
+    assert battle.orders_of(state, plain) == mobile
