@@ -139,7 +139,7 @@ def _improve(tree: Any, index: int) -> tuple[float, float]:
         if edge.visits and edge.mean > value:
             gap = edge.mean - base
             unseen = gap * gap / edge.visits  # a rare loss might be
-            noise = base_variance + _variance(edge) + unseen
+            noise = base_variance + _variance(edge) + unseen + 2 * max(tree.value_error, 0.0)
             belief = 1.0 - _weight(max(gap - _LUCK * math.sqrt(noise), 0.0), noise)
             if base + belief * gap > value:
                 value = base + belief * gap
@@ -191,6 +191,19 @@ def _track_noise(tree: Any, error: float) -> None:
         tree.noise *= 1.1 if square > tree.noise else 1 / 1.1 if square else 0.99
 
 
+@jit(inline=True)
+def _track_value_error(tree: Any, estimate: Any, script: Any) -> None:
+    """Note how far the simulator's `value` of a node is from the script's step and its value after.
+
+    That error does not shrink with visits, and a deep search would find a lead in it.
+    """
+    if estimate.rollouts and script.visits == (1 if script.certain else 16):
+        chance = 0.0 if script.certain else _variance(script)
+        square = (script.mean - estimate.rollout_mean) ** 2 - chance
+        tree.value_checks += 1
+        tree.value_error += (square - tree.value_error) / tree.value_checks
+
+
 @jit(allocates=False)
 def back_up(tree: Any, depth: int) -> int:
     """Take in one step of the path. Wide nodes are worked out only now and then."""
@@ -225,6 +238,8 @@ def back_up(tree: Any, depth: int) -> int:
         edge.exact |= solved
     if due:
         _appraise(tree, wide(step.node))
+    if tree.valued and node.advised and step.edge == node.first and not node.pending:
+        _track_value_error(tree, estimate, edge)
     return due or solved or edge.visits == 1
 
 

@@ -2,9 +2,13 @@
 
 import math
 import time
+from contextlib import nullcontext
 from typing import Protocol
 
 from mcts_server.options import Options, Progress, Watch
+from mcts_server.simulators.interrupts import interruptible
+
+_POLL_SECONDS = 0.02  # within one long run
 
 
 class Search(Protocol):
@@ -28,17 +32,27 @@ class Search(Protocol):
 def spend(search: Search, options: Options, watch: Watch | None, started: float) -> None:
     """Advance a search until a budget runs out, it has no more to do, or the watch stops it."""
     budget, stride, deadline = options.most_iterations, search.stride, options.seconds or math.inf
-    size, last = stride, time.perf_counter()
-    while True:
-        asked = min(search.iterations + size, budget)
-        search.advance(asked - search.iterations)
-        now, done = time.perf_counter(), search.iterations
+    size, last, told = stride, time.perf_counter(), started
+
+    def must_stop(exhausted: bool) -> bool:
+        nonlocal told
+        told, done = time.perf_counter(), search.iterations
         nodes = search.nodes / options.max_nodes if options.max_nodes else 0.0
-        fraction = max(done / budget, (now - started) / deadline, nodes)
-        finished = done < asked or fraction >= 1
-        stopped = watch and watch(Progress(done, 1.0 if finished else fraction, now - started))
-        if finished or stopped:
-            return
-        span = min(search.slice_seconds, started + deadline - now)
-        size = int(size * min(32.0, span / max(now - last, 1e-9)))
-        size, last = max(stride, size - size % stride), now
+        fraction = max(done / budget, (told - started) / deadline, nodes)
+        finished = exhausted or (fraction >= 1 and done > 0)
+        progress = Progress(done, 1.0 if finished else min(fraction, 1.0), told - started)
+        return bool(watch and watch(progress)) or finished
+
+    def must_leave() -> bool:
+        return time.perf_counter() - told > _POLL_SECONDS and must_stop(False)
+
+    # Threads that were stopped at different counts could not be repeated.
+    with interruptible(must_leave) if options.threads == 1 else nullcontext():
+        while True:
+            asked = min(search.iterations + size, budget)
+            search.advance(asked - search.iterations)
+            if must_stop(search.iterations < asked):
+                return
+            span = min(search.slice_seconds, started + deadline - told)
+            size = int(size * min(32.0, span / max(told - last, 1e-9)))
+            size, last = max(stride, size - size % stride), told

@@ -199,8 +199,8 @@ def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:
             margin = math.sqrt(edge.squares) / edge.visits * min(1.0, 4 * scale)
         else:
             margin = doubt * scale
-        if scripted and not edge.default:  # a difference in rounding is no lead
-            margin += 1e-9 * abs(edge.mean)
+        if scripted and not edge.default:  # rounding, or the error of `value`, is no lead
+            margin += 1e-9 * abs(edge.mean) + 2 * math.sqrt(2 * max(tree.value_error, 0.0))
         return len(edge.links), edge.mean - margin, edge.default, edge.exact, edge.visits
 
     return sorted(edges, key=merit, reverse=True)

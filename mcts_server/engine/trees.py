@@ -89,6 +89,9 @@ class Tree:
             noisy=traits.lent,  # rollouts draw random numbers
             # What `auto` learns beside the tree.
             noise=0.0,  # a typical squared error of one return
+            valued=traits.valued,
+            value_error=0.0,  # the mean squared error of the simulator's `value`
+            value_checks=0,
             stale=0,  # iterations in a row that have found nothing new
             deterministic=True,  # every step in the tree is certain
             exploring=False,
@@ -246,7 +249,10 @@ class TreeSearch:
             len(range(t, total, len(trees))) - tree.iterations for t, tree in enumerate(trees)
         ]
         if len(trees) == 1:
-            return trees[0].advance(shares[0])
+            try:
+                return trees[0].advance(shares[0])
+            finally:  # it may have been interrupted
+                self.iterations = trees[0].iterations
         with ThreadPoolExecutor(len(trees) - 1) as pool:
             others = [pool.submit(trees[t].advance, shares[t]) for t in range(1, len(trees))]
             trees[0].advance(shares[0])

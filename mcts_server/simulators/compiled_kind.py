@@ -10,6 +10,7 @@ from mcts_server.errors import SimulatorError, global_generator
 from mcts_server.native import Struct, address_of, compiled_generators
 from mcts_server.simulators.compiled import Compiled
 from mcts_server.simulators.interface import DEFAULT, Policy
+from mcts_server.simulators.interrupts import LONG_RUN
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
 from mcts_server.simulators.runner import inlined_loop, loop_address
 from mcts_server.simulators.traits import traits_of
@@ -47,7 +48,9 @@ class CompiledEnvironment(LocalEnvironment):
             if simulator.method("redraw") and not simulator.method("view"):
                 raise SimulatorError(f"{name} has redraw, so it needs view too")
             simulator.derived["traits"] = traits_of(simulator, simulator.players, compiled=True)
+            simulator.derived["long runs"] = getattr(simulator, "run_seconds", 0.0) > LONG_RUN
         super().__init__(simulator, simulator.derived["traits"])
+        self.long_runs = simulator.derived["long runs"]
 
     def runs(
         self,
@@ -119,6 +122,7 @@ class CompiledRunner(LocalRunner):
             worlds = Worlds(
                 simulator.blank, np.array([w.words for w in worlds or [simulator.blank]])
             )
+        self.long_runs = environment.long_runs
         self._data, self._state = simulator.with_own_scratch(), simulator.blank.copy()
         super().__init__(
             environment.traits,

@@ -29,6 +29,7 @@ from mcts_server.native import (
     signed,
     specialise,
 )
+from mcts_server.simulators.interrupts import polling
 from mcts_server.simulators.traits import Traits
 
 BY_POLICY = -1  # as an action: whatever the policy chooses
@@ -38,7 +39,7 @@ MISSES = 1000  # worlds in a row with no legal action, before the run counts as 
 _STEPS = limits.STEPS
 _METHODS = (
     *("start", "legal", "apply", "mover", "observe", "midway", "policy", "estimate", "merit"),
-    *("propose", "identify", "save", "restore", "recorded", "finish"),
+    *("propose", "identify", "save", "restore", "recorded", "finish", "poll"),
 )
 _ABSENT = dict.fromkeys(_METHODS, 0)
 
@@ -53,6 +54,8 @@ class _NotFinite(Exception):
 
 class Runner:
     """Owns the struct, and says in the simulator's terms what its integers stand for."""
+
+    long_runs = False  # so it holds the GIL, and asks before each step whether to go on
 
     def __init__(
         self,
@@ -105,20 +108,20 @@ class Runner:
         It holds the GIL only if the simulator needs it.
         """
         compilation = specialise(function, self.struct, *structs)
-        arguments: tuple[Any, ...]
-        if self.traits.compiled:
-            addresses = tuple([struct._address for struct in (self.struct, *structs)])
-            entry, arguments = _release(len(addresses)), (address_of(compilation), addresses)
-        else:
-            entry, arguments = compilation.entry_point, (self.struct, *structs)
+        addresses = tuple([struct._address for struct in (self.struct, *structs)])
 
-        def run(_keep_alive: object = structs) -> int:
+        def run() -> int:
             # Bound only meanwhile, or a cycle would keep the runner's states after its last use.
-            bound = {name: MethodType(call, self) for name, call in self._callbacks.items()}
+            bound: dict[str, Any] = {n: MethodType(f, self) for n, f in self._callbacks.items()}
+            self.struct.poll = 0
+            if self.long_runs and (poll := polling.get()):
+                bound["poll"] = poll
             for name, callback in bound.items():
                 setattr(self.struct, name, id(callback))
             try:
-                return entry(*arguments)
+                if bound:
+                    return compilation.entry_point(self.struct, *structs)
+                return _release(len(addresses))(address_of(compilation), addresses)
             except _Endless:
                 raise endless() from None
             except _NotFinite:
@@ -346,6 +349,8 @@ def _stepping(apply: Any, players: int) -> tuple[Any, Any]:
             reply = call_python(r.apply, action)
             r.count, r.pending = abs(reply), reply < 0
         else:
+            if r.poll:
+                call_python(r.poll, 0)
             if action == BY_POLICY:
                 action = _compiled_choice(r)
             apply(r, simulator, state, np.int64(action))

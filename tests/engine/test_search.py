@@ -36,6 +36,18 @@ def test_a_search_that_outgrows_its_arrays_repeats():
     assert 0 < seen[-1].seconds_left < 600
 
 
+@pytest.mark.parametrize("patience", [0, 0.3])
+def test_a_long_run_is_left_when_the_watch_says_so(patience):
+    world = load_simulator("tiger", horizon=90_000).using(discount=1.0, run_seconds=0.1)
+    search(world.using(horizon=1), iterations=1)
+    decision = search(world, seed=1, watch=lambda progress: progress.seconds > patience)
+    assert decision.action == "listen"
+    if patience:
+        assert search(world, seed=1, iterations=decision.iterations) == decision
+    else:
+        assert decision.iterations == 0
+
+
 def test_default_budget_and_seeds():
     tiger = load_simulator("tiger")
     assert search(tiger).iterations == 10_000
