@@ -1,6 +1,7 @@
 """Budgets, repeatability, threads, joint actions and priors."""
 
 import dataclasses
+import itertools
 import pickle
 from random import Random
 
@@ -8,6 +9,7 @@ import pytest
 
 from benchmarks.search import games, problems
 from mcts_server import Error, load_simulator, search
+from mcts_server.engine import budget
 from mcts_server.options import ALGORITHMS
 
 WORLDS = [
@@ -36,16 +38,13 @@ def test_a_search_that_outgrows_its_arrays_repeats():
     assert 0 < seen[-1].seconds_left < 600
 
 
-@pytest.mark.parametrize("patience", [0, 0.3])
-def test_a_long_run_is_left_when_the_watch_says_so(patience):
-    world = load_simulator("tiger", horizon=90_000).using(discount=1.0, run_seconds=0.1)
-    search(world.using(horizon=1), iterations=1)
-    decision = search(world, seed=1, watch=lambda progress: progress.seconds > patience)
-    assert decision.action == "listen"
-    if patience:
-        assert search(world, seed=1, iterations=decision.iterations) == decision
-    else:
-        assert decision.iterations == 0
+@pytest.mark.parametrize(("calls", "runs"), [(50, 0), (1050, 10)])
+def test_a_long_run_is_left_when_the_watch_says_so(calls, runs, monkeypatch):
+    monkeypatch.setattr(budget, "_POLL_SECONDS", -1.0)  # so the watch is asked before each step
+    world, count = load_simulator("tiger").using(run_seconds=0.1), itertools.count()
+    decision = search(world, seed=1, watch=lambda progress: next(count) > calls)
+    assert (decision.action, decision.iterations) == ("listen", runs)
+    assert not runs or search(world, seed=1, iterations=runs) == decision
 
 
 def test_default_budget_and_seeds():
