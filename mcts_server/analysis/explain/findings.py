@@ -8,7 +8,15 @@ import numpy as np
 
 from mcts_server.analysis.explain.moments import Moment
 from mcts_server.analysis.explain.wording import Wording
-from mcts_server.analysis.reports.words import capitalised, clipped, clock, counted, in_words
+from mcts_server.analysis.reports.words import (
+    MAIN_MEASURES,
+    capitalised,
+    clipped,
+    clock,
+    counted,
+    in_words,
+    is_plain,
+)
 from mcts_server.measures import as_json
 from mcts_server.statistics import Estimate
 
@@ -204,7 +212,8 @@ class Findings:
         contrast, effects = self.contrast, in_words(self.contrast.differences)
         better, worse = self.commands()[0], self._said(self.wording.rival, contrast.worse)
         why = f"earns {contrast.gain} more{effects and f', with {effects}'}"
-        if effects and "own_losses" in contrast.differences:
+        gains = ((contrast.differences.get(name), sign) for name, sign in MAIN_MEASURES.items())
+        if any(gain and is_plain(gain) and gain.mean * sign > 0 for gain, sign in gains):
             why = f"means {effects}"
         return f"{capitalised(contrast.choice.when)}, {better} rather than {worse}. That {why}."
 

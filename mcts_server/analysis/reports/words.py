@@ -80,7 +80,7 @@ def in_words(differences: Mapping[str, Estimate]) -> str:
 
     A tank and a rifleman each count as one loss, so the types that differ most are named.
     """
-    plain = {name: found.mean for name, found in differences.items() if _is_plain(found)}
+    plain = {name: found.mean for name, found in differences.items() if is_plain(found)}
     types = [name for name in differences if name.startswith("own_losses.")]
     types = sorted(plain.keys() & types if types[1:] else (), key=lambda n: (-abs(plain[n]), n))
     changes = {
@@ -98,7 +98,7 @@ def in_words(differences: Mapping[str, Estimate]) -> str:
     return ", but ".join(listed(phrases) for phrases in (gains, costs) if phrases)
 
 
-def _is_plain(change: Estimate) -> bool:
+def is_plain(change: Estimate) -> bool:
     """Whether an interval excludes zero by enough to show in its rounded ends."""
     return change.clear and min(abs(change.low), abs(change.high)) > change.margin / 10
 

@@ -118,6 +118,17 @@ def test_play_moves_the_clock(tab, tmp_path):
     assert slider(tab) > 0
 
 
+def test_dragging_one_map_moves_both_and_fit_puts_them_back(tab, tmp_path):
+    show(tab, tmp_path, 4)
+    places = "[...document.querySelectorAll('.map image')].map((e) => e.getBoundingClientRect().x)"
+    before = np.array(tab.run(places))
+    for kind, x in ("mousePressed", 200), ("mouseMoved", 260), ("mouseReleased", 260):
+        tab.ask("Input.dispatchMouseEvent", type=kind, x=x, y=300, button="left", buttons=1)
+    assert tab.run(places) == pytest.approx(before + 60, abs=1)
+    tab.click(".fit")
+    assert tab.run(places) == pytest.approx(before)
+
+
 def test_names_stay_text_on_the_map_and_in_a_saved_figure(tab, tmp_path):
     show(tab, tmp_path, 4)
     assert tab.run("document.querySelectorAll('b, img').length") == 0

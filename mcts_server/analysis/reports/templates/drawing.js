@@ -2,8 +2,11 @@
 // Looks are attributes, not CSS, so that a saved figure keeps them.
 
 const FONT = "Helvetica, Arial, sans-serif";
-const INK = "#1c2329", MUTED = "#56616b", DECISION = "#e69f00";
-const LINES = ["#0060a8", "#c8321e"], FILLS = ["#80e0ff", "#ff8080"]; // own side, enemy
+const INK = "#1c2329",
+  MUTED = "#56616b",
+  DECISION = "#e69f00";
+const LINES = ["#0060a8", "#c8321e"],
+  FILLS = ["#80e0ff", "#ff8080"]; // own side, enemy
 
 const OVAL = "M-3.5-3.5h7a3.5 3.5 0 0 1 0 7h-7a3.5 3.5 0 0 1 0-7z";
 const circle = (y, r) => `M${-r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
@@ -24,8 +27,11 @@ const ICONS = {
 };
 
 // A control character would spoil a saved figure, so it is spelt out.
-const printable = (text) => text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g,
-  (letter) => `\\x${letter.charCodeAt(0).toString(16).padStart(2, "0")}`);
+const printable = (text) =>
+  text.replace(
+    /[\0-\x08\x0b-\x1f\x7f-\x9f]/g,
+    (letter) => `\\x${letter.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
 
 function add(parent, tag, attributes = {}, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -44,9 +50,19 @@ function line(parent, points, stroke, width, more = {}) {
 }
 
 function arrow(parent, [x, y], [toX, toY], stroke, width, more = {}) {
-  const angle = Math.atan2(toY - y, toX - x), size = 5 + 2 * width;
+  const angle = Math.atan2(toY - y, toX - x),
+    size = 5 + 2 * width;
   const barb = (turn) => [toX - size * Math.cos(angle + turn), toY - size * Math.sin(angle + turn)];
-  line(parent, [[x, y], [toX, toY]], stroke, width, more);
+  line(
+    parent,
+    [
+      [x, y],
+      [toX, toY],
+    ],
+    stroke,
+    width,
+    more,
+  );
   line(parent, [barb(0.45), [toX, toY], barb(-0.45)], stroke, width);
 }
 
@@ -62,8 +78,11 @@ function symbol(parent, [x, y], { side, icon, lost = false, undetected = false }
   const stroke = lost ? "#8a949c" : INK;
   add(group, "path", {
     d: side ? "M0-13L13 0L0 13L-13 0z" : "M-13-9H13V9H-13z",
-    fill: lost ? "#e4e4e4" : FILLS[side], "fill-opacity": undetected ? 0.55 : 1,
-    stroke, "stroke-width": 1.3, "stroke-dasharray": undetected ? "3 2.5" : "none",
+    fill: lost ? "#e4e4e4" : FILLS[side],
+    "fill-opacity": undetected ? 0.55 : 1,
+    stroke,
+    "stroke-width": 1.3,
+    "stroke-dasharray": undetected ? "3 2.5" : "none",
   });
   const d = side ? ICONS[icon](6.5, 6.5) : ICONS[icon](13, 9);
   add(group, "path", { d, fill: "none", stroke, "stroke-width": 1.1 });
@@ -86,7 +105,8 @@ function shortened(text, width, size, weight) {
 
 // One line, or two if that is too few.
 function wrapped(text, ...room) {
-  const first = shortened(text, ...room), space = first.lastIndexOf(" ");
+  const first = shortened(text, ...room),
+    space = first.lastIndexOf(" ");
   if (first === text || space < 0) return [first];
   return [text.slice(0, space), shortened(text.slice(space + 1), ...room)];
 }
@@ -106,9 +126,14 @@ class Room {
   // Takes the first of these centres at which a box fits, and returns it.
   claim(centres, width, height) {
     const inside = ([x, y]) =>
-      2 * x >= width && 2 * y >= height && x + width / 2 <= this.width && y + height / 2 <= this.height;
-    const clear = ([x, y]) => this.taken.every(([X, Y, W, H]) =>
-      2 * Math.abs(x - X) >= width + W || 2 * Math.abs(y - Y) >= height + H);
+      2 * x >= width &&
+      2 * y >= height &&
+      x + width / 2 <= this.width &&
+      y + height / 2 <= this.height;
+    const clear = ([x, y]) =>
+      this.taken.every(
+        ([X, Y, W, H]) => 2 * Math.abs(x - X) >= width + W || 2 * Math.abs(y - Y) >= height + H,
+      );
     const centre = centres.find((place) => inside(place) && clear(place));
     if (centre) this.taken.push([...centre, width, height]);
     return centre;
@@ -116,21 +141,47 @@ class Room {
 
   // Writes beside a symbol, where there is room.
   label(parent, [x, y], text, fill, weight = 400) {
-    const size = 11.5, width = textWidth(text, size, weight) + 4, aside = width / 2 + 15;
-    const offsets = [[aside, 0], [-aside, 0], [0, 22], [0, -22], [aside - 18, 22], [18 - aside, 22],
-      [aside - 18, -22], [18 - aside, -22], [aside, 14], [-aside, 14], [aside, -14], [-aside, -14]];
-    const centre = this.claim(offsets.map(([dx, dy]) => [x + dx, y + dy]), width, 15);
+    const size = 11.5,
+      width = textWidth(text, size, weight) + 4,
+      aside = width / 2 + 15;
+    const offsets = [
+      [aside, 0],
+      [-aside, 0],
+      [0, 22],
+      [0, -22],
+      [aside - 18, 22],
+      [18 - aside, 22],
+      [aside - 18, -22],
+      [18 - aside, -22],
+      [aside, 14],
+      [-aside, 14],
+      [aside, -14],
+      [-aside, -14],
+    ];
+    const centre = this.claim(
+      offsets.map(([dx, dy]) => [x + dx, y + dy]),
+      width,
+      15,
+    );
     if (!centre) return;
     write(parent, [centre[0], centre[1] + 4], text, size, {
-      fill, "font-weight": weight, "text-anchor": "middle",
-      stroke: "#fff", "stroke-width": 3, "stroke-opacity": 0.85, "paint-order": "stroke",
+      fill,
+      "font-weight": weight,
+      "text-anchor": "middle",
+      stroke: "#fff",
+      "stroke-width": 3,
+      "stroke-opacity": 0.85,
+      "paint-order": "stroke",
     });
   }
 }
 
 // Places at and around a point, the nearest first.
 function around([x, y]) {
-  const ring = (radius) => [6, 2, 0, 4, 7, 5, 1, 3].map((step) =>
-    [x + radius * Math.cos((step * Math.PI) / 4), y + radius * Math.sin((step * Math.PI) / 4)]);
+  const ring = (radius) =>
+    [6, 2, 0, 4, 7, 5, 1, 3].map((step) => [
+      x + radius * Math.cos((step * Math.PI) / 4),
+      y + radius * Math.sin((step * Math.PI) / 4),
+    ]);
   return [[x, y], ...[10, 20, 30, 42, 56, 72].flatMap(ring)];
 }

@@ -4,12 +4,18 @@ const MOST_SYMBOLS = 18; // on one map; more entities than this are drawn by gro
 const MOST_SHOTS = 50; // recent ones on one map, and as many older kills
 const TRUTH = -1; // a viewer, as sides 0 and 1 are
 const AREAS = {
-  cover: "#8d7b68", concealment: "#4f9a52", "slow going": "#4aa3c7", "no going": "#3d4852",
+  cover: "#8d7b68",
+  concealment: "#4f9a52",
+  "slow going": "#4aa3c7",
+  "no going": "#3d4852",
 };
 
 // An entity's track has a row [time, x, y] wherever its velocity changes.
 function placeAt(track, time) {
-  const index = Math.max(0, track.findLastIndex((row) => row[0] <= time));
+  const index = Math.max(
+    0,
+    track.findLastIndex((row) => row[0] <= time),
+  );
   const [from, x, y] = track[index];
   const [to, nextX, nextY] = track[index + 1] ?? track[index];
   const share = to > from ? Math.max(0, time - from) / (to - from) : 0;
@@ -34,7 +40,8 @@ function clusters(entities, apart) {
     const crowded = (group) => group.some((a) => group.some((b) => near(a, b)));
     return groups.flatMap((group) => (crowded(group) ? [group] : group.map((entity) => [entity])));
   }
-  const single = groups.filter(apart).slice(0, 4), rest = groups.filter((g) => !single.includes(g));
+  const single = groups.filter(apart).slice(0, 4),
+    rest = groups.filter((g) => !single.includes(g));
   let found = rest;
   for (let cell = 24; single.length + found.length > MOST_SYMBOLS; cell *= 1.3) {
     const square = (group) => middle(group.map((e) => e.spot)).map((v) => Math.floor(v / cell));
@@ -47,7 +54,8 @@ function clusters(entities, apart) {
 function nameOf(cluster) {
   const shared = (key) => cluster.every((e) => e[key] === cluster[0][key]) && cluster[0][key];
   const name = cluster.length === 1 ? cluster[0].name : shared("group") || shared("type") || "";
-  const left = sum(cluster, (e) => e.elements), full = sum(cluster, (e) => e.strength);
+  const left = sum(cluster, (e) => e.elements),
+    full = sum(cluster, (e) => e.strength);
   return `${shortened(name, 130, 11.5)} ${full > 1 ? `${left}/${full}` : ""}`.trim();
 }
 
@@ -69,7 +77,9 @@ class BattleMap {
 
   look(camera) {
     this.camera = camera;
-    const { ground } = this.data, { areas, objective } = this.run, layer = this.ground;
+    const { ground } = this.data,
+      { areas, objective } = this.run,
+      layer = this.ground;
     const project = (point) => this.project(point);
     layer.replaceChildren();
     add(layer, "rect", { width: this.width, height: this.height, fill: "#f4f2ea" });
@@ -78,15 +88,35 @@ class BattleMap {
       const box = { x, y, width: right - x, height: bottom - y, preserveAspectRatio: "none" };
       add(layer, "image", { href: ground.image, ...box });
       const d = ground.contours.map((contour) => path(contour.map(project))).join("");
-      add(layer, "path", { d, fill: "none", stroke: "#8a6d3b", "stroke-width": 0.5, opacity: 0.45 });
+      add(layer, "path", {
+        d,
+        fill: "none",
+        stroke: "#8a6d3b",
+        "stroke-width": 0.5,
+        opacity: 0.45,
+      });
     }
     for (const { kind, outline } of areas) {
-      const look = { fill: AREAS[kind], "fill-opacity": 0.28, stroke: AREAS[kind], "stroke-width": 0.7 };
+      const look = {
+        fill: AREAS[kind],
+        "fill-opacity": 0.28,
+        stroke: AREAS[kind],
+        "stroke-width": 0.7,
+      };
       add(layer, "path", { d: `${path(outline.map(project))}z`, ...look });
     }
     if (objective) {
-      const [cx, cy] = project([objective.x, objective.y]), r = Math.max(4, objective.radius * camera.scale);
-      add(layer, "circle", { cx, cy, r, fill: "#fff", "fill-opacity": 0.25, stroke: INK, "stroke-width": 1.6 });
+      const [cx, cy] = project([objective.x, objective.y]),
+        r = Math.max(4, objective.radius * camera.scale);
+      add(layer, "circle", {
+        cx,
+        cy,
+        r,
+        fill: "#fff",
+        "fill-opacity": 0.25,
+        stroke: INK,
+        "stroke-width": 1.6,
+      });
     }
   }
 
@@ -94,7 +124,13 @@ class BattleMap {
     const entities = this.run.entities.map((entity, number) => {
       const detected = entity.seen_at !== null && entity.seen_at <= time;
       const known = viewer === TRUTH || entity.side === viewer || detected;
-      return { ...entity, number, detected, known, spot: this.project(placeAt(entity.track, time)) };
+      return {
+        ...entity,
+        number,
+        detected,
+        known,
+        spot: this.project(placeAt(entity.track, time)),
+      };
     });
     for (const [when, , victim] of this.run.kills) entities[victim].elements -= when <= time;
     const known = entities.filter((entity) => entity.known);
@@ -110,9 +146,13 @@ class BattleMap {
   drawMovement(entities, time, viewer) {
     const width = Math.min(1.3, 6 / Math.sqrt(entities.length));
     for (const entity of entities.filter((e) => viewer === TRUTH || e.side === viewer)) {
-      const past = entity.track.filter((row) => row[0] <= time).map((row) => this.project(row.slice(1)));
-      const colour = LINES[entity.side], route = entity.route.map((point) => this.project(point));
-      if (route.length > 1) line(this.forces, route, colour, width, { opacity: 0.3, "stroke-dasharray": "1 4" });
+      const past = entity.track
+        .filter((row) => row[0] <= time)
+        .map((row) => this.project(row.slice(1)));
+      const colour = LINES[entity.side],
+        route = entity.route.map((point) => this.project(point));
+      if (route.length > 1)
+        line(this.forces, route, colour, width, { opacity: 0.3, "stroke-dasharray": "1 4" });
       if (past.length) line(this.forces, [...past, entity.spot], colour, width, { opacity: 0.4 });
     }
   }
@@ -121,14 +161,23 @@ class BattleMap {
   drawShots(entities, time, recent) {
     const seen = ([when, shooter, target]) =>
       when <= time && entities[shooter].known && entities[target].known;
-    const kills = this.run.kills.filter(seen).slice(-MOST_SHOTS).map((kill) => [...kill, true]);
+    const kills = this.run.kills
+      .filter(seen)
+      .slice(-MOST_SHOTS)
+      .map((kill) => [...kill, true]);
     const shots = this.run.shots.filter((shot) => shot[0] > time - recent && seen(shot));
     for (const [when, shooter, target, killed] of [...shots.slice(-MOST_SHOTS), ...kills]) {
-      const fresh = when > time - recent, ends = [entities[shooter], entities[target]];
+      const fresh = when > time - recent,
+        ends = [entities[shooter], entities[target]];
       const [from, to] = ends.map((end) => this.project(placeAt(end.track, when)));
-      const colour = LINES[ends[0].side], look = { class: "shot", "stroke-dasharray": "5 2" };
-      line(this.forces, [from, to], colour, fresh && killed ? 1.6 : 0.8, { ...look, opacity: fresh ? 0.85 : 0.16 });
-      if (fresh && killed) add(this.forces, "circle", { cx: to[0], cy: to[1], r: 5, fill: "#ffd23f", stroke: colour });
+      const colour = LINES[ends[0].side],
+        look = { class: "shot", "stroke-dasharray": "5 2" };
+      line(this.forces, [from, to], colour, fresh && killed ? 1.6 : 0.8, {
+        ...look,
+        opacity: fresh ? 0.85 : 0.16,
+      });
+      if (fresh && killed)
+        add(this.forces, "circle", { cx: to[0], cy: to[1], r: 5, fill: "#ffd23f", stroke: colour });
     }
   }
 
@@ -137,18 +186,41 @@ class BattleMap {
     const then = (number) => this.project(entities[number].track[0].slice(1));
     for (const order of this.run.orders) {
       const from = middle(order.entities.map(then));
-      const to = order.to ? this.project(order.to) : order.target === null ? null : then(order.target);
-      add(this.forces, "circle", { cx: from[0], cy: from[1], r: 5, fill: DECISION, stroke: "#fff" });
-      if (to) arrow(this.forces, from, to, DECISION, 2.5, order.to ? {} : { "stroke-dasharray": "7 4" });
+      const to = order.to
+        ? this.project(order.to)
+        : order.target === null
+          ? null
+          : then(order.target);
+      add(this.forces, "circle", {
+        cx: from[0],
+        cy: from[1],
+        r: 5,
+        fill: DECISION,
+        stroke: "#fff",
+      });
+      if (to)
+        arrow(this.forces, from, to, DECISION, 2.5, order.to ? {} : { "stroke-dasharray": "7 4" });
     }
   }
 
   drawScale(room) {
-    const rough = 110 / this.camera.scale, power = 10 ** Math.floor(Math.log10(rough));
+    const rough = 110 / this.camera.scale,
+      power = 10 ** Math.floor(Math.log10(rough));
     const metres = power * [5, 2, 1].find((step) => step * power <= rough);
-    const length = metres * this.camera.scale, y = this.height - 9;
+    const length = metres * this.camera.scale,
+      y = this.height - 9;
     room.claim([[length / 2 + 25, y - 7]], length + 50, 30);
-    line(this.forces, [[10, y - 4], [10, y], [10 + length, y], [10 + length, y - 4]], INK, 1.2);
+    line(
+      this.forces,
+      [
+        [10, y - 4],
+        [10, y],
+        [10 + length, y],
+        [10 + length, y - 4],
+      ],
+      INK,
+      1.2,
+    );
     write(this.forces, [14, y - 5], metres < 1000 ? `${metres} m` : `${metres / 1000} km`, 11);
     room.claim([[this.width - 16, 22]], 30, 44);
     arrow(this.forces, [this.width - 16, 26], [this.width - 16, 8], INK, 1.1);
@@ -157,15 +229,29 @@ class BattleMap {
 
   // Symbols stand clear of an objective that they would hide.
   drawObjective(labels, room) {
-    const { x, y, radius } = this.run.objective, [cx, cy] = this.project([x, y]), r = radius * this.camera.scale;
+    const { x, y, radius } = this.run.objective,
+      [cx, cy] = this.project([x, y]),
+      r = radius * this.camera.scale;
     if (r < 45) room.claim([[cx, cy]], 1.6 * r, 1.6 * r);
-    const spot = room.claim([[cx, cy - r - 9], [cx, cy + r + 9]], 30, 15);
-    if (spot) write(labels, [spot[0], spot[1] + 4], "OBJ", 11.5, { "font-weight": 700, "text-anchor": "middle" });
+    const spot = room.claim(
+      [
+        [cx, cy - r - 9],
+        [cx, cy + r + 9],
+      ],
+      30,
+      15,
+    );
+    if (spot)
+      write(labels, [spot[0], spot[1] + 4], "OBJ", 11.5, {
+        "font-weight": 700,
+        "text-anchor": "middle",
+      });
   }
 
   drawAreaNames(labels, room) {
     for (const { name, outline } of this.run.areas.slice(0, MOST_SYMBOLS)) {
-      const text = shortened(name, 100, 11), centre = this.project(middle(outline));
+      const text = shortened(name, 100, 11),
+        centre = this.project(middle(outline));
       const spot = room.claim(around(centre).slice(0, 17), textWidth(text, 11) + 4, 15);
       const look = { fill: MUTED, "font-style": "italic", "text-anchor": "middle" };
       if (spot) write(labels, [spot[0], spot[1] + 4], text, 11, look);
@@ -175,14 +261,21 @@ class BattleMap {
   // Where each entity is: a dot, or a cross if it is destroyed.
   drawMarks(marks, entities) {
     const r = Math.min(2.6, 30 / Math.sqrt(entities.length));
-    for (const { spot: [cx, cy], elements, side } of entities) {
-      if (elements) add(marks, "circle", { cx, cy, r, fill: LINES[side], stroke: "#fff", "stroke-width": 0.5 });
+    for (const {
+      spot: [cx, cy],
+      elements,
+      side,
+    } of entities) {
+      if (elements)
+        add(marks, "circle", { cx, cy, r, fill: LINES[side], stroke: "#fff", "stroke-width": 0.5 });
       else cross(marks, [cx, cy], r + 0.3, LINES[side], 1);
     }
   }
 
   drawUnits(known, room) {
-    const entities = known.filter(({ spot: [x, y] }) => x >= 0 && y >= 0 && x <= this.width && y <= this.height);
+    const entities = known.filter(
+      ({ spot: [x, y] }) => x >= 0 && y >= 0 && x <= this.width && y <= this.height,
+    );
     const [marks, symbols, labels] = [0, 1, 2].map(() => add(this.forces, "g"));
     const ordered = new Set(this.run.orders.flatMap((order) => order.entities));
     const isOrdered = (cluster) => cluster.some((entity) => ordered.has(entity.number));
@@ -191,8 +284,10 @@ class BattleMap {
     this.drawMarks(marks, entities);
     if (this.run.objective) this.drawObjective(labels, room);
     for (const cluster of clusters(entities, isOrdered).sort((a, b) => rank(b) - rank(a))) {
-      const living = cluster.filter((entity) => entity.elements), { side } = cluster[0];
-      const shown = living.length ? living : cluster, centre = middle(shown.map((e) => e.spot));
+      const living = cluster.filter((entity) => entity.elements),
+        { side } = cluster[0];
+      const shown = living.length ? living : cluster,
+        centre = middle(shown.map((e) => e.spot));
       // A group's symbol stands aside, so that its members show.
       const spot = room.claim(around(centre).slice(cluster.length > 1 ? 9 : 0), 28, side ? 28 : 20);
       if (!spot) continue;
@@ -201,8 +296,21 @@ class BattleMap {
       const undetected = side === 1 && !shown.some((entity) => entity.detected);
       const drawn = symbol(symbols, spot, { side, icon, lost: !living.length, undetected });
       drawn.classList.add(side ? "enemy" : "own");
-      add(drawn, "title", {}, cluster.slice(0, 20).map((e) => `${e.name} ${e.type}`).join("\n"));
-      placed.push([spot, nameOf(cluster), living.length ? LINES[side] : MUTED, isOrdered(cluster) ? 700 : 400]);
+      add(
+        drawn,
+        "title",
+        {},
+        cluster
+          .slice(0, 20)
+          .map((e) => `${e.name} ${e.type}`)
+          .join("\n"),
+      );
+      placed.push([
+        spot,
+        nameOf(cluster),
+        living.length ? LINES[side] : MUTED,
+        isOrdered(cluster) ? 700 : 400,
+      ]);
     }
     for (const label of placed) room.label(labels, ...label);
     this.drawAreaNames(labels, room);
