@@ -164,12 +164,10 @@ def rest() -> None:
         Engagement(at_rest(5, seed), opponent="scripted", assume="scripted") for seed in UNSEEN
     ]
     means = {name: np.mean([fixed(b, name, 1000) for b in battles]) for name in battles[0].policies}
-    print(", ".join(f"{name} {mean:.3f}" for name, mean in means.items()))
-    for iterations, way in product(
-        (16, 256, 2048), ("rollouts", "prune 1", "prune 2", "leaf value")
-    ):
+    print(_listed(means))
+    for iterations, way in product((16, 256, 2048), ("rollouts", "prune 2", "leaf value")):
         gains, seconds = [], []
-        for (seed, truth), episode in product(enumerate(battles), range(2)):
+        for (seed, truth), episode in product(enumerate(battles), range(3)):
             told = truth.with_leaf_value() if way == "leaf value" else truth
             choose = _search(
                 told, iterations=iterations, prune=int(way[-1]) if "prune" in way else None
@@ -181,25 +179,29 @@ def rest() -> None:
                 seconds.append(time.process_time() - started)
                 return action
 
-            gains.append(searched(truth, timed, 2 * seed + episode, "allocation", 100))
+            gains.append(searched(truth, timed, 3 * seed + episode, "allocation", 100))
         reward = estimate(means["allocation"] + np.array(gains))
         print(f"    {iterations:4} iterations, {way:11}{reward}, {np.median(seconds) * 1e3:.1f} ms")
 
 
 def outpost() -> None:
-    truth = load_simulator("outpost")
-    for policy in "random", *truth.policies:
-        print(f"outpost, {policy}: {play(truth, policy, episodes=20_000, seed=1)}")
-    print(f"outpost, search: {play(truth, episodes=200, iterations=500, seed=1)}")
+    truth = load_simulator("outpost").against()
+    means = {name: fixed(truth, name, 20_000).mean() for name in ("random", *truth.policies)}
+    gains = [searched(truth, _search(truth, iterations=500), s, "greedy", 200) for s in range(60)]
+    print(f"outpost: search {estimate(means['greedy'] + np.array(gains))};", _listed(means))
+
+
+def _listed(means: dict[str, float]) -> str:
+    return ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
 
 
 def grenadier() -> None:
     """Few reds make for quick runs and small differences, so they get more of both budgets."""
-    for reds, episodes, iterations in (2, 600, 1500), (5, 300, 600), (10, 300, 300), (20, 200, 300):
+    for reds, episodes, iterations in (5, 300, 600), (10, 300, 300), (20, 200, 300):
         truth = load_simulator("grenadier", reds=reds)
         means = {name: fixed(truth, name, 5000).mean() for name in ("random", *truth.policies)}
         ours = play(truth, "isuct", episodes=episodes, iterations=iterations, seed=1)
-        print(f"{reds} reds: search {ours};", ", ".join(f"{n} {m:.3f}" for n, m in means.items()))
+        print(f"{reds} reds: search {ours};", _listed(means))
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def orders_in_words(
     after = model.ordered(model.blank, action)
     changed, numbers = (after.orders != model.blank.orders).tolist(), model.roster.numbers
     commanded = [e for e in model.picture.own if e.takes_orders]
-    given = {e.id: model.order_book.order(model.forces, after, numbers[e.id]) for e in commanded}
+    given = {e.id: model.order_book.order(after, numbers[e.id]) for e in commanded}
     for e in commanded:  # callers that know only attack and hold expect an order for such an entity
         if given[e.id].kind == "route" and not (e.route or e.hold_fire) and "hold" in model.kinds:
             given[e.id] = Order(e.id)
@@ -127,9 +127,7 @@ def _alternatives(
         rival = inherited if inherited and option.action.kind == "carry_on" else option.action
         text = words.infinitive(rival, model.names)
         if rival.kind in ("carry_on", "route"):
-            order = model.order_book.order(
-                model.forces, model.blank, model.roster.numbers[part.members[0]]
-            )
+            order = model.order_book.order(model.blank, model.roster.numbers[part.members[0]])
             text = _told(
                 model, order if rival.kind == "carry_on" else Order(order.unit, kind="route"), None
             )

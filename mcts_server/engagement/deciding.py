@@ -20,7 +20,7 @@ _SHARE_IF_ASSUMED = 0.58  # without a mixture it is six
 _ITERATIONS_A_REPLICATION = 12
 _ITERATIONS_A_CHECK = 20  # for each run that looks for idle orders
 _DEFAULT_SECONDS = 10.0  # a model too large for the default iterations in this time gets fewer
-_SLICE_SECONDS = 0.04  # of work, at most, between calls to the watch
+_SLICE_SECONDS = 0.03  # of work between calls to the watch
 _FEW, _ENOUGH = 200, 20_000  # replications
 _SECONDS_AN_ENTITY = 8e-5  # to read it, and to write its order
 
@@ -56,12 +56,16 @@ def decide(
 
     wanted = _replications(model, iterations) if replications is None else replications
     found, done = no_evidence(decision.options[0].mean), 0
-    if wanted and not stopped:
-        evidence, batch = Evidence(model, action), model.runs_in(_SLICE_SECONDS / 6)
-        while done < wanted and not stopped:
-            evidence.replicate(seeds(decision.seed, 0, done, min(done + batch, wanted)))
-            done = evidence.replications
-            follow(decision.iterations, _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted)
+    evidence = Evidence(model, action) if wanted and not stopped else None
+
+    def stop() -> bool:
+        return follow(decision.iterations, _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted)
+
+    while evidence and done < wanted and not stopped:
+        batch = min(model.runs_in(_SLICE_SECONDS), wanted - done)
+        evidence.replicate(seeds(decision.seed, 0, done, done + batch), stop)
+        done = evidence.replications
+    if evidence and done:
         found = evidence.json(ORDERS if evidence.beats_the_default else DEFAULT)
         if not evidence.beats_the_default and any(d.kind != "carry_on" for d in action):
             action = tuple(Directive(directive.unit) for directive in action)
@@ -97,5 +101,5 @@ def _budget(model: Engagement, options: Options, replications: int | None) -> Op
 
 def _replications(model: Engagement, iterations: int) -> int:
     """An even number, so that a mixture has as many against each enemy."""
-    least = min(_FEW, model.runs_in(_SLICE_SECONDS) // 3)
-    return (max(least, min(iterations // _ITERATIONS_A_REPLICATION, _ENOUGH)) + 1) // 2 * 2
+    least = min(_FEW, model.runs_in(_SLICE_SECONDS) // 2)
+    return 2 * int(max(least, min(iterations / _ITERATIONS_A_REPLICATION, _ENOUGH)) / 2 + 0.25)

@@ -14,7 +14,7 @@ from mcts_server.engagement.fire import chance, choose_target, claim, effect_of
 from mcts_server.engagement.ground import in_sight, place_of
 from mcts_server.engagement.movement import distance_to, position, prompt
 from mcts_server.engagement.sensing import at_peace, look_round, lowest_bit
-from mcts_server.engagement.steering import OPENING, choose_prey
+from mcts_server.engagement.steering import OPENING, choose_prey, refuge
 from mcts_server.native import Struct, jit
 
 OVER, PAUSED = -1, -2  # in `state.part`. A long step pauses, and the only action is then to go on
@@ -234,6 +234,9 @@ def give(sim: Any, state: Struct, action: int) -> None:
             own_x, own_y = position(state, number)
             share = min(1.0, spread / (distance_to(state, number, x, y) + 1e-9))
             order.x, order.y = to_x + (own_x - x) * share, to_y + (own_y - y) * share
+        elif own == layout.WITHDRAW:
+            look_round(f, state, number)
+            order.x, order.y = refuge(f, state, number)
         prompt(state, number, state.time)
     if state.struck_count:
         settle(f, state)  # nobody has been hit: this forgets what the attacks have claimed

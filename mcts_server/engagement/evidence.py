@@ -1,6 +1,6 @@
 """What fresh runs, which the search never saw, say of some orders."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,14 +41,18 @@ class Evidence:
             asking = environment(expected.using(once=False)).runs()
             self._runs[enemy] = {ORDERS: standing, DEFAULT: standing, ASKING: asking}
 
-    def replicate(self, seeds: np.ndarray) -> None:
-        """Add a replication for each seed."""
+    def replicate(self, seeds: np.ndarray, stop: Callable[[], bool]) -> None:
+        """Add a replication for each seed; or none, if `stop` says so on the way."""
+        played = {}
         for turn, (enemy, arms) in enumerate(self._runs.items(), self.replications):
             own = seeds[turn % 2 :: 2].copy() if self._mixed else seeds
             for arm, runs in arms.items():
+                if stop():
+                    return
                 first = np.tile(self._orders[: 0 if arm == DEFAULT else None], (len(own), 1))
-                played = runs.play(own, first, measures=arm != ASKING)
-                self._played.setdefault((enemy, arm), []).append(played)
+                played[enemy, arm] = runs.play(own, first, measures=arm != ASKING)
+        for key, batch in played.items():
+            self._played.setdefault(key, []).append(batch)
         self.replications += len(seeds)
 
     @property

@@ -215,7 +215,7 @@ class Engagement(Battle):
         """The new order of each entity whose order an action changes."""
         after = self.ordered(state, action)
         changed = np.flatnonzero(after.orders != state.orders).tolist()
-        return [self.order_book.order(self.forces, after, number) for number in changed]
+        return [self.order_book.order(after, number) for number in changed]
 
     def describe(self, action: Any, form: str = "present") -> str:
         """An action's changes, or one directive, in a commander's words; see `words.sentence`."""
@@ -234,7 +234,7 @@ class Engagement(Battle):
         for directive in action:
             members = [self.roster.numbers[id] for id in named[directive.unit].members]
             living = [number for number in members if state.entities["strength"][number]] or members
-            order = self.order_book.order(self.forces, after, living[0])
+            order = self.order_book.order(after, living[0])
             changed = directive.kind != "carry_on"
             told = words.infinitive(directive, self.names)
             if directive.kind in ("carry_on", "route"):

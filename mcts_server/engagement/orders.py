@@ -8,7 +8,6 @@ import numpy as np
 
 from mcts_server.engagement import layout
 from mcts_server.engagement.roster import Roster, may_fire
-from mcts_server.engagement.steering import SAFE
 from mcts_server.errors import InputError, unknown
 from mcts_server.native import Struct
 from mcts_server.scenario.orders import Order
@@ -82,7 +81,8 @@ class OrderBook:
             self.sets.append(order.types)
         silent |= order.kind == "hold_fire"
         types, target = self.sets.index(order.types), target if kind == layout.ATTACK else -1
-        return order.x or 0, order.y or 0, kind, target, slot, types, silent, 0
+        x, y = (0, 0) if order.x is None or order.y is None else (order.x, order.y)
+        return x, y, kind, target, slot, types, silent, 0
 
     def _aim(self, order: Order, shooter: Entity) -> tuple[int, int]:
         """The target and slot of an attack, or -1. With no weapon named, it is the one that needs
@@ -102,41 +102,17 @@ class OrderBook:
                 ranked.append((abs(distance - opening), -found.at(opening) / weapon.period, slot))
         return (target, min(ranked)[2]) if ranked else (-1, 0)
 
-    def order(self, f: Struct, state: Struct, number: int) -> Order:
+    def order(self, state: Struct, number: int) -> Order:
         """The order that an entity has in a state."""
         x, y, kind, target, slot, types, silent, _ = state.orders[number].item()
-        roster = self._roster
-        entity = roster.entities[number]
-        if silent and may_fire(entity):
-            return Order(
-                entity.id, kind="hold_fire", **({"x": x, "y": y} if kind == layout.MOVE else {})
-            )
+        roster, entity = self._roster, self._roster.entities[number]
         if kind == layout.ATTACK:
             weapon = entity.weapons[slot - roster.first_slot[number]].name
             return Order(entity.id, roster.entities[target].id, weapon)
-        point = (x, y) if kind == layout.MOVE else (None, None)
-        if kind == layout.WITHDRAW:
-            point = self._refuge(f, state, number)
-        return Order(entity.id, None, None, _NAMES[kind], point[0], point[1], self.sets[types])
-
-    def _refuge(self, f: Struct, state: Struct, number: int) -> tuple[float | None, float | None]:
-        """Where an entity that withdraws is making for, as far as that can be said now."""
-        entities, where, own = self._roster.entities, places(state), f.traits["side"][number]
-        known = state.entities["seen"] * state.entities["strength"] * (f.traits["side"] != own)
-        here, seconds, threats = where[number], f.duration - state.time, []
-        for first, last in f.kinds[["first", "last"]].tolist():
-            found = [w.against(entities[number].type) for w in entities[first].weapons]
-            if any(found) and len(members := first + np.flatnonzero(known[first:last])):
-                nearest = members[abs(where[members] - here).argmin()]
-                reach = max(lethality.max_range for lethality in found if lethality)
-                threats.append((abs(where[nearest] - here) - reach, nearest, reach))
-        if not threats:
-            return None, None
-        margin, threat, reach = min(threats)
-        needed = (SAFE - 1) * reach + f.traits["fastest"][threat] * seconds - margin
-        away = here - where[threat] or -1
-        point = here + away / abs(away) * min(max(needed, 0), entities[number].speed * seconds)
-        return round(float(point.real), 1), round(float(point.imag), 1)
+        going = kind in (layout.MOVE, layout.WITHDRAW)
+        x, y = (round(x, 2) + 0.0, round(y, 2) + 0.0) if going else (None, None)
+        name = "hold_fire" if silent and may_fire(entity) else _NAMES[kind]
+        return Order(entity.id, None, None, name, x, y, self.sets[types])
 
 
 def places(state: Struct) -> np.ndarray:

@@ -7,6 +7,7 @@ from mcts_server.engagement.layout import (
     ASSAULT,
     ATTACK,
     CONCENTRATE,
+    CONTACTS,
     MOVE,
     REACT,
     ROUTE,
@@ -14,12 +15,12 @@ from mcts_server.engagement.layout import (
     WITHDRAW,
 )
 from mcts_server.engagement.movement import distance_to, position, prompt, start_leg
-from mcts_server.engagement.sensing import enemy_kinds, reach, sees
+from mcts_server.engagement.sensing import enemy_kinds, nearest, reach, sees
 from mcts_server.native import Struct, jit
 
 OPENING = 0.9  # of its weapon's band: an attacker closes until it is inside this
 _HALT = 0.85  # and heads for this, so that it does not start again at once
-SAFE = 1.15  # of an enemy's range: this far is out of his reach
+_SAFE = 1.15  # of an enemy's range: this far is out of his reach
 _RETHINK = 0.1  # of its distance from an enemy: the change at which an entity steers again
 _BETWEEN = 0.75  # of the way from his range to one's own longer one: where to stand off
 
@@ -85,6 +86,33 @@ def _worst_threat(f: Struct, state: Struct, number: int) -> tuple[int, int, floa
     return found
 
 
+@jit
+def refuge(f: Struct, state: Struct, number: int) -> tuple[float, float]:
+    """After `look_round`: where an entity is out of the worst threat's reach until the horizon.
+
+    That is straight away from him, unless a step to one side leaves it further from all threats.
+    """
+    (x, y), (threat, _, his, _, _) = position(state, number), _worst_threat(f, state, number)
+    if threat < 0:
+        return x, y
+    (from_x, from_y), distance = position(state, threat), state.ranges[f.traits[threat].kind]
+    left, step = f.duration - state.time, max(distance, his)
+    metres = _SAFE * his + f.traits[threat].fastest * left - distance
+    metres = min(max(metres, 0.0), f.traits[number].speed * left)
+    best, bearing, away = -math.inf, 0.0, math.atan2(y - from_y, x - from_x)
+    for turn in range(5):  # 0°, and 45° and 90° to each side
+        angle = away + (turn + 1) // 2 * (turn % 2 * 2 - 1) * math.pi / 4
+        to_x, to_y, margin = x + step * math.cos(angle), y + step * math.sin(angle), math.inf
+        for kind in enemy_kinds(f, number):
+            radius = reach(f, state, state.near[kind], number)[0] if state.near[kind] >= 0 else -1.0
+            if radius >= 0:
+                enemy = nearest(state, CONTACTS, f.kinds[kind], to_x, to_y)
+                margin = min(margin, distance_to(state, enemy, to_x, to_y) - radius)
+        if margin > best:
+            best, bearing = margin, angle
+    return x + metres * math.cos(bearing), y + metres * math.sin(bearing)
+
+
 @jit(inline=True)
 def _approach(f: Struct, state: Struct, number: int, prey: int, slot: int) -> float:
     """The metres to go towards an enemy, to fire on him with a slot."""
@@ -107,11 +135,6 @@ def _manoeuvre(f: Struct, state: Struct, number: int) -> tuple[int, float, float
     if order.kind >= REACT:
         threat, his_slot, his, my_slot, mine = _worst_threat(f, state, number)
     distance = state.ranges[f.traits[threat].kind] if threat >= 0 else math.inf
-    if order.kind == WITHDRAW:
-        if threat < 0:
-            return number, 0.0, math.inf
-        beyond = SAFE * his + f.traits[threat].fastest * (f.duration - state.time)
-        return threat, min(distance - beyond, 0.0), math.inf
     wary = threat >= 0
     if order.kind == REACT:
         if wary and my_slot >= 0:  # it closes if it would more likely than not live to open fire
@@ -119,7 +142,7 @@ def _manoeuvre(f: Struct, state: Struct, number: int) -> tuple[int, float, float
                 chance(effect_of(f, his_slot, number), (his + mine) / 2) / f.slots[his_slot].period
             )
             wary = rate * (min(distance, his) - mine) > math.log(2) * traits.speed
-        if distance > SAFE * SAFE * his:
+        if distance > _SAFE * _SAFE * his:
             if entity.engaged or entity.waypoint < traits.last_waypoint:
                 return -1, 0.0, math.inf
         elif not wary:
@@ -132,7 +155,7 @@ def _manoeuvre(f: Struct, state: Struct, number: int) -> tuple[int, float, float
         metres = _approach(f, state, number, prey, slot)
     if not wary:
         return prey, metres, math.inf
-    keep = his + _BETWEEN * (mine - his) if mine > his else SAFE * his
+    keep = his + _BETWEEN * (mine - his) if mine > his else _SAFE * his
     slack = max((keep - his) / 4, 1e-3 * his, 0.1)
     allowed = max(abs(distance - his) / 2, slack)
     if distance < keep:
@@ -154,7 +177,10 @@ def steer(f: Struct, state: Struct, number: int) -> float:
     on_route = order.kind == ROUTE or order.kind == CONCENTRATE
     if order.kind == ATTACK or order.kind >= ASSAULT:
         enemy, metres, allowed = -1, 0.0, math.inf
-        if traits.speed > 0:
+        if traits.speed > 0 and order.kind == WITHDRAW:
+            x, y = order.x, order.y = refuge(f, state, number)
+            enemy, pace = number, traits.speed * (distance_to(state, number, x, y) > 1e-2)
+        elif traits.speed > 0:
             enemy, metres, allowed = _manoeuvre(f, state, number)
         on_route = enemy < 0 and order.kind != ATTACK
         if abs(metres) > 1e-2:

@@ -110,6 +110,8 @@ def test_a_scout_drives_away_or_keeps_to_a_route_that_does(bearing, scale):
         bearing, abs=1e-3
     )
     assert result["measures"]["own_losses"]["mean"] == 0
+    behind = replace(tanks[0], id="R9", x=-2500)
+    assert case(bearing, scout, behind, *tanks)["measures"]["own_losses"]["mean"] == 0
     result = case(bearing, replace(scout, route=[Waypoint(-6000, 0)]), *tanks)
     assert (result["orders"], result["carry_on"], result["gain"]["mean"]) == ([], ["B"], 0)
 
