@@ -165,10 +165,13 @@ def rest() -> None:
     ]
     means = {name: np.mean([fixed(b, name, 1000) for b in battles]) for name in battles[0].policies}
     print(_listed(means))
-    for iterations, way in product((16, 256, 2048), ("rollouts", "prune 2", "leaf value")):
+    for iterations, way in product((16, 64, 256), ("rollouts", "prune 2", "leaf value")):
         gains, seconds = [], []
         for (seed, truth), episode in product(enumerate(battles), range(3)):
-            told = truth.with_leaf_value() if way == "leaf value" else truth
+            told = {
+                "leaf value": truth.with_leaf_value(),
+                "prune 2": truth.starting_from_the_duel(),
+            }.get(way, truth)
             choose = _search(
                 told, iterations=iterations, prune=int(way[-1]) if "prune" in way else None
             )

@@ -9,6 +9,7 @@ from mcts_server.engagement import words
 from mcts_server.engagement.model import Engagement
 from mcts_server.engagement.parts import Directive, Part
 from mcts_server.engine.decision import Decision, Option
+from mcts_server.native import Rng
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import write_orders
 from mcts_server.simulators.environment import environment
@@ -73,8 +74,9 @@ def orders_in_words(
     model: Engagement, action: Sequence[Directive], options: Options
 ) -> dict[str, Any]:
     """The keys of a result that say who is to do what."""
-    after = model.ordered(model.blank, action)
-    changed, numbers = (after.orders != model.blank.orders).tolist(), model.roster.numbers
+    start = model.initial_state(Rng(0))
+    after = model.ordered(start, action)
+    changed, numbers = (after.orders != start.orders).tolist(), model.roster.numbers
     commanded = [e for e in model.picture.own if e.takes_orders]
     given = {e.id: model.order_book.order(after, numbers[e.id]) for e in commanded}
     for e in commanded:  # callers that know only attack and hold expect an order for such an entity
@@ -94,11 +96,14 @@ def orders_in_words(
             verdict = {"words": told, "changed": bool(moved), **_figures(tried[0])}
             groups.append({**group, **verdict, "alternatives": others})
     in_file = list(given.values())
-    orders = [order for order in in_file if order.kind != "route"]
+    told_to = {id for id in given if changed[numbers[id]] and "route" in model.kinds}
+    orders = [order for order in in_file if order.kind != "route" or order.unit in told_to]
     most = max(2, _OPTIONS // len(in_file))
     return {
         "orders": [order._asdict() for order in orders],
-        "carry_on": [order.unit for order in in_file if order.kind == "route"],
+        "carry_on": [
+            order.unit for order in in_file if order.kind == "route" and order.unit not in told_to
+        ],
         "groups": sorted(groups, key=lambda group: not group["changed"]),
         "directives": [directive._asdict() for directive in action],
         "options": [row for o in in_file for row in _options(o, weighed.get(o.unit, ())[:most])],

@@ -11,6 +11,7 @@ from mcts_server.engagement.parts import Directive
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError
 from mcts_server.options import DEFAULT_ITERATIONS, Options, Progress, Watch
+from mcts_server.simulators.interrupts import interruptible
 from mcts_server.statistics import seeds
 from mcts_server.tasks import Result
 
@@ -47,8 +48,9 @@ def decide(
     model = model.using(true=False, once=not model.method("estimate"))
     if not (options.prune or options.bias):
         model = model.using(merit=None)  # it would be compiled, for next to nothing
+    searched = model.starting_from_the_duel() if options.prune else model
     decision = search(
-        model, watch=lambda p: follow(p.done, _SEARCH_SHARE * p.fraction), **vars(options)
+        searched, watch=lambda p: follow(p.done, _SEARCH_SHARE * p.fraction), **vars(options)
     )
     iterations = decision.iterations // options.threads
     checks = min(iterations // _ITERATIONS_A_CHECK, model.runs_in(_SLICE_SECONDS))
@@ -63,7 +65,8 @@ def decide(
 
     while evidence and done < wanted and not stopped:
         batch = min(model.runs_in(_SLICE_SECONDS), wanted - done)
-        evidence.replicate(seeds(decision.seed, 0, done, done + batch), stop)
+        with interruptible(stop):
+            evidence.replicate(seeds(decision.seed, 0, done, done + batch), stop)
         done = evidence.replications
     if evidence and done:
         found = evidence.json(ORDERS if evidence.beats_the_default else DEFAULT)

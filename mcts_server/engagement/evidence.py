@@ -67,10 +67,11 @@ class Evidence:
             return no_evidence(float(ours.mean()))
         gain = _difference(ours, default)
         gain["verdict"] = "better" if gain["low"] > 0 else "too close to call"
+        again = _difference(self._returns(ASKING), ours)  # a later search could keep the orders
         return {
             "value": float(ours.mean()),
             "gain": gain | {"default": float(default.mean()), "replications": self.replications},
-            "asking_again": _difference(self._returns(ASKING), ours) if arm == ORDERS else None,
+            "asking_again": _not_negative(again) if arm == ORDERS else None,
             "against": {enemy: self._against(enemy, arm) for enemy in self._runs},
             "measures": self._measures(arm),
             "default_measures": self._measures(DEFAULT),
@@ -87,9 +88,12 @@ class Evidence:
         return estimate(self._returns(arm, [enemy]), (0, 1)).json() | {"default": default}
 
     def _measures(self, arm: str) -> dict[str, Any]:
-        return as_json(
-            summarise(joined([(len(b.returns), b.measures) for b in self._batches(arm)]))
-        )
+        measures = joined([(len(batch.returns), batch.measures) for batch in self._batches(arm)])
+        return {name: _not_negative(found) for name, found in as_json(summarise(measures)).items()}
+
+
+def _not_negative(found: dict[str, Any]) -> dict[str, Any]:
+    return {key: value and max(value, 0.0) for key, value in found.items()}
 
 
 def _difference(values: np.ndarray, baseline: np.ndarray) -> dict[str, Any]:

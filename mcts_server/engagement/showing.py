@@ -59,11 +59,10 @@ def _mean(option: dict[str, Any]) -> str:
 
 
 def _findings(result: Result) -> list[str]:
-    value, gain, again = (
-        f"Expected reward: {result['value']:.3f}",
-        result["gain"],
-        result["asking_again"],
-    )
+    if result["value"] is None:
+        return ["No run was finished in the time, so these are the rollout policy's orders."]
+    gain, again = result["gain"], result["asking_again"]
+    value = f"Expected reward: {result['value']:.3f}"
     if gain is None:
         return [f"{value}. Too few fresh runs were made to compare it with the default behaviour."]
     if not any(group["changed"] for group in result["groups"]):
@@ -78,9 +77,7 @@ def _findings(result: Result) -> list[str]:
             f"from {gain['replications']:,} paired runs. {verdict}",
         ]
     if again and again["mean"]:
-        lines.append(
-            f"Asking again later, as far as the rollout policy shows, adds {_signed(again)}."
-        )
+        lines.append(f"Asking again later adds at least {_signed(again)}.")
     return lines + [
         f"Against a {enemy} enemy: {found['mean']:.3f}; by default, {found['default']:.3f}."
         for enemy, found in result["against"].items()

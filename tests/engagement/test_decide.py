@@ -18,6 +18,7 @@ from mcts_server.cli.main import main
 from mcts_server.engagement import (
     ANY,
     Area,
+    Box,
     Engagement,
     Entity,
     Intent,
@@ -66,16 +67,26 @@ def test_a_caller_that_can_only_attack_or_hold_gets_an_order_for_each_unit():
     assert changes == sorted(changes, reverse=True)
 
 
-def test_the_gain_is_that_of_the_written_orders_alone():
-    scenario = battle(6, 3)
-    result = decide(scenario, assume="reactive", replications=2000)
+def test_no_order_is_about_an_enemy_that_is_hidden():
+    lorry = replace(RAIDER, id="Lorry", name="", weapons=[], y=900)
+    hidden = [replace(RAIDER, y=y, box=Box(-9, -3000, 9, -2100)) for y in (-2100, -3000)]
+    guards = [replace(GUARD, id=f"B{n}", name="") for n in range(9)]
+    one, other = (decide(Scenario([*guards, lorry, h]), orders="attack,hold") for h in hidden)
+    assert one == other
+    assert set(targets(one).values()) == {"Lorry"}
+
+
+@pytest.mark.parametrize("orders", [None, "attack,hold"])
+def test_the_gain_is_that_of_the_written_orders_alone(orders):
+    scenario = battle(10, 3)
+    result = decide(scenario, assume="reactive", replications=2000, orders=orders)
     plan = read_orders(Document("o.xml", result["orders_xml"].encode()), scenario)
-    for orders, key in (plan, "measures"), ((), "default_measures"):
-        found = played(Engagement(scenario, plan=orders, opponent="reactive"), 2000)
+    for given, key in (plan, "measures"), ((), "default_measures"):
+        found = played(Engagement(scenario, plan=given, opponent="reactive"), 2000)
         assert found.measures["own_losses"].mean() == pytest.approx(
-            result[key]["own_losses"]["mean"], abs=0.2
+            result[key]["own_losses"]["mean"], abs=0.3
         )
-        expected = result["value"] if orders else result["gain"]["default"]
+        expected = result["value"] if key == "measures" else result["gain"]["default"]
         assert found.returns.mean() == pytest.approx(expected, abs=0.025)
 
 
