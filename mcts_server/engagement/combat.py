@@ -22,6 +22,7 @@ from mcts_server.engagement.movement import (
     distance_to,
     log,
     place,
+    position,
     prompt,
     schedule,
     start_leg,
@@ -33,6 +34,7 @@ from mcts_server.native import Struct, jit, mix
 
 PAUSE = 10_000_000  # about nanoseconds: `advance` then returns, so that a caller can be interrupted
 _TRIES = 32  # at placing a hidden enemy out of sight
+_WEST, _SOUTH, _OFF, _ANGLE = -1, -64, -128, -129  # draws; those from 0 up are of toughness
 
 
 @jit(inline=True)
@@ -71,12 +73,10 @@ def deploy(f: Struct, state: Struct, rng: Any, reactive: float, true: bool) -> N
                 order.kind = REACT
         for attempt in range(_TRIES):
             if hidden or (true and not traits.located):
-                x = traits.max_x - (traits.max_x - traits.min_x) * uniform(
-                    f, state, number, -1 - attempt
-                )
-                y = traits.max_y - (traits.max_y - traits.min_y) * uniform(
-                    f, state, number, -64 - attempt
-                )
+                west = uniform(f, state, number, _WEST - attempt)
+                south = uniform(f, state, number, _SOUTH - attempt)
+                x = traits.max_x - (traits.max_x - traits.min_x) * west
+                y = traits.max_y - (traits.max_y - traits.min_y) * south
                 if hidden and traits.world >= 0:
                     row = (world + attempt) % len(f.worlds)
                     x, y = f.worlds[row, traits.world, 0], f.worlds[row, traits.world, 1]
@@ -204,18 +204,15 @@ def advance(f: Struct, state: Struct, until: float, events: int, news: int) -> b
         state.begun = True
         for number in range(len(f.traits)):
             if f.traits[number].error > 0:
-                entity = state.entities[number]
-                off = f.traits[number].error * math.sqrt(
-                    -2 * math.log(uniform(f, state, number, -128))
+                off = (
+                    math.sqrt(-2 * math.log(uniform(f, state, number, _OFF)))
+                    * f.traits[number].error
                 )
-                angle = math.tau * uniform(f, state, number, -129)
-                place(
-                    state,
-                    number,
-                    entity.x + off * math.cos(angle),
-                    entity.y + off * math.sin(angle),
-                    0.0,
+                angle, (x, y) = (
+                    math.tau * uniform(f, state, number, _ANGLE),
+                    position(state, number),
                 )
+                place(state, number, x + off * math.cos(angle), y + off * math.sin(angle), 0.0)
                 start_leg(f, state, number, 0.0)
     until, settled = min(until, f.duration), False
     while state.work < PAUSE:

@@ -11,7 +11,7 @@ import numpy as np
 from mcts_server.engagement import layout, parts
 from mcts_server.engagement.combat import settle
 from mcts_server.engagement.fire import chance, choose_target, claim, effect_of
-from mcts_server.engagement.ground import in_sight, place_of
+from mcts_server.engagement.ground import in_sight, on_the_map, place_of
 from mcts_server.engagement.movement import distance_to, position, prompt
 from mcts_server.engagement.sensing import at_peace, look_round, lowest_bit
 from mcts_server.engagement.steering import OPENING, choose_prey, refuge
@@ -90,21 +90,22 @@ def approach(f: Struct, state: Struct, slot: int, target: int) -> tuple[float, f
 
 
 @jit(inline=True)
-def is_offered(sim: Any, state: Struct, option: int) -> bool:
-    """Whether the next part may take an option that names no target."""
+def offered(sim: Any, state: Struct) -> int:
+    """A bit for each option that the next part may take, of those that name no target."""
     part = sim.table[state.part]
-    return part.offers >> option & 1 and (option != parts.ROUTE or state.reviews or not part.top)
+    offers = part.offers
+    if part.top and state.reviews == 0:  # where it would be the same as carrying on
+        offers &= ~(1 << parts.ROUTE)
+    if len(sim.proposal) and state.given == 0 and part.side == 0:
+        offers |= 1 << parts.PROPOSED
+    return offers
 
 
 @jit(inline=True)
 def list_directives(sim: Any, state: Struct, out: np.ndarray) -> int:
     """The legal actions of the next part."""
     f, part, first = sim.forces, sim.table[state.part], state.part * sim.width
-    count, offers = 0, part.offers
-    if part.top and state.reviews == 0:
-        offers &= ~(1 << parts.ROUTE)
-    if len(sim.proposal) and state.given == 0 and part.side == 0:
-        offers |= 1 << parts.PROPOSED
+    count, offers = 0, offered(sim, state)
     while offers:
         out[count] = first + lowest_bit(offers)
         count, offers = count + 1, offers & (offers - 1)
@@ -142,9 +143,7 @@ def _destination(sim: Any, state: Struct, option: int, x: float, y: float) -> tu
                 least, best = square, (shelter.x, shelter.y, 0.9 * shelter.radius)
         return best
     enemy_x, enemy_y = _nearest(f, state, 1 - part.side, True, x, y)
-    if (
-        enemy_x == x and enemy_y == y
-    ):  # there is no contact, so the objective or an enemy's box must do
+    if enemy_x == x and enemy_y == y:  # with no contact, the objective or a box must do
         box = f.traits[f.first[1 - part.side] % len(f.traits)]
         enemy_x, enemy_y = (box.min_x + box.max_x) / 2, (box.min_y + box.max_y) / 2
         if f.area_radius > 0:
@@ -160,9 +159,8 @@ def _destination(sim: Any, state: Struct, option: int, x: float, y: float) -> tu
         to_y = enemy_y + radius * math.sin(bearing + angle)
         if option != parts.OVERWATCH:
             return to_x, to_y, best[2]
-        if in_sight(
-            ground, place_of(ground, to_x, to_y, 0.0), place_of(ground, enemy_x, enemy_y, 0.0)
-        ):
+        eye = place_of(ground, to_x, to_y, 0.0)
+        if in_sight(ground, eye, place_of(ground, enemy_x, enemy_y, 0.0)):
             return to_x, to_y, ground.cell / 4
     return best
 
@@ -173,11 +171,8 @@ def _pick(f: Struct, state: Struct, number: int, closing: bool) -> tuple[int, in
     look_round(f, state, number)
     target, slot, distance, _ = choose_target(f, state, number, True)
     if target >= 0:
-        claim(
-            state,
-            target,
-            chance(effect_of(f, slot, target), distance) * state.entities[number].strength,
-        )
+        kill = chance(effect_of(f, slot, target), distance)
+        claim(state, target, kill * state.entities[number].strength)
     elif closing:
         target, slot = choose_prey(f, state, number)
     return slot, target
@@ -219,21 +214,16 @@ def give(sim: Any, state: Struct, action: int) -> None:
             continue
         order.kind, order.slot, order.target, order.types = own, slot, target, types
         order.silent = option == parts.HOLD_FIRE or not traits.armed
-        order.then = parts.CARRY_ON
-        if own == layout.ATTACK or parts.LEFT <= option <= parts.FRIENDS:
-            order.then = part.rule
-            if (
-                part.rule == parts.ATTACK_BEST
-                and option != parts.ATTACK_BEST
-                and own == layout.ATTACK
-            ):
-                staying = approach(f, state, slot, target)[1] == 0  # it was not sent to close
-                order.then = parts.ATTACK_IN_RANGE if staying else part.rule
+        order.then = part.rule * (own == layout.ATTACK or parts.LEFT <= option <= parts.FRIENDS)
+        basic = own == layout.ATTACK and part.rule == parts.ATTACK_BEST != option
+        if basic and approach(f, state, slot, target)[1] == 0:  # it was not sent to close
+            order.then = parts.ATTACK_IN_RANGE
         order.x = order.y = 0.0
         if own == layout.MOVE:  # it keeps its place in the group, as far as there is room
             own_x, own_y = position(state, number)
             share = min(1.0, spread / (distance_to(state, number, x, y) + 1e-9))
-            order.x, order.y = to_x + (own_x - x) * share, to_y + (own_y - y) * share
+            own_x, own_y = to_x + (own_x - x) * share, to_y + (own_y - y) * share
+            order.x, order.y = on_the_map(f.ground, own_x, own_y)
         elif own == layout.WITHDRAW:
             look_round(f, state, number)
             order.x, order.y = refuge(f, state, number)

@@ -116,7 +116,7 @@ def choose_target(f: Struct, state: Struct, number: int, by_worth: bool) -> tupl
                 merit = rate = rate * kind.worth / (1 + 2 * enemy.claimed / enemy.strength)
             if merit > best and rate > 0:
                 best, aim, weapon, aim_range = merit, target, slot, distance
-    if order.kind == ATTACK and not by_worth:
+    if order.kind == ATTACK and not by_worth and state.entities[order.target].seen:
         distance = distance_to(state, order.target, x, y)
         if chance(effect_of(f, order.slot, order.target), distance) > 0 and (
             f.slots[order.slot].indirect or sees(f, state, number, order.target)

@@ -150,6 +150,16 @@ def place_of(ground: Struct, x: float, y: float, altitude: float) -> int:
 
 
 @jit(inline=True)
+def on_the_map(ground: Struct, x: float, y: float) -> tuple[float, float]:
+    """The nearest point that the heights cover, if there are any."""
+    rows, columns = ground.heights.shape
+    if rows:
+        x = min(max(x, ground.x), ground.x + (columns - 1) * ground.cell)
+        y = min(max(y, ground.y), ground.y + (rows - 1) * ground.cell)
+    return x, y
+
+
+@jit(inline=True)
 def next_cell(ground: Struct, x: float, y: float, dx: float, dy: float) -> float:
     """The share of a step that takes it just into another cell, where other things are in sight."""
     x, y = x - ground.x + ground.cell / 2, y - ground.y + ground.cell / 2

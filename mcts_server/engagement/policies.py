@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from mcts_server.engagement import layout, parts
-from mcts_server.engagement.directives import is_offered, leader
+from mcts_server.engagement.directives import leader, offered
 from mcts_server.engagement.movement import position
 from mcts_server.native import Struct, jit, mix
 
@@ -14,7 +14,9 @@ def directive(sim: Any, state: Struct, option: int) -> int:
     """The action that gives the next part this option; or that leaves it be, if it cannot."""
     if state.part < 0:
         return 0
-    return state.part * sim.width + (option if is_offered(sim, state, option) else parts.CARRY_ON)
+    return state.part * sim.width + (
+        option if offered(sim, state) >> option & 1 else parts.CARRY_ON
+    )
 
 
 @jit
@@ -55,7 +57,7 @@ def greedy(sim: Any, state: Struct, rng: Any) -> int:
         )
         if option == parts.CARRY_ON and part.rule >= parts.ATTACK_BEST and not halted:
             option = parts.ATTACK_IN_RANGE
-    return state.part * sim.width + (option if part.offers >> option & 1 else parts.CARRY_ON)
+    return directive(sim, state, option)
 
 
 @jit

@@ -3,6 +3,7 @@
 import math
 
 from mcts_server.engagement.fire import chance, effect_of
+from mcts_server.engagement.ground import on_the_map
 from mcts_server.engagement.layout import (
     ASSAULT,
     ATTACK,
@@ -102,7 +103,8 @@ def refuge(f: Struct, state: Struct, number: int) -> tuple[float, float]:
     best, bearing, away = -math.inf, 0.0, math.atan2(y - from_y, x - from_x)
     for turn in range(5):  # 0°, and 45° and 90° to each side
         angle = away + (turn + 1) // 2 * (turn % 2 * 2 - 1) * math.pi / 4
-        to_x, to_y, margin = x + step * math.cos(angle), y + step * math.sin(angle), math.inf
+        to_x, to_y = on_the_map(f.ground, x + step * math.cos(angle), y + step * math.sin(angle))
+        margin = math.inf
         for kind in enemy_kinds(f, number):
             radius = reach(f, state, state.near[kind], number)[0] if state.near[kind] >= 0 else -1.0
             if radius >= 0:
@@ -110,7 +112,7 @@ def refuge(f: Struct, state: Struct, number: int) -> tuple[float, float]:
                 margin = min(margin, distance_to(state, enemy, to_x, to_y) - radius)
         if margin > best:
             best, bearing = margin, angle
-    return x + metres * math.cos(bearing), y + metres * math.sin(bearing)
+    return on_the_map(f.ground, x + metres * math.cos(bearing), y + metres * math.sin(bearing))
 
 
 @jit(inline=True)
@@ -189,7 +191,7 @@ def steer(f: Struct, state: Struct, number: int) -> float:
             east, north = ((to_x - x) / distance, (to_y - y) / distance) if distance else (1.0, 0.0)
             if order.kind == REACT and entity.seen and traits.side != state.commander:
                 state.shown = True
-            x, y, pace = x + metres * east, y + metres * north, traits.speed
+            (x, y), pace = on_the_map(f.ground, x + metres * east, y + metres * north), traits.speed
             seconds = max(abs(metres), _RETHINK * f.closest / 4) / pace
         calm = pace == 0 and entity.until == math.inf
         for kind in enemy_kinds(f, number):

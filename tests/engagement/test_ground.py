@@ -114,3 +114,10 @@ def test_too_many_corners_of_no_going_are_refused():
     lake = GroundArea("lake", [(999 * math.cos(a), 999 * math.sin(a)) for a in angles], going=0)
     with pytest.raises(Error, match="simplify their outlines"):
         model(unit("B", 5000), unit("R", 9000), ground={"areas": [lake]})
+
+
+def test_nobody_withdraws_off_the_map():
+    blue, red = unit("B", -400, 300, speed=9), unit("R", -100, 0, gun(1e-9, 2000))
+    sim = model(blue, red, stop=900, ground=ridge(), plan=[Order("B", kind="withdraw")])
+    end = where(sim, ending(sim), "B")
+    assert (abs(end.real), abs(end.imag)) == pytest.approx((1000, 1000), abs=1)
