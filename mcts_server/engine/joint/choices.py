@@ -34,15 +34,19 @@ class Choices:
         self.prior = np.zeros(0)  # standardised within its part
         self.fields = np.zeros((0, 1 + _MOST_FIELDS), np.int64)  # see `_fields`
         self.meaning = np.zeros(0, np.int64)  # itself, or what the script was last seen to choose
-        self.banned = np.zeros(0, bool)  # it was illegal in some world
+        self.banned = np.zeros(0, bool)  # it was pruned, or illegal in some world
         self.open = np.zeros(0, bool)  # it can be put into the plan that was last settled
         self.script = np.zeros(0, np.int64)  # [part] a plan
 
         walk = self._walk(self.script, self._world)
         self.player, self.scripted = walk.player, traits.scripted
         self._admit(walk, 0)
+        if prune:
+            walk = self._walk(self.script, self._world)
+            self._admit(walk, 0)
         self.check(self.script, walk.taken)
-        self._mend(self.script.copy(), walk, 0)
+        self._mend(self.script, walk, 0)
+        self.script_numbers = walk.taken
 
     def __len__(self) -> int:
         return len(self.part)
@@ -133,13 +137,17 @@ class Choices:
             found = self._find(parts, numbers)
         missed = every[self._find(every, taken) < 0]
         self._append(missed, taken[missed], np.zeros(len(missed)))
+        self.banned[len(self) - len(missed) :] = bool(self._prune)
 
         if len(fresh := every[len(self.script) :]):
             script, meaning = len(self) + np.arange(len(fresh)), self._find(fresh, taken[fresh])
+            if self._prune:  # the likeliest action stands in for a pruned one
+                likeliest = np.unique(self.part, return_index=True)[1][fresh]
+                meaning = np.where(self.banned[meaning], likeliest, meaning)
             self._append(fresh, np.full(len(fresh), _SCRIPT, np.int32), np.zeros(len(fresh)))
             self.script, self.meaning[script] = np.append(self.script, script), meaning
-            if not self.scripted:
-                self.number[script] = taken[fresh]
+            if self._prune or not self.scripted:
+                self.number[script] = self.number[meaning]
         return found[found >= 0]
 
     def _append(self, parts: np.ndarray, numbers: np.ndarray, priors: np.ndarray) -> None:

@@ -31,7 +31,7 @@ class Explorer:
         self._visits = np.zeros(0, np.int64)  # [choice] the runs that had it
         self.outlier: np.ndarray | None = None  # a variant that did better than `plan` should
         self.plan = choices.script.copy()
-        self.numbers = choices.number[choices.meaning[self.plan]]
+        self.numbers = choices.script_numbers
         if not choices.scripted:
             self.move_to(self.effects.improved(self.plan))
 

@@ -210,6 +210,13 @@ def test_priors_guide_the_first_guess_and_prune_keeps_to_them():
     assert decide(team, 400, prune=2).action == tuple(table[:, :2].argmax(1))
 
 
+def test_the_likeliest_action_stands_in_for_a_script_that_is_pruned():
+    team = Scripted(8, 4, lambda orders, rng: -sum(orders))
+    team.prior = lambda orders, action: action if len(orders) % 2 else -action
+    assert decide(team, 1, prune=2).action == (0, 3) * 4
+    assert decide(team, 300, prune=2).action == (0, 2) * 4
+
+
 def test_a_part_with_many_actions_is_widened_to_all():
     team = Scripted(2, 100, lambda orders, rng: (orders[0] == 77) + (orders[1] == 31))
     assert decide(team, 3000).action == (77, 31)
@@ -356,8 +363,8 @@ class Tangle:
 
 @pytest.mark.parametrize("seed", range(12))
 def test_any_shape_of_action_gets_a_whole_legal_answer_at_any_budget(seed):
-    tangle = Tangle(seed)
-    joint, script = JointSearch(environment(tangle), [], Options(seed=seed)), None
+    tangle, prune = Tangle(seed), 3 if seed % 4 == 1 else None
+    joint, script = JointSearch(environment(tangle), [], Options(seed=seed, prune=prune)), None
     for iterations in (1, 1, 7, 11, 30, 100, 250):
         joint.advance(iterations)
         action, options, parts = joint.answer()
