@@ -1,5 +1,6 @@
 """What an advisor's decision costs: `python -m benchmarks.lending.costs`."""
 
+import sys
 import time
 from functools import partial
 from statistics import median
@@ -42,30 +43,34 @@ def late_decisions() -> None:
             print(f"{name}: {early * 1e3:.0f} ms, then {late * 1e3:.0f} ms, {late / early:.2f}×")
 
 
-def two_copies() -> None:
+def two_against_one(name: str, busywork: int, runs: int, rounds: int, **where) -> None:
+    make = partial(Queues, 20, busywork)
+    with Copies(make, 1) as one, Copies(make, 2, **where) as two:
+        for copies in one, two:
+            search(Replay(copies, 1), iterations=4)
+        timed = [
+            [search(Replay(copies, 1), iterations=runs, seed=seed) for copies in (one, two)]
+            for seed in range(rounds)
+        ]
+    ratio = median(alone.seconds / both.seconds for alone, both in timed)
+    run, same = timed[0][0].seconds / runs, all(alone == both for alone, both in timed)
+    print(f"{name}, at {run * 1e3:.0f} ms a run: {ratio:.2f}×; same decision: {same}")
+
+
+def processes() -> None:
+    two_against_one("Two processes", 4_000, 96, 9)
+    two_against_one("Two processes", 40_000, 96, 3)
+
+
+def dask() -> None:
     import distributed
 
-    make = partial(Queues, 20, 30_000)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.Client(n_workers=2, threads_per_worker=1, **loopback) as dask,
-        Copies(make, 1) as one,
-        Copies(make, 2) as two,
-        Copies(partial(Queues, 20, 300_000), 1) as slow_one,
-        Copies(partial(Queues, 20, 300_000), cluster=dask) as slow_dask,
-    ):
-        for name, pair, rounds in ("Processes", (one, two), 3), ("Dask", (slow_one, slow_dask), 1):
-            for copies in pair:
-                search(Replay(copies, 1), iterations=2)
-            timed = [
-                [search(Replay(copies, 1), iterations=96, seed=seed) for copies in pair]
-                for seed in range(rounds)
-            ]
-            ratio = median(alone.seconds / both.seconds for alone, both in timed)
-            run, same = timed[0][0].seconds / 96, all(alone == both for alone, both in timed)
-            print(f"{name}, at {run * 1e3:.0f} ms a run: {ratio:.2f}×; same decision: {same}")
+    with distributed.Client(n_workers=2, threads_per_worker=1, **loopback) as client:
+        two_against_one("Two Dask workers", 2_000_000, 16, 1, cluster=client)
 
 
 if __name__ == "__main__":
-    late_decisions()
-    two_copies()
+    parts = {part.__name__: part for part in (late_decisions, processes, dask)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

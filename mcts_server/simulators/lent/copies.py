@@ -22,7 +22,7 @@ from mcts_server.simulators.lent.protocol import Job, Opening, Trajectory
 from mcts_server.simulators.lent.runs import global_generators_kept
 from mcts_server.simulators.lent.values import same
 
-_TASK_SECONDS = 0.02  # of jobs in one task: well above what it costs to send one
+_TASK_SECONDS = 0.1  # of jobs in one task: well above what it costs to send one
 _ATTEMPTS = 3  # at work during which a process ends
 _CONNECT_SECONDS = 20
 
