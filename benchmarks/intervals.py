@@ -81,7 +81,7 @@ STUDIES = {
     "firefight": ('["best_rate", "allocation"]', "blue = [3, 4, 5]\nred = [3, 4, 5]"),
     "grenadier": ('["priority", "grenades"]', "reds = [2, 6, 12]\nstart_range = [150, 300, 450]"),
     "outpost": ('["scripted", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
-    # The hardest cases: these fight quite different battles, so pairing does little.
+    # These fight quite different battles.
     "outpost, search": ('["cvo", "auto"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
     "outpost, random": ('["random", "cvo"]', "mortars = [0, 1, 2]\nsensor_range = [600, 1200]"),
 }
