@@ -198,7 +198,7 @@ class BattleMap {
         fill: DECISION,
         stroke: "#fff",
       });
-      if (to)
+      if (to && Math.hypot(to[0] - from[0], to[1] - from[1]) > 25)
         arrow(this.forces, from, to, DECISION, 2.5, order.to ? {} : { "stroke-dasharray": "7 4" });
     }
   }
