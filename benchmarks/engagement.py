@@ -168,10 +168,7 @@ def rest() -> None:
     for iterations, way in product((16, 64, 256), ("rollouts", "prune 2", "leaf value")):
         gains, seconds = [], []
         for (seed, truth), episode in product(enumerate(battles), range(3)):
-            told = {
-                "leaf value": truth.with_leaf_value(),
-                "prune 2": truth.starting_from_the_duel(),
-            }.get(way, truth)
+            told = truth.with_leaf_value() if way == "leaf value" else truth
             choose = _search(
                 told, iterations=iterations, prune=int(way[-1]) if "prune" in way else None
             )

@@ -133,11 +133,13 @@ def allocation(sim: Any, state: Struct, rng: Any) -> int:
 def merit(sim: Any, state: Struct, action: int) -> float:
     """An entity's attacks rank by the duel, and above its other options if one is in range.
 
-    A duel cannot say whether to move, so otherwise options rank in the order of their numbers.
+    A duel cannot say whether to move, so next comes the rollout policy's option for a whole side,
+    and then the rest in the order of their numbers.
     """
     slot, target = attacked(sim, action)
     if state.part < 0 or target < 0:
-        return -float(action % sim.width)
+        part, option = sim.table[max(state.part, 0)], action % sim.width
+        return 0.0 if part.top and state.reviews == 0 and option == part.rule else -0.5 - option
     idle = _best_attack(sim, state) < 0
     return _payoff(sim, state, slot, target) - parts.ATTACKS * idle
 

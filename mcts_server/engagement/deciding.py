@@ -48,9 +48,8 @@ def decide(
     model = model.using(true=False, once=not model.method("estimate"))
     if not (options.prune or options.bias):
         model = model.using(merit=None)  # it would be compiled, for next to nothing
-    searched = model.starting_from_the_duel() if options.prune else model
     decision = search(
-        searched, watch=lambda p: follow(p.done, _SEARCH_SHARE * p.fraction), **vars(options)
+        model, watch=lambda p: follow(p.done, _SEARCH_SHARE * p.fraction), **vars(options)
     )
     iterations = decision.iterations // options.threads
     checks = min(iterations // _ITERATIONS_A_CHECK, model.runs_in(_SLICE_SECONDS))

@@ -124,11 +124,8 @@ class Engagement(Battle):
         if not len(scratch.tag):
             raise LimitError("the engagement is too large for fire allocation as a leaf value")
         estimate = allocating.leaf_value if self.players == 1 else allocating.leaf_values
-        return self.starting_from_the_duel().using(scratch=scratch, estimate=estimate)
-
-    def starting_from_the_duel(self) -> Self:
-        """A copy whose searches keep to the policy `allocation`, if any, unless it is beaten."""
-        return self.using(policy=self.policies.get("allocation", greedy))
+        policy = self.policies.get("allocation", greedy)  # whose value that is
+        return self.using(scratch=scratch, estimate=estimate, policy=policy)
 
     def proposing(
         self, orders: Iterable[Order], state: Struct | None = None

@@ -34,6 +34,7 @@ ATTACKS = FIRE_ONLY + NAMED_TYPES
 # `offers` has a bit for each option below ATTACKS, and `rule` is the rollout policy's option.
 PART = record("reach", "first last side offers rule top leaf aims")
 
+_RULES = STAND_OFF, ASSAULT, FIRE_ON_BEST, ATTACK_BEST, ATTACK_IN_RANGE  # the first that is offered
 _SINGLES = 8  # entities of a side, up to which each is a part
 _TARGETS = 16  # enemies, up to which such a part may be told whom to attack
 _GROUPS = 16
@@ -62,13 +63,13 @@ def parts_of(roster: Roster, side: int, name: str, grouped: bool) -> list[Part]:
     """The parts of a side, from the whole down. None is for what can neither move nor fire."""
     commanded = [e for e in roster.side(side) if e.takes_orders or side]
     active = [e for e in commanded if e.speed or e.route or may_fire(e)] or commanded[:1]
-    singles = [[e] for e in active]
     if not grouped or len(active) == 1:
         return [Part(e.id, (e.id,), side, True, True) for e in active]
     few = len(active) <= _SINGLES
     groups = _split(active, lambda e: e.group) if few else _groups(active)
-    groups = {key: g for key, g in groups.items() if key and few < len(g) < len(active)}
-    named = [(name, active), *groups.items(), *((e.id, [e]) for (e,) in singles * few)]
+    smallest = 2 if few else 1
+    groups = {key: g for key, g in groups.items() if key and smallest <= len(g) < len(active)}
+    named = [(name, active), *groups.items(), *((e.id, [e]) for e in active if few)]
     taken = set(roster.numbers)
     parts = []
     for place, (title, members) in enumerate(named):
@@ -137,9 +138,6 @@ def part_table(
         rows.append((reach, *span, part.side, bits, rule, part.top, part.leaf, aims))
         members += numbers
     return np.array(rows, PART), np.array(members, np.int64)
-
-
-_RULES = STAND_OFF, ASSAULT, FIRE_ON_BEST, ATTACK_BEST, ATTACK_IN_RANGE
 
 
 def _offers(

@@ -5,7 +5,6 @@ import json
 import math
 import pickle
 from dataclasses import replace
-from functools import partial
 from random import Random
 
 import numpy as np
@@ -325,11 +324,7 @@ def test_the_allocation_policy_and_pruning_follow_the_exact_duel(seed):
     rates = {
         (unit.id, choice.target): choice.rates for unit in duel.blue for choice in unit.choices
     }
-    state, best = start(sim), []
-    while not best or sim.pending(state):  # what a search that prunes all but one action is left
-        best.append(max(sim.actions(state), key=partial(sim.prior, state)))
-        state, _ = sim.step(state, best[-1], Random(0))
-    pruned = sim.orders_of(start(sim), best)
+    pruned = sim.orders_of(start(sim), search(sim, iterations=20, prune=1, seed=1).action)
     assert len(pruned) == 3
     for order in *joint_order(sim, "allocation"), *pruned:
         assert rates[order.unit, order.target] == picks[order.unit].choice.rates
