@@ -33,6 +33,7 @@ from mcts_server.engagement.sensing import (
 from mcts_server.native import Struct, jit, mix
 
 _ENOUGH = 0.15  # kills to expect of one volley, for each element, before others aim elsewhere
+_KEPT = 2  # the last rounds of an attack's weapon, which are for its target alone
 _FEEBLE = 0.01  # shots are fired in bursts whose chance of a kill is no more than this
 
 
@@ -96,7 +97,12 @@ def choose_target(f: Struct, state: Struct, number: int, by_worth: bool) -> tupl
             target, distance = closest, state.ranges[index]
             seconds = min(seconds, time_to_range(f, state, number, target, distance, effect.high))
             direct = not f.slots[slot].indirect
-            if distance > effect.high or (direct and effect.high <= masked):
+            kept = order.kind == ATTACK and slot == order.slot and state.rounds[slot] <= _KEPT
+            if (
+                distance > effect.high
+                or (direct and effect.high <= masked)
+                or (kept and not by_worth)
+            ):
                 continue
             if by_worth and state.tracks[UNCLAIMED, target] == math.inf:
                 other = nearest(state, UNCLAIMED, kind, x, y)

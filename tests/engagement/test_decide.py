@@ -144,9 +144,10 @@ def test_the_one_missile_is_kept_for_the_tank(bearing, scale):
     tank = unit(
         "R2", 2500, 0, gun(0.5, 1000, 10), type="tank", value=10, speed=5, route=TO_THE_ORIGIN
     )
-    result = case(bearing, team, decoy, tank)
-    assert result["measures"]["enemy_losses.decoy"]["mean"] == 0
-    assert result["measures"]["enemy_losses.tank"]["mean"] == pytest.approx(0.9, abs=0.07)
+    for orders in None, "attack,hold":
+        found = case(bearing, team, decoy, tank, orders=orders)["measures"]
+        assert found["enemy_losses.decoy"]["mean"] == 0
+        assert found["enemy_losses.tank"]["mean"] == pytest.approx(0.9, abs=0.07)
 
 
 @BEARINGS
