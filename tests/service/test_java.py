@@ -12,6 +12,7 @@ import pytest
 
 from mcts_server import Advisor, Replay, Turn, search
 from mcts_server.records import read_record, replay
+from mcts_server.statistics import estimate
 from tests.service.harness import ROOT, SCENARIO, TOKEN, eventually, log_of, logged, running
 from tests.service.jython_walk import Walk
 
@@ -224,10 +225,10 @@ def test_search_beats_simkits_own_dispatcher(jars, server, tmp_path):
     run(
         "javac", "-cp", path, "-d", tmp_path, *(ROOT / "clients/java/example/simkit").glob("*.java")
     )
-    check, _, *rows = run("java", "-cp", path, "Main", server.address, 6, 100).splitlines()
+    check, _, *rows = run("java", "-cp", path, "Main", server.address, 40, 100).splitlines()
     assert check.startswith("All checks passed")
-    script, _, searched = np.loadtxt(rows, delimiter=",").mean(axis=0)
-    assert searched < script
+    script, _, searched = np.loadtxt(rows, delimiter=",").T
+    assert estimate(script - searched).low > 0
 
 
 def test_faults_seeds_and_access_in_java(path, server, guarded, vacant_address, keys):
