@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import cache
 from importlib import import_module
 from importlib.util import resolve_name
-from os.path import commonprefix
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -64,11 +64,11 @@ def within(module, *packages):
 def test_there_is_no_cycle_between_files_or_between_folders():
     graph, reasons = defaultdict(set), {}
     for user, used in edges():
-        if used in FILES:
+        if used in FILES and used != user:
             # Where their paths part, one file or folder depends on its neighbour. A package's own
             # file counts as one of those in it.
             ours, theirs = ([*module.split("."), "__init__"] for module in (user, used))
-            depth = len(commonprefix([ours, theirs])) + 1
+            depth = next(n for n in count(1) if ours[:n] != theirs[:n])
             pair = ".".join(ours[:depth]), ".".join(theirs[:depth])
             graph[pair[0]].add(pair[1])
             reasons[pair] = f"{user} imports {used}"

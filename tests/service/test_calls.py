@@ -49,6 +49,7 @@ def test_the_typed_decide_carries_the_whole_request_and_result(channel):
     )
     response = stubs(channel)["Decide"](request)
     response.ClearField("seconds")
+    del local["directives"]  # the model's own form of the orders, for `mcts explain`
     assert response == decide_pb2.DecideResponse(**timeless(local))
     assert response.orders
     assert set(fields_of(load_task("decide").request)) - {"document"} == set(
