@@ -24,6 +24,7 @@ _NEIGHBOURS = 64  # the nearest missions from which a platform may come straight
 _STEP_WORK = 500_000  # between looks at the budget, as the router counts it: about 15 ms
 _CHOOSY = 0.15  # saves a third of the time, and costs less than that would gain
 _SMALL = 40  # missions, up to which much finer grids are worth their time
+_LARGE = 1000  # missions, from which a long round takes many seconds
 _FIRST_ROUND, _LONGEST_ROUND = 12, 150  # sweeps of the fleet
 _SHORT_ROUND, _SHORT_ROUNDS = 5, 8
 # A bound comes after so many long rounds. It takes twice so many sweeps, on cells of this scale.
@@ -99,7 +100,10 @@ class Stretch:
         problem = self._problem
         longest = min(max(2 * _FIRST_ROUND, 2 * len(problem.useful)), _LONGEST_ROUND)
         yield self._round(2 * self._cell, 1, 0.3, self._best)
-        for number in itertools.count():
+        if large := len(problem.useful) > _LARGE:  # gain in steps what the first long round would
+            for sweeps, premium in (3, 0.1), (6, 0.05):
+                yield self._round(3 * self._cell, sweeps, premium, self._best)
+        for number in itertools.count(int(large)):
             sweeps = min(_FIRST_ROUND << min(number, 10), longest)
             cell = 2 * self._cell if number < 2 else self._some_cell()
             yield (latest := self._round(cell, sweeps, 0.05 if sweeps < 90 else 0.02))
