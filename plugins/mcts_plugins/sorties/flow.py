@@ -64,13 +64,15 @@ def _balance(net: Struct) -> None:
 def _push(net: Struct, start: int, sign: float) -> int:
     """Move a time, with all that it pushes or drags, until something resists. Return what does.
 
-    This is Dijkstra's search. It meets so few times that a list serves as its queue.
+    This is Dijkstra's search. It meets so few distances that a list serves as its queue.
     """
     net.slack[start], net.reached[0] = 0.0, start
-    done, count = 0, 1
+    done, count, node = 0, 1, start
     while True:
         nearest = done
         for index in range(done + 1, count):
+            if net.slack[net.reached[nearest]] <= net.slack[node]:
+                break  # none can be nearer than the last
             if net.slack[net.reached[index]] < net.slack[net.reached[nearest]]:
                 nearest = index
         node = net.reached[nearest]

@@ -7,8 +7,9 @@ so the best choice of them is a minimum cut.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-from mcts_plugins.sorties.flow import optimise
 from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT, Problem
 from mcts_plugins.sorties.timing import retime
 
@@ -73,26 +74,36 @@ def merge(problem: Problem, *schedules: np.ndarray) -> np.ndarray:
 def _best_tours(problem: Problem, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Tours of both schedules. Where two share a mission, that time counts for the better one."""
     ours, theirs = _Tours(problem, old), _Tours(problem, new)
-    # The unknowns, each from 0 to 1: whether to keep each old tour; whether to leave out each new
-    # one; for each shared visit, the higher of its two tours' unknowns; and last, zero.
+    # The choices: to keep each old tour; to leave out each new one; and for each shared visit,
+    # one that either of its two tours' choices brings with it.
     olds, tours = len(ours.value), len(ours.value) + len(theirs.value)
     a, b, time = _overlaps(ours.missions, theirs.missions, problem.instant)
     loss = time * np.minimum(ours.worth[a], theirs.worth[b])
     a, b, shared = ours.missions.tour[a], theirs.missions.tour[b], tours + np.arange(len(loss))
     saved = np.bincount(b, loss, len(theirs.value))
-    forces = np.concatenate([ours.value * (1 + 1e-9), saved - theirs.value, -loss, [0]])
-    every = np.arange(len(forces) - 1)
-    zero = np.full_like(every, len(every))
-    rules = [(every, zero), (zero, every), (a, shared), (olds + b, shared)]
+    gains = np.concatenate([ours.value, saved - theirs.value, -loss])
+    rules = [(a, shared), (olds + b, shared)]
     for one, other in (ours.platforms, theirs.platforms), (ours.stations, theirs.stations):
         a, b, _ = _overlaps(one, other, problem.instant)
         rules.append((one.tour[a], olds + other.tour[b]))
-    lower, higher = map(np.concatenate, zip(*rules, strict=True))
-    unknowns = np.append(np.ones(len(every)), 0.0)
-    gap = np.where(np.arange(len(lower)) < len(every), -1.0, 0.0)
-    optimise(unknowns, forces / (np.abs(forces).max() or 1), lower, higher, gap)
-
-    chosen = np.concatenate([unknowns[ours.of_stop] > 0.5, unknowns[olds + theirs.of_stop] < 0.5])
+    made = _best_closure(gains, *map(np.concatenate, zip(*rules, strict=True)))
+    chosen = np.concatenate([made[ours.of_stop], ~made[olds + theirs.of_stop]])
     start = np.concatenate([ours.start[ours.of_stop], theirs.start[theirs.of_stop]])[chosen]
     stops = np.concatenate([old, new])[chosen]
     return stops[np.lexsort((start, stops["platform"]))]
+
+
+def _best_closure(gains: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The choices that gain most, where each of `first` brings its `second`. Ties are chosen.
+
+    This is Picard's reduction to a minimum cut, which takes whole numbers.
+    """
+    every, source, sink = np.arange(len(gains)), len(gains), len(gains) + 1
+    whole = np.floor(gains * 2**29 / (np.abs(gains).sum() or 1)) + 1
+    first, second = np.divmod(np.unique(first * sink + second), sink)
+    tails = np.append(np.where(whole > 0, source, every), first).astype(np.int32)
+    heads = np.append(np.where(whole > 0, every, sink), second).astype(np.int32)
+    room = np.append(abs(whole), np.full(len(first), 2**30)).astype(np.int32)
+    network = csr_array((room, (tails, heads)), shape=(sink + 1, sink + 1))
+    left = network - maximum_flow(network, source, sink).flow
+    return np.isin(every, breadth_first_order(left > 0, source, return_predecessors=False))
