@@ -44,9 +44,9 @@ def solve(
 ) -> dict[str, Any]:
     """The best schedule found within the budget, as `mcts schedule --json` gives it.
 
-    The seconds spent on `loading` count towards it, but take at most a third of it.
+    The seconds spent on `loading` count towards it, but take at most half of it.
     """
-    started = time.perf_counter() - min(loading, (options.seconds or 0) / 3)
+    started = time.perf_counter() - min(loading, (options.seconds or 0) / 2)
     _admit(problem, rules, epsilon)
     options, improve = options.seeded(), improve and rules == "full"
     unset = options.iterations is None and options.seconds is None
