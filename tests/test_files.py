@@ -1,4 +1,3 @@
-
 import pytest
 
 from mcts_server import Error, LimitError

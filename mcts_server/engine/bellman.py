@@ -70,7 +70,9 @@ def _refresh(tree: Any, index: int) -> tuple[float, int]:
         outcome = tree.links[link]
         node, estimate = tree.nodes[outcome.node], tree.estimates[outcome.node]
         value, variance, unknown = node.value, estimate.variance, estimate.ignorance
-        superseded = node.pooled == RETIRED or not (node.count or node.proof or node.pooled)
+        superseded = node.pooled == RETIRED or (
+            node.visits == 1 and not (node.proof or node.pooled)
+        )
         if superseded and not math.isnan(pool):  # the pool knows such states better
             value, variance, unknown = pool, 0.0, 0.0
         elif _is_outdated(tree, wide(outcome.node)):
@@ -100,8 +102,8 @@ def _weight(gap: float, variance: float) -> float:
 
 
 @jit(inline=True)
-def _blend(tree: Any, index: int, centre: Any, edges: int) -> tuple[float, float]:
-    """The mean of a node's rollouts and first `edges`, and its variance, about one of those edges.
+def _blend(tree: Any, index: int, centre: Any) -> tuple[float, float]:
+    """The mean of a node's rollouts and edges, and its variance. `centre` is the best edge.
 
     The best mean would be too hopeful, and the mean of all too gloomy. So each is weighted by its
     precision and by its chance of being as good, after D'Eramo, Restelli and Nuara, "Estimating the
@@ -110,7 +112,7 @@ def _blend(tree: Any, index: int, centre: Any, edges: int) -> tuple[float, float
     node, estimate = tree.nodes[index], tree.estimates[index]
     known = _variance(centre)
     weights = total = squares = variance = 0.0
-    for position in range(-1, edges):
+    for position in range(-1, node.tried):
         if position < 0:
             visits, mean = estimate.rollouts, estimate.rollout_mean
             own = (estimate.rollout_squares + tree.noise) / max(visits, 1) ** 2
@@ -132,8 +134,13 @@ def _blend(tree: Any, index: int, centre: Any, edges: int) -> tuple[float, float
 @jit(inline=True)
 def _improve(tree: Any, index: int) -> tuple[float, float]:
     """The script's value, plus as much of a rival's lead as stands out of the noise."""
-    node = tree.nodes[index]
-    base, base_variance = _blend(tree, index, tree.edges[node.first], 1)
+    node, estimate = tree.nodes[index], tree.estimates[index]
+    script, rollouts = tree.edges[node.first], max(estimate.rollouts, 1)
+    # Its rollouts were runs of the script too. They count until the script's edge has as many.
+    share = max(estimate.rollouts - script.visits, 0) / rollouts
+    base = share * estimate.rollout_mean + (1 - share) * script.mean
+    base_variance = share**2 * (estimate.rollout_squares + tree.noise) / rollouts**2
+    base_variance += (1 - share) ** 2 * _variance(script)
     value, variance = base, base_variance
     for edge in tree.edges[node.first + 1 : node.first + node.tried]:
         if edge.visits and edge.mean > value:
@@ -171,7 +178,7 @@ def _appraise(tree: Any, index: int) -> None:
     if node.advised and tree.edges[node.first].visits:
         value, estimate.variance = _improve(tree, index)
     else:
-        value, estimate.variance = _blend(tree, index, leader, wide(node.tried))
+        value, estimate.variance = _blend(tree, index, leader)
     node.value = max(value, solved_value)
     if (estimate.solved == node.count and node.complete) or solved_value >= tree.max_return:
         node.proof, node.value = new_row(tree, tree.rows[0]), solved_value
@@ -312,3 +319,6 @@ def choose(tree: Any, index: int, depth: int) -> int:
         return leader if leading.visits * floor <= lowest else rival
     tree.clear = clear
     return leader if float(leading.visits) ** 2 <= effort and not leading.exact else rival
+
+
+RULES: tuple[Any, Any] = choose, back_up

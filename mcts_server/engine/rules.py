@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.engine.bellman import back_up as bellman_back_up
-from mcts_server.engine.bellman import choose as bellman_choice
+from mcts_server.engine import bellman
 from mcts_server.engine.tree import PRIOR_SCALE, new_row
 from mcts_server.native import jit
 
@@ -127,11 +126,11 @@ def average_and_solve(tree: Any, depth: int) -> int:
     return 1
 
 
-ALGORITHMS = {
+ALGORITHMS: dict[str, Algorithm] = {
     "uct": Algorithm(ucb1, average),
     "kspo": Algorithm(ucb1, average, in_turn),
     "ispo": Algorithm(ucb1, average, widening),
     "isuct": Algorithm(ucb1, average, observes=True),
-    "auto": Algorithm(bellman_choice, bellman_back_up, observes=True, auto=True),
+    "auto": Algorithm(*bellman.RULES, observes=True, auto=True),
 }
 AUTO_IN_GAMES = Algorithm(polynomial_bound, average_and_solve, observes=True, auto=True)

@@ -71,7 +71,7 @@ ESTIMATE = np.dtype(  # beside each node, for Bellman back-ups alone
         ("informed", "?"),  # its first edge is from that advice
     ]
 )
-ADVICE = np.dtype([("key", "i8"), ("action", "i4"), ("visits", "i4"), ("value", "f8")])
+ADVICE: np.dtype = np.dtype([("key", "i8"), ("action", "i4"), ("visits", "i4"), ("value", "f8")])
 """The best action and value of the most visited node of a state, for its nodes at other times."""
 STEP = np.dtype(
     [("node", "u4"), ("edge", "u4"), ("link", "u4"), ("reconsider", "u4"), ("value", "f8")]

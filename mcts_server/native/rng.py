@@ -148,7 +148,7 @@ class Rng(Random):
     There it has `random()`, `randrange(stop)`, `uniform`, `gauss` and `expovariate`.
     """
 
-    _numba_type_ = _TYPE
+    _numba_type_: Any = _TYPE
     gauss = Random.normalvariate  # the inherited one keeps a draw from one seed for the next
 
     def __init__(self, seed: int = 0) -> None:

@@ -1,5 +1,6 @@
 """The default search on problems that mislead one, against exact answers."""
 
+import itertools
 import math
 from random import Random
 
@@ -180,6 +181,21 @@ def test_the_last_move_of_a_run_needs_no_belief():
     planner = Planner(noisy_tiger(1.0), seed=1)
     planner.update("leave", None)
     assert planner.decision is None
+
+
+def test_a_leaf_keeps_the_evidence_of_its_rollouts_once_it_is_expanded():
+    def step(state, action, rng):
+        if state == "start":
+            return ("later", 0.0) if action == "wait" else (None, 0.8)
+        return None, float(rng.random() < 0.9)
+
+    def actions(state):
+        return {"start": ("wait", "leave"), "later": ("on",), None: ()}[state]
+
+    world = sim(actions, step, lambda rng: "start", default_action=lambda s, rng: actions(s)[0])
+    for seed, iterations in itertools.product(range(8), range(54, 70)):
+        options = search(world, iterations=iterations, seed=seed).options
+        assert {o.action: o.mean for o in options}["wait"] == pytest.approx(0.9, abs=0.15)
 
 
 def test_a_good_script_is_kept_and_a_poor_one_improved_on_few_runs():
