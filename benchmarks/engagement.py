@@ -31,7 +31,7 @@ from mcts_server.engagement.task import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import Terrain
 from mcts_server.simulators.environment import environment
-from mcts_server.simulators.runner import step_rng
+from mcts_server.simulators.seeding import step_rng
 from mcts_server.statistics import estimate
 
 OUTPOST = Path(__file__).parent.parent / "examples" / "scenarios" / "outpost.xml"

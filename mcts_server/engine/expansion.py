@@ -5,7 +5,7 @@ from typing import Any
 
 from mcts_server.engine.tree import BLOCK, EXPANSIONS, PRIOR_SCALE, is_full
 from mcts_server.native import jit, mix, reseed
-from mcts_server.simulators import runner
+from mcts_server.simulators import stepping
 
 _CACHED = 1 << 14  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
 _PATIENCE = 32, 3.0  # noisy rollouts of a script before a leaf is expanded; more for each √visits
@@ -73,7 +73,7 @@ def _rank_by_prior(tree: Any, r: Any, node: Any) -> None:
     edges = tree.edges[node.first : node.first + node.count]
     low, high = math.inf, -math.inf
     for edge in edges:
-        edge.mean = runner.prior(r, edge.action)
+        edge.mean = stepping.prior(r, edge.action)
         if math.isfinite(edge.mean):
             low, high = min(low, edge.mean), max(high, edge.mean)
     node.count = min(node.count, tree.prune or node.count)
@@ -92,7 +92,7 @@ def _rank_by_prior(tree: Any, r: Any, node: Any) -> None:
 def _sample_edges(tree: Any, r: Any, node: Any, draws: int) -> None:
     """Add what the simulator proposes. Repeats are left out while they are cheap to find."""
     for _ in range(draws):
-        action, new = runner.sample_action(r), True
+        action, new = stepping.sample_action(r), True
         for edge in tree.edges[node.first : node.first + node.count * (node.count < 1024)]:
             new &= edge.action != action
         if new:
@@ -129,7 +129,7 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
         if had:
             first = tree.edges[node.first].action
         elif tree.scripted:
-            first = runner.default_action(r)
+            first = stepping.default_action(r)
             node.advised = first >= 0
         else:
             first = _advice(tree, index)
@@ -141,12 +141,12 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
             offset = 0
         stride = _stride(r.count)
         for position in range(had, listed):
-            _append(tree, node, runner.legal_action(r, (offset + position * stride) % r.count))
+            _append(tree, node, stepping.legal_action(r, (offset + position * stride) % r.count))
         node.complete = listed == r.count and not tree.sampling
         if r.merit:
             _rank_by_prior(tree, r, node)
     if not had:
-        runner.save(r, index, node.single)
+        stepping.save(r, index, node.single)
     tree.edge_count += node.count
     tree.widest = max(tree.widest, node.count)
     return True

@@ -11,7 +11,7 @@ from mcts_server.engine.exploring import explores, least_known, note_progress
 from mcts_server.engine.outcomes import extend, locate
 from mcts_server.engine.tree import END, is_cramped, is_full, new_row, wide
 from mcts_server.native import call, call_python, jit, mix, reseed, stratify
-from mcts_server.simulators import runner
+from mcts_server.simulators import stepping
 
 DONE, FINISHED, CRAMPED, OVER, UNREPEATABLE = range(5)
 """Why `advance` returned: it did as asked; there is no more to do; the arrays must grow; no world
@@ -119,13 +119,13 @@ def _recall(tree: Any) -> int:
 @jit(inline=True)
 def _catch_up(tree: Any, r: Any, index: int, time: int, part: int) -> None:
     """Bring the runner to the node that recalled steps have led to."""
-    if runner.restore(r, index):
+    if stepping.restore(r, index):
         tree.skipped = r.steps = tree.depth
     else:
-        runner.start(r, 0)
+        stepping.start(r, 0)
         for depth in range(1, tree.depth + 1):
             action = wide(tree.edges[tree.path[depth].edge].action)
-            runner.repeat(r, action, depth == tree.depth)
+            stepping.repeat(r, action, depth == tree.depth)
     r.time, r.part, r.pending = time, part, tree.nodes[index].pending
 
 
@@ -165,14 +165,14 @@ def _draw_world(tree: Any, r: Any) -> int:
         node, position = tree.nodes[index], _next_position(tree, index)
         visits = tree.edges[node.first + position].visits if position < node.count else 0
     _seed(tree, r, _WORLD, 1, 0, visits)
-    runner.start(r, tree.until - root.visits if r.recorded else -1)
+    stepping.start(r, tree.until - root.visits if r.recorded else -1)
     root.certain = tree.trusting and not r.drew
-    for _ in range(runner.MISSES):
+    for _ in range(stepping.MISSES):
         if r.count:
             for player in range(tree.players):
                 tree.history[player] = 0
             return locate(tree, r)
-        runner.start(r, -1)
+        stepping.start(r, -1)
     return 0
 
 
@@ -187,9 +187,9 @@ def _simulate(tree: Any, r: Any) -> int:
         past = tree.history[node.player] if tree.depth > 1 else 0
         tree.history[node.player] = extend(past, index + (position << 32))
     if len(tree.openings) and tree.depth == 1:
-        runner.take_whole(r, tree.run_seed, tree.openings[edge.action], rewards)
+        stepping.take_whole(r, tree.run_seed, tree.openings[edge.action], rewards)
         return locate(tree, r)
-    runner.step(r, wide(edge.action))
+    stepping.step(r, wide(edge.action))
     for player in range(tree.players):
         rewards[player] = r.rewards[player]
 
@@ -198,7 +198,7 @@ def _simulate(tree: Any, r: Any) -> int:
         edge.certain = tree.trusting and node.single and not r.drew
     link = locate(tree, r)
     outcome = tree.links[link]
-    if outcome.node == END and r.count and (r.estimate or not runner.is_over(r)):
+    if outcome.node == END and r.count and (r.estimate or not stepping.is_over(r)):
         edge.certain = False  # the rest of the run is only estimated
     for player in range(tree.players if edge.certain else 0):
         if rewards[player] != tree.rows[outcome.rewards, player]:
@@ -231,7 +231,7 @@ def _evaluate(tree: Any, r: Any) -> bool:
             returns[player] = tree.rows[leaf.proof, player]
         return index == END or tree.bellman
     discount = 1.0 if r.pending else tree.discount
-    whole = runner.roll_out(r, tree.run_seed, tree.run_seed, r.trail[:0], 0, returns)
+    whole = stepping.roll_out(r, tree.run_seed, tree.run_seed, r.trail[:0], 0, returns)
     tree.noisy, tree.leaf_return = r.random, returns[leaf.player]
     if index == END:  # which is worth nothing, so the step to it earns all the rest
         for player in range(tree.players):
@@ -285,4 +285,4 @@ def _keep_if_best(tree: Any, r: Any) -> None:
             tree.best_trail[i] = tree.edges[tree.path[i + 1].edge].action if skipped else r.trail[i]
             if skipped:
                 tree.best_nodes[i] = tree.path[i + 1].node
-        runner.finish(r, 0)
+        stepping.finish(r, 0)

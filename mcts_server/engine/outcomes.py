@@ -5,7 +5,7 @@ from typing import Any
 
 from mcts_server.engine.tree import DEPTH, END, LIVE, is_full, new_row, slot_of, wide
 from mcts_server.native import call_python, jit, mix
-from mcts_server.simulators import runner
+from mcts_server.simulators import stepping
 
 _MOST_OUTCOMES = 256  # of one edge, before all further ones are pooled
 
@@ -107,11 +107,13 @@ def locate(tree: Any, r: Any) -> int:
     """
     step = tree.path[tree.depth]
     edge = tree.edges[step.edge]
-    if runner.is_over(r) or tree.depth >= DEPTH or r.time >= tree.decisions:
+    if stepping.is_over(r) or tree.depth >= DEPTH or r.time >= tree.decisions:
         return _link_to(tree, edge, END)
     observed = tree.observes and tree.depth > 0  # one choice must serve all the root's worlds
-    observers = runner.EVERYBODY if tree.private else runner.MOVER if observed else runner.NOBODY
-    player = runner.identify(r, observers)
+    observers = (
+        stepping.EVERYBODY if tree.private else stepping.MOVER if observed else stepping.NOBODY
+    )
+    player = stepping.identify(r, observers)
     whole_actions = len(tree.openings) > 0 and tree.depth == 0
     situation = key = situation_key(0 if whole_actions else r.hashes[0], player, r.pending)
     seen = r.hashes[1 + player]

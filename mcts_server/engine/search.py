@@ -17,7 +17,7 @@ from mcts_server.native import Rng
 from mcts_server.options import Options, Watch
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
-from mcts_server.simulators.runner import MISSES
+from mcts_server.simulators.stepping import MISSES
 
 
 def search(

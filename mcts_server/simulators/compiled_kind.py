@@ -12,7 +12,8 @@ from mcts_server.simulators.compiled import Compiled
 from mcts_server.simulators.interface import DEFAULT, Policy
 from mcts_server.simulators.interrupts import LONG_RUN
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
-from mcts_server.simulators.runner import inlined_loop, loop_address
+from mcts_server.simulators.runner import loop_address
+from mcts_server.simulators.stepping import inlined_loop
 from mcts_server.simulators.traits import traits_of
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError, endless, not_finite, unknown
-from mcts_server.simulators.runner import policy_rng, step_rng, uniform_index
+from mcts_server.simulators.seeding import policy_rng, step_rng, uniform_index
 from mcts_server.simulators.traits import Traits
 
 Policy = Callable[[Any, Random], Any]

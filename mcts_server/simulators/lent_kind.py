@@ -33,7 +33,7 @@ from mcts_server.simulators.lent.values import (
     per_player,
     to_json,
 )
-from mcts_server.simulators.runner import step_rng
+from mcts_server.simulators.seeding import step_rng
 from mcts_server.simulators.traits import Traits
 
 _LEAK_RUNS = 40

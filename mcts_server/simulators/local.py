@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from mcts_server.native import Struct, call, jit, signed
-from mcts_server.simulators import runner
+from mcts_server.simulators import stepping
 from mcts_server.simulators.interface import DEFAULT, Environment, Parts, Playouts
+from mcts_server.simulators.runner import Runner
+from mcts_server.simulators.seeding import seed_policy, seed_step
 
 
-class LocalRunner(runner.Runner):
+class LocalRunner(Runner):
     """A runner of a simulator in this process. It is a `Runs`."""
 
     measure = 0  # the address of a compiled simulator's method
@@ -145,8 +147,8 @@ class LocalEnvironment(Environment):
 
 @jit(inline=True)
 def _begin(r: Any, seed: int, world: int) -> None:
-    runner.seed_step(r.rng, seed, -1, 0)
-    runner.start(r, world)
+    seed_step(r.rng, seed, -1, 0)
+    stepping.start(r, world)
 
 
 @jit(nogil=False, allocates=False)
@@ -154,10 +156,10 @@ def _play(r: Any, work: Any) -> int:
     for run in range(len(work.seeds)):
         seed, returns = work.seeds[run], work.returns[run]
         _begin(r, seed, -1)
-        runner.roll_out(r, seed, work.policy_seeds[run], work.first[run], work.decisions, returns)
+        stepping.roll_out(r, seed, work.policy_seeds[run], work.first[run], work.decisions, returns)
         work.steps[run] = r.time
         if work.measured:
-            runner.finish(r, run)
+            stepping.finish(r, run)
             if work.measure:
                 call(work.measure, r.number, (r.simulator, r.state, work.measures[run]))
     return 0
@@ -167,24 +169,24 @@ def _play(r: Any, work: Any) -> int:
 def _list_parts(r: Any, work: Any) -> int:
     """Returns the number of parts, or -1 if the arrays are too small."""
     _begin(r, work.seed, -1)
-    for _ in range(runner.MISSES):
+    for _ in range(stepping.MISSES):
         if not r.count:
-            runner.start(r, -1)
-    work.player = runner.identify(r, runner.NOBODY) if r.count else 0
+            stepping.start(r, -1)
+    work.player = stepping.identify(r, stepping.NOBODY) if r.count else 0
     part = 0
     while r.count and (r.pending or not part):
         at = work.starts[part]
         if at + r.count > len(work.legal):
             return -1
-        runner.save(r, part + 1, False)
+        stepping.save(r, part + 1, False)
         for i in range(r.count):
-            work.legal[at + i] = runner.legal_action(r, i)
+            work.legal[at + i] = stepping.legal_action(r, i)
             if r.merit:
-                work.priors[at + i] = runner.prior(r, runner.legal_action(r, i))
+                work.priors[at + i] = stepping.prior(r, stepping.legal_action(r, i))
         work.starts[part + 1] = at + r.count
-        runner.seed_step(r.rng, work.seed, 0, part)
-        runner.seed_policy(r.policy_rng, work.seed, 0, part)
-        runner.step(r, runner.if_legal(r, work.first[part] if part < len(work.first) else -1))
+        seed_step(r.rng, work.seed, 0, part)
+        seed_policy(r.policy_rng, work.seed, 0, part)
+        stepping.step(r, stepping.if_legal(r, work.first[part] if part < len(work.first) else -1))
         work.taken[part] = r.trail[part]
         part += 1
     return part
@@ -196,16 +198,16 @@ def _advance_worlds(r: Any, work: Any) -> int:
         seed = work.seed + work.offset + run
         _begin(r, seed, (work.offset + run) % max(r.world_count, 1))
         for number in work.first:
-            action = runner.if_legal(r, number) if r.count else runner.BY_POLICY
-            if action == runner.BY_POLICY:
+            action = stepping.if_legal(r, number) if r.count else stepping.BY_POLICY
+            if action == stepping.BY_POLICY:
                 r.count = 0
                 break
-            runner.seed_step(r.rng, seed, r.time, r.part)
-            runner.step(r, action)
+            seed_step(r.rng, seed, r.time, r.part)
+            stepping.step(r, action)
         work.alive[run] = r.count > 0
-        runner.finish(r, run)
+        stepping.finish(r, run)
         if not r.python:
-            work.hashes[run] = runner.observation_hash(r, work.player)
+            work.hashes[run] = stepping.observation_hash(r, work.player)
             for i in range(len(r.content)):
                 work.states[run, i] = r.content[i]
     return 0

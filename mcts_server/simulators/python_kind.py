@@ -16,7 +16,8 @@ from mcts_server.simulators import slips
 from mcts_server.simulators.content import content_hash
 from mcts_server.simulators.interface import DEFAULT, Parts, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
-from mcts_server.simulators.runner import BY_POLICY, EVERYBODY, MOVER, NUMBERED, uniform_index
+from mcts_server.simulators.seeding import uniform_index
+from mcts_server.simulators.stepping import BY_POLICY, EVERYBODY, MOVER, NUMBERED
 from mcts_server.simulators.traits import traits_of
 
 _SAVED = 1 << 17  # states that one runner keeps, at most
@@ -81,7 +82,7 @@ def _count_players(simulator: Any, state: Any) -> int:
 
 
 class PythonRunner(LocalRunner):
-    """Holds the present state. Each callback takes and gives an integer; see `runner.py`."""
+    """Holds the present state. Each callback takes and gives an integer; see `stepping.py`."""
 
     def __init__(
         self,

@@ -11,7 +11,7 @@ from mcts_server.simulators.traits import Traits
 
 
 class RecordedRunner(Runner):
-    """Each callback takes and gives an integer; see `runner.py`."""
+    """Each callback takes and gives an integer; see `stepping.py`."""
 
     def __init__(self, traits: Traits, present: Turn, priors: bool) -> None:
         callbacks = {

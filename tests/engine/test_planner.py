@@ -7,7 +7,7 @@ import pytest
 from benchmarks.search import games
 from mcts_server import Planner, load_simulator, search
 from mcts_server.engine.playouts import playouts
-from mcts_server.simulators.runner import step_rng
+from mcts_server.simulators.seeding import step_rng
 
 TIGERS = [
     (games.Tiger, 0, lambda state: state[0]),

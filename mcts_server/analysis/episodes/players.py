@@ -21,7 +21,7 @@ from mcts_server.options import ALGORITHMS, Options, Watch
 from mcts_server.registry import registry
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import RANDOM, Policy
-from mcts_server.simulators.runner import policy_rng, step_rng
+from mcts_server.simulators.seeding import policy_rng, step_rng
 
 Past = Sequence[tuple[Any, Sequence[Any]]]
 """Each action so far, and what each player observed after it. The first entry has no action."""
