@@ -96,7 +96,7 @@ class Fingerprint:
             self._parts.append(value.__name__)
             if not _is_library(value.__name__):
                 self._namespaces.append(value)
-        elif _is_library(value.__module__):
+        elif _is_library(value.__module__) and _is_library(_home(value)):
             self._parts.append((value.__module__, value.__qualname__))
         elif isinstance(value, type):
             self._add_class(value)
@@ -186,10 +186,14 @@ def _overloads(*_registered: int) -> list[tuple[str, Any, Any]]:
     found = [
         (getattr(template, "_attr", None) or template.key.__name__, template.key, template)
         for template in (*builtin_registry.functions, *builtin_registry.attributes)
-        if hasattr(template, "_overload_func")
-        and not _is_library(template._overload_func.__module__)
+        if hasattr(template, "_overload_func") and not _is_library(_home(template._overload_func))
     ]
     return sorted(found, key=lambda entry: entry[0])
+
+
+def _home(definition: Any) -> str | None:
+    """The module whose code a function really is, whatever `functools.wraps` has made it claim."""
+    return getattr(definition, "__globals__", {}).get("__name__", definition.__module__)
 
 
 @cache

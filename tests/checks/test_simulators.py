@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 from random import Random
 
 import numpy as np
@@ -133,7 +134,7 @@ def new_stream(self, seed):
     [
         ({"reseed": lambda self, seed: None}, "reseed never changed what followed"),
         ({"reseed": lambda self, seed: new_stream(self, None)}, "and then"),
-        ({"reset": lambda self, seed: Coins.reset(self, None)}, "with one seed and the same"),
+        ({"reset": lambda self, seed: Coins.reset(self, None)}, "seed and (the same )?decisions"),
         ({"step": lambda self, action: ([], 0.0)}, "not a Turn"),
         ({"step": lambda self, action: Turn([], 0.0, {1, 2})}, "not JSON"),
         ({"step": lambda self, action: Turn([1], 0.0, None, 2)}, "is not among"),
@@ -141,7 +142,7 @@ def new_stream(self, seed):
 )
 def test_faults_of_restartable_simulators(members, cause):
     (problem,) = check_simulator(changed(Coins, **members)).problems
-    assert cause in problem.cause
+    assert re.search(cause, problem.cause)
 
 
 def test_a_secret_that_outlives_reseed_gets_a_warning():

@@ -41,6 +41,7 @@ def test_episode_survives_observations_that_nothing_predicted(make, left, side):
     with pytest.warns(UserWarning, match="nearest"):
         for step in range(100):
             planner.update("listen", f"growl {step}")
+            assert len(planner.worlds) > 0
     for _ in range(5):
         planner.update("listen", left)
     assert side(planner.sample(Random(0))) == 0

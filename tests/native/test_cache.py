@@ -135,6 +135,10 @@ def test_an_edit_elsewhere_compiles_nothing(load):
     assert (again(), hit(again)) == (1, True)
 
 
+def test_a_function_takes_in_nothing_that_it_cannot_reach(load):
+    assert len(fingerprint.Fingerprint(load("@jit\ndef f(): return 1").f)._parts) < 100
+
+
 def test_a_value_changed_after_compiling_does_not_spoil_the_cache(load):
     program = "K = $\n@jit\ndef g(): return K\n@jit\ndef e(): return g()\n@jit\ndef f(): return g()"
     module = load(program.replace("$", "1"))
