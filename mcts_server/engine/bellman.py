@@ -175,7 +175,8 @@ def _appraise(tree: Any, index: int) -> None:
     estimate.due = node.visits + min((work + node.tried) >> 1, node.visits >> 5)
 
     leader = tree.edges[node.first + best]
-    if node.advised and tree.edges[node.first].visits:
+    explored = tree.noisy and node.single and not (untried or tree.valued)  # as if unscripted
+    if node.advised and tree.edges[node.first].visits and not explored:
         value, estimate.variance = _improve(tree, index)
     else:
         value, estimate.variance = _blend(tree, index, leader)
