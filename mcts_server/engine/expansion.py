@@ -118,7 +118,8 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
     for position in range(had):
         tree.edges[tree.edge_count + position] = tree.edges[node.first + position]
     node.first = tree.edge_count
-    reseed(r.policy_rng, mix(tree.seed + had, index))
+    # A lent run's first action is planned before its world is known, so all must prune alike.
+    reseed(r.policy_rng, mix(tree.seed + had, 0 if tree.recorded and not tree.depth else index))
     if draws:
         _sample_edges(tree, r, node, draws)
     elif openings:

@@ -98,6 +98,17 @@ def test_later_decisions_are_left_to_the_script():
     assert search(Replay(world, 1), iterations=30_000, seed=1).options[0].mean > near.mean + 0.1
 
 
+@pytest.mark.parametrize("algorithm", ["kspo", "ispo"])
+def test_ties_among_pruned_actions_do_not_end_a_search(algorithm):
+    class Tied(Reseeding):
+        def reset(self, seed):
+            return super().reset(seed)._replace(actions=["sure", "coin", "x", "y"], priors=[1] * 4)
+
+    for seed in range(5):
+        decision = search(Replay(Tied(), 1), algorithm=algorithm, prune=2, iterations=50, seed=seed)
+        assert (decision.iterations, len(decision.options)) == (50, 2)
+
+
 def test_discount_and_horizon():
     world = Reseeding(10**9, default="sure")
     world.discount, world.horizon = 0.5, 3
