@@ -9,7 +9,7 @@ import math
 from typing import Any
 
 from mcts_server.engine.pairs import lead, record_pair
-from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, new_row, wide
+from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, may_sample, new_row, wide
 from mcts_server.native import jit
 
 _DOUBT = 14.0  # the squared z-score at which a trailing action loses all its weight in its node
@@ -258,7 +258,7 @@ def _widens(tree: Any, index: int, depth: int) -> bool:
     if node.tried == node.count and node.complete:
         return False
     if node.tried == node.count and tree.sampling:
-        room = math.sqrt(node.visits)
+        room = math.sqrt(node.visits) * may_sample(tree, node)
     elif node.advised and tree.noisy:
         room = 1 + _WIDENING * math.sqrt(node.visits) if depth else max(8, node.visits / 4)
     else:

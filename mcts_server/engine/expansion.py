@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from mcts_server.engine.tree import BLOCK, EXPANSIONS, PRIOR_SCALE, is_full
+from mcts_server.engine.tree import BLOCK, EXPANSIONS, PRIOR_SCALE, is_full, wide
 from mcts_server.native import jit, mix, reseed
 from mcts_server.simulators import stepping
 
@@ -110,7 +110,7 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
     openings = len(tree.openings) if tree.depth == 0 else 0
     at_once = r.merit or tree.sampling or tree.recorded
     listed = openings or (r.count if at_once else min(r.count, max(BLOCK, 2 * had)))
-    draws = 1 + had // 4 if had and tree.sampling else 0
+    draws = 4 + had // 4 if had and tree.sampling else 0
     room = had + draws if draws else listed + 1
     if tree.edge_count + room > len(tree.edges):
         tree.edges_wanted = room
@@ -119,9 +119,12 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
         tree.edges[tree.edge_count + position] = tree.edges[node.first + position]
     node.first = tree.edge_count
     # A lent run's first action is planned before its world is known, so all must prune alike.
-    reseed(r.policy_rng, mix(tree.seed + had, 0 if tree.recorded and not tree.depth else index))
+    place = 0 if tree.recorded and not tree.depth else index
+    reseed(r.policy_rng, mix(tree.seed + wide(node.visits if had else 0), place))
     if draws:
         _sample_edges(tree, r, node, draws)
+        node.drained = int(math.log2(node.visits)) + 1 if node.count == had else 0
+        node.choice = min(node.choice, node.count - 1)
     elif openings:
         for opening in range(openings):
             _append(tree, node, opening)

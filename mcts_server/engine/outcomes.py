@@ -74,7 +74,7 @@ def _add_node(tree: Any, key: int, player: int, pending: bool) -> int:
     node = tree.nodes[index]
     node.key, node.player, node.pending = key, player, pending
     node.value = node.visits = node.first = node.count = node.tried = node.choice = 0
-    node.proof = node.advised = node.complete = node.single = node.pooled = 0
+    node.proof = node.advised = node.complete = node.drained = node.single = node.pooled = 0
     if tree.bellman:
         estimate = tree.estimates[index]
         estimate.variance = estimate.rollout_mean = estimate.rollout_squares = 0.0

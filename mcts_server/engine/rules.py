@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server.engine import bellman
-from mcts_server.engine.tree import PRIOR_SCALE, new_row
+from mcts_server.engine.tree import PRIOR_SCALE, may_sample, new_row
 from mcts_server.native import jit
 
 _CONTESTED = 0.25  # exploration among several players, relative to Cp
@@ -39,7 +39,8 @@ def _highest_bound(tree: Any, node: Any, slow: float, fast: float, skip_exact: b
     """
     if node.tried < node.count and not tree.bias:
         return node.tried
-    if not node.complete and (not tree.sampling or node.count**2 < node.visits):
+    sampled = node.count**2 < node.visits and may_sample(tree, node)
+    if not node.complete and (sampled or not tree.sampling):
         return node.count
     spread = tree.high[node.player] - tree.low[node.player]
     spread = spread if spread > 0 else 1.0

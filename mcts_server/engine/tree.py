@@ -32,6 +32,7 @@ NODE = np.dtype(
         ("pending", "?"),  # part-way through a joint action, so reached in no time
         ("advised", "?"),  # its first edge is the default action
         ("complete", "?"),  # it has an edge for every action
+        ("drained", "u1"),  # it samples no more actions before 2 ** drained visits
         ("single", "?"),  # it stands for one state, not for several that look alike
         ("pooled", "u1"),  # it takes those outcomes of an edge that do not repeat
     ]
@@ -153,6 +154,12 @@ def new_row(tree: Any, values: np.ndarray) -> int:
 def is_full(tree: Any) -> bool:
     """Whether one more expansion could take the tree past its budget of nodes and edges."""
     return tree.node_count + tree.edge_count + tree.widest >= tree.max_nodes
+
+
+@jit(inline=True)
+def may_sample(tree: Any, node: Any) -> bool:
+    """Whether to draw more actions for a node. After repeats alone, wait until visits double."""
+    return node.visits >> node.drained > 0 and not is_full(tree)
 
 
 @jit(inline=True)

@@ -106,6 +106,16 @@ def test_sampled_actions(algorithm, members):
     assert not decision.exact
 
 
+@pytest.mark.parametrize("algorithm", ["auto", "uct"])
+def test_sampled_actions_that_run_out(algorithm):
+    dice = sim(lambda s: () if s else (0,), lambda s, a, rng: (1, rng.gauss(a, 0.1)))
+    dice.sample_action = lambda state, rng: rng.randrange(8)
+    decision = search(dice, algorithm=algorithm, iterations=5000, seed=1)
+    assert (decision.action, len(decision.options)) == (7, 8)
+    assert decision.options[0].visits > 1500
+    assert decision.nodes < 300
+
+
 def noisy_tiger(noise, dress=lambda reading, rng: reading):
     """A tiger at -1 or +1. Listening costs 1; the right door pays 10, the wrong one -100."""
 
