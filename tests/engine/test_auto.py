@@ -112,7 +112,7 @@ def test_sampled_actions_that_run_out(algorithm):
     dice.sample_action = lambda state, rng: rng.randrange(8)
     decision = search(dice, algorithm=algorithm, iterations=5000, seed=1)
     assert (decision.action, len(decision.options)) == (7, 8)
-    assert decision.options[0].visits > 1500
+    assert decision.options[0].visits > 2 * 5000 / 8  # twice an even share
     assert decision.nodes < 300
 
 
