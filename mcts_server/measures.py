@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mcts_server import limits
+from mcts_server.errors import LimitError
 from mcts_server.statistics import Estimate, Reach, Tally, estimate, ratio
 
 Measures = Mapping[str, np.ndarray]
@@ -18,6 +20,8 @@ _LOSSES = "enemy_losses", "own_losses"
 def as_columns(runs: Sequence[Mapping[str, float]]) -> Measures:
     """The measures that each of some runs reported."""
     names = dict.fromkeys(name for run in runs for name in run)
+    if len(names) > limits.MEASURES:
+        raise LimitError(f"the simulator reports more than {limits.MEASURES:,} measures")
     return {name: np.array([run.get(name, np.nan) for run in runs], float) for name in names}
 
 

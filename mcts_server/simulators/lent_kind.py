@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.errors import InputError, unknown
+from mcts_server.measures import as_columns
 from mcts_server.native import mix
-from mcts_server.simulators.contract import fading
+from mcts_server.simulators.horizon import fading
 from mcts_server.simulators.interface import (
     DEFAULT,
     RANDOM,
@@ -242,13 +243,10 @@ class LentRuns:
         present = self._reopened()
         runs = self._from(present, asked) if present else [self._from_start(*a) for a in asked]
         reports = [run.measures or {} for run in runs] if measures else []
-        names = dict.fromkeys(name for report in reports for name in report)
-        if len(names) > limits.MEASURES:
-            raise LimitError(f"the simulator reports more than {limits.MEASURES:,} measures")
         return Playouts(
             np.array([run.tail for run in runs], float).reshape(-1, len(self._policies)),
             np.array([run.steps for run in runs], np.int64),
-            {name: np.array([r.get(name, np.nan) for r in reports], float) for name in names},
+            as_columns(reports),
         )
 
     def _named(self, numbers: Sequence[int] | np.ndarray) -> list[Any]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from math import nan
 from struct import Struct as Packer
 from struct import error as PackingError
 from typing import Any
 
 import numpy as np
 
-from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, SimulatorError
+from mcts_server.errors import InputError, SimulatorError
+from mcts_server.measures import as_columns
 from mcts_server.native import Rng
 from mcts_server.simulators import slips
 from mcts_server.simulators.content import content_hash
@@ -299,11 +298,7 @@ class PythonRunner(LocalRunner):
         return np.empty((runs, 0), np.int64 if wanted == "state" else float)
 
     def measures(self, rows: np.ndarray) -> Mapping[str, np.ndarray]:
-        reports = self._kept.values()
-        names = dict.fromkeys(name for report in reports for name in report)
-        if len(names) > limits.MEASURES:
-            raise LimitError(f"the simulator reports more than {limits.MEASURES:,} measures")
-        return {n: np.array([report.get(n, nan) for report in reports], float) for n in names}
+        return as_columns(list(self._kept.values()))
 
     def states(self, rows: np.ndarray, runs: np.ndarray) -> Sequence[Any]:
         return [self._kept[run] for run in runs.tolist()]

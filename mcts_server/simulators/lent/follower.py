@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mcts_server.errors import InputError, SimulatorError
-from mcts_server.simulators.contract import lookahead
+from mcts_server.simulators.horizon import lookahead
 from mcts_server.simulators.lent.contract import Turn
 from mcts_server.simulators.lent.protocol import MATCH, SEEDS, Job, Opening, Trajectory
 from mcts_server.simulators.lent.rollout import do_job, for_a_time

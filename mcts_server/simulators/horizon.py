@@ -1,28 +1,13 @@
-"""What a simulator must offer. `docs/simulators.md` lists the optional members."""
+"""How far ahead a simulator's runs are followed: its discount and its horizon."""
 
 import math
-from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
-from random import Random
-from typing import Any, Protocol
+from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError
 
 _NEGLIGIBLE = 1e-6  # a discounted run is followed until rewards count for this little
-
-
-class Simulator(Protocol):
-    """A model whose states can be kept and stepped from again."""
-
-    def initial_state(self, rng: Random) -> Any:
-        """A world consistent with what is known now."""
-
-    def actions(self, state: Any) -> Sequence[Hashable]:
-        """The legal actions; none when the run is over."""
-
-    def step(self, state: Any, action: Any, rng: Random) -> tuple[Any, Any]:
-        """The next state and the reward. `state` is left unchanged."""
 
 
 def lookahead(simulator: Any) -> tuple[float, int]:
