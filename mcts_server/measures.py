@@ -1,19 +1,20 @@
 """Measures of effectiveness: what a simulator counts in each run, besides its return."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import LimitError
-from mcts_server.statistics import Estimate, Reach, Tally, estimate, ratio
+from mcts_server.statistics import Chance, Estimate, Reach, Tally, ratio
 
 Measures = Mapping[str, np.ndarray]
 """A value for each run, by name. It is NaN in a run that has none, such as the time of something
 that never happened."""
 
 RETURN, EXCHANGE_RATIO = "return", "exchange_ratio"
+UNFINISHED = "unfinished"  # 1 in a run that the horizon cut short
 _LOSSES = "enemy_losses", "own_losses"
 
 
@@ -34,12 +35,19 @@ def joined(parts: Sequence[tuple[int, Measures]]) -> Measures:
     }
 
 
+def totals(measures: Measures) -> Measures:
+    """Those that are not part of another, as `own_losses.tank` is."""
+    return {name: values for name, values in measures.items() if "." not in name}
+
+
 class Summary:
     """The means of a stream of measures, each over the runs that have it."""
 
-    def __init__(self) -> None:
+    def __init__(self, batches: Iterable[Measures] = ()) -> None:
         self._tallies: dict[str, Tally] = defaultdict(Tally)
         self._losses = Tally()  # of both sides together
+        for measures in batches:
+            self.add(measures)
 
     def add(self, measures: Measures) -> None:
         """Take in some more runs."""
@@ -48,34 +56,32 @@ class Summary:
         if _has_ratio(measures):
             self._losses.add(_known(measures["enemy_losses"] + measures["own_losses"]))
 
-    def estimates(self) -> dict[str, Estimate]:
+    def estimates(self, chance: Chance) -> dict[str, Estimate]:
         """Each mean, and the ratio of the enemy's mean losses to one's own, if there were any."""
-        found = {name: t.estimate(_bounds(t)) for name, t in self._tallies.items() if t.count}
+        tallies = {name: tally for name, tally in self._tallies.items() if tally.count}
+        found = {name: t.estimate(reach_of([t], chance).values) for name, t in tallies.items()}
         if self._losses.count and found["own_losses"].mean > 0:
             enemy, own = (found[name] for name in _LOSSES)
             found[EXCHANGE_RATIO] = ratio(enemy, own, self._losses.estimate())
         return found
 
 
-def summarise(measures: Measures) -> dict[str, Estimate]:
-    """The mean of each measure, and the exchange ratio."""
-    summary = Summary()
-    summary.add(measures)
-    return summary.estimates()
+def reach_of(tallies: Sequence[Tally], chance: Chance) -> Reach:
+    """That of a measure. One that never varied is taken for a count, which may yet be 0 or 1."""
+    if chance is Chance.NONE or any(tally.varies for tally in tallies):
+        return Reach.of(tallies, chance)
+    seen = [0.0, 1.0, *(tally.mean for tally in tallies)]
+    return Reach((min(seen), max(seen)))
 
 
-def difference(values: np.ndarray, baseline: np.ndarray) -> Estimate:
-    """The mean of one less the other, run by run."""
-    reach = Reach.of([Tally([values]), Tally([baseline])])
-    return estimate(values - baseline, reach.differences)
-
-
-def differences(measures: Measures, baseline: Measures) -> dict[str, Estimate]:
-    """The `difference` of each measure, over the runs in which both have it."""
+def differences(measures: Measures, baseline: Measures, chance: Chance) -> dict[str, Estimate]:
+    """The mean of each measure less the baseline's, over the runs in which both have it."""
     found = {}
     for name, values in measures.items():
         if name in baseline and (both := ~np.isnan(values - baseline[name])).any():
-            found[name] = difference(values[both], baseline[name][both])
+            own, other = values[both], baseline[name][both]
+            reach = reach_of([Tally([own]), Tally([other])], chance)
+            found[name] = Tally([own - other]).estimate(reach.differences)
     return found
 
 
@@ -100,11 +106,3 @@ def _has_ratio(measures: Measures) -> bool:
 
 def _known(values: np.ndarray) -> np.ndarray:
     return values[~np.isnan(values)]
-
-
-def _bounds(tally: Tally) -> tuple[float, float] | None:
-    """A count that never varied may still be one less now and then, or one where it was zero."""
-    least, most = tally.least, tally.most
-    if tally.span:
-        return least, most
-    return (max(most - 1, 0), max(most, 1)) if most >= 0 and most.is_integer() else None

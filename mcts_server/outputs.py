@@ -134,9 +134,13 @@ def writing(path: str | Path) -> Iterator[BinaryIO]:
 
 
 def adopt(command: str, paths: Iterable[Path]) -> None:
-    """Count files as the command's own, where they are known to be from before it kept a list."""
+    """Count files as the command's own, where they are known to be from before it kept a list.
+
+    Nothing tells whether they have been edited since, so a copy of each is kept.
+    """
     for path in filter(Path.is_file, paths):
         with _explained(path):
+            write_atomically(_free_backup(path), path.read_bytes())
             _add_to_manifest(command, _real(path), path)
 
 
@@ -173,8 +177,8 @@ def _require_writable(path: str | Path) -> None:
         raise InputError(f"cannot write {path}: {folder} is not a folder that may be written to")
 
 
-def _free_backup(model: str | Path) -> Path:
-    names = (f"{model}.previous" + (f".{n}" if n > 1 else "") for n in count(1))
+def _free_backup(path: str | Path) -> Path:
+    names = (f"{path}.previous" + (f".{n}" if n > 1 else "") for n in count(1))
     return Path(next(name for name in names if not os.path.lexists(name)))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import lru_cache
 from numbers import Integral
 from statistics import NormalDist
@@ -16,11 +17,20 @@ from mcts_server.errors import InputError
 TAIL = 0.025  # the chance of a miss on each side of an interval
 
 Bounds = tuple[float, float]
+UNBOUNDED: Bounds = -math.inf, math.inf
+
+
+class Chance(IntEnum):
+    """Why one run may differ from the next."""
+
+    NONE = 0
+    AGENT = 1  # only by the choices of a search, or of a plugin's policy
+    SIMULATOR = 2  # it drew a random number, or one of its scripts did
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean and its interval. One value alone gives an interval without ends."""
+    """A mean and its interval, which has no ends if nothing shows how far off the mean may be."""
 
     mean: float
     low: float
@@ -60,6 +70,8 @@ class Estimate:
 
     def __format__(self, sign: str) -> str:
         """Shows the digits that the interval supports. The format `+` suits a difference."""
+        if self.low == -math.inf and self.count > 1:
+            return f"{self.mean:{sign}.6g} (in every run)"
         if self.high == math.inf and self.low > -math.inf:
             return f"{self.mean:{sign}.3g} (at least {self.low:{sign}.3g})"
         if not 1e-9 * abs(self.mean) < self.margin < math.inf:
@@ -126,9 +138,9 @@ class Tally:
         return self._origin + float(self._sums[0] / self.count)
 
     @property
-    def span(self) -> float:
-        """The largest number less the smallest."""
-        return self.most - self.least
+    def varies(self) -> bool:
+        """Whether the numbers differ by more than rounding."""
+        return _differ(self.least, self.most)
 
     def estimate(self, bounds: Bounds | None = None, tail: float = TAIL) -> Estimate:
         """The mean, with an interval that misses on each side with chance `tail`.
@@ -148,11 +160,16 @@ class Tally:
         stderr, t = math.sqrt(variance / (n - 1)), _student(n, tail)
         shift = t * t * slope / (2 * (n + t * t))
         half = math.hypot(t * stderr, shift)
-        unseen = (1 - tail ** (1 / n)) * self._ties / max(self._pairs, 1)
+        ties = self._ties / max(self._pairs, 1) if self.varies else 1.0
+        unseen = (1 - tail ** (1 / n)) * ties
         least, most = bounds or (mean, mean)
-        low = mean - max(half - shift, unseen * (mean - least))
-        high = mean + max(half + shift, unseen * (most - mean))
+        low = mean - max(half - shift, unseen and unseen * (mean - least))
+        high = mean + max(half + shift, unseen and unseen * (most - mean))
         return Estimate(mean, low, high, stderr, n)
+
+
+def _differ(least: float, most: float) -> bool:
+    return not math.isclose(least, most, rel_tol=1e-13, abs_tol=1e-15)
 
 
 def estimate(values: ArrayLike, bounds: Bounds | None = None, tail: float = TAIL) -> Estimate:
@@ -198,17 +215,26 @@ def ratio(above: Estimate, below: Estimate, total: Estimate) -> Estimate:
 
 @dataclass(frozen=True)
 class Reach:
-    """What some related samples show to be possible, even if one of them has not shown it."""
+    """How far off an outcome may be that some samples have not shown."""
 
-    values: Bounds | None  # None if nothing varies
-    differences: Bounds
+    values: Bounds | None  # None if every run is bound to be the same
 
     @classmethod
-    def of(cls, tallies: Sequence[Tally]) -> "Reach":
-        """The reach of these samples."""
-        span = max(tally.span for tally in tallies)
-        values = min(tally.least for tally in tallies), max(tally.most for tally in tallies)
-        return cls(values if span else None, (-span, span))
+    def of(cls, tallies: Sequence[Tally], chance: Chance, stated: Bounds = UNBOUNDED) -> "Reach":
+        """The `stated` range, or else that of the samples, if they show what chance can do.
+
+        A sure 0.8 beside a gamble that has so far always paid 1 shows nothing of what it can lose.
+        """
+        if chance is Chance.NONE:
+            return cls(None)
+        seen = min(tally.least for tally in tallies), max(tally.most for tally in tallies)
+        shown = _differ(*seen) if chance is Chance.AGENT else any(t.varies for t in tallies)
+        return cls(seen if shown and stated == UNBOUNDED else stated)
+
+    @property
+    def differences(self) -> Bounds | None:
+        """The same, for one value less another."""
+        return self.values and (self.values[0] - self.values[1], self.values[1] - self.values[0])
 
 
 def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:

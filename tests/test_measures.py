@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from mcts_server.measures import differences, summarise
+from mcts_server.measures import Summary, differences
+from mcts_server.statistics import Chance
+
+
+def summarise(measures):
+    return Summary([measures]).estimates(Chance.SIMULATOR)
 
 
 def test_a_measure_is_averaged_over_the_runs_that_have_it():
@@ -33,7 +38,8 @@ def test_intervals_cover_a_count_however_rare(chance):
 
 def test_differences_are_paired():
     luck = np.random.default_rng(0).normal(size=200)
-    gaps = differences({"a": luck + 1, "b": luck}, {"a": np.where(luck > 0, luck, np.nan)})
+    baseline = {"a": np.where(luck > 0, luck, np.nan)}
+    gaps = differences({"a": luck + 1, "b": luck}, baseline, Chance.SIMULATOR)
     assert list(gaps) == ["a"]
     assert (gaps["a"].mean, gaps["a"].count) == (pytest.approx(1), np.sum(luck > 0))
     assert gaps["a"].stderr < 1e-9

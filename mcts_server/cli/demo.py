@@ -136,7 +136,8 @@ class _Caller:
         finally:
             pool.shutdown(cancel_futures=True)
         ours, usual, calls = zip(*pairs, strict=True)
-        search, script, gain = map(estimate, (ours, usual, [a - b for a, b, _ in pairs]))
+        search, script = estimate(ours, (0, 1)), estimate(usual, (0, 1))
+        gain = estimate([a - b for a, b, _ in pairs], (-1, 1))
         verdict = (
             "not clearly different" if not gain.clear else "better" if gain.low > 0 else "worse"
         )

@@ -64,5 +64,7 @@ def command(
     if outcome.measures:
         echo()
         show_measures({"Mean": outcome.measures})
+    if outcome.notes:
+        echo("\n" + "\n".join(outcome.notes))
     if out := settings["out"]:
         echo(f"\nWrote runs.csv and kills.csv in {out}.")

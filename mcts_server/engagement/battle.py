@@ -14,7 +14,7 @@ from mcts_server.engagement.intent import Area, Intent
 from mcts_server.engagement.layout import ATTACK
 from mcts_server.engagement.orders import OrderBook, places, to_entities, with_routes
 from mcts_server.engagement.picture import picture
-from mcts_server.engagement.reward import Scale, reward_scale
+from mcts_server.engagement.reward import Scale, reward_scale, value_of
 from mcts_server.engagement.roster import Roster
 from mcts_server.engagement.samplers import Sampler, sample_worlds
 from mcts_server.engagement.words import people_names
@@ -51,10 +51,12 @@ class Battle(Compiled):
         draw_boxes: bool = False,
         stride: float = tables.STRIDE,
     ) -> None:
+        self.notes = [*scenario.notes, *getattr(plan, "notes", ())]
         plan = to_entities(scenario, plan)
         self.scenario = scenario = with_routes(scenario, plan)
         self.picture = known = picture(scenario, side)
-        self.side, self.notes = known.side, list(known.notes)
+        self.side = known.side
+        self.notes += known.notes
         self.intent = _with_objective(intent or Intent(), scenario, self.side)
         self.scale = scale or reward_scale([scenario], self.side)
         self.roster = roster = Roster(scenario, known)
@@ -105,6 +107,12 @@ class Battle(Compiled):
 
     def view(self, state: Struct, player: int) -> int:
         return state.story
+
+    @property
+    def return_range(self) -> tuple[float, float]:
+        """From losing all and killing nobody, to the reverse with the objective held."""
+        f, (own, enemy) = self.forces, (value_of(self.roster.side(side)) for side in (0, 1))
+        return f.base - f.own_weight * own, f.base + f.enemy_weight * enemy + f.area_weight
 
     @property
     def end_time(self) -> float:

@@ -33,7 +33,7 @@ def decide(
     watch: Watch | None = None,
 ) -> Result:
     """The result of a decide request. `docs/engagement.md` lists its keys."""
-    started, notes = time.perf_counter(), [*model.scenario.notes, *model.notes]
+    started, notes = time.perf_counter(), list(model.notes)
     if replications is not None and not 0 <= replications <= limits.REPLICATIONS:
         raise InputError(f"replications must be from 0 to {limits.REPLICATIONS:,}")
     options, stopped = _budget(model, options.seeded(), replications), False
@@ -68,7 +68,9 @@ def decide(
             evidence.replicate(seeds(decision.seed, 0, done, done + batch), stop)
         done = evidence.replications
     if evidence and done:
-        found = evidence.json(ORDERS if evidence.beats_the_default else DEFAULT)
+        arm = ORDERS if evidence.beats_the_default else DEFAULT
+        found = evidence.json(arm)
+        notes += evidence.notes(arm)
         if not evidence.beats_the_default and any(d.kind != "carry_on" for d in action):
             action = tuple(Directive(directive.unit) for directive in action)
             notes.append("The search's orders did not beat the default behaviour on fresh runs.")

@@ -7,10 +7,10 @@ import numpy as np
 
 from mcts_server.engagement.model import REACTIVE, Engagement
 from mcts_server.engagement.parts import Directive
-from mcts_server.measures import as_json, joined, summarise
+from mcts_server.measures import as_json
+from mcts_server.samples import Sample, run_notes
 from mcts_server.simulators.environment import environment
-from mcts_server.simulators.interface import Playouts, Runs
-from mcts_server.statistics import estimate
+from mcts_server.simulators.interface import Runs
 
 ORDERS, DEFAULT, ASKING = "the orders alone", "no orders", "the orders, then the rollout policy"
 
@@ -34,7 +34,8 @@ class Evidence:
         self._assumed = model.opponents if self._mixed else (model.assume,)
         self._orders = np.array([*map(model.number, action)], np.int32)
         self._runs: dict[str, dict[str, Runs]] = {}
-        self._played: dict[tuple[str, str], list[Playouts]] = {}
+        self._played: dict[tuple[str, str], list[Sample]] = {}
+        self._sample = environment(model).sample
         for enemy in model.opponents:
             expected = model.using(assumed=REACTIVE[enemy])
             standing = environment(expected.using(once=True)).runs(policy="scripted")
@@ -50,7 +51,7 @@ class Evidence:
                 if stop():
                     return
                 first = np.tile(self._orders[: 0 if arm == DEFAULT else None], (len(own), 1))
-                played[enemy, arm] = runs.play(own, first, measures=arm != ASKING)
+                played[enemy, arm] = self._sample(runs.play(own, first, measures=arm != ASKING))
         for key, batch in played.items():
             self._played.setdefault(key, []).append(batch)
         self.replications += len(seeds)
@@ -58,44 +59,42 @@ class Evidence:
     @property
     def beats_the_default(self) -> bool:
         """Whether the orders have the higher mean, or there are too few runs to tell."""
-        return self.replications < 2 or self._returns(ORDERS).mean() > self._returns(DEFAULT).mean()
+        return self.replications < 2 or self._of(ORDERS).gain(self._of(DEFAULT)).mean > 0
 
     def json(self, arm: str) -> dict[str, Any]:
         """The keys of a result whose orders are those of `arm`."""
-        ours, default = self._returns(arm), self._returns(DEFAULT)
+        default = self._of(DEFAULT)
+        ours = default if arm == DEFAULT else self._of(arm)
         if self.replications < 2:
-            return no_evidence(float(ours.mean()))
-        gain = _difference(ours, default)
-        gain["verdict"] = "better" if gain["low"] > 0 else "too close to call"
-        again = _difference(self._returns(ASKING), ours)  # a later search could keep the orders
+            return no_evidence(ours.value.mean)
+        gain = ours.gain(default)
+        verdict = "better" if gain.low > 0 else "too close to call"
+        again = self._of(ASKING).gain(ours).json()  # a later search could keep the orders
         return {
-            "value": float(ours.mean()),
-            "gain": gain | {"default": float(default.mean()), "replications": self.replications},
+            "value": ours.value.mean,
+            "gain": gain.json()
+            | {"verdict": verdict, "default": default.value.mean, "replications": len(ours)},
             "asking_again": _not_negative(again) if arm == ORDERS else None,
             "against": {enemy: self._against(enemy, arm) for enemy in self._runs},
-            "measures": self._measures(arm),
-            "default_measures": self._measures(DEFAULT),
+            "measures": _measures(ours),
+            "default_measures": _measures(default),
         }
 
-    def _batches(self, arm: str, enemies: Sequence[str] = ()) -> list[Playouts]:
-        return [batch for enemy in enemies or self._assumed for batch in self._played[enemy, arm]]
+    def notes(self, arm: str) -> list[str]:
+        """What the runs of an arm leave out."""
+        return run_notes([], [self._of(arm).means])
 
-    def _returns(self, arm: str, enemies: Sequence[str] = ()) -> np.ndarray:
-        return np.concatenate([batch.returns[:, 0] for batch in self._batches(arm, enemies)])
+    def _of(self, arm: str, enemies: Sequence[str] = ()) -> Sample:
+        return Sample.join([b for e in enemies or self._assumed for b in self._played[e, arm]])
 
     def _against(self, enemy: str, arm: str) -> dict[str, Any]:
-        default = float(self._returns(DEFAULT, [enemy]).mean())
-        return estimate(self._returns(arm, [enemy]), (0, 1)).json() | {"default": default}
+        default = self._of(DEFAULT, [enemy]).value.mean
+        return self._of(arm, [enemy]).value.json() | {"default": default}
 
-    def _measures(self, arm: str) -> dict[str, Any]:
-        measures = joined([(len(batch.returns), batch.measures) for batch in self._batches(arm)])
-        return {name: _not_negative(found) for name, found in as_json(summarise(measures)).items()}
+
+def _measures(sample: Sample) -> dict[str, Any]:
+    return {name: _not_negative(found) for name, found in as_json(sample.means).items()}
 
 
 def _not_negative(found: dict[str, Any]) -> dict[str, Any]:
     return {key: value and max(value, 0.0) for key, value in found.items()}
-
-
-def _difference(values: np.ndarray, baseline: np.ndarray) -> dict[str, Any]:
-    span = float(np.ptp([values, baseline]))
-    return estimate(values - baseline, (-span, span)).json()

@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from mcts_server.engagement.layout import WITHDRAW
 from mcts_server.engagement.roster import Roster
+from mcts_server.measures import UNFINISHED
 from mcts_server.native import Struct, jit
 
 _SIDES = "own", "enemy"
 _TOTALS = (
     *("own_losses", "enemy_losses", "own_rounds", "enemy_rounds"),
-    *("own_value_lost", "enemy_value_lost", "first_contact", "duration"),
+    *("own_value_lost", "enemy_value_lost", "first_contact", "last_shot"),
+    *("duration", UNFINISHED),
 )
 _OF_AN_OBJECTIVE = "objective_taken", "objective_time"
 _MOST_TYPES = 32  # of the two sides together, for which kills are counted by killer and victim
@@ -62,6 +65,22 @@ class Tally:
 
 
 @jit
+def _is_unfinished(f: Struct, state: Struct) -> bool:
+    """Whether anyone is still firing, or moving to where he might fight or take the objective."""
+    if not state.living[0]:
+        return False
+    open_objective = f.area_radius > 0 and (state.living[1] > 0 or state.taken == math.inf)
+    for number in range(len(f.traits)):
+        entity = state.entities[number]
+        moving = entity.until < math.inf and state.orders[number].kind != WITHDRAW
+        if entity.strength and state.living[1] and (entity.engaged or moving):
+            return True
+        if entity.strength and moving and open_objective:
+            return True
+    return False
+
+
+@jit
 def measure(sim: Any, state: Struct, out: np.ndarray) -> None:
     """Write the measures of a run. A time is NaN for what never happened."""
     f = sim.forces
@@ -71,8 +90,11 @@ def measure(sim: Any, state: Struct, out: np.ndarray) -> None:
             out[total] += state.tally[at]
     out[4], out[5], out[7] = state.value_lost[0], state.value_lost[1], state.last_shot
     out[6] = state.first_contact if state.first_contact < math.inf else math.nan
+    unfinished = _is_unfinished(f, state)
+    decided = max(state.last_shot, state.taken if state.taken < math.inf else 0.0)
+    out[8], out[9] = state.time if unfinished else decided, unfinished
     if f.area_radius > 0:
-        out[8] = state.taken < math.inf
-        out[9] = state.taken if state.taken < math.inf else math.nan
+        out[10] = state.taken < math.inf
+        out[11] = state.taken if state.taken < math.inf else math.nan
     for at in range(len(sim.tallied)):
         out[len(out) - len(sim.tallied) + at] = state.tally[sim.tallied[at]]

@@ -15,7 +15,6 @@ from mcts_server.native import jit
 _DOUBT = 14.0  # the squared z-score at which a trailing action loses all its weight in its node
 _LUCK = 1.0  # standard errors of a lead over the script that are put down to chance
 _TINY = 1e-300  # so that two exact means have a ratio of variances
-_OUTLIER = 100.0  # typical errors: a difference beyond this comes of a blunder, not of chance
 _FLOOR = 0.2  # visits of a hopeless action, for each √visits of its node
 _CURIOSITY = 6.0  # more, for each unit of variance ÷ gap²
 _WIDENING = 0.3  # rivals of a noisy default action, for each √visits
@@ -28,41 +27,25 @@ def _variance(edge: Any) -> float:
     return edge.squares / (float(edge.visits) * edge.visits)
 
 
-@jit(inline=True)
-def _is_outdated(tree: Any, index: int) -> bool:
-    """Whether a node's few runs were made blindly, before its state was understood at other times.
-
-    One blunder in them would otherwise mar every value above a node that is never met again.
-    """
-    node, estimate = tree.nodes[index], tree.estimates[index]
-    if not estimate.advice or estimate.informed or node.proof or node.visits > 8:
-        return False
-    return tree.advice[estimate.advice].visits > 0 and not 0 < node.count == node.tried
-
-
 @jit
-def _stand_in(tree: Any, edge: Any, pooled: bool) -> float:
-    """The mean value of an edge's live pools, or else of all that are not outdated; NaN if few."""
+def _pooled_value(tree: Any, edge: Any) -> float:
+    """The mean value of an edge's live pools; NaN if they have had few visits."""
     total, visits, link = 0.0, 0, edge.link
     while link:
         outcome = tree.links[link]
         node = tree.nodes[outcome.node]
-        if (
-            node.pooled == LIVE
-            if pooled
-            else node.count and not _is_outdated(tree, wide(outcome.node))
-        ):
+        if node.pooled == LIVE:
             total += outcome.visits * node.value
             visits += outcome.visits
         link = outcome.next
-    return total / visits if visits >= (16 if pooled else 1) else math.nan
+    return total / visits if visits >= 16 else math.nan
 
 
 @jit
 def _refresh(tree: Any, index: int) -> tuple[float, int]:
     """Work out an edge from its outcomes. Returns its ignorance, and the number of outcomes."""
     edge = tree.edges[index]
-    pool = _stand_in(tree, edge, True) if tree.pooling else math.nan
+    pool = _pooled_value(tree, edge) if tree.pooling else math.nan
     total = squares = inherited = ignorance = origin = 0.0
     visits = outcomes = 0
     link = edge.link
@@ -75,11 +58,6 @@ def _refresh(tree: Any, index: int) -> tuple[float, int]:
         )
         if superseded and not math.isnan(pool):  # the pool knows such states better
             value, variance, unknown = pool, 0.0, 0.0
-        elif _is_outdated(tree, wide(outcome.node)):
-            elsewhere, others = tree.advice[estimate.advice].value, _stand_in(tree, edge, False)
-            likely = others if others < elsewhere else elsewhere
-            if likely - value > _OUTLIER * math.sqrt(tree.noise):
-                value, variance = likely, tree.noise
         discount, count = 1.0 if node.pending else tree.discount, float(outcome.visits)
         worth = tree.rows[outcome.rewards, 0] + discount * value
         origin = origin if visits else worth
@@ -184,9 +162,6 @@ def _appraise(tree: Any, index: int) -> None:
     if (estimate.solved == node.count and node.complete) or solved_value >= tree.max_return:
         node.proof, node.value = new_row(tree, tree.rows[0]), solved_value
         tree.rows[node.proof, 0], estimate.variance, estimate.ignorance = solved_value, 0.0, 0.0
-    if estimate.advice and not untried and node.visits >= tree.advice[estimate.advice].visits:
-        advice = tree.advice[estimate.advice]
-        advice.action, advice.visits, advice.value = leader.action, node.visits, node.value
 
 
 @jit(inline=True)
@@ -306,7 +281,7 @@ def choose(tree: Any, index: int, depth: int) -> int:
             continue
         mean, variance = _standing(tree, node, position, paired)
         gap = (top - mean) ** 2
-        clear &= edge.exact or edge.visits >= 4
+        clear &= edge.exact or (edge.visits >= 4 and edge.squares > 0)  # equal returns prove little
         clear &= gap > _CLEAR**2 * (variance + top_variance) or (not gap and edge.visits >= 16)
         spread = variance * edge.visits + top_variance * leading.visits
         need = edge.visits * ((gap / (gap + _CURIOSITY * spread) if gap else 0.0) + floor)

@@ -13,13 +13,6 @@ _SORTED = 64  # edges, beyond any that `prune` keeps, that are put in order of p
 
 
 @jit(inline=True)
-def _advice(tree: Any, index: int) -> int:
-    """The action that has done best in this state at another time, or -1."""
-    slot = tree.estimates[index].advice if len(tree.advice) else 0
-    return tree.advice[slot].action if slot and tree.advice[slot].visits else -1
-
-
-@jit(inline=True)
 def is_ripe(tree: Any, index: int) -> bool:
     """Whether to expand a leaf: as a rule, one in each iteration, on its second visit."""
     node = tree.nodes[index]
@@ -33,8 +26,6 @@ def is_ripe(tree: Any, index: int) -> bool:
         # The script's rollouts are paired with those of rival actions, and choices would end that.
         patience = _PATIENCE[0] + _PATIENCE[1] * math.sqrt(tree.edges[0].visits)
         return node.visits >= patience and not tree.expansions
-    if _advice(tree, index) >= 0:  # which is better than a random rollout
-        return True
     patience = (not tree.recorded) + (tree.node_count // _CACHED if tree.auto else 0)
     return node.visits >= patience and not tree.expansions
 
@@ -103,8 +94,8 @@ def _sample_edges(tree: Any, r: Any, node: Any, draws: int) -> None:
 def add_edges(tree: Any, r: Any, index: int) -> bool:
     """Expand or widen the node of the runner's state. False if `edges` must first be enlarged.
 
-    The first edge is the script's action, or the advice, or a random one. The others follow by
-    prior, or spread evenly over the list. A block that grows moves to the end of `edges`.
+    The first edge is the script's action, or a random one. The others follow by prior, or
+    spread evenly over the list. A block that grows moves to the end of `edges`.
     """
     node, had = tree.nodes[index], tree.nodes[index].count
     openings = len(tree.openings) if tree.depth == 0 else 0
@@ -136,9 +127,7 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
             first = stepping.default_action(r)
             node.advised = first >= 0
         else:
-            first = _advice(tree, index)
-            if first >= 0:
-                tree.estimates[index].informed = True
+            first = -1
         offset = _index_of(r, first) if first >= 0 else r.policy_rng.randrange(r.count)
         if offset < 0:  # the script's action is one of those not listed
             _append(tree, node, first)

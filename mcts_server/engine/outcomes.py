@@ -53,21 +53,6 @@ def _link_to(tree: Any, edge: Any, node: int) -> int:
 
 
 @jit(inline=True)
-def _advice_slot(tree: Any, key: int) -> int:
-    """Where advice for a state is kept, whatever the time; 0 once too many states have some."""
-    mask = len(tree.advice) - 1
-    slot = key & mask
-    while slot == 0 or (tree.advice[slot].key and tree.advice[slot].key != key):
-        slot = (slot + 1) & mask
-    if not tree.advice[slot].key:
-        if 2 * tree.advice_count > mask:
-            return 0
-        tree.advice[slot].key = key
-        tree.advice_count += 1
-    return slot
-
-
-@jit(inline=True)
 def _add_node(tree: Any, key: int, player: int, pending: bool) -> int:
     index = tree.node_count
     tree.node_count += 1
@@ -78,8 +63,7 @@ def _add_node(tree: Any, key: int, player: int, pending: bool) -> int:
     if tree.bellman:
         estimate = tree.estimates[index]
         estimate.variance = estimate.rollout_mean = estimate.rollout_squares = 0.0
-        estimate.rollouts = estimate.solved = estimate.due = estimate.advice = 0
-        estimate.informed = False
+        estimate.rollouts = estimate.solved = estimate.due = 0
         estimate.ignorance, estimate.unknown = 1.0, -1
     return index
 
@@ -152,6 +136,4 @@ def locate(tree: Any, r: Any) -> int:
         tree.pooling |= pooled
         if tree.shared:
             tree.table[slot] = index
-        if len(tree.advice) and observed and not pooled:
-            tree.estimates[index].advice = _advice_slot(tree, mix(situation, seen))
     return _link_to(tree, edge, index)

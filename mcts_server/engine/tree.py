@@ -68,12 +68,8 @@ ESTIMATE = np.dtype(  # beside each node, for Bellman back-ups alone
         ("unknown", "i4"),  # the position of the edge towards that step
         ("solved", "i4"),  # how many of its edges are exact
         ("due", "i4"),  # the visit at which all this is next worked out
-        ("advice", "i4"),  # its state's slot in `advice`, or 0
-        ("informed", "?"),  # its first edge is from that advice
     ]
 )
-ADVICE: np.dtype = np.dtype([("key", "i8"), ("action", "i4"), ("visits", "i4"), ("value", "f8")])
-"""The best action and value of the most visited node of a state, for its nodes at other times."""
 STEP = np.dtype(
     [("node", "u4"), ("edge", "u4"), ("link", "u4"), ("reconsider", "u4"), ("value", "f8")]
 )

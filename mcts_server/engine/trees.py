@@ -13,17 +13,15 @@ from mcts_server.engine.cells import Cells
 from mcts_server.engine.decision import Option
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, Algorithm
-from mcts_server.engine.tree import ADVICE, DEPTH, enlarged, new_tree
+from mcts_server.engine.tree import DEPTH, enlarged, new_tree
 from mcts_server.errors import InputError, already_over
 from mcts_server.native import Struct, address_of, signed, specialise
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.runner import Runner
 
-_ADVISED_STATES = 2048
 _TRIAL_STEPS = 128  # the most, to find a simulator's slips
 _RULES: dict[Algorithm, tuple[int, int, int]] = {}  # their addresses
-_NO_ADVICE = np.empty(0, ADVICE)
 _NO_OPENINGS = np.empty((0, 0), np.int32)
 
 
@@ -47,7 +45,6 @@ class Tree:
         private = algorithm.observes and traits.hidden and traits.players > 1
         shared = private or (algorithm.auto and traits.markov)
         scripted = algorithm.auto and traits.scripted
-        advised = bellman and shared and not (scripted or traits.valued)
         threads = 1 if traits.lent else options.threads
         observation = runner.observer() if algorithm.auto else None
         self._cells = Cells(observation) if observation else None
@@ -96,8 +93,6 @@ class Tree:
             deterministic=True,  # every step in the tree is certain
             exploring=False,
             leaf_return=0.0,
-            advice=np.zeros(2 * _ADVISED_STATES, ADVICE) if advised else _NO_ADVICE,
-            advice_count=0,
             cell=id(self._callbacks[0]) if self._callbacks else 0,
             learn=id(self._callbacks[1]) if self._callbacks else 0,
             **pairs.pair_fields(scripted and bellman),

@@ -20,7 +20,7 @@ from mcts_server.outputs import write_atomically
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.moves import features_of, kind_of
-from mcts_server.statistics import Estimate
+from mcts_server.statistics import UNBOUNDED, Estimate, estimate
 
 _FORMAT, _VERSION = "mcts-server model", 1
 _ARRAYS = {"weights": "<f4", "centre": "<f8", "gain": "<f8", "moments": "<f4"}
@@ -72,8 +72,10 @@ class Model:
 
     def estimate(self, point: Point) -> Estimate:
         """The mean return at a point of the curve, with its 95% interval."""
-        found = Estimate.of(point.mean, point.stderr, self.settings.test_episodes)
-        low, high = self.settings.bounds or (found.low, found.high)
+        count, (low, high) = self.settings.test_episodes, self.settings.bounds or UNBOUNDED
+        found = Estimate.of(point.mean, point.stderr, count)
+        if not point.stderr:
+            found = estimate(np.full(count, point.mean), (low, high))
         return replace(found, low=max(found.low, low), high=min(found.high, high))
 
     def summary(self) -> str:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from math import isfinite
 from random import Random
 from typing import Any, NamedTuple, Protocol
@@ -10,8 +11,10 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError, endless, not_finite, unknown
+from mcts_server.samples import Sample
 from mcts_server.simulators.seeding import policy_rng, step_rng, uniform_index
 from mcts_server.simulators.traits import Traits
+from mcts_server.statistics import UNBOUNDED, Bounds, Chance
 
 Policy = Callable[[Any, Random], Any]
 """Chooses an action, or one part of a joint action, in a state."""
@@ -26,6 +29,7 @@ class Playouts(NamedTuple):
     returns: np.ndarray  # [run, player], discounted
     steps: np.ndarray  # [run], not counting those within a joint action
     measures: Mapping[str, np.ndarray] = {}  # [run] for each; NaN where a run did not report it
+    random: bool = True  # whether the simulator or the policy has drawn a random number
 
 
 class Parts(NamedTuple):
@@ -76,6 +80,7 @@ class Move(NamedTuple):
     action: Any  # the tuple of its parts, if the simulator has joint actions
     state: Any
     rewards: tuple[float, ...]  # for each player
+    random: bool  # whether the simulator or the policy drew a random number
 
 
 class Environment(ABC):
@@ -105,6 +110,28 @@ class Environment(ABC):
     def optional(self, member: str, default: Any = None) -> Any:
         """A member of the simulator that only one feature knows of, such as `notes`."""
         return getattr(self.simulator, member, default)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the simulator has assumed or left out."""
+        return [str(note) for note in self.optional("notes", ())]
+
+    @property
+    def return_range(self) -> Bounds:
+        """The least and the most that player 0 can earn in a whole run, if the simulator says."""
+        if (stated := self.optional("return_range")) is None:
+            return UNBOUNDED
+        with suppress(TypeError, ValueError):
+            least, most = map(float, stated)
+            if isfinite(most - least) and least <= most:
+                return least, most
+        raise SimulatorError(f"return_range must be (least, most), both finite, not {stated!r}")
+
+    def sample(self, playouts: Playouts) -> Sample:
+        """Player 0's side of some whole runs."""
+        chance = Chance.SIMULATOR if playouts.random else Chance.NONE
+        returns = playouts.returns[:, 0].copy()
+        return Sample(returns, playouts.steps, playouts.measures, chance, self.return_range)
 
     def initial_state(self, rng: Random) -> Any:
         """A true state to start a run in."""
@@ -224,7 +251,7 @@ class Environment(ABC):
         It meets the random numbers that the run of `seed` has after `time` decisions.
         """
         taken: list[Any] = []
-        total = np.zeros(self.traits.players)
+        total, random = np.zeros(self.traits.players), False
         while not taken or (self.pending(state) and len(self.actions(state))):
             if (part := len(taken)) > limits.STEPS:
                 raise endless()
@@ -232,10 +259,16 @@ class Environment(ABC):
                 taken.append(parts[part])
             else:
                 draws = policy_rng(seed if policy_seed is None else policy_seed, time, part)
+                before = draws.getstate()
                 taken.append(policy(state, draws))
-            state, rewards = self.step(state, taken[-1], step_rng(seed, time, part))
+                random |= draws.getstate() != before
+            rng = step_rng(seed, time, part)
+            before = rng.getstate()
+            state, rewards = self.step(state, taken[-1], rng)
             total += rewards
-        return Move(tuple(taken) if self.traits.joint else taken[0], state, tuple(total.tolist()))
+            random |= rng.getstate() != before
+        action = tuple(taken) if self.traits.joint else taken[0]
+        return Move(action, state, tuple(total.tolist()), random)
 
     def measures(self, state: Any) -> Mapping[str, float]:
         """The totals that the simulator reports of a run that has ended in `state`."""

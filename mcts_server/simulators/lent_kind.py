@@ -247,6 +247,7 @@ class LentRuns:
             np.array([run.tail for run in runs], float).reshape(-1, len(self._policies)),
             np.array([run.steps for run in runs], np.int64),
             as_columns(reports),
+            random=not self._point or self._environment.futures != "hindsight",
         )
 
     def _named(self, numbers: Sequence[int] | np.ndarray) -> list[Any]:
@@ -302,9 +303,9 @@ class LentRuns:
         world, time = self._environment, 0
         returns = np.zeros(world.traits.players)
         while not world.is_over(point, time):
-            _, point, rewards = world.complete(point, parts, self._policy, seed, time, policy_seed)
-            returns += world.traits.discount**time * np.array(rewards)
-            parts, time = (), time + 1
+            move = world.complete(point, parts, self._policy, seed, time, policy_seed)
+            returns += world.traits.discount**time * np.array(move.rewards)
+            point, parts, time = move.state, (), time + 1
         return Trajectory((), returns.tolist(), time, measures=measures_of(point.turn))
 
     def _policy(self, point: Point, rng: Random) -> Any:

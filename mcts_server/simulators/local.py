@@ -71,7 +71,8 @@ class LocalRunner(Runner):
             measures=rows,
         )
         self.execute(_play, work)()
-        return Playouts(work.returns, work.steps, self.measures(work.measures) if measures else {})
+        measured = self.measures(work.measures) if measures else {}
+        return Playouts(work.returns, work.steps, measured, self.struct.random)
 
     def parts(self, seed: int, first: np.ndarray) -> Parts:
         """See `Runs.parts`."""

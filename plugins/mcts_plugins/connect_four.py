@@ -27,6 +27,7 @@ class ConnectFour(Compiled):
     labels = range(7)
     players = 2
     max_return = 1.0
+    return_range = -1.0, 1.0
     inline = True
 
     def __init__(self, moves: Sequence[int] = ()) -> None:

@@ -169,6 +169,7 @@ class Firefight(Compiled):
     against `red` units, unless `duel` is a `Duel`, the JSON value of one, or "report".
     """
 
+    return_range = 0.0, 1.0
     policies = MappingProxyType(
         {
             "allocation": jit(_allocation),

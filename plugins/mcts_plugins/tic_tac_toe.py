@@ -18,6 +18,7 @@ class TicTacToe(Compiled):
     labels = range(9)
     players = 2
     max_return = 1.0
+    return_range = -1.0, 1.0
     inline = True
 
     def __init__(self, moves: Sequence[int] = ()) -> None:

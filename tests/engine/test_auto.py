@@ -223,3 +223,27 @@ def test_a_good_script_is_kept_and_a_poor_one_improved_on_few_runs():
     early = search(world, stop_early=True, seed=1)
     assert early.action == 2
     assert early.iterations < 200
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_value_lies_within_what_a_run_can_earn(seed):
+    """Every state comes back at every time, when it has another number of steps left to earn in."""
+
+    def step(lamps, lamp, rng):
+        lit = lamps | 1 << lamp
+        return lit ^ (1 << rng.randrange(6)) * (rng.random() < 0.1), 100 + lit.bit_count() / 6
+
+    lamps = sim(lambda s: range(6), step, horizon=40)
+    for option in search(lamps, seed=seed, iterations=3000).options:
+        assert 40 * 100 <= option.mean <= 40 * 101
+
+
+def test_equal_returns_do_not_stop_a_search_early():
+    def step(state, action, rng):
+        return 1, -10.0 if rng.random() < 0.02 and action == "gamble" else 1 - 0.1 * (
+            action == "sure"
+        )
+
+    world = sim(lambda s: () if s else ("sure", "gamble"), step)
+    chosen = [search(world, stop_early=True, seed=seed).action for seed in range(20)]
+    assert chosen == ["sure"] * 20

@@ -19,12 +19,12 @@ from mcts_server.analysis.episodes.recipes import Recipe, read_document, with_ch
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.report import Report
-from mcts_server.analysis.reports.words import clock
 from mcts_server.engagement.task import DecideRequest
 from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, LimitError
 from mcts_server.measures import as_json
 from mcts_server.options import ALGORITHMS, Options, Watch
+from mcts_server.samples import run_notes
 from mcts_server.scenario.reading import holds_orders
 from mcts_server.simulators.interface import SCRIPTED
 from mcts_server.statistics import check_count
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from mcts_server.analysis.reports.page import Page
 
 _EPISODES = 100, 1000  # the least and most by default
-_LATE = 0.98  # of the horizon
 _WORK = 100_000  # entities × episodes by default, between those
 
 
@@ -43,8 +42,8 @@ class CourseComparison(Report):
 
     verdicts: Sequence[Verdict]
     side: str
-    cautions: Sequence[str]  # what may change the choice
-    notes: Sequence[str]  # what was assumed
+    cautions: Sequence[str]  # what was assumed or left out in some courses, and not in all
+    notes: Sequence[str]  # and in all
 
     @property
     def courses(self) -> Sequence[Course]:
@@ -151,21 +150,27 @@ def perform(
     check_count("episodes", episodes, limits.LOGGED_EPISODES // count, 2)
     elements = sum(entity.strength for entity in entities)
     logged = max(limits.LOGGED_KILLS // (count * elements), 2) if request.files else 0
-    trials = [
-        (name, Trial(recipe, policy, options, opponent, logged))
-        for opponent in opponents
-        for name, recipe in recipes.items()
-    ]
+    trials = []
+    for opponent in opponents:
+        # A course that is given twice is played once, and so differs from itself by exactly 0.
+        distinct = [Trial(recipe, policy, options, opponent, logged) for recipe in recipes.values()]
+        trials += [
+            (name, next(trial for trial in distinct if trial.simulator == recipe))
+            for name, recipe in recipes.items()
+        ]
     with Workers(workers, scheduler) as crew:
         courses = play_courses(trials, episodes, crew, watch)
     verdicts = [Verdict(o, [c for c in courses if c.trial.opponent == o]) for o in opponents]
-    cautions = (text for c in courses for text in _cautions(c, battles[c.name], first))
-    notes = [note for battle in battles.values() for note in battle.notes]
+    notes = [note for note in first.notes if all(note in b.notes for b in battles.values())]
+    cautions = [
+        f"{name}: {caution}"
+        for name, battle in battles.items()
+        for caution in _cautions(battle, first, [c for c in courses if c.name == name])
+        if caution not in notes
+    ]
     if 0 < logged < episodes:
         notes.append(f"Kills are listed for the first {logged:,} runs of each course.")
-    return CourseComparison(
-        verdicts, first.side, [*dict.fromkeys(cautions)], [*dict.fromkeys(notes)]
-    )
+    return CourseComparison(verdicts, first.side, cautions, notes)
 
 
 def _default_policy(options: Options, opponents: Sequence[str]) -> str:
@@ -174,17 +179,12 @@ def _default_policy(options: Options, opponents: Sequence[str]) -> str:
     return options.algorithm if spare else SCRIPTED
 
 
-def _cautions(course: Course, battle: Any, first: Any) -> Iterator[str]:
+def _cautions(battle: Any, first: Any, courses: Sequence[Course]) -> Iterator[str]:
     """Why a course may win or lose for some other reason than its merit."""
-    yield from (f"{course.name}: {note}" for note in course.trial.simulator.notes())
-    horizon = battle.forces.duration
-    if (horizon, battle.intent.area) != (first.forces.duration, first.intent.area):
-        yield f"{course.name} has another stop time or objective than the first course."
-    if np.mean(course.runs.measures["duration"] > _LATE * horizon) > 0.5:
-        yield (
-            f"{course.name} is often still being fought when time runs out, after "
-            f"{clock(horizon)}. --set horizon=SECONDS gives it longer."
-        )
+    yield from battle.notes
+    if (battle.forces.duration, battle.intent.area) != (first.forces.duration, first.intent.area):
+        yield "It has another stop time or objective than the first course."
+    yield from run_notes([c.value for c in courses], [c.measures for c in courses])
 
 
 def _opponents(text: str | None) -> list[str]:

@@ -22,7 +22,9 @@ _CAUSES = 3
 _NOTHING = Estimate.of(np.nan, np.nan, 0)  # of a measure that one course lacks
 
 
-def search_page(name: str, finding: str, search: Course, script: Course, options: Options) -> Page:
+def search_page(
+    name: str, finding: str, search: Course, script: Course, options: Options, notes: Sequence[str]
+) -> Page:
     """Search against a script: the finding, then the evidence for it."""
     page = Page(f"Search against the script of {name}", finding)
     _add_tiles(page, search, script)
@@ -43,6 +45,8 @@ def search_page(name: str, finding: str, search: Course, script: Course, options
         f"every decision ({options.algorithm}, {_budget(options)}), which was not told that seed. "
         f"Ranges are 95% intervals. The seed {options.seed} repeats the comparison."
     )
+    for note in notes:
+        page.text(note)
     return page
 
 

@@ -1,5 +1,7 @@
 """Search against a simulator's own script, over the same runs."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,7 @@ from mcts_server.analysis.reports.report import Report
 from mcts_server.engine.search import read_options
 from mcts_server.measures import as_json
 from mcts_server.options import Options, Watch
+from mcts_server.samples import run_notes
 from mcts_server.statistics import Estimate, check_count
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ class Comparison(Report):
     search: Course
     script: Course
     leak: str | None  # how the simulator shows a search its future, if it does
+    notes: Sequence[str]  # what was assumed or left out
 
     @property
     def gain(self) -> Estimate:
@@ -39,7 +43,9 @@ class Comparison(Report):
         if self.leak:
             return f"No gain can be claimed: {self.leak}"
         gain, verdict = self.gain, "Search and the script are too close to call"
-        if gain.clear:
+        if math.isinf(gain.margin):
+            verdict = "Nothing shows what a rare outcome would cost the search or the script"
+        elif gain.clear:
             verdict = f"Search does {'better' if gain.mean > 0 else 'worse'} than the script"
         return (
             f"{verdict}: it changes the mean return by {gain:+}, over {gain.count:,} paired runs."
@@ -58,12 +64,15 @@ class Comparison(Report):
             "leak": self.leak,
             "episodes": self.gain.count,
             "seed": self.options.seed,
+            "notes": list(self.notes),
         }
 
     def page(self) -> "Page":
         from mcts_server.analysis.compare.report import search_page
 
-        return search_page(self.name, self.finding, self.search, self.script, self.options)
+        return search_page(
+            self.name, self.finding, self.search, self.script, self.options, self.notes
+        )
 
 
 def compare(
@@ -93,4 +102,5 @@ def compare(
     leak = world.leak() if search.gain(script).mean > 0 else None
     world.put_back()
     name = "the simulator" if world.simulator is None else type(world.simulator).__name__
-    return Comparison(name, settings, search, script, leak)
+    notes = run_notes([search.value, script.value], [search.measures, script.measures])
+    return Comparison(name, settings, search, script, leak, [*world.notes, *notes])

@@ -56,8 +56,8 @@ class Verdict:
         gain, words = best.gain(rival), _costs(best.differences(rival))
         if self.winner:
             found = f"{best.name} beats {rival.name} by {gain:+}"
-        elif gain.margin == gain.mean == 0:
-            found = f"{best.name} and {rival.name} return exactly the same"
+        elif gain.stderr == gain.mean == 0:
+            found = f"{best.name} and {rival.name} returned the same in every run"
         else:
             found = f"{best.name} leads {rival.name} by {gain:+}, which may be chance"
         return f"Against {self.enemy}, {found}{f', with {words}' if words else ''}."

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
-from mcts_server.scenario.orders import Order
+from mcts_server.scenario.orders import Orders
 from mcts_server.scenario.types import Entity, Lethality, Scenario, Weapon
 
 _FLAGS = ("dug_in", "hold_fire", "present")
@@ -51,11 +51,14 @@ def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
         raise type(error)(f"{parameter}: {error}") from None
 
 
-def carried_over(orders: Sequence[Order], scenario: Scenario) -> list[Order]:
+def carried_over(orders: Orders, scenario: Scenario) -> Orders:
     """The orders that still apply after some changes. A copy has those of its original."""
     given = {o.unit: o for o in orders if o.target is None or o.target in scenario.by_id}
     found = ((id, given.get(id) or given.get(id.rpartition(_COPY)[0])) for id in scenario.by_id)
-    return [replace(order, unit=id) for id, order in found if order]
+    kept = Orders((replace(order, unit=id) for id, order in found if order), orders.notes)
+    if len(given) < len(orders):
+        kept.notes.append("An order against a unit that has been removed is left out.")
+    return kept
 
 
 def _selection(scenario: Scenario, selector: str) -> tuple[str, str, Sequence[Entity]]:

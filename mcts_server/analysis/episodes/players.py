@@ -5,7 +5,7 @@ agent never sees the state: it has `decide()` and `update(action, observation)`,
 """
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,13 +15,15 @@ from mcts_server.engine.decision import Decision
 from mcts_server.engine.planner import Planner
 from mcts_server.engine.playouts import playouts
 from mcts_server.errors import InputError, SimulatorError, unknown
-from mcts_server.measures import Measures, as_columns, joined
+from mcts_server.measures import as_columns
 from mcts_server.native import mix
 from mcts_server.options import ALGORITHMS, Options, Watch
 from mcts_server.registry import registry
+from mcts_server.samples import Sample
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import RANDOM, Policy
 from mcts_server.simulators.seeding import policy_rng, step_rng
+from mcts_server.statistics import Chance
 
 Past = Sequence[tuple[Any, Sequence[Any]]]
 """Each action so far, and what each player observed after it. The first entry has no action."""
@@ -32,34 +34,6 @@ class Choice(NamedTuple):
 
     taken: str
     scripted: str | None
-
-
-class Runs(NamedTuple):
-    """The outcome of an episode for each seed."""
-
-    returns: np.ndarray  # discounted, of player 0
-    steps: np.ndarray
-    measures: Measures
-    kills: Sequence[Sequence[Mapping[str, Any]]] = ()  # of each, if they were asked for
-    choices: Sequence[Sequence[Choice]] = ()  # of player 0 in each, where an agent plays
-
-    @classmethod
-    def join(cls, batches: Sequence["Runs"]) -> "Runs":
-        """Several batches, end to end."""
-        return cls(
-            np.concatenate([batch.returns for batch in batches]),
-            np.concatenate([batch.steps for batch in batches]),
-            joined([(len(batch.returns), batch.measures) for batch in batches]),
-            [log for batch in batches for log in batch.kills],
-            [choices for batch in batches for choices in batch.choices],
-        )
-
-    def part(self, some: slice) -> "Runs":
-        """Some of the runs."""
-        measures = {name: values[some] for name, values in self.measures.items()}
-        return Runs(
-            self.returns[some], self.steps[some], measures, self.kills[some], self.choices[some]
-        )
 
 
 class Players:
@@ -120,7 +94,7 @@ class Players:
         *,
         kills: bool = False,
         watch: Watch | None = None,
-    ) -> Runs:
+    ) -> Sample:
         """An episode for each seed, from one of `worlds` or the start, after the action `first`."""
         world = self.environment
         replay: Any = world.optional("kills") if kills else None
@@ -141,23 +115,30 @@ class Players:
             )
             starts = map(start, seeds.tolist()) if replay else ()
             logs = [replay(state, opening, self.names[0]) for state in starts]
-            return Runs(found.returns[:, 0].copy(), found.steps, found.measures, logs)
+            return replace(world.sample(found), kills=logs)
         played = []
         for seed in seeds.tolist():
-            episode = Episode(self, seed, start(seed), past)
+            rng = step_rng(seed, -1)
+            before = rng.getstate()
+            episode = Episode(self, seed, world.draw(worlds, rng), past)
             for action in opening:
                 episode.take(action)
             episode.finish(watch)
+            chance = Chance.NONE if all(self.scripts) else Chance.AGENT
+            if episode.random or rng.getstate() != before:
+                chance = Chance.SIMULATOR
             played.append(
-                Runs(
+                Sample(
                     np.array([episode.earned]),
                     np.array([episode.time]),
                     as_columns([world.measures(episode.state)]),
+                    chance,
+                    world.return_range,
                     [replay(start(seed), episode.actions)] if replay else (),
                     () if self.scripts[0] else [episode.choices],
                 )
             )
-        return Runs.join(played)
+        return Sample.join(played)
 
 
 class Episode:
@@ -178,6 +159,7 @@ class Episode:
         self.players, self.environment, self.seed = players, players.environment, seed
         self.state = self.environment.initial_state(step_rng(seed, -1)) if state is None else state
         self.time, self.weight = 0, 1.0
+        self.random = False  # whether a step or a script has drawn a random number
         self.earned = self.environment.earned_at_start(self.state)[0]
         self.actions: list[Any] = []  # of every player
         self.choices: list[Choice] = []  # of player 0, if that is an agent
@@ -247,6 +229,7 @@ class Episode:
         self.state, self.time = move.state, self.time + 1
         self.earned += self.weight * move.rewards[0]
         self.weight *= world.traits.discount
+        self.random |= move.random
         self.actions.append(move.action)
         if not self.over:
             self.past.append((move.action, observations := self._observations()))

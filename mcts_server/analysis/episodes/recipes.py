@@ -79,12 +79,6 @@ class Recipe:
             return replace(self, plan=course)
         return replace(self, source=replace(self.source, document=course), plan=None)
 
-    def notes(self) -> list[str]:
-        """What of the plan could not be modelled."""
-        if isinstance(self.source, str) or not self.plan:
-            return []
-        return list(_read_orders(self.plan, *_files(self.source)).notes)
-
     def declared(self) -> dict[str, bool]:
         """The declared parameters, and whether each is a whole number. `**` stands for others."""
         if not isinstance(self.source, str):

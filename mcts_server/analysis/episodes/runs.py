@@ -1,14 +1,13 @@
 """The mean return and measures of a policy, over many episodes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.analysis.episodes import tables
-from mcts_server.analysis.episodes.players import Runs
 from mcts_server.analysis.episodes.progress import Meter, Stopped
 from mcts_server.analysis.episodes.recipes import Recipe, subject_of
 from mcts_server.analysis.episodes.trials import Trial
@@ -17,7 +16,8 @@ from mcts_server.engine.search import read_options
 from mcts_server.measures import Summary, as_json
 from mcts_server.options import Watch
 from mcts_server.outputs import Outputs
-from mcts_server.statistics import Estimate, Tally, check_count
+from mcts_server.samples import Sample, run_notes
+from mcts_server.statistics import Chance, Estimate, Reach, Tally, check_count
 
 _BLOCK = 8192
 
@@ -30,6 +30,7 @@ class Outcome(Estimate):
     policy: str
     seed: int
     measures: Mapping[str, Estimate]
+    notes: Sequence[str]  # what was assumed or left out
 
     @property
     def episodes(self) -> int:
@@ -39,7 +40,8 @@ class Outcome(Estimate):
     def json(self) -> dict[str, Any]:
         """What `mcts run --json` prints."""
         facts = {"steps": self.steps, "episodes": self.count, "policy": self.policy}
-        return super().json() | facts | {"seed": self.seed, "measures": as_json(self.measures)}
+        facts |= {"seed": self.seed, "measures": as_json(self.measures), "notes": list(self.notes)}
+        return super().json() | facts
 
 
 def play(
@@ -69,7 +71,7 @@ def play(
         derived=[Path(out, name) for name in tables.FILES] if out else (),
         inputs=[d.name for d in subject.documents] if isinstance(subject, Recipe) else (),
     )
-    returns, steps, summary = Tally(), 0, Summary()
+    returns, steps, summary, chance = Tally(), 0, Summary(), Chance.NONE
     with Workers(workers, scheduler) as crew, tables.RunTables() as rows:
         world = crew.players(trial).environment
         batches = _until_stopped(crew, trial, Meter(watch, episodes))
@@ -77,41 +79,45 @@ def play(
             returns.add(block.returns)
             summary.add(block.measures)
             steps += int(block.steps.sum())
+            chance = max(chance, block.chance)
         world.put_back()
         if not returns.count:
             raise Stopped("stopped before an episode had ended")
         if out:
             with outputs:
                 rows.save(out)
+    value = returns.estimate(Reach.of([returns], chance, world.return_range).values)
+    means = summary.estimates(chance)
     return Outcome(
-        **vars(returns.estimate()),
+        **vars(value),
         steps=steps / returns.count,
         policy=trial.policy,
         seed=settings.seed or 0,
-        measures=summary.estimates(),
+        measures=means,
+        notes=[*world.notes, *run_notes([value], [means])],
     )
 
 
-def _until_stopped(crew: Workers, trial: Trial, meter: Meter) -> Iterator[Runs]:
+def _until_stopped(crew: Workers, trial: Trial, meter: Meter) -> Iterator[Sample]:
     with suppress(Stopped):
         yield from (runs for _, runs in crew.play([(trial, 0, meter.total)], meter))
 
 
-def _tabulated(batches: Iterable[Runs], rows: tables.RunTables) -> Iterator[Runs]:
+def _tabulated(batches: Iterable[Sample], rows: tables.RunTables) -> Iterator[Sample]:
     for batch in batches:
         rows.add((), batch)
-        yield batch._replace(kills=())
+        yield replace(batch, kills=())
 
 
-def in_blocks(batches: Iterable[Runs]) -> Iterator[Runs]:
+def in_blocks(batches: Iterable[Sample]) -> Iterator[Sample]:
     """The same runs in blocks of one size, so that no sum depends on how work was shared out."""
-    held: list[Runs] = []
+    held: list[Sample] = []
     count = 0
     for batch in batches:
         held.append(batch)
-        if (count := count + len(batch.returns)) >= _BLOCK:
-            runs, whole = Runs.join(held), count - count % _BLOCK
-            yield from (runs.part(slice(at, at + _BLOCK)) for at in range(0, whole, _BLOCK))
-            held, count = [runs.part(slice(whole, None))], count - whole
+        if (count := count + len(batch)) >= _BLOCK:
+            runs, whole = Sample.join(held), count - count % _BLOCK
+            yield from (runs[at : at + _BLOCK] for at in range(0, whole, _BLOCK))
+            held, count = [runs[whole:]], count - whole
     if count:
-        yield Runs.join(held)
+        yield Sample.join(held)

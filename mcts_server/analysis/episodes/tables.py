@@ -4,6 +4,7 @@ import pickle
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
@@ -11,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from mcts_server import engagement
-from mcts_server.analysis.episodes.players import Runs
 from mcts_server.analysis.reports.spreadsheets import write_csv
+from mcts_server.samples import Sample
 
 FILES = "runs.csv", "kills.csv"
 _OF_RUNS = "run", "return", "steps"
@@ -33,12 +34,12 @@ class RunTables:
     def __exit__(self, *_: object) -> None:
         self._batches.close()
 
-    def add(self, labels: Sequence[Any], runs: Runs) -> None:
+    def add(self, labels: Sequence[Any], runs: Sample) -> None:
         """Take in the next runs that have these labels. Each such series is numbered from 1."""
         first = 1 + self._counts[series := repr(labels)]
-        self._counts[series] += len(runs.returns)
+        self._counts[series] += len(runs)
         self._measures |= dict.fromkeys(runs.measures)
-        pickle.dump((labels, first, runs._replace(choices=())), self._batches)
+        pickle.dump((labels, first, replace(runs, choices=())), self._batches)
 
     def save(self, folder: str | Path) -> None:
         """Write both files."""
@@ -46,14 +47,14 @@ class RunTables:
         write_csv(runs, header(self._labels, _OF_RUNS, list(self._measures)), self._runs())
         write_csv(kills, header(self._labels, ("run", *engagement.KILL_COLUMNS)), self._kills())
 
-    def _read(self) -> Iterator[tuple[Sequence[Any], int, Runs]]:
+    def _read(self) -> Iterator[tuple[Sequence[Any], int, Sample]]:
         self._batches.seek(0)
         while self._batches.peek(1):
             yield pickle.load(self._batches)
 
     def _runs(self) -> Iterator[Sequence[Any]]:
         for labels, first, runs in self._read():
-            count = len(runs.returns)
+            count = len(runs)
             measures = (runs.measures.get(name, np.full(count, np.nan)) for name in self._measures)
             columns = map(_cells, (first + np.arange(count), runs.returns, runs.steps, *measures))
             yield from ((*labels, *row) for row in zip(*columns, strict=True))

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mcts_server.analysis.episodes.players import Players, Runs
+from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.episodes.recipes import Recipe
 from mcts_server.options import Options, Watch
+from mcts_server.samples import Sample
 from mcts_server.statistics import seeds
 
 _EPISODES = 0  # the purpose of their seeds
@@ -31,10 +32,10 @@ class Trial:
         """The seed of one episode."""
         return int(seeds(self.options.seed or 0, _EPISODES, number, number + 1)[0])
 
-    def play(self, players: Players, start: int, stop: int, watch: Watch | None = None) -> Runs:
+    def play(self, players: Players, start: int, stop: int, watch: Watch | None = None) -> Sample:
         """The episodes from one number up to another."""
         if start < self.logged < stop:
             spans = (start, self.logged), (self.logged, stop)
-            return Runs.join([self.play(players, *span, watch) for span in spans])
+            return Sample.join([self.play(players, *span, watch) for span in spans])
         numbers = seeds(self.options.seed or 0, _EPISODES, start, stop)
         return players.play(numbers, kills=start < self.logged, watch=watch)

@@ -13,12 +13,13 @@ from typing import Self
 
 from mcts_server import limits
 from mcts_server.analysis.episodes.cluster import Cluster
-from mcts_server.analysis.episodes.players import Players, Runs
+from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.errors import Error
 from mcts_server.options import Watch
 from mcts_server.processes import ByValue, ProcessPool
+from mcts_server.samples import Sample
 from mcts_server.statistics import check_count
 
 _BATCH_SECONDS = 0.05  # long enough to hide the cost of a task, short enough to wait for a cancel
@@ -53,7 +54,7 @@ class Workers:
         if self._executor:
             self._executor.close()
 
-    def play(self, spans: Iterable[Span], meter: Meter) -> Iterator[tuple[Trial, Runs]]:
+    def play(self, spans: Iterable[Span], meter: Meter) -> Iterator[tuple[Trial, Sample]]:
         """Play the spans in batches, which come in order, until the meter raises `Stopped`."""
         batches = self._cut(spans)
         waiting: deque[tuple[Trial, futures.Future]] = deque()
@@ -73,7 +74,7 @@ class Workers:
                 with self._explaining_losses():
                     runs, seconds = future.result()
                 self._pace(trial, runs, seconds)
-                meter.advance(len(runs.returns))
+                meter.advance(len(runs))
                 yield trial, runs
 
     def _cut(self, spans: Iterable[Span]) -> Iterator[Span]:
@@ -96,8 +97,8 @@ class Workers:
         with self._explaining_losses():
             return self._executor.submit(_work, self._packed(trial), start, stop)
 
-    def _pace(self, trial: Trial, runs: Runs, seconds: float) -> None:
-        fitting = int(len(runs.returns) * _BATCH_SECONDS / max(seconds, 1e-6))
+    def _pace(self, trial: Trial, runs: Sample, seconds: float) -> None:
+        fitting = int(len(runs) * _BATCH_SECONDS / max(seconds, 1e-6))
         self._batch[_kind(trial)] = max(1, min(fitting, _BATCH_EPISODES))
 
     def _slots(self) -> int:
@@ -128,7 +129,7 @@ def _kind(trial: Trial) -> Hashable:
 
 def _timed(
     trial: Trial, players: Players, start: int, stop: int, watch: Watch | None = None
-) -> tuple[Runs, float]:
+) -> tuple[Sample, float]:
     began = time.perf_counter()
     return trial.play(players, start, stop, watch), time.perf_counter() - began
 
@@ -146,5 +147,5 @@ def _unpacked(packed: bytes, _thread: int) -> tuple[Trial, Players]:
     return trial, trial.players()
 
 
-def _work(packed: bytes, start: int, stop: int) -> tuple[Runs, float]:
+def _work(packed: bytes, start: int, stop: int) -> tuple[Sample, float]:
     return _timed(*_unpacked(packed, threading.get_ident()), start, stop)

@@ -13,8 +13,8 @@ from mcts_server.analysis.reports.playback import Run
 from mcts_server.analysis.reports.words import capitalised, main_measures
 from mcts_server.engagement.model import Engagement
 from mcts_server.engagement.parts import Directive
-from mcts_server.measures import difference
 from mcts_server.native import Rng
+from mcts_server.samples import Sample
 from mcts_server.scenario.orders import Order
 from mcts_server.simulators.interface import RANDOM, Environment
 
@@ -87,7 +87,11 @@ def _typical(contrast: Contrast, follow: Players, truth: Engagement) -> tuple[An
     means = np.array([[o.value.mean, *(o.measures[name].mean for name in names)] for o in options])
     errors = (outcomes - means) / (outcomes.std(axis=(0, 1)) + 1e-9)
     unlike = (errors**2).sum(axis=(1, 2)) + (np.diff(errors, axis=1) ** 2).sum(axis=(1, 2))
+    better, worse = (
+        Sample(returns, np.zeros(count), {}, return_range=truth.return_range)
+        for returns in outcomes[:, :, 0].T
+    )
     return starts[int(unlike.argmin())], (
         f"Of {len(starts)} such pairs, this ends most like the means above. Over them all, against "
-        f"the enemy as he really is, the gain is {difference(*outcomes[:, :, 0].T):+}."
+        f"the enemy as he really is, the gain is {better.gain(worse):+}."
     )

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.analysis.episodes.players import Players, Runs
+from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.explain.battles import is_battle
 from mcts_server.analysis.explain.findings import Choice, Course, Courses
 from mcts_server.analysis.explain.measuring import Trials, screening_runs, shortlist
-from mcts_server.measures import summarise
+from mcts_server.samples import Sample
 from mcts_server.simulators.interface import RANDOM
-from mcts_server.statistics import Reach, Tally, estimate, seeds
+from mcts_server.statistics import seeds
 
 _GRADING, _SCREENING = 7, 8  # the purposes of seeds
 _GOOD, _DISASTROUS = 1 / 10, 1 / 3  # of the range of returns, below the best course
@@ -41,7 +41,7 @@ def grade_courses(
     follow, moment = trials.players, first.moment
     opponent = follow.names[-1] if follow.names[1:] else None
 
-    def play(plan: Plan, purpose: int = _GRADING, count: int = count) -> Runs:
+    def play(plan: Plan, purpose: int = _GRADING, count: int = count) -> Sample:
         same = plan.policy == follow.names[0]
         players = follow if same else Players(follow.environment, plan.policy, opponent)
         return moment.play(players, seeds(trials.seed, purpose, 0, count), plan.first, trials.meter)
@@ -49,11 +49,7 @@ def grade_courses(
     plans = list(_plans(follow, first))
     trial = [play(plan, _SCREENING, screening_runs(count)).returns for plan in plans]
     played = {plans[index].name: play(plans[index]) for index in shortlist(trial, [0], most)}
-    reach = Reach.of([Tally([runs.returns]) for runs in played.values()])
-    courses = [
-        Course(name, estimate(runs.returns, reach.values), summarise(runs.measures))
-        for name, runs in played.items()
-    ]
+    courses = [Course(name, runs.value, runs.means) for name, runs in played.items()]
     courses.sort(key=lambda course: -course.value.mean)
     anyhow = play(Plan("", None, RANDOM))
     span = float(np.ptp([runs.returns for runs in (*played.values(), anyhow)]))

@@ -20,6 +20,7 @@ from mcts_server.analysis.reports.report import Report
 from mcts_server.engine.planner import Planner
 from mcts_server.errors import InputError
 from mcts_server.options import ALGORITHMS, Watch
+from mcts_server.samples import run_notes
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import RANDOM, ROLLOUT, SCRIPTED, Environment
 from mcts_server.statistics import seeds
@@ -128,6 +129,7 @@ def _measured(
         courses = grade_courses(trials, decisions[0], effort.courses, count, marks)
     leak = world.leak() if contrast.choice.mattered else None
     world.put_back()
+    pair = contrast.better, contrast.worse
     return Explanation(
         name=name,
         policy=players.names[0],
@@ -138,7 +140,10 @@ def _measured(
         contrast=contrast,
         courses=courses,
         leak=leak,
-        notes=_notes(played, follow),
+        notes=[
+            *_notes(played, follow),
+            *run_notes([o.value for o in pair], [o.measures for o in pair]),
+        ],
         wording=wording,
         played=played,
         players=follow,
@@ -164,7 +169,7 @@ def _follower(players: Players, then: str | None) -> Players:
 def _notes(played: Played, follow: Players) -> list[str]:
     world: Any = played.episode.environment
     names = played.episode.players.names
-    notes = list(world.optional("notes", ()))
+    notes = world.notes
     if world.traits.lent:
         seed = played.episode.state.seed
         notes.append(f"The run is that of the simulator's seed {seed}. Futures: {world.futures}.")
@@ -174,7 +179,6 @@ def _notes(played: Played, follow: Players) -> list[str]:
         notes.append(f"The search that plays on has {follow.options.iterations} iterations a move.")
     if is_battle(world):
         battle = world.simulator
-        notes += battle.scenario.notes
         notes.append(
             f"What the enemy really does: {battle.opponent}. What {battle.side} assumes of him, "
             f"and judges its options by: {battle.assume}."

@@ -1,5 +1,6 @@
 """What an explanation holds. Every value is a return of the whole run, in the simulator's units."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ from mcts_server.analysis.reports.words import (
     is_plain,
 )
 from mcts_server.measures import as_json
+from mcts_server.samples import Sample
 from mcts_server.statistics import Estimate
 
 GRADES = "good", "middling", "disastrous"
@@ -32,10 +34,23 @@ class Valued:
     taken: bool
     scripted: bool
     likely: bool  # one of a few, or of many the one taken or the script's
-    value: Estimate
+    runs: Sample = field(repr=False)
     gain: Estimate | None  # over the option taken
-    measures: dict[str, Estimate]
-    returns: np.ndarray = field(repr=False, compare=False)
+
+    @property
+    def value(self) -> Estimate:
+        """The mean return of the whole run."""
+        return self.runs.value
+
+    @property
+    def measures(self) -> dict[str, Estimate]:
+        """The mean of each."""
+        return self.runs.means
+
+    @property
+    def returns(self) -> np.ndarray:
+        """Of each run."""
+        return self.runs.returns
 
     def json(self) -> dict[str, Any]:
         """As `mcts explain --json` gives it."""
@@ -206,6 +221,8 @@ class Findings:
             return f"No decision can be judged: {self.leak}"
         if not self.is_clear:
             bound = max(choice.stake.high for choice in self.decisions)
+            if math.isinf(bound):
+                return "No decision can be judged: nothing shows what a rare outcome would cost."
             scripted = self.decisions[0].moment.scripted is not None
             advice = " There is no clear case for leaving the script." * scripted
             return f"No decision clearly mattered: none had more than {bound:.2g} at stake.{advice}"

@@ -12,14 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.analysis.episodes.players import Players, Runs
+from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.explain.candidates import differing, with_part
 from mcts_server.analysis.explain.findings import Choice, Contrast, Valued
 from mcts_server.analysis.explain.moments import Moment
 from mcts_server.analysis.explain.wording import Wording
-from mcts_server.measures import difference, differences, summarise
-from mcts_server.statistics import TAIL, Estimate, Reach, Tally, estimate, seeds
+from mcts_server.measures import totals
+from mcts_server.samples import Sample
+from mcts_server.statistics import TAIL, Estimate, seeds
 
 MOST_OPTIONS = 8
 _OPTIONS, _SCREENING, _TRIMMING, _CONTRAST = range(3, 7)  # the purposes of seeds
@@ -56,23 +57,22 @@ class Trials:
         trimmed = len(differing(self.players.environment, action, plain))
         better = replace(better, action=action, words=self.wording.whole(moment.state, action))
         ahead, behind = (self._play(moment, fresh, option.action) for option in (better, worse))
-        reach = Reach.of([Tally([ahead.returns]), Tally([behind.returns])])
         better, worse = (
-            replace(option, **_outcome(runs, reach), gain=None, measures=summarise(runs.measures))
-            for option, runs in ((better, ahead), (worse, behind))
+            replace(better, runs=ahead, gain=None),
+            replace(worse, runs=behind, gain=None),
         )
         return Contrast(
             choice,
             better,
             worse,
-            gain=difference(ahead.returns, behind.returns),
-            differences=differences(ahead.measures, behind.measures),
+            gain=ahead.gain(behind),
+            differences=ahead.differences(behind),
             parts=self._parts(moment, better, worse, fresh[:few]),
             trimmed=trimmed,
             seeds=fresh,
         )
 
-    def _play(self, moment: Moment, numbers: np.ndarray, action: Any) -> Runs:
+    def _play(self, moment: Moment, numbers: np.ndarray, action: Any) -> Sample:
         return moment.play(self.players, numbers, action, self.meter)
 
     def _screened(self, moment: Moment, numbers: np.ndarray, count: int) -> list[int]:
@@ -90,7 +90,6 @@ class Trials:
 
     def _valued(self, moment: Moment, kept: Sequence[int], numbers: np.ndarray) -> list[Valued]:
         runs = [self._play(moment, numbers, moment.candidates[index]) for index in kept]
-        reach = Reach.of([Tally([each.returns]) for each in runs])
         every = len(moment.candidates) <= MOST_OPTIONS or moment.scripted is None
         return [
             Valued(
@@ -99,9 +98,8 @@ class Trials:
                 taken=index == 0,
                 scripted=index == moment.scripted,
                 likely=every or index in (0, moment.scripted),
-                gain=estimate(each.returns - runs[0].returns, reach.differences) if index else None,
-                measures=summarise({n: v for n, v in each.measures.items() if "." not in n}),
-                **_outcome(each, reach),
+                runs=replace(each, measures=totals(each.measures)),
+                gain=each.gain(runs[0]) if index else None,
             )
             for index, each in zip(kept, runs, strict=True)
         ]
@@ -126,19 +124,15 @@ class Trials:
         """What each part of the better option is worth, given its others."""
         places = differing(self.players.environment, better.action, worse.action)
         if len(places) == 1:
-            return {places[0]: difference(better.returns, worse.returns)}
+            return {places[0]: better.runs.gain(worse.runs)}
         worth = {}
         for place in places[:_MOST_PARTS]:
             without = self._play(
                 moment, numbers, with_part(better.action, place, worse.action[place])
             )
-            worth[place] = difference(better.returns[: len(numbers)], without.returns)
+            worth[place] = better.runs[: len(numbers)].gain(without)
         ranked = sorted(worth, key=lambda place: -worth[place].mean)
         return {place: worth.get(place) for place in (*ranked, *places[_MOST_PARTS:])}
-
-
-def _outcome(runs: Runs, reach: Reach) -> dict[str, Any]:
-    return {"value": estimate(runs.returns, reach.values), "returns": runs.returns}
 
 
 def screening_runs(count: int) -> int:
@@ -167,7 +161,7 @@ def _pair(choice: Choice) -> tuple[Valued, Valued]:
         return better, next(option for option in choice.options if option is not better)
     # A mistake of the run or of the script says more than one that nobody made.
     made = [option for option in rivals if option.taken or option.scripted]
-    beaten = [o for o in made if difference(better.returns, o.returns).low > 0]
+    beaten = [o for o in made if better.runs.gain(o.runs).low > 0]
     return better, (beaten or rivals)[-1]
 
 
@@ -180,11 +174,10 @@ def _stake(options: Sequence[Valued]) -> Estimate:
     """
     returns = np.array([option.returns for option in options])
     likely = np.array([option.likely for option in options])
-    bounds = Reach.of([Tally([values]) for values in returns]).differences
-    gaps = [Tally([a.returns - b.returns]) for a, b in permutations(options, 2) if b.likely]
-    tail = TAIL / min(len(gaps), math.comb(len(options), 2))
-    low = max(0.0, *(gap.estimate(bounds, tail).low for gap in gaps))
-    widest = max((gap.estimate(bounds) for gap in gaps), key=lambda gap: gap.high)
+    pairs = [(a.runs, b.runs) for a, b in permutations(options, 2) if b.likely]
+    tail = TAIL / min(len(pairs), math.comb(len(options), 2))
+    low = max(0.0, *(a.gain(b, tail).low for a, b in pairs))
+    widest = max((a.gain(b) for a, b in pairs), key=lambda gap: gap.high)
     high = max(widest.high, 0.0)
     halves = [half.mean(axis=1) for half in np.array_split(returns, 2, axis=1)]
     crossed = [b[a.argmax()] - b[likely][a[likely].argmin()] for a, b in permutations(halves)]

@@ -1,16 +1,17 @@
 """Plays the run to be explained, and keeps each decision so that it can be tried again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.analysis.episodes.players import Episode, Past, Players, Runs
+from mcts_server.analysis.episodes.players import Episode, Past, Players
 from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.explain.candidates import candidates, is_wide
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.planner import Planner
+from mcts_server.samples import Sample
 
 PLAYING = 0.3  # the share of the progress bar that playing the run takes
 _BATCH = 16  # runs between reports of progress; fixed, so that a record's transcript repeats
@@ -34,7 +35,7 @@ class Moment:
 
     def play(
         self, players: Players, seeds: np.ndarray, first: Any, meter: Meter, kills: bool = False
-    ) -> Runs:
+    ) -> Sample:
         """Whole runs: as this one went until now, then the action `first`, and then `players`."""
         batches, size = [], _batch(players)
         for start in range(0, len(seeds), size):
@@ -44,9 +45,9 @@ class Moment:
                 players.play(some, self.worlds, self.past, first, kills=kills, watch=meter)
             )
             meter.done += len(some)
-        runs = Runs.join(batches)
+        runs = Sample.join(batches)
         returns = self.earned + self.weight * runs.returns
-        return runs._replace(returns=returns, steps=self.step + runs.steps)
+        return replace(runs, returns=returns, steps=self.step + runs.steps)
 
 
 def _batch(players: Players) -> int:

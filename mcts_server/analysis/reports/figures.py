@@ -29,8 +29,9 @@ def style(number: int, joined: bool = False) -> dict[str, Any]:
 
 
 def errors(estimates: Sequence[Any]) -> np.ndarray:
-    """How far the intervals reach below and above their means."""
-    return np.array([(e.mean - e.low, e.high - e.mean) for e in estimates]).clip(0).T
+    """How far the intervals reach below and above their means. One with no ends is not drawn."""
+    reaches = np.array([(e.mean - e.low, e.high - e.mean) for e in estimates]).clip(0).T
+    return np.where(np.isinf(reaches), np.nan, reaches)
 
 
 def errorbars(

@@ -10,12 +10,11 @@ import numpy as np
 
 from mcts_server.analysis.reports import ground
 from mcts_server.analysis.reports.symbols import icon
-from mcts_server.analysis.reports.words import label
+from mcts_server.analysis.reports.words import clock, label
 from mcts_server.scenario.types import Scenario
 
 _NAMED = 18  # with more entities than this, events speak of groups
 _GROUPS = 24  # and with more groups than this, of sides
-_SPELLS = 20  # like events within this fraction of a run are told as one
 _MARGIN = 0.09  # of the view, around all that happens
 _AFTERMATH = 0.05  # the share of a run that is shown after the last shot or event
 
@@ -120,11 +119,9 @@ class Run:
 
     def _losses(self) -> Iterator[Event]:
         entities, names = self.recording["entities"], self._names
-        spell = (self.end - self.times[0]) / _SPELLS or 1.0
-        alike: dict[Any, list[tuple[float, int]]] = {}
+        alike: dict[Any, list[tuple[float, int]]] = {}  # those that the list cannot tell apart
         for time, killer, victim in self.kills:
-            key = time // spell, names[killer], names[victim]
-            alike.setdefault(key, []).append((time, victim))
+            alike.setdefault((clock(time), names[killer], names[victim]), []).append((time, victim))
         for (_, by, of), kills in alike.items():
             time, victim = kills[-1][0], entities[kills[-1][1]]
             whole = of == victim["name"] and victim["strength"] == 1

@@ -7,9 +7,10 @@ from mcts_server.statistics import Estimate
 
 # What a commander asks first, each with the sign of a change for the better.
 MAIN_MEASURES = {"objective_taken": 1, "own_losses": -1, "enemy_losses": 1}
-_SHARES = ("objective_taken",)
+_SHARES = "objective_taken", "unfinished"
 _LABELS = {
     "first_contact": "first contact (s)",
+    "last_shot": "last shot (s)",
     "duration": "duration (s)",
     "objective_time": "objective taken at (s)",
 }

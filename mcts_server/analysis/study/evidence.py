@@ -6,8 +6,8 @@ import numpy as np
 
 from mcts_server.analysis.study.ledger import Ledger
 from mcts_server.analysis.study.study import Study
-from mcts_server.measures import RETURN, Summary, fraction
-from mcts_server.statistics import TAIL, Estimate, Reach, Tally
+from mcts_server.measures import RETURN, Summary, fraction, reach_of
+from mcts_server.statistics import TAIL, Chance, Estimate, Reach, Tally
 
 _BLOCK = 1 << 15  # episodes read at once
 
@@ -24,8 +24,7 @@ class Evidence:
         self.counts: dict[str, int] = {}
         self.tallies: dict[str, Tally] = {}  # of each trial in which the response has a value
         self._ratios: dict[str, tuple[float, float]] = {}  # a response's mean and denominator
-        self._reach = Reach(None, (0.0, 0.0))  # of the whole study
-        self._reaches: list[Reach] = []  # of each point
+        self._chances: dict[str, Chance] = {}  # why each trial's episodes may differ
 
     def take(self, counts: Mapping[str, int]) -> list[str]:
         """Count so many episodes of these trials. Returns those with no response so far."""
@@ -33,16 +32,28 @@ class Evidence:
         for key in counts:
             if self.response == RETURN or self._find_ratio(key):
                 self.tallies[key] = Tally(self._values(key, *span) for span in _spans(counts[key]))
-        if lacking := [key for key in self.counts if key not in self.tallies]:
-            return lacking
-        self._reach = Reach.of(list(self.tallies.values()))
-        reaches = (Reach.of([self.tallies[key] for key in row]) for row in self.study.keys)
-        self._reaches = [reach if reach.values else self._reach for reach in reaches]
-        return []
+        return [key for key in self.counts if key not in self.tallies]
+
+    def chance(self, key: str) -> Chance:
+        """Why a trial's episodes may differ. If they never have, one is played again to see."""
+        if key not in self._chances:
+            trial, varies = self.study.trials[key], key in self.tallies and self.tallies[key].varies
+            self._chances[key] = (
+                Chance.SIMULATOR if varies else trial.play(trial.players(), 0, 1).chance
+            )
+        return self._chances[key]
+
+    def _reach(self, keys: Sequence[str]) -> Reach:
+        tallies, chance = [self.tallies[key] for key in keys], max(map(self.chance, keys))
+        if self.response != RETURN:
+            return reach_of(tallies, chance)
+        least, most = zip(*(self.study.ranges[key] for key in keys), strict=True)
+        return Reach.of(tallies, chance, (min(least), max(most)))
 
     def on(self, measure: str) -> "Evidence | None":
         """The same episodes, with another response. None if some trial has no value of it."""
         other = Evidence(self.study, self.ledger, measure)
+        other._chances = self._chances
         return None if other.take(self.counts) else other
 
     def _fraction(self, key: str, start: int, stop: int) -> np.ndarray:
@@ -81,22 +92,20 @@ class Evidence:
 
     def measures(self, key: str) -> dict[str, Estimate]:
         """The mean of each of a trial's measures."""
-        summary = Summary()
-        for span in _spans(self.counts[key]):
-            summary.add(self.ledger.measures(key, *span))
-        return summary.estimates()
+        batches = (self.ledger.measures(key, *span) for span in _spans(self.counts[key]))
+        return Summary(batches).estimates(self.chance(key))
 
-    def mean(self, point: int, key: str) -> Estimate:
+    def mean(self, key: str) -> Estimate:
         """A trial's mean response."""
-        return self.tallies[key].estimate(self._reaches[point].values)
+        return self.tallies[key].estimate(self._reach([key]).values)
 
-    def difference(self, point: int, key: str, other: str, tail: float = TAIL) -> Estimate:
+    def difference(self, key: str, other: str, tail: float = TAIL) -> Estimate:
         """How much higher the response is in one trial than in another, episode by episode."""
         if key == other:
             return Estimate(0.0, 0.0, 0.0, 0.0, self.counts[key])
         spans = _spans(min(self.counts[key], self.counts[other]))
         tally = Tally(self._values(key, *span) - self._values(other, *span) for span in spans)
-        return tally.estimate(self._reaches[point].differences, tail)
+        return tally.estimate(self._reach([key, other]).differences, tail)
 
     def mean_gain(self, keys: Sequence[str], baselines: Sequence[str]) -> Estimate | None:
         """The mean of several paired differences, each over all the episodes that it has."""
@@ -134,7 +143,7 @@ class Evidence:
                     shares[:, : len(offsets)] += np.outer(column * most / count, offsets)
             for tally, row in zip(tallies, shares, strict=True):
                 tally.add(row)
-        span = self._reach.differences[1]
+        _, span = self._reach(keys).differences or (0.0, 0.0)
         return [
             tally.estimate((-span * heaviest, span * heaviest)) if heaviest > 1e-9 else None
             for tally, heaviest in zip(tallies, table.max(axis=0).tolist(), strict=True)

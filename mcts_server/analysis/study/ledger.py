@@ -18,12 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server import __version__, hooks
-from mcts_server.analysis.episodes.players import Choice, Runs
+from mcts_server.analysis.episodes.players import Choice
 from mcts_server.analysis.study import designs
 from mcts_server.analysis.study.designs import Slices
 from mcts_server.analysis.study.study import Study
 from mcts_server.errors import Error, InputError
 from mcts_server.measures import Measures, joined
+from mcts_server.samples import Sample
 
 LEDGER = "episodes.sqlite"
 _FORMAT = 2
@@ -123,10 +124,10 @@ class Ledger:
                 f"search may now play them differently. {_WAY_OUT}."
             )
 
-    def add(self, trial: str, runs: Runs) -> None:
+    def add(self, trial: str, runs: Sample) -> None:
         """Keep the next episodes of a trial."""
         start = self.count(trial)
-        span = trial, start, start + len(runs.returns)
+        span = trial, start, start + len(runs)
         columns = [getattr(runs, name).astype(kind).tobytes() for name, kind in _TYPES.items()]
         openings = json.dumps(list(map(Opening.of, runs.choices)))
         names, values = json.dumps(list(runs.measures)), np.array([*runs.measures.values()], "<f8")

@@ -24,20 +24,24 @@ def replicate(evidence: Evidence, workers: Workers, watch: Watch | None) -> floa
     is narrow enough, never when it happens to exclude zero. Looking at the width alone is what
     keeps the intervals valid (Chow and Robbins, 1965).
     """
-    study, meter = evidence.study, Meter(watch)
+    study, ledger, meter = evidence.study, evidence.ledger, Meter(watch)
     precision, most = study.file.precision, study.file.episodes
     wanted = dict.fromkeys(study.trials, most if precision == 0 else min(_FIRST_ROUND, most))
+    # Other code may have stopped by another rule, and its episodes cannot be added to.
+    final = ledger.played_by and all(ledger.count(key) >= count for key, count in wanted.items())
+    if final:
+        wanted = {key: ledger.count(key) for key in wanted}
     while wanted:
         _play(evidence, wanted, workers, meter)
         if lacking := evidence.take(wanted):
-            if evidence.counts[lacking[0]] == most:
+            if final or evidence.counts[lacking[0]] == most:
                 raise _no_response(evidence, lacking[0])
             wanted = dict.fromkeys(lacking, most)
             continue
         if precision is None:
             variances = [t.estimate().stderr ** 2 * t.count for t in evidence.tallies.values()]
             precision = float(f"{_DEFAULT_PRECISION * math.sqrt(np.mean(variances)):.2g}")
-        wanted = _unclear(evidence, precision) if precision else {}
+        wanted = {} if final else _unclear(evidence, precision)
     return precision or 0.0
 
 
@@ -61,21 +65,27 @@ def _play(evidence: Evidence, wanted: dict[str, int], workers: Workers, meter: M
 def _unclear(evidence: Evidence, precision: float) -> dict[str, int]:
     """The new counts of the trials that need another round."""
     wanted: dict[str, int] = {}
-    for point, (baseline, *others) in enumerate(evidence.study.keys):
+    most = evidence.study.file.episodes
+    for baseline, *others in evidence.study.keys:
         for key in others or [baseline]:
-            found = (
-                evidence.difference(point, key, baseline) if others else evidence.mean(point, key)
-            )
-            needed = min(_needed(found, precision), evidence.study.file.episodes)
+            found = evidence.difference(key, baseline) if others else evidence.mean(key)
             for trial in (key, baseline):
-                if needed > wanted.get(trial, evidence.counts[trial]):
-                    wanted[trial] = needed
+                needed = most if _is_untested(evidence, trial) else _needed(found, precision)
+                if min(needed, most) > wanted.get(trial, evidence.counts[trial]):
+                    wanted[trial] = int(min(needed, most))
     return wanted
 
 
-def _needed(found: Estimate, precision: float) -> int:
+def _is_untested(evidence: Evidence, key: str) -> bool:
+    """Whether a trial is left to chance, but has not yet shown anything of what that can do."""
+    return math.isinf(evidence.mean(key).margin)
+
+
+def _needed(found: Estimate, precision: float) -> float:
     if found.margin <= precision:
         return 0
+    if not precision:
+        return math.inf
     # A width that comes of the variance falls as 1/√n; one that allows for the unseen, as 1/n.
     ratios = (2 * found.stderr / precision) ** 2, found.margin / precision
     return math.ceil(found.count * float(np.clip(max(ratios), *_GROWTH)))

@@ -215,12 +215,13 @@ def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     ]
     short = sum(aim.margin > precision for aim in aims)
     aim = "gain" if len(study.contenders) > 1 else "mean"
-    rule = f"Each policy played {study.file.episodes:,} episodes at each point."
+    counts = [cell.episodes for row in results.rows for cell in row.cells]
+    least, most = min(counts), max(counts)
+    played = f"{most:,}" if least == most else f"from {least:,} to {most:,}"
+    rule = f"Each policy played {played} episodes at each point."
     if precision:
-        rule = (
-            f"Episodes were added until each {aim} was known to ±{precision:g}, up to "
-            f"{study.file.episodes:,} for a policy at a point"
-        ) + (f"; {short} of {len(aims)} reached that limit first." if short else ".")
+        rule += f" The aim was to know each {aim} to ±{precision:g}"
+        rule += f"; {short} of {len(aims)} fall short of that." if short else "."
     settings = [
         f"{k} = {shown(v)}" for k, v in {**study.recipe.parameters, **study.file.search}.items()
     ]
@@ -232,7 +233,7 @@ def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     table = [
         (
             *(factor.show(row.point[factor.name]) for factor in factors),
-            *(cell.policy, cell.value.count, str(cell.value), cell.gain and f"{cell.gain:+}"),
+            *(cell.policy, cell.episodes, str(cell.value), cell.gain and f"{cell.gain:+}"),
         )
         for row in results.rows[: _TABLE_ROWS // len(study.contenders)]
         for cell in row.cells

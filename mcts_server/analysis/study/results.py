@@ -33,6 +33,7 @@ class Cell:
     """One policy at one point."""
 
     policy: str
+    episodes: int
     value: Estimate
     gain: Estimate | None  # its response less the baseline's
     steps: float
@@ -159,7 +160,8 @@ class Results:
     def table(self) -> list[dict[str, Any]]:
         """One record for each policy at each point."""
         return [
-            {"point": row.point} | _record(cell, number == row.best, row.clear)
+            {"point": row.point}
+            | _record(cell, number == row.best and len(row.cells) > 1, row.clear)
             for row in self.rows
             for number, cell in enumerate(row.cells)
         ]

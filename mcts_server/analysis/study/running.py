@@ -7,7 +7,6 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.analysis.episodes import tables
-from mcts_server.analysis.episodes.players import Runs
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.spreadsheets import write_csv
 from mcts_server.analysis.study.designs import Point, shown
@@ -20,6 +19,7 @@ from mcts_server.analysis.study.study import read_study
 from mcts_server.analysis.study.summary import summarise
 from mcts_server.options import Watch
 from mcts_server.outputs import MANIFEST, Outputs, adopt
+from mcts_server.samples import Sample
 
 FILES = "report.html", "results.csv", "measures.csv", *tables.FILES
 
@@ -92,7 +92,7 @@ def _write_runs(evidence: Evidence, folder: Path) -> None:
                 span = key, 0, min(evidence.counts[key], most)
                 returns, steps = (ledger.read(column, *span) for column in ("returns", "steps"))
                 kills = list(ledger.kills(key, min(span[2], study.file.kills)))
-                runs = Runs(returns, steps, ledger.measures(*span), kills)
+                runs = Sample(returns, steps, ledger.measures(*span), kills=kills)
                 rows.add(_cells(point, contender.name), runs)
         rows.save(folder)
 

@@ -21,6 +21,7 @@ from mcts_server.analysis.study.file import StudyFile, read_study_file
 from mcts_server.errors import Error, InputError, LimitError, unknown
 from mcts_server.measures import EXCHANGE_RATIO, RETURN
 from mcts_server.options import Options
+from mcts_server.statistics import Bounds
 from mcts_server.tasks import Document
 
 _WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
@@ -50,6 +51,8 @@ class Study:
     keys: Sequence[Sequence[str]]
     trials: Mapping[str, Trial]
     module: str  # in which the simulator is defined
+    ranges: Mapping[str, Bounds]  # of each trial's return
+    notes: Sequence[str]  # what the simulators of the points have assumed or left out
 
     @property
     def title(self) -> str:
@@ -101,6 +104,8 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
     read_course = cache(lambda name: recipes.read_document(_beside(folder, name)))
     keys: list[list[str]] = []
     trials: dict[str, Trial] = {}
+    ranges: dict[str, Bounds] = {}
+    notes: dict[str, None] = {}
     for point in points:
         tuned = {n: v for n, v in point.items() if n in _TUNABLE and n not in declared}
         given = {n: v for n, v in {**recipe.parameters, **point}.items() if n not in tuned}
@@ -118,9 +123,13 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
             trial = Trial(here, contender.policy, options, opponent, file.kills)
             keys[-1].append(_key(trial, given))
             trials.setdefault(keys[-1][-1], trial)
+            ranges[keys[-1][-1]] = players.environment.return_range
+        notes |= dict.fromkeys(players.environment.notes)
     _check_response(file, players)
     module = type(simulator).__module__
-    return Study(file, recipe, contenders, factors, slices, points, keys, trials, module)
+    return Study(
+        file, recipe, contenders, factors, slices, points, keys, trials, module, ranges, list(notes)
+    )
 
 
 def _key(trial: Trial, parameters: Mapping[str, Any]) -> str:

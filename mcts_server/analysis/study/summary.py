@@ -22,9 +22,11 @@ from mcts_server.analysis.study.results import (
     best_of,
 )
 from mcts_server.measures import RETURN
+from mcts_server.samples import run_notes
 from mcts_server.statistics import TAIL, Estimate, proportion
 
 _MEASURES = 3  # besides the response, on which effects are found
+_NOTES = 100  # of the simulators, which may differ from point to point
 
 
 def summarise(evidence: Evidence, precision: float) -> Results:
@@ -45,11 +47,15 @@ def summarise(evidence: Evidence, precision: float) -> Results:
         ranking += ranked
         gaps = {name: found.mean_gain(keys, columns[0]) for name, found in measured.items()}
         differences.append({name: gap for name, gap in gaps.items() if gap})
-    notes = list(dict.fromkeys(note for t in study.trials.values() for note in t.simulator.notes()))
+    cells = [cell for row in rows for cell in row.cells]
+    notes = list(study.notes[:_NOTES])
+    if more := len(study.notes) - len(notes):
+        notes.append(f"The points have {more:,} more notes like these.")
+    notes += run_notes([cell.value for cell in cells], [cell.measures for cell in cells])
     if release := evidence.ledger.played_by:
         notes.append(
             f"These episodes were played by release {release}. The model and the search may have "
-            "changed since: --restart plays them again."
+            "changed since, so none was added: --restart plays them again."
         )
     return Results(
         study,
@@ -79,8 +85,9 @@ def _row(evidence: Evidence, point: int) -> Row:
         cells.append(
             Cell(
                 contender.name,
-                measured or evidence.mean(point, key),
-                evidence.difference(point, key, keys[0]) if cells else None,
+                evidence.counts[key],
+                measured or evidence.mean(key),
+                evidence.difference(key, keys[0]) if cells else None,
                 evidence.steps(key),
                 np.percentile(evidence.sample(key, count), QUANTILES).tolist(),
                 _habit(list(evidence.ledger.openings(key, count))),
@@ -90,8 +97,8 @@ def _row(evidence: Evidence, point: int) -> Row:
     best = best_of([cell.gain for cell in cells], study.sign)
     tail = 2 * TAIL / len(keys)  # any of the policies might have come out on top by luck
     rivals = (key for number, key in enumerate(keys) if number != best)
-    leads = (evidence.difference(point, keys[best], key, tail) for key in rivals)
-    clear = all(lead.clear and study.sign * lead.mean > 0 for lead in leads)
+    leads = (evidence.difference(keys[best], key, tail) for key in rivals)
+    clear = len(keys) > 1 and all(lead.clear and study.sign * lead.mean > 0 for lead in leads)
     return Row(study.points[point], cells, best, clear)
 
 

@@ -114,6 +114,7 @@ class AirDefence(Compiled):
 
     max_actions = CHOICES
     markov = True
+    return_range = 0.0, 1.0
     policy = baselines.threshold
     policies = MappingProxyType(
         {name: getattr(baselines, name) for name in ("heuristic", "random", "threshold")}

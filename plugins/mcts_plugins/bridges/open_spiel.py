@@ -54,6 +54,7 @@ class OpenSpiel:
             raise Error(f"{game} draws from a generator of its own, which a search cannot replace")
         self._no_rewards = (0.0,) * game.num_players()
         self._pays_at_the_end = kind.reward_model == kinds.RewardModel.TERMINAL
+        self.return_range = game.min_utility(), game.max_utility()
         if self._pays_at_the_end:
             self.max_return = game.max_utility()
         self._hidden = kind.information != kinds.Information.PERFECT_INFORMATION

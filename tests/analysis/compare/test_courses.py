@@ -12,11 +12,11 @@ from mcts_server import Error
 from mcts_server.analysis import compare_courses, play, run_study
 from mcts_server.analysis.compare.comparison import Course
 from mcts_server.analysis.compare.verdicts import Verdict, advice
-from mcts_server.analysis.episodes.players import Episode, Players, Runs
+from mcts_server.analysis.episodes.players import Episode, Players
 from mcts_server.analysis.episodes.recipes import recipe_for
 from mcts_server.options import Options
+from mcts_server.samples import Sample
 from mcts_server.service.launch import local_server
-from mcts_server.statistics import Reach, estimate
 from tests.analysis.toys import near
 
 BATTLE = """<DAFSScenario stopTime="600"><Side name="Blue"/><Side name="Red"/>
@@ -176,8 +176,7 @@ def test_a_stopped_study_of_numbers_resumes_to_the_same_tables(study_file, monke
 )
 def test_the_advice_heeds_every_kind_of_enemy(scripted, reactive, lead):
     def course(name, returns):
-        reach = Reach((-2, 2), (-2, 2))
-        return Course(name, estimate(returns), {}, None, Runs(returns, returns, {}), reach)
+        return Course(name, None, Sample(returns, returns, {}))
 
     noise = np.linspace(-1, 1, 50)
     verdicts = [

@@ -1,0 +1,96 @@
+"""Samples of runs, and the one way to compare two: run by run, on common random numbers."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mcts_server.measures import UNFINISHED, Measures, Summary, differences, joined
+from mcts_server.statistics import TAIL, UNBOUNDED, Bounds, Chance, Estimate, Reach, Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The outcomes of one way of playing. Run n has the same random numbers in every sample."""
+
+    returns: np.ndarray  # discounted, of player 0
+    steps: np.ndarray
+    measures: Measures
+    chance: Chance = Chance.SIMULATOR
+    return_range: Bounds = UNBOUNDED
+    kills: Sequence[Sequence[Mapping[str, Any]]] = ()  # of each run, if they were asked for
+    choices: Sequence[Sequence[Any]] = ()  # of player 0 in each run, where an agent plays
+
+    @classmethod
+    def join(cls, batches: Sequence["Sample"]) -> "Sample":
+        """Several batches, end to end."""
+        return cls(
+            np.concatenate([batch.returns for batch in batches]),
+            np.concatenate([batch.steps for batch in batches]),
+            joined([(len(batch), batch.measures) for batch in batches]),
+            max(batch.chance for batch in batches),
+            batches[0].return_range,
+            [log for batch in batches for log in batch.kills],
+            [choices for batch in batches for choices in batch.choices],
+        )
+
+    def __len__(self) -> int:
+        return len(self.returns)
+
+    def __getitem__(self, runs: slice) -> "Sample":
+        return replace(
+            self,
+            returns=self.returns[runs],
+            steps=self.steps[runs],
+            measures={name: values[runs] for name, values in self.measures.items()},
+            kills=self.kills[runs],
+            choices=self.choices[runs],
+        )
+
+    @cached_property
+    def value(self) -> Estimate:
+        """The mean return."""
+        return self._tally.estimate(Reach.of([self._tally], self.chance, self.return_range).values)
+
+    @cached_property
+    def means(self) -> dict[str, Estimate]:
+        """The mean of each measure, and the exchange ratio."""
+        return Summary([self.measures]).estimates(self.chance)
+
+    def gain(self, baseline: "Sample", tail: float = TAIL) -> Estimate:
+        """The mean of its return less another's."""
+        reach = Reach.of([self._tally, baseline._tally], self._chance(baseline), self.return_range)
+        return Tally([self.returns - baseline.returns]).estimate(reach.differences, tail)
+
+    def differences(self, baseline: "Sample") -> dict[str, Estimate]:
+        """The same for each measure, over the runs in which both have it."""
+        return differences(self.measures, baseline.measures, self._chance(baseline))
+
+    def _chance(self, baseline: "Sample") -> Chance:
+        return Chance.NONE if baseline is self else max(self.chance, baseline.chance)
+
+    @cached_property
+    def _tally(self) -> Tally:
+        return Tally([self.returns])
+
+
+def run_notes(returns: Iterable[Estimate], means: Iterable[Mapping[str, Estimate]]) -> list[str]:
+    """What some samples leave out, given their mean returns and measures."""
+    notes = []
+    shares = [each[UNFINISHED].mean if UNFINISHED in each else 0.0 for each in means]
+    if any(shares):
+        least, most = (f"{max(share, 0.01):.0%}" for share in (min(shares), max(shares)))
+        notes.append(
+            f"Time ran out in {'up to ' * (least != most)}{most} of the runs while units were "
+            "still firing or moving. A longer horizon may change the result."
+        )
+    if counts := [found.count for found in returns if found.count > 1 and math.isinf(found.margin)]:
+        notes.append(
+            "A return that was the same in every run has no interval: another outcome may have a "
+            f"chance of up to {1 - TAIL ** (1 / min(counts)):.1%}, and nothing shows its size. "
+            "Play more runs, or give the simulator a return_range."
+        )
+    return notes
