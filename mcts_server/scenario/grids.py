@@ -6,14 +6,16 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import Error, InputError, LimitError
-from mcts_server.numerals import read_number
+from mcts_server.numerals import number_readings, read_number
+from mcts_server.scenario.geotiff import GeoTiff, without_text
+from mcts_server.scenario.units import metres_in
 
 # No other of GDAL's drivers is allowed, since some, such as VRT, can name a path or a URL.
 _DRIVERS = {
@@ -22,8 +24,11 @@ _DRIVERS = {
 }
 _KEYS = "ncols|nrows|[xy]llcorner|[xy]llcenter|cellsize|dx|dy|nodata_value"
 _HEADER_LINE = re.compile(rf"\s*({_KEYS})[ \t]+(\S+)".encode(), re.IGNORECASE)
-_FEET = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937}
-_LOWEST, _HIGHEST = -9_999, 100_000  # at or beyond these, a number stands for a missing height
+_VOIDS = -99_999, -32_768, -32_767, -9_999  # stand for a missing height, in any unit or scale
+_LOWEST, _HIGHEST = -9_999, 100_000  # metres: at or beyond these, so does any number
+_COARSEST_DEGREES = 0.1  # a cell of 11 km; as metres, it would be finer than any battle needs
+_MODEL_TYPE, _VERTICAL_UNIT = 1024, 4099  # GeoKeys
+_NO_UNIT = "The grid does not state the unit of its heights, so they were taken for metres."
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Grid:
     heights: np.ndarray
     transform: tuple[float, ...]  # (a, b, c, d, e, f): x = a column + b row + c, and y likewise
     crs: Any = None  # rasterio's
+    notes: tuple[str, ...] = ()
 
 
 def read_grid(data: bytes) -> Grid:
@@ -45,7 +51,17 @@ def read_grid(data: bytes) -> Grid:
     if not all(map(math.isfinite, grid.transform)) or a * e == b * d:
         raise InputError("its cells have no size, or no place")
     grid.heights[(grid.heights <= _LOWEST) | (grid.heights >= _HIGHEST)] = np.nan
+    if not grid.crs and _looks_like_degrees(grid):
+        note = "The grid names no coordinate system. Its numbers were taken for degrees on WGS 84."
+        with gdal() as rasterio:
+            return replace(grid, crs=rasterio.CRS.from_epsg(4326), notes=(*grid.notes, note))
     return grid
+
+
+def _looks_like_degrees(grid: Grid) -> bool:
+    a, b, west, d, e, north = grid.transform
+    on_the_globe = -181 <= west <= 360 and abs(north) <= 91  # an edge may be half a cell over
+    return on_the_globe and max(map(abs, (a, b, d, e))) < _COARSEST_DEGREES
 
 
 @contextmanager
@@ -81,30 +97,53 @@ def _check_size(rows: float, columns: float) -> None:
 
 
 def _read_binary(data: bytes, driver: str) -> Grid:
+    # GDAL only compares the text of a DTED file with fixed words.
+    data, band, keys = without_text(data) if driver == "GTiff" else GeoTiff(data, {}, {})
     with gdal() as rasterio, rasterio.MemoryFile(data) as file, file.open(driver=driver) as source:
         for shape in (source.shape, *source.block_shapes):
             _check_size(*shape)
-        if source.count != 1 or "complex" in source.dtypes[0]:
+        crs, stored = source.crs or None, source.dtypes[0]
+        unit = band.get("unittype", "").strip() or keys.get(_VERTICAL_UNIT) or source.units[0]
+        scale = float(band.get("scale", source.scales[0]))
+        offset = float(band.get("offset", source.offsets[0]))
+        if source.count != 1 or "complex" in stored or source.colorinterp[0].name == "palette":
             raise InputError("this is a picture, not a grid with one height in each cell")
+        if stored.endswith("int8") and not unit and scale == 1:
+            raise InputError(
+                "this seems to be a picture, such as shaded relief: its cells are single bytes "
+                "with no unit. If they are heights, state their unit, as gdal_edit -units m does"
+            )
         if source.transform.is_identity:
             raise InputError("it does not say where it is, or how large its cells are")
+        if (crs or _MODEL_TYPE in keys) and not (crs and (crs.is_projected or crs.is_geographic)):
+            raise InputError(
+                "its coordinate system is unknown, or given only as text, which is not read. "
+                "Convert it to one with an EPSG code, as gdalwarp -t_srs EPSG:4326 does"
+            )
+        metres = metres_in(unit) if unit else 1.0
         heights = source.read(1, out_dtype=np.float32)
-        heights[source.read_masks(1) == 0] = np.nan
-        unit = _FEET.get((source.units[0] or "").lower(), 1.0)
-        heights *= source.scales[0] * unit
-        heights += source.offsets[0] * unit
-        return Grid(heights, tuple(source.transform)[:6], source.crs or None)
+        voids = (*_VOIDS, np.iinfo(stored).max) if "int" in stored else _VOIDS
+        heights[(source.read_masks(1) == 0) | np.isin(heights, np.float32(voids))] = np.nan
+        heights *= scale * metres
+        heights += offset * metres
+        return Grid(heights, tuple(source.transform)[:6], crs, () if unit else (_no_unit(crs),))
+
+
+def _no_unit(crs: Any) -> str:
+    if crs and crs.is_projected and crs.linear_units_factor[1] != 1:
+        return f"{_NO_UNIT} That may well be wrong: its x and y are not in metres."
+    return _NO_UNIT
 
 
 def _read_ascii(data: bytes) -> Grid:
     """GDAL would need the extra, and would read a damaged number as zero."""
-    header, end = {}, 0
+    header, end, void = {}, 0, b""
     while (line := _HEADER_LINE.match(data, end)) and line[1].lower().decode() not in header:
-        key, text = line[1].lower().decode(), line[2].decode("latin-1")
-        header[key] = (
-            math.nan if text.lower() == "nan" else read_number(text, "," if "," in text else ".")
-        )
-        end = line.end()
+        key, text, end = line[1].lower().decode(), line[2].decode("latin-1"), line.end()
+        if key == "nodata_value" and not number_readings(text):  # a word, such as null or NA
+            header[key], void = math.nan, line[2][:20]
+        else:
+            header[key] = read_number(text, "," if "," in text else ".")
     if not header:
         raise InputError("this is not a grid of heights: give GeoTIFF, DTED or an ESRI ASCII grid")
 
@@ -120,6 +159,8 @@ def _read_ascii(data: bytes) -> Grid:
     _check_size(rows, columns)
     west = need("xllcorner", "xllcenter") - ("xllcorner" not in header) * width / 2
     south = need("yllcorner", "yllcenter") - ("yllcorner" not in header) * depth / 2
+    if void:
+        data = data[:end] + re.sub(rb"(?i)(?<!\S)%b(?!\S)" % re.escape(void), b"nan", data[end:])
     heights = _numbers(data, end)
     if heights.size != rows * columns:
         raise InputError(
@@ -127,7 +168,8 @@ def _read_ascii(data: bytes) -> Grid:
         )
     with np.errstate(over="ignore"):
         heights[heights == np.float32(header.get("nodata_value", np.nan))] = np.nan
-    return Grid(heights.reshape(int(rows), -1), (width, 0, west, 0, -depth, south + rows * depth))
+    transform = width, 0, west, 0, -depth, south + rows * depth
+    return Grid(heights.reshape(int(rows), -1), transform, notes=(_NO_UNIT,))
 
 
 def _numbers(data: bytes, start: int) -> np.ndarray:
@@ -136,7 +178,7 @@ def _numbers(data: bytes, start: int) -> np.ndarray:
         try:
             return np.fromstring(data[start:].replace(b",", b".").strip(), np.float32, sep=" ")
         except (ValueError, DeprecationWarning):
-            stray = re.compile(rb"[^\s\d.,eE+-]").search(data, start)
+            stray = re.compile(rb"[^\s\d.,e+-]").search(data.lower().replace(b"nan", b"000"), start)
             line = stray and data.count(b"\n", 0, stray.start()) + 1
             place = f"line {line}: " if line else ""
             raise InputError(f"{place}the grid is damaged: a height is not a number") from None

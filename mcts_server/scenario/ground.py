@@ -13,6 +13,8 @@ from mcts_server.scenario.bounds import check, check_point
 if TYPE_CHECKING:
     import numpy as np
 
+    from mcts_server.tasks import Document
+
 
 @dataclass(frozen=True, slots=True)
 class GroundArea:
@@ -45,6 +47,8 @@ class Terrain:
     y: float
     cell: float
     name: str = ""
+    source: Document | None = field(default=None, repr=False)  # the file, if it is from one
+    notes: tuple[str, ...] = ()  # whatever was assumed in reading that
 
     def __post_init__(self) -> None:
         import numpy as np

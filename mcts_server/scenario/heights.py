@@ -1,6 +1,7 @@
 """Lays a grid of heights under a scenario, in the scenario's own metres."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePath
@@ -12,7 +13,8 @@ from mcts_server import limits
 from mcts_server.errors import InputError
 from mcts_server.scenario.grids import Grid, gdal, read_grid
 from mcts_server.scenario.ground import Terrain
-from mcts_server.scenario.projection import Projection
+from mcts_server.scenario.orders import Order
+from mcts_server.scenario.projection import Pair, Projection
 from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document
 
@@ -33,13 +35,23 @@ class _Laid(NamedTuple):
     terrain: Terrain  # with every gap filled from the nearest height
     holes: np.ndarray  # [row, column]: the file has no height there
     outside: np.ndarray  # [row, column]: the file does not reach it
+    placed: bool  # whether the file has a coordinate system
 
 
-def with_terrain(scenario: Scenario, document: Document) -> Scenario:
-    """The scenario on the heights in a file, which must cover its forces and their routes."""
+def with_terrain(
+    scenario: Scenario, document: Document, plan: Sequence[Order] = (), area: Pair | None = None
+) -> Scenario:
+    """The scenario on the heights in a file, in place of any that it had.
+
+    They must cover its forces, their routes, the points of a `plan`, and an `area` to be held.
+    """
     living = [entity for entity in scenario.entities if entity.alive]
     places = [(e.name, e.x, e.y) for e in living]
     places += [(f"the route of {e.name}", p.x, p.y) for e in living for p in e.route]
+    names = {e.id: e.name for e in living}
+    places += [(f"the route of {names.get(o.unit, o.unit)}", *p) for o in plan for p in o.points]
+    if area:
+        places.append(("the area to be held", *area))
     if objective := scenario.objective:
         places.append(("the objective", objective.x, objective.y))
     points = np.array([place[1:] for place in places] or [(0, 0)], float)
@@ -50,10 +62,9 @@ def with_terrain(scenario: Scenario, document: Document) -> Scenario:
     if places:
         _check_cover(laid, points, [name for name, _, _ in places], scenario.projection)
         _check_holes(laid, points)
-    notes = tuple(scenario.notes)
-    if holes := np.count_nonzero(laid.holes):
-        notes += (f"{holes:,} missing heights, far from the forces, were taken from the nearest.",)
-    return replace(scenario, terrain=laid.terrain, notes=notes)
+    outdated = scenario.terrain.notes if scenario.terrain else ()
+    notes = [note for note in scenario.notes if note not in outdated]
+    return replace(scenario, terrain=laid.terrain, notes=(*notes, *laid.terrain.notes))
 
 
 def _check_cover(
@@ -67,10 +78,11 @@ def _check_cover(
         place = f"x {x:,.0f}, y {y:,.0f}"
         if projection:
             place += " (latitude {:.4f}, longitude {:.4f})".format(*projection.to_degrees(x, y))
+        cause = "" if laid.placed else ". It names no coordinate system, so it was not reprojected"
         raise InputError(
             f"the grid does not cover {names[missed[0]][:100]}, at {place}. In the scenario's "
             f"metres, it reaches from x {west:,.0f} to {east:,.0f}, and y {south:,.0f} to "
-            f"{north:,.0f}"
+            f"{north:,.0f}{cause}"
         )
 
 
@@ -98,6 +110,7 @@ def _cells(terrain: Terrain, points: np.ndarray) -> tuple[np.ndarray, np.ndarray
 @lru_cache(maxsize=2)  # a running simulation sends the same grid with each request
 def _lay(document: Document, projection: Projection | None, window: _Window) -> _Laid:
     grid = read_grid(document.data)
+    notes, placed = grid.notes, bool(grid.crs)
     if grid.crs and not projection and not grid.crs.is_projected:
         raise InputError(
             "the grid is in degrees, and the scenario has no place on the Earth. Give its root a "
@@ -121,7 +134,10 @@ def _lay(document: Document, projection: Projection | None, window: _Window) -> 
         heights = heights[tuple(nearest)]
     south = north - len(heights) * cell
     name = PurePath(document.name).name
-    return _Laid(Terrain(heights, west + cell / 2, south + cell / 2, cell, name), holes, outside)
+    if count := np.count_nonzero(holes):
+        notes += (f"{count:,} missing heights, far from the forces, were taken from the nearest.",)
+    terrain = Terrain(heights, west + cell / 2, south + cell / 2, cell, name, document, notes)
+    return _Laid(terrain, holes, outside, placed)
 
 
 def _resampled(grid: Grid, projection: Projection | None, window: _Window) -> Grid:

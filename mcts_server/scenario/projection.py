@@ -1,6 +1,7 @@
 """Places a scenario's x and y on the Earth."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +10,10 @@ from typing import Any, Self
 from mcts_server.scenario.bounds import check
 
 Pair = tuple[float, float]
+
+# With this on, as conda sets it, a datum in a request makes PROJ download grids. pyproj and
+# rasterio each have a PROJ of their own, and only the environment reaches both.
+os.environ["PROJ_NETWORK"] = "OFF"
 
 
 @cache

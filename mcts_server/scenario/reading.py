@@ -73,13 +73,26 @@ def read_scenario(
     if weapons is not None and scenario.weapons_table is None:
         notes += (f"{table.name} was not used: the document has its own performance data.",)
     scenario = scenario.labelled(adapter, getattr(reader, "order_kinds", BASIC_KINDS), notes)
-    if terrain is None:
+    return on_ground(scenario, terrain=terrain)
+
+
+def on_ground(
+    scenario: Scenario,
+    plan: Sequence[Order] = (),
+    area: tuple[float, float] | None = None,
+    terrain: Document | None = None,
+) -> Scenario:
+    """The scenario on heights that cover it as it now is, with a plan and an area to be held.
+
+    They are those of `terrain`, or else of the file that it was read with, if there was one.
+    """
+    if not (terrain := terrain or (scenario.terrain.source if scenario.terrain else None)):
         return scenario
 
     from mcts_server.scenario.heights import with_terrain
 
     with naming(terrain):
-        return with_terrain(scenario, terrain)
+        return with_terrain(scenario, terrain, plan, area)
 
 
 def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:

@@ -10,6 +10,8 @@ import rasterio.shutil
 from pyproj import Transformer
 
 from mcts_server import Document, Error, InputError, LimitError
+from mcts_server.analysis.episodes.recipes import Recipe
+from mcts_server.engagement.task import DecideRequest
 from mcts_server.scenario import read_scenario
 
 SAMPLES = Path(__file__).parents[2] / "examples" / "formats"
@@ -28,20 +30,21 @@ def ascii_grid(heights=SLOPE, header=HEADER):
     return (header + "\n".join(" ".join(map(str, row)) for row in heights) + "\n").encode()
 
 
-def tiff(heights=SLOPE, transform=LOCAL, count=1, units=None, **more):
+def tiff(heights=SLOPE, transform=LOCAL, count=1, units=None, scale=1, edit=None, **more):
     rows, columns = heights.shape
+    more.setdefault("dtype", "float32")
     with rasterio.MemoryFile() as file:
-        with file.open(
-            "GTiff", columns, rows, count, transform=transform, dtype="float32", **more
-        ) as out:
+        with file.open("GTiff", columns, rows, count, transform=transform, **more) as out:
+            if edit:
+                edit(out)
             out.write(heights, 1)
-            out.units = [units] * count
+            out.units, out.scales = [units] * count, [scale] * count
         return file.read()
 
 
-def with_hole(row, column):
+def with_hole(row, column, void=-1):
     heights = SLOPE.copy()
-    heights[row, column] = -1
+    heights[row, column] = void
     return heights
 
 
@@ -71,11 +74,35 @@ def test_a_grid_in_the_scenarios_own_metres(data):
     assert_on_the_slope(read(data))
 
 
+@pytest.mark.parametrize(
+    ("metres", "stated"),
+    [(1200 / 3937, {"units": name}) for name in ("ftUS", "us-ft", "Foot_US", "US survey feet")]
+    + [(0.01, {"units": "cm"}), (0.1, {"units": "dm"}), (0.001, {"units": "Millimeters"})]
+    + [(1200 / 3937, {"crs": "EPSG:32632+6360"}), (1, {"crs": "EPSG:32632+5703"})]
+    + [(0.001, {"units": "cm", "scale": 0.1, "dtype": "int32", "bigtiff": "yes"})]
+    + [(0.1, {"units": "m", "scale": 0.1, "dtype": "int16", "endianness": "big"})],
+)
+def test_a_stated_unit_is_converted(metres, stated):
+    scenario = read(tiff(SLOPE / metres, **stated))
+    assert scenario.terrain.heights[::-1] == pytest.approx(SLOPE, rel=5e-7)
+    assert not scenario.terrain.notes
+
+
+def test_a_unit_that_is_not_stated_is_noted():
+    for data in ascii_grid(), tiff(), tiff(crs="EPSG:32632"):
+        assert read(data).notes[-1].endswith("were taken for metres.")
+    assert read(tiff(crs="EPSG:2264")).notes[-1].endswith("its x and y are not in metres.")
+
+
+def test_bytes_with_a_unit_are_heights():
+    assert read(tiff(SLOPE * 0 + 7, dtype="uint8", units="m")).terrain.height(0, 0) == 7
+
+
 def hills(latitude, longitude):
     return 300 + 3000 * (latitude - 52.1) + 1000 * (longitude - 9.5)
 
 
-@pytest.mark.parametrize("form", ["degrees", "utm", "dted"])
+@pytest.mark.parametrize("form", ["degrees", "utm", "dted", "ascii"])
 @pytest.mark.parametrize("name", ["msdl", "c2sim"])
 def test_a_grid_on_the_earth_is_reprojected(name, form, tmp_path):
     if form == "utm":
@@ -93,7 +120,11 @@ def test_a_grid_on_the_earth_is_reprojected(name, form, tmp_path):
         (tmp_path / "a.tif").write_bytes(data)
         rasterio.shutil.copy(tmp_path / "a.tif", tmp_path / "a.dt0", driver="DTED")
         data = (tmp_path / "a.dt0").read_bytes()
+    if form == "ascii":  # which cannot say that it is in degrees
+        header = f"ncols 61 nrows 121 xllcenter 9 yllcenter 52 dx {1 / 60} dy {1 / 120}\n"
+        data = ascii_grid(hills(north, east), header)
     scenario = read(data, name)
+    assert ("taken for degrees" in scenario.notes[-1]) == (form == "ascii")
     company, tank = scenario.entities[0], next(e for e in scenario.entities if e.type == "tank")
     found = [scenario.terrain.height(e.x, e.y) for e in (company, tank)]
     slack = 0.4 if form == "utm" else 3  # the rise over an eighth of a cell, GDAL's tolerance
@@ -103,8 +134,9 @@ def test_a_grid_on_the_earth_is_reprojected(name, form, tmp_path):
         read(tiff(np.where(near, -1, hills(north, east)), transform, crs=crs, nodata=-1), name)
 
 
-def test_a_hole_far_from_the_forces_is_filled():
-    scenario = read(ascii_grid(with_hole(2, 2)))
+@pytest.mark.parametrize("void", [b"-1.0", b"null", b"NA", b"*", b"nan"])
+def test_a_hole_far_from_the_forces_is_filled(void):
+    scenario = read(re.sub(rb" -1(\.0)?\b", b" " + void, ascii_grid(with_hole(2, 2))))
     assert scenario.terrain.heights[-3, 2] == pytest.approx(SLOPE[2, 2], abs=5)
     assert scenario.notes[-1].startswith("1 missing heights")
 
@@ -121,10 +153,21 @@ FAULTS = {
         ascii_grid(with_hole(40, 40)),
         ascii_grid(with_hole(40, 40)).replace(b" -1.0 ", b" -32768 "),
         tiff(with_hole(40, 40), nodata=-1),
+        tiff(edit=lambda out: out.write_mask(with_hole(40, 40) > 0)),
+        tiff(with_hole(40, 40, -9999), units="ft"),
+        tiff(with_hole(40, 40, -32768), scale=0.1, dtype="int16"),
+        tiff(with_hole(40, 40, 65535), scale=0.1, dtype="uint16"),
     ],
     "does not cover Raider, at x 0, y -1,100": [tiff(SLOPE[:50])],
     "no place on the Earth": [tiff(transform=DEGREES, crs="EPSG:4326")],
-    "a picture": [tiff(count=3)],
+    "a picture": [
+        tiff(count=3),
+        tiff(dtype="uint16", edit=lambda out: out.write_colormap(1, {0: (9, 9, 9)})),
+        tiff(SLOPE / 4, dtype="uint8"),
+        tiff(SLOPE > 500, dtype="uint8", nbits=1),
+    ],
+    "not a known unit of length": [tiff(units="degrees"), tiff(units="fathom")],
+    "given only as text": [tiff(crs="+proj=eqearth +datum=WGS84")],
 }
 
 
@@ -139,6 +182,46 @@ def test_errors(cause):
 def test_a_grid_of_another_place():
     with pytest.raises(InputError, match=r"does not cover the forces: its middle is 1,57\d km"):
         read(tiff(transform=DEGREES, crs="EPSG:4326"), "msdl")
+
+
+def battle(heights, route="", plan=None, **parameters):
+    text = f"""<DAFSScenario stopTime="9" latitude="52.1" longitude="9.5"><PlatformType name="T"/>
+        <Mover name="B" type="T" affiliation="Blue" xLoc="-1000" yLoc="0" speed="5">{route}</Mover>
+        <Mover name="R" type="T" affiliation="Red" xLoc="0" yLoc="0"/></DAFSScenario>"""
+    files = Document("in.xml", text.encode()), Document("heights", heights)
+    request = DecideRequest(files[0], "Blue", terrain=files[1])
+    plan = plan and Document("orders.xml", f"<Orders>{plan}</Orders>".encode())
+    return Recipe(request, parameters, plan=plan).build()
+
+
+def ways_to_reach(x):
+    return [
+        {"route": f'<Waypoint xLoc="{x}" yLoc="0"/>'},
+        {"plan": f'<Order unit="B" kind="move" x="{x}" y="0"/>'},
+        {"plan": f'<Order unit="B" kind="move" x="0" y="0"><Via x="{x}" y="0"/></Order>'},
+        {"entity.B.x": x},
+        {"area": {"x": x, "y": 0, "radius": 9}},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("x", "cause"), [(-90_000, "does not cover .* at x -90,000"), (3000, "holes among the forces")]
+)
+def test_orders_and_parameters_are_refused_as_a_scenario_is(x, cause):
+    for way in ways_to_reach(x):
+        with pytest.raises(InputError, match=f"^heights: the grid.*{cause}"):
+            battle(ascii_grid(with_hole(40, 70)), **way)
+
+
+def test_orders_and_parameters_get_the_ground_that_a_scenario_would():
+    wide = tiff(transform=rasterio.Affine(0.03, 0, 8.3, 0, -0.02, 52.9), crs="EPSG:4326")
+    written, *others = (battle(wide, **way).scenario for way in ways_to_reach(60_000))
+    assert battle(wide).scenario.terrain.extent[1] < 60_000 < written.terrain.extent[1]
+    for scenario in others:
+        assert scenario.terrain.height(60_000, 0) == pytest.approx(
+            written.terrain.height(60_000, 0)
+        )
+        assert scenario.notes == written.notes
 
 
 def test_a_small_file_of_a_huge_grid_is_refused_unread():
