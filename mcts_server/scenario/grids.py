@@ -27,7 +27,7 @@ _HEADER_LINE = re.compile(rf"\s*({_KEYS})[ \t]+(\S+)".encode(), re.IGNORECASE)
 _VOIDS = -99_999, -32_768, -32_767, -9_999  # stand for a missing height, in any unit or scale
 _LOWEST, _HIGHEST = -9_999, 100_000  # metres: at or beyond these, so does any number
 _COARSEST_DEGREES = 0.1  # a cell of 11 km; as metres, it would be finer than any battle needs
-_MODEL_TYPE, _VERTICAL_UNIT = 1024, 4099  # GeoKeys
+_MODEL_TYPE, _DATUM, _VERTICAL_UNIT, _USER_DEFINED = 1024, 2050, 4099, 32767  # of GeoKeys
 _NO_UNIT = "The grid does not state the unit of its heights, so they were taken for metres."
 
 
@@ -126,13 +126,12 @@ def _read_binary(data: bytes, driver: str) -> Grid:
         heights[(source.read_masks(1) == 0) | np.isin(heights, np.float32(voids))] = np.nan
         heights *= scale * metres
         heights += offset * metres
-        return Grid(heights, tuple(source.transform)[:6], crs, () if unit else (_no_unit(crs),))
-
-
-def _no_unit(crs: Any) -> str:
-    if crs and crs.is_projected and crs.linear_units_factor[1] != 1:
-        return f"{_NO_UNIT} That may well be wrong: its x and y are not in metres."
-    return _NO_UNIT
+        notes = [] if unit else [_NO_UNIT]
+        if not unit and crs and crs.is_projected and crs.linear_units_factor[1] != 1:
+            notes = [f"{_NO_UNIT} That may well be wrong: its x and y are not in metres."]
+        if crs and keys.get(_DATUM) == _USER_DEFINED and "TOWGS84" not in crs.to_wkt():
+            notes.append("The grid's datum has no EPSG code, so it was taken for WGS 84.")
+        return Grid(heights, tuple(source.transform)[:6], crs, tuple(notes))
 
 
 def _read_ascii(data: bytes) -> Grid:

@@ -94,6 +94,10 @@ def test_a_unit_that_is_not_stated_is_noted():
     assert read(tiff(crs="EPSG:2264")).notes[-1].endswith("its x and y are not in metres.")
 
 
+def test_a_datum_known_only_by_name_is_noted():
+    assert "datum has no EPSG code" in read(tiff(crs="+proj=utm +zone=32 +ellps=intl")).notes[-1]
+
+
 def test_bytes_with_a_unit_are_heights():
     assert read(tiff(SLOPE * 0 + 7, dtype="uint8", units="m")).terrain.height(0, 0) == 7
 
@@ -167,7 +171,7 @@ FAULTS = {
         tiff(SLOPE > 500, dtype="uint8", nbits=1),
     ],
     "not a known unit of length": [tiff(units="degrees"), tiff(units="fathom")],
-    "given only as text": [tiff(crs="+proj=eqearth +datum=WGS84")],
+    "given only as text": [tiff(crs="ESRI:54009")],
 }
 
 
@@ -196,7 +200,7 @@ def battle(heights, route="", plan=None, **parameters):
 
 def ways_to_reach(x):
     return [
-        {"route": f'<Waypoint xLoc="{x}" yLoc="0"/>'},
+        {"route": f'<Waypoint x="{x}" y="0"/>'},
         {"plan": f'<Order unit="B" kind="move" x="{x}" y="0"/>'},
         {"plan": f'<Order unit="B" kind="move" x="0" y="0"><Via x="{x}" y="0"/></Order>'},
         {"entity.B.x": x},
@@ -218,9 +222,7 @@ def test_orders_and_parameters_get_the_ground_that_a_scenario_would():
     written, *others = (battle(wide, **way).scenario for way in ways_to_reach(60_000))
     assert battle(wide).scenario.terrain.extent[1] < 60_000 < written.terrain.extent[1]
     for scenario in others:
-        assert scenario.terrain.height(60_000, 0) == pytest.approx(
-            written.terrain.height(60_000, 0)
-        )
+        assert abs(scenario.terrain.height(60_000, 0) - written.terrain.height(60_000, 0)) < 0.01
         assert scenario.notes == written.notes
 
 

@@ -5,7 +5,6 @@ import socket
 import struct
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 import rasterio
@@ -20,10 +19,10 @@ WKT = (
 )
 
 
-def tiff_with_citation(text, model):
-    """8 by 8 heights of zero under the MSDL sample. UTM zone 32 is also there as a code."""
+def tiff_with_citation(text):
+    """8 by 8 heights of zero, in a user-defined coordinate system that this text describes."""
     text = text.encode() + b"\0"
-    keys = 1, 1, 0, 3, 1024, 0, 1, model, 3072, 0, 1, 32632, 3073, 34737, len(text) - 1, 0
+    keys = 1, 1, 0, 2, 1024, 0, 1, 32767, 3073, 34737, len(text) - 1, 0
     shorts = {256: [8], 257: [8], 258: [16], 262: [1], 273: [8], 279: [128], 34735: keys}
     doubles = {33550: [2000, 2000, 0], 33922: [0, 0, 0, 526_000, 5_780_000, 0]}
     tags = [(tag, 3, len(v), struct.pack(f"<{len(v)}H", *v)) for tag, v in shorts.items()]
@@ -40,15 +39,10 @@ def tiff_with_citation(text, model):
 @pytest.mark.parametrize("mention", ["+nadgrids=@{},null", "+init={}:1"])
 def test_a_path_in_a_coordinate_system_is_not_opened(client, tmp_path, mention):
     os.mkfifo(fifo := tmp_path / "fifo")  # whoever opens it waits, and the call times out
-
-    def allocate(model):
-        heights = Document("heights.tif", tiff_with_citation(WKT % mention.format(fifo), model))
-        return client.run("allocate", file=SAMPLES / "msdl.xml", terrain=heights, timeout=60)
-
+    heights = Document("heights.tif", tiff_with_citation(WKT % mention.format(fifo)))
     try:
-        with suppress(InputError):
-            allocate(model=32767)  # "user-defined", so that GDAL would prefer the text
-        assert "does not state the unit" in " ".join(allocate(model=1)["notes"])
+        with pytest.raises(InputError, match="given only as text"):
+            client.run("allocate", file=SAMPLES / "msdl.xml", terrain=heights, timeout=60)
     finally:
         writer = os.open(fifo, os.O_RDWR)  # frees a worker that waits
         fifo.unlink()
@@ -58,7 +52,10 @@ def test_a_path_in_a_coordinate_system_is_not_opened(client, tmp_path, mention):
 def test_no_datum_makes_proj_download_a_grid(tmp_path):
     transform = rasterio.Affine(0.01, 0, -80.4, 0, -0.01, 35.9)
     (tmp_path / "nad27.tif").write_bytes(tiff(transform=transform, crs="EPSG:4267"))
-    (tmp_path / "in.xml").write_text('<DAFSScenario latitude="35.5" longitude="-80"/>')
+    (tmp_path / "in.xml").write_text(
+        '<DAFSScenario latitude="35.5" longitude="-80"><PlatformType name="T"/>'
+        '<Mover name="B" type="T" affiliation="Blue" xLoc="0" yLoc="0"/></DAFSScenario>'
+    )
     script = """if True:
         from mcts_adapters.geodesy import datum_named
         from mcts_server import Document
