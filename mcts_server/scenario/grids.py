@@ -123,7 +123,7 @@ def _read_binary(data: bytes, driver: str) -> Grid:
         metres = metres_in(unit) if unit else 1.0
         heights = source.read(1, out_dtype=np.float32)
         voids = (*_VOIDS, np.iinfo(stored).max) if "int" in stored else _VOIDS
-        heights[(source.read_masks(1) == 0) | np.isin(heights, np.float32(voids))] = np.nan
+        heights[(source.read_masks(1) == 0) | np.isin(heights, np.array(voids, "f"))] = np.nan
         heights *= scale * metres
         heights += offset * metres
         notes = [] if unit else [_NO_UNIT]
