@@ -37,6 +37,7 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     view = Fields(root)
     friends, contacts = view.rows("Entity"), view.rows("Contact")
     tables = view.rows("WeaponsTable")
+    view.refuse_misspelt()
     if not friends:
         raise view.error("there is no Entity directly inside it, so it is not a scenario")
     if len(tables) > 1:
@@ -71,7 +72,7 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     notes = _assumptions(friends, contacts)
     time, stop_time = view.number("time", 0.0, 0), view.number("stopTime", None, 0)
     ground = read_ground(view, {name.casefold(): name for name in (own, enemy)})
-    notes += left_out(view.unread())
+    notes += left_out(view.foreign())
     with view:
         used = None if tables else table.name
         return Scenario(entities, sides, time, stop_time, notes, weapons_table=used, **ground)

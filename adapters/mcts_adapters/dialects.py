@@ -68,6 +68,7 @@ def _area(row: Fields) -> GroundArea:
     """A polygon of `Corner` rows, or a circle."""
     with row:
         corners = [(corner.number("x"), corner.number("y")) for corner in row.rows("Corner")]
+        row.refuse_misspelt()
         if not corners:
             x, y, radius = row.number("x"), row.number("y"), row.number("radius", low=0)
             corners = [(x + radius * east, y + radius * north) for east, north in _CIRCLE]

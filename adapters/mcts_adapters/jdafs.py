@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 DEFAULT_PERIOD = 10.0
 _PARTS = ("Sensor", "Munition", "Waypoint", "Box")  # inside a mover, or in rows that name it
+_TABLES = ("DAFSScenario", "Side", "PlatformType", "SensorType", "MunitionType", "Mover")
 
 order_kinds = ORDER_KINDS
 write = plain_orders
@@ -71,6 +72,9 @@ class _Database:
 
     def __init__(self, tables: Fields) -> None:
         self.tables = tables
+        for table in _TABLES:
+            tables.rows(table)
+        tables.refuse_misspelt()  # before a row that refers to a misspelt one is blamed
         self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)  # note -> its subjects
         self.sides = self._table("Side", "name", self._side)
         self.open_sides = not self.sides
@@ -88,12 +92,14 @@ class _Database:
     def scenario(self) -> Scenario:
         if not self.tables.rows("Mover"):
             raise self.tables.error("there is no Mover directly inside it, so it is not a scenario")
-        entities = self._expand(self._table("Mover", "name", self._mover))
+        movers = self._table("Mover", "name", self._mover)
         time, stop_time = self._clock("time") or 0.0, self._clock("stopTime")
         ground = read_ground(self.tables, {key: side.name for key, side in self.sides.items()})
         self.tables.text("generated", "")  # Access's own
+        foreign = self.tables.foreign()
+        entities = self._expand(movers)
         notes = [f"{note}: {listed(subjects)}." for note, subjects in self.notes.items()]
-        notes += left_out(self.tables.unread())
+        notes += left_out(foreign)
         return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes, **ground)
 
     def _clock(self, name: str) -> float | None:

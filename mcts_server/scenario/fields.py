@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from mcts_server.errors import Error, InputError, unknown
 from mcts_server.numerals import read_number
@@ -25,6 +26,7 @@ _LINE_BREAK = re.compile(r"[\t\n\r]\s*")
 _LISTED = 10
 _REMEMBERED = 2048  # names, and characters in each, whose keys are kept
 _SUGGESTED = 1000  # names among which to look for the one that was meant
+_PROOFREAD = 100  # rows, and unknown names in each, among which to look for a misspelling
 
 
 class _Keys(dict[str, str]):
@@ -48,13 +50,14 @@ class Fields:
     first of a name counts. Inside `with fields:`, an `Error` gets the element's line.
     """
 
-    __slots__ = ("_children", "_opened", "_unasked", "_values", "element")
+    __slots__ = ("_children", "_opened", "_sought", "_unasked", "_values", "element")
 
     def __init__(self, element: Element, *, deep: bool = False) -> None:
         self.element = element
         self._children: dict[str, list[Element]] = {}
         self._opened: dict[str, list[Fields]] = {}
         self._values: dict[str, str] = {}
+        self._sought: list[str] = []  # the rows that were asked for, and the values that it lacked
         values = self._values
         if deep:
             for child in element.iterdescendants():
@@ -75,7 +78,7 @@ class Fields:
         self._unasked = set(values)
 
     def __contains__(self, name: str) -> bool:
-        return _KEYS[name] in self._values
+        return _KEYS[name] in self._values or self._absent(name, False)
 
     def __enter__(self) -> Self:
         return self
@@ -100,20 +103,23 @@ class Fields:
     def text(self, name: str, default: T = _REQUIRED) -> str | T:
         """A value on one line, without the white space around it."""
         if (key := _KEYS[name]) not in self._values:
-            return default if default is not _REQUIRED else self._missing(name)
+            return self._absent(name, default)
         self._unasked.discard(key)
         text = self._values[key]
         return text if text.isprintable() else _LINE_BREAK.sub(" ", text)
 
-    def _missing(self, name: str) -> NoReturn:
-        raise self.error(f"{name} is missing")
+    def _absent(self, name: str, default: T) -> T:
+        if default is _REQUIRED:
+            raise self.error(f"{name} is missing")
+        self._sought.append(name)
+        return default
 
     def number(
         self, name: str, default: T = _REQUIRED, low: float = -math.inf, high: float = math.inf
     ) -> float | T:
         """A finite number from `low` to `high`."""
         if (key := _KEYS[name]) not in self._values:
-            return default if default is not _REQUIRED else self._missing(name)
+            return self._absent(name, default)
         self._unasked.discard(key)
         text = self._values[key]
         try:
@@ -140,7 +146,7 @@ class Fields:
     def count(self, name: str, default: T = _REQUIRED) -> int | T:
         """A whole number that is not negative."""
         if _KEYS[name] not in self._values:
-            return default if default is not _REQUIRED else self._missing(name)
+            return self._absent(name, default)
         number = self.number(name, _REQUIRED, 0)
         if not number.is_integer():
             raise self.error(f"{name} must be a whole number, not {number:g}", name)
@@ -148,14 +154,14 @@ class Fields:
 
     def flag(self, name: str, default: T = _REQUIRED) -> bool | T:
         """True or false."""
-        if _KEYS[name] not in self._values and default is not _REQUIRED:
-            return default
+        if _KEYS[name] not in self._values:
+            return self._absent(name, default)
         return self.choice(name, _FLAGS, default)
 
     def choice(self, name: str, known: Mapping[str, Any], default: Any = _REQUIRED) -> Any:
         """The thing that a value names, from a mapping whose keys are casefolded."""
         if _KEYS[name] not in self._values:
-            return default if default is not _REQUIRED else self._missing(name)
+            return self._absent(name, default)
         text: str = self.text(name)
         try:
             return known[text.casefold()]
@@ -165,6 +171,7 @@ class Fields:
 
     def rows(self, name: str) -> list[Fields]:
         """The children of this name that have values or children of their own."""
+        self._sought.append(name)
         if (key := _KEYS[name]) in self._children:
             rows = map(Fields, self._children.pop(key))
             self._opened[key] = [row for row in rows if row._values or row._children]
@@ -188,9 +195,24 @@ class Fields:
             spellings[row][key]: row for (_, key), row in found.items() if key in spellings[row]
         }
 
+    def foreign(self) -> dict[str, Fields]:
+        """What is `unread`, once all has been read. A near miss of a known name is an error."""
+        unread = self.unread()
+        for row in islice(dict.fromkeys(unread.values()), _PROOFREAD):
+            row.refuse_misspelt()
+        return unread
+
+    def refuse_misspelt(self) -> None:
+        """Refuse a name in this element that is nearly one that has been asked of it so far."""
+        for key in islice((*sorted(self._unasked), *self._children), _PROOFREAD):
+            for name in dict.fromkeys(self._sought):
+                if _is_near(key, _KEYS[name]) and (written := self._spellings().get(key)):
+                    written = written.rpartition("/")[2]
+                    raise self.error(f"unknown name {written!r}. Did you mean {name!r}?", key)
+
     def refuse_unread(self, what: str) -> None:
-        """Refuse whatever is `unread`, so that a misspelling cannot pass."""
-        for name, row in self.unread().items():
+        """Refuse whatever is `unread`."""
+        for name, row in self.foreign().items():
             raise row.error(f"{name} is not part of {what}: check its spelling")
 
     def _spellings(self) -> dict[str, str]:
@@ -199,6 +221,15 @@ class Fields:
         names += [local_name(child) for child in self.element]
         parent = "" if self.element.getparent() is None else f"{local_name(self.element)}/"
         return {_KEYS[name]: parent + name for name in names}
+
+
+def _is_near(key: str, known: str) -> bool:
+    """Whether a letter is wrong, missing, added or out of place; or two, in a long name."""
+    allowed = 1 if len(known) < 10 else 2
+    if len(known) < 3 or key == known or abs(len(key) - len(known)) > allowed:
+        return False
+    shared = sum(block.size for block in SequenceMatcher(None, key, known).get_matching_blocks())
+    return max(len(key), len(known)) - shared <= allowed
 
 
 def listed(names: Iterable[str]) -> str:

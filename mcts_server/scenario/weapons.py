@@ -85,6 +85,7 @@ class WeaponsTable:
         self._match = lru_cache(maxsize=1024)(self._best_match)
 
         types, weapons = table.rows("EntityType"), table.rows("WeaponType")
+        table.refuse_misspelt()
         if not types:
             raise table.error("there is no EntityType")
         if max(len(types), len(weapons)) > limits.TYPES:

@@ -1,6 +1,7 @@
 """What the JDAFS-style and COMBATXXI-style dialects share."""
 
 from importlib.resources import files
+from random import Random
 
 import pytest
 from lxml import etree
@@ -69,3 +70,38 @@ def test_errors(read, sample, old, new, cause):
 
 def test_a_share_may_be_a_percentage(read, sample):
     assert read(sample("jdafs", *EDITS["jdafs"], '"0.4"', '"40 %"')).sides[0].breakpoint == 0.4
+
+
+def slip(name, rng):
+    """The name with a letter doubled, dropped, replaced or swapped with the next."""
+    at = rng.choice([n for n in range(len(name) - 1) if name[n] != name[n + 1]])
+    one, other = name[at : at + 2]
+    typed = rng.choice([one * 2 + other, other, "z" + other, other + one])
+    return name[:at] + typed + name[at + 2 :]
+
+
+@pytest.mark.parametrize("name", [*EDITS, "jdafs-access"])
+def test_a_slip_in_any_name_is_an_error_that_gives_the_name(read, sample, name):
+    rng, root = Random(name), etree.fromstring(sample(name, *EDITS.get(name, ())).encode())
+    for element in root.iter():
+        for known in [*element.attrib, *([] if element is root else [element.tag])]:
+            if len(known) < 3 or known == "generated":
+                continue
+            tag, values, typed = element.tag, dict(element.attrib), slip(known, rng)
+            if known in values:
+                element.set(typed, element.attrib.pop(known))
+            else:
+                element.tag = typed
+            with pytest.raises(InputError, match=rf"^in.xml, line \d+: .*\b{known}\b"):
+                read(etree.tostring(root))
+            element.tag = tag
+            element.attrib.clear()
+            element.attrib.update(values)
+
+
+def test_a_slip_is_told_from_a_foreign_field(read, sample):
+    with pytest.raises(InputError, match=r"line 14: .*'strenght'. Did you mean 'strength'"):
+        read(sample("jdafs", 'qty="2"', 'qty="2" strenght="9"'))
+    foreign = 'qty="2" zLoc="5" minSpeed="1" active="1" targetType="Truck"'
+    scenario = read(sample("jdafs", 'qty="2"', foreign, "<Waypoint ", '<Waypoint z="3" '))
+    assert "active, Mover/minSpeed, Mover/targetType, Mover/zLoc, Waypoint/z" in scenario.notes[0]

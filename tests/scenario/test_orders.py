@@ -78,7 +78,8 @@ def test_an_order_to_a_group_reaches_its_members_unless_they_have_their_own():
         ('<Order unit="a1" target="r1" weapon="bow"/>', "unknown weapon 'bow'"),
         ('<Order unit="a1"/><Order unit="A1" target="r1"/>', "'Lead' has two orders"),
         ('<Order unit="a1" kind="move"/>', "line 1: .*needs both x and y"),
-        ('<Order unit="a1" traget="r1"/>', "Order/traget is not part of an order"),
+        ('<Order unit="a1" traget="r1"/>', "line 1: .*'traget'. Did you mean 'target'"),
+        ('<Order unit="a1" haste="9"/>', "Order/haste is not part of an order"),
         ('<Order unit="a1" kind="fire_only"><Only type="Tnak"/></Order>', "unknown type 'Tnak'"),
     ],
 )

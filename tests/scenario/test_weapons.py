@@ -54,6 +54,8 @@ def test_without_a_default_an_unknown_code_is_an_error():
         ('target="foot"', 'target="fot"', 4, "Did you mean 'foot'"),
         ('near="0.7"', 'near="70"', 7, "near must be from 0 to 1"),
         ('rounds="90"', 'ammo="90"', 3, "WeaponType/ammo is not part of a weapons table"),
+        ('rounds="90"', 'ronds="90"', 3, "'ronds'. Did you mean 'rounds'"),
+        ("WeaponType", "WaeponType", 3, "Did you mean 'WeaponType'"),
         ('dis="1.1.*.1"', 'dis="3.1"', 15, "'riflemen' already has the same pattern"),
         ('value="9"', 'value="9" default="yes"', 14, "already the default"),
         ("WeaponsTable", "Table", 2, "not <WeaponsTable>"),
