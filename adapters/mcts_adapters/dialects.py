@@ -10,12 +10,13 @@ from mcts_server.scenario import Box, Fields, GroundArea, Objective, Projection,
 _CIRCLE = [(math.cos(n * math.tau / 16), math.sin(n * math.tau / 16)) for n in range(16)]
 
 
-def read_route(rows: Iterable[Fields]) -> tuple[Waypoint, ...]:
-    """The route of some `Waypoint` rows."""
+def read_route(rows: Iterable[Fields], time_unit: float = 1.0) -> tuple[Waypoint, ...]:
+    """The route of some `Waypoint` rows, whose speeds are in metres per `time_unit` seconds."""
     route = []
     for row in rows:
         with row:
-            route.append(Waypoint(row.number("x"), row.number("y"), row.number("speed", None, 0)))
+            speed = row.number("speed", None, 0)
+            route.append(Waypoint(row.number("x"), row.number("y"), speed and speed / time_unit))
     return tuple(route)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from lxml.etree import _Element as Element
 
+from mcts_adapters import dafs
 from mcts_adapters.dialects import centre, read_box, read_ground, read_posture, read_route
 from mcts_adapters.jdafs_writing import dump as dump
 from mcts_server import LimitError, limits
@@ -75,12 +76,16 @@ class _Database:
         for table in _TABLES:
             tables.rows(table)
         tables.refuse_misspelt()  # before a row that refers to a misspelt one is blamed
+        if not tables.rows("Mover"):
+            raise tables.error("there is no Mover directly inside it, so it is not a scenario")
+        self.is_dafs, self.time_unit = dafs.is_dafs(tables), dafs.time_unit(tables)
         self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)  # note -> its subjects
         self.sides = self._table("Side", "name", self._side)
         self.open_sides = not self.sides
         self.platforms = self._table("PlatformType", "name", self._platform)
         self.sensors = self._table("SensorType", "name", lambda r, _: r.number("maxRange", low=0))
         self.munitions = self._table("MunitionType", "munition", self._munition)
+        self.disputed: dict[str, tuple[Fields, Fields]] = {}  # munition -> rows that disagree
         self._add_kill_probabilities()
         movers = {row.text("name").casefold(): row.text("name") for row in tables.rows("Mover")}
         self.parts: defaultdict[tuple[str, str], list[Fields]] = defaultdict(list)
@@ -90,8 +95,6 @@ class _Database:
                 self.parts[row.choice("mover", movers).casefold(), part].append(row)
 
     def scenario(self) -> Scenario:
-        if not self.tables.rows("Mover"):
-            raise self.tables.error("there is no Mover directly inside it, so it is not a scenario")
         movers = self._table("Mover", "name", self._mover)
         time, stop_time = self._clock("time") or 0.0, self._clock("stopTime")
         ground = read_ground(self.tables, {key: side.name for key, side in self.sides.items()})
@@ -99,6 +102,8 @@ class _Database:
         foreign = self.tables.foreign()
         entities = self._expand(movers)
         notes = [f"{note}: {listed(subjects)}." for note, subjects in self.notes.items()]
+        if self.time_unit == dafs.HOUR:
+            notes.insert(0, "Read as DAFS has it: the clock in hours, and speeds in metres an hour.")
         notes += left_out(foreign)
         return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes, **ground)
 
@@ -109,7 +114,7 @@ class _Database:
                 if found not in (None, time):
                     raise row.error(f"an earlier row gives a different {name}")
                 found = time
-        return found
+        return found and found * self.time_unit
 
     def _table(self, table: str, key: str, make: Callable[[Fields, str], T]) -> dict[str, T]:
         """One thing for each name. A row may be repeated, but not contradicted."""
@@ -149,7 +154,13 @@ class _Database:
 
     def _munition(self, row: Fields, name: str) -> Weapon:
         reach = row.number("maxRange", low=0)
-        least, radius = row.number("minRange", 0.0, 0, reach), row.number("lethalRadius", 0.0, 0)
+        least = row.number("minRange", 0.0, 0, reach)
+        burst, lobbed = dafs.burst(row) if self.is_dafs else (0.0, False)
+        radius = row.number("lethalRadius", burst, 0)
+        if burst and "lethalRadius" not in row:
+            self.notes["Its MER is taken as its lethal radius"][name] = None
+        if lobbed and "indirect" not in row:
+            self.notes["Taken as indirect fire"][name] = None
         if "load" not in row:
             self.notes["No load was given, so it has no limit"][name] = None
         return Weapon(
@@ -160,7 +171,7 @@ class _Database:
             least,
             row.count("load", None),
             radius,
-            row.flag("indirect", least > 0 and radius > 0),
+            row.flag("indirect", lobbed or (least > 0 and radius > 0)),
         )
 
     def _add_kill_probabilities(self) -> None:
@@ -176,7 +187,11 @@ class _Database:
                     row.number("maxRange", weapon.max_range, 0),
                 )
             if (first := firsts.setdefault((weapon.name, platform), row)) is not row:
-                self._repeated(row, first, weapon.kills[platform] == lethality)
+                if weapon.kills[platform] == lethality:
+                    self._repeated(row, first, True)
+                else:
+                    self.disputed.setdefault(weapon.name, (row, first))
+                    self.notes["Contradicted, but carried by nobody"][weapon.name] = None
             weapon.kills[platform] = lethality
         for weapon in self.munitions.values():
             if not weapon.kills:
@@ -195,6 +210,9 @@ class _Database:
             self.notes["Undetected, and listed at the centre of its Box"][name] = None
         else:
             x, y = row.number("xLoc"), row.number("yLoc")
+        if box and self.is_dafs:
+            x, y = centre(box)
+            self.notes["Placed at the centre of the Box in which DAFS starts it"][name] = None
         entity = Entity(
             name,
             row.choice("affiliation", self.sides).name,
@@ -202,10 +220,10 @@ class _Database:
             y,
             platform.name,
             value=platform.value,
-            speed=self._assume(row, name, "maxSpeed", 0.0),
+            speed=self._assume(row, name, "maxSpeed", 0.0) / self.time_unit,
             sensor_range=max([s.choice("type", self.sensors, 0.0) for s in sensors], default=0.0),
             weapons=self._weapons(munitions),
-            route=read_route(waypoints),
+            route=read_route(waypoints, self.time_unit),
             box=box,
             detected=detected,
             alive=row.flag("alive", True) and strength > 0,
@@ -234,6 +252,8 @@ class _Database:
         found: dict[str, tuple[Weapon, Fields]] = {}
         for row in rows:
             if weapon := row.choice("type", self.munitions, None):
+                if weapon.name in self.disputed:
+                    self._repeated(*self.disputed[weapon.name], same=False)
                 weapon = weapon.loaded(row.count("rounds", weapon.rounds))
                 earlier, first = found.setdefault(weapon.name, (weapon, row))
                 if first is not row:

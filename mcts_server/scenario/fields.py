@@ -110,6 +110,7 @@ class Fields:
 
     def _absent(self, name: str, default: T) -> T:
         if default is _REQUIRED:
+            self._refuse_near(self._children)  # a row could have made the value needless
             raise self.error(f"{name} is missing")
         self._sought.append(name)
         return default
@@ -204,7 +205,10 @@ class Fields:
 
     def refuse_misspelt(self) -> None:
         """Refuse a name in this element that is nearly one that has been asked of it so far."""
-        for key in islice((*sorted(self._unasked), *self._children), _PROOFREAD):
+        self._refuse_near((*sorted(self._unasked), *self._children))
+
+    def _refuse_near(self, keys: Iterable[str]) -> None:
+        for key in islice(keys, _PROOFREAD):
             for name in dict.fromkeys(self._sought):
                 if _is_near(key, _KEYS[name]) and (written := self._spellings().get(key)):
                     written = written.rpartition("/")[2]

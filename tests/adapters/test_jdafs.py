@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -166,3 +167,48 @@ def test_a_dumped_scenario_reads_back(read, fields, rounds):
         assert all(getattr(before, name) == getattr(after, name) for name in fields[0])
         (weapon,) = after.weapons
         assert (weapon.against("T"), weapon.rounds) == (gun.against("T"), rounds)
+
+
+DAFS = (
+    *("<time>40</time><stopTime>300<", "<version>2</version><stopTime>12<"),
+    *("<maxSpeed>1.5<", "<MaxSpeed>5400<", "<maxSpeed>8<", "<MaxSpeed>28800<"),
+    *("<maxSpeed>3<", "<MaxSpeed>10800<", "</maxSpeed>", "</MaxSpeed>"),
+    *("<speed>2.5<", "<speed>9000<", "<lethalRadius>30</lethalRadius>", "<MER>30</MER>"),
+    *("<load>200</load>", "<load>200</load><MER>1</MER><SPEED>324000</SPEED>"),
+)
+
+
+def test_a_dafs_database_is_in_hours_and_its_mortars_fire_indirectly(read, sample):
+    scenario, ours = read(sample("jdafs-access", *DAFS)), read(sample("jdafs"))
+    assert scenario.stop_time == 12 * 3600
+    assert scenario.entities[:-1] == ours.entities[:-1]
+    assert scenario.by_id["Raider"] == replace(ours.by_id["Raider"], y=-1150)
+    for words in ("metres an hour", "indirect fire: Mortar.", "DAFS starts it: Raider."):
+        assert words in " ".join(scenario.notes)
+
+
+@pytest.mark.parametrize(
+    ("edits", "unit", "stop_time"),
+    [
+        ((*DAFS, "<version>2</version>", ""), "hours", 12 * 3600),
+        (("<time>", "<version>2</version><time>"), "seconds", 300),
+    ],
+)
+def test_speeds_that_belie_the_unit_of_time_need_it_stated(read, sample, edits, unit, stop_time):
+    with pytest.raises(InputError, match=r"line 41: Mover 'Supply': .*timeUnit"):
+        read(sample("jdafs-access", *edits))
+    stated = sample("jdafs-access", *edits, "<stopTime>", f"<timeUnit>{unit}</timeUnit><stopTime>")
+    assert (read(stated).stop_time, read(stated).by_id["Supply"].speed) == (stop_time, 8)
+
+
+def test_a_version_on_our_own_root_changes_nothing(read, sample):
+    scenario = read(sample("jdafs", "stopTime=", 'version="2" stopTime='))
+    assert replace(scenario, notes=()) == read(sample("jdafs"))
+
+
+def test_contradicted_kill_probabilities_matter_only_if_the_munition_is_carried(read, sample):
+    edits = '"Mortar" platformType="Truck"', '"Mortar" platformType="Squad"'
+    with pytest.raises(InputError, match="line 13: LinearKillProbability: it contradicts line 11"):
+        read(sample("jdafs", *edits))
+    unused = read(sample("jdafs", *edits, '<Munition type="Mortar" rounds="5"/>', ""))
+    assert unused.notes == ("Contradicted, but carried by nobody: Mortar.",)
