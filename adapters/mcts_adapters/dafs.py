@@ -15,7 +15,7 @@ _LOBBED = 1000  # metres of minimum range; the sample's anti-tank missiles have 
 
 def is_dafs(tables: Fields) -> bool:
     """Whether these are DAFS's own tables, whose `DAFSScenario` has a `version`."""
-    return any([row.text("version", "") for row in tables.rows("DAFSScenario")])
+    return any(row.text("version", "") for row in tables.rows("DAFSScenario"))
 
 
 def time_unit(tables: Fields) -> float:

@@ -103,7 +103,9 @@ class _Database:
         entities = self._expand(movers)
         notes = [f"{note}: {listed(subjects)}." for note, subjects in self.notes.items()]
         if self.time_unit == dafs.HOUR:
-            notes.insert(0, "Read as DAFS has it: the clock in hours, and speeds in metres an hour.")
+            notes.insert(
+                0, "Read as DAFS has it: the clock in hours, and speeds in metres an hour."
+            )
         notes += left_out(foreign)
         return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes, **ground)
 

@@ -107,9 +107,17 @@ def addressed(orders: Orders, scenario: Scenario) -> Orders:
             )
         except InputError as error:
             raise type(error)(f"the order to {entity.name[:100]!r}: {error}") from None
+    if idle := [order.unit for order in orders if _has_idle_parts(order)]:
+        note = "Left out, a target or a point that its kind of order has no use for"
+        fitted.notes.append(f"{note}: {listed(idle)}.")
     if dead:
         fitted.notes.append(f"Left out, the orders to the dead: {listed(dead)}.")
     return fitted
+
+
+def _has_idle_parts(order: Order) -> bool:
+    goes = order.kind in ("move", "withdraw", "hold_fire")
+    return bool((order.target and order.kind != "attack") or (order.points and not goes))
 
 
 def _target(entity: Entity, name: str, directory: _Directory, scenario: Scenario) -> str:

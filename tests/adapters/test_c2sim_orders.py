@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from lxml import etree
 
 from mcts_server import Document, InputError, Options
-from mcts_server.scenario import Order, read_orders, write_orders
+from mcts_server.scenario import ORDER_KINDS, Order, Waypoint, read_orders, write_orders
 from mcts_server.tasks import load_task
 
 COMPANY, TANK, ENEMY = (f"5d1c0000-0000-4000-8000-0000000000{n}" for n in (11, 12, 20))
@@ -47,7 +49,7 @@ def test_each_task_has_a_location_and_the_rule_of_its_order(scenario):
     names = ("TaskActionCode", "AffectedEntity", "WeaponRuleOfEngagementCode", "Latitude")
     found = [[task.findtext(f".//{{*}}{name}") for name in names] for task in tasks]
     assert [[*row[:3], round(float(row[3]), 6)] for row in found] == [
-        ["ATTACK", ENEMY, "ROEFree", 52.104],
+        ["ATTACK", ENEMY, "ROEFree", 52.097],
         ["HoldInPlace", COMPANY, "ROEFree", 52.1],
         ["HoldInPlace", COMPANY, "ROEHold", 52.1],
         ["HoldInPlace", COMPANY, "ROETight", 52.1],
@@ -55,13 +57,50 @@ def test_each_task_has_a_location_and_the_rule_of_its_order(scenario):
 
 
 @pytest.mark.parametrize(
-    ("kind", "metres"), [("withdraw", 660), ("stand_off", 540), ("assault", 0)]
+    ("kind", "metres"), [("withdraw", 660), ("stand_off", 540), ("assault", 540), ("attack", 540)]
 )
 def test_an_order_with_no_point_is_located_by_the_range_of_rifles(scenario, kind, metres):
-    root = etree.fromstring(write_orders(scenario, [Order(COMPANY, kind=kind)]))
+    order = Order(COMPANY, ENEMY if kind == "attack" else None, kind=kind)
+    root = etree.fromstring(write_orders(scenario, [order]))
     place = [float(root.findtext(f".//{{*}}{name}")) for name in ("Latitude", "Longitude")]
     ((x, y),), enemy = scenario.projection.to_metres([place]), scenario.by_id[ENEMY]
     assert abs(complex(x - enemy.x, y - enemy.y)) == pytest.approx(metres, abs=0.1)
+
+
+def changed(scenario, id, **fields):
+    entities = [replace(e, **fields) if e.id == id else e for e in scenario.entities]
+    return replace(scenario, entities=entities)
+
+
+def written(scenario, order, *names):
+    root = etree.fromstring(write_orders(scenario, [order]))
+    return [element.text for name in names for element in root.iter(f"{{*}}{name}")]
+
+
+def test_an_assault_is_to_destroy_an_enemy_or_nobody(scenario):
+    order, names = Order(COMPANY, kind="assault"), ("AffectedEntity", "DesiredEffectCode")
+    assert written(scenario, order, *names) == [ENEMY, "DSTRYK"]
+    for fields in {"alive": False}, {"spares": [COMPANY]}:
+        assert written(changed(scenario, ENEMY, **fields), order, *names)[1] == "TaskSuccess"
+
+
+def test_a_unit_that_carries_on_is_not_stopped(scenario):
+    names = "Location", "TaskActionCode"
+    assert written(scenario, Order(TANK, kind="route"), *names) == ["ReportPosition"]
+    moving = changed(scenario, TANK, route=[Waypoint(0, 500), Waypoint(900, 500)])
+    for kind in ("route", "react", "fire_only", "hold_fire"):
+        *latitudes, code = written(moving, Order(TANK, kind=kind), "Latitude", "TaskActionCode")
+        assert [round(float(latitude), 4) for latitude in latitudes] == [52.1045] * 2
+        assert code == "MoveToLocation"
+
+
+@pytest.mark.parametrize("fields", [{}, {"route": [Waypoint(0, 500)]}, {"x": -9000}, {"speed": 0}])
+@pytest.mark.parametrize("kind", [kind for kind in ORDER_KINDS if kind != "move"])
+def test_an_order_with_no_point_reads_back_with_none(scenario, fields, kind):
+    scenario = changed(scenario, COMPANY, **fields)
+    orders = [Order(COMPANY, ENEMY if kind == "attack" else None, kind=kind)]
+    back = read_orders(Document("o.xml", write_orders(scenario, orders)), scenario)
+    assert (back, back.notes) == (orders, [])
 
 
 def decide(data):
@@ -101,6 +140,13 @@ def test_the_standards_own_order(read, test_data):
     assert (scenario.by_id[defence.unit].side, defence.kind) == ("Hostile", "hold")
 
 
+SILENT = (
+    "<RuleOfEngagement><WeaponRuleOfEngagementCode>ROEHold</WeaponRuleOfEngagementCode>"
+    "</RuleOfEngagement>"
+)
+AT_ENEMY = f"<AffectedEntity>{ENEMY}</AffectedEntity>"
+
+
 @pytest.mark.parametrize(
     ("code", "more", "kind"),
     [
@@ -114,6 +160,10 @@ def test_the_standards_own_order(read, test_data):
         ),
         ("RETIRE", at(52), "withdraw"),
         ("DEFEND", "", "hold"),
+        ("AMBUSH", "", "hold"),
+        ("AMBUSH", AT_ENEMY + at(52.2), "move"),
+        ("CTRBYF", "", "hold"),
+        ("SUPPRS", AT_ENEMY, "attack"),
         ("ESCRT", f"<AffectedEntity>{COMPANY}</AffectedEntity>", "hold"),
     ],
 )
@@ -149,6 +199,59 @@ def test_what_is_not_modelled_is_noted(scenario):
         "Taken as a move or a hold: a (SCOUT).",
         "Left out, since its unit has another task: Attack with care.",
     ]
+
+
+@pytest.mark.parametrize("code", ["ATTACK", "SUPPRS", "WITHDR", "AMBUSH"])
+def test_nothing_fires_under_roehold(scenario, code):
+    orders = orders_of(scenario, task(code, AT_ENEMY + SILENT))
+    assert orders == [Order(TANK, kind="hold_fire")] and orders.notes
+
+
+@pytest.mark.parametrize("then", [task("DEFEND", at(52.2), "b"), task("ATTACK", AT_ENEMY, "b")])
+def test_a_silent_approach_stays_silent(scenario, then):
+    approach = task("MOVE", at(52.09) + SILENT, "a")
+    orders = orders_of(scenario, approach, then)
+    assert orders == orders_of(scenario, approach)
+    assert orders.notes == ["Left out, since it follows a change to or from ROEHold: b."]
+
+
+HOURS = "<IsoTimeDuration>P00Y00M00DT02H00M00S</IsoTimeDuration>"
+LINK = "<ActionTemporalAssociationCode>{}</ActionTemporalAssociationCode>"
+
+
+@pytest.mark.parametrize(
+    ("part", "content"),
+    [
+        ("Duration", HOURS),
+        ("StartTime", HOURS),
+        ("EndTime", HOURS),
+        ("ActionTemporalRelationship", LINK.format("ENDSNL")),
+        ("ActionTemporalRelationship", LINK.format("STREND") + HOURS),
+        ("TaskFunctionalRelation", "<Code>ALT</Code>"),
+        ("AffectedEntity", COMPANY),
+        ("DesiredEffectCode", "CAPTRD"),
+        ("MapGraphicID", "g"),
+        ("Formation", "wedge"),
+    ],
+)
+def test_each_part_of_a_task_that_has_no_effect_is_noted(scenario, part, content):
+    orders = orders_of(scenario, task("MOVE", f"{at(52.2)}<{part}>{content}</{part}>"))
+    assert orders.notes == [f"Left out, the {part} of: t."]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (task("ATTACK", AT_ENEMY + at(52.2)), "the route of: t"),
+        (task("DEFEND", SILENT.replace("Hold", "Tight")), "in spite of ROETight: t"),
+        (task("DEFEND", "<StartTime><EventReference>z</EventReference></StartTime>"), "waiting"),
+        (task("DEFEND") + "<TaskReference>z</TaskReference>", "TaskReference"),
+        (task("DEFEND") + "</OrderBody><OrderBody>", "another OrderBody"),
+    ],
+)
+def test_other_omissions_are_noted(scenario, text, words):
+    (note,) = orders_of(scenario, text).notes
+    assert words in note
 
 
 def test_a_units_name_stands_for_it_and_its_equipment(scenario):

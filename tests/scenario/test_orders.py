@@ -92,3 +92,11 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(limits, "ORDERED", 5)
     with pytest.raises(LimitError, match="limit of 5 entities"):
         orders('<Order unit="coy" target="Tanks"/>')
+
+
+def test_what_a_kind_of_order_has_no_use_for_is_noted():
+    found = orders(
+        '<Order unit="a1" target="r1" x="1" y="2"/><Order unit="a2" kind="assault" target="r1"/>'
+        '<Order unit="a3" kind="withdraw" x="1" y="2"/>'
+    )
+    assert found.notes[0].endswith("has no use for: a1, a2.")

@@ -5,19 +5,24 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import takewhile
 
 from lxml.etree import _Element as Element
 
 from mcts_adapters.c2sim.initialization import INITIALIZATIONS, position_in, texts
-from mcts_adapters.c2sim.writing import NOBODY, TASKS, Point
+from mcts_adapters.c2sim.locations import ON_ROUTE, Locator, Point
+from mcts_adapters.c2sim.omissions import beside_tasks, unmodelled
+from mcts_adapters.c2sim.writing import NOBODY, TASKS
 from mcts_adapters.geodesy import Position
 from mcts_server import LimitError, limits
-from mcts_server.scenario import Entity, Fields, Order, Orders, Scenario, listed
+from mcts_server.scenario import Entity, Fields, Order, Orders, Scenario, left_out, listed
 
 _KINDS = {task: kind for kind, task in TASKS.items()}
+_KINDS |= {(code, TASKS[k][1]): k for k in ON_ROUTE for code in ("MoveToLocation", "HoldInPlace")}
 _NAME = re.compile(r"(?P<task>[^,]*?)( with (?P<weapon>.+?))?(, only on (?P<types>.+))?")
-_ATTACKS = {"AMBUSH", "ATTACK", "ATTDVR", "ATTMN", "ATTRIT", "ATTSPT", "CTRATK", "CTRBYF", "CTRFIR"}
-_ATTACKS |= {"DEFEAT", "DESTRY", "DISRPT", "DLBATK", "ENGAGE", "FIX", "HARASS", "HASTY", "SUPPRS"}
+_ATTACKS = {"ATTACK", "ATTMN", "CTRATK", "DEFEAT", "DESTRY", "DLBATK", "HASTY"}
+_FIRES = {"ATTDVR", "ATTRIT", "ATTSPT", "CTRBYF", "CTRFIR", "DISRPT", "ENGAGE", "FIX", "HARASS"}
+_FIRES |= {"SUPPRS"}  # attacks on a target; but without one, no reason to seek the enemy out
 _WITHDRAWALS = {"DISENG", "RETIRE", "WDRPRS", "WITHDR"}
 _PLAIN = {"HoldInPlace", "MoveToLocation", "MOVE", "ADVANC", "DEFEND", "HLDDEF", "OCCUPY", "RETAIN"}
 
@@ -27,7 +32,9 @@ def read_orders(root: Element, scenario: Scenario) -> Orders | None:
     body = next(root.iter("{*}OrderBody"), None)
     if body is None or next(root.iter(*INITIALIZATIONS), None) is not None:
         return None
-    return _Tasks(body, scenario).orders()
+    orders = _Tasks(body, scenario).orders()
+    orders.notes += left_out(beside_tasks(body))
+    return orders
 
 
 class _Tasks:
@@ -36,6 +43,7 @@ class _Tasks:
     def __init__(self, body: Element, scenario: Scenario) -> None:
         self.scenario = scenario
         self.body = body
+        self.locator = Locator(scenario)
         self.entities = {entity.id.casefold(): entity for entity in scenario.entities}
         self.graphics = {
             handle.casefold(): graphic
@@ -75,33 +83,40 @@ class _Tasks:
             raise first.error("this task waits for one that waits for it") from None
         for number, row in enumerate(rows):
             others = {rows[other].text("PerformingEntity") for other in earlier[number]}
-            if others - {row.text("PerformingEntity")} or _is_delayed(row):
-                self.notes["Started without waiting for its time or for others"].append(_name(row))
+            absent = any(handle.casefold() not in numbers for handle in _awaited(row.element))
+            if absent or others - {row.text("PerformingEntity")}:
+                self.notes["Started without waiting for others"].append(_name(row))
         return [rows[number] for number in sorted(depth, key=depth.__getitem__)]
 
     def _order(self, row: Fields) -> Order:
-        unit = row.text("PerformingEntity")
+        unit, name = row.text("PerformingEntity"), _name(row)
         code = row.text("TaskActionCode", "") or row.text("TaskNameCode")
         entity = self.entities.get(unit.casefold())
-        kind, weapon, types = _as_written(code, _name(row))
+        kind, weapon, types = _as_written(code, name)
+        weapon = weapon if entity and weapon in [w.name for w in entity.weapons] else None
         target, route = self._target(row, entity), self._route(row)
-        if entity and kind != "move" and all(math.dist(p, (entity.x, entity.y)) < 1 for p in route):
-            route = []  # its own position only fills the place of a Location
+        if entity and kind != "move" and self._is_filler(route, entity, kind, target, weapon):
+            route = []
         if not kind or (kind == "attack" and not target) or (kind == "move" and not route):
             kind = self._nearest_kind(row, code, bool(target), bool(route))
-        silent = row.text("WeaponRuleOfEngagementCode", "") == "ROEHold"
-        if silent and kind in ("hold", "move") and not (entity and entity.hold_fire):
-            kind = "hold_fire"
-        if kind not in ("move", "withdraw", "hold_fire"):
-            if len(route) > 1:
-                self.notes["Left out, the route of"].append(_name(row))
+        used = {unit, NOBODY, target if kind in ("attack", "stand_off") else None}
+        if (
+            entity
+            and kind == "assault"
+            and (prey := self.locator.enemy(Order(entity.id, kind=kind)))
+        ):
+            used.add(prey.id)
+        kind = self._under_rule(row, entity, kind, route, types)
+        if route and kind not in ("move", "withdraw", "hold_fire"):
+            self.notes["Left out, the route of"].append(name)
             route = []
+        for part in dict.fromkeys(unmodelled(row.element, {h.casefold() for h in used if h})):
+            self.notes[f"Left out, the {part} of"].append(name)
         x, y = route[-1] if route else (None, None)
-        carried = [w.name for w in entity.weapons] if entity else []
         return Order(
             unit,
             target if kind in ("attack", "stand_off") else None,
-            weapon if weapon in carried else None,
+            weapon if kind != "hold_fire" else None,
             kind,
             x,
             y,
@@ -109,12 +124,42 @@ class _Tasks:
             via=tuple(route[:-1]),
         )
 
+    def _is_filler(
+        self, route: list[Point], unit: Entity, kind: str, target: str | None, weapon: str | None
+    ) -> bool:
+        """Whether a route is only the unit's own position, or what `write` gives such an order."""
+        if all(math.dist(point, (unit.x, unit.y)) < 1 for point in route):
+            return True
+        if not kind or not (target in self.scenario.by_id if target else kind != "attack"):
+            return False
+        filler = self.locator.points(Order(unit.id, target, weapon, kind))
+        return len(route) == len(filler) and max(map(math.dist, route, filler)) < 1
+
+    def _under_rule(
+        self, row: Fields, unit: Entity | None, kind: str, route: list[Point], types: object
+    ) -> str:
+        """The kind of order that is left under the task's rule of engagement."""
+        rule = row.text("WeaponRuleOfEngagementCode", "")
+        if unit and unit.hold_fire:
+            if rule not in ("", "ROEHold"):
+                self.notes["Never fires, since the scenario has it on hold"].append(_name(row))
+        elif rule == "ROEHold":
+            if kind not in ("hold", "move", "hold_fire") and not (kind == "withdraw" and route):
+                self.notes["Taken only as an order to hold fire, under ROEHold"].append(_name(row))
+            return "hold_fire"
+        elif rule not in ("", "ROEFree") and not types:
+            self.notes[f"Fires at will, in spite of {rule[:60]}"].append(_name(row))
+        return kind
+
     def _nearest_kind(self, row: Fields, code: str, target: bool, route: bool) -> str:
         """The nearest thing that the model has to a task that another system wrote."""
         if code in _WITHDRAWALS:
             return "withdraw"
         if code in _ATTACKS and (target or not route):
             return "attack" if target else "assault"
+        if code in _FIRES and target:
+            self.notes["Taken as an attack"].append(f"{_name(row)} ({code})")
+            return "attack"
         if code not in _PLAIN:
             self.notes["Taken as a move or a hold"].append(f"{_name(row)} ({code})")
         return "move" if route else "hold"
@@ -140,6 +185,7 @@ class _Tasks:
             if points and graphic.find(".//{*}TacticalArea") is not None:
                 xs, ys = zip(*dict.fromkeys(points), strict=True)
                 points = [(sum(xs) / len(xs), sum(ys) / len(ys))]
+                self.notes["Sent to the centre of its area"].append(_name(row))
             route += points
         return route
 
@@ -159,13 +205,20 @@ class _Tasks:
                 if not (anchor := self.entities.get(place.handle.casefold())):
                     raise row.error(f"{place.handle[:60]!r} is no entity of the scenario")
                 points.append((anchor.x + place.east, anchor.y + place.north))
+            else:
+                self.notes["Left out, a Location without a position"].append(f"line {row.line}")
         return points
 
     def _joined(self, steps: list[tuple[Order, str]]) -> Order:
         """One order for a unit's tasks: all their legs, or else the first that is not a hold."""
+        silent = steps[0][0].kind == "hold_fire"
+        alike = list(takewhile(lambda step: (step[0].kind == "hold_fire") == silent, steps))
+        for _, name in steps[len(alike) :]:  # one order cannot both fire and hold fire
+            self.notes["Left out, since it follows a change to or from ROEHold"].append(name)
+        steps = alike
         kept = [step for step in steps if step[0].points]
         if not kept:
-            kept = [next((s for s in steps if s[0].kind not in ("hold", "hold_fire")), steps[0])]
+            kept = [next((s for s in steps if s[0].kind != "hold"), steps[0])]
         for order, name in steps:
             if not order.points and order != kept[0][0]:
                 self.notes["Left out, since its unit has another task"].append(name)
@@ -173,7 +226,7 @@ class _Tasks:
             return kept[0][0]
         self.notes["Joined into one route"] += [name for _, name in kept]
         legs = [point for order, _ in kept for point in order.points]
-        kind = "hold_fire" if all(order.kind == "hold_fire" for order, _ in kept) else "move"
+        kind = "hold_fire" if silent else "move"
         return replace(kept[-1][0], kind=kind, target=None, via=tuple(legs[:-1]))
 
 
@@ -199,9 +252,3 @@ def _awaited(task: Element) -> list[str]:
         if relation.findtext("{*}ActionTemporalAssociationCode", "").strip().startswith("STR")
         for handle in texts(relation, "TemporalAssociationWithAction")
     ]
-
-
-def _is_delayed(row: Fields) -> bool:
-    """Whether a task has a start time that is not zero."""
-    times = (t.text or "" for t in row.element.iterfind("{*}StartTime//*") if "Iso" in t.tag)
-    return any(re.search("[1-9]", time) for time in times)
