@@ -1,5 +1,6 @@
 """`mcts inspect`."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -63,8 +64,9 @@ def _lines(result: dict[str, Any]) -> Iterable[str]:
         yield ""
         yield _side(side)
         yield from _table([_entity(entity, names) for entity in side["entities"]])
+    uses = Counter(weapon["name"] for weapon in result["weapons"])
     for section in (
-        list(_table([_weapon(weapon) for weapon in result["weapons"]])),
+        list(_table([_weapon(w, shared=uses[w["name"]] > 1) for w in result["weapons"]])),
         list(_ground(result)),
         [f"Note: {note}" for note in result["notes"]],
     ):
@@ -145,10 +147,11 @@ def _entity(entity: dict[str, Any], names: dict[str, str]) -> _Row:
     }
 
 
-def _weapon(weapon: dict[str, Any]) -> _Row:
+def _weapon(weapon: dict[str, Any], shared: bool) -> _Row:
     kills = [f"{name} {k['near']:.3g} to {k['far']:.3g}" for name, k in weapon["kills"].items()]
     return {
         "weapon": weapon["name"],
+        "of": listed(weapon["carried_by"]) if shared else "",
         "range": f"{weapon['min_range']:g} to {weapon['max_range']:g}",
         "period": weapon["period"],
         "radius": weapon["lethal_radius"],

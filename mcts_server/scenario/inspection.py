@@ -1,10 +1,11 @@
 """What `mcts inspect` reports of a scenario."""
 
+import json
 from dataclasses import asdict
 from typing import Any
 
 from mcts_server.scenario.ground import Terrain
-from mcts_server.scenario.types import ANY, Entity, Scenario
+from mcts_server.scenario.types import ANY, Entity, Scenario, Weapon
 
 
 def describe(scenario: Scenario) -> dict[str, Any]:
@@ -82,22 +83,32 @@ def _entity(entity: Entity, terrain: Terrain | None) -> dict[str, Any]:
 
 
 def _weapons(scenario: Scenario) -> list[dict[str, Any]]:
-    """Each weapon that is carried, and what it does to the types that are present."""
+    """Each weapon that is carried, and by whom. Two that differ may share a name."""
     types = {entity.type for entity in scenario.entities}
-    carried = {weapon.name: weapon for entity in scenario.entities for weapon in entity.weapons}
-    return [
-        {
-            "name": weapon.name,
-            "min_range": weapon.min_range,
-            "max_range": weapon.max_range,
-            "period": weapon.period,
-            "lethal_radius": weapon.lethal_radius,
-            "indirect": weapon.indirect,
-            "kills": {
-                target: asdict(lethality)
-                for target in weapon.kills
-                if (target in types or target == ANY) and (lethality := weapon.against(target))
-            },
-        }
-        for weapon in carried.values()
-    ]
+    found: dict[str, dict[str, Any]] = {}  # by description
+    seen: dict[int, dict[str, Any]] = {}  # by identity, since most entities share their weapons
+    for entity in scenario.entities:
+        for weapon in entity.weapons:
+            if id(weapon) not in seen:
+                row = _weapon(weapon, types)
+                key = json.dumps(row, sort_keys=True)
+                seen[id(weapon)] = found.setdefault(key, row | {"carried_by": []})
+            seen[id(weapon)]["carried_by"].append(entity.id)
+    return list(found.values())
+
+
+def _weapon(weapon: Weapon, types: set[str]) -> dict[str, Any]:
+    """A weapon, and what it does to the types that are present."""
+    return {
+        "name": weapon.name,
+        "min_range": weapon.min_range,
+        "max_range": weapon.max_range,
+        "period": weapon.period,
+        "lethal_radius": weapon.lethal_radius,
+        "indirect": weapon.indirect,
+        "kills": {
+            target: asdict(lethality)
+            for target in weapon.kills
+            if (target in types or target == ANY) and (lethality := weapon.against(target))
+        },
+    }

@@ -6,6 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from mcts_server.cli.main import main
+from mcts_server.scenario import Entity, Scenario, Weapon
 
 SAMPLES = Path(__file__).parents[2] / "examples" / "formats"
 
@@ -75,3 +76,14 @@ def test_strength_groups_and_ground_are_shown(tmp_path):
     ):
         assert words in shown
     assert json.loads(inspect(*arguments, "--json").stdout)["terrain"]["cell"] == 2000
+
+
+def test_two_weapons_of_one_name_are_both_shown(monkeypatch):
+    guns = {"a": (500, 3), "b": (900, 3), "c": (500, 7)}
+    entities = [
+        Entity(id, "Blue", 0, 0, weapons=[Weapon("gun", reach, 4, {"*": 0.5}, rounds=rounds)])
+        for id, (reach, rounds) in guns.items()
+    ]
+    monkeypatch.setattr("mcts_server.cli.inspect.read_scenario", lambda *_: Scenario(entities))
+    shown = " ".join(inspect(SAMPLES / "jdafs.xml").stdout.split())
+    assert "gun a, c 0 to 500" in shown and "gun b 0 to 900" in shown
