@@ -10,12 +10,13 @@ from mcts_server.scenario import Box, Fields, GroundArea, Objective, Projection,
 _CIRCLE = [(math.cos(n * math.tau / 16), math.sin(n * math.tau / 16)) for n in range(16)]
 
 
-def read_route(rows: Iterable[Fields]) -> tuple[Waypoint, ...]:
-    """The route of some `Waypoint` rows."""
+def read_route(rows: Iterable[Fields], time_unit: float = 1.0) -> tuple[Waypoint, ...]:
+    """The route of some `Waypoint` rows, whose speeds are in metres per `time_unit` seconds."""
     route = []
     for row in rows:
         with row:
-            route.append(Waypoint(row.number("x"), row.number("y"), row.number("speed", None, 0)))
+            speed = row.number("speed", None, 0)
+            route.append(Waypoint(row.number("x"), row.number("y"), speed and speed / time_unit))
     return tuple(route)
 
 
@@ -68,6 +69,7 @@ def _area(row: Fields) -> GroundArea:
     """A polygon of `Corner` rows, or a circle."""
     with row:
         corners = [(corner.number("x"), corner.number("y")) for corner in row.rows("Corner")]
+        row.refuse_misspelt()
         if not corners:
             x, y, radius = row.number("x"), row.number("y"), row.number("radius", low=0)
             corners = [(x + radius * east, y + radius * north) for east, north in _CIRCLE]

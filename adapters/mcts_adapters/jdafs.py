@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from lxml.etree import _Element as Element
 
+from mcts_adapters import dafs
 from mcts_adapters.dialects import centre, read_box, read_ground, read_posture, read_route
 from mcts_adapters.jdafs_writing import dump as dump
 from mcts_server import LimitError, limits
@@ -29,6 +30,7 @@ T = TypeVar("T")
 
 DEFAULT_PERIOD = 10.0
 _PARTS = ("Sensor", "Munition", "Waypoint", "Box")  # inside a mover, or in rows that name it
+_TABLES = ("DAFSScenario", "Side", "PlatformType", "SensorType", "MunitionType", "Mover")
 
 order_kinds = ORDER_KINDS
 write = plain_orders
@@ -71,12 +73,19 @@ class _Database:
 
     def __init__(self, tables: Fields) -> None:
         self.tables = tables
+        for table in _TABLES:
+            tables.rows(table)
+        tables.refuse_misspelt()  # before a row that refers to a misspelt one is blamed
+        if not tables.rows("Mover"):
+            raise tables.error("there is no Mover directly inside it, so it is not a scenario")
+        self.is_dafs, self.time_unit = dafs.is_dafs(tables), dafs.time_unit(tables)
         self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)  # note -> its subjects
         self.sides = self._table("Side", "name", self._side)
         self.open_sides = not self.sides
         self.platforms = self._table("PlatformType", "name", self._platform)
         self.sensors = self._table("SensorType", "name", lambda r, _: r.number("maxRange", low=0))
         self.munitions = self._table("MunitionType", "munition", self._munition)
+        self.disputed: dict[str, tuple[Fields, Fields]] = {}  # munition -> rows that disagree
         self._add_kill_probabilities()
         movers = {row.text("name").casefold(): row.text("name") for row in tables.rows("Mover")}
         self.parts: defaultdict[tuple[str, str], list[Fields]] = defaultdict(list)
@@ -86,14 +95,18 @@ class _Database:
                 self.parts[row.choice("mover", movers).casefold(), part].append(row)
 
     def scenario(self) -> Scenario:
-        if not self.tables.rows("Mover"):
-            raise self.tables.error("there is no Mover directly inside it, so it is not a scenario")
-        entities = self._expand(self._table("Mover", "name", self._mover))
+        movers = self._table("Mover", "name", self._mover)
         time, stop_time = self._clock("time") or 0.0, self._clock("stopTime")
         ground = read_ground(self.tables, {key: side.name for key, side in self.sides.items()})
         self.tables.text("generated", "")  # Access's own
+        foreign = self.tables.foreign()
+        entities = self._expand(movers)
         notes = [f"{note}: {listed(subjects)}." for note, subjects in self.notes.items()]
-        notes += left_out(self.tables.unread())
+        if self.time_unit == dafs.HOUR:
+            notes.insert(
+                0, "Read as DAFS has it: the clock in hours, and speeds in metres an hour."
+            )
+        notes += left_out(foreign)
         return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes, **ground)
 
     def _clock(self, name: str) -> float | None:
@@ -103,7 +116,7 @@ class _Database:
                 if found not in (None, time):
                     raise row.error(f"an earlier row gives a different {name}")
                 found = time
-        return found
+        return found and found * self.time_unit
 
     def _table(self, table: str, key: str, make: Callable[[Fields, str], T]) -> dict[str, T]:
         """One thing for each name. A row may be repeated, but not contradicted."""
@@ -143,7 +156,13 @@ class _Database:
 
     def _munition(self, row: Fields, name: str) -> Weapon:
         reach = row.number("maxRange", low=0)
-        least, radius = row.number("minRange", 0.0, 0, reach), row.number("lethalRadius", 0.0, 0)
+        least = row.number("minRange", 0.0, 0, reach)
+        burst, lobbed = dafs.burst(row) if self.is_dafs else (0.0, False)
+        radius = row.number("lethalRadius", burst, 0)
+        if burst and "lethalRadius" not in row:
+            self.notes["Its MER is taken as its lethal radius"][name] = None
+        if lobbed and "indirect" not in row:
+            self.notes["Taken as indirect fire"][name] = None
         if "load" not in row:
             self.notes["No load was given, so it has no limit"][name] = None
         return Weapon(
@@ -154,7 +173,7 @@ class _Database:
             least,
             row.count("load", None),
             radius,
-            row.flag("indirect", least > 0 and radius > 0),
+            row.flag("indirect", lobbed or (least > 0 and radius > 0)),
         )
 
     def _add_kill_probabilities(self) -> None:
@@ -170,7 +189,11 @@ class _Database:
                     row.number("maxRange", weapon.max_range, 0),
                 )
             if (first := firsts.setdefault((weapon.name, platform), row)) is not row:
-                self._repeated(row, first, weapon.kills[platform] == lethality)
+                if weapon.kills[platform] == lethality:
+                    self._repeated(row, first, True)
+                else:
+                    self.disputed.setdefault(weapon.name, (row, first))
+                    self.notes["Contradicted, but carried by nobody"][weapon.name] = None
             weapon.kills[platform] = lethality
         for weapon in self.munitions.values():
             if not weapon.kills:
@@ -189,6 +212,9 @@ class _Database:
             self.notes["Undetected, and listed at the centre of its Box"][name] = None
         else:
             x, y = row.number("xLoc"), row.number("yLoc")
+        if box and self.is_dafs:
+            x, y = centre(box)
+            self.notes["Placed at the centre of the Box in which DAFS starts it"][name] = None
         entity = Entity(
             name,
             row.choice("affiliation", self.sides).name,
@@ -196,10 +222,10 @@ class _Database:
             y,
             platform.name,
             value=platform.value,
-            speed=self._assume(row, name, "maxSpeed", 0.0),
+            speed=self._assume(row, name, "maxSpeed", 0.0) / self.time_unit,
             sensor_range=max([s.choice("type", self.sensors, 0.0) for s in sensors], default=0.0),
             weapons=self._weapons(munitions),
-            route=read_route(waypoints),
+            route=read_route(waypoints, self.time_unit),
             box=box,
             detected=detected,
             alive=row.flag("alive", True) and strength > 0,
@@ -228,6 +254,8 @@ class _Database:
         found: dict[str, tuple[Weapon, Fields]] = {}
         for row in rows:
             if weapon := row.choice("type", self.munitions, None):
+                if weapon.name in self.disputed:
+                    self._repeated(*self.disputed[weapon.name], same=False)
                 weapon = weapon.loaded(row.count("rounds", weapon.rounds))
                 earlier, first = found.setdefault(weapon.name, (weapon, row))
                 if first is not row:

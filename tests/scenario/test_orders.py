@@ -78,7 +78,8 @@ def test_an_order_to_a_group_reaches_its_members_unless_they_have_their_own():
         ('<Order unit="a1" target="r1" weapon="bow"/>', "unknown weapon 'bow'"),
         ('<Order unit="a1"/><Order unit="A1" target="r1"/>', "'Lead' has two orders"),
         ('<Order unit="a1" kind="move"/>', "line 1: .*needs both x and y"),
-        ('<Order unit="a1" traget="r1"/>', "Order/traget is not part of an order"),
+        ('<Order unit="a1" traget="r1"/>', "line 1: .*'traget'. Did you mean 'target'"),
+        ('<Order unit="a1" haste="9"/>', "Order/haste is not part of an order"),
         ('<Order unit="a1" kind="fire_only"><Only type="Tnak"/></Order>', "unknown type 'Tnak'"),
     ],
 )
@@ -91,3 +92,11 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(limits, "ORDERED", 5)
     with pytest.raises(LimitError, match="limit of 5 entities"):
         orders('<Order unit="coy" target="Tanks"/>')
+
+
+def test_what_a_kind_of_order_has_no_use_for_is_noted():
+    found = orders(
+        '<Order unit="a1" target="r1" x="1" y="2"/><Order unit="a2" kind="assault" target="r1"/>'
+        '<Order unit="a3" kind="withdraw" x="1" y="2"/>'
+    )
+    assert found.notes[0].endswith("has no use for: a1, a2.")
