@@ -11,7 +11,7 @@ from mcts_server.engagement.parts import Directive, Part
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.native import Rng
 from mcts_server.scenario.orders import Order
-from mcts_server.scenario.reading import write_orders
+from mcts_server.scenario.reading import shows_routes, write_orders
 from mcts_server.simulators.environment import environment
 from mcts_server.statistics import seeds
 
@@ -79,7 +79,8 @@ def orders_in_words(
     changed, numbers = (after.orders != start.orders).tolist(), model.roster.numbers
     commanded = [e for e in model.picture.own if e.takes_orders]
     given = {e.id: model.order_book.order(after, numbers[e.id]) for e in commanded}
-    for e in commanded:  # callers that know only attack and hold expect an order for such an entity
+    # One with no route is told to hold, unless it may have a route that the document does not show.
+    for e in commanded if shows_routes(model.scenario) else ():
         if given[e.id].kind == "route" and not (e.route or e.hold_fire) and "hold" in model.kinds:
             given[e.id] = Order(e.id)
     groups: list[dict[str, Any]] = []

@@ -21,6 +21,7 @@ from mcts_server.engagement.words import people_names
 from mcts_server.errors import InputError
 from mcts_server.native import Rng, Struct
 from mcts_server.scenario.orders import Order
+from mcts_server.scenario.reading import on_ground
 from mcts_server.scenario.types import Box, Scenario
 from mcts_server.simulators.compiled import Compiled
 
@@ -51,12 +52,12 @@ class Battle(Compiled):
         draw_boxes: bool = False,
         stride: float = tables.STRIDE,
     ) -> None:
-        self.notes = [*scenario.notes, *getattr(plan, "notes", ())]
-        plan = to_entities(scenario, plan)
+        plan_notes, plan = getattr(plan, "notes", ()), to_entities(scenario, plan)
+        area = (intent.area.x, intent.area.y) if intent and intent.area else None
+        scenario = on_ground(scenario, plan, area)
         self.scenario = scenario = with_routes(scenario, plan)
         self.picture = known = picture(scenario, side)
-        self.side = known.side
-        self.notes += known.notes
+        self.side, self.notes = known.side, [*scenario.notes, *plan_notes, *known.notes]
         self.intent = _with_objective(intent or Intent(), scenario, self.side)
         self.scale = scale or reward_scale([scenario], self.side)
         self.roster = roster = Roster(scenario, known)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mcts_server.engagement.intent import read_intent
 from mcts_server.options import Options, Watch
 from mcts_server.outputs import write_atomically
-from mcts_server.scenario.reading import on_ground, read_scenario
+from mcts_server.scenario.reading import read_scenario
 from mcts_server.scenario.types import ANY, Entity, Scenario, Weapon
 from mcts_server.tasks import Document, Result, Task
 
@@ -87,8 +87,7 @@ def simulator(request: DecideRequest, scenario: Scenario | None = None, **more: 
     intent = read_intent(request.intent or {})
     if request.horizon is not None:
         intent = replace(intent, horizon=request.horizon)
-    area = (intent.area.x, intent.area.y) if intent.area else None
-    scenario = on_ground(scenario or scenario_of(request), more.get("plan", ()), area)
+    scenario = scenario or scenario_of(request)
 
     from mcts_server.engagement.model import Engagement  # after reading: a bad file fails quickly
 

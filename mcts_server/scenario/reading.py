@@ -28,7 +28,8 @@ class Adapter(Protocol):
 
     It may also have `order_kinds`, those of `ORDER_KINDS` that `write` can say (by default, attack
     and hold), and `read_orders(root, scenario)`, which gives the `Orders` in a document that
-    `write` could have made, and None for any other.
+    `write` could have made, and None for any other. It sets `shows_routes` to False if a unit may
+    be on a route that the document leaves out.
     """
 
     def recognises(self, root: Element) -> bool:
@@ -93,6 +94,12 @@ def on_ground(
 
     with naming(terrain):
         return with_terrain(scenario, terrain, plan, area)
+
+
+def shows_routes(scenario: Scenario) -> bool:
+    """Whether an entity with no route in a scenario's document really has none."""
+    adapter = scenario.adapter and registry().get("adapter", scenario.adapter)
+    return getattr(adapter, "shows_routes", True)
 
 
 def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:

@@ -118,6 +118,16 @@ def test_a_decision_on_the_standards_own_sample_is_a_valid_order(test_data):
     assert result["gain"]["verdict"] == "better"
 
 
+def test_a_decision_stops_no_unit_whose_order_it_leaves_alone(sample):
+    task = load_task("decide")
+    request = task.request(Document("in.xml", sample("c2sim").encode()), horizon=1)
+    result = task.run(replace(request, options=Options(iterations=200, seed=1)), None)
+    unchanged = [id for group in result["groups"] if not group["changed"] for id in group["units"]]
+    assert unchanged
+    assert set(unchanged) == set(result["carry_on"])
+    assert not any(f"<PerformingEntity>{id}" in result["orders_xml"] for id in unchanged)
+
+
 def test_a_unit_at_weapons_hold_is_not_ordered_to_fire(sample):
     status = "<WeaponControlStatus>WEAPONS_HOLD</WeaponControlStatus><Name>A Company"
     result = decide(sample("msdl", "<Name>A Company", status).encode())

@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote, byte for byte, still opens whole. Never change these files."""
+"""What each release wrote, byte for byte, still opens whole. Never change these files."""
 
 import csv
 import json
@@ -70,3 +70,20 @@ def test_a_finished_study_reports_the_episodes_that_it_holds(tmp_path):
     kept = "weapon.Mortar.rounds", "policy", "episodes", "mean", "gain", "steps", "p50"
     assert [[row[key] for key in kept] for row in now] == [[row[k] for k in kept] for row in then]
     assert "What the mortars need" in (study / "results/report.html").read_text()
+
+
+def test_what_was_typed_into_a_finished_studys_results_is_kept(tmp_path):
+    study = shutil.copytree(HERE / "study", tmp_path / "study")
+    table = study / "results/results.csv"
+    table.write_text(edited := table.read_text() + "checked against the range trials\n")
+    for _ in range(2):
+        mcts("study", study / "study.toml", "--out", study / "results", "--workers=1")
+    assert [file.read_text() for file in table.parent.glob("results.csv.*")] == [edited]
+
+
+def test_a_study_of_format_2_keeps_its_episodes_though_more_would_now_be_played(tmp_path):
+    study = shutil.copytree(HERE / "study2", tmp_path / "study")
+    printed = mcts("study", study / "study.toml", "--out", study / "results", "--workers=1")
+    assert [(row["episodes"], row["mean"]) for row in printed["results"]] == [(50, 0.5)] * 2
+    assert all(row["low"] < 0.5 < row["high"] for row in printed["results"])
+    assert "played by release 0.2.0" in printed["notes"][-1]

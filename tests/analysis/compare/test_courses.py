@@ -71,7 +71,10 @@ def test_the_same_battle_gains_exactly_nothing_with_or_without_an_idle_lorry(com
     found = compared("two.xml", other)
     assert list(found["against"]) == ["scripted", "reactive"]
     for against in found["against"].values():
-        assert [c["gain"] for c in against["courses"]] == [{"mean": 0, "low": 0, "high": 0}] * 2
+        assert [c["gain"]["mean"] for c in against["courses"]] == [0, 0]
+        gain = against["courses"][1]["gain"]  # only the same file cannot differ in some rare run
+        assert -gain["low"] == gain["high"] < 0.03
+        assert (gain["high"] == 0) == (other == "two.xml")
     assert found["best"] is None
     assert len({course["name"] for course in found["courses"]}) == 2
 
@@ -88,7 +91,7 @@ def test_an_idle_lorry_is_worth_nothing_in_a_study(study_file):
 def test_a_run_starts_where_the_file_puts_an_unseen_enemy():
     far = unit("R", "Red", 20_000, 5, 1.5, more='<Waypoint x="0" y="0"/>')
     found = play(battle("far.xml", unit("B", "Blue", 0), far, sight=500), "scripted", side="Blue")
-    assert (found.low, found.high) == pytest.approx((1 / 6, 1 / 6))
+    assert (found.mean, found.stderr) == pytest.approx((1 / 6, 0))
     assert "first_contact" not in found.measures
 
 
@@ -225,14 +228,14 @@ def test_a_server_gives_the_same_and_a_record_replays(mcts, compared):
 def test_a_course_that_the_clock_cuts_short_is_named():
     late = unit("B", "Blue", -790, 9, speed=1, more='<Waypoint x="0" y="0"/>')
     found = compare_courses(["five.xml", battle("late.xml", late, RED)], episodes=20, seed=1)
-    assert [note.split()[0] for note in found.cautions] == ["late.xml"]
+    assert [note[:22] for note in found.cautions] == ["late.xml: Time ran out"]
 
 
 def test_a_stopped_comparison_keeps_the_runs_that_all_courses_have():
     files, stop = ["two.xml", "five.xml"], lambda progress: progress.done > 300
     found = compare_courses(files, episodes=100_000, seed=1, watch=stop)
     assert 2 <= (count := found.json()["episodes"]) < 300
-    assert found.courses == compare_courses(files, episodes=count, seed=1).courses
+    assert found.json() == compare_courses(files, episodes=count, seed=1).json()
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from mcts_server import Error
 from mcts_server.analysis.episodes.changes import carried_over, changed
 from mcts_server.errors import LimitError
-from mcts_server.scenario import Entity, Order, Scenario, Weapon
+from mcts_server.scenario import Entity, Order, Orders, Scenario, Weapon
 
 RIFLE = Weapon("M1.rifle", 500, 10, {"*": 0.2})
 SCENARIO = Scenario(
@@ -35,10 +35,12 @@ def test_units_are_dropped_or_copied_in_order_of_id(parameter, count, ids):
 
 
 def test_orders_follow_the_units():
-    orders = [Order("B1", "R"), Order("B10", kind="withdraw")]
+    orders = Orders([Order("B1", "R"), Order("B10", kind="withdraw")], ["as read"])
     more = carried_over(orders, changed(SCENARIO, "entity.B1.count", 2))
     assert set(more) == {*orders, Order("B1 +1", "R")}
-    assert carried_over(orders, changed(SCENARIO, "side.Red.present", False)) == orders[1:]
+    fewer = carried_over(orders, changed(SCENARIO, "side.Red.present", False))
+    assert fewer == orders[1:]
+    assert (more.notes, len(fewer.notes)) == (["as read"], 2)
 
 
 def test_a_side_has_a_breakpoint():

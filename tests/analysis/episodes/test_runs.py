@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from mcts_server import Error, hookimpl, load_simulator
 from mcts_server.analysis import play, write_csv
-from mcts_server.analysis.episodes.players import Episode, Players, Runs
+from mcts_server.analysis.episodes.players import Episode, Players
 from mcts_server.analysis.episodes.runs import in_blocks
 from mcts_server.engine.playouts import playouts
 from mcts_server.registry import registry
+from mcts_server.samples import Sample
 from tests.analysis.toys import Coin, Forks, LentForks, Nim, Peeker, Raid, near
 
 
@@ -115,9 +116,9 @@ def test_the_command_gives_the_published_value_of_the_duel(mcts):
 @given(st.lists(st.integers(1, 19_999), unique=True))
 def test_blocks_do_not_depend_on_how_the_runs_arrive(cuts):
     pieces = np.split(np.arange(20_000.0), sorted(cuts))
-    blocks = list(in_blocks(Runs(piece, piece, {"twice": 2 * piece}) for piece in pieces))
+    blocks = list(in_blocks(Sample(piece, piece, {"twice": 2 * piece}) for piece in pieces))
     assert [len(block.returns) for block in blocks] == [8192, 8192, 3616]
-    assert (Runs.join(blocks).measures["twice"] == 2 * np.arange(20_000)).all()
+    assert (Sample.join(blocks).measures["twice"] == 2 * np.arange(20_000)).all()
 
 
 def test_a_drawn_seed_repeats_the_run():

@@ -1,5 +1,7 @@
 import base64
 import io
+import re
+from collections import Counter
 from functools import cache
 from random import Random
 
@@ -11,6 +13,7 @@ from matplotlib.image import imread
 from mcts_server.analysis.reports.battles import replayed
 from mcts_server.analysis.reports.page import Page
 from mcts_server.analysis.reports.symbols import icon
+from mcts_server.analysis.reports.words import clock
 from mcts_server.engagement import Engagement
 from mcts_server.scenario import ANY, Box, Entity, GroundArea, Scenario, Terrain, Waypoint, Weapon
 
@@ -95,6 +98,16 @@ def test_the_slider_shows_the_losses_so_far_and_nothing_overprints(tab, tmp_path
         left.append(len(lost))
     assert left[0] == 0 < left[-1] == len(recording["kills"])
     assert tab.faults == []
+
+
+@pytest.mark.parametrize("size", [4, 30])
+def test_the_list_gives_every_kill_at_its_own_time(size):
+    run, listed = run_of(size), Counter()
+    for event in run.events():
+        if event.kind in ("kill", "loss"):
+            lost = re.search(r"(\d+) lost$", event.text)
+            listed[clock(event.time)] += int(lost[1]) if lost else 1
+    assert listed == Counter(clock(kill["time"]) for kill in run.recording["kills"])
 
 
 def test_a_side_sees_only_what_it_has_detected(tab, tmp_path):

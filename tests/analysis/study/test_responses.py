@@ -126,7 +126,8 @@ def test_a_released_hypercube_opens_whole(tmp_path):
     stored = Path(__file__).with_name("released")
     shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
     found = run_study(tmp_path / "study.toml", tmp_path)
-    assert table(tmp_path / "results.csv") == table(stored / "results.csv")
+    lone = [row | {"best": ""} for row in table(stored / "results.csv")]  # it has no rival to beat
+    assert table(tmp_path / "results.csv") == lone
     assert "release 0.1.0" in found.notes[0]
     assert (tmp_path / ledger.LEDGER).read_bytes() == (stored / ledger.LEDGER).read_bytes()
 

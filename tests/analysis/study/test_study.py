@@ -74,7 +74,7 @@ def test_intervals_hold_although_the_data_choose_when_to_stop(study_file, tmp_pa
         with open_ledger(tmp_path) as ledger:
             ledger.claim(study, restart=True)
             replicate(evidence := Evidence(study, ledger), Workers(), None)
-            gain = evidence.difference(0, *study.keys[0][::-1])
+            gain = evidence.difference(*study.keys[0][::-1])
         hits += gain.low < 1 < gain.high
     assert hits >= 90
 

@@ -1,0 +1,78 @@
+"""Whatever was assumed or cut short is said by every command, in print, in JSON and on the page."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from mcts_server.analysis import compare, play
+from mcts_server.cli.main import main
+
+MARCH = """<DAFSScenario stopTime="{stop}">
+  <PlatformType name="soldier"/><SensorType name="eye" maxRange="5000"/>
+  <MunitionType munition="rifle" maxRange="100" period="4" load="50"/>
+  <LinearKillProbability munitionType="rifle" platformType="soldier" minRangePK="1" maxRangePK="1"/>
+  <Mover name="b" type="soldier" affiliation="Blue" xLoc="0" yLoc="0" maxSpeed="2" camouflage="ash">
+    <Sensor type="eye"/><Munition type="rifle"/><Waypoint x="1000" y="0"/>
+  </Mover>
+  <Mover name="r" type="soldier" affiliation="Red" xLoc="700" yLoc="0" maxSpeed="0"/>
+  {objective}
+</DAFSScenario>"""
+STUDY = 'scenario = "march.xml"\npolicies = ["scripted"]\nepisodes = 10'
+COMMANDS = {
+    "run": "run march.xml --policy scripted --episodes 10 --workers 1",
+    "compare": "compare march.xml march.xml --episodes 10 --workers 1 --out out",
+    "study": "study study.toml --workers 1 --out out",
+    "explain": "explain march.xml --iterations 50 --replications 10 --courses 0 --out out",
+    "decide": "decide march.xml --iterations 50",
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def march(stop, objective=""):
+    Path("march.xml").write_text(MARCH.format(stop=stop, objective=objective))
+    return "march.xml"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_readers_notes_and_a_short_horizon_reach_every_result(command):
+    march(stop=100)
+    Path("study.toml").write_text(STUDY)
+    words = COMMANDS[command].split()
+    printed, as_json = (
+        CliRunner().invoke(main, words + more, catch_exceptions=False).stdout
+        for more in ([], ["--json"])
+    )
+    texts = [" ".join(printed.split()), " ".join(json.loads(as_json)["notes"])]
+    texts += [Path("out/report.html").read_text()] if "--out" in words else []
+    for text in texts:
+        assert "camouflage" in text
+        assert "Time ran out in 100% of the runs" in text
+
+
+def test_they_reach_a_comparison_of_search_and_script():
+    found = compare(march(stop=100), episodes=2, iterations=20, seed=1)
+    for text in " ".join(found.json()["notes"]), found.html():
+        assert "camouflage" in text
+        assert "Time ran out" in text
+
+
+@pytest.mark.parametrize(
+    ("stop", "objective", "last_shot", "duration", "unfinished"),
+    [
+        (100, "", 0, 100, 1),
+        (900, "", 300, 300, 0),
+        (900, '<Objective side="Blue" x="1000" y="0" radius="100"/>', 300, 450, 0),
+        (400, '<Objective side="Blue" x="1000" y="0" radius="100"/>', 300, 400, 1),
+    ],
+)
+def test_a_battle_lasts_until_it_is_decided(stop, objective, last_shot, duration, unfinished):
+    found = play(march(stop, objective), "scripted", episodes=2, seed=1)
+    means = [found.measures[name].mean for name in ("last_shot", "duration", "unfinished")]
+    assert means == pytest.approx([last_shot, duration, unfinished], abs=0.01)
+    assert any("Time ran out" in note for note in found.notes) == unfinished

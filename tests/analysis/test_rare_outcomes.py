@@ -1,0 +1,135 @@
+"""An outcome that has not happened yet is not called impossible."""
+
+import csv
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mcts_server.analysis import compare, compare_courses, explain, play, run_study
+from mcts_server.registry import registry
+
+ONE_SHOT = """<DAFSScenario stopTime="60">
+  <PlatformType name="soldier"/><SensorType name="eye" maxRange="900"/>
+  <MunitionType munition="dart" maxRange="900" period="4" load="1"/>
+  <LinearKillProbability munitionType="dart" platformType="soldier" minRangePK="{0}" maxRangePK="{0}"/>
+  <Mover name="b" type="soldier" affiliation="Blue" xLoc="0" yLoc="0" maxSpeed="0">
+    <Sensor type="eye"/><Munition type="dart"/>
+  </Mover>
+  <Mover name="r" type="soldier" affiliation="Red" xLoc="500" yLoc="0" maxSpeed="0"/>
+</DAFSScenario>"""  # noqa: E501
+
+MODEL = '''
+from mcts_server import hookimpl
+
+class Gamble:
+    """A sure 0.8, or else 1 with a `risk` of losing 100."""
+
+    policies = {"sure": lambda state, rng: "sure", "gamble": lambda state, rng: "gamble"}
+
+    def __init__(self, risk: float = 0.0):
+        self.risk = risk
+
+    def initial_state(self, rng):
+        return 0
+
+    def actions(self, state):
+        return () if state else ("sure", "gamble")
+
+    def default_action(self, state, rng):
+        return "sure"
+
+    def step(self, state, action, rng):
+        if action == "sure":
+            return 1, 0.8
+        return 1, -100.0 if self.risk and rng.random() < self.risk else 1.0
+
+@hookimpl
+def mcts_simulators():
+    return {"gamble": Gamble}
+'''
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("gamble.py").write_text(MODEL)
+    registry().load_file(Path("gamble.py"))
+
+
+def gamble(risk):
+    return registry().get("simulator", "gamble")(risk)
+
+
+def one_shot(chance):
+    Path(name := f"shot-{chance}.xml").write_text(ONE_SHOT.format(chance))
+    return name
+
+
+def study(text):
+    Path("study.toml").write_text(text)
+    results = run_study("study.toml", "out")
+    return results, list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))
+
+
+@pytest.mark.parametrize("chance", [0.001, 0.005, 0.02])
+def test_a_battles_interval_covers_a_rare_kill(chance):
+    found = [play(one_shot(chance), "scripted", episodes=50, seed=seed) for seed in range(60)]
+    assert np.mean([each.low <= 0.5 + chance / 2 <= each.high for each in found]) >= 0.93
+    assert all(0 < each.margin < 0.1 for each in found)
+
+
+def test_two_courses_that_have_not_yet_differed_may_still():
+    found = compare_courses([one_shot(1e-6), one_shot(1e-3)], episodes=50, seed=1)
+    gain = found.courses[1].gain(found.courses[0])
+    assert gain.mean == 0
+    assert gain.low < 0.0005 < gain.high
+
+
+def test_equal_returns_have_an_interval_only_if_something_bounds_them():
+    risky, certain = (play(gamble(risk), "gamble", seed=1) for risk in (1e-9, 0))
+    assert (risky.low, risky.mean, risky.high) == (-math.inf, 1, math.inf)
+    assert "no interval" in risky.notes[0]
+    assert (certain.low, certain.high, certain.notes) == (1, 1, [])
+    bounded = gamble(1e-9)
+    bounded.return_range = -100, 1
+    found = play(bounded, "gamble", seed=1)
+    assert (found.low, found.high) == pytest.approx((1 - 101 * (1 - 0.025**0.01), 1))
+
+
+@pytest.mark.parametrize(("risk", "clear"), [(1e-9, False), (0, True)])
+def test_a_gamble_that_has_always_paid_is_no_clear_gain(risk, clear):
+    compared = compare(gamble(risk), episodes=20, iterations=20, seed=1)
+    assert (compared.gain.mean, compared.gain.clear) == (pytest.approx(0.2), clear)
+    explained = explain(gamble(risk), iterations=20, seed=1)
+    assert explained.is_clear == clear
+    for report in compared, explained:
+        assert "inf" not in report.finding
+        assert report.finding.split(":")[0] in report.html()
+
+
+def test_a_study_plays_on_until_it_has_seen_what_chance_can_do():
+    text = 'simulator = "gamble"\npolicies = ["sure", "gamble"]\n[vary]\nrisk = [0.0, 1e-9, 0.02]'
+    results, rows = study(text)
+    assert [(row["policy"], row["best"]) for row in rows if row["best"]] == [
+        ("gamble", "clearly"),
+        ("gamble", "perhaps"),
+        ("sure", "clearly"),
+    ]
+    assert [row.cells[1].value.count for row in results.rows[:2]] == [50, 1000]
+    assert "from 50 to 1,000 episodes" in Path("out/report.html").read_text()
+
+
+def test_a_study_of_one_policy_covers_a_rare_kill_and_names_no_winner():
+    text = f'scenario = "{one_shot(0.01)}"\npolicies = ["scripted"]\n[vary]\n'
+    results, rows = study(text + "weapon.dart.kill_scale = [0.1, 1]")
+    for row, truth in zip(results.rows, (0.5005, 0.505), strict=True):
+        assert row.cells[0].value.low < truth < row.cells[0].value.high
+    assert [row["best"] for row in rows] == ["", ""]
+
+
+def test_a_study_says_how_many_episodes_it_played():
+    results, _ = study('simulator = "gamble"\npolicies = ["sure"]\n[vary]\nrisk = [0.0, 0.5]')
+    assert results.episodes == 100
+    assert "played 50 episodes at each point" in Path("out/report.html").read_text()
