@@ -11,6 +11,9 @@ from .hooks import hookimpl as hookimpl
 from .lending.advisor import Advisor as Advisor
 from .native import Rng as Rng
 from .native import Struct as Struct
+from .native import StructArray as StructArray
+from .native import StructRow as StructRow
+from .native import TypedStruct as TypedStruct
 from .native import jit as jit
 from .native import mix as mix
 from .numerals import number_readings as number_readings

@@ -5,6 +5,15 @@ from .compiler import jit as jit
 from .compiler import specialise as specialise
 from .copying import copy_into as copy_into
 from .copying import to_fixed_tuple as to_fixed_tuple
+from .declarations import Float32 as Float32
+from .declarations import Int16 as Int16
+from .declarations import Int32 as Int32
+from .declarations import StructArray as StructArray
+from .declarations import StructRow as StructRow
+from .declarations import TypedStruct as TypedStruct
+from .declarations import UInt8 as UInt8
+from .declarations import UInt16 as UInt16
+from .declarations import UInt32 as UInt32
 from .generators import compiled_generators as compiled_generators
 from .lanes import LANES as LANES
 from .lanes import any_above as any_above

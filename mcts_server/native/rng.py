@@ -149,6 +149,7 @@ class Rng(Random):
     """
 
     _numba_type_: Any = _TYPE
+    counter: int  # in compiled code alone: it changes with every draw
     gauss = Random.normalvariate  # the inherited one keeps a draw from one seed for the next
 
     def __init__(self, seed: int = 0) -> None:

@@ -3,7 +3,7 @@
 import struct
 from ctypes import c_ssize_t
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numba
 import numpy as np
@@ -11,7 +11,7 @@ from numba import types
 
 from mcts_server.native.layout import StructType
 
-_SCALARS = {bool: "?", int: "q", float: "d"}  # as `struct` spells them
+SCALARS = {bool: "?", int: "q", float: "d"}  # as `struct` spells them
 _NUMBERS = {"?": types.boolean, "q": types.int64, "d": types.float64}
 _HEAD = object.__basicsize__
 _word_at = c_ssize_t.from_address
@@ -24,12 +24,12 @@ def data_address(array: np.ndarray) -> int:
 
 def field_kind(value: Any) -> Any:
     """What a struct would hold `value` as, or None if it cannot."""
-    if kind := _SCALARS.get(type(value)):
+    if kind := SCALARS.get(type(value)):
         return kind
     if isinstance(value, np.ndarray):
         return None if value.dtype.hasobject else (value.dtype, value.ndim)
     if isinstance(value, np.generic):
-        return _SCALARS.get(type(value.item()))
+        return SCALARS.get(type(value.item()))
     kind = getattr(value, "_numba_type_", None)
     return kind if isinstance(kind, StructType) else "q" if isinstance(value, int) else None
 
@@ -54,47 +54,18 @@ class Struct:
     _offsets: np.ndarray  # the words that say how far each array is from the struct
 
     def __new__(cls, /, **fields: Any) -> "Struct":
-        self: Struct = object.__new__(_subclass(False, tuple(fields), _kinds(fields)))
-        self._parts = parts = {}
-        header: list[Any] = []
-        blocks, free = [], self._header.size
-        for name, value in fields.items():
-            if isinstance(value, np.ndarray):
-                parts[name] = value.shape, value.dtype, free
-                header += free, *value.shape
-                blocks.append(value.tobytes() + bytes(-value.nbytes % 8))
-                free += len(blocks[-1])
-            else:
-                header.append(value)
-        self.words = np.frombuffer(bytearray().join([self._header.pack(*header), *blocks]), "i8")
-        self._address = data_address(self.words)
-        return self
+        return new_struct(Struct, fields, _kinds(fields))
 
     @staticmethod
     def view(**fields: Any) -> "Struct":
         """A struct that shares these arrays and structs with their owner."""
-        self: Struct = object.__new__(_subclass(True, tuple(fields), _kinds(fields)))
-        self._parts = fields
-        self.words = np.empty(self._numba_type_.size, "i8")
-        self._address = address = data_address(self.words)
-        header: list[Any] = []
-        for name, value in fields.items():
-            if type(value) in _SCALARS:
-                header.append(value)
-            elif isinstance(value, np.ndarray):
-                fields[name] = value = np.asarray(value, order="C")
-                header.append(_word_at(id(value) + _HEAD).value - address)
-                header += value.shape
-            else:
-                header.append(getattr(value, "_address", value))
-        self._header.pack_into(self.words.data, 0, *header)
-        return self
+        return new_view(Struct, fields, _kinds(fields))
 
     def fields(self) -> dict[str, Any]:
         """Every field, by name."""
         return {name: getattr(self, name) for name in self._numba_type_.fields}
 
-    def copy(self, **structs: "Struct") -> "Struct":
+    def copy(self, **structs: "Struct") -> Self:
         """A struct with the same content. A view's copy shares its parts, but for `structs`."""
         twin = object.__new__(type(self))
         twin._parts, twin.words = self._parts, self.words.copy()
@@ -115,10 +86,10 @@ class Struct:
         return hash(self.words.tobytes())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._is_view, self.fields())
+        return _restore, (type(self).__base__, self._is_view, self.fields())
 
     def __repr__(self) -> str:
-        return f"Struct({', '.join(f'{k}={v!r}' for k, v in self.fields().items())})"
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.fields().items())})"
 
     if TYPE_CHECKING:
 
@@ -126,22 +97,63 @@ class Struct:
         def __setattr__(self, name: str, value: Any) -> None: ...
 
 
-def _restore(is_view: bool, fields: dict[str, Any]) -> Struct:
-    return Struct.view(**fields) if is_view else Struct(**fields)
+def new_struct(base: type, fields: dict[str, Any], kinds: tuple[Any, ...]) -> Struct:
+    """A `base` that holds copies of its fields, which are of these `field_kind`s."""
+    self: Struct = object.__new__(_subclass(base, False, tuple(fields), kinds))
+    self._parts = parts = {}
+    header: list[Any] = []
+    blocks, free = [], self._header.size
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray):
+            parts[name] = value.shape, value.dtype, free
+            header += free, *value.shape
+            blocks.append(value.tobytes() + bytes(-value.nbytes % 8))
+            free += len(blocks[-1])
+        else:
+            header.append(value)
+    self.words = np.frombuffer(bytearray().join([self._header.pack(*header), *blocks]), "i8")
+    self._address = data_address(self.words)
+    return self
+
+
+def new_view(base: type, fields: dict[str, Any], kinds: tuple[Any, ...]) -> Struct:
+    """The same, but it refers to its arrays and structs where they are."""
+    self: Struct = object.__new__(_subclass(base, True, tuple(fields), kinds))
+    self._parts = fields
+    self.words = np.empty(self._numba_type_.size, "i8")
+    self._address = address = data_address(self.words)
+    header: list[Any] = []
+    for name, value in fields.items():
+        if type(value) in SCALARS:
+            header.append(value)
+        elif isinstance(value, np.ndarray):
+            fields[name] = value = np.asarray(value, order="C")
+            header.append(_word_at(id(value) + _HEAD).value - address)
+            header += value.shape
+        else:
+            header.append(getattr(value, "_address", value))
+    self._header.pack_into(self.words.data, 0, *header)
+    return self
+
+
+def _restore(base: type, is_view: bool, fields: dict[str, Any]) -> Struct:
+    return (new_view if is_view else new_struct)(base, fields, _kinds(fields))
 
 
 def _kinds(fields: dict[str, Any]) -> tuple[Any, ...]:
     """Each `field_kind`, without a call for the usual ones."""
     return tuple(
         [
-            (v.dtype, v.ndim) if type(v) is np.ndarray else _SCALARS.get(type(v)) or field_kind(v)
+            (v.dtype, v.ndim) if type(v) is np.ndarray else SCALARS.get(type(v)) or field_kind(v)
             for v in fields.values()
         ]
     )
 
 
 @cache
-def _subclass(is_view: bool, names: tuple[str, ...], kinds: tuple[Any, ...]) -> type[Struct]:
+def _subclass(
+    base: type, is_view: bool, names: tuple[str, ...], kinds: tuple[Any, ...]
+) -> type[Struct]:
     typed = [_numba_type(*field, is_view) for field in zip(names, kinds, strict=True)]
     layout = StructType(tuple(zip(names, typed, strict=True)))
     members: dict[str, Any] = {"__slots__": (), "_numba_type_": layout, "_is_view": is_view}
@@ -155,7 +167,7 @@ def _subclass(is_view: bool, names: tuple[str, ...], kinds: tuple[Any, ...]) -> 
             formats += "q" * (1 + kind[1]) if isinstance(kind, tuple) else "q"
     arrays = [at for at, kind in layout.fields.values() if isinstance(kind, types.Array)]
     members["_offsets"] = np.array(arrays, np.intp)
-    return type("Struct", (Struct,), members | {"_header": struct.Struct(f"={formats}")})
+    return type(base.__name__, (base,), members | {"_header": struct.Struct(f"={formats}")})
 
 
 def _numba_type(name: str, kind: Any, is_view: bool) -> Any:

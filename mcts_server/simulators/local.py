@@ -6,11 +6,50 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.native import Struct, call, jit, signed
+from mcts_server.native import TypedStruct, call, jit, signed
 from mcts_server.simulators import stepping
 from mcts_server.simulators.interface import DEFAULT, Environment, Parts, Playouts
+from mcts_server.simulators.run_state import RunState
 from mcts_server.simulators.runner import Runner
 from mcts_server.simulators.seeding import seed_policy, seed_step
+
+
+class _Batch(TypedStruct, view=True):
+    """Whole runs to play, and their outcomes."""
+
+    seeds: np.ndarray  # [run]
+    policy_seeds: np.ndarray  # [run]
+    first: np.ndarray  # [run, part] the numbers of the first actions
+    decisions: int  # for which those hold
+    returns: np.ndarray  # [run, player]
+    steps: np.ndarray  # [run]
+    measured: bool  # whether measures are wanted
+    measure: int  # the address of a compiled simulator's method
+    measures: np.ndarray  # [run, measure] that it writes
+
+
+class _Listing(TypedStruct, view=True):
+    """The first joint action of one run. All but the first two fields are those of `Parts`."""
+
+    seed: int
+    first: np.ndarray  # [part] the numbers of the actions to take
+    player: int = 0
+    taken: np.ndarray
+    starts: np.ndarray
+    legal: np.ndarray
+    priors: np.ndarray
+
+
+class _Update(TypedStruct, view=True):
+    """One action to take from each of many worlds, and where it leads."""
+
+    seed: int
+    offset: int  # the number of the first run
+    first: np.ndarray  # [part] the action's numbers
+    player: int  # who observes
+    alive: np.ndarray  # [run] it was legal, and the run goes on
+    hashes: np.ndarray  # [run] of what is then observed
+    states: np.ndarray  # [run, word]
 
 
 class LocalRunner(Runner):
@@ -59,7 +98,7 @@ class LocalRunner(Runner):
         """See `Runs.play`."""
         seeds, measures = np.asarray(seeds).astype(np.int64), measures and self.traits.measures
         rows = self.room(len(seeds), "measures") if measures else np.empty((0, 0))
-        work = Struct.view(
+        work = _Batch(
             seeds=seeds,
             policy_seeds=seeds if policy_seed is None else np.full_like(seeds, signed(policy_seed)),
             first=np.asarray(first, np.int32),
@@ -78,10 +117,9 @@ class LocalRunner(Runner):
         """See `Runs.parts`."""
         size = 4096
         while True:
-            work = Struct.view(
+            work = _Listing(
                 seed=int(seed),
                 first=np.asarray(first, np.int32),
-                player=0,
                 taken=np.empty(size, np.int32),
                 starts=np.zeros(size + 1, np.int64),
                 legal=np.empty(size, np.int32),
@@ -111,7 +149,7 @@ class LocalRunner(Runner):
         Returns the states in which all were legal and the run goes on. For a compiled simulator,
         it also gives the hash of what `player` sees in each.
         """
-        work = Struct.view(
+        work = _Update(
             seed=seed,
             offset=runs.start,
             first=np.array([self.number(action) for action in first], np.int32),
@@ -147,13 +185,13 @@ class LocalEnvironment(Environment):
 
 
 @jit(inline=True)
-def _begin(r: Any, seed: int, world: int) -> None:
+def _begin(r: RunState, seed: int, world: int) -> None:
     seed_step(r.rng, seed, -1, 0)
     stepping.start(r, world)
 
 
 @jit(nogil=False, allocates=False)
-def _play(r: Any, work: Any) -> int:
+def _play(r: RunState, work: _Batch) -> int:
     for run in range(len(work.seeds)):
         seed, returns = work.seeds[run], work.returns[run]
         _begin(r, seed, -1)
@@ -167,7 +205,7 @@ def _play(r: Any, work: Any) -> int:
 
 
 @jit(nogil=False, allocates=False)
-def _list_parts(r: Any, work: Any) -> int:
+def _list_parts(r: RunState, work: _Listing) -> int:
     """Returns the number of parts, or -1 if the arrays are too small."""
     _begin(r, work.seed, -1)
     for _ in range(stepping.MISSES):
@@ -194,7 +232,7 @@ def _list_parts(r: Any, work: Any) -> int:
 
 
 @jit(nogil=False, allocates=False)
-def _advance_worlds(r: Any, work: Any) -> int:
+def _advance_worlds(r: RunState, work: _Update) -> int:
     for run in range(len(work.alive)):
         seed = work.seed + work.offset + run
         _begin(r, seed, (work.offset + run) % max(r.world_count, 1))

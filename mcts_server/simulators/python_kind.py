@@ -123,7 +123,8 @@ class PythonRunner(LocalRunner):
         super().__init__(traits, methods, lookahead=lookahead, world_count=len(worlds))
         r = self.struct
         self._rng, self._policy_rng = r.rng, r.policy_rng
-        self._rewards, self._hashes, self._real = r.rewards.data, r.hashes.data, r.real
+        self._rewards: Any = r.rewards.data
+        self._hashes, self._real = r.hashes.data, r.real
         self._pack = Packer(f"{traits.players}d").pack_into
         self._pending = self._simulator.pending if traits.joint else None
         self._several = hasattr(self._simulator, "player")

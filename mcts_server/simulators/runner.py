@@ -19,14 +19,11 @@ from mcts_server.native import (
     specialise,
 )
 from mcts_server.simulators.interrupts import polling
+from mcts_server.simulators.run_state import RunState
 from mcts_server.simulators.stepping import Endless, NotFinite, play_by_address
 from mcts_server.simulators.traits import Traits
 
-_METHODS = (
-    *("start", "legal", "apply", "mover", "observe", "midway", "policy", "estimate", "merit"),
-    *("propose", "identify", "save", "restore", "recorded", "finish", "poll"),
-)
-_ABSENT = dict.fromkeys(_METHODS, 0)
+_PADDING = 8  # words, so that no two threads write to one cache line
 
 
 class Runner:
@@ -46,32 +43,21 @@ class Runner:
         self.traits = traits
         self._callbacks = {} if traits.compiled else methods
         horizons = [horizon for horizon in (traits.horizon, lookahead) if horizon]
-        self.struct = Struct.view(
-            **{**_ABSENT, **methods} | dict.fromkeys(self._callbacks, 1),
-            **_COMPILED_ONLY | fields,
-            play_on=0,
+        given: dict[str, Any] = {**methods} | dict.fromkeys(self._callbacks, 1) | fields
+        self.struct = RunState(
+            **given,
             python=not traits.compiled,
             players=traits.players,
             discount=traits.discount,
             horizon=min(horizons, default=0),
-            # The run under way.
-            rng=Rng(),  # for the next step
+            rng=Rng(),
             policy_rng=Rng(),
-            time=0,  # decisions taken
-            part=0,  # of the joint action under way
-            steps=0,
-            count=0,  # of legal actions
-            pending=False,
-            drew=False,  # the last step drew a random number
-            trail=np.empty(limits.STEPS, np.int32),  # [step] the actions taken
-            rewards=np.zeros(traits.players + 8),  # [player] of the last step; padded for threads
-            hashes=np.zeros(traits.players + 8, np.int64),  # see `identify`
-            number=np.zeros(8, np.int64),  # what a compiled method returned
-            real=np.zeros(traits.players + 8),
-            flag=np.zeros(64, np.bool_),
-            # All runs so far.
-            total_steps=0,
-            random=False,  # a step or a policy has drawn a random number
+            trail=np.empty(limits.STEPS, np.int32),
+            rewards=np.zeros(traits.players + _PADDING),
+            hashes=np.zeros(traits.players + _PADDING, np.int64),
+            number=np.zeros(_PADDING, np.int64),
+            real=np.zeros(traits.players + _PADDING),
+            flag=np.zeros(8 * _PADDING, np.bool_),
         )
         self.struct.play_on = self._loop()
 
@@ -136,21 +122,10 @@ class Runner:
         raise NotImplementedError
 
 
-_COMPILED_ONLY = {
-    "simulator": 0,  # its address
-    "state": 0,
-    "content": np.empty(0, np.int64),  # the state's content
-    "worlds": np.empty((0, 0), np.int64),  # [world, word] to start from
-    "world_count": 0,
-    "actions": np.empty(0, np.int32),  # those that are legal
-    "policies": np.empty(0, np.int64),  # [player] addresses, if they differ between players
-}
-
-
 _LOOPS: dict[tuple[Any, ...], int] = {}
 
 
-def loop_address(loop: Any, r: Struct, simulator: Any, state: Any) -> int:
+def loop_address(loop: Any, r: RunState, simulator: Any, state: Any) -> int:
     """Where a rollout's loop lives, as compiled for a simulator and state, or their addresses."""
     key = loop, type(simulator), type(state)
     if key not in _LOOPS:

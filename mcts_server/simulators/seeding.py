@@ -1,6 +1,7 @@
 """The random numbers of each step of a run, which every kind of simulator draws alike."""
 
 from functools import cache
+from random import Random
 from typing import Any
 
 from mcts_server.native import (
@@ -13,7 +14,7 @@ from mcts_server.native import (
 
 
 @jit(inline=True)
-def seed_step(rng: Any, seed: int, time: int, part: int) -> None:
+def seed_step(rng: Rng, seed: int, time: int, part: int) -> None:
     """Set the random numbers of one step of a run. Time -1 draws its world.
 
     They depend on nothing that was chosen, so runs that differ in a choice stay comparable after
@@ -23,7 +24,7 @@ def seed_step(rng: Any, seed: int, time: int, part: int) -> None:
 
 
 @jit(inline=True)
-def seed_policy(rng: Any, seed: int, time: int, part: int) -> None:
+def seed_policy(rng: Rng, seed: int, time: int, part: int) -> None:
     """Set the random numbers that a policy draws for that step."""
     seed_step(rng, seed, time, -1 - part)
 
@@ -45,7 +46,7 @@ def _seeder() -> Any:
     return specialise(seed_step, Rng, 0, 0, 0).entry_point
 
 
-def uniform_index(rng: Any, count: int) -> int:
+def uniform_index(rng: Random, count: int) -> int:
     """A random index below `count`. In integers, since the count is the last thing to be known."""
     return int(rng.random() * 2.0**32) * count >> 32
 

@@ -20,6 +20,7 @@ from mcts_server.native import (
     call_python,
     jit,
 )
+from mcts_server.simulators.run_state import RunState
 from mcts_server.simulators.seeding import draw_index, seed_policy, seed_step
 
 BY_POLICY = -1  # as an action: whatever the policy chooses
@@ -38,13 +39,13 @@ class NotFinite(Exception):
 
 
 @jit(inline=True)
-def _list_actions(r: Any) -> None:
+def _list_actions(r: RunState) -> None:
     call(r.legal, r.number, (r.simulator, r.state, r.actions))
     r.count = r.number[0]
 
 
 @jit
-def start(r: Any, world: int) -> None:
+def start(r: RunState, world: int) -> None:
     """Begin a run in the world of this index, or for -1 in a random one."""
     before = r.rng.counter
     if world < 0:
@@ -64,19 +65,19 @@ def start(r: Any, world: int) -> None:
 
 
 @jit(inline=True)
-def is_over(r: Any) -> bool:
+def is_over(r: RunState) -> bool:
     """Whether the run has ended, or reached its horizon."""
     return r.count == 0 or r.time == r.horizon > 0
 
 
 @jit(inline=True)
-def legal_action(r: Any, index: int) -> int:
+def legal_action(r: RunState, index: int) -> int:
     """One of the `r.count` legal actions."""
     return index if r.python else r.actions[index]
 
 
 @jit(inline=True)
-def mover(r: Any) -> int:
+def mover(r: RunState) -> int:
     """The player to move in a compiled simulator."""
     if not r.mover:
         return 0
@@ -87,7 +88,7 @@ def mover(r: Any) -> int:
 
 
 @jit(inline=True)
-def _compiled_choice(r: Any) -> int:
+def _compiled_choice(r: RunState) -> int:
     address = r.policies[mover(r)] if len(r.policies) else r.policy
     if not address:
         return r.actions[draw_index(r.policy_rng, r.count)]
@@ -96,13 +97,13 @@ def _compiled_choice(r: Any) -> int:
 
 
 @jit
-def default_action(r: Any) -> int:
+def default_action(r: RunState) -> int:
     """What the policy would choose, with the random numbers of `r.policy_rng`."""
     return call_python(r.policy, 0) if r.python else _compiled_choice(r)
 
 
 @jit
-def sample_action(r: Any) -> int:
+def sample_action(r: RunState) -> int:
     """One more candidate action, drawn with `r.policy_rng`."""
     if r.python:
         return call_python(r.propose, 0)
@@ -111,7 +112,7 @@ def sample_action(r: Any) -> int:
 
 
 @jit
-def prior(r: Any, action: int) -> float:
+def prior(r: RunState, action: int) -> float:
     """The simulator's prior for a legal action."""
     if r.python:
         call_python(r.merit, action)
@@ -121,7 +122,7 @@ def prior(r: Any, action: int) -> float:
 
 
 @jit
-def if_legal(r: Any, number: int) -> int:
+def if_legal(r: RunState, number: int) -> int:
     """The action that has this number in `Runs`, or BY_POLICY if it is -1 or not legal."""
     if number < 0:
         return BY_POLICY
@@ -134,7 +135,7 @@ def if_legal(r: Any, number: int) -> int:
 
 
 @jit(inline=True)
-def _apply(r: Any, simulator: Any, state: Any, action: int) -> None:
+def _apply(r: RunState, simulator: Any, state: Any, action: int) -> None:
     """Take a step of a compiled simulator, and list the actions after it."""
     call(r.apply, r.rewards, (simulator, state, action, r.rng))
     _list_actions(r)
@@ -144,7 +145,7 @@ def _stepping(apply: Any, players: int) -> tuple[Any, Any]:
     """The functions that take a step and finish a run, made around one like `_apply`."""
 
     @jit(inline=True)
-    def step(r: Any, simulator: Any, state: Any, action: int) -> None:
+    def step(r: RunState, simulator: Any, state: Any, action: int) -> None:
         if not players and r.python:
             if action == BY_POLICY and not r.policy:
                 action = draw_index(r.policy_rng, r.count)
@@ -171,7 +172,13 @@ def _stepping(apply: Any, players: int) -> tuple[Any, Any]:
 
     @jit(allocates=bool(players))
     def play_on(
-        r: Any, simulator: Any, state: Any, seeds: Any, first: Any, decisions: int, returns: Any
+        r: RunState,
+        simulator: Any,
+        state: Any,
+        seeds: Any,
+        first: Any,
+        decisions: int,
+        returns: Any,
     ) -> float:
         for player in range(players or r.players):
             returns[player] = 0.0
@@ -206,7 +213,7 @@ def inlined_loop(own_apply: Any, legal: Any, players: int) -> Any:
     own_apply, legal = (jit(inline=True)(method.py_func) for method in (own_apply, legal))
 
     @jit(inline=True)
-    def apply(r: Any, simulator: Any, state: Any, action: int) -> None:
+    def apply(r: RunState, simulator: Any, state: Any, action: int) -> None:
         reward = own_apply(simulator, state, action, r.rng)
         for player in range(players):
             r.rewards[player] = reward[player] if players > 1 else reward
@@ -216,7 +223,7 @@ def inlined_loop(own_apply: Any, legal: Any, players: int) -> Any:
 
 
 @jit
-def step(r: Any, action: int) -> None:
+def step(r: RunState, action: int) -> None:
     """Take a step with the random numbers of `r.rng`, leaving the rewards in `r.rewards`."""
     before = r.rng.counter
     _step(r, r.simulator, r.state, action)
@@ -226,7 +233,7 @@ def step(r: Any, action: int) -> None:
 
 
 @jit(inline=True)
-def repeat(r: Any, action: int, last: bool) -> None:
+def repeat(r: RunState, action: int, last: bool) -> None:
     """Take a step that is known to be certain, listing the legal actions only after the `last`."""
     if r.python or last:
         step(r, action)
@@ -238,7 +245,7 @@ def repeat(r: Any, action: int, last: bool) -> None:
 
 
 @jit(inline=True)
-def observation_hash(r: Any, player: int) -> int:
+def observation_hash(r: RunState, player: int) -> int:
     """A number for what a player of a compiled simulator sees: all, unless it has `view`."""
     if r.observe:
         call(r.observe, r.number, (r.simulator, r.state, player))
@@ -254,7 +261,7 @@ NOBODY, MOVER, EVERYBODY = range(3)
 
 
 @jit(inline=True)
-def identify(r: Any, observers: int) -> int:
+def identify(r: RunState, observers: int) -> int:
     """Return the player to move, and hash the state for the tree.
 
     `r.hashes[0]` stands for the legal actions, and `r.hashes[1 + player]` for what a player sees,
@@ -273,14 +280,14 @@ def identify(r: Any, observers: int) -> int:
 
 
 @jit(inline=True)
-def save(r: Any, node: int, whole: bool) -> None:
+def save(r: RunState, node: int, whole: bool) -> None:
     """Note the legal actions under a node's index and, with `whole`, the state for `restore`."""
     if r.python:
         call_python(r.save, node if whole else -node)
 
 
 @jit(inline=True)
-def restore(r: Any, node: int) -> bool:
+def restore(r: RunState, node: int) -> bool:
     """Go back to the state saved for a node, if there is one. The caller sets the counters."""
     count = call_python(r.restore, node) if r.restore else 0
     r.count = count or r.count
@@ -288,14 +295,14 @@ def restore(r: Any, node: int) -> bool:
 
 
 @jit(inline=True)
-def finish(r: Any, run: int) -> None:
+def finish(r: RunState, run: int) -> None:
     """Have the callbacks keep what is wanted of the run just ended."""
     if r.python:
         call_python(r.finish, run)
 
 
 @jit
-def take_whole(r: Any, seed: int, parts: np.ndarray, rewards: np.ndarray) -> None:
+def take_whole(r: RunState, seed: int, parts: np.ndarray, rewards: np.ndarray) -> None:
     """Take the joint action with these numbered parts, as `roll_out` would, and sum its rewards."""
     for player in range(r.players):
         rewards[player] = 0.0
@@ -310,7 +317,7 @@ def take_whole(r: Any, seed: int, parts: np.ndarray, rewards: np.ndarray) -> Non
 
 @jit(inline=True)
 def roll_out(
-    r: Any, seed: int, policy_seed: int, first: np.ndarray, decisions: int, returns: np.ndarray
+    r: RunState, seed: int, policy_seed: int, first: np.ndarray, decisions: int, returns: np.ndarray
 ) -> bool:
     """Finish a run, and put each player's discounted return from here in `returns`.
 
