@@ -21,9 +21,13 @@ _TINY = 1e-300
 
 def correct(fires: Struct, value: float) -> None:
     """Improve the worths that `approximate` has just set, when it gave `value`."""
-    if len(living := np.flatnonzero(fires.side)) <= _MOST_LIVING:
-        known = fastest_rates(fires, living), fires.side[living], fires.worth[living]
-        fires.worth[living] = corrected(*known, np.array(value))
+    living = np.flatnonzero(fires.side)
+    if fires.strength[living].sum() <= _MOST_LIVING:
+        places = np.repeat(np.arange(len(living)), fires.strength[living])  # one for each element
+        rates, units = fastest_rates(fires, living)[np.ix_(places, places)], living[places]
+        fires.worth[units] = corrected(
+            rates, fires.side[units], fires.worth[units], np.array(value)
+        )
 
 
 @jit

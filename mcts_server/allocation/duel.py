@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import NamedTuple
 
 from mcts_server import limits
@@ -18,13 +18,15 @@ class Choice(NamedTuple):
     rates: Mapping[str, float]  # by enemy id: kill probability ÷ time between shots
     target: str | None = None  # with `weapon`, the order that this stands for in a scenario
     weapon: str | None = None
+    area: bool = False  # a rate falls on every element of its enemy, and not on one
 
 
 class Unit(NamedTuple):
-    """One combatant. While it lives, it uses one of its choices at a time."""
+    """`strength` like elements, each of which uses one of the choices at a time while it lives."""
 
     id: str
     choices: Sequence[Choice] = ()
+    strength: int = 1
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,12 @@ class Duel:
         for name, side in ("blue", self.blue), ("red", self.red):
             if not side:
                 raise InputError(f"{name} has no units: a duel needs at least one on each side")
+        several = {unit.id for unit in self.units if unit.strength != 1}
         for side in self.blue, self.red:
             friends = {unit.id for unit in side}
             enemies = seen - friends
             for unit in side:
-                _check(unit, friends, enemies)
+                _check(unit, friends, enemies, several)
 
     @property
     def units(self) -> tuple[Unit, ...]:
@@ -69,18 +72,28 @@ class Duel:
             return choice._replace(rates={t: r for t, r in choice.rates.items() if t in survivors})
 
         blue, red = (
-            [Unit(u.id, [trimmed(c) for c in u.choices]) for u in side if u.id in survivors]
+            [u._replace(choices=list(map(trimmed, u.choices))) for u in side if u.id in survivors]
             for side in (self.blue, self.red)
         )
         return Duel(blue, red)
 
 
-def _check(unit: Unit, friends: set[str], enemies: set[str]) -> None:
+def _check(unit: Unit, friends: set[str], enemies: set[str], several: set[str]) -> None:
+    if not (isinstance(unit.strength, Integral) and 1 <= unit.strength <= limits.ELEMENTS):
+        raise InputError(
+            f"unit {unit.id!r} has the strength {unit.strength!r:.40}: "
+            f"give a whole number from 1 to {limits.ELEMENTS:,}"
+        )
     seen = set()
     for choice in unit.choices:
         if choice.id in seen:
             raise InputError(f"unit {unit.id!r} has two choices with the id {choice.id!r}")
         seen.add(choice.id)
+        if several and not choice.area and len(choice.rates) > 1 and several & choice.rates.keys():
+            raise InputError(
+                f"unit {unit.id!r}: choice {choice.id!r} harms several enemies, one of them of "
+                "several elements: give it area=True"
+            )
         for target, rate in choice.rates.items():
             if target not in enemies:
                 fault = "is on its own side" if target in friends else "is not in the duel"

@@ -7,7 +7,7 @@ best killed in falling order of f/h, and the sides wear down independently. One 
 
 and blue wins if its T is the longer. Without unit j, T's mean falls by Σₖ min(fⱼ hₖ, fₖ hⱼ): that
 is the unit's worth. Here f and h are fitted to the real rates, and each unit then picks by its real
-rates, as it would in the exact solution.
+rates, as it would in the exact solution. The sums run over elements, in closed form within a unit.
 """
 
 import math
@@ -31,8 +31,8 @@ def approximate(fires: Struct) -> float:
     for unit in range(units):
         fires.worth[unit] = fires.hardness[unit] = abs(fires.side[unit])
         fires.pick[unit] = -1
-        blues += fires.side[unit] == BLUE
-        reds += fires.side[unit] == RED
+        blues += fires.strength[unit] * (fires.side[unit] == BLUE)
+        reds += fires.strength[unit] * (fires.side[unit] == RED)
     if not (blues and reds):
         return 1.0 if blues else 0.0
 
@@ -47,7 +47,7 @@ def approximate(fires: Struct) -> float:
     blue_fire = red_fire = 0.0
     for unit in range(units):
         if fires.side[unit]:
-            score = aim(fires, unit)
+            score = fires.strength[unit] * aim(fires, unit)
             blue_fire += score * (fires.side[unit] == BLUE)
             red_fire += score * (fires.side[unit] == RED)
 
@@ -87,7 +87,7 @@ def _fit(fires: Struct, living: int) -> None:
     for unit in range(len(fires.side)):
         if not fires.side[unit]:
             continue
-        count, peak, powers = 0, _TINY, 0.0
+        count, reached, peak, powers = 0, 0, _TINY, 0.0
         for at in range(fires.hits[fires.first[unit]], fires.hits[fires.last[unit]]):
             target, rate = fires.victim[at], fires.kill_rate[at]
             if fires.side[target] and rate > fires.fastest[target]:
@@ -99,13 +99,15 @@ def _fit(fires: Struct, living: int) -> None:
         for place in range(count):
             enemy = fires.roster[place]
             hardness = fires.hardness[enemy]  # a rate counts for more where few others have one
-            powers += _power(fires.fastest[enemy] * hardness / peak, squarings) * hardness**2
-        fires.pairs += count
+            power = _power(fires.fastest[enemy] * hardness / peak, squarings) * hardness**2
+            powers += fires.strength[enemy] * power
+            reached += fires.strength[enemy]
+        fires.pairs += fires.strength[unit] * reached
         breadth = peak * _root(powers, squarings)
         for place in range(count):
             enemy = fires.roster[place]
             share = _power(fires.fastest[enemy] / breadth, squarings)
-            fires.exposure[enemy] += breadth * share + _TINY
+            fires.exposure[enemy] += fires.strength[unit] * breadth * share + _TINY
             fires.fastest[enemy] = 0.0
         # Its best choice matters now, and its other targets later.
         fires.threat[unit] = math.sqrt(aim(fires, unit)) * math.sqrt(breadth)
@@ -133,33 +135,35 @@ def _appraise(fires: Struct, side: int) -> tuple[float, float, float]:
 
     Gives their total; T's mean × the enemy's Σ score, up to a constant; and its variance ÷ mean².
     """
-    count, threat, exposure = 0, _TINY, _TINY
+    count, elements, threat, exposure = 0, 0, _TINY, _TINY
     for unit in range(len(fires.side)):
         if fires.side[unit] == side:
             fires.roster[count] = unit
             count += 1
-            threat += fires.threat[unit]
-            exposure += fires.exposure[unit]
+            elements += fires.strength[unit]
+            threat += fires.strength[unit] * fires.threat[unit]
+            exposure += fires.strength[unit] * fires.exposure[unit]
     later = 0.0  # the threat of the units still to die
     for place in range(count):
         unit = fires.roster[place]
-        fires.threat[unit] = fires.threat[unit] / threat * count + _LEAST_THREAT
-        fires.exposure[unit] = fires.exposure[unit] / exposure * count + _LEAST_EXPOSURE
+        fires.threat[unit] = fires.threat[unit] / threat * elements + _LEAST_THREAT
+        fires.exposure[unit] = fires.exposure[unit] / exposure * elements + _LEAST_EXPOSURE
         fires.worth[unit] = fires.threat[unit] * fires.exposure[unit]
-        later += fires.threat[unit]
+        later += fires.strength[unit] * fires.threat[unit]
     _rank(fires, count)
     earlier = mean = variance = own = 0.0
     for place in range(count):
         unit = fires.roster[place]
-        threat, hardness = fires.threat[unit], 1 / fires.exposure[unit]
+        n, threat, hardness = fires.strength[unit], fires.threat[unit], 1 / fires.exposure[unit]
         fires.hardness[unit] = hardness
-        earlier += hardness
         # This counts k = j twice, which plays measurably better than once.
-        fires.worth[unit] = threat * earlier + hardness * later
-        mean += hardness * later
-        variance += (hardness * later) ** 2
-        own += threat * hardness
-        later -= threat
+        fires.worth[unit] = threat * (earlier + hardness) + hardness * later
+        middle = later - threat * (n - 1) / 2  # `later`, in the mean over its n elements
+        mean += n * hardness * middle
+        variance += n * hardness**2 * (middle**2 + threat**2 * (n * n - 1) / 12)
+        own += n * threat * hardness
+        earlier += n * hardness
+        later -= n * threat
     return 2 * mean, 4 * mean * mean / (2 * mean - own), variance / (mean * mean)
 
 

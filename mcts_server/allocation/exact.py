@@ -11,18 +11,19 @@ import numpy as np
 
 from mcts_server.allocation.duel import Duel, Unit
 from mcts_server.allocation.fires import BLUE, RED
-from mcts_server.allocation.kinds import count_states, volleys
+from mcts_server.allocation.kinds import count_states, size, volleys
 from mcts_server.allocation.sweep import sweep, workspace
 from mcts_server.native import LANES, Struct
 
+MOST_ELEMENTS = 2**16 - 1  # that a table can count
 _BATCH = 20_000_000  # states × rates in one call of `sweep`: a few milliseconds
 
 
 def _levels(kinds: list[list[Unit]]) -> np.ndarray:
-    """How many units live in each state of these kinds, with the first kind counting fastest."""
+    """How many elements live in each state of these kinds, with the first kind counting fastest."""
     levels = np.zeros(1, np.uint16)
     for kind in kinds:
-        levels = np.add.outer(np.arange(len(kind) + 1, dtype=np.uint16), levels).ravel()
+        levels = np.add.outer(np.arange(size(kind) + 1, dtype=np.uint16), levels).ravel()
     return levels
 
 
@@ -43,12 +44,13 @@ class Table:
         self.kind_of = {unit.id: number for number, kind in enumerate(kinds) for unit in kind}
         blue = {unit.id for unit in duel.blue}
         self.sides = [BLUE if kind[0].id in blue else RED for kind in kinds]
-        self.volleys = [volleys(kind[0], self.kind_of) for kind in kinds]
+        strengths = {unit.id: unit.strength for unit in duel.units}
+        self.volleys = [volleys(kind[0], self.kind_of, strengths) for kind in kinds]
         self.rates = sum(len(volley) for choices in self.volleys for volley in choices)
         # Take inner kinds until padding wastes little.
         self.inner, widths = 0, np.ones(1, np.int64)
         while self.inner < len(kinds) and widths.sum() < 4 * LANES * len(widths):
-            widths = np.convolve(widths, np.ones(len(kinds[self.inner]) + 1, np.int64))
+            widths = np.convolve(widths, np.ones(size(kinds[self.inner]) + 1, np.int64))
             self.inner += 1
         self.widths, self.padded = widths, -(-widths // LANES) * LANES
         self.width, self.rows = int(self.padded.sum()), count_states(kinds[self.inner :])
@@ -115,7 +117,7 @@ class Table:
         count = np.empty((self.inner, self.width), np.uint16)
         fewer = np.empty((self.inner, self.width), np.uint32)
         for kind, stride in enumerate(self.strides[: self.inner]):
-            count[kind] = states // stride % (len(self.kinds[kind]) + 1)
+            count[kind] = states // stride % (size(self.kinds[kind]) + 1)
             fewer[kind] = self.slots[np.where(count[kind], states - stride, 0)]
 
         every = [volley for choices in self.volleys for volley in choices]
@@ -128,7 +130,7 @@ class Table:
             stalemates=np.zeros(self.rows * self.width * self.can_stall),
             # By kind.
             side=np.array(self.sides, float),
-            size=np.array([len(kind) for kind in self.kinds]),
+            size=np.array([size(kind) for kind in self.kinds]),
             stride=np.array(self.strides),
             volleys=np.array([0, *accumulate(map(len, self.volleys))], np.uint32),
             # By inner kind and slot: how many live, and the slot with one fewer.

@@ -9,7 +9,7 @@ from numba import int64
 
 from mcts_server import limits
 from mcts_server.allocation.endurance import approximate
-from mcts_server.allocation.fires import BLUE, RED, aim, total_rate
+from mcts_server.allocation.fires import BLUE, RED, aim, rate_of, total_rate
 from mcts_server.errors import LimitError
 from mcts_server.native import Rng, Struct, jit
 
@@ -27,9 +27,10 @@ def estimate(
     allowances for the formula and for imperfect play are fitted: `benchmarks.allocation_quality`
     checks them.
     """
-    sides, rng = fires.side.copy(), Rng(0)
+    sides, strengths, rng = fires.side.copy(), fires.strength.copy(), Rng(0)
     picked = np.diff(fires.hits)[fires.pick[fires.pick >= 0]].sum()
-    size = len(fires.victim) + fires.offered // 4 + len(sides) * (len(sides) + int(picked)) // 40
+    kills = int(strengths.sum()) * (len(sides) + int(picked))
+    size = len(fires.victim) + fires.offered // 4 + kills // 40
     if plays is None:
         plays = min(_USUAL_PLAYS, _USUAL_WORK // size)
         plays *= plays >= _FEWEST_PLAYS
@@ -38,15 +39,16 @@ def estimate(
     wins = stalemates = played = 0
     while played < plays and not should_stop(played, plays):
         batch = min(plays - played, max(1, _BATCH // size))
-        won, stalled = _play(fires, sides, rng, batch)
+        won, stalled = _play(fires, sides, strengths, rng, batch)
         wins, stalemates, played = wins + won, stalemates + stalled, played + batch
     # The larger the duel, the more a slight edge to one side moves its value.
-    living = int(np.count_nonzero(sides))
+    blues, reds = (int(strengths[sides == side].sum()) for side in (BLUE, RED))
+    living = blues + reds
     size_factor = math.sqrt(living)
     if not played:
         error = 0.04 + (0.2 + 0.035 * size_factor) * math.sqrt(formula * (1 - formula))
         # The formula barely sees stalemates, which come when units have few targets.
-        gaps = 1 - fires.pairs / (2 * int((sides == BLUE).sum() * (sides == RED).sum()))
+        gaps = 1 - fires.pairs / (2 * blues * reds)
         error += gaps / (1 + fires.pairs / living)
         return formula, min(error, max(formula, 1 - formula)), None, 0
     value = (wins + stalemates / 2) / played
@@ -58,14 +60,20 @@ def estimate(
     return value, error, stalemates / played, played
 
 
+@jit(inline=True)
+def _fire(fires: Struct, unit: int) -> float:
+    """The rate at which all of a unit's elements kill, with its pick."""
+    return fires.strength[unit] * total_rate(fires, fires.pick[unit]) if fires.side[unit] else 0.0
+
+
 @jit
 def advance(fires: Struct, rng: Random) -> bool:
-    """Play until about a fifth of the units have died, by their present worth; False at the end."""
+    """Play until about a fifth of the elements have died, by present worth; False at the end."""
     units, living = len(fires.side), 0
     rate = fires.threat  # of each unit's pick
     for unit in range(units):
-        rate[unit] = total_rate(fires, fires.pick[unit]) if fires.side[unit] else 0.0
-        living += fires.side[unit] != 0
+        rate[unit] = _fire(fires, unit)
+        living += fires.strength[unit] * (fires.side[unit] != 0)
     for _ in range(max(living // 5, 1)):
         total = 0.0
         for unit in range(units):
@@ -79,28 +87,32 @@ def advance(fires: Struct, rng: Random) -> bool:
                 if draw < rate[unit]:
                     break
                 draw -= rate[unit]
-        dead = 0
-        for at in range(fires.hits[fires.pick[shooter]], fires.hits[fires.pick[shooter] + 1]):
+        dead, pick = 0, fires.pick[shooter]
+        for at in range(fires.hits[pick], fires.hits[pick + 1]):
             if draw >= 0 and fires.side[fires.victim[at]] and fires.kill_rate[at] > 0:
                 dead = int64(fires.victim[at])
-                draw -= fires.kill_rate[at]
-        fires.side[dead], fires.worth[dead], rate[dead] = 0, 0.0, 0.0
+                draw -= fires.strength[shooter] * rate_of(fires, pick, at)
+        if fires.strength[dead] > 1:
+            fires.strength[dead] -= 1
+        else:
+            fires.side[dead], fires.worth[dead] = 0, 0.0
+        rate[dead] = _fire(fires, dead)
         for unit in range(units):  # only a pick that harmed the dead unit can have been overtaken
-            if rate[unit] > 0 and fires.side[unit] == fires.side[shooter]:
-                left = total_rate(fires, fires.pick[unit])
-                if left < rate[unit]:
-                    aim(fires, unit)
-                    rate[unit] = total_rate(fires, fires.pick[unit])
+            if fires.side[unit] == fires.side[shooter] and _fire(fires, unit) < rate[unit]:
+                aim(fires, unit)
+                rate[unit] = _fire(fires, unit)
     return True
 
 
 @jit
-def _play(fires: Struct, sides: np.ndarray, rng: Random, count: int) -> tuple[int, int]:
+def _play(
+    fires: Struct, sides: np.ndarray, strengths: np.ndarray, rng: Random, count: int
+) -> tuple[int, int]:
     """Blue's wins and the stalemates in `count` plays from `sides`, both sides approximating."""
     wins = stalemates = 0
     for _ in range(count):
         for unit in range(len(sides)):
-            fires.side[unit] = sides[unit]
+            fires.side[unit], fires.strength[unit] = sides[unit], strengths[unit]
         value, going = approximate(fires), True
         while going:
             going = advance(fires, rng)

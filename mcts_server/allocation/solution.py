@@ -13,7 +13,7 @@ from mcts_server import limits
 from mcts_server.allocation.correction import correct
 from mcts_server.allocation.duel import Choice, Duel
 from mcts_server.allocation.endurance import approximate
-from mcts_server.allocation.exact import Table
+from mcts_server.allocation.exact import MOST_ELEMENTS, Table
 from mcts_server.allocation.fires import BLUE, FAINT, RED, aim, pack, total_rate
 from mcts_server.allocation.kinds import find_kinds
 from mcts_server.allocation.plays import estimate
@@ -27,7 +27,7 @@ _TIE = 1e-14  # differences in value below this are rounding, so the approximati
 
 
 class Pick(NamedTuple):
-    """What one unit should do until the next kill."""
+    """What every element of one unit should do until the next kill."""
 
     choice: Choice | None  # None if it can do no harm
     next_best: Choice | None = None  # None if no other choice can
@@ -86,6 +86,8 @@ def solve(
         raise InputError(f"memory must be a number of MiB, 0 or more, not {memory!r}")
     if threads is not None and not 1 <= threads <= limits.THREADS:
         raise InputError(f"threads must be from 1 to {limits.THREADS}, not {threads!r}")
+    if sum(unit.strength for unit in duel.units) > MOST_ELEMENTS:
+        return Solution(duel, None, memory)
     report = _Reporter(watch).check
     most_work = limits.DUEL_WORK * max(1, memory / limits.DUEL_MEMORY)
     try:
@@ -131,7 +133,7 @@ class Solution:
     def allocation(
         self, dead: Iterable[str] = (), *, plays: int | None = None, watch: Watch | None = None
     ) -> Allocation:
-        """What everyone should do once the units with these ids are dead.
+        """What everyone should do once the units with these ids are wholly dead.
 
         An approximate value comes from `plays` simulated duels, or from a formula if that is 0. By
         default the opening gets a fraction of a second's worth, and a later state none.
@@ -154,7 +156,7 @@ class Solution:
         if self.table:
             value, stalemate = _look_up(self.table, fires, living)
             return Allocation(value, True, 0.0, stalemate, *self._picks(fires, living))
-        if len(living) <= _ENDGAME and self.memory:
+        if fires.strength[sides != 0].sum() <= _ENDGAME and self.memory:
             endgame = solve(self.duel.among(living), memory=self.memory, threads=1, watch=watch)
             if endgame.exact:
                 return endgame.allocation()
@@ -184,7 +186,7 @@ class Solution:
 
 def _look_up(table: Table, fires: Struct, living: dict[str, int]) -> tuple[float, float]:
     """A state's value and stalemate probability. Replaces the approximate worth by the exact."""
-    counts = [sum(unit.id in living for unit in kind) for kind in table.kinds]
+    counts = [sum(unit.strength for unit in kind if unit.id in living) for kind in table.kinds]
     here = table.index(counts)
     value = table.values.item(here)
     worth = fires.worth
@@ -206,14 +208,14 @@ def _rank_choices(fires: Struct, seconds: np.ndarray, costs: np.ndarray) -> None
     for unit in range(len(fires.side)):
         if fires.side[unit]:
             aim(fires, unit)
-            total += total_rate(fires, fires.pick[unit])
+            total += fires.strength[unit] * total_rate(fires, fires.pick[unit])
     for unit in range(len(fires.side)):
-        seconds[unit], pick = -1, fires.pick[unit]
+        seconds[unit], pick, strength = -1, fires.pick[unit], fires.strength[unit]
         if fires.side[unit]:
-            others = max(total - total_rate(fires, pick), 0.0)
+            others = max(total - strength * total_rate(fires, pick), 0.0)
             for choice in range(fires.first[unit], fires.last[unit]):
                 if choice != pick and fires.score[choice] > 0:
-                    loss = fires.score[pick] - fires.score[choice]
-                    cost = loss / (others + total_rate(fires, int64(choice)))
+                    loss = strength * (fires.score[pick] - fires.score[choice])
+                    cost = loss / (others + strength * total_rate(fires, int64(choice)))
                     if seconds[unit] < 0 or cost < costs[unit]:
                         seconds[unit], costs[unit] = choice, cost

@@ -35,7 +35,7 @@ class AllocateRequest:
 
     file: Document
     dead: tuple[str, ...] = field(
-        default=(), metadata={"help": "A unit that has been killed. Repeat it.", "metavar": "ID"}
+        default=(), metadata={"help": "A unit that is wholly dead. Repeat it.", "metavar": "ID"}
     )
     side: str | None = field(
         default=None,
@@ -65,6 +65,7 @@ class _Solved(NamedTuple):
     solution: Solution
     scenario: Scenario | None
     side: str | None
+    notes: list[str]  # on the scenario
 
 
 class _Cache:
@@ -103,14 +104,15 @@ def _solved(request: AllocateRequest, watch: Watch | None) -> _Solved:
     if solved := _CACHE.get(key):
         return solved
 
-    scenario = side = None
+    scenario, side, notes = None, None, []
     if _XML.match(file.data) or request.adapter:
         from mcts_server.engagement import read_scenario
-        from mcts_server.engagement.duel import scenario_duel
+        from mcts_server.engagement.duel import assumptions, scenario_duel
 
         scenario = read_scenario(file, request.adapter, weapons, terrain)
         side = scenario.deciding_side(request.side)
         duel = scenario_duel(scenario, side)
+        notes = [*assumptions(scenario, side, duel), *scenario.notes]
     elif request.side or weapons or terrain:
         raise InputError(f"{file.name} is not XML: side, weapons and terrain are for a scenario")
     else:
@@ -118,7 +120,7 @@ def _solved(request: AllocateRequest, watch: Watch | None) -> _Solved:
 
     from mcts_server.allocation.solution import solve  # after reading: a bad file fails quickly
 
-    solved = _Solved(solve(duel, memory=request.memory, watch=watch), scenario, side)
+    solved = _Solved(solve(duel, memory=request.memory, watch=watch), scenario, side, notes)
     if solved.solution.memory == request.memory:  # it was not cut short
         held = 10 * len(file.data) if scenario else 0
         held += scenario.terrain.heights.nbytes if scenario and scenario.terrain else 0
@@ -130,7 +132,7 @@ def run(request: AllocateRequest, watch: Watch | None = None) -> Result:
     """Both sides' picks and the value, with orders if the file is a scenario."""
     if request.memory > limits.DUEL_MEMORY:
         raise LimitError(f"memory is above the limit of {limits.DUEL_MEMORY:,} MiB")
-    solution, scenario, side = _solved(request, watch)
+    solution, scenario, side, notes = _solved(request, watch)
     dead = request.dead
     if scenario:  # the caller need not know which of its entities are in the duel
         absent = scenario.by_id.keys() - {unit.id for unit in solution.duel.units}
@@ -150,7 +152,7 @@ def run(request: AllocateRequest, watch: Watch | None = None) -> Result:
             for name, pick in {**found.blue, **found.red}.items()
             if pick.next_best
         },
-        "notes": _notes(found, scenario),
+        "notes": _notes(found, scenario) + notes,
     }
     if scenario:
         from mcts_server.engagement import Order, write_orders
@@ -158,6 +160,7 @@ def run(request: AllocateRequest, watch: Watch | None = None) -> Result:
         orders = [
             Order(name, pick.choice.target, pick.choice.weapon) if pick.choice else Order(name)
             for name, pick in found.blue.items()
+            if scenario.by_id[name].takes_orders
         ]
         result["side"] = side
         result["names"] = {unit: scenario.by_id[unit].name for unit in (*found.blue, *found.red)}
@@ -180,12 +183,6 @@ def _notes(found: Allocation, scenario: Scenario | None) -> list[str]:
     if not found.exact:
         source = f"{found.plays:,} simulated plays" if found.plays else "a formula"
         notes.append(f"This is an approximation. Its value comes from {source}.")
-    if scenario:
-        notes.append(
-            "The scenario is taken as a duel with the known enemies at their present ranges: "
-            "movement and ammunition use are ignored."
-        )
-        notes += scenario.notes
     return notes
 
 

@@ -1,8 +1,7 @@
 """Fire allocation inside the model (report §3.3): a policy, a way to prune, and a leaf value.
 
 The duel is between the side and its contacts. A pair that is out of range has the rate of one kill
-in the time that it would take to close and then to kill. An entity of several elements is one unit,
-with their fire together, and as many times harder to kill.
+in the time that it would take to close and then to kill.
 """
 
 import math
@@ -28,7 +27,7 @@ from mcts_server.engagement.policies import digest, directive
 from mcts_server.engagement.sensing import sees
 from mcts_server.native import Struct, jit
 
-_EXACT = 7  # living units, up to which the duel is solved exactly
+_EXACT = 7  # a duel is solved exactly if it has no more states than this many single elements
 _RATES = 2**17  # the most that a duel may need; a larger engagement goes without
 
 
@@ -56,8 +55,7 @@ def _period(f: Struct, state: Struct, slot: int, target: int) -> tuple[float, fl
         delay = distance / 2 / f.traits[owner].speed
     if not delay < math.inf:
         return distance, math.inf
-    period = f.slots[slot].period + chance(effect_of(f, slot, target), distance) * delay
-    return distance, period / state.entities[owner].strength
+    return distance, f.slots[slot].period + chance(effect_of(f, slot, target), distance) * delay
 
 
 @jit
@@ -67,23 +65,23 @@ def solve_duel(f: Struct, state: Struct, fires: Struct, everyone: bool) -> float
     Each choice in `fires` is tagged with its slot.
     """
     clear(fires)
-    living = fires.solved_for = 0
+    states, fires.solved_for = 1.0, 0
     for unit in range(len(f.traits)):
         entity, side = state.entities[unit], f.traits[unit].side
         if entity.strength and (side == state.commander or everyone or entity.seen):
-            living += 1
-            enlist(fires, unit, RED if side else BLUE)
+            states *= entity.strength + 1
+            enlist(fires, unit, RED if side else BLUE, entity.strength)
             for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
                 for target in range(f.first[1 - side], f.first[2 - side]):
                     distance, period = _period(f, state, slot, target)
                     known = side != state.commander or everyone or state.entities[target].seen
                     if known and period < math.inf:
-                        offer(fires, slot)
+                        offer(fires, slot, f.slots[slot].radius > 0)
                         for victim in blast(f, slot, target):
                             kill = splash(f, state, slot, target, distance, victim)
                             if kill > 0:
-                                hit(fires, victim, kill / period / state.entities[victim].strength)
-    return solve_small(fires) if living <= _EXACT else approximate(fires)
+                                hit(fires, victim, kill / period)
+    return solve_small(fires) if states <= 2**_EXACT else approximate(fires)
 
 
 @jit
@@ -98,8 +96,9 @@ def _payoff(sim: Any, state: Struct, slot: int, target: int) -> float:
                 worth = (
                     fires.worth[victim] if len(fires.tag) else f.kinds[f.traits[victim].kind].worth
                 )
-                total += worth * splash(f, state, slot, target, distance, victim) / entity.strength
-    return total / period
+                struck = entity.strength if f.slots[slot].radius > 0 else 1
+                total += worth * struck * splash(f, state, slot, target, distance, victim)
+    return total * state.entities[f.slots[slot].owner].strength / period
 
 
 @jit

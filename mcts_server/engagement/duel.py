@@ -10,17 +10,18 @@ from mcts_server import limits
 from mcts_server.allocation import Choice, Duel, Unit
 from mcts_server.engagement.ground import conditions, watched_points
 from mcts_server.engagement.layout import DUG_IN
-from mcts_server.engagement.picture import picture, positions
+from mcts_server.engagement.picture import exceptions, picture, positions
 from mcts_server.errors import InputError, LimitError
 from mcts_server.native import Struct
+from mcts_server.scenario.fields import listed
 from mcts_server.scenario.types import Entity, Scenario
 
 
 def scenario_duel(scenario: Scenario, side: str | None = None) -> Duel:
     """`side` as blue, against the enemies that it knows, with the weapons that have ammunition.
 
-    An entity of several elements has their fire together, and is as many times harder to kill.
-    Direct fire needs a line of sight, and cover counts as it does in a battle.
+    Direct fire needs a line of sight, and cover counts as it does in a battle. An area weapon
+    attacks every element within its radius.
     """
     known = picture(scenario, side)
     if not known.own:
@@ -30,7 +31,47 @@ def scenario_duel(scenario: Scenario, side: str | None = None) -> Duel:
     if (count := len(known.own) + len(known.contacts)) > limits.DUEL_UNITS:
         raise LimitError(f"the duel has {count:,} units; the limit is {limits.DUEL_UNITS:,}")
     sides = (known.own, known.contacts), (known.contacts, known.own)
-    return Duel(*(_units(shooters, _Targets(targets, known.ground)) for shooters, targets in sides))
+    return Duel(*(_units(own, _Targets(scenario, other, known.ground)) for own, other in sides))
+
+
+def assumptions(scenario: Scenario, side: str, duel: Duel) -> list[str]:
+    """Notes on all of a scenario that its duel assumes or leaves out."""
+    known = picture(scenario, side)
+    engaged = [*known.own, *known.contacts]
+    considered = {e.id for e in (*engaged, *known.hidden)}
+    foes = {e.side for e in known.contacts}
+    harmed = {target for unit in duel.units for choice in unit.choices for target in choice.rates}
+    names = {
+        "Left out, as undetected": [e.name for e in known.hidden],
+        f"Left out, as no enemy of {side}": [
+            e.name for e in scenario.entities if e.alive and e.id not in considered
+        ],
+        "Taken as one force, though they fight each other": [
+            name for name in sorted(foes) if foes.intersection(scenario.enemies(name))
+        ],
+        "Nothing can harm these, so at worst their side has a stalemate": [
+            e.name for e in engaged if harmed and e.id not in harmed
+        ],
+        "Unarmed, but their side has not lost while they live": [
+            e.name for e in engaged if not e.armed
+        ],
+        "On weapons hold, so they never fire": [e.name for e in engaged if e.hold_fire],
+        "Given no orders, as they take none, but expected to fire at their best": [
+            e.name for e in known.own if not e.takes_orders
+        ],
+        "Taken to be exactly where reported, or at the centre of their box": [
+            e.name for e in engaged if e.position_error or not e.located
+        ],
+        "Taken to fight to the last, whatever their breakpoint": [
+            s.name for s in scenario.sides if s.breakpoint and s.name in (side, *foes)
+        ],
+    }
+    return [
+        "The scenario is taken as a duel with the known enemies at their present ranges: "
+        "movement and ammunition use are ignored, as are values, objectives, standing orders and "
+        f"the stop time. The enemy is taken to have detected all of {side}.",
+        *(f"{words}: {listed(found)}." for words, found in names.items() if found),
+    ]
 
 
 def _units(shooters: Sequence[Entity], targets: "_Targets") -> list[Unit]:
@@ -41,15 +82,16 @@ def _units(shooters: Sequence[Entity], targets: "_Targets") -> list[Unit]:
             choices.append(choice)
             if (rates := rates + len(choice.rates)) > limits.DUEL_RATES:
                 raise LimitError(f"the duel has more than {limits.DUEL_RATES:,} kill rates")
-        units.append(Unit(shooter.id, choices))
+        units.append(Unit(shooter.id, choices, int(shooter.strength)))
     return units
 
 
 class _Targets:
     """One side's entities, as the other fires at them."""
 
-    def __init__(self, entities: Sequence[Entity], ground: Struct) -> None:
+    def __init__(self, scenario: Scenario, entities: Sequence[Entity], ground: Struct) -> None:
         self.entities, self.ground = entities, ground
+        self.hostile, self.unusual = scenario.hostile, exceptions(scenario)
         self.exposure = [
             (conditions(ground, e.x, e.y)[0] if len(ground.areas) and not e.altitude else 1.0)
             * (DUG_IN if e.dug_in else 1.0)
@@ -71,6 +113,10 @@ class _Targets:
             watched_points(self.ground, eye, points, seen)
         return seen
 
+    def _fights(self, shooter: Entity, victim: Entity) -> bool:
+        usual = shooter.id not in self.unusual and victim.id not in self.unusual
+        return usual or self.hostile(shooter, victim)
+
     def choices(self, shooter: Entity) -> Iterator[Choice]:
         seen = self._seen_by(shooter)
         for weapon in () if shooter.hold_fire else shooter.weapons:
@@ -83,8 +129,9 @@ class _Targets:
                 rates = {}
                 for near in self.around(at, weapon.lethal_radius) if weapon.lethal_radius else [at]:
                     victim = self.entities[near]
-                    if (lethality := against(victim.type)) and (chance := lethality.at(distance)):
-                        chance *= self.exposure[near] * shooter.strength / victim.strength
+                    lethality = against(victim.type) if self._fights(shooter, victim) else None
+                    if lethality and (chance := lethality.at(distance) * self.exposure[near]):
                         rates[victim.id] = chance / weapon.period
-                if rates.get(target.id):
-                    yield Choice(f"{weapon.name} at {target.id}", rates, target.id, weapon.name)
+                if target.id in rates:
+                    name, area = f"{weapon.name} at {target.id}", weapon.lethal_radius > 0
+                    yield Choice(name, rates, target.id, weapon.name, area)

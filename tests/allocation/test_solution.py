@@ -208,7 +208,7 @@ class TestAlikeUnits:
 
 def test_dominated_choices_are_dropped():
     shooter = unit("a", {"x": 1}, {"y": 1}, {"x": 1, "y": 1}, {"z": 2}, {"z": 1}, {"z": 2})
-    assert volleys(shooter, {"x": 0, "y": 0, "z": 1}) == [{Column(0, 2): 1}, {Column(1, 1): 2}]
+    assert volleys(shooter, {"x": 0, "y": 0, "z": 1}, {}) == [{Column(0, 2): 1}, {Column(1, 1): 2}]
 
 
 def test_a_certain_winner_still_fires_where_it_kills_fastest():
