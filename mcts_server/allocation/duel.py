@@ -50,6 +50,11 @@ class Duel:
             if unit.id in seen:
                 raise InputError(f"two units have the id {unit.id!r}: give each its own")
             seen.add(unit.id)
+            if not (isinstance(unit.strength, Integral) and 1 <= unit.strength <= limits.ELEMENTS):
+                raise InputError(
+                    f"unit {unit.id!r} has the strength {unit.strength!r:.40}: "
+                    f"give a whole number from 1 to {limits.ELEMENTS:,}"
+                )
         for name, side in ("blue", self.blue), ("red", self.red):
             if not side:
                 raise InputError(f"{name} has no units: a duel needs at least one on each side")
@@ -79,11 +84,6 @@ class Duel:
 
 
 def _check(unit: Unit, friends: set[str], enemies: set[str], several: set[str]) -> None:
-    if not (isinstance(unit.strength, Integral) and 1 <= unit.strength <= limits.ELEMENTS):
-        raise InputError(
-            f"unit {unit.id!r} has the strength {unit.strength!r:.40}: "
-            f"give a whole number from 1 to {limits.ELEMENTS:,}"
-        )
     seen = set()
     for choice in unit.choices:
         if choice.id in seen:

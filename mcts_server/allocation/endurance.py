@@ -56,6 +56,7 @@ def approximate(fires: Struct) -> float:
     steepness = (1.7 - (1.7 - math.sqrt(2)) * spread / 2) / math.sqrt(spread)
     lead = math.log(blue_scale * blue_fire) - math.log(red_scale * red_fire)
     lead -= (blue_spread - red_spread) / 2
+    fires.lead, fires.steepness = lead, steepness
     stalemate = blue_safe and red_safe  # a certain one, with nothing at stake
     value = 0.0 if stalemate else 1 / (1 + math.exp(-steepness * lead))
 

@@ -53,6 +53,8 @@ def fire_fields(units: int, choices: int, rates: int, small: int = 8) -> dict[st
         "subsets": np.zeros(2**small),  # values by survivors; digit k counts the kth living unit's
         # Working space.
         "pairs": 0,  # of a living element and an enemy that it can harm, by `approximate`
+        "lead": 0.0,  # by `approximate` too: the logarithm of blue's endurance over red's
+        "steepness": 0.0,  # and the log-odds of blue's winning, for each unit of that
         "roster": np.zeros(units, np.int64),
         "full": np.zeros(units, np.int64),
         "stride": np.zeros(units, np.int64),

@@ -16,6 +16,7 @@ from mcts_server.native import Rng, Struct, jit
 # Work is plays × the size of the duel; a million take about 40 ms.
 _USUAL_WORK, _BATCH = 5_000_000, 100_000
 _FEWEST_PLAYS, _USUAL_PLAYS = 8, 4000  # fewer than the fewest say less than the formula
+_LEAD_ERROR = 0.3  # the formula can misjudge the ratio of the sides' endurance by this logarithm
 
 
 def estimate(
@@ -50,6 +51,9 @@ def estimate(
         # The formula barely sees stalemates, which come when units have few targets.
         gaps = 1 - fires.pairs / (2 * blues * reds)
         error += gaps / (1 + fires.pairs / living)
+        # In a large duel the formula is all but 0 or 1, even where its lead is within its error.
+        half, lead = fires.steepness / 2, abs(fires.lead)
+        error = max(error, (math.tanh(half * lead) - math.tanh(half * (lead - _LEAD_ERROR))) / 2)
         return formula, min(error, max(formula, 1 - formula)), None, 0
     value = (wins + stalemates / 2) / played
     from mcts_server.statistics import proportion  # scipy is slow to load, and seldom needed here

@@ -2,8 +2,8 @@
 
 The problem is NP-hard. Every assignment is tried where they are few. Otherwise there is an auction,
 like Bertsekas's for linear assignment: a shooter may add its shot to a target, or oust another
-shooter from it, who then bids in turn. Ousting is credited with what the other could gain elsewhere,
-less a margin that makes the bidding end and that shrinks from round to round.
+shooter from it, who then bids in turn. Ousting is credited with what the other could gain
+elsewhere, less a margin that makes the bidding end and that shrinks from round to round.
 """
 
 from typing import NamedTuple

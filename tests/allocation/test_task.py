@@ -131,6 +131,19 @@ class TestScenario:
         written = etree.parse(tmp_path / "orders.xml").getroot()
         assert [order.get("target") for order in written] == ["Raider", "Raider"]
 
+    def test_an_entity_of_many_elements_gets_one_order(self):
+        text = scenario(100).file.data.replace(b'name="Raider"', b'name="Raider" strength="2"')
+        result = run(AllocateRequest(Document("strong.xml", text)))
+        assert result["exact"] and result["value"] == pytest.approx(0.5)
+        assert [order["target"] for order in result["orders"]] == ["Raider", "Raider"]
+        assert "Left out, as undetected: Hidden." in result["notes"]
+
+    def test_a_friend_that_is_not_commanded_gets_no_order(self):
+        file = EXAMPLE.parents[1] / "formats/combatxxi.xml"
+        result = run(AllocateRequest(Document(file.name, file.read_bytes())))
+        assert "201" in result["blue"]
+        assert [order["unit"] for order in result["orders"]] == ["101", "102"]
+
     def test_a_unit_without_ammunition_holds(self):
         result = run(scenario(100, rounds=0))
         order = {"unit": "Sentry", "kind": "hold", "target": None, "weapon": None}
