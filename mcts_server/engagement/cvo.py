@@ -16,7 +16,11 @@ from mcts_server.engagement.sensing import sees
 from mcts_server.errors import LimitError
 from mcts_server.native import Struct, jit
 
-_MOST_HITS = 20_000_000  # shots × the entities that each may harm; they take about 0.6 GB
+_MOST_HITS = 20_000_000  # shots × the entities that each may harm; they take about 0.4 GB
+_TOO_DENSE = (
+    f"cvo's possible shots reach more than the limit of {_MOST_HITS:,} entities in all, as area "
+    "weapons do on a dense enemy: choose a policy that orders groups"
+)
 
 
 def room(sim: Any) -> dict[str, Any]:
@@ -55,7 +59,7 @@ def _shots(sim: Any, state: Struct) -> tuple[Shots, list[int]]:
                         victims.append(victim)
                         misses.append(max(miss ** state.entities[unit].strength, LEAST_MISS))
                 if len(victims) > _MOST_HITS:
-                    raise LimitError("too many area weapons on too dense an enemy for cvo")
+                    raise LimitError(_TOO_DENSE)
                 actions.append(attack(sim, part, slot, target))
                 aims.append(target)
                 hits.append(len(victims))
