@@ -57,6 +57,7 @@ DUEL_RATES = 4_000_000  # kill rates in a duel, and also choices
 DUEL_MEMORY = 1280  # MiB for the exact solution of a duel; a larger one is approximated
 DUEL_WORK = 400_000_000_000  # states × rates in an exact solution, about 40 s of one core
 DUEL_PLAY_WORK = 1_000_000_000  # plays × rates behind an approximate value, about 40 s
+VOLLEY_HITS = 20_000_000  # cvo's possible shots × the entities that each may harm; about 0.4 GB
 DUEL_CACHE = 1536  # MiB of solved duels that a process keeps
 DUELS_CACHED = 64  # solved duels that a process keeps
 

@@ -92,7 +92,7 @@ def _check(unit: Unit, friends: set[str], enemies: set[str], several: set[str]) 
         if several and not choice.area and len(choice.rates) > 1 and several & choice.rates.keys():
             raise InputError(
                 f"unit {unit.id!r}: choice {choice.id!r} harms several enemies, one of them of "
-                "several elements: give it area=True"
+                "several elements: set its area to true"
             )
         for target, rate in choice.rates.items():
             if target not in enemies:

@@ -64,7 +64,8 @@ def _unit(content: Any, place: str) -> Unit:
     name = _id(name, place)
     place = f"unit {name!r}"
     choices = _list(choices, f"the choices of {place}")
-    return Unit(name, tuple(_choice(choice, n, place) for n, choice in enumerate(choices, 1)))
+    choices = tuple(_choice(choice, n, place) for n, choice in enumerate(choices, 1))
+    return Unit(name, choices, _optional(content, "strength", 1))
 
 
 def _choice(content: Any, number: int, unit: str) -> Choice:
@@ -74,7 +75,9 @@ def _choice(content: Any, number: int, unit: str) -> Choice:
         raise InputError(f'{place} needs rates such as {{"R1": 0.5}}, not {rates!r:.40}')
     if str in map(type, rates.values()):  # as some exports write numbers
         rates = {t: _rate(r, place) if type(r) is str else r for t, r in rates.items()}
-    return Choice(_id(name, place), rates)
+    if not isinstance(area := _optional(content, "area", False), bool):
+        raise InputError(f"{place}: area must be true or false, not {area!r:.40}")
+    return Choice(_id(name, place), rates, area=area)
 
 
 def _rate(text: str, place: str) -> float:
@@ -95,6 +98,12 @@ def _fields(content: Any, place: str, keys: tuple[str, str]) -> tuple[Any, Any]:
             if key not in content:
                 raise InputError(f'{place} has no "{key}"; it has {list(content)!r:.80}')
     return content[keys[0]], content[keys[1]]
+
+
+def _optional(content: dict[str, Any], key: str, default: Any) -> Any:
+    """A member, in any letter case, beside the two that `_fields` has found."""
+    others = content.items() if len(content) > 2 else ()
+    return next((value for name, value in others if str(name).strip().lower() == key), default)
 
 
 def _list(content: Any, place: str) -> list[Any] | tuple[Any, ...]:

@@ -3,7 +3,8 @@
 The problem is NP-hard. Every assignment is tried where they are few. Otherwise there is an auction,
 like Bertsekas's for linear assignment: a shooter may add its shot to a target, or oust another
 shooter from it, who then bids in turn. Ousting is credited with what the other could gain
-elsewhere, less a margin that makes the bidding end and that shrinks from round to round.
+elsewhere, less a margin that makes the bidding end and that shrinks from round to round. The best
+round, or the greedy assignment if that is better, is then improved one shooter at a time.
 """
 
 from typing import NamedTuple
@@ -88,9 +89,28 @@ def _try_all(shots: Shots, values: np.ndarray, assignments: int) -> np.ndarray:
 
 
 @jit
+def _greedy(shots: Shots, values: np.ndarray) -> np.ndarray:
+    """Take the shot that adds the most, again and again. Gains only fall, so few need renewing."""
+    picks, left = np.full(len(shots.first) - 1, -1), values.copy()
+    bounds = np.full(len(picks), np.inf)  # on each shooter's gain; -1 once it has fired
+    while bounds.max() >= 0:
+        shooter, best = bounds.argmax(), -1.0
+        for shot in range(shots.first[shooter], shots.first[shooter + 1]):
+            gain = _gain(shots, left, shot)
+            if gain > best:
+                best, picks[shooter] = gain, shot
+        bounds[shooter] = best
+        if best >= bounds.max():
+            _fire(shots, left, picks[shooter])
+            bounds[shooter] = -1.0
+    return picks
+
+
+@jit
 def _auction(shots: Shots, values: np.ndarray) -> np.ndarray:
     picks, elsewhere = np.full(len(shots.first) - 1, -1), np.zeros(len(shots.first) - 1)
-    least, best = np.inf, picks
+    best = _greedy(shots, values)
+    least = _surviving(shots, values, best, values.copy())
     for margin in _MARGINS:
         surviving = _round(shots, values, picks, elsewhere, margin, _CHAIN)
         if surviving < least:

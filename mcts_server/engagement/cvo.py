@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mcts_server import limits
 from mcts_server.allocation.volley import LEAST_MISS, Shots, best_volley
 from mcts_server.engagement import parts
 from mcts_server.engagement.directives import approach, attack
@@ -16,7 +17,7 @@ from mcts_server.engagement.sensing import sees
 from mcts_server.errors import LimitError
 from mcts_server.native import Struct, jit
 
-_MOST_HITS = 20_000_000  # shots × the entities that each may harm; they take about 0.4 GB
+_MOST_HITS = limits.VOLLEY_HITS
 _TOO_DENSE = (
     f"cvo's possible shots reach more than the limit of {_MOST_HITS:,} entities in all, as area "
     "weapons do on a dense enemy: choose a policy that orders groups"

@@ -138,3 +138,12 @@ def test_damaged_bytes_give_a_duel_or_an_input_error():
         except InputError:
             refused += 1
     assert 1000 < refused < 3000
+
+
+def test_a_unit_may_have_a_strength_and_a_choice_an_area():
+    shell = {"id": "shell", "rates": {"R": 1}, "Area": True}
+    blue, red = {"id": "B", "choices": [shell]}, {"id": "R", "choices": [], "Strength": 30}
+    duel = parse_duel({"blue": [blue], "red": [red]})
+    assert (duel.blue[0].choices[0].area, duel.red[0].strength) == (True, 30)
+    with pytest.raises(InputError, match="strength 'many'"):
+        parse_duel({"blue": [blue], "red": [red | {"Strength": "many"}]})

@@ -41,6 +41,15 @@ def test_it_beats_greedy(shooters, targets):
         assert found <= rival
 
 
+def test_it_never_trails_greedy_where_weapons_and_targets_are_of_few_kinds():
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        kinds, values = rng.random((3, 3)), rng.uniform(1, 100, 12)
+        kills = kinds[np.ix_(rng.integers(3, size=16), rng.integers(3, size=12))]
+        found, rival = (surviving(kills, values, way(kills, values)) for way in (ours, greedy))
+        assert found <= rival * (1 + 1e-9)
+
+
 def test_sure_kills_are_not_wasted():
     kills, values = np.ones((60, 20)), np.ones(20)
     assert surviving(kills, values, ours(kills, values)) == 0

@@ -234,7 +234,8 @@ def test_a_course_that_the_clock_cuts_short_is_named():
 def test_a_stopped_comparison_keeps_the_runs_that_all_courses_have():
     files, stop = ["two.xml", "five.xml"], lambda progress: progress.done > 300
     found = compare_courses(files, episodes=100_000, seed=1, watch=stop)
-    assert 2 <= (count := found.json()["episodes"]) < 300
+    count = found.json()["episodes"]
+    assert 2 <= count < 300
     whole = compare_courses(files, episodes=count, seed=1)
     assert found.json()["against"] == whole.json()["against"]
 
