@@ -130,7 +130,7 @@ def test_the_formula_is_not_sure_of_a_large_and_close_duel():
 
 
 @pytest.mark.parametrize(
-    ("strength", "words"), [(0, "whole number"), (2.5, "whole number"), (2, "area=True")]
+    ("strength", "words"), [(0, "whole number"), (2.5, "whole number"), (2, "area to true")]
 )
 def test_a_strength_that_makes_no_sense_is_refused(strength, words):
     gun = Unit("gun", [Choice("shell", {"a": 1.0, "b": 1.0})])
