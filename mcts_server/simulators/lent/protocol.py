@@ -6,7 +6,7 @@ It is all plain data, so that the simulator may be in another process and anothe
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from mcts_server.errors import Error
+from mcts_server.errors import SimulatorError
 from mcts_server.simulators.lent.contract import Turn
 
 RESEED, MATCH, SAME = range(3)
@@ -73,7 +73,7 @@ class Visit(NamedTuple):
     """A turn that a plan reached. All copies of a simulator must hash alike, in 64 bits."""
 
     actions_hash: int
-    observation_hash: int  # never 0
+    observation_hash: int  # never 0; in a game, of all that the mover has seen and done in the job
     width: int  # the number of actions; 0 at the end of the run or of the look-ahead
     default: int  # the index of the scripted choice, or -1
     taken: int  # the index of the action taken; -1 at the last visit, where the plan ended
@@ -96,7 +96,7 @@ class Trajectory(NamedTuple):
     parts: Sequence[Turn] = ()  # if the job lists them; the `default` of each is the action taken
 
 
-class Abandoned(Error):
+class Abandoned(SimulatorError):
     """A lender will wait no longer for its jobs. The search ends with what it has."""
 
 

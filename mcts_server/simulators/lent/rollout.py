@@ -93,10 +93,14 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Player:
     visits: list[Visit] = []
     rewards = [0.0] * players
     candidates = range(0, ENTRY if plan else 0, ENTRY)
+    recalled: dict[int, tuple[int, int]] = {}  # each player's last hash and action
     while True:
         actions = turn.actions
         width = len(actions) if left else 0
         listed, seen = stable_hash(actions), stable_hash(turn.observation)
+        if players > 1:  # the plan branches on what the mover knows, which others may not
+            mover = int(turn.player)
+            seen = stable_hash((mover, len(visits), recalled.get(mover), listed, seen))
         taken = -1
         for at in candidates if width else ():
             actions_hash, observation_hash, action, reseed, first, children = plan[at : at + ENTRY]
@@ -111,6 +115,7 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Player:
         visits.append(Visit(listed, seen, width, default, taken, player, pending, rewards, priors))
         if taken < 0:
             return visits, turn, left
+        recalled[player] = seen, taken
         turn = yield actions[taken]
         rewards = per_player(turn.reward, players)
         left -= not turn.pending

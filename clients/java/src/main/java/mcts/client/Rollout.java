@@ -1,6 +1,9 @@
 package mcts.client;
 
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import mcts.v1.Job;
 import mcts.v1.Mode;
 import mcts.v1.Mover;
@@ -18,6 +21,7 @@ final class Rollout extends Run {
   private final Job job;
   private final Opening opening;
   private final Recording opened;
+  private final Map<Integer, String> recalled = new HashMap<>(); // each player's last hash and action
   private int repeated;
   private int steps = -1; // 0 at the present
   private int decisions;
@@ -125,6 +129,10 @@ final class Rollout extends Run {
     String observation = // a checkpoint's may have changed since it was taken
         steps == 0 ? opening.getTurns(0).getObservation() : Json.of(turn.observation);
     long actionsHash = Json.hash(Json.of(turn.actions));
+    int mover = turn.mover.getPlayer();
+    if (opening.getPlayers() > 1) { // the plan branches on what the mover knows
+      observation = Arrays.asList(mover, steps, recalled.get(mover), actionsHash) + observation;
+    }
     long observationHash = Json.hash(observation);
     trajectory.addTurns(actionsHash).addTurns(observationHash).addTurns(width);
     trajectory.addTurns(width > 0 ? turn.scriptedIndex() : -1);
@@ -140,6 +148,7 @@ final class Rollout extends Run {
         firstChild = (int) field(entry, FIRST);
         children = (int) field(entry, COUNT);
         trajectory.addTurns(field(entry, ACTION));
+        recalled.put(mover, observationHash + " " + field(entry, ACTION));
         return (int) field(entry, ACTION);
       }
     }
