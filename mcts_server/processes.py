@@ -1,7 +1,8 @@
 """Worker processes, for the server, for studies and for the copies of a lent simulator.
 
-A worker has its parent's plugins, leaves Ctrl-C to its parent, and never outlives it. It does not
-run the user's script again: what the script defines, lambdas too, is sent by value.
+A worker has its parent's plugins, leaves Ctrl-C to its parent, and never outlives it. Nor does
+what a worker starts. It does not run the user's script again: what the script defines, lambdas too,
+is sent by value.
 """
 
 import multiprocessing
@@ -10,19 +11,33 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
-from multiprocessing.context import SpawnContext, SpawnProcess
+import time
+import traceback
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import wait
+from multiprocessing.context import SpawnProcess
+from multiprocessing.util import Finalize
 from pathlib import Path
+from queue import SimpleQueue
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import psutil
 
-from mcts_server.errors import InputError
+from mcts_server.errors import InputError, SimulatorError
 from mcts_server.registry import registry
 
+CLOSE_SECONDS = 10.0  # ample for `at_end`
+_POLL_SECONDS = 0.2
 _STARTING = threading.Lock()
+_ENDING = threading.Lock()
+
+at_end = ExitStack()
+"""In a worker of a pool: what to close before the worker ends."""
 
 
 def cores() -> int:
@@ -41,6 +56,30 @@ class ByValue:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickle.loads, (self._pickled,)
+
+
+@contextmanager
+def exit_as_error() -> Iterator[None]:
+    """Keep a simulator's `sys.exit()` from ending its caller, as if all had gone well."""
+    try:
+        yield
+    except SystemExit as error:
+        raise SimulatorError(f"the simulator called sys.exit({error.code!r})") from error
+
+
+def call_for_parent(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call a function. What it raises can go to another process, with its message and traceback."""
+    try:
+        with exit_as_error():
+            return function(*args, **kwargs)
+    except BaseException as error:
+        sendable: Exception = SimulatorError(f"{type(error).__name__}: {error}")
+        with suppress(Exception):
+            copy = pickle.loads(cloudpickle.dumps(error))
+            if isinstance(copy, Exception) and str(copy) == str(error):
+                sendable = copy
+        sendable.add_note(f"In a worker process:\n{traceback.format_exc()}")
+    raise sendable  # out here, so that it does not refer to the original
 
 
 class Worker(SpawnProcess):
@@ -85,43 +124,148 @@ def _end_with_parent() -> None:
     if sys.platform == "linux":
         import fcntl
 
-        # The kernel kills us when the parent's end of this pipe closes, even in a native call.
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        # The kernel kills our group when the parent's end of a pipe closes, even in a native call.
+        os.setsid()
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, -os.getpid())
         fcntl.fcntl(parent.sentinel, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
 
     def follow() -> None:
         parent.join()
-        os._exit(1)
+        _exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
 
 
-class _Context(SpawnContext):
-    Process = Worker
+def _exit(status: int) -> None:
+    _kill(_descendants(os.getpid()))
+    os._exit(status)
 
 
-class ProcessPool(ProcessPoolExecutor):
-    """An executor of `count` workers, each started when it is first needed.
+def _descendants(pid: int) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return psutil.Process(pid).children(recursive=True)
+    return []
 
-    Leaving `with`, or `close`, ends them at once, with any work that they still have.
+
+def _marked(mark: str) -> Iterator[psutil.Process]:
+    """The processes that have inherited a variable. Orphans are nobody's descendants."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if mark in process.environ():
+                yield process
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+class ProcessPool(Executor):
+    """An executor of `count` workers, one of which is started with each of the first calls.
+
+    Leaving `with` ends them at once, with any work that they still have. A thread waits for each
+    worker, since on Windows one thread, and so a `ProcessPoolExecutor`, can wait for only 61.
     """
 
     def __init__(self, count: int) -> None:
-        super().__init__(count, _Context())
+        self._count, self._threads = count, ThreadPoolExecutor(count)
+        self._workers: list[Worker] = []
+        self._idle: SimpleQueue[tuple[Worker, Any]] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._mark = f"MCTS_POOL_{uuid.uuid4().hex.upper()}"
+        self._ending, self._alive = multiprocessing.Pipe(duplex=False)
+        Finalize(self, _end, (self._workers, self._alive, self._mark), exitpriority=0)
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return super().submit(_call, ByValue((function, args, kwargs)))
+        work = pickle.dumps(ByValue((function, args, kwargs)))
+        with self._lock:
+            if self._alive.closed:
+                raise BrokenExecutor("the workers have been ended")
+            if len(self._workers) < self._count:
+                near, far = multiprocessing.Pipe()
+                with far:
+                    worker = Worker(target=_serve, args=(far, self._ending, self._mark))
+                    worker.start()
+                self._workers.append(worker)
+                self._idle.put((worker, near))
+            return self._threads.submit(self._call, work)
 
-    def close(self) -> None:
-        for worker in list((self._processes or {}).values()):
-            worker.kill()
-        self.shutdown()
+    def _call(self, work: bytes) -> Any:
+        worker, pipe = self._idle.get()
+        try:
+            pipe.send_bytes(work)
+            while not pipe.poll(_POLL_SECONDS):
+                if not worker.is_alive():  # a process of its own may hold the pipe open
+                    raise EOFError
+            answer = pipe.recv_bytes()
+        except (EOFError, OSError):
+            raise BrokenExecutor("a worker's process ended") from None
+        finally:
+            self._idle.put((worker, pipe))
+        result, error = pickle.loads(answer)
+        if error is not None:
+            raise error
+        return result
+
+    def close(self, seconds: float = 0) -> None:
+        """End the workers and all that they started, after at most `seconds` for `at_end`."""
+        with self._lock:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+            _end(self._workers, self._alive, self._mark, seconds)
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
 
-def _call(work: Any) -> ByValue:
-    function, args, kwargs = work
-    return ByValue(function(*args, **kwargs))
+def _end(workers: list[Any], alive: Any, mark: str, seconds: float = CLOSE_SECONDS) -> None:
+    alive.close()
+    deadline = time.monotonic() + seconds
+    for worker in workers:
+        worker.join(max(deadline - time.monotonic(), 0))
+        if worker.is_alive():
+            started = _descendants(worker.pid)
+            worker.kill()
+            _kill(started)
+            worker.join()
+    if workers:
+        _kill(list(_marked(mark)))
+    workers.clear()
+
+
+# The rest runs in a worker of a pool.
+
+
+def _serve(pipe: Any, ending: Any, mark: str) -> None:
+    def finish_if_busy() -> None:
+        wait([ending])
+        time.sleep(_POLL_SECONDS)  # a model is best closed by the thread that made it
+        _finish()
+
+    os.environ[mark] = "1"
+    threading.Thread(target=finish_if_busy, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while ending not in wait([pipe, ending]):
+            work = pipe.recv_bytes()
+            try:
+                answer = call_for_parent(_answer, work)
+            except Exception as error:
+                answer = cloudpickle.dumps((None, error))
+            pipe.send_bytes(answer)
+    _finish()
+
+
+def _answer(work: bytes) -> bytes:
+    function, args, kwargs = pickle.loads(work)
+    return pickle.dumps(ByValue((function(*args, **kwargs), None)))
+
+
+def _finish() -> None:
+    with _ENDING:
+        try:
+            at_end.close()
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            _exit(0)

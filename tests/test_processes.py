@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -6,7 +7,7 @@ from concurrent.futures import BrokenExecutor
 
 import pytest
 
-from mcts_server import InputError
+from mcts_server import InputError, SimulatorError
 from mcts_server.processes import ProcessPool
 
 SCRIPT = """\
@@ -38,3 +39,24 @@ def test_what_cannot_be_sent_and_a_dead_worker_are_errors():
             pool.submit(print, threading.Lock())
         with pytest.raises(BrokenExecutor):
             pool.submit(os._exit, 1).result()
+
+
+def test_any_failure_in_a_worker_arrives_as_an_error_with_its_message():
+    class DeckError(Exception):
+        def __init__(self, line, cause="no cause"):
+            super().__init__(f"line {line}: {cause}")
+
+    def fail(make):
+        raise make()
+
+    with ProcessPool(1) as pool:
+        for make, kind, message in [
+            (SystemExit, SimulatorError, r"the simulator called sys.exit\(None\)"),
+            (KeyboardInterrupt, SimulatorError, "KeyboardInterrupt: $"),
+            (lambda: OSError("stuck", threading.Lock()), SimulatorError, "OSError: .*stuck"),
+            (lambda: DeckError(3, "no fuel"), SimulatorError, "DeckError: line 3: no fuel$"),
+            (lambda: KeyError("fuel"), KeyError, "'fuel'$"),
+        ]:
+            error = pool.submit(fail, make).exception()
+            assert type(error) is kind and re.match(message, str(error))
+            assert "in fail" in error.__notes__[0]

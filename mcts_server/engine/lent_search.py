@@ -1,5 +1,7 @@
 """Searches a lent simulator: sends it plans, and iterates along the runs that come back."""
 
+import math
+import time
 from array import array
 from collections import deque
 from collections.abc import Sequence
@@ -12,6 +14,7 @@ from mcts_server.engine.nodes import Node
 from mcts_server.engine.trees import Tree
 from mcts_server.errors import already_over
 from mcts_server.options import Options
+from mcts_server.simulators.lent.deadline import run_seconds
 from mcts_server.simulators.lent.protocol import Abandoned, Entry, Job
 from mcts_server.simulators.recorded import RecordedRunner
 
@@ -33,6 +36,7 @@ class LentSearch:
         self._turns = np.zeros(0, plans.TURN)  # [node]
         self._queue: deque[Job] = deque()
         self._planned = 0
+        self._round_seconds = 0.0  # that the copies last took for one job each
         lender = self._present.lender
         self.stride, self.slice_seconds = lender.copies, lender.slice_seconds
         self.futures = self._present.futures
@@ -54,16 +58,19 @@ class LentSearch:
 
     def advance(self, iterations: int) -> None:
         """Have so many runs made, and take them in; fewer only if there is no more to do."""
-        while iterations and not self._tree.finished:
+        # Runs that cannot end in time are not begun, since their copies would have to be replaced.
+        while iterations and not self._tree.finished and self._round_seconds < run_seconds():
             if not self._queue:
                 self._plan()
             jobs = [self._queue.popleft() for _ in range(min(iterations, len(self._queue)))]
+            started = time.monotonic()
             try:
                 self._runner.follow(self._present.run(jobs))
             except Abandoned:
                 if self.iterations:
                     return
                 raise
+            self._round_seconds = (time.monotonic() - started) / math.ceil(len(jobs) / self.stride)
             self._tree.advance(len(jobs))
             iterations -= len(jobs)
 

@@ -1,5 +1,6 @@
 """Advises a live run, without touching it."""
 
+import time
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
@@ -10,6 +11,7 @@ from mcts_server.errors import InputError, SimulatorError, unknown
 from mcts_server.options import Options
 from mcts_server.simulators.lent.contract import Replay, Turn
 from mcts_server.simulators.lent.copies import Copies
+from mcts_server.simulators.lent.deadline import time_limit
 from mcts_server.simulators.lent.runs import HeldRewards, global_generators_kept
 from mcts_server.simulators.lent.values import difference, index_of
 
@@ -20,10 +22,10 @@ _BUDGETS = "iterations", "seconds", "max_nodes"
 class Advisor:
     """Chooses a live run's actions, by searching copies of its simulator in other processes.
 
-    `make()` makes a copy, and `seed` is the one that the live run started from. `copies` and
-    `cluster` are as for `Copies`, and `decisions` and `lookahead_time` as for `Replay`. With a
-    `client`, its server does the searching. `options` are those of `search`, whose own seed is
-    `search_seed` here; by default it follows from `seed`.
+    `make()` makes a copy, and `seed` is the one that the live run started from. `copies`,
+    `cluster` and `patience` are as for `Copies`, and `decisions` and `lookahead_time` as for
+    `Replay`. With a `client`, its server does the searching. `options` are those of `search`, whose
+    own seed is `search_seed` here; by default it follows from `seed`.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Advisor:
         *,
         copies: int | None = None,
         cluster: Any = None,
+        patience: float | None = None,
         client: Any = None,
         decisions: int | None = None,
         lookahead_time: float | None = None,
@@ -40,7 +43,7 @@ class Advisor:
         **options: Any,
     ) -> None:
         settings = vars(Options()).keys()
-        known = settings | {"watch", *(("timeout", "patience") if client else ())}
+        known = settings | {"watch", *(("timeout",) if client else ())}
         for name in sorted(options.keys() - known):
             raise unknown("option", name, known)
         Options(seed=search_seed, **{name: options[name] for name in options.keys() & settings})
@@ -49,7 +52,7 @@ class Advisor:
         self._client, self._search_seed = client, search_seed
         self._replay = Replay(None, seed, decisions=decisions, lookahead_time=lookahead_time)
         with global_generators_kept():
-            self._copies = Copies(make, copies, cluster=cluster)
+            self._copies = Copies(make, copies, cluster=cluster, patience=patience)
         self.restart(seed)
 
     def restart(self, seed: int) -> None:
@@ -79,7 +82,7 @@ class Advisor:
         self.history[-1], self._parts = action, []
 
     def close(self) -> None:
-        """End the copies."""
+        """Close the copies, and end their processes."""
         self._copies.close()
 
     def __enter__(self) -> Self:
@@ -90,8 +93,12 @@ class Advisor:
 
     def _search(self, present: Turn) -> Any:
         replay = replace(self._replay, history=self.history)
+        options, started = dict(self._options), time.monotonic()
         with global_generators_kept():
-            opening = self._copies.open(replay.seed, replay.history)
+            with time_limit(seconds := options.get("seconds")):
+                opening = self._copies.open(replay.seed, replay.history)
+            if seconds and self.decision:  # at a run's first search, the copies were starting
+                options["seconds"] = max(seconds - (time.monotonic() - started), 1e-3)
             if how := difference(present, opening.present):
                 raise SimulatorError(
                     f"the live run is not where its copies are: at step {len(self.history)}, "
@@ -99,7 +106,7 @@ class Advisor:
                     "ask at every decision, and take the action given or call overrule(action)"
                 )
             searcher = self._client.search if self._client else _search_here
-            decision = searcher(replay, seed=self._next_seed(), **self._options)
+            decision = searcher(replay, seed=self._next_seed(), **options)
         self.decision = replace(decision, steps=decision.steps + opening.steps)
         action, *self._parts = self.decision.action if opening.joint else [self.decision.action]
         return action

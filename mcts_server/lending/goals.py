@@ -8,6 +8,7 @@ from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
 from mcts_server.options import Options, Watch
 from mcts_server.simulators.lent.contract import Replay, Turn
+from mcts_server.simulators.lent.deadline import time_limit
 from mcts_server.simulators.lent.local import LocalLender
 from mcts_server.simulators.lent.protocol import Lender
 from mcts_server.simulators.lent.values import to_json
@@ -44,7 +45,8 @@ def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
         raise InputError("a comparison plays whole runs, so it takes no history or hindsight")
     point = request.seed, request.history, request.decisions, request.hindsight
     replay = Replay(None, *point, lookahead_time=request.lookahead_time)
-    environment, options = LentEnvironment(replay, lender), vars(request.options)
+    with time_limit(request.options.seconds):
+        environment, options = LentEnvironment(replay, lender), vars(request.options)
     if request.goal == "decide":
         return _decision(search(environment, watch=watch, **options), environment)
     report: Any

@@ -12,7 +12,7 @@ import grpc
 
 from mcts_server import limits
 from mcts_server.engine.decision import Decision
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.errors import InputError, LimitError, SimulatorError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.options import Options, Watch
 from mcts_server.records import Record
@@ -22,6 +22,7 @@ from mcts_server.service.loan import Loan, Report
 from mcts_server.service.settings import DEFAULT_ADDRESS, host_and_port, is_loopback
 from mcts_server.service.status import ServerError, error_of
 from mcts_server.simulators.lent.contract import Replay
+from mcts_server.simulators.lent.deadline import OPEN_GRACE, RUN_GRACE
 from mcts_server.tasks import Document, Result
 from mcts_server.v1 import task_pb2
 
@@ -181,12 +182,18 @@ class Client:
             raise unknown("option", name, _OPTION_NAMES)
         start = loan.start(Options(**options), patience_seconds=patience, **goal)
         try:
-            return self._converse("Search", start, watch, timeout, loan)
+            last = self._converse("Search", start, watch, timeout, loan)
         except BaseException:
-            if loan.busy.acquire(timeout=1):  # unless it hangs, hand the simulator back at rest
-                loan.busy.release()
+            loan.end(2 * RUN_GRACE)  # unless it hangs, hand the simulator back at rest
             if loan.failure is None:
                 raise
+        else:
+            if loan.end(OPEN_GRACE if options.get("seconds") else None):
+                return last
+            raise SimulatorError(
+                "time ran out, and the simulator seems to hang, so it cannot be put back at its "
+                "present. Lend Copies of it, whose processes can be ended"
+            )
         raise loan.failure
 
     def _converse(

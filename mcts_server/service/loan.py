@@ -13,8 +13,9 @@ from mcts_server.options import Options
 from mcts_server.outputs import write_atomically
 from mcts_server.service import messages
 from mcts_server.simulators.lent.contract import Replay, Turn
+from mcts_server.simulators.lent.deadline import time_limit
 from mcts_server.simulators.lent.local import lender_of
-from mcts_server.simulators.lent.protocol import Job
+from mcts_server.simulators.lent.protocol import Abandoned, Job
 from mcts_server.simulators.lent.values import measures_of, per_player, to_json
 from mcts_server.v1 import search_pb2
 
@@ -39,7 +40,7 @@ class Loan:
 
     def __init__(self, replay: Replay) -> None:
         self.failure: BaseException | None = None  # what the simulator raised
-        self.busy = threading.Lock()
+        self._busy, self._ended = threading.Lock(), threading.Event()
         self._replay = replay
         self._lender = lender_of(replay)
         self._history = [to_json(action) for action in replay.history]
@@ -68,14 +69,23 @@ class Loan:
     def answer(self, response: Any) -> Any:
         """The reply to `open` or `jobs`."""
         try:
-            with self.busy:
+            with self._busy, time_limit(None, self._ended):
+                if self._ended.is_set():
+                    raise Abandoned("the search has ended")
                 if response.HasField("jobs"):
                     return self._run(response.jobs.jobs)
                 return self._open(response.open.seed, response.open.history[:])
         except BaseException as error:
-            self.failure = error
+            self.failure = None if isinstance(error, Abandoned) else error
             cause = f"{type(error).__name__}: {error}".encode(errors="replace")
             return search_pb2.SearchRequest(failure={"cause": cause})
+
+    def end(self, seconds: float | None) -> bool:
+        """Give up any work in hand. False if the simulator is not at rest after `seconds`."""
+        self._ended.set()
+        if at_rest := self._busy.acquire(timeout=seconds or -1):
+            self._busy.release()
+        return at_rest
 
     def _open(self, seed: int, texts: list[str]) -> Any:
         history = self._replay.history if texts == self._history else tuple(map(json.loads, texts))
@@ -159,7 +169,7 @@ class Loan:
         return Report(message.finding, json.loads(message.result_json), message.html)
 
     def _put_back(self) -> int:
-        with self.busy:
+        with self._busy:
             opening = self._lender.open(self._replay.seed, self._replay.history)
             return opening.steps + self._lender.put_back()
 

@@ -13,6 +13,7 @@ from mcts_server.requests import parse_json
 from mcts_server.service import messages
 from mcts_server.service.calls import Call
 from mcts_server.simulators.lent.contract import Turn
+from mcts_server.simulators.lent.deadline import OPEN_GRACE, POLL_SECONDS, timer
 from mcts_server.simulators.lent.protocol import Abandoned, Job, Opening, Trajectory, Visit
 from mcts_server.simulators.lent.values import same, to_json
 from mcts_server.tasks import Result
@@ -57,6 +58,8 @@ class RemoteLender:
             if not start.patience_seconds > 0:
                 raise InputError("patience_seconds must be above 0")
             self._patience = min(self._patience, start.patience_seconds)
+        self._open_seconds = OPEN_GRACE + start.patience_seconds
+        self._unanswered = False
         self._listed: dict[int, list[Any]] = {}  # actions, by their hash
         self._spellings: dict[str, str] = {}  # from our JSON for an action to the caller's
         self._actions(list(set(start.history)))
@@ -186,13 +189,17 @@ class RemoteLender:
         return self._spellings.get(text, text)
 
     def _ask(self, wanted: str, question: Any = None, **fields: Any) -> Any:
-        call = self._call
+        if self._unanswered:
+            raise Abandoned("time ran out before the simulator had finished its runs")
+        call, check = self._call, timer(self._open_seconds if wanted == "opening" else 0)
+        self._unanswered = True
         call.send(question or search_pb2.SearchResponse(**fields))
         end = time.monotonic() + self._patience
         while not call.unread:
             call.require_caller()
             if call.cutoff:
                 raise Abandoned("the simulator had not finished its runs")
+            check()
             if call.closed:
                 raise SimulatorError("the caller closed the stream with work unanswered")
             if (left := end - time.monotonic()) <= 0:
@@ -200,7 +207,8 @@ class RemoteLender:
                     f"the simulator gave no answer in {self._patience:g} s, so it seems to hang. "
                     "If it is only slow, ask for more patience or raise --max-idle-seconds"
                 )
-            call.listen(min(left, 60))
+            call.listen(min(left, POLL_SECONDS))
+        self._unanswered = False
         answer = call.unread.popleft()
         if (kind := answer.WhichOneof("kind")) == "failure":
             raise SimulatorError(f"the simulator failed: {answer.failure.cause}")

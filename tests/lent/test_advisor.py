@@ -128,8 +128,10 @@ def test_a_model_that_ends_its_process_or_raises_is_named():
 def test_killing_the_live_run_leaves_no_process_even_if_a_copy_hangs(tmp_path):
     script = tmp_path / "live.py"
     script.write_text(
-        "import time\nfrom mcts_server import Advisor, Turn\n"
+        "import subprocess, sys, time\nfrom mcts_server import Advisor, Turn\n"
         "class Hanging:\n"
+        "    def __init__(self):\n"
+        "        subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(60)'])\n"
         "    def run(self, seed, decider): print(flush=True); time.sleep(600)\n"
         "Advisor(Hanging, seed=1, copies=2).choose(Turn([0, 1]))\n"
     )
@@ -139,7 +141,7 @@ def test_killing_the_live_run_leaves_no_process_even_if_a_copy_hangs(tmp_path):
             children = psutil.Process(parent.pid).children(recursive=True)
         finally:
             parent.kill()
-    assert len(children) >= 2
+    assert len(children) >= 4
     eventually(lambda: not any(running(child.pid) for child in children))
 
 
@@ -149,6 +151,7 @@ def test_killing_the_live_run_leaves_no_process_even_if_a_copy_hangs(tmp_path):
         (Counter(), {}, InputError, "function or class that makes"),
         (Counter, {"copies": 0}, InputError, "above 0"),
         (Counter, {"copies": 10**6}, LimitError, "limit of 1,024"),
+        (Counter, {"patience": 0}, InputError, "patience must be"),
         (Counter, {"iteration": 5}, InputError, "Did you mean 'iterations'"),
         (Counter, {"iterations": -1}, InputError, "iterations must be"),
         (Counter, {"lookahead_time": 0}, InputError, "above 0"),

@@ -1,10 +1,11 @@
+import java.io.File;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.function.Supplier;
 import mcts.client.*;
 import mcts.v1.*;
 
-/** Prints how the Java client fares in each case. usage: SERVER GUARDED VACANT KEYS TOKEN */
+/** Prints how the Java client fares in each case. usage: SERVER GUARDED VACANT KEYS TOKEN NOTES */
 public class Checks {
   /** A sure 0.6 or a fair coin, with a fault on the 30th run or on seed 13. */
   public static class Gamble implements Simulator {
@@ -26,6 +27,22 @@ public class Checks {
       }
       Object action = decider.choose(new mcts.client.Turn(Arrays.asList("coin", "\"sûr\""), 0, seen, null));
       return action.equals("coin") ? new java.util.SplittableRandom(seed).nextInt(2) : 0.6;
+    }
+  }
+
+  /** It starts a process, and notes that and its own closing in a folder. */
+  public static class Starter extends Gamble implements AutoCloseable {
+    final File note;
+
+    public Starter(String fault, String folder) throws Exception {
+      super(fault);
+      note = new File(folder, new ProcessBuilder("sleep", "60").start().pid() + ".started");
+      note.createNewFile();
+    }
+
+    @Override
+    public void close() throws Exception {
+      new File(note.getPath().replace(".started", ".closed")).createNewFile();
     }
   }
 
@@ -60,6 +77,11 @@ public class Checks {
       check("exit", () -> client.search(new Replay(child, 13, Collections.emptyList()), some));
       Options few = Options.newBuilder().setIterations(5).build();
       check("again", () -> client.search(start(child), few).getIterations());
+    }
+    try (Copies child = Copies.inChildJvms(1, Starter.class, "hang", words[5])) {
+      Options timed = Options.newBuilder().setSeconds(1).build();
+      check("timed", () -> client.search(start(child), timed).getIterations() < 30);
+      client.search(start(child), Options.newBuilder().setIterations(5).build());
     }
     DecideRequest bad = DecideRequest.newBuilder().setScenario(Client.document("<a>")).build();
     check("xml", () -> client.decide(bad));

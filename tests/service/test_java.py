@@ -13,6 +13,7 @@ import pytest
 from mcts_server import Advisor, Replay, Turn, search
 from mcts_server.records import read_record, replay
 from mcts_server.statistics import estimate
+from tests.lent.faults import closed_and_running
 from tests.service.harness import ROOT, SCENARIO, TOKEN, eventually, log_of, logged, running
 from tests.service.jython_walk import Walk
 
@@ -231,10 +232,10 @@ def test_search_beats_simkits_own_dispatcher(jars, server, tmp_path):
     assert estimate(script - searched).low > 0
 
 
-def test_faults_seeds_and_access_in_java(path, server, guarded, vacant_address, keys):
-    printed = run(
-        "java", "-cp", path, "Checks", server.address, guarded.address, vacant_address, keys, TOKEN
-    )
+def test_faults_seeds_and_access_in_java(path, server, guarded, vacant_address, keys, tmp_path):
+    addresses = server.address, guarded.address, vacant_address
+    printed = run("java", "-cp", path, "Checks", *addresses, keys, TOKEN, tmp_path)
+    assert closed_and_running(tmp_path) == (2, 0)
     outcomes = dict(line.split(": ", 1) for line in printed.splitlines())
     expected = {
         "choice": "1",
@@ -247,6 +248,7 @@ def test_faults_seeds_and_access_in_java(path, server, guarded, vacant_address, 
         "hang": "ABORTED .*seems to hang.*",
         "exit": "ABORTED .*status 7.*",
         "again": "5",
+        "timed": "true",
         "xml": "INVALID_ARGUMENT .*line 1.*",
         "deadline": "CUTOFF_DEADLINE",
         "vacant": f"UNAVAILABLE .*no answer from {vacant_address}.*",

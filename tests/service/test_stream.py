@@ -28,6 +28,7 @@ from mcts_server.service.loan import Loan
 from mcts_server.service.messages import stubs
 from mcts_server.service.status import ServerError
 from mcts_server.v1.search_pb2 import SearchRequest
+from tests.lent.faults import TIMED, Faulty, Unmatchable, closed_and_running
 from tests.lent.models import Counter, Guessing, Investing, Looping, Nim, Pacing, Saving, Squad
 from tests.service.first_client import FirstClient
 from tests.service.harness import DUEL, PLUGIN, ROOT, ReseededWalk, Walk, eventually, log_of, logged
@@ -184,6 +185,19 @@ def test_a_simulator_that_hangs_ends_the_search_with_the_cause(client):
             client.search(Replay(hanging, 1), patience=1, **FOREVER)
     finally:
         release.set()
+
+
+def test_seconds_bound_a_call_whose_copy_hangs_or_whose_seeds_never_match(client, tmp_path):
+    with Advisor(partial(Faulty, tmp_path, "hang"), 1, copies=1, client=client, **TIMED) as advisor:
+        assert advisor.choose(Counter().reset(1)) == 1
+        assert closed_and_running(tmp_path) == (1, 0)
+    with pytest.raises(SimulatorError, match="time ran out"):
+        client.search(Replay(Unmatchable(), 1, [0]), seconds=0.1)
+
+
+def test_an_exit_of_the_simulator_is_an_error(client):
+    with pytest.raises(SimulatorError, match=r"sys.exit\(2\)"):
+        client.search(Replay(Walk(lambda steps: sys.exit(2)), 1))
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ class Turn(NamedTuple):
 
 
 class Restartable(Protocol):
-    """A model that runs only forwards. It may offer `reseed`, `snapshot` and `restore`."""
+    """A model that runs only forwards. It may offer `reseed`, `snapshot`, `restore` and `close`."""
 
     def reset(self, seed: int) -> Turn:
         """Run from the start to the first decision."""
@@ -42,7 +42,7 @@ class Decider(Protocol):
 
 
 class EventDriven(Protocol):
-    """A model that owns its event loop. It may offer `stop`, `reseed`, `snapshot` and `restore`."""
+    """A model that owns its event loop. It may offer `stop`, and all that a `Restartable` may."""
 
     def run(self, seed: int, decider: Decider) -> Any:
         """Run from the start to the end, and return any last reward, or a last `Turn`."""

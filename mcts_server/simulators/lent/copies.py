@@ -1,25 +1,29 @@
 """Copies of a simulator in other processes, on this machine or on a Dask cluster."""
 
+import asyncio
 import math
+import multiprocessing
 import pickle
 import sys
 import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import cache, lru_cache
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import cloudpickle
 
 from mcts_server import limits
 from mcts_server.errors import Error, InputError, LimitError, SimulatorError
-from mcts_server.processes import ByValue, ProcessPool, cores
+from mcts_server.processes import CLOSE_SECONDS, ByValue, ProcessPool, at_end, cores
+from mcts_server.simulators.lent.deadline import OPEN_GRACE, POLL_SECONDS, RUN_GRACE, timer
 from mcts_server.simulators.lent.follower import Follower, agreed
 from mcts_server.simulators.lent.protocol import Job, Opening, Trajectory
-from mcts_server.simulators.lent.runs import global_generators_kept
+from mcts_server.simulators.lent.runs import offers
 from mcts_server.simulators.lent.values import same
 
 _TASK_SECONDS = 0.1  # of jobs in one task: well above what it costs to send one
@@ -30,7 +34,6 @@ _CONNECT_SECONDS = 20
 class _Point(NamedTuple):
     """All that any worker needs to reach the present."""
 
-    owner: str  # tells apart the `Copies` that share a cluster
     make: bytes
     seed: int
     history: tuple[Any, ...]
@@ -41,13 +44,19 @@ class Copies:
 
     Give it to a `Replay` in place of the simulator. There is one copy for each core, or for each
     worker of `cluster`, which is a Dask client or the address of a scheduler. Leaving `with`, or
-    `close`, ends the processes, and so does the end of this one.
+    `close`, ends the processes, and so does the end of this one. `patience` is the seconds that
+    they may stay silent before they are taken to hang.
     """
 
     slice_seconds = 0.5
 
     def __init__(
-        self, make: Callable[[], Any], count: int | None = None, *, cluster: Any = None
+        self,
+        make: Callable[[], Any],
+        count: int | None = None,
+        *,
+        cluster: Any = None,
+        patience: float | None = None,
     ) -> None:
         if not callable(make):
             raise InputError(
@@ -57,24 +66,25 @@ class Copies:
             raise InputError(f"copies must be a whole number above 0, not {count!r}")
         if count and count > limits.ADVISOR_COPIES:
             raise LimitError(f"{count:,} copies are over the limit of {limits.ADVISOR_COPIES:,}")
-        self._make = make
-        self._point = _Point(uuid.uuid4().hex, pickle.dumps(ByValue(make)), 0, ())
+        if patience is not None and not (isinstance(patience, Real) and patience > 0):
+            raise InputError(f"patience must be a number of seconds above 0, not {patience!r}")
+        self._make, self._patience = make, patience
+        self._point = _Point(pickle.dumps(ByValue(make)), 0, ())
         self._opening: Opening | None = None
         self._job_seconds = math.inf
         self._resources = ExitStack()
-        self._local, self._closed = cluster is None, False
-        if cluster is None:
-            self.copies = count or cores()
-            self._executor: Executor = self._resources.enter_context(ProcessPool(self.copies))
-        else:
-            client = self._connect(cluster) if isinstance(cluster, str) else cluster
-            self.copies = count or max(1, len(client.nthreads()))
-            self._executor = client.get_executor(pure=False)
+        self._closed = False
+        self._pool: ProcessPool | _ClusterPool | None = None
+        self._client = self._connect(cluster) if isinstance(cluster, str) else cluster
+        machines = None if cluster is None else max(1, len(self._client.nthreads()))
+        self.copies = count or machines or cores()
+        self._start_seconds = OPEN_GRACE * math.ceil(self.copies / (machines or cores()))
 
     def close(self) -> None:
-        """End the copies at once, whatever they are doing."""
+        """Close each copy's model and end its processes, whatever they are doing."""
         self._closed = True
-        self._resources.close()
+        with self._resources:
+            self._end_processes(CLOSE_SECONDS)
 
     def __enter__(self) -> Self:
         return self
@@ -84,7 +94,7 @@ class Copies:
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         point = self._point._replace(seed=seed, history=tuple(history))
-        if self._opening and same(point[2:], self._point[2:]):
+        if self._opening and same(point[1:], self._point[1:]):
             return self._opening._replace(steps=0)
         self._point, self._opening = point, None
         try:
@@ -110,30 +120,33 @@ class Copies:
 
     def _map(self, work: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         """A task can be done twice, so a process that is killed costs nothing but time."""
+        check = timer(self._start_seconds + (self._patience or 0) if work is _open else 0)
         for _ in range(_ATTEMPTS):
             if self._closed:
                 raise InputError("these copies have been closed")
-            futures = []
+            patience = self._patience or math.inf
+            if work is _open or not self._pool:
+                patience += self._start_seconds
+            pool = self._pool = self._pool or self._new_pool()
             try:
-                futures += [self._executor.submit(work, self._point, *task) for task in tasks]
-                return [future.result() for future in futures]
-            except BrokenExecutor:
-                self._replace_processes()
-            except KeyboardInterrupt:  # the run in hand may never end
-                self._replace_processes()
-                raise
-            finally:
-                for future in futures:
-                    future.cancel()
+                futures = [pool.submit(work, self._point, *task) for task in tasks]
+                return _results(futures, check, patience)
+            except BaseException as error:  # the runs in hand may never end
+                self._end_processes(RUN_GRACE)
+                if not isinstance(error, BrokenExecutor):
+                    raise
         raise SimulatorError(
             f"a copy's process ended in the middle of a run, {_ATTEMPTS} times over. The simulator "
             "may exit, crash or run out of memory"
         )
 
-    def _replace_processes(self) -> None:
-        if self._local and not self._closed:  # Dask replaces its own
-            self._resources.close()
-            self._executor = self._resources.enter_context(ProcessPool(self.copies))
+    def _new_pool(self) -> "ProcessPool | _ClusterPool":
+        return ProcessPool(self.copies) if self._client is None else _ClusterPool(self._client)
+
+    def _end_processes(self, seconds: float) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close(seconds)
 
     def _connect(self, address: str) -> Any:
         try:
@@ -145,6 +158,22 @@ class Copies:
         except (OSError, ValueError) as error:
             raise Error(f"no Dask scheduler answers at {address}: {error}") from error
         return self._resources.enter_context(client)
+
+
+def _results(futures: list[Future], check: Callable[[], None], patience: float) -> list[Any]:
+    waiting, heard = set(futures), time.monotonic()
+    while waiting:
+        check()
+        if time.monotonic() - heard > patience:
+            raise SimulatorError(
+                f"the simulator gave no answer in {patience:g} s, so it seems to hang. "
+                "If it is only slow, ask for more patience"
+            )
+        done, waiting = wait(waiting, POLL_SECONDS, FIRST_COMPLETED)
+        for future in done:
+            future.result()  # raises its error now, since another task may hang
+            heard = time.monotonic()
+    return [future.result() for future in futures]
 
 
 def _with_code(make: Callable[[], Any], missing: ModuleNotFoundError) -> bytes:
@@ -160,27 +189,63 @@ def _with_code(make: Callable[[], Any], missing: ModuleNotFoundError) -> bytes:
             raise missing from None
 
 
-# What follows runs in the workers. A Dask worker has threads, but a model may have global state.
-_ONE_AT_A_TIME = threading.Lock()
+class _ClusterPool:
+    """A process beside each worker of a Dask cluster, since a worker's threads cannot be ended."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._executor = client, client.get_executor(pure=False)
+        self._name = uuid.uuid4().hex
+
+    def submit(self, *call: Any) -> Future:
+        return self._executor.submit(_forward, self._name, *call)
+
+    def close(self, seconds: float) -> None:
+        if self._client.status == "running":
+            self._client.run(_close, self._name, seconds, on_error="ignore")
 
 
-@lru_cache(4)
-def _follower(owner: str, make: bytes) -> Follower:
-    return Follower(pickle.loads(make)())
+# What follows runs in Dask's workers.
+_POOLS = threading.Lock()
+
+
+@lru_cache(8)
+def _pool(name: str) -> ProcessPool:
+    multiprocessing.current_process().daemon = False  # or it could not start a process
+    return ProcessPool(1)
+
+
+def _forward(name: str, *call: Any) -> Any:
+    with _POOLS:
+        pool = _pool(name)
+    return pool.submit(*call).result()
+
+
+async def _close(name: str, seconds: float) -> None:
+    with _POOLS:
+        pool = _pool(name)
+    await asyncio.to_thread(pool.close, seconds)
+
+
+# What follows runs in the copies' processes.
+
+
+@cache
+def _follower(make: bytes) -> Follower:
+    simulator = pickle.loads(make)()
+    if offers(simulator, "close"):
+        at_end.callback(simulator.close)
+    return Follower(simulator)
 
 
 def _open(point: _Point) -> Opening:
-    with _ONE_AT_A_TIME, global_generators_kept():
-        return _follower(point.owner, point.make).open(point.seed, point.history)
+    return _follower(point.make).open(point.seed, point.history)
 
 
 def _run(point: _Point, expected: Opening, jobs: Sequence[Job]) -> tuple[list[Trajectory], float]:
     """The trajectories, and the seconds that they took. This worker may be new to the run."""
-    with _ONE_AT_A_TIME, global_generators_kept():
-        follower = _follower(point.owner, point.make)
-        opening = follower.open(point.seed, point.history)
-        agreed([expected, opening])
-        started = time.perf_counter()
-        first, *others = map(follower.do, jobs)
-        first = first._replace(repeated=first.repeated + opening.steps)
-        return [first, *others], time.perf_counter() - started
+    opening = _open(point)
+    agreed([expected, opening])
+    started = time.perf_counter()
+    first, *others = map(_follower(point.make).do, jobs)
+    first = first._replace(repeated=first.repeated + opening.steps)
+    return [first, *others], time.perf_counter() - started

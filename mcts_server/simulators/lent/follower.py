@@ -2,7 +2,7 @@
 
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -107,12 +107,13 @@ class Follower:
         play(self._simulator, self._seed, self._reach(False), self._run.checkpoint)
         return self._steps
 
-    def do(self, job: Job) -> Trajectory:
-        """Do one job."""
+    def do(self, job: Job, check: Callable[[], None] = lambda: None) -> Trajectory:
+        """Do one job. `check` is called before each run, and may raise."""
         assert self._seed is not None
         self._steps = 0
         matching, simulator, run = job.mode == MATCH, self._simulator, self._run
         for tried in range(job.tries if matching else 1):
+            check()
             player = do_job(simulator, self._opening, job, self._reach(matching))
             if job.duration:
                 player = for_a_time(player, self._opening, job, len(run.actions))

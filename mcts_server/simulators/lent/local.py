@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from mcts_server.errors import InputError
+from mcts_server.processes import exit_as_error
 from mcts_server.simulators.lent.contract import Replay
 from mcts_server.simulators.lent.copies import Copies
+from mcts_server.simulators.lent.deadline import timer
 from mcts_server.simulators.lent.follower import Follower, agreed
 from mcts_server.simulators.lent.protocol import Job, Opening, Trajectory
 from mcts_server.simulators.lent.runs import global_generators_kept
@@ -31,12 +33,12 @@ class LocalLender:
             return self._followers[0].put_back()
 
     def run(self, jobs: Sequence[Job]) -> list[Trajectory]:
-        queue, done = iter(enumerate(jobs)), {}
+        queue, done, check = iter(enumerate(jobs)), {}, timer()
 
         def work(follower: Follower) -> None:
             try:
                 for number, job in queue:
-                    done[number] = follower.do(job)
+                    done[number] = follower.do(job, check)
             finally:
                 list(queue)  # after a failure, the other copies stop too
 
@@ -45,7 +47,7 @@ class LocalLender:
 
     def _on_each(self, work: Callable[[Follower], Any]) -> list[Any]:
         first, *others = self._followers
-        with global_generators_kept():
+        with global_generators_kept(), exit_as_error():
             if not others:
                 return [work(first)]
             with ThreadPoolExecutor(len(others)) as pool:

@@ -13,16 +13,20 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import mcts.v1.SearchRequest;
 import mcts.v1.SearchResponse;
 
 /** A copy in a JVM of its own. The stream's messages cross its standard input and output. */
 final class ChildJvm implements Copy {
   private static final int ATTEMPTS = 3; // at a question during which the JVM ends
+  private static final int CLOSE_SECONDS = 10;
+  private static volatile Follower follower; // in the child
 
   private final List<String> command = new ArrayList<>();
   private volatile Process process;
+  private volatile Descendants started = Descendants.NONE; // by it, as of the latest open
   private SearchResponse opened; // the latest open, for a JVM that takes over
 
   ChildJvm(Class<? extends Simulator> type, String... arguments) {
@@ -46,6 +50,7 @@ final class ChildJvm implements Copy {
       Process child = process;
       boolean fresh = child == null || !child.isAlive();
       if (fresh) {
+        started.kill();
         child = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
         process = child;
       }
@@ -54,10 +59,12 @@ final class ChildJvm implements Copy {
         answer = ask(child, question);
       }
       if (answer != null) {
+        started = fresh || question.hasOpen() ? Descendants.of(child) : started;
         return answer;
       }
       int status = child.destroyForcibly().waitFor();
-      if (attempt == ATTEMPTS || process == null) { // if it was abandoned, nobody waits
+      started.kill();
+      if (attempt == ATTEMPTS || process != child) { // if it was abandoned, nobody waits
         throw new IOException("its JVM ended, with status " + status);
       }
     }
@@ -80,11 +87,33 @@ final class ChildJvm implements Copy {
 
   @Override
   public void abandon() {
+    end(1);
+  }
+
+  @Override
+  public void close() {
+    end(CLOSE_SECONDS);
+  }
+
+  /** Gives the child some seconds to close its simulator, and then kills what is left. */
+  private void end(int seconds) {
     Process child = process;
     process = null;
-    if (child != null) {
-      child.destroyForcibly();
+    if (child == null) {
+      return;
     }
+    Descendants latest = Descendants.of(child);
+    try {
+      child.getOutputStream().close();
+      child.waitFor(seconds, TimeUnit.SECONDS);
+    } catch (IOException ended) {
+      // There is nobody to wait for.
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    child.destroyForcibly();
+    latest.kill();
+    started.kill();
   }
 
   /** The child. Its arguments are the simulator's class, and those of its constructor. */
@@ -93,11 +122,11 @@ final class ChildJvm implements Copy {
     OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
     System.setIn(new ByteArrayInputStream(new byte[0]));
     System.setOut(System.err);
-    BlockingQueue<SearchResponse> questions = new SynchronousQueue<>();
+    BlockingQueue<SearchResponse> questions = new LinkedBlockingQueue<>();
+    Runtime.getRuntime().addShutdownHook(new Thread(ChildJvm::cleanUp));
     Thread listener = new Thread(() -> listen(in, questions));
     listener.setDaemon(true);
     listener.start();
-    Follower follower = null;
     while (true) {
       SearchResponse question = questions.take();
       SearchRequest answer;
@@ -123,6 +152,18 @@ final class ChildJvm implements Copy {
       System.exit(1);
     }
     System.exit(0);
+  }
+
+  /** Runs as the child ends, whether its parent or its simulator asked for that. */
+  private static void cleanUp() {
+    Thread closing = new Thread(follower == null ? null : follower::close);
+    closing.start();
+    try {
+      closing.join(TimeUnit.SECONDS.toMillis(CLOSE_SECONDS));
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    Descendants.ofThisJvm().kill();
   }
 
   private static Simulator construct(String[] words) throws ReflectiveOperationException {

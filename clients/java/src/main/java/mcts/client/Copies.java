@@ -74,15 +74,15 @@ public final class Copies implements AutoCloseable {
     return copies.size();
   }
 
-  /** Ends the threads and child JVMs. */
+  /** Closes each simulator that is {@link AutoCloseable}, and ends the threads and child JVMs. */
   @Override
   public void close() {
+    copies.forEach(Copy::close);
     threads.shutdownNow();
-    abandon();
   }
 
   void abandon() {
-    copies.forEach(Copy::abandon);
+    copies.parallelStream().forEach(Copy::abandon);
   }
 
   static SearchRequest failure(Throwable thrown) {

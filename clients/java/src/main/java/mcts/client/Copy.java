@@ -9,5 +9,8 @@ interface Copy {
   SearchRequest answer(SearchResponse question) throws Exception;
 
   /** Ends any work in hand. The copy can be opened again afterwards. */
-  default void abandon() {}
+  void abandon();
+
+  /** Ends any work in hand, and closes the simulator if it is {@link AutoCloseable}. */
+  void close();
 }

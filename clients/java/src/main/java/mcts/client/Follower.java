@@ -3,6 +3,9 @@ package mcts.client;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import mcts.v1.Job;
 import mcts.v1.Mode;
 import mcts.v1.Opening;
@@ -21,6 +24,8 @@ final class Follower implements Copy {
           + " simulator, before or after restore";
 
   private final Simulator simulator;
+  private final AtomicInteger abandonments = new AtomicInteger();
+  private final AtomicBoolean closed = new AtomicBoolean();
   private boolean proven;
   private int players = 1;
   private boolean joint;
@@ -42,11 +47,30 @@ final class Follower implements Copy {
       Opening answer = open(question.getOpen().getSeed(), actions);
       return SearchRequest.newBuilder().setOpening(answer).build();
     }
+    int before = abandonments.get();
     Trajectories.Builder done = Trajectories.newBuilder();
     for (Job job : question.getJobs().getJobsList()) {
-      done.addTrajectories(run(job));
+      done.addTrajectories(run(job, before));
     }
     return SearchRequest.newBuilder().setTrajectories(done).build();
+  }
+
+  /** A thread cannot be ended, so the run in hand goes on. No other is begun. */
+  @Override
+  public void abandon() {
+    abandonments.incrementAndGet();
+  }
+
+  @Override
+  public void close() {
+    abandon();
+    try {
+      if (simulator instanceof AutoCloseable && !closed.getAndSet(true)) {
+        ((AutoCloseable) simulator).close();
+      }
+    } catch (Exception thrown) {
+      thrown.printStackTrace(); // the other copies must still be closed
+    }
   }
 
   private Opening open(long newSeed, List<String> actions) throws Exception {
@@ -120,10 +144,13 @@ final class Follower implements Copy {
     return recording;
   }
 
-  private Trajectory run(Job job) throws Exception {
+  private Trajectory run(Job job, int abandonedBefore) throws Exception {
     boolean matching = job.getMode() == Mode.MODE_MATCH;
     long repeated = 0;
     for (int tried = 0; tried < (matching ? job.getTries() : 1); tried++) {
+      if (abandonments.get() != abandonedBefore) {
+        throw new CancellationException("the search has ended");
+      }
       Rollout run = new Rollout(simulator, opening, opened, job);
       play(run, matching ? (job.getSeed() + (long) tried) % (1L << 31) : seed);
       repeated += run.repeated();
