@@ -163,7 +163,7 @@ def _kill(processes: list[psutil.Process]) -> None:
 
 
 class ProcessPool(Executor):
-    """An executor of `count` workers, one of which is started with each of the first calls.
+    """An executor of `count` workers, which are started at the first call.
 
     Leaving `with` ends them at once, with any work that they still have. A thread waits for each
     worker, since on Windows one thread, and so a `ProcessPoolExecutor`, can wait for only 61.
@@ -183,7 +183,7 @@ class ProcessPool(Executor):
         with self._lock:
             if self._alive.closed:
                 raise BrokenExecutor("the workers have been ended")
-            if len(self._workers) < self._count:
+            while len(self._workers) < self._count:
                 near, far = multiprocessing.Pipe()
                 with far:
                     worker = Worker(target=_serve, args=(far, self._ending, self._mark))

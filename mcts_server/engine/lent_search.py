@@ -81,7 +81,9 @@ class LentSearch:
         for node, turn in self._runner.newly_saved():
             self._turns[node] = turn
         # ispo visits a new state many times in a row, and one batch could plan none of those.
-        share = 0 if options.algorithm == "ispo" else self._planned // 16 * 2
+        # In a game, a long batch would go on with a move that its first run has refuted.
+        short = options.algorithm == "ispo" or tree.players > 1
+        share = 0 if short else self._planned // 16 * 2
         size = options.threads * min(max(share, _BATCH[0]), _BATCH[1])
         size = 1 if tree.stop_early and len(self._present.turn.actions) == 1 else size
         heads = np.zeros(size, plans.HEAD)
