@@ -91,6 +91,19 @@ def test_result_depends_on_neither_timing_copies_nor_style(algorithm):
     assert search(Replay(Events(5), 3, ["coin"]), **options) == timed
 
 
+def test_matching_seeds_do_not_give_away_what_another_player_saw():
+    class Guess:
+        def reset(self, seed):
+            self.card = Random(seed).randrange(2)
+            return Turn(["look"], observation=self.card, player=1)
+
+        def step(self, action):
+            return Turn([0, 1]) if action == "look" else Turn([], [action == self.card, 0])
+
+    decision = search(Replay(Guess(), 1, ["look"]), iterations=400, seed=1)
+    assert decision.options[0].mean == pytest.approx(0.5, abs=0.1)
+
+
 def test_later_decisions_are_left_to_the_script():
     world = Reseeding(4, default="coin")
     near = search(Replay(world, 1, decisions=1), iterations=3000, seed=1).options[0]

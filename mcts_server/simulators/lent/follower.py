@@ -134,15 +134,22 @@ class Follower:
                 differs = True
             if differs and not matching:
                 _require_same(turn, earlier, step, _STRAY)
-            elif differs and not (
-                same(turn.observation, earlier.observation) and same(turn.actions, earlier.actions)
-            ):
+            elif differs and not self._fits(turn, step):
                 self._steps += step
                 return None
             if step < now:
                 turn = yield actions[step]
         self._steps += now
         return turn
+
+    def _fits(self, turn: Turn, step: int) -> bool:
+        """Whether the player now to move could take this turn for that of the opened run."""
+        earlier = self._run.turns[step]
+        if turn.player != earlier.player:
+            return False
+        if turn.player != self._opening.present.player:  # what another sees is a secret
+            return index_of(self._run.actions[step], turn.actions) >= 0
+        return same(turn.observation, earlier.observation) and same(turn.actions, earlier.actions)
 
     def _prove(self, seed: int, history: Sequence[Any]) -> _Recording:
         """Record the run and a little more, and check that it comes out the same again."""

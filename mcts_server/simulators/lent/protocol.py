@@ -11,8 +11,9 @@ from mcts_server.simulators.lent.contract import Turn
 
 RESEED, MATCH, SAME = range(3)
 """How a job reaches the present. RESEED: repeat the opened run, then `reseed(job.seed)`.
-MATCH: find the first seed from `job.seed` up whose turns match the opened run's, in their actions
-and observations. SAME: repeat the opened run, and go on with the future that its seed fixes."""
+MATCH: find the first seed from `job.seed` up that allows the history, and gives the player now to
+move the opened run's actions and observations. SAME: repeat the opened run, and go on with the
+future that its seed fixes."""
 
 SEEDS = 2**31  # a job's seeds are below this, so that they suit any language's generator
 DICE = 48_271, 2**31 - 1

@@ -58,7 +58,9 @@ final class Rollout extends Run {
       if (opened.checkpoint == null && !repeats(turn.message())) {
         return ENOUGH;
       } else if (repeated < opened.present) {
-        return opened.taken.get(repeated++);
+        int index = opened.taken.get(repeated);
+        String action = opened.turns.get(repeated++).getActions(index);
+        return job.getMode() == Mode.MODE_MATCH ? turn.indexOf(action) : index;
       } else if (job.getMode() == Mode.MODE_RESEED) {
         ((Reseedable) simulator).reseed(job.getSeed());
       }
@@ -82,6 +84,12 @@ final class Rollout extends Run {
     mcts.v1.Turn earlier = opened.turns.get(repeated);
     if (job.getMode() != Mode.MODE_MATCH) {
       Recording.requireSame(turn, earlier, repeated, Recording.STRAY);
+    }
+    int mover = turn.getMover().getPlayer();
+    if (mover != earlier.getMover().getPlayer()) {
+      return false;
+    } else if (mover != opening.getTurns(0).getMover().getPlayer()) { // what another sees is secret
+      return turn.getActionsList().contains(earlier.getActions(opened.taken.get(repeated)));
     }
     return turn.getObservation().equals(earlier.getObservation())
         && turn.getActionsList().equals(earlier.getActionsList());
