@@ -2,7 +2,7 @@
 
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -107,12 +107,13 @@ class Follower:
         play(self._simulator, self._seed, self._reach(False), self._run.checkpoint)
         return self._steps
 
-    def do(self, job: Job) -> Trajectory:
-        """Do one job."""
+    def do(self, job: Job, check: Callable[[], None] = lambda: None) -> Trajectory:
+        """Do one job. `check` is called before each run, and may raise."""
         assert self._seed is not None
         self._steps = 0
         matching, simulator, run = job.mode == MATCH, self._simulator, self._run
         for tried in range(job.tries if matching else 1):
+            check()
             player = do_job(simulator, self._opening, job, self._reach(matching))
             if job.duration:
                 player = for_a_time(player, self._opening, job, len(run.actions))
@@ -133,15 +134,22 @@ class Follower:
                 differs = True
             if differs and not matching:
                 _require_same(turn, earlier, step, _STRAY)
-            elif differs and not (
-                same(turn.observation, earlier.observation) and same(turn.actions, earlier.actions)
-            ):
+            elif differs and not self._fits(turn, step):
                 self._steps += step
                 return None
             if step < now:
                 turn = yield actions[step]
         self._steps += now
         return turn
+
+    def _fits(self, turn: Turn, step: int) -> bool:
+        """Whether the player now to move could take this turn for that of the opened run."""
+        earlier = self._run.turns[step]
+        if turn.player != earlier.player:
+            return False
+        if turn.player != self._opening.present.player:  # what another sees is a secret
+            return index_of(self._run.actions[step], turn.actions) >= 0
+        return same(turn.observation, earlier.observation) and same(turn.actions, earlier.actions)
 
     def _prove(self, seed: int, history: Sequence[Any]) -> _Recording:
         """Record the run and a little more, and check that it comes out the same again."""
