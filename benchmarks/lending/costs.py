@@ -10,7 +10,7 @@ from mcts_server import Advisor, Copies, Replay, search
 from mcts_server.service.launch import local_server
 
 LATE, TIMED = 1000, 15
-FULL = {"iterations": 100, "stop_early": False, "lookahead": 20}
+FULL = {"iterations": 100, "lookahead": 20}
 
 
 class Restarting(Queues):

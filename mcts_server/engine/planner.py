@@ -14,6 +14,7 @@ from mcts_server.errors import InputError
 from mcts_server.native import Rng
 from mcts_server.options import Watch
 from mcts_server.simulators.environment import environment
+from mcts_server.simulators.lent.deadline import time_limit
 
 
 class Planner:
@@ -46,7 +47,9 @@ class Planner:
     def decide(self, watch: Watch | None = None) -> Decision:
         """Search from the present belief."""
         options = dataclasses.replace(self.options, seed=self._seed)
-        self.decision = decide(self._environment, self.worlds, options, watch, time.perf_counter())
+        with time_limit(options.seconds):
+            started = time.perf_counter()
+            self.decision = decide(self._environment, self.worlds, options, watch, started)
         return self.decision
 
     def __copy__(self) -> "Planner":

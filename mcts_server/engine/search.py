@@ -17,6 +17,7 @@ from mcts_server.native import Rng
 from mcts_server.options import Options, Watch
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.lent.deadline import time_limit
 from mcts_server.simulators.stepping import MISSES
 
 
@@ -28,13 +29,14 @@ def search(
     The options are the fields of `Options`. With no budget, a search runs 10,000 iterations.
     """
     started, settings = time.perf_counter(), read_options(options)
-    world = environment(simulator, state)
-    if world is not simulator and world.traits.lent and state is not None:
-        raise InputError("a Replay is reached by its seed and history, so it takes no state")
-    worlds = world.worlds(world.given_state if state is None else state)
-    decision = decide(world, worlds, settings, watch, started)
-    if world is not simulator and (steps := world.put_back()):
-        return dataclasses.replace(decision, steps=decision.steps + steps)
+    with time_limit(settings.seconds):
+        world = environment(simulator, state)
+        if world is not simulator and world.traits.lent and state is not None:
+            raise InputError("a Replay is reached by its seed and history, so it takes no state")
+        worlds = world.worlds(world.given_state if state is None else state)
+        decision = decide(world, worlds, settings, watch, started)
+        if world is not simulator and (steps := world.put_back()):
+            return dataclasses.replace(decision, steps=decision.steps + steps)
     return decision
 
 

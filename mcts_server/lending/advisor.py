@@ -48,7 +48,7 @@ class Advisor:
             raise unknown("option", name, known)
         Options(seed=search_seed, **{name: options[name] for name in options.keys() & settings})
         budget = {} if any(map(options.get, _BUDGETS)) else {"iterations": RUNS}
-        self._options = {"stop_early": True} | options | budget
+        self._options = options | budget
         self._client, self._search_seed = client, search_seed
         self._replay = Replay(None, seed, decisions=decisions, lookahead_time=lookahead_time)
         with global_generators_kept():

@@ -67,6 +67,7 @@ class RecordedRunner(Runner):
 
     def _identify(self, observers: int) -> int:
         visit = self._visit
+        self._hashes[:] = 0  # only the mover sees a turn
         self._hashes[0] = visit.actions_hash if self._at else 0
         self._hashes[1 + visit.player] = visit.observation_hash
         return visit.player

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from functools import partial
+from random import Random
 from types import ModuleType
 
 import psutil
@@ -38,6 +39,29 @@ def test_a_live_run_is_the_same_with_and_without_searches(advisor):
     assert advisor.history == [1] * 4
 
 
+class Gamble:
+    """The script takes a sure 0.8. A gamble pays 1, but one time in ten it loses 10."""
+
+    def reset(self, seed):
+        self.reseed(seed)
+        return Turn(["sure", "gamble"], default="sure")
+
+    def step(self, action):
+        return Turn([], 0.8 if action == "sure" else -10 if self.rng.random() < 0.1 else 1)
+
+    def reseed(self, seed):
+        self.rng = Random(seed)
+
+
+def test_a_few_lucky_runs_do_not_make_it_gamble():
+    chosen = []
+    with Advisor(Gamble, seed=0, copies=1) as advisor:
+        for seed in range(30):
+            advisor.restart(seed)
+            chosen.append(advisor.choose(Gamble().reset(seed)))
+    assert chosen.count("gamble") <= 1
+
+
 def test_a_different_present_is_refused_unless_the_advisor_is_told(advisor):
     for told in False, True:
         advisor.restart(4)
@@ -66,7 +90,7 @@ def test_any_number_of_copies_anywhere_gives_one_decision():
 
 def test_a_late_decision_with_snapshots_takes_no_more_steps_than_an_early_one():
     make, steps = lambda: Looping(Saving(60, horizon=5)), []
-    with Advisor(make, seed=1, copies=1, iterations=16, stop_early=False) as advisor:
+    with Advisor(make, seed=1, copies=1, iterations=16) as advisor:
 
         class Counting:
             def choose(self, turn):

@@ -106,7 +106,7 @@ def test_the_example_gets_the_answers_of_python_and_writes_its_reports(
     convoy, history = Convoy(), []
     searches = [r.result for r in asked if getattr(r.request, "goal", None) == "decide"]
     for result, action in zip(searches, re.findall(r"}: (\w+), worth", printed), strict=True):
-        same = {"iterations": 1000, "seed": result["seed"], "stop_early": True}
+        same = {"iterations": 1000, "seed": result["seed"]}
         ours = client.search(Replay(convoy, seed, history), **same)
         assert [(o["action"], o["visits"], o["mean"]) for o in result["options"]] == [
             (o.action, o.visits, pytest.approx(o.mean)) for o in ours.options

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 
 from mcts_server.errors import Error
+from mcts_server.processes import call_for_parent
 from mcts_server.registry import registry
 
 _CONNECT_SECONDS = 5
@@ -71,4 +72,4 @@ def _with_plugins(plugins: Plugins, function: Callable[..., Any], *arguments: An
                     path.write_bytes(content)
                 registry().load_file(path)
             _loaded = plugins
-    return function(*arguments)
+    return call_for_parent(function, *arguments)

@@ -18,7 +18,7 @@ from mcts_server.analysis.episodes.progress import Meter
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.errors import Error
 from mcts_server.options import Watch
-from mcts_server.processes import ByValue, ProcessPool
+from mcts_server.processes import ByValue, ProcessPool, exit_as_error
 from mcts_server.samples import Sample
 from mcts_server.statistics import check_count
 
@@ -85,7 +85,8 @@ class Workers:
                 start = end
 
     def _do(self, trial: Trial, start: int, stop: int, watch: Watch) -> futures.Future:
-        runs, seconds = _timed(trial, self.players(trial), start, stop, watch)
+        with exit_as_error():
+            runs, seconds = _timed(trial, self.players(trial), start, stop, watch)
         self._worked += seconds if self._batch else 0  # the first batch loads the machine code
         self._pace(trial, runs, seconds)
         future: futures.Future = futures.Future()

@@ -16,6 +16,7 @@ from mcts_server.engine.joint.variants import BLOCK
 from mcts_server.engine.trees import TreeSearch
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.lent.protocol import Abandoned
 
 # The most whole actions for a tree. Random rollouts misjudge, so a tree then pays for longer.
 _MOST_SCRIPTED, _MOST_UNSCRIPTED = 64, 512
@@ -60,8 +61,12 @@ class JointSearch:
     def advance(self, iterations: int) -> None:
         """Make this many more runs, or fewer if the search stops early."""
         self._sampler.allowed = self.iterations + iterations
-        with self._sampler.guarded():
-            next(self._work, None)
+        try:
+            with self._sampler.guarded():
+                next(self._work, None)
+        except Abandoned:
+            if not self.iterations:
+                raise
 
     def best(self) -> tuple[float, tuple[Any, ...]] | None:
         """The return and actions of the best run seen."""

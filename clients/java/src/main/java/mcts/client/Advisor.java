@@ -39,7 +39,7 @@ public final class Advisor implements Decider, AutoCloseable {
     if (!options.hasIterations() && !options.hasSeconds() && !options.hasMaxNodes()) {
       filled.setIterations(RUNS);
     }
-    this.options = filled.setStopEarly(!options.hasStopEarly() || options.getStopEarly()).build();
+    this.options = filled.build();
     restart(seed);
   }
 
