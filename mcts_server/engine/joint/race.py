@@ -24,14 +24,18 @@ class Entrant:
     credit: float = 0.0  # evidence from outside the race that it beats the script, as a lead
     returns: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
-    def lead(self, other: "Entrant") -> float:
-        """How far it is ahead on the seeds that both have met, in standard errors."""
+    def lead(self, other: "Entrant", noise: float) -> float:
+        """How far it is ahead on the seeds that both have met, in standard errors.
+
+        A few equal differences prove little: one more might have the variance `noise`.
+        """
         runs = min(len(self.returns), len(other.returns))
         differences = self.returns[:runs] - other.returns[:runs]
         mean = differences.sum() / runs
         if abs(mean) <= 1e-12 * np.abs(self.returns).max():  # rounding
             return 0.0
-        error = math.sqrt(np.sum((differences - mean) ** 2) / max(runs - 1, 1) / runs)
+        squares = max(float(np.sum((differences - mean) ** 2)), noise)
+        error = math.sqrt(squares / max(runs - 1, 1) / runs)
         return mean / error if error else math.copysign(math.inf, mean)
 
 
@@ -42,6 +46,7 @@ class Race:
         self._sampler, self._seed = sampler, seed
         self.entrants: dict[bytes, Entrant] = {}  # the latest last
         self.script = self.leader = self.enter(plan, numbers)
+        self.noise = 0.0  # the variance of a difference between two runs on one seed
         self._judged = 0
 
     @property
@@ -83,7 +88,7 @@ class Race:
             yield from self.run(entrant, _FEWEST + iterations // _MOST)
         if (yield from self._beats_script(entrant)):
             yield from self.run(leader, len(entrant.returns))
-            if leader.lead(entrant) < _LIKELY:
+            if leader.lead(entrant, self.noise) < _LIKELY:
                 return self._crown(entrant)
         if leader is not entrant and (yield from self._beats_script(leader)):
             return self._crown(leader)
@@ -95,9 +100,11 @@ class Race:
         if entrant in (self.leader, self.script):
             return
         yield from self.run(entrant, 1)
-        if entrant.lead(self.leader) > 0:
+        if entrant.lead(self.leader, self.noise) > 0:
             yield from self._duel(entrant, self.leader, _FEWEST, _LIKELY / 2, 0.0)
-            if entrant.lead(self.leader) > _CLEAR and (yield from self._beats_script(entrant)):
+            if entrant.lead(self.leader, self.noise) > _CLEAR and (
+                yield from self._beats_script(entrant)
+            ):
                 self._crown(entrant)
 
     def _crown(self, entrant: Entrant) -> None:
@@ -108,7 +115,7 @@ class Race:
             return False
         runs = _FEWEST + self._sampler.iterations // _LEAST
         yield from self._duel(entrant, self.script, runs, -_LIKELY, entrant.credit)
-        return entrant.lead(self.script) + entrant.credit > _LIKELY
+        return entrant.lead(self.script, self.noise) + entrant.credit > _LIKELY
 
     def _duel(
         self, entrant: Entrant, rival: Entrant, runs: int, hopeless: float, credit: float
@@ -120,6 +127,6 @@ class Race:
             yield from self.run(rival, runs)
             yield from self.run(entrant, runs)
             clear = _CLEAR * (1 + 1 / runs + 6 / runs**2)  # near enough to Student's t
-            if runs >= most or not hopeless < entrant.lead(rival) + credit < clear:
+            if runs >= most or not hopeless < entrant.lead(rival, self.noise) + credit < clear:
                 return
             runs = min(2 * runs, most)

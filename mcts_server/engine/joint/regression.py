@@ -63,6 +63,11 @@ class Regression:
         return not self._scale
 
     @property
+    def error(self) -> float:
+        """The mean square by which the gain of one run has lately been mispredicted."""
+        return self._error
+
+    @property
     def unit(self) -> float:
         """The prior standard deviation of the first kind of feature."""
         return float(np.sqrt(self._spreads[0]))

@@ -109,6 +109,7 @@ class _Rounds:
 
     def _race_plan(self) -> Work[None]:
         explorer, race = self._explorer, self.race
+        race.noise = explorer.effects.regression.error
         before, proposal = race.leader, race.enter(explorer.plan, explorer.numbers)
         if self._choices.banned[before.plan].any():
             race.leader, self.alternatives = race.script, explorer.alternatives(race.script.plan)

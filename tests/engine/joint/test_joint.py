@@ -10,6 +10,7 @@ from mcts_server import Error, load_simulator, search
 from mcts_server.engine.joint import JointSearch, is_wide
 from mcts_server.options import Options
 from mcts_server.simulators.environment import environment
+from tests.engine.test_cases import sim
 
 
 class Team:
@@ -388,3 +389,16 @@ def test_threads_change_nothing():
 def test_a_simulator_that_draws_from_the_global_generator_is_refused():
     with pytest.raises(Error, match="random"):
         search(Scripted(8, 3, lambda orders, rng: random.random()), iterations=50)
+
+
+def test_a_few_lucky_runs_do_not_make_the_parts_gamble():
+    """Each of 8 parts takes a sure 0.8, or gambles: 1, but one time in ten -10."""
+
+    def step(done, action, rng):
+        lost = rng.random() < 0.1
+        return done + 1, 0.8 if action == "sure" else -10.0 if lost else 1.0
+
+    members = {"pending": lambda done: 0 < done < 8, "default_action": lambda done, rng: "sure"}
+    team = sim(lambda done: ("sure", "gamble") * (done < 8), step, **members)
+    parts = [part for seed in range(40) for part in search(team, iterations=100, seed=seed).action]
+    assert parts.count("gamble") < 0.06 * len(parts)
