@@ -6,6 +6,7 @@ import os
 import sys
 from functools import cache
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -74,8 +75,12 @@ class _Commands(click.Group):
         # are made and again on exit, would be a fifth of a small command.
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper):  # a closed one is None
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
-            return super().main(*args, **kwargs)
+            # On Windows click would take `plan[1].xml` for a pattern, and read `plan1.xml`.
+            return super().main(*args, windows_expand_args=False, **kwargs)
         except Error as error:
             echo(f"Error: {error}", err=True)
             sys.exit(2)

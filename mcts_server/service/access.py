@@ -1,6 +1,7 @@
 """Who may call: TLS, client certificates and bearer tokens, for the server and the client."""
 
 import hmac
+import json
 import os
 import re
 import ssl
@@ -28,7 +29,8 @@ def admitted_headers(settings: Settings) -> list[str]:
     """The `authorization` headers that a server accepts. With none, it asks for none."""
     if settings.token_file:
         source = settings.token_file
-        tokens = read_bytes(source, _SECRET_BYTES).decode("utf-8-sig", "replace").split()
+        data = read_bytes(source, _SECRET_BYTES)  # PowerShell's `>` writes UTF-16
+        tokens = data.decode(json.detect_encoding(data), "replace").split()
     elif "MCTS_TOKEN" in os.environ:
         source, tokens = "MCTS_TOKEN", os.environ["MCTS_TOKEN"].split()
     else:

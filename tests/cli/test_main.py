@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ from click.testing import CliRunner
 
 from mcts_server.cli.main import main
 from mcts_server.cli.options import WHOLE, set_option
-from tests.service.harness import PLUGIN, mcts
+from tests.service.harness import MCTS, PLUGIN, mcts
 
 
 def test_help_lists_every_task_and_imports_nothing_heavy():
@@ -48,6 +49,24 @@ def test_bad_input_exits_2_with_its_cause(words, cause):
     done = CliRunner().invoke(main, words)
     assert (done.exit_code, done.stdout) == (2, "")
     assert cause in done.stderr
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(tmp_path):
+    (plugin := tmp_path / "polish.py").write_text(
+        "import sys\nfrom mcts_server import console, echo\n"
+        "echo('Łódź λ')\nconsole().print('Łódź λ')\nsys.exit('Łódź λ')",
+        "utf-8",
+    )
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([*MCTS, "--plugin", plugin], capture_output=True, env=environment)
+    assert (done.stdout + done.stderr).decode().splitlines() == ["Łódź λ"] * 3
+
+
+def test_the_name_of_a_file_is_never_a_pattern(tmp_path):
+    for name in ("plan[1].csv", "plan1.csv"):
+        (tmp_path / name).touch()
+    done = mcts("echo", tmp_path / "plan[1].csv")
+    assert list(json.loads(done.stdout)["files"]) == ["plan[1].csv"]
 
 
 @pytest.mark.parametrize("text", ["10000", "10_000", "10,000", "1e4", "10000.0", " 1.0E+4"])

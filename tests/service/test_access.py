@@ -61,6 +61,12 @@ def test_a_command_takes_its_credentials_from_the_environment(guarded, keys):
     logged(guarded, method="WatchTask", status="OK")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_token_file_may_be_saved_by_notepad_or_powershell(tmp_path, encoding):
+    (file := tmp_path / "tokens").write_bytes(f"{TOKEN}\r\n".encode(encoding))
+    assert access.admitted_headers(Settings(token_file=str(file))) == [f"Bearer {TOKEN}"]
+
+
 def test_health_needs_no_token_but_reflection_does(keys):
     with (
         light_server(f"--token-file={keys / 'tokens'}") as server,
