@@ -1,5 +1,8 @@
 """`mcts serve`."""
 
+import signal
+import threading
+from contextlib import suppress
 from dataclasses import Field, fields
 from typing import Any
 
@@ -26,7 +29,8 @@ def _option(field: Field[Any]) -> click.Option:
 
 
 @click.command("serve", params=[_option(field) for field in fields(Settings)])
-def command(**settings: Any) -> None:
+@click.option("--end-with", type=int, hidden=True)  # the id of the process that owns the server
+def command(end_with: int | None, **settings: Any) -> None:
     """Serve decisions over gRPC, until SIGTERM or Ctrl-C.
 
     Each option can be an environment variable too: --max-queue is MCTS_MAX_QUEUE. MCTS_TOKEN gives
@@ -34,4 +38,15 @@ def command(**settings: Any) -> None:
     """
     from mcts_server.service.server import serve
 
+    if end_with:
+        threading.Thread(target=_follow, args=(end_with,), daemon=True).start()
     serve(Settings(**settings), lambda address: echo(f"Serving on {address}"))
+
+
+def _follow(owner: int) -> None:
+    """Stop the server once its owner has gone, even if that was killed."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(owner).wait()
+    signal.raise_signal(signal.SIGTERM)

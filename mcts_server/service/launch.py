@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 from mcts_server.errors import Error
 from mcts_server.service.client import Client
@@ -18,7 +20,7 @@ class LocalServer:
     """A running `mcts serve`."""
 
     address: str
-    process: "subprocess.Popen[str]"
+    process: "subprocess.Popen[bytes]"
     log: Path
 
     def client(self) -> Client:
@@ -30,18 +32,31 @@ class LocalServer:
 def local_server(*flags: str) -> Iterator[LocalServer]:
     """Run `mcts serve` on a free loopback port, set up by `flags` and not by the environment."""
     command = [sys.executable, "-m", "mcts_server", "serve", "--listen", "127.0.0.1:0", *flags]
+    command.append(f"--end-with={os.getpid()}")
     environment = {key: value for key, value in os.environ.items() if not key.startswith("MCTS_")}
-    with tempfile.TemporaryDirectory() as folder:
+    # Windows deletes no file that is open, and a virus scanner may have opened the log.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         log = Path(folder, "server.log")
         with log.open("ab") as stderr:
             process = subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=stderr, env=environment, text=True
+                command, stdout=subprocess.PIPE, stderr=stderr, env=environment
             )
-        with process:
-            try:
-                assert process.stdout
-                if not (line := process.stdout.readline()):
-                    raise Error(f"the server did not start:\n{log.read_text()}")
-                yield LocalServer(line.split()[-1], process, log)
-            finally:
-                process.terminate()
+        try:
+            assert process.stdout
+            if not (line := process.stdout.readline()):
+                raise Error(f"the server did not start:\n{log.read_text('utf-8', 'replace')}")
+            yield LocalServer(line.split()[-1].decode(), process, log)
+        finally:
+            _stop(process)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """End a server and all that it started. On Windows, `terminate` gives it no time to do that."""
+    running = process.poll() is None
+    descendants = psutil.Process(process.pid).children(recursive=True) if running else []
+    process.terminate()
+    process.wait()
+    for descendant in descendants:
+        with suppress(psutil.Error):
+            descendant.kill()
+    process.communicate()  # they share its stdout, which closes when the last has gone

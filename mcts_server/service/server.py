@@ -29,6 +29,7 @@ from mcts_server.service.messages import SERVICE
 from mcts_server.service.pool import Pool
 from mcts_server.service.settings import Settings, host_and_port
 from mcts_server.service.status import ServerError
+from mcts_server.service.worker import STOP_SIGNALS
 from mcts_server.tasks import task_names
 
 _OPTIONS = {
@@ -49,7 +50,7 @@ _LAST_WORDS_SECONDS = 2  # for halted calls to send their best answers
 
 
 def serve(settings: Settings, ready: Callable[[str], None]) -> None:
-    """Serve until SIGTERM or SIGINT. `ready` is told the address once the server is healthy."""
+    """Serve until a signal to stop. `ready` is told the address once the server is healthy."""
     headers = access.admitted_headers(settings)
     access.check_exposure(settings, bool(headers))
     for name in sorted({*settings.tasks} - {*task_names()}):
@@ -116,7 +117,7 @@ class _Front:
             self._signals += 1
             loop.call_soon_threadsafe(life.cancel)
 
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in STOP_SIGNALS:
             signal.signal(number, on_signal)
         try:
             await life

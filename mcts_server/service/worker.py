@@ -3,6 +3,7 @@
 import gc
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,10 +18,15 @@ from mcts_server.service.logs import configure_logging, log, whereabouts
 from mcts_server.service.settings import Settings
 from mcts_server.service.status import status_of
 
+STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform == "win32":
+    STOP_SIGNALS.append(signal.SIGBREAK)  # there, no other process can send SIGTERM
+
 
 def work(lanes: Sequence[socket.socket], settings: Settings, streams: bool) -> None:
     """The life of a worker, which ends with that of the server."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a whole group gets it, but we must drain
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)  # a whole group gets it, but we must drain
     configure_logging()
     compile_listeners.append(_announce_compilation)
     try:
