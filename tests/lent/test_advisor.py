@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from functools import partial
+from random import Random
 from types import ModuleType
 
 import psutil
@@ -38,6 +39,29 @@ def test_a_live_run_is_the_same_with_and_without_searches(advisor):
     assert advisor.history == [1] * 4
 
 
+class Gamble:
+    """The script takes a sure 0.8. A gamble pays 1, but one time in ten it loses 10."""
+
+    def reset(self, seed):
+        self.reseed(seed)
+        return Turn(["sure", "gamble"], default="sure")
+
+    def step(self, action):
+        return Turn([], 0.8 if action == "sure" else -10 if self.rng.random() < 0.1 else 1)
+
+    def reseed(self, seed):
+        self.rng = Random(seed)
+
+
+def test_a_few_lucky_runs_do_not_make_it_gamble():
+    chosen = []
+    with Advisor(Gamble, seed=0, copies=1) as advisor:
+        for seed in range(30):
+            advisor.restart(seed)
+            chosen.append(advisor.choose(Gamble().reset(seed)))
+    assert chosen.count("gamble") <= 1
+
+
 def test_a_different_present_is_refused_unless_the_advisor_is_told(advisor):
     for told in False, True:
         advisor.restart(4)
@@ -66,7 +90,7 @@ def test_any_number_of_copies_anywhere_gives_one_decision():
 
 def test_a_late_decision_with_snapshots_takes_no_more_steps_than_an_early_one():
     make, steps = lambda: Looping(Saving(60, horizon=5)), []
-    with Advisor(make, seed=1, copies=1, iterations=16, stop_early=False) as advisor:
+    with Advisor(make, seed=1, copies=1, iterations=16) as advisor:
 
         class Counting:
             def choose(self, turn):
@@ -128,8 +152,10 @@ def test_a_model_that_ends_its_process_or_raises_is_named():
 def test_killing_the_live_run_leaves_no_process_even_if_a_copy_hangs(tmp_path):
     script = tmp_path / "live.py"
     script.write_text(
-        "import time\nfrom mcts_server import Advisor, Turn\n"
+        "import subprocess, sys, time\nfrom mcts_server import Advisor, Turn\n"
         "class Hanging:\n"
+        "    def __init__(self):\n"
+        "        subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(60)'])\n"
         "    def run(self, seed, decider): print(flush=True); time.sleep(600)\n"
         "Advisor(Hanging, seed=1, copies=2).choose(Turn([0, 1]))\n"
     )
@@ -139,7 +165,7 @@ def test_killing_the_live_run_leaves_no_process_even_if_a_copy_hangs(tmp_path):
             children = psutil.Process(parent.pid).children(recursive=True)
         finally:
             parent.kill()
-    assert len(children) >= 2
+    assert len(children) >= 4
     eventually(lambda: not any(running(child.pid) for child in children))
 
 
@@ -149,6 +175,7 @@ def test_killing_the_live_run_leaves_no_process_even_if_a_copy_hangs(tmp_path):
         (Counter(), {}, InputError, "function or class that makes"),
         (Counter, {"copies": 0}, InputError, "above 0"),
         (Counter, {"copies": 10**6}, LimitError, "limit of 1,024"),
+        (Counter, {"patience": 0}, InputError, "patience must be"),
         (Counter, {"iteration": 5}, InputError, "Did you mean 'iterations'"),
         (Counter, {"iterations": -1}, InputError, "iterations must be"),
         (Counter, {"lookahead_time": 0}, InputError, "above 0"),
