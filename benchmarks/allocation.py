@@ -21,7 +21,7 @@ from benchmarks.duels import as_json, companies
 from mcts_plugins.firefight import random_duel
 from mcts_server import Client, Document
 from mcts_server.allocation import Duel, solve
-from mcts_server.engagement.allocate_task import ALLOCATE, AllocateRequest, warm_up
+from mcts_server.engagement.tasks.allocate import ALLOCATE, AllocateRequest, warm_up
 from mcts_server.service.launch import local_server
 
 

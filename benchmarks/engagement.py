@@ -27,7 +27,7 @@ from mcts_server import Document, Options, jit, load_simulator, search
 from mcts_server.analysis import play
 from mcts_server.engagement import Engagement, shuffle
 from mcts_server.engagement.tables import STRIDE
-from mcts_server.engagement.task import DECIDE, DecideRequest
+from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import Terrain
 from mcts_server.simulators.environment import environment

@@ -10,12 +10,12 @@ import numpy as np
 
 from mcts_server.analysis import play
 from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.study.definition import read_study
 from mcts_server.analysis.study.designs import Factor, latin_hypercube, space_filling
-from mcts_server.analysis.study.evidence import Evidence
-from mcts_server.analysis.study.ledger import open_ledger
 from mcts_server.analysis.study.regression import fit
 from mcts_server.analysis.study.replication import replicate
-from mcts_server.analysis.study.study import read_study
+from mcts_server.analysis.study.responses import Responses
+from mcts_server.analysis.study.store import open_store
 from mcts_server.engagement import Engagement
 from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 from mcts_server.statistics import Estimate
@@ -54,15 +54,15 @@ def effect_coverage(trials: int) -> float:
 
 
 @contextmanager
-def replicated(text: str) -> Iterator[Evidence]:
+def replicated(text: str) -> Iterator[Responses]:
     """The episodes of the study with this text."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "study.toml").write_text(text)
         study = read_study(Path(folder, "study.toml"))
-        with open_ledger(Path(folder)) as ledger:
-            ledger.claim(study)
-            replicate(evidence := Evidence(study, ledger), Workers(), None)
-            yield evidence
+        with open_store(Path(folder)) as store:
+            store.claim(study)
+            replicate(responses := Responses(study, store), Workers(), None)
+            yield responses
 
 
 def stopping_coverage(trials: int) -> float:
@@ -72,8 +72,8 @@ def stopping_coverage(trials: int) -> float:
     )
     hits = 0
     for seed in range(trials):
-        with replicated(f"seed = {seed}\n{text}") as evidence:
-            hits += covers(evidence.mean(0, evidence.study.keys[0][0]), 0.2531738132385121)
+        with replicated(f"seed = {seed}\n{text}") as responses:
+            hits += covers(responses.mean(0, responses.study.keys[0][0]), 0.2531738132385121)
     return hits / trials
 
 
@@ -96,13 +96,13 @@ def saving(case: str) -> tuple[int, int, float]:
     precision = 0.04 if "auto" in policies else 0.01
     text = f'simulator = "{simulator}"\npolicies = {policies}\nepisodes = 1_000_000\n'
     text += "search.iterations = 100\n"
-    with replicated(f"{text}precision = {precision}\n[vary]\n{vary}") as evidence:
-        points = list(enumerate(evidence.study.keys))
-        widest = max(evidence.difference(point, *pair).margin for point, pair in points)
-        means = ([evidence.mean(point, key) for key in pair] for point, pair in points)
+    with replicated(f"{text}precision = {precision}\n[vary]\n{vary}") as responses:
+        points = list(enumerate(responses.study.keys))
+        widest = max(responses.difference(point, *pair).margin for point, pair in points)
+        means = ([responses.mean(point, key) for key in pair] for point, pair in points)
         variance = max(sum(mean.stderr**2 * mean.count for mean in pair) for pair in means)
     each = math.ceil(variance * (1.96 / precision) ** 2)
-    return sum(evidence.counts.values()), 2 * len(points) * each, widest
+    return sum(responses.counts.values()), 2 * len(points) * each, widest
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from mcts_server.analysis import compare_courses, play, run_study
 from mcts_server.analysis.compare.courses import perform
 from mcts_server.analysis.compare.request import CompareRequest
 from mcts_server.analysis.episodes.players import Players
-from mcts_server.analysis.episodes.recipes import read_document, recipe_for
+from mcts_server.analysis.episodes.specs import read_document, spec_for
 from mcts_server.engine.playouts import playouts
 from mcts_server.service.client import Client
 from mcts_server.service.launch import local_server
@@ -133,7 +133,7 @@ def commands(folder: Path) -> None:
 def measures(folder: Path) -> None:
     """Runs with their measures and intervals, against the same runs with neither."""
     for size, count in (4, 20_000), (20, 4000), (200, 300):
-        world = Players(recipe_for(attack(folder, size)).build(), "scripted").environment
+        world = Players(spec_for(attack(folder, size)).build(), "scripted").environment
         bare = partial(playouts, world, np.arange(count), policy="scripted")
         kept = partial(play, world, "scripted", episodes=count, seed=1)
         # In turns, since the machine's speed drifts by as much as the figure sought.

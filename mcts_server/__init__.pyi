@@ -9,6 +9,9 @@ from .errors import unknown as unknown
 from .files import read_bytes as read_bytes
 from .hooks import hookimpl as hookimpl
 from .lending.advisor import Advisor as Advisor
+from .lending.contract import Turn as Turn
+from .lending.copies import Copies as Copies
+from .lending.replay import Replay as Replay
 from .native import Rng as Rng
 from .native import Struct as Struct
 from .native import StructArray as StructArray
@@ -27,9 +30,6 @@ from .registry import load_simulator as load_simulator
 from .service.client import Client as Client
 from .service.status import ServerError as ServerError
 from .simulators.compiled import Compiled as Compiled
-from .simulators.lent.contract import Replay as Replay
-from .simulators.lent.contract import Turn as Turn
-from .simulators.lent.copies import Copies as Copies
 from .tasks import Document as Document
 from .tasks import Task as Task
 from .terminal import console as console

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import LimitError
-from mcts_server.statistics import Chance, Estimate, Reach, Tally, ratio
+from mcts_server.statistics import Chance, Estimate, Support, Tally, ratio
 
 Measures = Mapping[str, np.ndarray]
 """A value for each run, by name. It is NaN in a run that has none, such as the time of something
@@ -59,19 +59,19 @@ class Summary:
     def estimates(self, chance: Chance) -> dict[str, Estimate]:
         """Each mean, and the ratio of the enemy's mean losses to one's own, if there were any."""
         tallies = {name: tally for name, tally in self._tallies.items() if tally.count}
-        found = {name: t.estimate(reach_of([t], chance).values) for name, t in tallies.items()}
+        found = {name: t.estimate(support_of([t], chance).values) for name, t in tallies.items()}
         if self._losses.count and found["own_losses"].mean > 0:
             enemy, own = (found[name] for name in _LOSSES)
             found[EXCHANGE_RATIO] = ratio(enemy, own, self._losses.estimate())
         return found
 
 
-def reach_of(tallies: Sequence[Tally], chance: Chance) -> Reach:
+def support_of(tallies: Sequence[Tally], chance: Chance) -> Support:
     """That of a measure. One that never varied is taken for a count, which may yet be 0 or 1."""
     if chance is Chance.NONE or any(tally.varies for tally in tallies):
-        return Reach.of(tallies, chance)
+        return Support.of(tallies, chance)
     seen = [0.0, 1.0, *(tally.mean for tally in tallies)]
-    return Reach((min(seen), max(seen)))
+    return Support((min(seen), max(seen)))
 
 
 def differences(measures: Measures, baseline: Measures, chance: Chance) -> dict[str, Estimate]:
@@ -80,8 +80,8 @@ def differences(measures: Measures, baseline: Measures, chance: Chance) -> dict[
     for name, values in measures.items():
         if name in baseline and (both := ~np.isnan(values - baseline[name])).any():
             own, other = values[both], baseline[name][both]
-            reach = reach_of([Tally([own]), Tally([other])], chance)
-            found[name] = Tally([own - other]).estimate(reach.differences)
+            support = support_of([Tally([own]), Tally([other])], chance)
+            found[name] = Tally([own - other]).estimate(support.differences)
     return found
 
 

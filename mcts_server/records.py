@@ -16,7 +16,7 @@ from mcts_server.errors import Error, InputError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.options import Options, Watch
 from mcts_server.outputs import write_atomically
-from mcts_server.requests import Parts, assemble, checked, parse_json, split
+from mcts_server.requests import RequestFields, assemble, checked, parse_json, split
 from mcts_server.tasks import Document, Result, load_task
 
 FORMAT = "mcts-record"
@@ -87,7 +87,9 @@ def read_record(path: str | Path) -> Record:
     try:
         stored = part("documents", dict[str, list[dict[str, str]]])
         documents = {name: list(map(_restored, files)) for name, files in stored.items()}
-        parts = Parts(part("arguments", dict), documents, _options(part("options", dict | None)))
+        parts = RequestFields(
+            part("arguments", dict), documents, _options(part("options", dict | None))
+        )
         request = assemble(load_task(part("task", str)), parts)
         return Record(content["task"], request, part("result", dict), part("versions", dict))
     except KeyError as error:
@@ -115,7 +117,7 @@ def repeatable(record: Record) -> Any:
         if result.get("iterations"):
             options = replace(options, iterations=result["iterations"], seconds=None)
     arguments = {**parts.arguments, **checked("repeat", dict, result.get("repeat", {}))}
-    return assemble(load_task(record.task), Parts(arguments, parts.documents, options))
+    return assemble(load_task(record.task), RequestFields(arguments, parts.documents, options))
 
 
 def replay(record: Record, watch: Watch | None = None) -> list[str]:

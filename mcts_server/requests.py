@@ -23,7 +23,7 @@ class Field(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Parts:
+class RequestFields:
     """A request without its type."""
 
     arguments: Mapping[str, Any]  # JSON values
@@ -57,7 +57,7 @@ def fields_of(request_type: type) -> dict[str, Field]:
     return found
 
 
-def split(request: Any) -> Parts:
+def split(request: Any) -> RequestFields:
     """The parts of a request."""
     arguments, documents, options = {}, {}, None
     for name, field in fields_of(request.__class__).items():
@@ -68,15 +68,15 @@ def split(request: Any) -> Parts:
             arguments[name] = value
         elif value is not None:
             documents[name] = (value,) if field.kind == "document" else value
-    return Parts(arguments, documents, options)
+    return RequestFields(arguments, documents, options)
 
 
-def assemble(task: Task, parts: Parts) -> Any:
+def assemble(task: Task, parts: RequestFields) -> Any:
     """The request that `parts` describe. They may come from anyone, so each is checked."""
     known = fields_of(task.request)
     if parts.options and "options" not in known:  # the task may have, say, a `seed` of its own
         given = dict(vars(parts.options).items() - vars(Options()).items())
-        parts = Parts({**given, **parts.arguments}, parts.documents)
+        parts = RequestFields({**given, **parts.arguments}, parts.documents)
     values = dict(_values(task.request, parts))
     if "options" in known and (parts.options or known["options"].required):
         values["options"] = parts.options or Options()
@@ -86,7 +86,7 @@ def assemble(task: Task, parts: Parts) -> Any:
     return task.request(**values)
 
 
-def _values(request_type: type, parts: Parts) -> Iterator[tuple[str, Any]]:
+def _values(request_type: type, parts: RequestFields) -> Iterator[tuple[str, Any]]:
     known = fields_of(request_type)
     for name, value in parts.arguments.items():
         if name not in known or known[name].kind != "value":

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mcts_server.measures import UNFINISHED, Measures, Summary, differences, joined
-from mcts_server.statistics import TAIL, UNBOUNDED, Bounds, Chance, Estimate, Reach, Tally
+from mcts_server.statistics import TAIL, UNBOUNDED, Bounds, Chance, Estimate, Support, Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,9 @@ class Sample:
     @cached_property
     def value(self) -> Estimate:
         """The mean return."""
-        return self._tally.estimate(Reach.of([self._tally], self.chance, self.return_range).values)
+        return self._tally.estimate(
+            Support.of([self._tally], self.chance, self.return_range).values
+        )
 
     @cached_property
     def means(self) -> dict[str, Estimate]:
@@ -62,8 +64,10 @@ class Sample:
 
     def gain(self, baseline: "Sample", tail: float = TAIL) -> Estimate:
         """The mean of its return less another's."""
-        reach = Reach.of([self._tally, baseline._tally], self._chance(baseline), self.return_range)
-        return Tally([self.returns - baseline.returns]).estimate(reach.differences, tail)
+        support = Support.of(
+            [self._tally, baseline._tally], self._chance(baseline), self.return_range
+        )
+        return Tally([self.returns - baseline.returns]).estimate(support.differences, tail)
 
     def differences(self, baseline: "Sample") -> dict[str, Estimate]:
         """The same for each measure, over the runs in which both have it."""

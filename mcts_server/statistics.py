@@ -214,13 +214,13 @@ def ratio(above: Estimate, below: Estimate, total: Estimate) -> Estimate:
 
 
 @dataclass(frozen=True)
-class Reach:
+class Support:
     """How far off an outcome may be that some samples have not shown."""
 
     values: Bounds | None  # None if every run is bound to be the same
 
     @classmethod
-    def of(cls, tallies: Sequence[Tally], chance: Chance, stated: Bounds = UNBOUNDED) -> "Reach":
+    def of(cls, tallies: Sequence[Tally], chance: Chance, stated: Bounds = UNBOUNDED) -> "Support":
         """The `stated` range, or else that of the samples, if they show what chance can do.
 
         A sure 0.8 beside a gamble that has so far always paid 1 shows nothing of what it can lose.

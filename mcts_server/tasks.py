@@ -50,9 +50,9 @@ class Task:
 
 
 _BUILT_IN = {
-    "allocate": "mcts_server.engagement.allocate_task:ALLOCATE",
+    "allocate": "mcts_server.engagement.tasks.allocate:ALLOCATE",
     "compare": "mcts_server.analysis.compare.task:COMPARE",
-    "decide": "mcts_server.engagement.task:DECIDE",
+    "decide": "mcts_server.engagement.tasks.decide:DECIDE",
 }
 LENT_SEARCH = "lent search"
 """The task in the record of a Search stream. It has no command."""
@@ -66,7 +66,7 @@ def task_names() -> list[str]:
 def load_task(name: str) -> Task:
     """The task of this name."""
     if name == LENT_SEARCH:
-        return resolve("mcts_server.lending.transcripts:PLAYBACK")
+        return resolve("mcts_server.service.goals:PLAYBACK")
     if name in _BUILT_IN:
         return resolve(_BUILT_IN[name])
     if name not in task_names() and not registry().broken:

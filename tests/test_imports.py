@@ -107,12 +107,12 @@ def calls(*names):
                 yield module, ast.unparse(node), [ast.unparse(given) for given in node.args]
 
 
-def test_only_the_simulators_folder_asks_what_a_simulator_has():
+def test_only_simulators_and_lending_ask_what_a_simulator_has():
     kinds = "Compiled", "Replay", "Environment"
     probes = {
         (module, text)
         for module, text, (subject, asked, *_) in calls("hasattr", "getattr", "isinstance")
-        if not within(module, "mcts_server.simulators")
+        if not within(module, "mcts_server.simulators", "mcts_server.lending")
         and (
             any(kind in asked for kind in kinds)
             if text.startswith("isinstance")

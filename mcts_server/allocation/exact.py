@@ -27,7 +27,7 @@ def _levels(kinds: list[list[Unit]]) -> np.ndarray:
     return levels
 
 
-class Table:
+class ValueTable:
     """The value of every state, where a state is the number living of each kind.
 
     The first `inner` kinds pick a slot in a row, and the rest pick the row. Slots are sorted by

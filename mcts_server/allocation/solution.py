@@ -13,7 +13,7 @@ from mcts_server import limits
 from mcts_server.allocation.correction import correct
 from mcts_server.allocation.duel import Choice, Duel
 from mcts_server.allocation.endurance import approximate
-from mcts_server.allocation.exact import MOST_ELEMENTS, Table
+from mcts_server.allocation.exact import MOST_ELEMENTS, ValueTable
 from mcts_server.allocation.fires import BLUE, FAINT, RED, aim, pack, total_rate
 from mcts_server.allocation.kinds import find_kinds
 from mcts_server.allocation.plays import estimate
@@ -92,7 +92,7 @@ def solve(
     most_work = limits.DUEL_WORK * max(1, memory / limits.DUEL_MEMORY)
     try:
         kinds = find_kinds(duel, int(memory * _MIB) // 8, report)
-        table = Table(duel, kinds) if kinds else None
+        table = ValueTable(duel, kinds) if kinds else None
         if table is None or table.bytes > memory * _MIB or table.work > most_work:
             return Solution(duel, None, memory)
         table.fill(threads, report)
@@ -109,7 +109,7 @@ def solve(
 class Solution:
     """A solved duel. Any number of threads may ask it for allocations."""
 
-    def __init__(self, duel: Duel, table: Table | None, memory: float) -> None:
+    def __init__(self, duel: Duel, table: ValueTable | None, memory: float) -> None:
         self.duel, self.memory, self.table, self._fires = duel, memory, table, pack(duel)
         self._numbers = {unit.id: number for number, unit in enumerate(duel.units)}
         self._choices = [choice for unit in duel.units for choice in unit.choices]
@@ -184,7 +184,7 @@ class Solution:
         return picks[BLUE], picks[RED]
 
 
-def _look_up(table: Table, fires: Struct, living: dict[str, int]) -> tuple[float, float]:
+def _look_up(table: ValueTable, fires: Struct, living: dict[str, int]) -> tuple[float, float]:
     """A state's value and stalemate probability. Replaces the approximate worth by the exact."""
     counts = [sum(unit.strength for unit in kind if unit.id in living) for kind in table.kinds]
     here = table.index(counts)

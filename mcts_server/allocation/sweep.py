@@ -8,7 +8,7 @@ blue death and the worst after a red one, and its middle is a close first trial.
 lies a hair beyond Newton's root, and the search ends when that root repeats: with rates far apart,
 a step can be tiny just short of a kink in the excess, and still be far from the value.
 
-`exact.Table` describes `table`.
+`exact.ValueTable` describes `table`.
 """
 
 from typing import Any

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.checks.report import Fault, Report, raised, require, short
+from mcts_server.checks.results import CheckResult, Fault, raised, require, short
 from mcts_server.errors import Error
 from mcts_server.registry import registry
 from mcts_server.scenario.orders import BASIC_KINDS, ORDER_KINDS, Order
@@ -17,10 +17,10 @@ from mcts_server.scenario.xml import line_of, local_name, parse
 from mcts_server.tasks import Document
 
 
-def check_adapter(adapter: Any, sample: Document) -> Report:
+def check_adapter(adapter: Any, sample: Document) -> CheckResult:
     """Test an adapter, or the one of this name, on a document in its format."""
     adapter = registry().get("adapter", adapter) if isinstance(adapter, str) else adapter
-    report = Report("adapter")
+    report = CheckResult("adapter")
 
     def root() -> Any:
         with naming(sample):

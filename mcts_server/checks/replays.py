@@ -4,13 +4,12 @@ import warnings
 from random import Random
 from typing import Any
 
-from mcts_server.checks.report import Fault, Report, require
-from mcts_server.simulators.lent.contract import Replay
-from mcts_server.simulators.lent.leaks import REDRAW, find_leaks
-from mcts_server.simulators.lent.local import lender_of
-from mcts_server.simulators.lent.present import Present
-from mcts_server.simulators.lent.protocol import SEEDS, Entry, Lender
-from mcts_server.simulators.lent.values import to_json
+from mcts_server.checks.results import CheckResult, Fault, require
+from mcts_server.lending.leaks import REDRAW, find_leaks
+from mcts_server.lending.present import Present
+from mcts_server.lending.protocol import SEEDS, Entry, Lender
+from mcts_server.lending.replay import Replay
+from mcts_server.lending.values import to_json
 
 _DEPTH = 200
 _LEAK_RUNS = 3  # for each of `runs`, since few of them will be alike
@@ -21,13 +20,13 @@ _SEEDED = (
 )
 
 
-def check_restartable(simulator: Any, runs: int, seed: int) -> Report:
+def check_restartable(simulator: Any, runs: int, seed: int) -> CheckResult:
     """Test a simulator with `reset` and `step`, or with `run`, or `Copies` of one."""
-    report = Report(_KIND)
+    report = CheckResult(_KIND)
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always")
         with report.checking("it can be lent"):
-            lender = lender_of(Replay(simulator, seed))
+            lender = Replay(simulator, seed).lender()
         if report.ok:
             report = check_lender(lender, runs, seed)
     for cause in {str(warning.message) for warning in heard if "Turn(" in str(warning.message)}:
@@ -36,9 +35,9 @@ def check_restartable(simulator: Any, runs: int, seed: int) -> Report:
     return report
 
 
-def check_lender(lender: Lender, runs: int, seed: int) -> Report:
+def check_lender(lender: Lender, runs: int, seed: int) -> CheckResult:
     """Test the simulator behind any lender."""
-    report = Report(_KIND)
+    report = CheckResult(_KIND)
     seeds = Random(seed).sample(range(SEEDS), runs)
     with report.checking("turns keep to the contract"):
         played = {start: _run(Present(lender, start, hindsight=True)) for start in seeds}
@@ -74,7 +73,9 @@ def _run(present: Present) -> str:
     return to_json([present.turn, run.visits, run.tail, run.steps, run.measures])
 
 
-def _check_reseed(lender: Lender, runs: int, seed: int, seeds_matter: bool, report: Report) -> None:
+def _check_reseed(
+    lender: Lender, runs: int, seed: int, seeds_matter: bool, report: CheckResult
+) -> None:
     with report.checking("reseed repeats"):
         for present in (Present(lender, start) for start in range(runs)):
             cause = "one seed, and then one reseed, gave two different runs"

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server.checks.replays import check_restartable
-from mcts_server.checks.report import Fault, Report, require, short
+from mcts_server.checks.results import CheckResult, Fault, require, short
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError, SimulatorError
-from mcts_server.simulators import slips
+from mcts_server.lending.replay import restartable
+from mcts_server.simulators import contract_checks
 from mcts_server.simulators.content import content
-from mcts_server.simulators.environment import environment, restartable
+from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
 
 _STEPS = 1000  # in all the runs together
@@ -31,13 +32,13 @@ class _Step(NamedTuple):
     outcome: bytes
 
 
-def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> Report:
+def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> CheckResult:
     """Play random runs of any kind of simulator, and test all that a search relies on."""
     if runs < 1:
         raise InputError(f"runs must be at least 1, not {runs}")
     if (lent := restartable(simulator)) is not None:
         return check_restartable(lent, runs, seed)
-    report, generators = Report("simulator"), slips.global_generators()
+    report, generators = CheckResult("simulator"), contract_checks.global_generators()
     with report.checking("runs keep to the contract"):
         world = environment(simulator)
         report.kind = "compiled simulator" if world.traits.compiled else "simulator"
@@ -46,7 +47,11 @@ def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> Report:
     if not report.ok:
         return report
     with report.checking("the same seed gives the same run"):
-        require(generators == slips.global_generators(), "it uses random or numpy.random", _SEEDED)
+        require(
+            generators == contract_checks.global_generators(),
+            "it uses random or numpy.random",
+            _SEEDED,
+        )
         _repeat(world, steps, runs)
     for member, check in _OPTIONAL.items():
         if callable(world.optional(member)):
@@ -125,7 +130,7 @@ def _check_legal(simulator: Any, state: Any) -> None:
 
 
 def _actions(world: Environment, state: Any, _rng: Random) -> list[Any]:
-    listed = list(slips.listed(world.actions(state)))
+    listed = list(contract_checks.listed(world.actions(state)))
     _require_hashable(tuple(listed), "an action")
     if len(set(listed)) < len(listed):
         raise Fault(f"an action is listed twice in {short(listed)}", "List each action once.")

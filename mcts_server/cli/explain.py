@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from mcts_server.cli.options import WHOLE, json_option, print_json, search_options, set_option
-from mcts_server.cli.playing import model_option, opponent_option, recipe_of, scenario_options
+from mcts_server.cli.playing import model_option, opponent_option, scenario_options, spec_of
 from mcts_server.cli.progress import progress_bar
 from mcts_server.options import Options
 from mcts_server.outputs import Outputs
@@ -49,14 +49,14 @@ def command(
     """
     with progress_bar("Explaining", best_so_far=False) as watch:
         from mcts_server.analysis.episodes.tables import FILES
-        from mcts_server.analysis.explain.explaining import explain
+        from mcts_server.analysis.explain.explanation import explain
 
         inputs = [subject, settings["model"], settings["weapons"], settings["terrain"]]
-        recipe = recipe_of(subject, settings)
+        spec = spec_of(subject, settings)
         folder = Path(out) if out and not out.lower().endswith((".html", ".htm")) else None
         files = [folder / name for name in ("report.html", *FILES)] if folder else []
         with Outputs("explain", named=[None if folder else out], derived=files, inputs=inputs):
-            found = explain(recipe, watch=watch, **settings, **vars(options))
+            found = explain(spec, watch=watch, **settings, **vars(options))
             if folder:
                 found.save_tables(folder, watch)
             if out:
@@ -72,7 +72,7 @@ def command(
 def _show(found: Any) -> None:
     from rich.table import Table
 
-    from mcts_server.analysis.episodes.showing import show_measures
+    from mcts_server.analysis.reports.printing import show_measures
 
     screen, contrast = console(), found.contrast
     screen.print(found.finding, style="bold", soft_wrap=True)

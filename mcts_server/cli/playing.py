@@ -45,7 +45,7 @@ def worker_options(callback: Callback) -> Callback:
 
 
 def scenario_options(callback: Callback) -> Callback:
-    """Passes `side`, `weapons`, `adapter`, `terrain`, `orders` and `assume`, for `recipe_of`."""
+    """Passes `side`, `weapons`, `adapter`, `terrain`, `orders` and `assume`, for `spec_of`."""
     for name, (metavar, text) in reversed(_OF_SCENARIOS.items()):
         callback = click.option(f"--{name}", metavar=metavar, help=f"Of a scenario: {text}")(
             callback
@@ -53,9 +53,9 @@ def scenario_options(callback: Callback) -> Callback:
     return callback
 
 
-def recipe_of(subject: str, settings: dict[str, Any]) -> Any:
-    """The recipe for a simulator. The options that describe it are taken out of `settings`."""
-    from mcts_server.analysis.episodes.recipes import recipe_for
+def spec_of(subject: str, settings: dict[str, Any]) -> Any:
+    """The spec for a simulator. The options that describe it are taken out of `settings`."""
+    from mcts_server.analysis.episodes.specs import spec_for
 
     names = "parameters", "model", *_OF_SCENARIOS
-    return recipe_for(subject, **{name: settings.pop(name) for name in names})
+    return spec_for(subject, **{name: settings.pop(name) for name in names})

@@ -8,8 +8,8 @@ from mcts_server.cli.options import WHOLE, json_option, print_json, search_optio
 from mcts_server.cli.playing import (
     model_option,
     opponent_option,
-    recipe_of,
     scenario_options,
+    spec_of,
     worker_options,
 )
 from mcts_server.cli.progress import progress_bar
@@ -46,12 +46,12 @@ def command(
     SIMULATOR is a name that `mcts plugins` lists, or a scenario file. One --seed gives every policy
     the same random numbers.
     """
-    from mcts_server.analysis.episodes.runs import play
-    from mcts_server.analysis.episodes.showing import show_measures
+    from mcts_server.analysis.episodes.play import play
+    from mcts_server.analysis.reports.printing import show_measures
 
-    recipe = recipe_of(simulator, settings)
+    spec = spec_of(simulator, settings)
     with progress_bar("Playing") as watch:
-        outcome = play(recipe, policy, watch=watch, **settings, **vars(options))
+        outcome = play(spec, policy, watch=watch, **settings, **vars(options))
     if as_json:
         print_json(outcome.json())
         return

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from mcts_server.cli.options import WHOLE
-from mcts_server.service.settings import Settings
+from mcts_server.service.settings import ServerSettings
 from mcts_server.terminal import echo
 
 
@@ -28,7 +28,7 @@ def _option(field: Field[Any]) -> click.Option:
     )
 
 
-@click.command("serve", params=[_option(field) for field in fields(Settings)])
+@click.command("serve", params=[_option(field) for field in fields(ServerSettings)])
 @click.option("--end-with", type=int, hidden=True)  # the id of the process that owns the server
 def command(end_with: int | None, **settings: Any) -> None:
     """Serve decisions over gRPC, until SIGTERM or Ctrl-C.
@@ -40,7 +40,7 @@ def command(end_with: int | None, **settings: Any) -> None:
 
     if end_with:
         threading.Thread(target=_follow, args=(end_with,), daemon=True).start()
-    serve(Settings(**settings), lambda address: echo(f"Serving on {address}"))
+    serve(ServerSettings(**settings), lambda address: echo(f"Serving on {address}"))
 
 
 def _follow(owner: int) -> None:

@@ -21,7 +21,7 @@ def command(file: str, out: str, as_json: bool, **settings: Any) -> None:
 
     It writes a report and tables. If it is stopped, the same command resumes it.
     """
-    from mcts_server.analysis.study.running import FILES, run_study
+    from mcts_server.analysis.study.run import FILES, run_study
 
     with progress_bar("Playing") as watch:
         results = run_study(file, out, watch=watch, **settings)

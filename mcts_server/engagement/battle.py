@@ -66,7 +66,7 @@ class Battle(Compiled):
         own = {e.id for e in known.own}
         expected = book.amended(book.in_the_file(), [o for o in plan if o.unit not in own])
         standing = book.amended(expected, plan)
-        tally = measures.Tally(roster)
+        tally = measures.TallyLayout(roster)
         self.forces = tables.forces(
             *(scenario, known, roster, tally),
             intent=self.intent,

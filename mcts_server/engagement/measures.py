@@ -20,7 +20,7 @@ _OF_AN_OBJECTIVE = "objective_taken", "objective_time"
 _MOST_TYPES = 32  # of the two sides together, for which kills are counted by killer and victim
 
 
-class Tally:
+class TallyLayout:
     """The places in a state's tally: losses by side and type, rounds by side and weapon, and then
     kills by the killer's and the victim's places for losses."""
 

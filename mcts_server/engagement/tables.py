@@ -9,7 +9,7 @@ import numpy as np
 
 from mcts_server.engagement import layout
 from mcts_server.engagement.intent import Area, Intent
-from mcts_server.engagement.measures import Tally
+from mcts_server.engagement.measures import TallyLayout
 from mcts_server.engagement.picture import Picture, opposed, surroundings
 from mcts_server.engagement.reward import Scale, value_of, weights, worths
 from mcts_server.engagement.roster import Roster, may_fire
@@ -25,7 +25,7 @@ def forces(
     scenario: Scenario,
     picture: Picture,
     roster: Roster,
-    tally: Tally,
+    tally: TallyLayout,
     *,
     intent: Intent,
     scale: Scale,
@@ -99,7 +99,7 @@ def forces(
     )
 
 
-def blank_state(f: Struct, scenario: Scenario, picture: Picture, tally: Tally) -> Struct:
+def blank_state(f: Struct, scenario: Scenario, picture: Picture, tally: TallyLayout) -> Struct:
     """The state before anything is drawn."""
     count, kinds, first = len(f.traits), len(f.kinds), f.first.tolist()
     return Struct(
@@ -143,7 +143,7 @@ def blank_state(f: Struct, scenario: Scenario, picture: Picture, tally: Tally) -
 def _traits(
     picture: Picture,
     roster: Roster,
-    tally: Tally,
+    tally: TallyLayout,
     routes: Sequence[Sequence[tuple[float, ...]]],
     draw_boxes: bool,
     sampled: bool,

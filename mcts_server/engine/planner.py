@@ -13,8 +13,8 @@ from mcts_server.engine.search import decide, read_options
 from mcts_server.errors import InputError
 from mcts_server.native import Rng
 from mcts_server.options import Watch
+from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.environment import environment
-from mcts_server.simulators.lent.deadline import time_limit
 
 
 class Planner:

@@ -9,15 +9,14 @@ from typing import Any
 from mcts_server.engine.budget import spend
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.engine.joint import JointSearch, is_wide
-from mcts_server.engine.lent_search import LentSearch
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.trees import TreeSearch
 from mcts_server.errors import InputError, unknown
 from mcts_server.native import Rng
 from mcts_server.options import Options, Watch
+from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
-from mcts_server.simulators.lent.deadline import time_limit
 from mcts_server.simulators.stepping import MISSES
 
 
@@ -58,11 +57,11 @@ def decide(
     assert options.seed is not None
     if (options.prune or options.bias) and not world.traits.priors:
         raise InputError("prune and bias need a simulator with priors")
-    work: JointSearch | LentSearch | TreeSearch
+    work: JointSearch | TreeSearch
     if options.algorithm == "auto" and is_wide(world, worlds, options.seed):
         work = JointSearch(world, worlds, options)
     else:
-        work = (LentSearch if world.traits.lent else TreeSearch)(world, worlds, options)
+        work = world.own_search(worlds, options) or TreeSearch(world, worlds, options)
     spend(work, options, watch, started)
     if isinstance(work, JointSearch):
         _, listed, parts = work.answer()

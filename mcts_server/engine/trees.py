@@ -188,8 +188,7 @@ def _algorithm(name: str | Algorithm, players: int) -> Algorithm:
 class TreeSearch:
     """The trees advance in step, so that a count of iterations says what each of them did."""
 
-    slice_seconds = 0.02  # of work between looks at the clock and calls to the watch
-    futures = "sampled"
+    slice_seconds, futures = Environment.slice_seconds, Environment.futures
 
     def __init__(
         self,

@@ -27,7 +27,7 @@ _ARRAYS = {"weights": "<f4", "centre": "<f8", "gain": "<f8", "moments": "<f4"}
 _MOST_VALUES = 100_000  # JSON values in a file, since each costs far more in memory than on disk
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     """How a policy did on seeds that no training uses, after some episodes of training."""
 
     episodes: int
@@ -48,8 +48,8 @@ class Model:
     episodes: int = 0  # trained so far
     updates: int = 0
     plays: bool = True  # false if it could only watch its teacher
-    teacher: Point | None = None
-    curve: list[Point] = field(default_factory=list, repr=False)
+    teacher: CurvePoint | None = None
+    curve: list[CurvePoint] = field(default_factory=list, repr=False)
     source: str = field(default="the model", repr=False)  # what to call it in an error
 
     def attach(self, sim: Any) -> Any:
@@ -70,7 +70,7 @@ class Model:
             )
         return lookahead.attach(env, self.net, count, self.settings.samples)
 
-    def estimate(self, point: Point) -> Estimate:
+    def estimate(self, point: CurvePoint) -> Estimate:
         """The mean return at a point of the curve, with its 95% interval."""
         count, (low, high) = self.settings.test_episodes, self.settings.bounds or UNBOUNDED
         found = Estimate.of(point.mean, point.stderr, count)
@@ -177,8 +177,8 @@ def _rebuild(content: dict[str, Any], source: str) -> Model:
     model.parameters, model.source = dict(content["parameters"]), source
     model.episodes, model.updates = int(content["episodes"]), int(content["updates"])
     model.plays = bool(content["plays"])
-    model.teacher = content["teacher"] and Point(**content["teacher"])
-    model.curve = [Point(**point) for point in content["curve"]]
+    model.teacher = content["teacher"] and CurvePoint(**content["teacher"])
+    model.curve = [CurvePoint(**point) for point in content["curve"]]
     return model
 
 

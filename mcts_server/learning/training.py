@@ -12,7 +12,7 @@ import numpy as np
 from mcts_server.errors import Error, InputError, SimulatorError, unknown
 from mcts_server.learning.episodes import EVERYBODY, FIRST_PLAYER, NOBODY, Player
 from mcts_server.learning.lookahead import can_look_ahead
-from mcts_server.learning.model import Model, Point, blank_model, for_network, shape_of
+from mcts_server.learning.model import CurvePoint, Model, blank_model, for_network, shape_of
 from mcts_server.learning.network import add_episode, adjust, initialise
 from mcts_server.learning.settings import check_names, settle
 from mcts_server.native import mix, signed
@@ -136,7 +136,7 @@ def _check_features(features: np.ndarray) -> None:
         raise SimulatorError(f"feature {place} is {features[state, place]}: each must be finite")
 
 
-def _examine(model: Model, player: Player, seats: int, final: bool) -> Point:
+def _examine(model: Model, player: Player, seats: int, final: bool) -> CurvePoint:
     """Play without exploring."""
     count = model.settings.test_episodes * (10 if final else 1)
     returns, squares, steps = np.empty(count), 0.0, 0
@@ -146,4 +146,4 @@ def _examine(model: Model, player: Player, seats: int, final: bool) -> Point:
         squares += add_episode(model.net, player.episode, 0.0, unused)
         steps += player.episode.steps * int(model.net.widths[-1])
     found, difference = estimate(returns), math.sqrt(squares / max(steps, 1))
-    return Point(model.episodes, found.mean, found.stderr, difference)
+    return CurvePoint(model.episodes, found.mean, found.stderr, difference)

@@ -1,1 +1,1 @@
-"""What is built on a lent simulator: advice to a live run, a stream's goals, and their records."""
+"""Simulators that can only be restarted: their contract, their copies and their search."""

@@ -8,12 +8,13 @@ from typing import Any, Self
 
 from mcts_server.engine.decision import Decision
 from mcts_server.errors import InputError, SimulatorError, unknown
+from mcts_server.lending.contract import Turn
+from mcts_server.lending.copies import Copies
+from mcts_server.lending.driver import HeldRewards, global_generators_kept
+from mcts_server.lending.replay import Replay
+from mcts_server.lending.values import difference, index_of
 from mcts_server.options import Options
-from mcts_server.simulators.lent.contract import Replay, Turn
-from mcts_server.simulators.lent.copies import Copies
-from mcts_server.simulators.lent.deadline import time_limit
-from mcts_server.simulators.lent.runs import HeldRewards, global_generators_kept
-from mcts_server.simulators.lent.values import difference, index_of
+from mcts_server.simulators.deadline import time_limit
 
 RUNS = 100  # at each decision, unless there is another budget
 _BUDGETS = "iterations", "seconds", "max_nodes"

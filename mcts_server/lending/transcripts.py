@@ -13,16 +13,15 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError
-from mcts_server.lending.goals import LentRequest, perform
-from mcts_server.requests import checked, parse_json
-from mcts_server.simulators.lent.protocol import (
+from mcts_server.lending.protocol import (
     Job,
     Lender,
     Opening,
     Trajectory,
 )
-from mcts_server.simulators.lent.values import to_json
-from mcts_server.tasks import Document, Task
+from mcts_server.lending.values import to_json
+from mcts_server.requests import checked, parse_json
+from mcts_server.tasks import Document
 
 _HEADER = b'{"version":2}'
 _OTHER_RUNS = (
@@ -79,7 +78,7 @@ class Transcriber:
         return Document("transcript", bytes(self._text))
 
 
-class _Playback:
+class Playback:
     """A lender that reads a transcript."""
 
     copies, slice_seconds = 1, 0.02
@@ -106,8 +105,3 @@ class _Playback:
         if key not in self._answers:
             raise InputError(_OTHER_RUNS)
         return checked("transcript", kind, self._answers[key])
-
-
-PLAYBACK = Task(
-    LentRequest, lambda request, watch: perform(_Playback(request.transcript), request, watch)
-)

@@ -12,7 +12,7 @@ import grpc
 
 from mcts_server.errors import InputError
 from mcts_server.files import read_bytes
-from mcts_server.service.settings import Settings, host_and_port, is_loopback
+from mcts_server.service.settings import ServerSettings, host_and_port, is_loopback
 
 _SECRET_BYTES = 2**22
 _SHORTEST_TOKEN = 16
@@ -25,7 +25,7 @@ def bearer(token: str, source: str) -> str:
     return f"Bearer {token.strip()}"
 
 
-def admitted_headers(settings: Settings) -> list[str]:
+def admitted_headers(settings: ServerSettings) -> list[str]:
     """The `authorization` headers that a server accepts. With none, it asks for none."""
     if settings.token_file:
         source = settings.token_file
@@ -43,7 +43,7 @@ def admitted_headers(settings: Settings) -> list[str]:
     return [bearer(token, source) for token in tokens]
 
 
-def check_exposure(settings: Settings, has_tokens: bool) -> None:
+def check_exposure(settings: ServerSettings, has_tokens: bool) -> None:
     """Refuse to be reached from other machines by just anyone, or in the clear."""
     guarded = settings.tls_cert and (settings.client_ca or has_tokens)
     if not (guarded or settings.insecure or is_loopback(host_and_port(settings.listen)[0])):
@@ -76,7 +76,7 @@ def _authority(path: str | None) -> bytes | None:
     return pem
 
 
-def server_credentials(settings: Settings) -> grpc.ServerCredentials | None:
+def server_credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
     """What a server needs for TLS, if it is to use it."""
     if not (settings.tls_cert and settings.tls_key):
         return None

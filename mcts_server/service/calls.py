@@ -11,7 +11,7 @@ from typing import Any
 from mcts_server.errors import InputError
 from mcts_server.options import Progress
 from mcts_server.service.frames import LENGTH, HalfClose, Halt, Start, parse_frame, write_frame
-from mcts_server.service.settings import Settings
+from mcts_server.service.settings import ServerSettings
 from mcts_server.service.status import ServerError
 
 _PROGRESS_SECONDS = 0.2
@@ -19,16 +19,16 @@ _LISTEN_SECONDS = 0.002
 _MOST_UNREAD = 64  # messages; more than a caller is ever asked for at once
 
 
-def read_frame(lane: socket.socket) -> Any:
+def read_frame(pipe: socket.socket) -> Any:
     """The next frame. Nothing is read ahead, so that polling the socket tells the truth."""
-    return parse_frame(_read(lane, *LENGTH.unpack(_read(lane, LENGTH.size))))
+    return parse_frame(_read(pipe, *LENGTH.unpack(_read(pipe, LENGTH.size))))
 
 
-def _read(lane: socket.socket, size: int) -> bytearray:
+def _read(pipe: socket.socket, size: int) -> bytearray:
     data = bytearray(size)
     rest = memoryview(data)
     while rest:
-        if not (count := lane.recv_into(rest)):
+        if not (count := pipe.recv_into(rest)):
             raise ConnectionError
         rest = rest[count:]
     return data
@@ -37,7 +37,7 @@ def _read(lane: socket.socket, size: int) -> bytearray:
 class Call:
     """A call in progress."""
 
-    def __init__(self, lane: socket.socket, start: Start, settings: Settings) -> None:
+    def __init__(self, pipe: socket.socket, start: Start, settings: ServerSettings) -> None:
         self.method = start.method
         self.request_id = start.request_id
         self.message = start.message
@@ -46,7 +46,7 @@ class Call:
         self.cutoff: str | None = None  # why the work was told to stop
         self.closed = False  # the caller will send no more
         self.unread: deque[Any] = deque()
-        self._lane = lane
+        self._lane = pipe
         self._gone = False
         self._streams: tuple[Any, Callable[[Progress], Any]] | None = None
         self._reported = self._listened = now = time.monotonic()

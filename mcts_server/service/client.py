@@ -14,15 +14,15 @@ from mcts_server import limits
 from mcts_server.engine.decision import Decision
 from mcts_server.errors import InputError, LimitError, SimulatorError, unknown
 from mcts_server.files import read_bytes
+from mcts_server.lending.replay import Replay
 from mcts_server.options import Options, Watch
 from mcts_server.records import Record
-from mcts_server.requests import Parts, split
+from mcts_server.requests import RequestFields, split
 from mcts_server.service import access, messages
-from mcts_server.service.loan import Loan, Report
+from mcts_server.service.loan import Loan, RemoteReport
 from mcts_server.service.settings import DEFAULT_ADDRESS, host_and_port, is_loopback
 from mcts_server.service.status import ServerError, error_of
-from mcts_server.simulators.lent.contract import Replay
-from mcts_server.simulators.lent.deadline import OPEN_GRACE, RUN_GRACE
+from mcts_server.simulators.deadline import OPEN_GRACE, RUN_GRACE
 from mcts_server.tasks import Document, Result
 from mcts_server.v1 import task_pb2
 
@@ -127,7 +127,7 @@ class Client:
             if all(isinstance(file, Document | bytes | Path) for file in files):
                 documents[name] = [_document(file, name) for file in files]
                 del fields[name]
-        parts = Parts(fields, documents, Options(**search) if search else None)
+        parts = RequestFields(fields, documents, Options(**search) if search else None)
         return _result(self._task(task, parts, watch, timeout))
 
     def record(self, task: str, request: Any, watch: Watch | None = None) -> Record:
@@ -143,22 +143,28 @@ class Client:
         loan = Loan(replay)
         return loan.decision(self._lend(loan, {}, **options).decision)
 
-    def explain(self, replay: Replay, *, replications: int | None = None, **options: Any) -> Report:
+    def explain(
+        self, replay: Replay, *, replications: int | None = None, **options: Any
+    ) -> RemoteReport:
         """Which decisions of the run matter, and how much."""
         loan, goal = Loan(replay), {"explain": {"replications": replications}}
         return loan.report(self._lend(loan, goal, **options).report)
 
-    def compare(self, replay: Replay, *, episodes: int | None = None, **options: Any) -> Report:
+    def compare(
+        self, replay: Replay, *, episodes: int | None = None, **options: Any
+    ) -> RemoteReport:
         """How much search gains over the simulator's script."""
         loan, goal = Loan(replay), {"compare": {"episodes": episodes}}
         return loan.report(self._lend(loan, goal, **options).report)
 
-    def check(self, replay: Replay, *, runs: int | None = None, **options: Any) -> Report:
+    def check(self, replay: Replay, *, runs: int | None = None, **options: Any) -> RemoteReport:
         """Whether the simulator repeats itself, and whether anything outlives its reseed."""
         loan, goal = Loan(replay), {"check": {"runs": runs}}
         return loan.report(self._lend(loan, goal, **options).report)
 
-    def _task(self, name: str, parts: Parts, watch: Watch | None, timeout: float | None) -> Any:
+    def _task(
+        self, name: str, parts: RequestFields, watch: Watch | None, timeout: float | None
+    ) -> Any:
         request = messages.from_parts(name, parts)
         if request.ByteSize() > limits.REQUEST_BYTES - 8:
             raise LimitError(f"the request is over the limit of {limits.REQUEST_BYTES:,} bytes")

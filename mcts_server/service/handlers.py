@@ -10,15 +10,14 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import Error, LimitError, unknown
-from mcts_server.lending import goals
 from mcts_server.lending.transcripts import Transcriber
 from mcts_server.options import Progress
 from mcts_server.records import Record, current_versions, write_record
-from mcts_server.requests import Parts, assemble
-from mcts_server.service import messages, stream, typed
+from mcts_server.requests import RequestFields, assemble
+from mcts_server.service import goals, messages, stream, task_messages
 from mcts_server.service.calls import Call
 from mcts_server.service.logs import log
-from mcts_server.service.settings import Settings
+from mcts_server.service.settings import ServerSettings
 from mcts_server.service.status import ServerError
 from mcts_server.tasks import LENT_SEARCH, Result, load_task, task_names
 from mcts_server.v1 import allocate_pb2, decide_pb2, search_pb2, task_pb2
@@ -31,7 +30,7 @@ _CUT_SHORT = {
 }
 
 
-def warm_up(settings: Settings, streams: bool) -> None:
+def warm_up(settings: ServerSettings, streams: bool) -> None:
     """Compile or load all that calls will need, or raise an `Error` that says what could not be."""
     current_versions()
     for name in [LENT_SEARCH] if streams else settings.tasks or _loadable_tasks():
@@ -57,7 +56,7 @@ def _loadable_tasks() -> Iterator[str]:
             yield name
 
 
-def _perform(call: Call, name: str, parts: Parts) -> Result:
+def _perform(call: Call, name: str, parts: RequestFields) -> Result:
     served = call.settings.tasks or task_names()
     if name not in served:
         raise unknown("task", name, served)
@@ -99,13 +98,13 @@ def _keep(call: Call, record: Record) -> None:
 
 
 def _decide(call: Call) -> Any:
-    parts = typed.decide_parts(decide_pb2.DecideRequest.FromString(call.message))
-    return typed.decide_response(_perform(call, "decide", parts), call.cutoff)
+    parts = task_messages.decide_parts(decide_pb2.DecideRequest.FromString(call.message))
+    return task_messages.decide_response(_perform(call, "decide", parts), call.cutoff)
 
 
 def _allocate_fires(call: Call) -> Any:
-    parts = typed.allocate_parts(allocate_pb2.AllocateFiresRequest.FromString(call.message))
-    return typed.allocate_response(_perform(call, "allocate", parts), call.cutoff)
+    parts = task_messages.allocate_parts(allocate_pb2.AllocateFiresRequest.FromString(call.message))
+    return task_messages.allocate_response(_perform(call, "allocate", parts), call.cutoff)
 
 
 def _task(call: Call, request: Any) -> Any:

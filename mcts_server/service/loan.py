@@ -9,21 +9,21 @@ from typing import Any
 
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
+from mcts_server.lending.contract import Turn
+from mcts_server.lending.protocol import Job
+from mcts_server.lending.replay import Replay
+from mcts_server.lending.values import measures_of, per_player, to_json
 from mcts_server.options import Options
 from mcts_server.outputs import write_atomically
 from mcts_server.service import messages
-from mcts_server.simulators.lent.contract import Replay, Turn
-from mcts_server.simulators.lent.deadline import time_limit
-from mcts_server.simulators.lent.local import lender_of
-from mcts_server.simulators.lent.protocol import Abandoned, Job
-from mcts_server.simulators.lent.values import measures_of, per_player, to_json
+from mcts_server.simulators.deadline import Abandoned, time_limit
 from mcts_server.v1 import search_pb2
 
 _FACTS = "iterations", "seed", "futures", "nodes", "seconds"
 
 
 @dataclass(frozen=True)
-class Report:
+class RemoteReport:
     """An explanation, a comparison or a check, as the server wrote it."""
 
     finding: str
@@ -39,10 +39,12 @@ class Loan:
     """A simulator for as long as one stream has the use of it."""
 
     def __init__(self, replay: Replay) -> None:
+        if not isinstance(replay, Replay):
+            raise InputError("what is lent is a Replay(simulator, seed), not a bare simulator")
         self.failure: BaseException | None = None  # what the simulator raised
         self._busy, self._ended = threading.Lock(), threading.Event()
         self._replay = replay
-        self._lender = lender_of(replay)
+        self._lender = replay.lender()
         self._history = [to_json(action) for action in replay.history]
         self._players = 1
         self._sent: set[int] = set()  # hashes of actions
@@ -163,10 +165,10 @@ class Loan:
             message.stderr if message.HasField("stderr") else None,
         )
 
-    def report(self, message: Any) -> Report:
+    def report(self, message: Any) -> RemoteReport:
         """A report. The simulator is left at the point that the replay names."""
         self._put_back()
-        return Report(message.finding, json.loads(message.result_json), message.html)
+        return RemoteReport(message.finding, json.loads(message.result_json), message.html)
 
     def _put_back(self) -> int:
         with self._busy:

@@ -7,7 +7,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from mcts_server.errors import InputError
 from mcts_server.options import Options, Progress
-from mcts_server.requests import Parts, parse_json
+from mcts_server.requests import RequestFields, parse_json
 from mcts_server.tasks import Document
 from mcts_server.v1 import service_pb2, task_pb2, work_pb2
 
@@ -66,7 +66,7 @@ def from_cutoff(reason: str | None) -> str:
     return f"CUTOFF_{(reason or 'unspecified').upper()}"
 
 
-def to_parts(message: Any) -> Parts:
+def to_parts(message: Any) -> RequestFields:
     arguments = parse_json(message.arguments_json or "{}", "arguments_json")
     if not isinstance(arguments, dict):
         raise InputError("arguments_json must be a JSON object")
@@ -75,10 +75,10 @@ def to_parts(message: Any) -> Parts:
         found = documents.setdefault(given.field, [])
         found += [to_document(document, given.field) for document in given.documents]
     options = to_options(message.options) if message.HasField("options") else None
-    return Parts(arguments, documents, options)
+    return RequestFields(arguments, documents, options)
 
 
-def from_parts(task: str, parts: Parts) -> Any:
+def from_parts(task: str, parts: RequestFields) -> Any:
     try:
         arguments = json.dumps(parts.arguments)
     except TypeError as error:

@@ -16,9 +16,9 @@ from mcts_server.errors import Error
 from mcts_server.processes import Worker
 from mcts_server.service.frames import Done, Halt, Start
 from mcts_server.service.intake import Intake
-from mcts_server.service.lanes import Lane, Ticket, WorkerHandle
 from mcts_server.service.logs import log
-from mcts_server.service.settings import Settings
+from mcts_server.service.pipes import Pipe, Ticket, WorkerHandle
+from mcts_server.service.settings import ServerSettings
 from mcts_server.service.status import ServerError
 from mcts_server.service.worker import work
 
@@ -27,16 +27,16 @@ _RESPITE_SECONDS = 1  # between attempts to start a worker
 
 
 class Pool:
-    """Workers for tasks, with one lane each, or for streams, with many."""
+    """Workers for tasks, with one pipe each, or for streams, with many."""
 
-    def __init__(self, settings: Settings, *, streams: bool) -> None:
+    def __init__(self, settings: ServerSettings, *, streams: bool) -> None:
         self._settings = settings
         self._streams = streams
         # A stream spends most of its time waiting for the caller's simulator.
         self._size = (
             min(-(-settings.workers // 4), settings.max_streams) if streams else settings.workers
         )
-        self._lanes = -(-settings.max_streams // max(self._size, 1)) if streams else 1
+        self._pipes = -(-settings.max_streams // max(self._size, 1)) if streams else 1
         self._workers: list[WorkerHandle] = []  # the one that worked last comes first
         self._waiting: deque[Ticket] = deque()
         self._tickets: set[Ticket] = set()
@@ -100,8 +100,8 @@ class Pool:
             self._halt(ticket, "shutdown")
 
     def _halt(self, ticket: Ticket, reason: str) -> None:
-        if ticket.lane:
-            ticket.lane.write(Halt(reason))
+        if ticket.pipe:
+            ticket.pipe.write(Halt(reason))
             ticket.kill_at = min(ticket.kill_at, time.monotonic() + self._settings.grace_seconds)
         elif ticket in self._waiting:
             self._waiting.remove(ticket)
@@ -109,9 +109,9 @@ class Pool:
 
     def _dispatch(self) -> None:
         while self._waiting and any(worker.free for worker in self._workers):
-            lane = max(self._workers, key=lambda worker: len(worker.free)).free.pop()
-            lane.ticket = ticket = self._waiting.popleft()
-            ticket.lane, ticket.began, start = lane, time.monotonic(), ticket.start
+            pipe = max(self._workers, key=lambda worker: len(worker.free)).free.pop()
+            pipe.ticket = ticket = self._waiting.popleft()
+            ticket.pipe, ticket.began, start = pipe, time.monotonic(), ticket.start
             ticket.kill_at = (
                 ticket.began + self._settings.max_seconds + self._settings.grace_seconds
             )
@@ -119,33 +119,33 @@ class Pool:
                 start = start._replace(
                     seconds_left=start.seconds_left - ticket.began + ticket.arrived
                 )
-            lane.write(start)
+            pipe.write(start)
             ticket.start = start._replace(message=b"")
             ticket.running.set()
 
-    def _release(self, lane: Lane) -> None:
-        if lane.worker.fate is None:
-            lane.worker.free.append(lane)
+    def _release(self, pipe: Pipe) -> None:
+        if pipe.worker.fate is None:
+            pipe.worker.free.append(pipe)
             # A caller who asks again then finds the worker that has just solved their duel.
-            self._workers.remove(lane.worker)
-            self._workers.insert(0, lane.worker)
+            self._workers.remove(pipe.worker)
+            self._workers.insert(0, pipe.worker)
             self._dispatch()
 
     async def _spawn(self) -> WorkerHandle:
-        near, far = zip(*(socket.socketpair() for _ in range(self._lanes)), strict=True)
+        near, far = zip(*(socket.socketpair() for _ in range(self._pipes)), strict=True)
         process = Worker(target=work, args=(far, self._settings, self._streams))
         process.start()
         worker = WorkerHandle(process)
         self._workers.append(worker)
         for ours, theirs in zip(near, far, strict=True):
             theirs.close()
-            _, lane = await asyncio.get_running_loop().create_connection(
-                lambda: Lane(worker, self._release), sock=ours
+            _, pipe = await asyncio.get_running_loop().create_connection(
+                lambda: Pipe(worker, self._release), sock=ours
             )
-            worker.lanes.append(lane)
+            worker.pipes.append(pipe)
         await worker.settled.wait()
         if worker.fate is None:
-            worker.free = worker.lanes[::-1]  # they first come into use in order, as `work` expects
+            worker.free = worker.pipes[::-1]  # they first come into use in order, as `work` expects
             self._dispatch()
         return worker
 
@@ -171,8 +171,8 @@ class Pool:
 
     def _patrol(self, worker: WorkerHandle) -> None:
         most = self._settings.max_memory_mib
-        ticket = worker.lanes[0].ticket
-        if len(worker.free) < len(worker.lanes) and worker.mebibytes() > most:
+        ticket = worker.pipes[0].ticket
+        if len(worker.free) < len(worker.pipes) and worker.mebibytes() > most:
             detail = f"the work needs more than the {most:,} MiB that this server allows"
             worker.kill(Done("RESOURCE_EXHAUSTED", f"{detail} (--max-memory-mib)"))
         # Streams share a worker, and run no plugin's code that could fail to stop.

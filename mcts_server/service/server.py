@@ -23,11 +23,11 @@ from mcts_server.registry import registry
 from mcts_server.service import access, status
 from mcts_server.service.frames import Done, HalfClose, Start
 from mcts_server.service.intake import give_back_memory
-from mcts_server.service.lanes import Ticket
 from mcts_server.service.logs import RequestLog, configure_logging, log
 from mcts_server.service.messages import SERVICE
+from mcts_server.service.pipes import Ticket
 from mcts_server.service.pool import Pool
-from mcts_server.service.settings import Settings, host_and_port
+from mcts_server.service.settings import ServerSettings, host_and_port
 from mcts_server.service.status import ServerError
 from mcts_server.service.worker import STOP_SIGNALS
 from mcts_server.tasks import task_names
@@ -49,7 +49,7 @@ _PATROL_SECONDS = 0.05
 _LAST_WORDS_SECONDS = 2  # for halted calls to send their best answers
 
 
-def serve(settings: Settings, ready: Callable[[str], None]) -> None:
+def serve(settings: ServerSettings, ready: Callable[[str], None]) -> None:
     """Serve until a signal to stop. `ready` is told the address once the server is healthy."""
     headers = access.admitted_headers(settings)
     access.check_exposure(settings, bool(headers))
@@ -64,7 +64,7 @@ def serve(settings: Settings, ready: Callable[[str], None]) -> None:
 
 
 def _allow_sockets() -> None:
-    """Each connection and each lane is an open file, and the usual limit on those is low."""
+    """Each connection and each pipe is an open file, and the usual limit on those is low."""
     with suppress(ImportError, ValueError):
         import resource
 
@@ -82,7 +82,7 @@ def _prepare_folder(folder: Path) -> None:
 
 
 class _Front:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
         self._tasks = Pool(settings, streams=False)
         self._streams = Pool(settings, streams=True)

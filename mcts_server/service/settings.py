@@ -35,7 +35,7 @@ def _flag(default: Any, metavar: str | None, text: str, least: float | None = No
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     """The settings of a server."""
 
     listen: str = _flag(DEFAULT_ADDRESS, "HOST:PORT", "Where to listen. Port 0 picks a free one.")

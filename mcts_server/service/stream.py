@@ -8,14 +8,14 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
-from mcts_server.lending.goals import LentRequest
+from mcts_server.lending.contract import Turn
+from mcts_server.lending.protocol import Job, Opening, Trajectory, Visit
+from mcts_server.lending.values import same, to_json
 from mcts_server.requests import parse_json
 from mcts_server.service import messages
 from mcts_server.service.calls import Call
-from mcts_server.simulators.lent.contract import Turn
-from mcts_server.simulators.lent.deadline import OPEN_GRACE, POLL_SECONDS, timer
-from mcts_server.simulators.lent.protocol import Abandoned, Job, Opening, Trajectory, Visit
-from mcts_server.simulators.lent.values import same, to_json
+from mcts_server.service.goals import LentRequest
+from mcts_server.simulators.deadline import OPEN_GRACE, POLL_SECONDS, Abandoned, timer
 from mcts_server.tasks import Result
 from mcts_server.v1 import search_pb2
 
@@ -110,7 +110,7 @@ class RemoteLender:
                 mode=job.mode + 1,
                 seed=job.seed,
                 plan=list(job.plan),
-                dice=job.dice,
+                dice=job.rollout_seed,
                 scripted=job.scripted,
                 tries=job.tries,
                 horizon=job.horizon,

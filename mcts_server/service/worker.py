@@ -1,4 +1,4 @@
-"""A worker process: it warms up, then serves the calls that reach it on its lanes."""
+"""A worker process: it warms up, then serves the calls that reach it on its pipes."""
 
 import gc
 import signal
@@ -15,7 +15,7 @@ from mcts_server.service import handlers
 from mcts_server.service.calls import Call, read_frame
 from mcts_server.service.frames import Done, Start, write_frame
 from mcts_server.service.logs import configure_logging, log, whereabouts
-from mcts_server.service.settings import Settings
+from mcts_server.service.settings import ServerSettings
 from mcts_server.service.status import status_of
 
 STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
@@ -23,7 +23,7 @@ if sys.platform == "win32":
     STOP_SIGNALS.append(signal.SIGBREAK)  # there, no other process can send SIGTERM
 
 
-def work(lanes: Sequence[socket.socket], settings: Settings, streams: bool) -> None:
+def work(pipes: Sequence[socket.socket], settings: ServerSettings, streams: bool) -> None:
     """The life of a worker, which ends with that of the server."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)  # a whole group gets it, but we must drain
@@ -32,14 +32,14 @@ def work(lanes: Sequence[socket.socket], settings: Settings, streams: bool) -> N
     try:
         handlers.warm_up(settings, streams)
     except Error as error:
-        write_frame(Done("UNAVAILABLE", str(error)), lanes[0].sendall)
+        write_frame(Done("UNAVAILABLE", str(error)), pipes[0].sendall)
         return
     gc.freeze()  # or each full collection would walk all that the compiler has loaded
-    write_frame(Done("OK"), lanes[0].sendall)
-    for lane in lanes[:-1]:  # each gets its thread when it is first needed, and they are in order
-        lane.recv(1, socket.MSG_PEEK)
-        threading.Thread(target=_serve, args=(lane, settings)).start()
-    _serve(lanes[-1], settings)
+    write_frame(Done("OK"), pipes[0].sendall)
+    for pipe in pipes[:-1]:  # each gets its thread when it is first needed, and they are in order
+        pipe.recv(1, socket.MSG_PEEK)
+        threading.Thread(target=_serve, args=(pipe, settings)).start()
+    _serve(pipes[-1], settings)
 
 
 @cache
@@ -47,11 +47,11 @@ def _announce_compilation() -> None:
     log.info("compiling", note="this happens once; later starts take seconds")
 
 
-def _serve(lane: socket.socket, settings: Settings) -> None:
-    with lane, suppress(ConnectionError):
+def _serve(pipe: socket.socket, settings: ServerSettings) -> None:
+    with pipe, suppress(ConnectionError):
         while True:
-            if isinstance(start := read_frame(lane), Start):  # any other is late for its call
-                write_frame(_answer(Call(lane, start, settings)), lane.sendall)
+            if isinstance(start := read_frame(pipe), Start):  # any other is late for its call
+                write_frame(_answer(Call(pipe, start, settings)), pipe.sendall)
             del start  # its message may be large
 
 

@@ -3,12 +3,9 @@
 from typing import Any
 
 from mcts_server.simulators.compiled import Compiled
-from mcts_server.simulators.compiled_kind import CompiledEnvironment
+from mcts_server.simulators.compiled_runner import CompiledEnvironment
 from mcts_server.simulators.interface import Environment
-from mcts_server.simulators.lent.contract import Replay
-from mcts_server.simulators.lent.runs import is_restartable
-from mcts_server.simulators.lent_kind import LentEnvironment
-from mcts_server.simulators.python_kind import PythonEnvironment
+from mcts_server.simulators.python_runner import PythonEnvironment
 
 
 def environment(simulator: Any, state: Any = None) -> Environment:
@@ -17,17 +14,6 @@ def environment(simulator: Any, state: Any = None) -> Environment:
         return simulator
     if isinstance(simulator, Compiled):
         return CompiledEnvironment(simulator)
-    if isinstance(simulator, Replay):
-        return LentEnvironment(simulator)
-    if restartable(simulator) is not None:
-        return LentEnvironment(Replay(simulator, 0), given=False)
+    if hasattr(type(simulator), "as_environment"):  # a further kind, such as a `Replay`
+        return simulator.as_environment()
     return PythonEnvironment(simulator, state)
-
-
-def restartable(simulator: Any) -> Any:
-    """The simulator itself, or that of a `Replay`, if it can only be restarted; else None."""
-    if isinstance(simulator, Replay):
-        return simulator.simulator
-    return (
-        simulator if is_restartable(simulator) and not hasattr(simulator, "initial_state") else None
-    )

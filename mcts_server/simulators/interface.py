@@ -87,6 +87,9 @@ class Environment(ABC):
     """A simulator with every member filled in. The rest of the package sees only this."""
 
     given_state: Any = None  # the point that a `Replay` names
+    copies = 1  # that can make runs at once
+    slice_seconds = 0.02  # of work between looks at the clock and calls to the watch
+    futures = "sampled"  # how a search draws them
 
     def __init__(self, simulator: Any, traits: Traits) -> None:
         self.simulator, self.traits = simulator, traits
@@ -106,6 +109,10 @@ class Environment(ABC):
         `policy` is one name, or one for each player. With `estimates`, a run ends with the
         simulator's `value` after its first decision, if there is one.
         """
+
+    def own_search(self, worlds: Sequence[Any], options: Any) -> Any:
+        """What grows the tree in place of a `TreeSearch`, if no runner can step the simulator."""
+        return None
 
     def optional(self, member: str, default: Any = None) -> Any:
         """A member of the simulator that only one feature knows of, such as `notes`."""

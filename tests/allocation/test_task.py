@@ -12,8 +12,8 @@ from mcts_server import Document, Error, limits
 from mcts_server.allocation import solution
 from mcts_server.allocation.solution import solve
 from mcts_server.cli.main import main
-from mcts_server.engagement import allocate_task as task
-from mcts_server.engagement.allocate_task import AllocateRequest, run
+from mcts_server.engagement.tasks import allocate as task
+from mcts_server.engagement.tasks.allocate import AllocateRequest, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/duels/report-example.json"
 

@@ -25,9 +25,9 @@ from mcts_server.engagement import (
     Scenario,
     Waypoint,
     Weapon,
-    deciding,
 )
-from mcts_server.engagement.task import DECIDE, DecideRequest
+from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
+from mcts_server.engagement.tasks.search import decide as search_orders
 from mcts_server.scenario import read_orders
 from tests.engagement.fights import gun, played, unit
 
@@ -99,7 +99,7 @@ def case(bearing, *entities, stop=600, **more):
 
     entities = [replace(turned(e), route=[*map(turned, e.route)]) for e in entities]
     scenario = Scenario([replace(e, sensor_range=6000) for e in entities], stop_time=stop)
-    return deciding.decide(Engagement(scenario, **more), Options(iterations=2000, seed=1))
+    return search_orders(Engagement(scenario, **more), Options(iterations=2000, seed=1))
 
 
 def several(count, entity):

@@ -32,8 +32,8 @@ from mcts_server.engagement import (
     reward_scale,
     scenario_duel,
 )
-from mcts_server.engagement.deciding import decide
 from mcts_server.engagement.orders import places
+from mcts_server.engagement.tasks.search import decide
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import GroundArea, Terrain
 from tests.engagement.fights import ending, rewards, start

@@ -11,7 +11,7 @@ from benchmarks.engagement import searched
 from mcts_server import Document, Error, Options, load_simulator, search
 from mcts_server.engagement import Engagement, read_scenario
 from mcts_server.engagement.orders import places
-from mcts_server.engagement.task import DECIDE, DecideRequest
+from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
 
 OUTPOST = Path(__file__).parents[2] / "examples" / "scenarios" / "outpost.xml"

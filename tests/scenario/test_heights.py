@@ -10,8 +10,8 @@ import rasterio.shutil
 from pyproj import Transformer
 
 from mcts_server import Document, Error, InputError, LimitError
-from mcts_server.analysis.episodes.recipes import Recipe
-from mcts_server.engagement.task import DecideRequest
+from mcts_server.analysis.episodes.specs import Recipe
+from mcts_server.engagement.tasks.decide import DecideRequest
 from mcts_server.scenario import read_scenario
 
 SAMPLES = Path(__file__).parents[2] / "examples" / "formats"

@@ -15,7 +15,7 @@ from mcts_server import Client
 from mcts_server.errors import InputError
 from mcts_server.service import access
 from mcts_server.service import server as front
-from mcts_server.service.settings import Settings
+from mcts_server.service.settings import ServerSettings
 from mcts_server.service.status import ServerError
 from tests.service.harness import TOKEN, light_server, logged, mcts
 
@@ -64,7 +64,7 @@ def test_a_command_takes_its_credentials_from_the_environment(guarded, keys):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_token_file_may_be_saved_by_notepad_or_powershell(tmp_path, encoding):
     (file := tmp_path / "tokens").write_bytes(f"{TOKEN}\r\n".encode(encoding))
-    assert access.admitted_headers(Settings(token_file=str(file))) == [f"Bearer {TOKEN}"]
+    assert access.admitted_headers(ServerSettings(token_file=str(file))) == [f"Bearer {TOKEN}"]
 
 
 def test_health_needs_no_token_but_reflection_does(keys):
@@ -83,7 +83,7 @@ def test_health_needs_no_token_but_reflection_does(keys):
 @pytest.mark.parametrize(("guards", "tokens"), [({}, False), ({}, True), (TLS, False)])
 def test_beyond_loopback_needs_tls_and_authentication(host, guards, tokens):
     with pytest.raises(InputError, match="--insecure"):
-        access.check_exposure(Settings(listen=f"{host}:0", **guards), tokens)
+        access.check_exposure(ServerSettings(listen=f"{host}:0", **guards), tokens)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_serve_checks_before_it_listens(monkeypatch, host, guards, tokens, refus
     if tokens:
         monkeypatch.setenv("MCTS_TOKEN", TOKEN)
     with pytest.raises(InputError) if refused else nullcontext():
-        front.serve(Settings(listen=f"{host}:0", **guards), print)
+        front.serve(ServerSettings(listen=f"{host}:0", **guards), print)
     assert len(started) == (not refused)
 
 
@@ -126,12 +126,12 @@ def test_a_token_leaves_the_machine_only_under_tls():
 def test_an_empty_or_weak_token_is_refused_rather_than_ignored(monkeypatch, token):
     monkeypatch.setenv("MCTS_TOKEN", token)
     with pytest.raises(InputError, match="16 characters"):
-        access.admitted_headers(Settings())
+        access.admitted_headers(ServerSettings())
 
 
 def test_a_wrong_key_or_authority_is_named(keys):
     files = {"tls_cert": str(keys / "server.pem"), "tls_key": str(keys / "client.key")}
     with pytest.raises(InputError, match=r"client\.key must be"):
-        access.server_credentials(Settings(**files))
+        access.server_credentials(ServerSettings(**files))
     with pytest.raises(InputError, match="tokens: not a PEM certificate"):
         access.client_credentials("localhost", None, str(keys / "tokens"), None, None)

@@ -13,7 +13,7 @@ import pytest
 from mcts_server import Advisor, Replay, Turn, search
 from mcts_server.records import read_record, replay
 from mcts_server.statistics import estimate
-from tests.lent.faults import closed_and_running
+from tests.lending.faults import closed_and_running
 from tests.service.harness import ROOT, SCENARIO, TOKEN, eventually, log_of, logged, running
 from tests.service.jython_walk import Walk
 

@@ -17,7 +17,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from mcts_server import Client, limits
 from mcts_server.errors import Error, InputError, LimitError
 from mcts_server.service.messages import SERVICE, stubs
-from mcts_server.service.settings import Settings
+from mcts_server.service.settings import ServerSettings
 from mcts_server.service.status import ServerError
 from mcts_server.v1.task_pb2 import RunTaskRequest
 from tests.service.harness import MCTS, eventually, light_server, log_of, logged, mcts
@@ -275,4 +275,4 @@ def test_callers_that_send_nothing_do_not_keep_others_out(small, client):
 )
 def test_a_bad_setting_is_named(setting, cause):
     with pytest.raises(InputError, match=cause):
-        Settings(**setting)
+        ServerSettings(**setting)

@@ -28,8 +28,8 @@ from mcts_server.service.loan import Loan
 from mcts_server.service.messages import stubs
 from mcts_server.service.status import ServerError
 from mcts_server.v1.search_pb2 import SearchRequest
-from tests.lent.faults import TIMED, Faulty, Unmatchable, closed_and_running
-from tests.lent.models import Counter, Guessing, Investing, Looping, Nim, Pacing, Saving, Squad
+from tests.lending.faults import TIMED, Faulty, Unmatchable, closed_and_running
+from tests.lending.models import Counter, Guessing, Investing, Looping, Nim, Pacing, Saving, Squad
 from tests.service.first_client import FirstClient
 from tests.service.harness import DUEL, PLUGIN, ROOT, ReseededWalk, Walk, eventually, log_of, logged
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.analysis.compare.comparison import Course, play_courses
+from mcts_server.analysis.compare.paired_runs import Course, play_courses
 from mcts_server.analysis.compare.request import CompareRequest
 from mcts_server.analysis.compare.verdicts import Verdict, advice, leading
 from mcts_server.analysis.episodes import tables
 from mcts_server.analysis.episodes.players import Episode
-from mcts_server.analysis.episodes.recipes import Recipe, read_document, with_choices
+from mcts_server.analysis.episodes.specs import SimulatorSpec, read_document, with_choices
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.report import Report
-from mcts_server.engagement.task import DecideRequest
+from mcts_server.engagement.tasks.decide import DecideRequest
 from mcts_server.engine.search import read_options
 from mcts_server.errors import InputError, LimitError
 from mcts_server.measures import as_json
@@ -136,12 +136,12 @@ def perform(
     request: CompareRequest, watch: Watch | None, workers: int = 1, scheduler: str | None = None
 ) -> CourseComparison:
     """Do what a request asks. If `watch` stops it, the episodes that all courses have count."""
-    recipes, options = _recipes(request), request.options.seeded()
-    battles = {name: recipe.build() for name, recipe in recipes.items()}
+    specs, options = _specs(request), request.options.seeded()
+    battles = {name: spec.build() for name, spec in specs.items()}
     first, *_ = battles.values()
     opponents = _opponents(request.opponent) or first.opponents
     policy = request.policy or _default_policy(options, opponents)
-    count = len(recipes) * len(opponents)
+    count = len(specs) * len(opponents)
     entities = max((battle.entities for battle in battles.values()), key=len)
     episodes = request.episodes
     if episodes is None:
@@ -153,13 +153,13 @@ def perform(
     trials = []
     for opponent in opponents:
         # A course that is given twice is played once, and so differs from itself by exactly 0.
-        distinct = [Trial(recipe, policy, options, opponent, logged) for recipe in recipes.values()]
+        distinct = [Trial(spec, policy, options, opponent, logged) for spec in specs.values()]
         trials += [
-            (name, next(trial for trial in distinct if trial.simulator == recipe))
-            for name, recipe in recipes.items()
+            (name, next(trial for trial in distinct if trial.simulator == spec))
+            for name, spec in specs.items()
         ]
-    with Workers(workers, scheduler) as crew:
-        courses = play_courses(trials, episodes, crew, watch)
+    with Workers(workers, scheduler) as pool:
+        courses = play_courses(trials, episodes, pool, watch)
     verdicts = [Verdict(o, [c for c in courses if c.trial.opponent == o]) for o in opponents]
     notes = [note for note in first.notes if all(note in b.notes for b in battles.values())]
     cautions = [
@@ -191,8 +191,8 @@ def _opponents(text: str | None) -> list[str]:
     return list(dict.fromkeys((text or "").replace(",", " ").split()))
 
 
-def _recipes(request: CompareRequest) -> dict[str, Recipe]:
-    """A recipe for each course, by name. All have the side and the scale of the first."""
+def _specs(request: CompareRequest) -> dict[str, SimulatorSpec]:
+    """A spec for each course, by name. All have the side and the scale of the first."""
     courses = request.courses
     if len(courses) < 2:
         raise InputError(
@@ -206,11 +206,11 @@ def _recipes(request: CompareRequest) -> dict[str, Recipe]:
         courses[0], request.side, request.weapons, request.adapter, terrain=request.terrain
     )
     parameters = with_choices(request.parameters, request.orders, request.assume)
-    recipe = Recipe(source, parameters).as_reference()
+    spec = SimulatorSpec(source, parameters).as_reference()
     short = Counter(Path(name).name for name in {course.name for course in courses})
-    recipes: dict[str, Recipe] = {}
+    specs: dict[str, SimulatorSpec] = {}
     for number, course in enumerate(courses, 1):
         name = Path(course.name).name if short[Path(course.name).name] == 1 else course.name
-        recipe = recipe.following(course)
-        recipes[f"{name} ({number})" if name in recipes else name] = recipe
-    return recipes
+        spec = spec.following(course)
+        specs[f"{name} ({number})" if name in specs else name] = spec
+    return specs

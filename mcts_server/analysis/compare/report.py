@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mcts_server.analysis.compare.comparison import Course
+from mcts_server.analysis.compare.paired_runs import Course
 from mcts_server.analysis.compare.verdicts import Verdict, advice, leading, parting
 from mcts_server.analysis.episodes.players import Episode
 from mcts_server.analysis.reports import figures

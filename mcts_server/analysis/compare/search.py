@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mcts_server import limits
-from mcts_server.analysis.compare.comparison import Course, play_courses
-from mcts_server.analysis.episodes.recipes import subject_of
+from mcts_server.analysis.compare.paired_runs import Course, play_courses
+from mcts_server.analysis.episodes.specs import subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.report import Report
@@ -94,11 +94,11 @@ def compare(
     subject = subject_of(simulator, options)
     settings = read_options(options)
     searching = Trial(subject, settings.algorithm, settings, opponent)
-    with Workers(workers, scheduler) as crew:
-        world = crew.players(searching).environment
+    with Workers(workers, scheduler) as pool:
+        world = pool.players(searching).environment
         scripted = Trial(subject, world.policy_names[0], settings, opponent)
         trials = [("script", scripted), ("search", searching)]
-        script, search = play_courses(trials, episodes, crew, watch)
+        script, search = play_courses(trials, episodes, pool, watch)
     leak = world.leak() if search.gain(script).mean > 0 else None
     world.put_back()
     name = "the simulator" if world.simulator is None else type(world.simulator).__name__

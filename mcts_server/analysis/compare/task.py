@@ -29,7 +29,7 @@ def run(
 
 def show(request: CompareRequest, result: Result) -> None:
     """Print the finding, and a table for each kind of enemy."""
-    from mcts_server.analysis.episodes.showing import show_measures
+    from mcts_server.analysis.reports.printing import show_measures
     from mcts_server.statistics import Estimate
 
     def estimates(course: Result) -> dict[str, Estimate]:

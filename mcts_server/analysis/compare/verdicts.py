@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts_server.analysis.compare.comparison import Course
+from mcts_server.analysis.compare.paired_runs import Course
 from mcts_server.analysis.reports.words import in_words
 from mcts_server.options import ALGORITHMS
 from mcts_server.statistics import TAIL, Estimate, estimate

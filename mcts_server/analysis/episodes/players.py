@@ -15,12 +15,12 @@ from mcts_server.engine.decision import Decision
 from mcts_server.engine.planner import Planner
 from mcts_server.engine.playouts import playouts
 from mcts_server.errors import InputError, SimulatorError, unknown
+from mcts_server.lending.replay import any_environment
 from mcts_server.measures import as_columns
 from mcts_server.native import mix
 from mcts_server.options import ALGORITHMS, Options, Watch
 from mcts_server.registry import registry
 from mcts_server.samples import Sample
-from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import RANDOM, Policy
 from mcts_server.simulators.seeding import policy_rng, step_rng
 from mcts_server.statistics import Chance
@@ -29,7 +29,7 @@ Past = Sequence[tuple[Any, Sequence[Any]]]
 """Each action so far, and what each player observed after it. The first entry has no action."""
 
 
-class Choice(NamedTuple):
+class LoggedAction(NamedTuple):
     """What a player did at a decision, and what the script would have done, in words."""
 
     taken: str
@@ -50,9 +50,9 @@ class Players:
         options: Options | None = None,
         **planning: Any,
     ) -> None:
-        self.environment = world = environment(simulator)
+        self.environment = world = any_environment(simulator)
         if against := world.optional("against"):
-            self.environment = world = environment(against(opponent, policy))
+            self.environment = world = any_environment(against(opponent, policy))
             opponent = world.optional("opponent") if world.traits.players > 1 else None
         self.options, self._planning = options or Options(), planning
         self.stand_in = world.policy(world.policy_names[0])
@@ -162,7 +162,7 @@ class Episode:
         self.random = False  # whether a step or a script has drawn a random number
         self.earned = self.environment.earned_at_start(self.state)[0]
         self.actions: list[Any] = []  # of every player
-        self.choices: list[Choice] = []  # of player 0, if that is an agent
+        self.choices: list[LoggedAction] = []  # of player 0, if that is an agent
         self.past = list(past) or [(None, self._observations())]
         self._agents = {}
         for player in (player for player, script in enumerate(players.scripts) if not script):
@@ -242,6 +242,6 @@ class Episode:
         world = self.environment
         if not world.traits.joint:
             usual = self.players.stand_in(self.state, policy_rng(self.seed, self.time, 0))
-            self.choices.append(Choice(world.describe(action), world.describe(usual)))
+            self.choices.append(LoggedAction(world.describe(action), world.describe(usual)))
         elif not self.choices:
-            self.choices.append(Choice(world.describe(action), None))
+            self.choices.append(LoggedAction(world.describe(action), None))

@@ -10,7 +10,7 @@ class Stopped(Error):
     """The watch asked for the work to end."""
 
 
-class Meter:
+class ProgressMeter:
     """Reports progress, and raises `Stopped` when the watch says so.
 
     It is itself a watch, for the searches within the work.

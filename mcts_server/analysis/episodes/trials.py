@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcts_server.analysis.episodes.players import Players
-from mcts_server.analysis.episodes.recipes import Recipe
+from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.options import Options, Watch
 from mcts_server.samples import Sample
 from mcts_server.statistics import seeds
@@ -16,7 +16,7 @@ _EPISODES = 0  # the purpose of their seeds
 class Trial:
     """`options.seed` fixes every episode. Trials with one seed have common random numbers."""
 
-    simulator: Any  # or a `Recipe` for one
+    simulator: Any  # or a `SimulatorSpec` for one
     policy: str
     options: Options
     opponent: str | None = None
@@ -25,7 +25,7 @@ class Trial:
     def players(self) -> Players:
         """Build the simulator, and check the names of the policies."""
         simulator = self.simulator
-        simulator = simulator.build() if isinstance(simulator, Recipe) else simulator
+        simulator = simulator.build() if isinstance(simulator, SimulatorSpec) else simulator
         return Players(simulator, self.policy, self.opponent, self.options)
 
     def seed(self, number: int) -> int:

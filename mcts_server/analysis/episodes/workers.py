@@ -12,10 +12,10 @@ from functools import lru_cache
 from typing import Self
 
 from mcts_server import limits
-from mcts_server.analysis.episodes.cluster import Cluster
 from mcts_server.analysis.episodes.players import Players
-from mcts_server.analysis.episodes.progress import Meter
+from mcts_server.analysis.episodes.progress import ProgressMeter
 from mcts_server.analysis.episodes.trials import Trial
+from mcts_server.cluster import Cluster
 from mcts_server.errors import Error
 from mcts_server.options import Watch
 from mcts_server.processes import ByValue, ProcessPool, exit_as_error
@@ -54,7 +54,7 @@ class Workers:
         if self._executor:
             self._executor.close()
 
-    def play(self, spans: Iterable[Span], meter: Meter) -> Iterator[tuple[Trial, Sample]]:
+    def play(self, spans: Iterable[Span], meter: ProgressMeter) -> Iterator[tuple[Trial, Sample]]:
         """Play the spans in batches, which come in order, until the meter raises `Stopped`."""
         batches = self._cut(spans)
         waiting: deque[tuple[Trial, futures.Future]] = deque()

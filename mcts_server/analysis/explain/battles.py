@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mcts_server.analysis.episodes.players import Episode, Players
+from mcts_server.analysis.explain.decision_points import Played
 from mcts_server.analysis.explain.findings import Contrast, Findings
-from mcts_server.analysis.explain.moments import Played
 from mcts_server.analysis.reports.battles import replayed, still
 from mcts_server.analysis.reports.playback import Run
 from mcts_server.analysis.reports.words import capitalised, main_measures

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mcts_server.engine.decision import Decision
+from mcts_server.idle_parts import with_part
 from mcts_server.simulators.interface import RANDOM, Environment
 
 _LISTED = 60  # actions that are all tried; of more, a search picks
@@ -59,11 +60,6 @@ def differing(world: Environment, action: Any, other: Any) -> list[int]:
     """The places at which two joint actions differ. Other actions have none."""
     pairs = zip(action, other, strict=False) if world.traits.joint else ()
     return [place for place, (one, another) in enumerate(pairs) if one != another]
-
-
-def with_part(action: tuple[Any, ...], place: int, part: Any) -> tuple[Any, ...]:
-    """A joint action with one part changed."""
-    return (*action[:place], part, *action[place + 1 :])
 
 
 def _changes(taken: tuple[Any, ...], decision: Decision) -> Iterator[tuple[Any, ...]]:

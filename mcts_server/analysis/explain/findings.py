@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.analysis.explain.moments import Moment
+from mcts_server.analysis.explain.decision_points import DecisionPoint
 from mcts_server.analysis.explain.wording import Wording
 from mcts_server.analysis.reports.words import (
     MAIN_MEASURES,
@@ -26,7 +26,7 @@ GRADES = "good", "middling", "disastrous"
 
 
 @dataclass(frozen=True)
-class Valued:
+class MeasuredOption:
     """One option of a decision."""
 
     action: Any
@@ -61,16 +61,16 @@ class Valued:
 
 
 @dataclass(frozen=True)
-class Choice:
+class MeasuredDecision:
     """One decision of the run."""
 
     number: int  # from 1
-    moment: Moment = field(repr=False, compare=False)
-    options: Sequence[Valued]  # the best first
+    moment: DecisionPoint = field(repr=False, compare=False)
+    options: Sequence[MeasuredOption]  # the best first
     stake: Estimate  # the best option's value less that of the worst that is `likely`
 
     @property
-    def taken(self) -> Valued:
+    def taken(self) -> MeasuredOption:
         """The option that the run took."""
         return next(option for option in self.options if option.taken)
 
@@ -107,9 +107,9 @@ class Choice:
 class Contrast:
     """Two options of one decision, measured again on runs that had no part in picking them."""
 
-    choice: Choice
-    better: Valued
-    worse: Valued
+    choice: MeasuredDecision
+    better: MeasuredOption
+    worse: MeasuredOption
     gain: Estimate
     differences: Mapping[str, Estimate]  # in each measure
     # Of joint actions: the places of the parts that differ, the most valuable first, each with
@@ -129,7 +129,7 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Course:
+class GradedCourse:
     """A way to play the whole run."""
 
     name: str
@@ -138,10 +138,10 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Courses:
+class Grading:
     """Courses of action, graded by their mean return."""
 
-    courses: Sequence[Course]  # the best first
+    courses: Sequence[GradedCourse]  # the best first
     disastrous: float  # below this
     good: float  # from this up
 
@@ -174,7 +174,7 @@ class Courses:
         return {"count": len(graded), **shares, **marks, "graded": graded}
 
 
-def by_importance(decisions: Sequence[Choice]) -> list[Choice]:
+def by_importance(decisions: Sequence[MeasuredDecision]) -> list[MeasuredDecision]:
     """The most at stake first. Those that may be noise come last."""
     return sorted(decisions, key=lambda choice: (not choice.mattered, -choice.stake.mean))
 
@@ -188,15 +188,15 @@ class Findings:
     then: str  # that plays on after each option
     seed: int
     total: float  # the run's own return
-    decisions: Sequence[Choice]
+    decisions: Sequence[MeasuredDecision]
     contrast: Contrast  # at the first of `ranked`
-    courses: Courses | None
+    courses: Grading | None
     leak: str | None  # how the simulator gives its future away, if it does
     notes: Sequence[str]
     wording: Wording = field(repr=False, compare=False)
 
     @property
-    def ranked(self) -> list[Choice]:
+    def ranked(self) -> list[MeasuredDecision]:
         """The decisions, the most important first."""
         return by_importance(self.decisions)
 
@@ -210,7 +210,7 @@ class Findings:
         options = self.contrast.better, self.contrast.worse
         return [self._said(self.wording.command, option) for option in options]
 
-    def _said(self, how: Callable[..., str], option: Valued) -> str:
+    def _said(self, how: Callable[..., str], option: MeasuredOption) -> str:
         state, places = self.contrast.choice.moment.state, list(self.contrast.parts)
         return how(state, option.action, places, option.scripted)
 

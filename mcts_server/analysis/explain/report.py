@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mcts_server.analysis.explain.findings import Choice, Contrast, Courses, Findings, Valued
+from mcts_server.analysis.explain.findings import (
+    Contrast,
+    Findings,
+    Grading,
+    MeasuredDecision,
+    MeasuredOption,
+)
 from mcts_server.analysis.explain.wording import Wording
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.effects import add_effects, add_measures
@@ -53,7 +59,7 @@ def explanation_page(
     return page
 
 
-def _outlook(page: Page, taken: Valued, whole_run: Sequence[Run]) -> None:
+def _outlook(page: Page, taken: MeasuredOption, whole_run: Sequence[Run]) -> None:
     """What to expect, where no choice stands out."""
     measures = {name: taken.measures[name] for name in main_measures(taken.measures)[:3]}
     tiles = (measures | {"return": taken.value}).items()
@@ -124,20 +130,20 @@ def _decisions(page: Page, found: Findings) -> None:
     page.table(("When", "Taken", "At stake", "Was it the best?"), rows)
 
 
-def _verdict(choice: Choice) -> str:
+def _verdict(choice: MeasuredDecision) -> str:
     gain = choice.options[0].gain
     if not choice.mattered:
         return "no clear difference"
     return "yes" if gain is None else "no" if gain.low > 0 else "as good as any"
 
 
-def _label(option: Valued, choice: Choice, wording: Wording) -> str:
+def _label(option: MeasuredOption, choice: MeasuredDecision, wording: Wording) -> str:
     roles = [role for role, has in (("taken", option.taken), ("script", option.scripted)) if has]
     words = (not roles and wording.against(option.action, choice.taken.action)) or option.words
     return f"[{', '.join(roles)}] {words}" if roles else words
 
 
-def _options(page: Page, choice: Choice, wording: Wording) -> None:
+def _options(page: Page, choice: MeasuredDecision, wording: Wording) -> None:
     page.heading(f"The options at {choice.name}")
     moment, options = choice.moment, choice.options
     seen = moment.state.turn.observation if wording.world.traits.lent else moment.past[-1][1][0]
@@ -156,7 +162,7 @@ def _options(page: Page, choice: Choice, wording: Wording) -> None:
         figures.intervals(right, [""] * len(options), gains, "gain over the one taken", zero=True)
 
 
-def _courses(page: Page, graded: Courses) -> None:
+def _courses(page: Page, graded: Grading) -> None:
     page.heading("Courses of action")
     courses = graded.courses
     caption = (
@@ -189,7 +195,7 @@ def _has_tree(decision: Decision | None) -> bool:
     return decision.tree.options[0].action in [option.action for option in first]
 
 
-def _tree(page: Page, choice: Choice, wording: Wording) -> None:
+def _tree(page: Page, choice: MeasuredDecision, wording: Wording) -> None:
     decision: Any = choice.moment.decision
     page.heading(f"The top of the search tree at {choice.name}")
     page.text(

@@ -7,17 +7,19 @@ from typing import Any
 
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.study.designs import Factor, shown
-from mcts_server.analysis.study.results import Row
+from mcts_server.analysis.study.results import PointResult
 
 WIDTH = 96  # characters across a figure
 
 
-def setting(row: Row, factors: Sequence[Factor]) -> str:
+def setting(row: PointResult, factors: Sequence[Factor]) -> str:
     """The values of some factors at a point, in words."""
     return ", ".join(f"{f.words} {f.show(row.point[f.name])} {f.unit}".rstrip() for f in factors)
 
 
-def x_places(plot: Any, factor: Factor, rows: Sequence[Row], room: int = WIDTH) -> list[float]:
+def x_places(
+    plot: Any, factor: Factor, rows: Sequence[PointResult], room: int = WIDTH
+) -> list[float]:
     """Where the rows stand along a factor, which becomes the x axis."""
     plot.set_xlabel(textwrap.fill(factor.label, room, max_lines=3, placeholder="…"))
     values = [row.point[factor.name] for row in rows]

@@ -11,34 +11,34 @@ from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.page import COLOURS, Page
 from mcts_server.analysis.study.axes import name_ticks, setting, x_places
 from mcts_server.analysis.study.designs import Factor
-from mcts_server.analysis.study.results import Results, Row
+from mcts_server.analysis.study.results import PointResult, Results
 
 _SQUARES, _LABELLED_SQUARES = 400, 64
 
 
 def add_maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     """The map of first actions, if an agent plays, and of policies, if there are several."""
-    rows, contenders = results.rows, results.study.contenders
-    searches = [n for n, cell in enumerate(rows[0].cells) if cell.habit]
+    rows, policies = results.rows, results.study.policies
+    searches = [n for n, cell in enumerate(rows[0].cells) if cell.opening]
     if searches:
         number = results.leader if results.leader in searches else searches[0]
-        habits = [row.cells[number].habit for row in rows]
+        openings = [row.cells[number].opening for row in rows]
         page.heading("The best first action")
         caption = (
-            f"The action that {contenders[number].name} most often opens with, and how often. "
+            f"The action that {policies[number].name} most often opens with, and how often. "
             "Pale marks are not clearly a majority."
         )
-        if any(habit and _switch(habit) for habit in habits):
+        if any(opening and _switch(opening) for opening in openings):
             caption += " Where most episodes switch, the median number of decisions before they do."
         marks = [
-            (h.action, h.share.low > 0.5, f"{h.share.mean:.0%}" + _switch(h)) for h in habits if h
+            (h.action, h.share.low > 0.5, f"{h.share.mean:.0%}" + _switch(h)) for h in openings if h
         ]
         _map(page, caption, rows, factors, marks, figures.commonest([mark[0] for mark in marks]))
-    if len(contenders) > 1:
+    if len(policies) > 1:
         page.heading("The best policy")
         caption = (
             "The policy that does best. Pale marks are too close to call. Any figure in a "
-            f"square is its difference from {contenders[0].name}."
+            f"square is its difference from {policies[0].name}."
         )
         widest = max(abs(cell.gain.mean) for row in rows for cell in row.cells if cell.gain)
         places = max(0, 1 - math.floor(math.log10(widest or 1)))
@@ -46,18 +46,18 @@ def add_maps(page: Page, results: Results, factors: Sequence[Factor]) -> None:
         marks = [
             (c.policy, clear, f"{c.gain.mean:+.{places}f}" if c.gain else "") for c, clear in best
         ]
-        names = figures.commonest([contender.name for contender in contenders])
+        names = figures.commonest([named.name for named in policies])
         _map(page, caption, rows, factors, marks, names)
 
 
-def _switch(habit: Any) -> str:
-    return f"\nswitch after {habit.switch:g}" if habit.switched > 0.5 else ""
+def _switch(opening: Any) -> str:
+    return f"\nswitch after {opening.switch:g}" if opening.switched > 0.5 else ""
 
 
 def _map(
     page: Page,
     caption: str,
-    rows: Sequence[Row],
+    rows: Sequence[PointResult],
     factors: Sequence[Factor],
     marks: Sequence[tuple[str, bool, str]],
     names: list[str],

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from mcts_server.analysis.episodes.progress import Meter, Stopped
+from mcts_server.analysis.episodes.progress import ProgressMeter, Stopped
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.study.designs import shown
-from mcts_server.analysis.study.evidence import Evidence
+from mcts_server.analysis.study.responses import Responses
 from mcts_server.errors import InputError
 from mcts_server.options import Watch
 from mcts_server.statistics import Estimate
@@ -17,68 +17,70 @@ _GROWTH = 1.1, 4  # the least and most that one round multiplies a trial's episo
 _DEFAULT_PRECISION = 0.1  # in standard deviations of one episode's response
 
 
-def replicate(evidence: Evidence, workers: Workers, watch: Watch | None) -> float:
-    """Play what the ledger lacks, and return the precision that was sought.
+def replicate(responses: Responses, workers: Workers, watch: Watch | None) -> float:
+    """Play what the store lacks, and return the precision that was sought.
 
     The rounds depend on the episodes alone, never on the workers. A trial stops when its interval
     is narrow enough, never when it happens to exclude zero. Looking at the width alone is what
     keeps the intervals valid (Chow and Robbins, 1965).
     """
-    study, ledger, meter = evidence.study, evidence.ledger, Meter(watch)
+    study, store, meter = responses.study, responses.store, ProgressMeter(watch)
     precision, most = study.file.precision, study.file.episodes
     wanted = dict.fromkeys(study.trials, most if precision == 0 else min(_FIRST_ROUND, most))
     # Other code may have stopped by another rule, and its episodes cannot be added to.
-    final = ledger.played_by and all(ledger.count(key) >= count for key, count in wanted.items())
+    final = store.played_by and all(store.count(key) >= count for key, count in wanted.items())
     if final:
-        wanted = {key: ledger.count(key) for key in wanted}
+        wanted = {key: store.count(key) for key in wanted}
     while wanted:
-        _play(evidence, wanted, workers, meter)
-        if lacking := evidence.take(wanted):
-            if final or evidence.counts[lacking[0]] == most:
-                raise _no_response(evidence, lacking[0])
+        _play(responses, wanted, workers, meter)
+        if lacking := responses.take(wanted):
+            if final or responses.counts[lacking[0]] == most:
+                raise _no_response(responses, lacking[0])
             wanted = dict.fromkeys(lacking, most)
             continue
         if precision is None:
-            variances = [t.estimate().stderr ** 2 * t.count for t in evidence.tallies.values()]
+            variances = [t.estimate().stderr ** 2 * t.count for t in responses.tallies.values()]
             precision = float(f"{_DEFAULT_PRECISION * math.sqrt(np.mean(variances)):.2g}")
-        wanted = {} if final else _unclear(evidence, precision)
+        wanted = {} if final else _unclear(responses, precision)
     return precision or 0.0
 
 
-def _play(evidence: Evidence, wanted: dict[str, int], workers: Workers, meter: Meter) -> None:
-    ledger, trials = evidence.ledger, evidence.study.trials
+def _play(
+    responses: Responses, wanted: dict[str, int], workers: Workers, meter: ProgressMeter
+) -> None:
+    store, trials = responses.store, responses.study.trials
     keys = {trials[key]: key for key in wanted}
-    spans = [(trials[key], ledger.count(key), count) for key, count in wanted.items()]
+    spans = [(trials[key], store.count(key), count) for key, count in wanted.items()]
     if not (left := sum(max(count - have, 0) for _, have, count in spans)):
         return
-    ledger.require_current()
+    store.require_current()
     meter.total += left
     try:
         for trial, runs in workers.play(spans, meter):
-            ledger.add(keys[trial], runs)
+            store.add(keys[trial], runs)
     except Stopped:
         raise Stopped(
             "the study was stopped. Its episodes are kept: run it again to resume"
         ) from None
 
 
-def _unclear(evidence: Evidence, precision: float) -> dict[str, int]:
+def _unclear(responses: Responses, precision: float) -> dict[str, int]:
     """The new counts of the trials that need another round."""
     wanted: dict[str, int] = {}
-    most = evidence.study.file.episodes
-    for baseline, *others in evidence.study.keys:
+    most = responses.study.file.episodes
+    for baseline, *others in responses.study.keys:
         for key in others or [baseline]:
-            found = evidence.difference(key, baseline) if others else evidence.mean(key)
+            found = responses.difference(key, baseline) if others else responses.mean(key)
             for trial in (key, baseline):
-                needed = most if _is_untested(evidence, trial) else _needed(found, precision)
-                if min(needed, most) > wanted.get(trial, evidence.counts[trial]):
+                needed = most if _is_untested(responses, trial) else _needed(found, precision)
+                if min(needed, most) > wanted.get(trial, responses.counts[trial]):
                     wanted[trial] = int(min(needed, most))
     return wanted
 
 
-def _is_untested(evidence: Evidence, key: str) -> bool:
+def _is_untested(responses: Responses, key: str) -> bool:
     """Whether a trial is left to chance, but has not yet shown anything of what that can do."""
-    return math.isinf(evidence.mean(key).margin)
+    return math.isinf(responses.mean(key).margin)
 
 
 def _needed(found: Estimate, precision: float) -> float:
@@ -91,12 +93,12 @@ def _needed(found: Estimate, precision: float) -> float:
     return math.ceil(found.count * float(np.clip(max(ratios), *_GROWTH)))
 
 
-def _no_response(evidence: Evidence, key: str) -> InputError:
-    study = evidence.study
+def _no_response(responses: Responses, key: str) -> InputError:
+    study = responses.study
     point = next(point for point, row in zip(study.points, study.keys, strict=True) if key in row)
     where = "".join(f", {name} = {shown(value)}" for name, value in point.items())
     return InputError(
         f"{study.file.response} has no value in any episode of {study.trials[key].policy}{where}. "
         f"Take another response, which will use the same episodes: "
-        f"{', '.join(['return', *evidence.measures(key)][:20])}"
+        f"{', '.join(['return', *responses.measures(key)][:20])}"
     )

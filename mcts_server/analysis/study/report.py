@@ -15,7 +15,7 @@ from mcts_server.analysis.study.axes import WIDTH, setting, x_places
 from mcts_server.analysis.study.designs import Factor, shown
 from mcts_server.analysis.study.file import SAMPLE
 from mcts_server.analysis.study.maps import add_maps
-from mcts_server.analysis.study.results import Influence, Results, Row
+from mcts_server.analysis.study.results import Influence, PointResult, Results
 
 _PANELS = 6  # of the figure of returns
 _CLOUDS = 4
@@ -31,11 +31,11 @@ def study_page(results: Results) -> Page:
     page = Page(study.title, results.finding)
     for note in results.notes:
         page.text(note)
-    facts = {"Simulator": study.recipe.name, "Points": len(results.rows)}
-    page.facts(facts | {"Episodes": results.episodes, "Baseline": study.contenders[0].name})
+    facts = {"Simulator": study.spec.name, "Points": len(results.rows)}
+    page.facts(facts | {"Episodes": results.episodes, "Baseline": study.policies[0].name})
     unit = study.file.units.get(response)
     measure = label(response) + (f" ({unit})" if unit else "")
-    name = study.contenders[results.leader].name
+    name = study.policies[results.leader].name
     ranking = [influence for influence in results.ranking if influence.policy == name]
     factors = [factor for factor in study.factors if len(factor.levels) > 1]
     if len(factors) > 2:  # figures have room for few, so those that matter most come first
@@ -128,7 +128,7 @@ def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
 
 
 def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: str) -> None:
-    names = [contender.name for contender in results.study.contenders]
+    names = [named.name for named in results.study.policies]
     page.heading("How the policies compare" if names[1:] else "The result at each point")
     note = "Bars are 95% intervals." + bool(names[1:]) * (
         " Compare policies by their differences, which are measured on the same "
@@ -170,11 +170,11 @@ def _returns(page: Page, results: Results, factors: Sequence[Factor], measure: s
 
 def _panels(
     results: Results, factors: Sequence[Factor]
-) -> tuple[list[tuple[str, Factor, Sequence[Row]]], bool]:
+) -> tuple[list[tuple[str, Factor, Sequence[PointResult]]], bool]:
     """A line along one factor for each setting of the rest, or else a cloud against each factor."""
     along = max(factors, key=lambda factor: len(factor.levels))
     rest = [factor for factor in factors if factor is not along]
-    groups: dict[str, list[Row]] = {}
+    groups: dict[str, list[PointResult]] = {}
     for row in results.rows:
         groups.setdefault(setting(row, rest), []).append(row)
     if len(groups) <= _PANELS and (results.study.file.design == "grid" or not rest):
@@ -186,7 +186,7 @@ def _panels(
 
 
 def _distributions(page: Page, results: Results, factors: Sequence[Factor], measure: str) -> None:
-    rows, names = results.rows, [contender.name for contender in results.study.contenders]
+    rows, names = results.rows, [named.name for named in results.study.policies]
     count = min(len(rows), max(1, _BOXES // max(len(names), 3)))
     chosen = [rows[at] for at in np.linspace(0, len(rows) - 1, count).round().astype(int)]
     caption = (
@@ -214,7 +214,7 @@ def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
         cell.gain or cell.value for row in results.rows for cell in row.cells[1:] or row.cells[:1]
     ]
     short = sum(aim.margin > precision for aim in aims)
-    aim = "gain" if len(study.contenders) > 1 else "mean"
+    aim = "gain" if len(study.policies) > 1 else "mean"
     counts = [cell.episodes for row in results.rows for cell in row.cells]
     least, most = min(counts), max(counts)
     played = f"{most:,}" if least == most else f"from {least:,} to {most:,}"
@@ -223,7 +223,7 @@ def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
         rule += f" The aim was to know each {aim} to ±{precision:g}"
         rule += f"; {short} of {len(aims)} fall short of that." if short else "."
     settings = [
-        f"{k} = {shown(v)}" for k, v in {**study.recipe.parameters, **study.file.search}.items()
+        f"{k} = {shown(v)}" for k, v in {**study.spec.parameters, **study.file.search}.items()
     ]
     page.text(
         f"From seed {study.file.seed}, episode n has the same random numbers in every case. "
@@ -235,10 +235,10 @@ def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
             *(factor.show(row.point[factor.name]) for factor in factors),
             *(cell.policy, cell.episodes, str(cell.value), cell.gain and f"{cell.gain:+}"),
         )
-        for row in results.rows[: _TABLE_ROWS // len(study.contenders)]
+        for row in results.rows[: _TABLE_ROWS // len(study.policies)]
         for cell in row.cells
     ]
-    whole = len(table) == len(results.rows) * len(study.contenders)
+    whole = len(table) == len(results.rows) * len(study.policies)
     whole &= len(study.factors) <= _TABLE_FACTORS
     header = (*(f.label for f in factors), "Policy", "Episodes", "Mean", "Difference")
     page.table(header, table, folded="Every result" if whole else "A part of results.csv")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from mcts_server.analysis.reports.words import capitalised, in_words, label
+from mcts_server.analysis.study.definition import Study
 from mcts_server.analysis.study.designs import Point
 from mcts_server.analysis.study.regression import Change
-from mcts_server.analysis.study.study import Study
 from mcts_server.measures import RETURN, as_json
 from mcts_server.statistics import Estimate
 
@@ -19,7 +19,7 @@ _NOTABLE = 0.05  # the share of the variance from which an interaction is in the
 
 
 @dataclass(frozen=True)
-class Habit:
+class UsualOpening:
     """The commonest first choice of a policy, and when it gave way to another."""
 
     action: str
@@ -29,7 +29,7 @@ class Habit:
 
 
 @dataclass(frozen=True)
-class Cell:
+class PolicyResult:
     """One policy at one point."""
 
     policy: str
@@ -38,16 +38,16 @@ class Cell:
     gain: Estimate | None  # its response less the baseline's
     steps: float
     quantiles: Sequence[float]
-    habit: Habit | None
+    opening: UsualOpening | None
     measures: Mapping[str, Estimate]
 
 
 @dataclass(frozen=True)
-class Row:
+class PointResult:
     """Every policy at one point."""
 
     point: Point
-    cells: Sequence[Cell]
+    cells: Sequence[PolicyResult]
     best: int
     clear: bool  # the best beats every other, allowing for the number of comparisons
 
@@ -83,7 +83,7 @@ class Results:
     """The findings of a study."""
 
     study: Study
-    rows: Sequence[Row]
+    rows: Sequence[PointResult]
     gains: Sequence[Estimate | None]  # of each policy over the baseline, averaged over the points
     differences: Sequence[Mapping[str, Estimate]]  # the same, in the main measures
     effects: Sequence[Effect]
@@ -101,7 +101,7 @@ class Results:
     @property
     def finding(self) -> str:
         """Which policy is best, and what matters to it. With one policy, the second comes first."""
-        name = self.study.contenders[self.leader].name
+        name = self.study.policies[self.leader].name
         verdict = self._verdict(name)
         upsets = Counter(
             r.cells[r.best].policy for r in self.rows if r.clear and r.best != self.leader
@@ -113,7 +113,7 @@ class Results:
         return " ".join(f"{capitalised(clause)}." for clause in clauses)
 
     def _verdict(self, name: str) -> str:
-        names, count = [contender.name for contender in self.study.contenders], len(self.rows)
+        names, count = [named.name for named in self.study.policies], len(self.rows)
         response, sign = self.study.file.response, self.study.sign
         if not any(self.gains):
             means = [row.cells[0].value.mean for row in self.rows]
@@ -174,13 +174,13 @@ class Results:
             return {"parameter": factor.name, "from": factor.levels[0], "to": change.level}
 
         cells = (cell for row in self.rows for cell in row.cells)
-        pairs = zip(self.study.contenders, self.gains, strict=True)
+        pairs = zip(self.study.policies, self.gains, strict=True)
         return {
             "finding": self.finding,
             "response": self.study.file.response,
             "episodes": self.episodes,
             "precision": self.precision,
-            "gains": {contender.name: gain.json() for contender, gain in pairs if gain},
+            "gains": {named.name: gain.json() for named, gain in pairs if gain},
             "results": [
                 record | {"measures": as_json(cell.measures)}
                 for record, cell in zip(self.table(), cells, strict=True)
@@ -206,8 +206,8 @@ def _with(differences: Mapping[str, Estimate]) -> str:
     return f", with {words}" if (words := in_words(differences)) else ""
 
 
-def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
-    gain, habit = cell.gain, cell.habit
+def _record(cell: PolicyResult, best: bool, clear: bool) -> dict[str, Any]:
+    gain, opening = cell.gain, cell.opening
     return {
         "policy": cell.policy,
         "episodes": cell.value.count,
@@ -218,10 +218,10 @@ def _record(cell: Cell, best: bool, clear: bool) -> dict[str, Any]:
         "best": ("clearly" if clear else "perhaps") if best else None,
         "steps": cell.steps,
         **{f"p{q}": value for q, value in zip(QUANTILES, cell.quantiles, strict=True)},
-        "opening": habit and habit.action,
-        "opening_share": habit and habit.share.mean,
-        "switched": habit and habit.switched,
-        "switch_after": habit and habit.switch,
+        "opening": opening and opening.action,
+        "opening_share": opening and opening.share.mean,
+        "switched": opening and opening.switched,
+        "switch_after": opening and opening.switch,
     }
 
 

@@ -7,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from mcts_server.analysis.reports.words import main_measures
-from mcts_server.analysis.study.evidence import Evidence
 from mcts_server.analysis.study.file import SAMPLE
-from mcts_server.analysis.study.ledger import Opening
 from mcts_server.analysis.study.regression import fit
+from mcts_server.analysis.study.responses import Responses
 from mcts_server.analysis.study.results import (
     QUANTILES,
-    Cell,
     Effect,
-    Habit,
     Influence,
+    PointResult,
+    PolicyResult,
     Results,
-    Row,
+    UsualOpening,
     best_of,
 )
+from mcts_server.analysis.study.store import FirstChoice
 from mcts_server.measures import RETURN
 from mcts_server.samples import run_notes
 from mcts_server.statistics import TAIL, Estimate, proportion
@@ -29,20 +29,22 @@ _MEASURES = 3  # besides the response, on which effects are found
 _NOTES = 100  # of the simulators, which may differ from point to point
 
 
-def summarise(evidence: Evidence, precision: float) -> Results:
+def summarise(responses: Responses, precision: float) -> Results:
     """The results, once the episodes are played."""
-    study = evidence.study
-    rows = [_row(evidence, point) for point in range(len(study.points))]
+    study = responses.study
+    rows = [_row(responses, point) for point in range(len(study.points))]
     columns = list(zip(*study.keys, strict=True))  # each policy's trials
-    gains = [evidence.mean_gain(keys, columns[0]) for keys in columns]
-    names = [name for name in main_measures(rows[0].cells[0].measures) if name != evidence.response]
-    measured = {name: found for name in names[:_MEASURES] if (found := evidence.on(name))}
+    gains = [responses.mean_gain(keys, columns[0]) for keys in columns]
+    names = [
+        name for name in main_measures(rows[0].cells[0].measures) if name != responses.response
+    ]
+    measured = {name: found for name in names[:_MEASURES] if (found := responses.on(name))}
     effects: list[Effect] = []
     ranking: list[Influence] = []
     differences = []
-    for contender, keys in zip(study.contenders, columns, strict=True):
-        own, ranked = _effects(evidence, contender.name, keys)
-        others = {n: _effects(found, contender.name, keys)[0] for n, found in measured.items()}
+    for named, keys in zip(study.policies, columns, strict=True):
+        own, ranked = _effects(responses, named.name, keys)
+        others = {n: _effects(found, named.name, keys)[0] for n, found in measured.items()}
         effects += [replace(effect, measures=_alike(effect, others)) for effect in own]
         ranking += ranked
         gaps = {name: found.mean_gain(keys, columns[0]) for name, found in measured.items()}
@@ -52,7 +54,7 @@ def summarise(evidence: Evidence, precision: float) -> Results:
     if more := len(study.notes) - len(notes):
         notes.append(f"The points have {more:,} more notes like these.")
     notes += run_notes([cell.value for cell in cells], [cell.measures for cell in cells])
-    if release := evidence.ledger.played_by:
+    if release := responses.store.played_by:
         notes.append(
             f"These episodes were played by release {release}. The model and the search may have "
             "changed since, so none was added: --restart plays them again."
@@ -66,7 +68,7 @@ def summarise(evidence: Evidence, precision: float) -> Results:
         interactions=[effect for effect in effects if len(effect.changes) == 2],
         ranking=ranking,
         precision=precision,
-        episodes=sum(evidence.counts.values()),
+        episodes=sum(responses.counts.values()),
         notes=notes,
     )
 
@@ -76,51 +78,51 @@ def _alike(effect: Effect, others: Mapping[str, Sequence[Effect]]) -> dict[str, 
     return {n: e.change for n, each in others.items() for e in each if e.changes == effect.changes}
 
 
-def _row(evidence: Evidence, point: int) -> Row:
-    study, keys = evidence.study, evidence.study.keys[point]
-    cells: list[Cell] = []
-    for contender, key in zip(study.contenders, keys, strict=True):
-        count, measures = min(evidence.counts[key], SAMPLE), evidence.measures(key)
+def _row(responses: Responses, point: int) -> PointResult:
+    study, keys = responses.study, responses.study.keys[point]
+    cells: list[PolicyResult] = []
+    for named, key in zip(study.policies, keys, strict=True):
+        count, measures = min(responses.counts[key], SAMPLE), responses.measures(key)
         measured = study.file.response != RETURN and measures.get(study.file.response)
         cells.append(
-            Cell(
-                contender.name,
-                evidence.counts[key],
-                measured or evidence.mean(key),
-                evidence.difference(key, keys[0]) if cells else None,
-                evidence.steps(key),
-                np.percentile(evidence.sample(key, count), QUANTILES).tolist(),
-                _habit(list(evidence.ledger.openings(key, count))),
+            PolicyResult(
+                named.name,
+                responses.counts[key],
+                measured or responses.mean(key),
+                responses.difference(key, keys[0]) if cells else None,
+                responses.steps(key),
+                np.percentile(responses.sample(key, count), QUANTILES).tolist(),
+                _usual_opening(list(responses.store.openings(key, count))),
                 measures,
             )
         )
     best = best_of([cell.gain for cell in cells], study.sign)
     tail = 2 * TAIL / len(keys)  # any of the policies might have come out on top by luck
     rivals = (key for number, key in enumerate(keys) if number != best)
-    leads = (evidence.difference(keys[best], key, tail) for key in rivals)
+    leads = (responses.difference(keys[best], key, tail) for key in rivals)
     clear = len(keys) > 1 and all(lead.clear and study.sign * lead.mean > 0 for lead in leads)
-    return Row(study.points[point], cells, best, clear)
+    return PointResult(study.points[point], cells, best, clear)
 
 
-def _habit(openings: Sequence[Opening]) -> Habit | None:
+def _usual_opening(openings: Sequence[FirstChoice]) -> UsualOpening | None:
     if not openings:
         return None
     ((action, count),) = Counter(opening.action for opening in openings).most_common(1)
     switches = [o.switch for o in openings if o.action == action and o.switch is not None]
     median = float(np.median(switches)) if switches else None
-    return Habit(action, proportion(count, len(openings)), len(switches) / count, median)
+    return UsualOpening(action, proportion(count, len(openings)), len(switches) / count, median)
 
 
 def _effects(
-    evidence: Evidence, policy: str, keys: Sequence[str]
+    responses: Responses, policy: str, keys: Sequence[str]
 ) -> tuple[list[Effect], list[Influence]]:
-    study, means = evidence.study, np.array([evidence.tallies[key].mean for key in keys])
+    study, means = responses.study, np.array([responses.tallies[key].mean for key in keys])
     terms, shares = fit(study.factors, study.points, means)
     if not terms:
         return [], []
     effects: list[Effect] = []
     clear: dict[tuple[str, ...], bool] = {}
-    changes = evidence.contrasts(keys, np.array([term.weights for term in terms]))
+    changes = responses.contrasts(keys, np.array([term.weights for term in terms]))
     for term, change in zip(terms, changes, strict=True):
         if change:
             change = change.plus(term.misfit)

@@ -13,10 +13,9 @@ from mcts_server.engine.joint.lookahead import Lookahead
 from mcts_server.engine.joint.race import Race
 from mcts_server.engine.joint.sampler import Sampler, Work
 from mcts_server.engine.joint.variants import BLOCK
-from mcts_server.engine.trees import TreeSearch
 from mcts_server.options import Options
+from mcts_server.simulators.deadline import Abandoned
 from mcts_server.simulators.interface import Environment
-from mcts_server.simulators.lent.protocol import Abandoned
 
 # The most whole actions for a tree. Random rollouts misjudge, so a tree then pays for longer.
 _MOST_SCRIPTED, _MOST_UNSCRIPTED = 64, 512
@@ -36,17 +35,14 @@ def is_wide(environment: Environment, worlds: Sequence[Any], seed: int) -> bool:
 class JointSearch:
     """A search in which an iteration is one run. What it does next never depends on the budget."""
 
-    nodes, stride = 0, 1
-    slice_seconds, futures = TreeSearch.slice_seconds, TreeSearch.futures
+    nodes = 0
 
     def __init__(self, environment: Environment, worlds: Sequence[Any], options: Options) -> None:
         self._sampler = Sampler(environment, worlds, options)
         self._rounds = _Rounds(environment, worlds, options, self._sampler)
         self._work = self._rounds.run(options.stop_early)
-        if environment.traits.lent:
-            lent: Any = environment
-            self.stride, self.slice_seconds = lent.lender.copies, lent.lender.slice_seconds
-            self.futures = lent.futures
+        self.stride, self.slice_seconds = environment.copies, environment.slice_seconds
+        self.futures = environment.futures
 
     @property
     def iterations(self) -> int:

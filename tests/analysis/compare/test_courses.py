@@ -10,10 +10,10 @@ from lxml import html
 
 from mcts_server import Error
 from mcts_server.analysis import compare_courses, play, run_study
-from mcts_server.analysis.compare.comparison import Course
+from mcts_server.analysis.compare.paired_runs import Course
 from mcts_server.analysis.compare.verdicts import Verdict, advice
 from mcts_server.analysis.episodes.players import Episode, Players
-from mcts_server.analysis.episodes.recipes import recipe_for
+from mcts_server.analysis.episodes.specs import spec_for
 from mcts_server.options import Options
 from mcts_server.samples import Sample
 from mcts_server.service.launch import local_server
@@ -107,7 +107,7 @@ def test_a_search_in_a_run_knows_neither_where_an_unseen_enemy_is_nor_his_kind()
     def first_decision(y, opponent):
         box = '<Box minX="-50" minY="700" maxX="50" maxY="2000"/><Waypoint x="0" y="0"/>'
         movers = unit("B", "Blue", 0, 2, speed=2), unit("R", "Red", y, speed=2, more=box)
-        simulator = recipe_for(battle("hidden.xml", *movers, sight=500)).build()
+        simulator = spec_for(battle("hidden.xml", *movers, sight=500)).build()
         players = Players(simulator, "auto", opponent, Options(iterations=100))
         return Episode(players, 1).move()[1].options
 
@@ -153,7 +153,7 @@ def test_a_file_of_orders_is_a_course_and_a_factor(compared, study_file):
 
 
 def test_a_stopped_study_of_numbers_resumes_to_the_same_tables(study_file, monkeypatch):
-    monkeypatch.setattr("mcts_server.analysis.study.running._write_report", lambda *_: None)
+    monkeypatch.setattr("mcts_server.analysis.study.run._write_report", lambda *_: None)
     text = 'scenario = "two.xml"\npolicies = ["scripted"]\nepisodes = 70\nkills = 60\nprecision = 0'
     file = study_file(text + "\nvary.side.Blue.count = {from = 1, to = 5, steps = 3}")
     losses = [row.cells[0].measures["enemy_losses"].mean for row in run_study(file, "whole").rows]

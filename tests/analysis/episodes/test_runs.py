@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from mcts_server import Error, hookimpl, load_simulator
 from mcts_server.analysis import play, write_csv
+from mcts_server.analysis.episodes.play import in_blocks
 from mcts_server.analysis.episodes.players import Episode, Players
-from mcts_server.analysis.episodes.runs import in_blocks
 from mcts_server.engine.playouts import playouts
 from mcts_server.registry import registry
 from mcts_server.samples import Sample

@@ -122,7 +122,7 @@ def test_dask_gives_the_same_bytes_although_a_worker_is_killed(expected, study_f
 
 def test_a_missing_scheduler_is_named(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("mcts_server.analysis.episodes.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("mcts_server.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{silent.getsockname()[1]}"

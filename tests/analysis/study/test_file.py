@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mcts_server import Error
-from mcts_server.analysis.study.study import read_study
+from mcts_server.analysis.study.definition import read_study
 from mcts_server.errors import LimitError
 
 HEAD = 'simulator = "bet"\npolicies = ["safe", "bold"]\n'

@@ -9,7 +9,7 @@ import pytest
 
 from mcts_server import Error
 from mcts_server.analysis import run_study
-from mcts_server.analysis.study import designs, ledger
+from mcts_server.analysis.study import designs, store
 from mcts_server.analysis.study.designs import Factor
 from mcts_server.analysis.study.regression import fit
 from mcts_server.registry import registry
@@ -21,7 +21,7 @@ SURFACE = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 5\n'
 
 @pytest.fixture(autouse=True)
 def no_drawing(monkeypatch):
-    monkeypatch.setattr("mcts_server.analysis.study.running._write_report", lambda *_: None)
+    monkeypatch.setattr("mcts_server.analysis.study.run._write_report", lambda *_: None)
 
 
 def table(path):
@@ -129,14 +129,14 @@ def test_a_released_hypercube_opens_whole(tmp_path):
     lone = [row | {"best": ""} for row in table(stored / "results.csv")]  # it has no rival to beat
     assert table(tmp_path / "results.csv") == lone
     assert "release 0.1.0" in found.notes[0]
-    assert (tmp_path / ledger.LEDGER).read_bytes() == (stored / ledger.LEDGER).read_bytes()
+    assert (tmp_path / store.STORE).read_bytes() == (stored / store.STORE).read_bytes()
 
 
 def test_episodes_of_other_code_are_never_added_to(study_file, tmp_path, monkeypatch):
     file = study_file(RAID)
     with pytest.raises(Error, match="resume"):
         run_study(file, tmp_path, watch=lambda progress: progress.done > 60)
-    monkeypatch.setattr(ledger, "_code_digest", lambda _: "edited")
+    monkeypatch.setattr(store, "_code_digest", lambda _: "edited")
     with pytest.raises(Error, match=r"play them differently.*--restart"):
         run_study(file, tmp_path)
     assert run_study(file, tmp_path, restart=True).notes == []

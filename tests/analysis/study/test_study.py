@@ -12,10 +12,10 @@ import pytest
 from mcts_server import Error
 from mcts_server.analysis import run_study
 from mcts_server.analysis.episodes.workers import Workers
-from mcts_server.analysis.study.evidence import Evidence
-from mcts_server.analysis.study.ledger import open_ledger
+from mcts_server.analysis.study.definition import read_study
 from mcts_server.analysis.study.replication import replicate
-from mcts_server.analysis.study.study import read_study
+from mcts_server.analysis.study.responses import Responses
+from mcts_server.analysis.study.store import open_store
 
 BET = 'simulator = "bet"\npolicies = ["safe", "bold"]\n'
 
@@ -71,10 +71,10 @@ def test_intervals_hold_although_the_data_choose_when_to_stop(study_file, tmp_pa
     hits = 0
     for seed in range(100):
         study = read_study(study_file(BET + f"precision = 0.2\nseed = {seed}"))
-        with open_ledger(tmp_path) as ledger:
-            ledger.claim(study, restart=True)
-            replicate(evidence := Evidence(study, ledger), Workers(), None)
-            gain = evidence.difference(*study.keys[0][::-1])
+        with open_store(tmp_path) as store:
+            store.claim(study, restart=True)
+            replicate(responses := Responses(study, store), Workers(), None)
+            gain = responses.difference(*study.keys[0][::-1])
         hits += gain.low < 1 < gain.high
     assert hits >= 90
 
@@ -176,7 +176,7 @@ def test_an_earlier_releases_study_opens_but_is_not_added_to(study_file, tmp_pat
 
 def test_a_busy_or_damaged_folder_is_named(study_file, tmp_path):
     file = study_file(BET)
-    with open_ledger(tmp_path), pytest.raises(Error, match="another study is running"):
+    with open_store(tmp_path), pytest.raises(Error, match="another study is running"):
         run_study(file, tmp_path)
     (tmp_path / "episodes.sqlite").write_bytes(b"junk" * 1000)
     with pytest.raises(Error, match=r"episodes\.sqlite: .*damaged"):

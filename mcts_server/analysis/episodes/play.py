@@ -1,0 +1,123 @@
+"""The mean return and measures of a policy, over many episodes."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mcts_server import limits
+from mcts_server.analysis.episodes import tables
+from mcts_server.analysis.episodes.progress import ProgressMeter, Stopped
+from mcts_server.analysis.episodes.specs import SimulatorSpec, subject_of
+from mcts_server.analysis.episodes.trials import Trial
+from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.engine.search import read_options
+from mcts_server.measures import Summary, as_json
+from mcts_server.options import Watch
+from mcts_server.outputs import Outputs
+from mcts_server.samples import Sample, run_notes
+from mcts_server.statistics import Chance, Estimate, Support, Tally, check_count
+
+_BLOCK = 8192
+
+
+@dataclass(frozen=True)
+class Outcome(Estimate):
+    """Player 0's mean discounted return, with its 95% interval."""
+
+    steps: float  # in the mean episode
+    policy: str
+    seed: int
+    measures: Mapping[str, Estimate]
+    notes: Sequence[str]  # what was assumed or left out
+
+    @property
+    def episodes(self) -> int:
+        """How many were played."""
+        return self.count
+
+    def json(self) -> dict[str, Any]:
+        """What `mcts run --json` prints."""
+        facts = {"steps": self.steps, "episodes": self.count, "policy": self.policy}
+        facts |= {"seed": self.seed, "measures": as_json(self.measures), "notes": list(self.notes)}
+        return super().json() | facts
+
+
+def play(
+    simulator: Any,
+    policy: str | None = None,
+    *,
+    episodes: int = 100,
+    opponent: str | None = None,
+    out: str | Path | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    watch: Watch | None = None,
+    **options: Any,
+) -> Outcome:
+    """Play episodes under a policy, and write `runs.csv` and `kills.csv` to the folder `out`.
+
+    `simulator` may also be a name or a scenario's path, which takes `parameters`, `model`, `side`,
+    `weapons`, `adapter`, `terrain`, `orders` and `assume`. The policy is by default the search that
+    the other `options` describe. `seed` fixes every episode, for any policy and any workers.
+    """
+    check_count("episodes", episodes, limits.LOGGED_EPISODES if out else limits.EPISODES)
+    subject = subject_of(simulator, options)
+    settings = read_options(options)
+    trial = Trial(subject, policy or settings.algorithm, settings, opponent, episodes if out else 0)
+    outputs = Outputs(
+        "run",
+        derived=[Path(out, name) for name in tables.FILES] if out else (),
+        inputs=[d.name for d in subject.documents] if isinstance(subject, SimulatorSpec) else (),
+    )
+    returns, steps, summary, chance = Tally(), 0, Summary(), Chance.NONE
+    with Workers(workers, scheduler) as pool, tables.RunTables() as rows:
+        world = pool.players(trial).environment
+        batches = _until_stopped(pool, trial, ProgressMeter(watch, episodes))
+        for block in in_blocks(_tabulated(batches, rows) if out else batches):
+            returns.add(block.returns)
+            summary.add(block.measures)
+            steps += int(block.steps.sum())
+            chance = max(chance, block.chance)
+        world.put_back()
+        if not returns.count:
+            raise Stopped("stopped before an episode had ended")
+        if out:
+            with outputs:
+                rows.save(out)
+    value = returns.estimate(Support.of([returns], chance, world.return_range).values)
+    means = summary.estimates(chance)
+    return Outcome(
+        **vars(value),
+        steps=steps / returns.count,
+        policy=trial.policy,
+        seed=settings.seed or 0,
+        measures=means,
+        notes=[*world.notes, *run_notes([value], [means])],
+    )
+
+
+def _until_stopped(pool: Workers, trial: Trial, meter: ProgressMeter) -> Iterator[Sample]:
+    with suppress(Stopped):
+        yield from (runs for _, runs in pool.play([(trial, 0, meter.total)], meter))
+
+
+def _tabulated(batches: Iterable[Sample], rows: tables.RunTables) -> Iterator[Sample]:
+    for batch in batches:
+        rows.add((), batch)
+        yield replace(batch, kills=())
+
+
+def in_blocks(batches: Iterable[Sample]) -> Iterator[Sample]:
+    """The same runs in blocks of one size, so that no sum depends on how work was shared out."""
+    held: list[Sample] = []
+    count = 0
+    for batch in batches:
+        held.append(batch)
+        if (count := count + len(batch)) >= _BLOCK:
+            runs, whole = Sample.join(held), count - count % _BLOCK
+            yield from (runs[at : at + _BLOCK] for at in range(0, whole, _BLOCK))
+            held, count = [runs[whole:]], count - whole
+    if count:
+        yield Sample.join(held)

@@ -1,0 +1,261 @@
+"""A study: the policies to compare, and the points at which to compare them."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mcts_server import limits
+from mcts_server.analysis.episodes import specs
+from mcts_server.analysis.episodes.changes import WHOLE_FIELDS
+from mcts_server.analysis.episodes.players import Players
+from mcts_server.analysis.episodes.specs import SimulatorSpec
+from mcts_server.analysis.episodes.trials import Trial
+from mcts_server.analysis.study import designs
+from mcts_server.analysis.study.designs import Factor, Point, Slices
+from mcts_server.analysis.study.file import StudyFile, read_study_file
+from mcts_server.cluster import plugin_files
+from mcts_server.errors import Error, InputError, LimitError, unknown
+from mcts_server.measures import EXCHANGE_RATIO, RETURN
+from mcts_server.options import Options
+from mcts_server.statistics import Bounds
+from mcts_server.tasks import Document
+
+_WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
+_TUNABLE = ("bias", "exploration", *_WHOLE)
+_OF_STUDIES = ("course", "opponent")  # factors that are no parameter of the simulator
+
+
+@dataclass(frozen=True)
+class NamedPolicy:
+    """A policy under the name that the results give it, with search options of its own."""
+
+    name: str
+    policy: str
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Study:
+    """`keys[point][policy]` names a trial. A script has one trial for all search options."""
+
+    file: StudyFile
+    spec: SimulatorSpec
+    policies: Sequence[NamedPolicy]  # the first is the baseline
+    factors: Sequence[Factor]
+    slices: Slices  # empty for a grid
+    points: Sequence[Point]
+    keys: Sequence[Sequence[str]]
+    trials: Mapping[str, Trial]
+    module: str  # in which the simulator is defined
+    ranges: Mapping[str, Bounds]  # of each trial's return
+    notes: Sequence[str]  # what the simulators of the points have assumed or left out
+
+    @property
+    def title(self) -> str:
+        """Of the report."""
+        return self.file.title or f"A study of {self.spec.name}"
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher response is better, and -1 if a lower one is."""
+        return -1 if self.file.better == "lower" else 1
+
+    @property
+    def documents(self) -> list[Document]:
+        """The files of the scenario, and of every course."""
+        every = (self.spec, *(trial.simulator for trial in self.trials.values()))
+        return list(dict.fromkeys(document for spec in every for document in spec.documents))
+
+    @property
+    def fingerprint(self) -> str:
+        """It changes with anything that could change an episode, and not with wording or layout."""
+        source, model, file = self.spec.source, self.spec.model, self.file
+        named = source if isinstance(source, str) else (file.side, file.adapter)
+        contents = [content for _, content in plugin_files()] + [d.data for d in self.documents]
+        facts = [named, self.keys, file.episodes, file.precision, model and model.digest]
+        facts += [file.kills] if "kills" in file.model_fields_set else []
+        digests = [hashlib.sha256(content).hexdigest() for content in contents]
+        return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
+
+
+def read_study(path: str | Path, slices: Slices | None = None) -> Study:
+    """The study in a TOML file, on a new hypercube or that of `slices`.
+
+    Every point's simulator is built once, to find any fault now.
+    """
+    file = read_study_file(path := Path(path))
+    try:
+        return _study(file, path.parent, slices)
+    except Error as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
+    spec, policies = _spec(file, folder), _policies(file)
+    declared = spec.declared()
+    factors = _factors(file, spec, declared)
+    slices, points = _points(file, factors, slices)
+    shared = _options(file.search, "search")
+    reference = spec.as_reference()
+    read_course = cache(lambda name: specs.read_document(_beside(folder, name)))
+    keys: list[list[str]] = []
+    trials: dict[str, Trial] = {}
+    ranges: dict[str, Bounds] = {}
+    notes: dict[str, None] = {}
+    for point in points:
+        tuned = {n: v for n, v in point.items() if n in _TUNABLE and n not in declared}
+        given = {n: v for n, v in {**spec.parameters, **point}.items() if n not in tuned}
+        own = {n: v for n, v in given.items() if n in _OF_STUDIES and n not in declared}
+        here = replace(reference, parameters={n: v for n, v in given.items() if n not in own})
+        for name in (name for name, value in own.items() if not isinstance(value, str)):
+            raise InputError(f"{name} must be text, not {own[name]!r:.40}")
+        here = here.following(read_course(own["course"])) if "course" in own else here
+        simulator, opponent = here.build(), own.get("opponent", file.opponent)
+        keys.append([])
+        for named in policies:
+            players = Players(simulator, named.policy, opponent)
+            options = Options(seed=file.seed, **shared | tuned | dict(named.options))
+            options = Options(seed=file.seed) if all(players.scripts) else options
+            trial = Trial(here, named.policy, options, opponent, file.kills)
+            keys[-1].append(_key(trial, given))
+            trials.setdefault(keys[-1][-1], trial)
+            ranges[keys[-1][-1]] = players.environment.return_range
+        notes |= dict.fromkeys(players.environment.notes)
+    _check_response(file, players)
+    module = type(simulator).__module__
+    return Study(
+        file, spec, policies, factors, slices, points, keys, trials, module, ranges, list(notes)
+    )
+
+
+def _key(trial: Trial, parameters: Mapping[str, Any]) -> str:
+    """It is stored, so it must not change when a later release adds an option."""
+    options = {k: v for k, v in vars(trial.options).items() if v != getattr(Options, k)}
+    facts = parameters, trial.policy, trial.opponent, options
+    return hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def _beside(folder: Path, name: str) -> Path:
+    if "\0" in name:
+        raise InputError("a path cannot hold a null character")
+    return folder / name.replace("\\", "/")
+
+
+def _spec(file: StudyFile, folder: Path) -> SimulatorSpec:
+    scenario, weapons, terrain, model = (
+        _beside(folder, name) if name else None
+        for name in (file.scenario, file.weapons, file.terrain, file.model)
+    )
+    parameters = specs.with_choices(designs.flattened(file.set), file.orders, file.assume)
+    if scenario and not file.simulator:
+        source = specs.scenario_request(scenario, file.side, file.adapter, weapons, terrain)
+        return SimulatorSpec(source, parameters, specs.read_model(model))
+    if scenario or not file.simulator:
+        raise InputError('give either simulator = "NAME" or scenario = "FILE"')
+    for key in (key for key in ("side", "adapter", "weapons", "terrain") if getattr(file, key)):
+        raise InputError(f"{key} applies to a scenario, not to a simulator")
+    return SimulatorSpec(file.simulator, parameters, specs.read_model(model))
+
+
+def _check_response(file: StudyFile, players: Players) -> None:
+    """Only a compiled simulator lists its measures. Any other's are known once it has run."""
+    if file.response == RETURN:
+        return
+    world = players.environment
+    names = [RETURN, *world.optional("measure_names", ())]
+    names += [EXCHANGE_RATIO] if "own_losses" in names else []
+    if file.response not in names and (world.traits.compiled or not world.traits.measures):
+        raise unknown("response", file.response, names)
+    if file.better is None and len(file.policies) > 1:
+        raise InputError(f'say which {file.response} is best: better = "higher" or "lower"')
+
+
+def _policies(file: StudyFile) -> list[NamedPolicy]:
+    policies: list[NamedPolicy] = []
+    for entry in file.policies:
+        table = dict(entry) if isinstance(entry, dict) else {"policy": entry}
+        policy, name = table.pop("policy", None), table.pop("name", None)
+        options = _options(table, "policies", also=("name", "policy"))
+        if not isinstance(policy, str) or not isinstance(name, str | None):
+            raise InputError(
+                'each of policies must be a name such as "auto", or a table such as '
+                f'{{name = "quick", policy = "auto", iterations = 100}}, not {entry!r:.60}'
+            )
+        settings = ", ".join(f"{key} = {value}" for key, value in options.items())
+        name = name or (f"{policy} ({settings})" if settings else policy)
+        if any(name == other.name for other in policies):
+            raise InputError(f"policies lists {name!r} twice")
+        policies.append(NamedPolicy(name, policy, options))
+    return policies
+
+
+def _options(table: Mapping[str, Any], place: str, also: Sequence[str] = ()) -> dict[str, Any]:
+    reasons = {
+        "seconds": "a budget in seconds would not give the same results twice: use iterations",
+        "algorithm": "an algorithm is a policy: list it under policies",
+    }
+    for key in (key for key in table if key not in _TUNABLE):
+        misplaced = "move it above the first [table]" if key in StudyFile.model_fields else None
+        cause = reasons.get(key) or misplaced or unknown("key", key, (*_TUNABLE, *also))
+        raise InputError(f"{place}.{key}: {cause}")
+    return dict(table)
+
+
+def _factors(file: StudyFile, spec: SimulatorSpec, declared: Mapping[str, bool]) -> list[Factor]:
+    varied, units = designs.flattened(file.vary), designs.flattened(file.units)
+    if len(varied) > limits.STUDY_FACTORS:
+        raise LimitError(f"more than the limit of {limits.STUDY_FACTORS} parameters are varied")
+    for name in spec.parameters:
+        _check_name(name, spec, declared, "set", also=("course",))
+    fixed = [*spec.parameters, *file.search, *(["opponent"] if file.opponent else [])]
+    for name in varied:
+        _check_name(name, spec, declared, "vary", also=(*_TUNABLE, *_OF_STUDIES))
+        if name in fixed:
+            raise InputError(f"{name} is both varied and set: remove one")
+    for name, unit in units.items():
+        if name not in (known := (*varied, RETURN, file.response)):
+            raise InputError(f"units: {unknown('name', name, set(known))}")
+        if not isinstance(unit, str):
+            raise InputError(f'units.{name} must be text, such as "m"')
+    return [
+        designs.factor(
+            name,
+            given,
+            units.get(name, ""),
+            whole=declared.get(name, name in _WHOLE or name.rpartition(".")[2] in WHOLE_FIELDS),
+            grid=file.design == "grid",
+        )
+        for name, given in varied.items()
+    ]
+
+
+def _check_name(
+    name: str, spec: SimulatorSpec, declared: Mapping[str, bool], place: str, also: Sequence[str]
+) -> None:
+    if name in declared or name in also:
+        return
+    if name in StudyFile.model_fields:
+        raise InputError(f"{name} is a key of the study: move it above the first [table]")
+    if name in (*_TUNABLE, "seconds", "algorithm"):
+        _options({name: None}, place)
+        raise InputError(f"{name} is an option of the search: put it under [search]")
+    if "**" not in declared:
+        raise unknown(f"{spec.name} parameter", name, (*declared, *also))
+
+
+def _points(
+    file: StudyFile, factors: Sequence[Factor], slices: Slices | None
+) -> tuple[Slices, list[Point]]:
+    if file.design == "grid":
+        if file.points:
+            raise InputError('points applies to design = "latin hypercube"')
+        return [], designs.grid(factors)
+    if not factors:
+        raise InputError("a Latin hypercube needs parameters under [vary]")
+    count = file.points or 10 * len(factors)
+    slices = slices or designs.space_filling(count, len(factors), file.seed)
+    return slices, designs.latin_hypercube(factors, slices)

@@ -1,0 +1,1 @@
+"""The tasks `decide` and `allocate`."""

@@ -1,0 +1,100 @@
+"""What fresh runs, which the search never saw, say of some orders."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engagement.model import REACTIVE, Engagement
+from mcts_server.engagement.parts import Directive
+from mcts_server.measures import as_json
+from mcts_server.samples import Sample, run_notes
+from mcts_server.simulators.environment import environment
+from mcts_server.simulators.interface import Runs
+
+ORDERS, DEFAULT, ASKING = "the orders alone", "no orders", "the orders, then the rollout policy"
+
+
+def unevaluated(value: float | None) -> dict[str, Any]:
+    """The keys of a result that has too few fresh runs."""
+    empty: dict[str, Any] = {name: {} for name in ("against", "measures", "default_measures")}
+    return {"value": value, "gain": None, "asking_again": None, **empty}
+
+
+class Evaluation:
+    """Each replication is three runs on common random numbers: ORDERS, DEFAULT and ASKING.
+
+    Under a mixture they meet each kind of enemy by turns. Otherwise each meets both, and those
+    against the enemy that was not assumed count only towards `against`.
+    """
+
+    def __init__(self, model: Engagement, action: Sequence[Directive]) -> None:
+        self.replications = 0
+        self._mixed = model.assume == "mixture"
+        self._assumed = model.opponents if self._mixed else (model.assume,)
+        self._orders = np.array([*map(model.number, action)], np.int32)
+        self._runs: dict[str, dict[str, Runs]] = {}
+        self._played: dict[tuple[str, str], list[Sample]] = {}
+        self._sample = environment(model).sample
+        for enemy in model.opponents:
+            expected = model.using(assumed=REACTIVE[enemy])
+            standing = environment(expected.using(once=True)).runs(policy="scripted")
+            asking = environment(expected.using(once=False)).runs()
+            self._runs[enemy] = {ORDERS: standing, DEFAULT: standing, ASKING: asking}
+
+    def replicate(self, seeds: np.ndarray, stop: Callable[[], bool]) -> None:
+        """Add a replication for each seed; or none, if `stop` says so on the way."""
+        played = {}
+        for turn, (enemy, arms) in enumerate(self._runs.items(), self.replications):
+            own = seeds[turn % 2 :: 2].copy() if self._mixed else seeds
+            for arm, runs in arms.items():
+                if stop():
+                    return
+                first = np.tile(self._orders[: 0 if arm == DEFAULT else None], (len(own), 1))
+                played[enemy, arm] = self._sample(runs.play(own, first, measures=arm != ASKING))
+        for key, batch in played.items():
+            self._played.setdefault(key, []).append(batch)
+        self.replications += len(seeds)
+
+    @property
+    def beats_the_default(self) -> bool:
+        """Whether the orders have the higher mean, or there are too few runs to tell."""
+        return self.replications < 2 or self._of(ORDERS).gain(self._of(DEFAULT)).mean > 0
+
+    def json(self, arm: str) -> dict[str, Any]:
+        """The keys of a result whose orders are those of `arm`."""
+        default = self._of(DEFAULT)
+        ours = default if arm == DEFAULT else self._of(arm)
+        if self.replications < 2:
+            return unevaluated(ours.value.mean)
+        gain = ours.gain(default)
+        verdict = "better" if gain.low > 0 else "too close to call"
+        again = self._of(ASKING).gain(ours).json()  # a later search could keep the orders
+        return {
+            "value": ours.value.mean,
+            "gain": gain.json()
+            | {"verdict": verdict, "default": default.value.mean, "replications": len(ours)},
+            "asking_again": _not_negative(again) if arm == ORDERS else None,
+            "against": {enemy: self._against(enemy, arm) for enemy in self._runs},
+            "measures": _measures(ours),
+            "default_measures": _measures(default),
+        }
+
+    def notes(self, arm: str) -> list[str]:
+        """What the runs of an arm leave out."""
+        return run_notes([], [self._of(arm).means])
+
+    def _of(self, arm: str, enemies: Sequence[str] = ()) -> Sample:
+        return Sample.join([b for e in enemies or self._assumed for b in self._played[e, arm]])
+
+    def _against(self, enemy: str, arm: str) -> dict[str, Any]:
+        default = self._of(DEFAULT, [enemy]).value.mean
+        return self._of(arm, [enemy]).value.json() | {"default": default}
+
+
+def _measures(sample: Sample) -> dict[str, Any]:
+    return {name: _not_negative(found) for name, found in as_json(sample.means).items()}
+
+
+def _not_negative(found: dict[str, Any]) -> dict[str, Any]:
+    return {key: value and max(value, 0.0) for key, value in found.items()}

@@ -1,0 +1,109 @@
+"""Searches an engagement, and measures the orders on runs that the search never saw."""
+
+import time
+from dataclasses import replace
+
+from mcts_server import limits
+from mcts_server.engagement.model import Engagement
+from mcts_server.engagement.parts import Directive
+from mcts_server.engagement.tasks.answer import orders_in_words, without_idle_orders
+from mcts_server.engagement.tasks.evaluation import DEFAULT, ORDERS, Evaluation, unevaluated
+from mcts_server.engine.search import search
+from mcts_server.errors import InputError
+from mcts_server.options import DEFAULT_ITERATIONS, Options, Progress, Watch
+from mcts_server.simulators.interrupts import interruptible
+from mcts_server.statistics import seeds
+from mcts_server.tasks import Result
+
+# Work is planned from the model's size, never from the clock, so that a result can be repeated.
+_SEARCH_SHARE = 0.7  # of `seconds`; a replication is three runs, so they take most of the rest
+_SHARE_IF_ASSUMED = 0.58  # without a mixture it is six
+_ITERATIONS_A_REPLICATION = 12
+_ITERATIONS_A_CHECK = 20  # for each run that looks for idle orders
+_DEFAULT_SECONDS = 10.0  # a model too large for the default iterations in this time gets fewer
+_SLICE_SECONDS = 0.03  # of work between calls to the watch
+_FEW, _ENOUGH = 200, 20_000  # replications
+_SECONDS_AN_ENTITY = 8e-5  # to read it, and to write its order
+
+
+def decide(
+    model: Engagement,
+    options: Options,
+    replications: int | None = None,
+    watch: Watch | None = None,
+) -> Result:
+    """The result of a decide request. `docs/engagement.md` lists its keys."""
+    started, notes = time.perf_counter(), list(model.notes)
+    if replications is not None and not 0 <= replications <= limits.REPLICATIONS:
+        raise InputError(f"replications must be from 0 to {limits.REPLICATIONS:,}")
+    options, stopped = _budget(model, options.seeded(), replications), False
+
+    def follow(done: int, fraction: float) -> bool:
+        nonlocal stopped
+        progress = Progress(done, fraction, time.perf_counter() - started)
+        stopped = stopped or bool(watch and watch(progress))
+        return stopped
+
+    # A search that could put an order off until later would see no reason to give it now.
+    model = model.using(true=False, once=not model.method("estimate"))
+    if not (options.prune or options.bias):
+        model = model.using(merit=None)  # it would be compiled, for next to nothing
+    decision = search(
+        model, watch=lambda p: follow(p.done, _SEARCH_SHARE * p.fraction), **vars(options)
+    )
+    iterations = decision.iterations // options.threads
+    checks = min(iterations // _ITERATIONS_A_CHECK, model.runs_in(_SLICE_SECONDS))
+    action, weighed = without_idle_orders(model, decision, checks)
+
+    wanted = _replications(model, iterations) if replications is None else replications
+    found, done = unevaluated(decision.options[0].mean), 0
+    evaluation = Evaluation(model, action) if wanted and not stopped else None
+
+    def stop() -> bool:
+        return follow(decision.iterations, _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted)
+
+    while evaluation and done < wanted and not stopped:
+        batch = min(model.runs_in(_SLICE_SECONDS), wanted - done)
+        with interruptible(stop):
+            evaluation.replicate(seeds(decision.seed, 0, done, done + batch), stop)
+        done = evaluation.replications
+    if evaluation and done:
+        arm = ORDERS if evaluation.beats_the_default else DEFAULT
+        found = evaluation.json(arm)
+        notes += evaluation.notes(arm)
+        if not evaluation.beats_the_default and any(d.kind != "carry_on" for d in action):
+            action = tuple(Directive(directive.unit) for directive in action)
+            notes.append("The search's orders did not beat the default behaviour on fresh runs.")
+    if not model.picture.contacts:
+        notes.append(f"{model.side} has detected no enemy yet.")
+    result = {
+        "side": model.side,
+        **orders_in_words(model, action, weighed),
+        **found,
+        "assume": model.assume,
+        "horizon": model.forces.duration,
+        "weapons_table": model.scenario.weapons_table,
+        "adapter": model.scenario.adapter,
+        "algorithm": options.algorithm,
+        "iterations": decision.iterations,
+        "seed": decision.seed,
+        "notes": notes,
+        "seconds": time.perf_counter() - started,
+    }
+    return result | ({"repeat": {"replications": done}} if done < wanted else {})
+
+
+def _budget(model: Engagement, options: Options, replications: int | None) -> Options:
+    if options.seconds is not None:
+        left = max(options.seconds - len(model.entities) * _SECONDS_AN_ENTITY, options.seconds / 4)
+        share = _SEARCH_SHARE if model.assume == "mixture" else _SHARE_IF_ASSUMED
+        return replace(options, seconds=left * (0.95 if replications == 0 else share))
+    if options.iterations is None and options.max_nodes is None:
+        return replace(options, iterations=min(DEFAULT_ITERATIONS, model.runs_in(_DEFAULT_SECONDS)))
+    return options
+
+
+def _replications(model: Engagement, iterations: int) -> int:
+    """An even number, so that a mixture has as many against each enemy."""
+    least = min(_FEW, model.runs_in(_SLICE_SECONDS) // 2)
+    return 2 * int(max(least, min(iterations / _ITERATIONS_A_REPLICATION, _ENOUGH)) / 2 + 0.25)

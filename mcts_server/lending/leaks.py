@@ -1,0 +1,149 @@
+"""Finds hidden values and scheduled events that outlive `reseed`.
+
+Two runs that have looked the same, and are then given the same reseed, must go on alike. Where
+turns hold real numbers, such as a clock, no two runs look quite the same. There the nearest pairs
+stand in: if what was seen explains the future, they differ less than other pairs do.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from json import loads
+from random import Random
+from statistics import fmean, pstdev
+from typing import Any, NamedTuple
+
+from mcts_server.lending.present import Present
+from mcts_server.lending.protocol import SEEDS, Entry, Lender
+from mcts_server.lending.values import to_json
+
+REDRAW = (
+    "In reseed(seed), replace every random stream, and draw again all that is still unseen, such "
+    "as hidden enemies and the times of events already scheduled."
+)
+_STEPS = 0, 1, 2, 4  # at which runs are reseeded
+_AHEAD = 10  # decisions
+_TRIALS = 3  # first actions from each point
+_FEWEST = 8  # runs with a like past that can clear a step, or convict it without an exact twin
+_NEAR = 0.35  # of the mean distance between pasts
+_UNEXPLAINED = 0.6  # of the mean difference between futures
+_SLIGHT = 0.1  # of what another reseed changes
+
+
+class Leaks(NamedTuple):
+    """What the test showed."""
+
+    found: int | None  # the first step at which something outlived reseed
+    exact: bool  # it was found between runs with the very same turns
+    cleared: list[int]  # the steps at which nothing did
+    untested: list[int]  # those at which too few runs were alike to tell
+    varies: bool  # reseed changed some future
+
+    @property
+    def cause(self) -> str:
+        """The leak, in words."""
+        alike = "the same" if self.exact else "nearly the same"
+        return (
+            f"runs with {alike} turns up to step {self.found}, and the same reseed there, went on "
+            "differently, so a search can exploit what the first seed fixed"
+        )
+
+
+class _Sample(NamedTuple):
+    """One run at one step."""
+
+    reals: list[float]  # in its turns so far
+    returns: list[float]  # under one reseed, after each of a few actions
+    chance: float  # how much another reseed changed the first of those
+
+
+def find_leaks(lender: Lender, runs: int, seed: int = 0) -> Leaks:
+    """Test the first few steps of runs from this many seeds."""
+    groups: dict[int, dict[str, list[_Sample]]] = defaultdict(lambda: defaultdict(list))
+    for start in Random(seed).sample(range(SEEDS), runs):
+        for step, outline, sample in _samples(lender, start, seed):
+            groups[step][outline].append(sample)
+    varies = any(s.chance for g in groups.values() for group in g.values() for s in group)
+    cleared: list[int] = []
+    untested: list[int] = []
+    for step, by_outline in groups.items():
+        verdict = _judge([group for group in by_outline.values() if len(group) > 1])
+        if verdict in ("exact", "near"):
+            return Leaks(step, verdict == "exact", cleared, untested, varies)
+        (cleared if verdict == "clear" else untested).append(step)
+    return Leaks(None, False, cleared, untested, varies)
+
+
+def _samples(lender: Lender, start: int, seed: int) -> Iterator[tuple[int, str, _Sample]]:
+    """Each tested step of a run, with the outline of its turns so far: all but their reals."""
+    choices, seen = Random(seed), []
+    history: list[Any] = []
+    for step in range(max(_STEPS) + 1):
+        present = Present(lender, start, history)
+        if not (width := len(present.turn.actions)):
+            return
+        seen.append(loads(to_json(present.turn)))
+        draws = [choices.randrange(1, SEEDS - 1) for _ in range(_TRIALS)]
+        if step in _STEPS:
+            ahead = None if present.opening.fixed_horizon else _AHEAD
+            trials = [(draws[0], n) for n in range(_TRIALS)] + [(draws[1], 0)]
+            jobs = [
+                present.job(reseed, Entry(0, 0, (draws[0] + n) % width), draws[n], False, ahead)
+                for reseed, n in trials
+            ]
+            *returns, other = (t.visits[1].rewards[0] + t.tail[0] for t in present.run(jobs))
+            reals: list[float] = []
+            outline = to_json(_without_reals(seen, reals))
+            yield step, outline, _Sample(reals, returns, abs(other - returns[0]))
+        history.append(present.turn.actions[draws[-1] % width])
+
+
+def _without_reals(value: Any, reals: list[float]) -> Any:
+    """A JSON value with its fractional numbers moved to `reals`."""
+    if isinstance(value, float) and math.isfinite(value) and not value.is_integer():
+        reals.append(value)
+        return 0.5
+    if isinstance(value, dict):
+        return {key: _without_reals(item, reals) for key, item in value.items()}
+    return [_without_reals(item, reals) for item in value] if isinstance(value, list) else value
+
+
+class _Pair(NamedTuple):
+    distance: float  # between their pasts
+    difference: float  # between their futures
+
+
+def _judge(groups: Sequence[Sequence[_Sample]]) -> str:
+    """A leak that is "exact" or "near", or "clear" of any, or "untested"."""
+    nearest: list[_Pair] = []
+    others: list[_Pair] = []
+    for group in groups:
+        pairs = _pairs(group)
+        others += pairs.values()
+        for one in range(len(group)):
+            own = (pair for places, pair in pairs.items() if one in places)
+            nearest.append(min(own, key=lambda pair: pair.distance))
+    if any(pair.difference and not pair.distance for pair in others):
+        return "exact"
+    if len(nearest) < _FEWEST:
+        return "untested"
+    near, usual = (_Pair(*map(fmean, zip(*pairs, strict=True))) for pairs in (nearest, others))
+    if near.difference <= _SLIGHT * fmean(s.chance for group in groups for s in group):
+        return "clear"
+    close = near.distance <= _NEAR * usual.distance
+    return "near" if close and near.difference >= _UNEXPLAINED * usual.difference else "untested"
+
+
+def _pairs(group: Sequence[_Sample]) -> dict[tuple[int, int], _Pair]:
+    spreads = [pstdev(column) or 1.0 for column in zip(*(s.reals for s in group), strict=True)]
+    points = [[x / spread for x, spread in zip(s.reals, spreads, strict=True)] for s in group]
+    return {
+        (a, b): _Pair(math.dist(points[a], points[b]), _difference(group[a], group[b]))
+        for a, b in combinations(range(len(group)), 2)
+    }
+
+
+def _difference(one: _Sample, other: _Sample) -> float:
+    pairs = zip(one.returns, other.returns, strict=True)
+    return fmean(0.0 if math.isclose(a, b, rel_tol=1e-9) else abs(a - b) for a, b in pairs)

@@ -1,0 +1,117 @@
+"""Turns the tree into plans for a lent simulator, which runs them elsewhere and many at a time.
+
+A plan is the tree's present policy, as far down as its turns are likely to be met.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mcts_server.engine.exploring import explores, least_known
+from mcts_server.engine.iteration import sample_of
+from mcts_server.engine.outcomes import situation_key
+from mcts_server.lending.protocol import SEEDS, Entry
+from mcts_server.native import call, jit, mix
+
+MOST_ENTRIES = 96
+_UNLIKELY = 0.02  # a plan leaves out turns that are less likely than this
+ENTRY = np.dtype([(name, "i8") for name in Entry._fields])
+HEAD = np.dtype([("seed", "i8"), ("rollout_seed", "i8"), ("entries", "i8")])
+TURN = np.dtype([("actions_hash", "i8"), ("observation_hash", "i8")])
+"""The turn that a node stands for, as the lender knows it."""
+SOURCE = np.dtype(
+    [("node", "i8"), ("edge", "i8"), ("depth", "i8"), ("tried", "i8"), ("chance", "f8")]
+)
+"""Where in the tree an entry of a plan comes from, and how likely it is to be reached."""
+
+
+@jit(inline=True)
+def _seed(family: int, sample: int) -> int:
+    return 1 + (mix(family, sample) & (2**62 - 1)) % (SEEDS - 2)
+
+
+@jit(inline=True)
+def _add_children(tree: Any, turns: Any, plan: Any, sources: Any, size: int, at: int) -> int:
+    """Add an entry for each likely outcome of entry `at`, or of the root for -1. Returns `size`."""
+    edge = tree.edges[sources[at].edge if at >= 0 else 0]
+    chance, depth = (sources[at].chance, sources[at].depth + 1) if at >= 0 else (1.0, 0)
+    sample = sample_of(tree, edge.visits)
+    for wildcard in range(2):  # a pool matches any observation, so it comes last
+        link = edge.link
+        while link and size < MOST_ENTRIES:
+            outcome = tree.links[link]
+            node, turn = tree.nodes[outcome.node], turns[outcome.node]
+            exact = tree.observes and depth > 0 and not node.pooled
+            likely = (
+                chance
+                if tree.sample_rule or at < 0
+                else chance * outcome.visits / max(edge.visits, 1)
+            )
+            wanted = node.count > 0 and likely >= _UNLIKELY and exact != wildcard
+            if wanted and tree.sample_rule:
+                situation = situation_key(turn.actions_hash, node.player, node.pending)
+                wanted = node.key == mix(situation, sample)
+            if wanted:
+                sources[size].node, sources[size].depth, sources[size].chance = (
+                    outcome.node,
+                    depth,
+                    likely,
+                )
+                plan[size].actions_hash = turn.actions_hash
+                plan[size].observation_hash = turn.observation_hash if exact else 0
+                size += 1
+            link = outcome.next
+    return size
+
+
+@jit
+def _plan(tree: Any, turns: Any, head: Any, plan: Any, sources: Any, reseeds: bool) -> None:
+    """Write one job, breadth first.
+
+    Each planned edge is given a visit on credit, so that the next plan tries something else.
+    """
+    root = tree.edges[0]
+    exploring = explores(tree)
+    head.seed = _seed(tree.seed, sample_of(tree, root.visits))
+    head.rollout_seed = _seed(~tree.seed, root.visits)
+    size, at = _add_children(tree, turns, plan, sources, 0, -1), 0
+    root.visits += 1
+    while at < size:
+        source, entry = sources[at], plan[at]
+        node = tree.nodes[source.node]
+        call(tree.choose_rule, tree.number, (tree, source.node, source.depth))
+        position = least_known(tree, source.node, source.depth) if exploring else tree.number[0]
+        source.edge, source.tried = node.first + position, node.tried
+        edge = tree.edges[source.edge]
+        if at == 0 and tree.auto:  # rival actions meet the same futures
+            head.seed, head.rollout_seed = (
+                _seed(tree.seed, edge.visits),
+                _seed(~tree.seed, edge.visits),
+            )
+        fixed = reseeds and tree.sample_rule != 0
+        entry.reseed = _seed(tree.seed + source.edge, sample_of(tree, edge.visits)) if fixed else 0
+        entry.action, entry.first = edge.action, size
+        size = _add_children(tree, turns, plan, sources, size, at)
+        entry.children = size - entry.first
+        edge.mean = edge.mean if edge.visits else node.value
+        edge.visits += 1
+        node.visits += 1
+        node.tried = max(node.tried, position + 1)
+        at += 1
+    head.entries = size
+
+
+@jit(allocates=False)
+def plan_batch(tree: Any, turns: Any, heads: Any, plans: Any, sources: Any, reseeds: bool) -> None:
+    """Fill each of `heads` and each row of `plans`, leaving the tree as it was."""
+    clear = tree.clear
+    for job in range(len(heads)):
+        _plan(tree, turns, heads[job], plans[job], sources[job], reseeds)
+    for job in range(len(heads) - 1, -1, -1):
+        tree.edges[0].visits -= 1
+        for at in range(heads[job].entries - 1, -1, -1):
+            source = sources[job, at]
+            tree.nodes[source.node].visits -= 1
+            tree.nodes[source.node].tried = source.tried
+            tree.edges[source.edge].visits -= 1
+    tree.clear = clear

@@ -1,0 +1,161 @@
+"""Catches the breaches of a Python simulator's contract that would make a search silently wrong."""
+
+import copy
+import random
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager, suppress
+from traceback import walk_tb
+from typing import Any
+
+import numpy as np
+
+from mcts_server.errors import Error, SimulatorError, global_generator
+from mcts_server.native import Rng, compiled_generators
+from mcts_server.simulators.content import content
+from mcts_server.simulators.interface import Environment
+
+_WATCHED = 64  # kept states that are compared with their first content
+_TRIAL_SECONDS = 1e-4  # for each step of a trial; a dear simulator is tried for fewer
+_PLAIN = frozenset({int, str, tuple, float, bool, type(None)})
+_MUTATION = (
+    "step changed the state that it was given. Return a new state, and copy each list, dict or "
+    "array in it before changing that part"
+)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Explain a failure to call a simulator or to use its answer. Its own exceptions pass."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        *_, (frame, _) = walk_tb(error.__traceback__)
+        if isinstance(error, Error) or frame.f_globals.get("__package__") != __package__:
+            raise
+        raise SimulatorError(
+            f"{error}. A simulator has initial_state(rng); actions(state), which returns a "
+            "sequence; and step(state, action, rng), which returns the next state and the reward"
+        ) from error
+
+
+def listed(actions: Any) -> Sequence[Any]:
+    """What `actions` returned, as a sequence that can be a key."""
+    if isinstance(actions, tuple | range):
+        return actions
+    if isinstance(actions, Mapping | Set):
+        raise SimulatorError(
+            f"actions returned a {type(actions).__name__}. Return a list of the actions, in a "
+            "fixed order"
+        )
+    return tuple(actions)
+
+
+def global_generators() -> tuple[Any, ...]:
+    """The states of the generators that `random` and `numpy.random` share."""
+    if "numpy.random" not in sys.modules:
+        return compiled_generators(), random.getstate()
+    state: Any = np.random.get_state()
+    _, key, *position = state
+    return compiled_generators(), random.getstate(), key.tobytes(), position
+
+
+def _content(state: Any) -> bytes | None:
+    with suppress(SimulatorError):
+        return content(state)
+    return None
+
+
+class Guard:
+    """Watches one runner's simulator, at a cost that does not grow with the search."""
+
+    def __init__(self, environment: Environment, worlds: Sequence[Any]) -> None:
+        self._environment, self._worlds = environment, worlds
+        self._watched: list[tuple[Any, bytes | None]] = []
+        self._comparable: set[type] = set(_PLAIN)  # types of action
+
+    def remember(self, state: Any) -> None:
+        """Note a state that is kept, so that a change to it is noticed."""
+        if len(self._watched) < _WATCHED:
+            self._watched.append((state, _content(state)))
+
+    def check_states(self) -> None:
+        """Refuse a simulator that has changed a kept state."""
+        if any(_content(state) != before for state, before in self._watched):
+            raise SimulatorError(_MUTATION)
+
+    def check_actions(self, state: Any, actions: Sequence[Any]) -> None:
+        """Refuse actions that could not be recognised when they are met again."""
+        try:
+            hash(actions)
+        except TypeError as error:
+            raise SimulatorError(f"actions must be hashable, as tuples are: {error}") from None
+        if isinstance(actions, range) or self._comparable.issuperset(map(type, actions)):
+            return
+        if actions != listed(self._environment.actions(state)):
+            raise SimulatorError(
+                "two calls of actions on one state gave actions that are not equal. Use actions "
+                "that compare by value, such as tuples, text or frozen dataclasses"
+            )
+        self._comparable |= {type(a) for a in actions if type(a).__eq__ is not object.__eq__}
+
+    def watch(self, run: Callable[[], int]) -> int:
+        """Do some work, and name any breach that it shows."""
+        try:
+            with explained():
+                return run()
+        except Exception:
+            self.check_states()
+            raise
+
+    @contextmanager
+    def own_generator_only(self) -> Iterator[None]:
+        """Refuse a simulator that draws from a global generator meanwhile, and put that back."""
+        before = global_generators()
+        yield
+        if global_generators() == before:
+            return
+        if threading.active_count() == 1 or all(self._draws_globally() for _ in range(3)):
+            random.setstate(before[1])
+            if len(before) > 2:
+                state: Any = "MT19937", np.frombuffer(before[2], np.uint32), *before[3]
+                np.random.set_state(state)
+            raise global_generator()
+
+    def _draws_globally(self) -> bool:
+        """Whether a few steps do so, which tells the simulator's draws from another thread's."""
+        before = global_generators()
+        self.repeats(32)
+        return global_generators() != before
+
+    def repeats(self, steps: int) -> bool:
+        """Take some steps twice each, on copies of the states. Whether each came out the same.
+
+        A step that changes its argument is refused here, before it can touch the caller's state.
+        """
+        environment, rng, state = self._environment, Rng(), None
+        actions: Sequence[Any] = ()
+        owned = getattr(environment.simulator, "__dict__", {}).values()
+        same = not any(isinstance(v, random.Random | np.random.Generator) for v in owned)
+        deadline = time.perf_counter() + steps * _TRIAL_SECONDS
+        for taken in range(steps):
+            try:
+                if not len(actions):
+                    state = copy.deepcopy(environment.draw(self._worlds, rng))
+                    actions = listed(environment.actions(state))
+                    self.check_actions(state, actions)
+                action, before = actions[int(rng.random() * len(actions))], _content(state)
+                first = environment.step(state, action, Rng(taken))
+                if _content(state) != before:
+                    break
+                same &= _content(first) == _content(environment.step(state, action, Rng(taken)))
+                state, actions = first[0], listed(environment.actions(first[0]))
+            except Exception:  # a copy may not suit it; and the search reports any real fault
+                return same
+            if time.perf_counter() > deadline:
+                return same
+        else:
+            return same
+        raise SimulatorError(_MUTATION)

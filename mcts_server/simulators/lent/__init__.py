@@ -1,1 +1,0 @@
-"""Simulators that can only be restarted, in this process or in another."""
