@@ -28,10 +28,10 @@ def covers(found: Estimate, truth: float) -> bool:
     return found.low - 1e-9 <= truth <= found.high + 1e-9
 
 
-def coverage(evaluator: int, replications: int | None = None) -> dict[str, float]:
+def coverage(trials: int, replications: int | None = None) -> dict[str, float]:
     """Each trial explains a different duel, and checks the intervals of its first decision."""
     hits = defaultdict(list)
-    for trial in range(evaluator):
+    for trial in range(trials):
         duel = Firefight(blue=3, red=3, seed=trial)
         settings = {"iterations": 200, "replications": replications, "courses": 0, "most": 1}
         found = explain(duel, seed=trial, **settings)
@@ -63,10 +63,10 @@ def planted_duel(decisive: int, stages: int = 3) -> Duel:
     return Duel((blue,), tuple(reds))
 
 
-def planted_first(evaluator: int) -> tuple[int, int]:
+def planted_first(trials: int) -> tuple[int, int]:
     """In how many runs the planted choice is ranked first, and how many lasted until it."""
     first = reached = 0
-    for trial in range(evaluator):
+    for trial in range(trials):
         place = trial % 3
         found = explain(Firefight(duel=planted_duel(place)), iterations=200, courses=0, seed=trial)
         if len(found.decisions) > place:
@@ -91,10 +91,10 @@ class Noise:
         return state + 1, Random(rng.random() + action).random() if action else rng.random()
 
 
-def false_findings(evaluator: int) -> int:
+def false_findings(trials: int) -> int:
     """How many explanations of `Noise` advise one option over another."""
     settings = {"replications": 20, "courses": 0}
-    return sum(explain(Noise(), "scripted", seed=s, **settings).is_clear for s in range(evaluator))
+    return sum(explain(Noise(), "scripted", seed=s, **settings).is_clear for s in range(trials))
 
 
 def seconds(units: int, seed: int, hills: bool) -> float:

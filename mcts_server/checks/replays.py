@@ -8,7 +8,7 @@ from mcts_server.checks.results import CheckResult, Fault, require
 from mcts_server.lending.leaks import REDRAW, find_leaks
 from mcts_server.lending.present import Present
 from mcts_server.lending.protocol import SEEDS, Entry, Lender
-from mcts_server.lending.replay import Replay
+from mcts_server.lending.replay import Replay, lender_of
 from mcts_server.lending.values import to_json
 
 _DEPTH = 200
@@ -26,7 +26,7 @@ def check_restartable(simulator: Any, runs: int, seed: int) -> CheckResult:
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always")
         with report.checking("it can be lent"):
-            lender = Replay(simulator, seed).lender()
+            lender = lender_of(Replay(simulator, seed))
         if report.ok:
             report = check_lender(lender, runs, seed)
     for cause in {str(warning.message) for warning in heard if "Turn(" in str(warning.message)}:

@@ -43,20 +43,12 @@ class Replay:
             raise InputError(f"history is a list of actions: write [{self.history!r}]")
         object.__setattr__(self, "history", tuple(self.history))
 
-    def lender(self) -> Lender:
-        """What runs the simulator."""
-        if not isinstance(self.simulator, Copies):
-            return InProcessLender([self.simulator, *self.copies])
-        if self.copies:
-            raise InputError("a Replay of Copies takes no more copies: give Copies a larger count")
-        return self.simulator
-
     def as_environment(self, lender: Lender | None = None, given: bool = True) -> "Environment":
         """The one interface to it. Unless its point is `given`, that only shows its traits."""
         from mcts_server.lending.environment import LentEnvironment  # a client needs no numba
 
         return LentEnvironment(
-            lender or self.lender(),
+            lender or lender_of(self),
             self.simulator,
             (int(self.seed), tuple(self.history)),
             given=given,
@@ -64,6 +56,17 @@ class Replay:
             hindsight=self.hindsight,
             lookahead_time=self.lookahead_time,
         )
+
+
+def lender_of(replay: Replay) -> Lender:
+    """What runs a replay's jobs."""
+    if not isinstance(replay, Replay):
+        raise InputError("what is lent is a Replay(simulator, seed), not a bare simulator")
+    if not isinstance(replay.simulator, Copies):
+        return InProcessLender([replay.simulator, *replay.copies])
+    if replay.copies:
+        raise InputError("a Replay of Copies takes no more copies: give Copies a larger count")
+    return replay.simulator
 
 
 def restartable(simulator: Any) -> Any:

@@ -11,7 +11,7 @@ from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.protocol import Job
-from mcts_server.lending.replay import Replay
+from mcts_server.lending.replay import Replay, lender_of
 from mcts_server.lending.values import measures_of, per_player, to_json
 from mcts_server.options import Options
 from mcts_server.outputs import write_atomically
@@ -39,12 +39,10 @@ class Loan:
     """A simulator for as long as one stream has the use of it."""
 
     def __init__(self, replay: Replay) -> None:
-        if not isinstance(replay, Replay):
-            raise InputError("what is lent is a Replay(simulator, seed), not a bare simulator")
         self.failure: BaseException | None = None  # what the simulator raised
         self._busy, self._ended = threading.Lock(), threading.Event()
         self._replay = replay
-        self._lender = replay.lender()
+        self._lender = lender_of(replay)
         self._history = [to_json(action) for action in replay.history]
         self._players = 1
         self._sent: set[int] = set()  # hashes of actions
