@@ -1,7 +1,7 @@
 """The errors that a user can cause."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 from mcts_server import limits
 
@@ -29,6 +29,15 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
     return InputError(f"unknown {kind} {name!r}.{hint} Known: {listed or 'none'}.")
+
+
+def is_near_miss(key: str, known: str) -> bool:
+    """Whether a letter is wrong, missing, added or out of place; or two, in a long name."""
+    allowed = 1 if len(known) < 10 else 2
+    if len(known) < 3 or key == known or abs(len(key) - len(known)) > allowed:
+        return False
+    shared = sum(block.size for block in SequenceMatcher(None, key, known).get_matching_blocks())
+    return max(len(key), len(known)) - shared <= allowed
 
 
 def already_over() -> InputError:

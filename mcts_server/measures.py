@@ -7,11 +7,24 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import LimitError
-from mcts_server.statistics import Chance, Estimate, Support, Tally, ratio
+from mcts_server.statistics import (
+    TAIL,
+    UNBOUNDED,
+    Bounds,
+    Chance,
+    Estimate,
+    Support,
+    Tally,
+    differ,
+    ratio,
+)
 
 Measures = Mapping[str, np.ndarray]
 """A value for each run, by name. It is NaN in a run that has none, such as the time of something
 that never happened."""
+
+Ranges = Mapping[str, Bounds]
+"""The least and the most that a run can come to, for the return and any measure, by name."""
 
 RETURN, EXCHANGE_RATIO = "return", "exchange_ratio"
 UNFINISHED = "unfinished"  # 1 in a run that the horizon cut short
@@ -56,32 +69,56 @@ class Summary:
         if _has_ratio(measures):
             self._losses.add(_known(measures["enemy_losses"] + measures["own_losses"]))
 
-    def estimates(self, chance: Chance) -> dict[str, Estimate]:
+    def estimates(self, chance: Chance, ranges: Ranges) -> dict[str, Estimate]:
         """Each mean, and the ratio of the enemy's mean losses to one's own, if there were any."""
         tallies = {name: tally for name, tally in self._tallies.items() if tally.count}
-        found = {name: t.estimate(support_of([t], chance).values) for name, t in tallies.items()}
+        found = {n: t.estimate(support_of(n, [t], chance, ranges)) for n, t in tallies.items()}
         if self._losses.count and found["own_losses"].mean > 0:
             enemy, own = (found[name] for name in _LOSSES)
             found[EXCHANGE_RATIO] = ratio(enemy, own, self._losses.estimate())
         return found
 
 
-def support_of(tallies: Sequence[Tally], chance: Chance) -> Support:
-    """That of a measure. One that never varied is taken for a count, which may yet be 0 or 1."""
-    if chance is Chance.NONE or any(tally.varies for tally in tallies):
-        return Support.of(tallies, chance)
-    seen = [0.0, 1.0, *(tally.mean for tally in tallies)]
-    return Support((min(seen), max(seen)))
+def support_of(
+    name: str, tallies: Sequence[Tally], chance: Chance, ranges: Ranges
+) -> Support | None:
+    """Where an unseen value of the return or of a measure may lie; None if there can be none.
+
+    Without a stated range, the samples must show what chance can do. A sure 0.8 beside a gamble
+    that has so far always paid 1 shows nothing of what that can lose.
+    """
+    if chance is Chance.NONE:
+        return None
+    least, most = min(tally.least for tally in tallies), max(tally.most for tally in tallies)
+    if name in ranges:
+        return Support(min(least, ranges[name][0]), max(most, ranges[name][1]))
+    if differ(least, most) if chance is Chance.AGENT else any(t.varies for t in tallies):
+        return Support(least, most, stated=False)
+    if name != RETURN and least.is_integer() and most.is_integer():  # a count may yet be 0, or 1
+        return Support(min(least, 0), max(most, 1), stated=False)
+    return Support(*UNBOUNDED)
 
 
-def differences(measures: Measures, baseline: Measures, chance: Chance) -> dict[str, Estimate]:
-    """The mean of each measure less the baseline's, over the runs in which both have it."""
-    found = {}
-    for name, values in measures.items():
-        if name in baseline and (both := ~np.isnan(values - baseline[name])).any():
-            own, other = values[both], baseline[name][both]
-            support = support_of([Tally([own]), Tally([other])], chance)
-            found[name] = Tally([own - other]).estimate(support.differences)
+def difference(
+    name: str,
+    values: np.ndarray,
+    baseline: np.ndarray,
+    chance: Chance,
+    ranges: Ranges,
+    tail: float = TAIL,
+) -> Estimate:
+    """The mean of one less the other, run by run."""
+    support = support_of(name, [Tally([values]), Tally([baseline])], chance, ranges)
+    return Tally([values - baseline]).estimate(support and support.differences, tail)
+
+
+def widest(every: Iterable[Ranges]) -> Ranges:
+    """The ranges that hold for each of several simulators."""
+    found: dict[str, Bounds] = {}
+    for ranges in every:
+        for name, (least, most) in ranges.items():
+            low, high = found.get(name, (least, most))
+            found[name] = min(low, least), max(high, most)
     return found
 
 

@@ -9,6 +9,7 @@ import os
 import re
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -172,7 +173,10 @@ def _is_model(path: Path) -> bool:
 def _require_writable(path: str | Path) -> None:
     if os.path.isdir(path):
         raise InputError(f"cannot write {path}: it is a folder. Name a file")
-    folder = next(filter(os.path.exists, _real(path).parents))
+    if os.path.isfile(path) and sys.platform == "win32":  # it replaces no file that Excel has open
+        with _explained(path):
+            os.rename(path, path)
+    folder = next(filter(os.path.exists, _real(path).parents), Path(_real(path).anchor))
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"cannot write {path}: {folder} is not a folder that may be written to")
 

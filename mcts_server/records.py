@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import platform
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -145,8 +146,13 @@ def differences(then: Any, now: Any, place: str = "") -> Iterator[str]:
             yield f"{place}: recorded {len(then)} items, now {len(now)}"
         for index, pair in enumerate(zip(then, now, strict=False)):
             yield from differences(pair[0], pair[1], f"{place}[{index}]")
-    elif then != now:
+    elif then != now and not _only_rounding(then, now):
         yield f"{place}: recorded {_brief(then)}, now {_brief(now)}"
+
+
+def _only_rounding(then: Any, now: Any) -> bool:
+    """Another system's maths library may give another last digit."""
+    return type(then) is type(now) is float and math.isclose(then, now, rel_tol=1e-14)
 
 
 def _brief(value: Any) -> str:

@@ -2,14 +2,24 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mcts_server.measures import UNFINISHED, Measures, Summary, differences, joined
-from mcts_server.statistics import TAIL, UNBOUNDED, Bounds, Chance, Estimate, Support, Tally
+from mcts_server.measures import (
+    RETURN,
+    UNFINISHED,
+    Measures,
+    Ranges,
+    Summary,
+    difference,
+    joined,
+    support_of,
+    widest,
+)
+from mcts_server.statistics import TAIL, Chance, Estimate, Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +30,7 @@ class Sample:
     steps: np.ndarray
     measures: Measures
     chance: Chance = Chance.SIMULATOR
-    return_range: Bounds = UNBOUNDED
+    ranges: Ranges = field(default_factory=dict)  # that the simulator states
     kills: Sequence[Sequence[Mapping[str, Any]]] = ()  # of each run, if they were asked for
     choices: Sequence[Sequence[Any]] = ()  # of player 0 in each run, where an agent plays
 
@@ -32,7 +42,7 @@ class Sample:
             np.concatenate([batch.steps for batch in batches]),
             joined([(len(batch), batch.measures) for batch in batches]),
             max(batch.chance for batch in batches),
-            batches[0].return_range,
+            batches[0].ranges,
             [log for batch in batches for log in batch.kills],
             [choices for batch in batches for choices in batch.choices],
         )
@@ -53,32 +63,31 @@ class Sample:
     @cached_property
     def value(self) -> Estimate:
         """The mean return."""
-        return self._tally.estimate(
-            Support.of([self._tally], self.chance, self.return_range).values
-        )
+        tally = Tally([self.returns])
+        return tally.estimate(support_of(RETURN, [tally], self.chance, self.ranges))
 
     @cached_property
     def means(self) -> dict[str, Estimate]:
         """The mean of each measure, and the exchange ratio."""
-        return Summary([self.measures]).estimates(self.chance)
+        return Summary([self.measures]).estimates(self.chance, self.ranges)
 
     def gain(self, baseline: "Sample", tail: float = TAIL) -> Estimate:
         """The mean of its return less another's."""
-        support = Support.of(
-            [self._tally, baseline._tally], self._chance(baseline), self.return_range
-        )
-        return Tally([self.returns - baseline.returns]).estimate(support.differences, tail)
+        return difference(RETURN, self.returns, baseline.returns, *self._possible(baseline), tail)
 
     def differences(self, baseline: "Sample") -> dict[str, Estimate]:
         """The same for each measure, over the runs in which both have it."""
-        return differences(self.measures, baseline.measures, self._chance(baseline))
+        found, possible = {}, self._possible(baseline)
+        for name, values in self.measures.items():
+            others = baseline.measures.get(name)
+            if others is not None and (both := ~np.isnan(values - others)).any():
+                found[name] = difference(name, values[both], others[both], *possible)
+        return found
 
-    def _chance(self, baseline: "Sample") -> Chance:
-        return Chance.NONE if baseline is self else max(self.chance, baseline.chance)
-
-    @cached_property
-    def _tally(self) -> Tally:
-        return Tally([self.returns])
+    def _possible(self, baseline: "Sample") -> tuple[Chance, Ranges]:
+        """How far the two could differ in a run that has not been played."""
+        chance = Chance.NONE if baseline is self else max(self.chance, baseline.chance)
+        return chance, widest([self.ranges, baseline.ranges])
 
 
 def run_notes(returns: Iterable[Estimate], means: Iterable[Mapping[str, Estimate]]) -> list[str]:
@@ -89,7 +98,7 @@ def run_notes(returns: Iterable[Estimate], means: Iterable[Mapping[str, Estimate
         least, most = (f"{max(share, 0.01):.0%}" for share in (min(shares), max(shares)))
         notes.append(
             f"Time ran out in {'up to ' * (least != most)}{most} of the runs while units were "
-            "still firing or moving. A longer horizon may change the result."
+            "still firing or closing. A longer horizon may change the result."
         )
     if counts := [found.count for found in returns if found.count > 1 and math.isinf(found.margin)]:
         notes.append(

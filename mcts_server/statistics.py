@@ -1,13 +1,13 @@
 """Means with 95% intervals, in constant memory."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from numbers import Integral
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -106,6 +106,19 @@ def _student(count: int, tail: float) -> float:
     return z + sum(term / (count - 1) ** power for power, term in enumerate(series, 1))
 
 
+class Support(NamedTuple):
+    """Where an outcome may lie that no run has shown."""
+
+    least: float
+    most: float
+    stated: bool = True  # or else it is only a guess, from the outcomes that were seen
+
+    @property
+    def differences(self) -> "Support":
+        """The same, for one value less another."""
+        return Support(self.least - self.most, self.most - self.least, self.stated)
+
+
 class Tally:
     """The first three moments and the range of a stream of numbers."""
 
@@ -140,15 +153,15 @@ class Tally:
     @property
     def varies(self) -> bool:
         """Whether the numbers differ by more than rounding."""
-        return _differ(self.least, self.most)
+        return differ(self.least, self.most)
 
-    def estimate(self, bounds: Bounds | None = None, tail: float = TAIL) -> Estimate:
+    def estimate(self, support: Support | None = None, tail: float = TAIL) -> Estimate:
         """The mean, with an interval that misses on each side with chance `tail`.
 
         Student's interval is too short on the side of a rare outcome. So, as in Wilson's interval
         for a proportion, the variance is taken at the mean under test, along the slope that the
-        third moment gives. And where one outcome is the rule, another as far off as `bounds` may
-        be too rare to have been seen at all, which sets a least width.
+        third moment gives. And an outcome anywhere in the `support` may be too rare to have been
+        seen at all, which sets a least width. A guessed support counts as far as runs are equal.
         """
         n = self.count
         first, second, third = (self._sums / n).tolist()
@@ -160,21 +173,23 @@ class Tally:
         stderr, t = math.sqrt(variance / (n - 1)), _student(n, tail)
         shift = t * t * slope / (2 * (n + t * t))
         half = math.hypot(t * stderr, shift)
-        ties = self._ties / max(self._pairs, 1) if self.varies else 1.0
-        unseen = (1 - tail ** (1 / n)) * ties
-        least, most = bounds or (mean, mean)
-        low = mean - max(half - shift, unseen and unseen * (mean - least))
-        high = mean + max(half + shift, unseen and unseen * (most - mean))
+        least, most, stated = support or (mean, mean, True)
+        unseen = 1 - tail ** (1 / n)
+        if self.varies and not stated:
+            unseen *= self._ties / max(self._pairs, 1)
+        low = mean - max(half - shift, unseen * (mean - least))
+        high = mean + max(half + shift, unseen * (most - mean))
         return Estimate(mean, low, high, stderr, n)
 
 
-def _differ(least: float, most: float) -> bool:
-    return not math.isclose(least, most, rel_tol=1e-13, abs_tol=1e-15)
+def differ(least: float, most: float) -> bool:
+    """Whether two numbers do so by more than rounding."""
+    return not math.isclose(least, most, rel_tol=1e-9, abs_tol=1e-15)
 
 
 def estimate(values: ArrayLike, bounds: Bounds | None = None, tail: float = TAIL) -> Estimate:
     """The mean of independent values, or of paired differences, with its 95% interval."""
-    return Tally([np.asarray(values, float)]).estimate(bounds, tail)
+    return Tally([np.asarray(values, float)]).estimate(bounds and Support(*bounds), tail)
 
 
 def proportion(successes: float, count: int) -> Estimate:
@@ -211,30 +226,6 @@ def ratio(above: Estimate, below: Estimate, total: Estimate) -> Estimate:
     variance = above.stderr**2 - 2 * x / y * covariance + (x / y * below.stderr) ** 2
     high, stderr = 1 / inverse if inverse else math.inf, math.sqrt(max(variance, 0.0)) / y
     return Estimate(x / y, min(low, x / y), max(high, x / y), stderr, above.count)
-
-
-@dataclass(frozen=True)
-class Support:
-    """How far off an outcome may be that some samples have not shown."""
-
-    values: Bounds | None  # None if every run is bound to be the same
-
-    @classmethod
-    def of(cls, tallies: Sequence[Tally], chance: Chance, stated: Bounds = UNBOUNDED) -> "Support":
-        """The `stated` range, or else that of the samples, if they show what chance can do.
-
-        A sure 0.8 beside a gamble that has so far always paid 1 shows nothing of what it can lose.
-        """
-        if chance is Chance.NONE:
-            return cls(None)
-        seen = min(tally.least for tally in tallies), max(tally.most for tally in tallies)
-        shown = _differ(*seen) if chance is Chance.AGENT else any(t.varies for t in tallies)
-        return cls(seen if shown and stated == UNBOUNDED else stated)
-
-    @property
-    def differences(self) -> Bounds | None:
-        """The same, for one value less another."""
-        return self.values and (self.values[0] - self.values[1], self.values[1] - self.values[0])
 
 
 def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:

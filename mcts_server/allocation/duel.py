@@ -1,7 +1,7 @@
 """A duel: two sides of units, each with choices that kill enemies at given rates (report §3.3)."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class Duel:
 
     blue: Sequence[Unit]
     red: Sequence[Unit]
+    notes: Sequence[str] = field(default=(), compare=False)  # on its file
 
     def __post_init__(self) -> None:
         choices = [choice for unit in self.units for choice in unit.choices]

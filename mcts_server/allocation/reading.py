@@ -7,11 +7,12 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.allocation.duel import Choice, Duel, Unit
-from mcts_server.errors import InputError, LimitError
+from mcts_server.errors import InputError, LimitError, is_near_miss
 from mcts_server.files import without_collection
 from mcts_server.numerals import read_number
 from mcts_server.tasks import Document
 
+_LISTED = 10  # keys in a note
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -43,12 +44,17 @@ def read_duel(document: Document) -> Duel:
 
 def parse_duel(content: Any) -> Duel:
     """The duel in a JSON value: `{"blue": [unit, ...], "red": [unit, ...]}`."""
-    sides = _fields(content, "a duel", ("blue", "red"))
+    unread: dict[str, None] = {}
+    sides = _members(content, "a duel", ("blue", "red"), (), unread)
     blue, red = (
-        tuple(_unit(unit, f"unit {n} of {name}") for n, unit in enumerate(_list(units, name), 1))
-        for name, units in zip(("blue", "red"), sides, strict=True)
+        tuple(
+            _unit(unit, f"unit {number} of {name}", unread)
+            for number, unit in enumerate(_list(sides[name], name), 1)
+        )
+        for name in ("blue", "red")
     )
-    return Duel(blue, red)
+    keys = ", ".join(list(unread)[:_LISTED]) + ", ..." * (len(unread) > _LISTED)
+    return Duel(blue, red, [f"These keys were not read: {keys}."] if unread else ())
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -59,25 +65,24 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _unit(content: Any, place: str) -> Unit:
-    name, choices = _fields(content, place, ("id", "choices"))
-    name = _id(name, place)
+def _unit(content: Any, place: str, unread: dict[str, None]) -> Unit:
+    members = _members(content, place, ("id", "choices"), ("strength",), unread)
+    name = _id(members["id"], place)
     place = f"unit {name!r}"
-    choices = _list(choices, f"the choices of {place}")
-    choices = tuple(_choice(choice, n, place) for n, choice in enumerate(choices, 1))
-    return Unit(name, choices, _optional(content, "strength", 1))
+    numbered = enumerate(_list(members["choices"], f"the choices of {place}"), 1)
+    choices = tuple(_choice(choice, f"{place}: choice {n}", unread) for n, choice in numbered)
+    return Unit(name, choices, members.get("strength", 1))
 
 
-def _choice(content: Any, number: int, unit: str) -> Choice:
-    place = f"{unit}: choice {number}"
-    name, rates = _fields(content, place, ("id", "rates"))
-    if not isinstance(rates, dict):
+def _choice(content: Any, place: str, unread: dict[str, None]) -> Choice:
+    members = _members(content, place, ("id", "rates"), ("area",), unread)
+    if not isinstance(rates := members["rates"], dict):
         raise InputError(f'{place} needs rates such as {{"R1": 0.5}}, not {rates!r:.40}')
     if str in map(type, rates.values()):  # as some exports write numbers
         rates = {t: _rate(r, place) if type(r) is str else r for t, r in rates.items()}
-    if not isinstance(area := _optional(content, "area", False), bool):
+    if not isinstance(area := members.get("area", False), bool):
         raise InputError(f"{place}: area must be true or false, not {area!r:.40}")
-    return Choice(_id(name, place), rates, area=area)
+    return Choice(_id(members["id"], place), rates, area=area)
 
 
 def _rate(text: str, place: str) -> float:
@@ -87,23 +92,27 @@ def _rate(text: str, place: str) -> float:
         raise InputError(f"{place}: {error}") from None
 
 
-def _fields(content: Any, place: str, keys: tuple[str, str]) -> tuple[Any, Any]:
-    """Two members of an object, in any letter case. Others, such as comments, are left alone."""
+def _members(
+    content: Any,
+    place: str,
+    needed: tuple[str, str],
+    optional: tuple[str, ...],
+    unread: dict[str, None],
+) -> dict[str, Any]:
+    """An object's members, in any letter case. Other keys, such as comments, go to `unread`."""
     if not isinstance(content, dict):
-        wanted = " and ".join(f'"{key}"' for key in keys)
+        wanted = " and ".join(f'"{key}"' for key in needed)
         raise InputError(f"{place} must be an object with {wanted}, not {content!r:.40}")
-    if keys[0] not in content or keys[1] not in content:
-        content = _without_repeats([(str(k).strip().lower(), v) for k, v in content.items()])
-        for key in keys:
-            if key not in content:
-                raise InputError(f'{place} has no "{key}"; it has {list(content)!r:.80}')
-    return content[keys[0]], content[keys[1]]
-
-
-def _optional(content: dict[str, Any], key: str, default: Any) -> Any:
-    """A member, in any letter case, beside the two that `_fields` has found."""
-    others = content.items() if len(content) > 2 else ()
-    return next((value for name, value in others if str(name).strip().lower() == key), default)
+    if len(content) == 2 and needed[0] in content and needed[1] in content:
+        return content
+    content = _without_repeats([(str(k).strip().lower(), v) for k, v in content.items()])
+    for key in (key for key in needed if key not in content):
+        raise InputError(f'{place} has no "{key}"; it has {list(content)!r:.80}')
+    for key in (key for key in content if key not in (*needed, *optional) and key not in unread):
+        for meant in (name for name in optional if is_near_miss(key, name)):
+            raise InputError(f"{place}: unknown key {key!r}. Did you mean {meant!r}?")
+        unread[key[:100]] = None
+    return content
 
 
 def _list(content: Any, place: str) -> list[Any] | tuple[Any, ...]:

@@ -54,7 +54,15 @@ def check_lender(lender: Lender, runs: int, seed: int) -> CheckResult:
             )
     if not report.ok:
         return report
-    if lender.open(seeds[0], ()).reseeds:
+    if (opening := lender.open(seeds[0], ())).players > 1:
+        with report.checking("players see each other's moves", certain=False):
+            later = lender.open(seeds[0], list(opening.present.actions[:1]))
+            require(
+                later.observed or not len(later.present.actions),
+                "the turns have no observations, so each player is taken to see nothing",
+                "Unless the moves are secret, give each Turn what its player has seen.",
+            )
+    if opening.reseeds:
         _check_reseed(lender, runs, seed, len(set(played.values())) > 1, report)
     else:
         with report.checking("other seeds can match a history", certain=False):

@@ -20,6 +20,7 @@ from mcts_server.engagement.samplers import Sampler, sample_worlds
 from mcts_server.engagement.words import people_names
 from mcts_server.errors import InputError
 from mcts_server.native import Rng, Struct
+from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import on_ground
 from mcts_server.scenario.types import Box, Scenario
@@ -64,6 +65,8 @@ class Battle(Compiled):
         self.entities = roster.entities
         self.order_book = book = OrderBook(roster, [*known.own, *known.contacts])
         own = {e.id for e in known.own}
+        if theirs := [scenario.by_id[o.unit].name for o in plan if o.unit not in own]:
+            self.notes.append(f"Given orders, though not {self.side}'s: {listed(theirs)}.")
         expected = book.amended(book.in_the_file(), [o for o in plan if o.unit not in own])
         standing = book.amended(expected, plan)
         tally = measures.TallyLayout(roster)
@@ -114,6 +117,11 @@ class Battle(Compiled):
         """From losing all and killing nobody, to the reverse with the objective held."""
         f, (own, enemy) = self.forces, (value_of(self.roster.side(side)) for side in (0, 1))
         return f.base - f.own_weight * own, f.base + f.enemy_weight * enemy + f.area_weight
+
+    @property
+    def measure_ranges(self) -> dict[str, tuple[float, float]]:
+        """Of all measures but the rounds fired."""
+        return measures.ranges(self.roster, self.measure_names, self.forces.duration)
 
     @property
     def end_time(self) -> float:

@@ -17,6 +17,7 @@ from mcts_server.engagement.sensing import sees
 from mcts_server.errors import LimitError
 from mcts_server.native import Struct, jit
 
+_MOST_TARGETS = 32  # in one entity: each is an element or, in a larger entity, several
 _MOST_HITS = limits.VOLLEY_HITS
 _TOO_DENSE = (
     f"cvo's possible shots reach more than the limit of {_MOST_HITS:,} entities in all, as area "
@@ -38,49 +39,67 @@ def _can_fire(f: Struct, state: Struct, slot: int, target: int) -> bool:
     return near and (f.slots[slot].indirect or sees(f, state, f.slots[slot].owner, target))
 
 
+@jit(inline=True)
+def _spread(shots: int, strength: int) -> tuple[int, int]:
+    """The targets that an entity's elements make up, and how many of them so many shots cover."""
+    targets = min(strength, _MOST_TARGETS)
+    return targets, min(targets, max(1, shots * targets // strength))
+
+
 @jit
-def _shots(sim: Any, state: Struct) -> tuple[Shots, list[int]]:
-    """The attacks with which the commander's entities can fire at once, and each one's action."""
+def _shots(sim: Any, state: Struct, first_target: np.ndarray) -> tuple[Shots, list[int]]:
+    """The attacks with which the commander's entities can fire at once, and each one's action.
+
+    An attack on an entity is offered at each place among its elements, so that two may share them.
+    """
     f, first, hits = sim.forces, [0], [0]
     actions, aims, victims, misses = [0] * 0, [0] * 0, [0] * 0, [0.0] * 0  # empty, with types
     for part in range(len(sim.table)):
         row = sim.table[part]
         unit = sim.members[row.first]
-        if not (row.aims and row.side == state.commander and state.entities[unit].strength):
+        shots = state.entities[unit].strength
+        if not (row.aims and row.side == state.commander and shots):
             continue
         for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
-            for target in range(f.first[1 - row.side], f.first[2 - row.side]):
-                if not _can_fire(f, state, slot, target):
+            for aim in range(f.first[1 - row.side], f.first[2 - row.side]):
+                if not _can_fire(f, state, slot, aim):
                     continue
-                distance = approach(f, state, slot, target)[0]
-                for victim in blast(f, slot, target):
-                    kill = splash(f, state, slot, target, distance, victim)
-                    if kill > 0:
-                        miss = 1 - kill / state.entities[victim].strength
-                        victims.append(victim)
-                        misses.append(max(miss ** state.entities[unit].strength, LEAST_MISS))
+                distance = approach(f, state, slot, aim)[0]
+                places, step = _spread(shots, state.entities[aim].strength)
+                for place in range(0, places, step):
+                    for victim in blast(f, slot, aim):
+                        kill = splash(f, state, slot, aim, distance, victim)
+                        if kill > 0:
+                            strength = state.entities[victim].strength
+                            targets, covered = _spread(shots, strength)
+                            miss = (1 - kill * targets / strength) ** (shots / covered)
+                            for target in range(place, place + covered):
+                                victims.append(first_target[victim] + target % targets)
+                                misses.append(max(miss, LEAST_MISS))
+                    actions.append(attack(sim, part, slot, aim))
+                    aims.append(first_target[aim] + place)
+                    hits.append(len(victims))
                 if len(victims) > _MOST_HITS:
                     raise LimitError(_TOO_DENSE)
-                actions.append(attack(sim, part, slot, target))
-                aims.append(target)
-                hits.append(len(victims))
         if len(actions) > first[-1]:
             first.append(len(actions))
-    shots = Shots(
+    found = Shots(
         np.array(first), np.array(aims), np.array(hits), np.array(victims), np.array(misses)
     )
-    return shots, actions
+    return found, actions
 
 
 @jit
 def _assign(sim: Any, state: Struct) -> None:
-    values = np.empty(len(state.entities))
-    for number in range(len(values)):
+    first_target, values = np.empty(len(state.entities), np.int64), [0.0] * 0
+    for number in range(len(state.entities)):
         entity, value = state.entities[number], sim.forces.traits[number].value + 1e-9
-        values[number] = value * entity.strength * entity.seen
-    shots, actions = _shots(sim, state)
+        first_target[number], targets = len(values), min(entity.strength, _MOST_TARGETS)
+        for _ in range(targets):
+            values.append(value * entity.strength / targets * entity.seen)
+    shots, actions = _shots(sim, state, first_target)
     sim.scratch.assigned[:] = -1
-    for shot in best_volley(shots, values):
+    for shot in best_volley(shots, np.array(values)):
         sim.scratch.assigned[actions[shot] // sim.width] = actions[shot]
 
 

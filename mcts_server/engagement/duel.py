@@ -30,8 +30,9 @@ def scenario_duel(scenario: Scenario, side: str | None = None) -> Duel:
         raise InputError(f"{known.side} has detected no living enemy, so has nothing to fire at")
     if (count := len(known.own) + len(known.contacts)) > limits.DUEL_UNITS:
         raise LimitError(f"the duel has {count:,} units; the limit is {limits.DUEL_UNITS:,}")
-    sides = (known.own, known.contacts), (known.contacts, known.own)
-    return Duel(*(_units(own, _Targets(scenario, other, known.ground)) for own, other in sides))
+    blue = _units(known.own, _Targets(scenario, known.contacts, known.ground))
+    red = _units(known.contacts, _Targets(scenario, known.own, known.ground))
+    return Duel(blue, red)
 
 
 def assumptions(scenario: Scenario, side: str, duel: Duel) -> list[str]:

@@ -1,11 +1,14 @@
 """The measures of a run. Its state keeps a `tally` of losses, rounds and kills as they happen."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from mcts_server.engagement.layout import WITHDRAW
+from mcts_server.engagement.movement import position
 from mcts_server.engagement.roster import Roster
 from mcts_server.measures import UNFINISHED
 from mcts_server.native import Struct, jit
@@ -17,6 +20,7 @@ _TOTALS = (
     *("duration", UNFINISHED),
 )
 _OF_AN_OBJECTIVE = "objective_taken", "objective_time"
+_TIMES = "first_contact", "last_shot", "duration", "objective_time"
 _MOST_TYPES = 32  # of the two sides together, for which kills are counted by killer and victim
 
 
@@ -64,18 +68,45 @@ class TallyLayout:
         return names, np.array([*details.values()], np.int64)
 
 
+def ranges(roster: Roster, names: Sequence[str], horizon: float) -> dict[str, tuple[float, float]]:
+    """The least and the most of each of these measures, but for those of rounds."""
+    most: defaultdict[str, float] = defaultdict(float, dict.fromkeys(_TIMES, horizon))
+    most[UNFINISHED] = most["objective_taken"] = 1.0
+    for side, ours in enumerate(_SIDES):
+        for entity in roster.side(side):
+            most[f"{ours}_losses"] += entity.strength
+            most[f"{ours}_losses.{entity.type}"] += entity.strength
+            most[f"{ours}_value_lost"] += entity.strength * entity.value
+        for name in (name for name in names if name.startswith(f"{_SIDES[1 - side]}_kills.")):
+            most[name] = most[f"{ours}_losses.{name.rpartition('>')[2]}"]
+    return {name: (0.0, most[name]) for name in names if name in most}
+
+
+@jit
+def _is_closing(f: Struct, state: Struct, number: int) -> bool:
+    """Whether an entity on the move has further to go after this leg, or is nearing an enemy."""
+    entity, traits = state.entities[number], f.traits[number]
+    if entity.on_route and entity.waypoint + 1 < traits.last_waypoint:
+        return True
+    x, y = position(state, number)
+    for other in range(f.first[1 - traits.side], f.first[2 - traits.side]):
+        east, north = position(state, other)
+        if state.entities[other].strength and (east - x) * entity.vx + (north - y) * entity.vy > 0:
+            return True
+    return False
+
+
 @jit
 def _is_unfinished(f: Struct, state: Struct) -> bool:
     """Whether anyone is still firing, or moving to where he might fight or take the objective."""
-    if not state.living[0]:
-        return False
     open_objective = f.area_radius > 0 and (state.living[1] > 0 or state.taken == math.inf)
-    for number in range(len(f.traits)):
+    for number in range(len(f.traits) if state.living[0] else 0):
         entity = state.entities[number]
         moving = entity.until < math.inf and state.orders[number].kind != WITHDRAW
-        if entity.strength and state.living[1] and (entity.engaged or moving):
-            return True
-        if entity.strength and moving and open_objective:
+        fighting = state.living[1] and (
+            entity.engaged or (moving and _is_closing(f, state, number))
+        )
+        if entity.strength and (fighting or (moving and open_objective)):
             return True
     return False
 

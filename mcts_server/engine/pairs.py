@@ -66,6 +66,10 @@ def lead(tree: Any, root: Any, position: int) -> tuple[float, float]:
         return gap, variance
     unseen = sums.mean**2 + tree.noise / sums.count  # a few equal differences prove little
     paired = (sums.squares + unseen) / (sums.count * (sums.count - 1))
+    # A difference varies at least as much as its two ends differ in spread. If the pairs' does not,
+    # they have missed a rare outcome that the tree has met.
+    spreads = math.sqrt(edge.squares / edge.visits), math.sqrt(script.squares / script.visits)
+    paired = max(paired, (spreads[0] - spreads[1]) ** 2 / sums.count)
     if variance < paired or (gap - sums.mean) ** 2 > 9 * variance:
         return gap, variance
     return sums.mean, paired

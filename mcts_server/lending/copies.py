@@ -236,6 +236,6 @@ def _run(point: _Point, expected: Opening, jobs: Sequence[Job]) -> tuple[list[Tr
     opening = _open(point)
     agreed([expected, opening])
     started = time.perf_counter()
-    first, *others = map(_replica(point.make).do, jobs)
+    first, *others = [_replica(point.make).do(job) for job in jobs]  # `map` hides a StopIteration
     first = first._replace(repeated=first.repeated + opening.steps)
     return [first, *others], time.perf_counter() - started

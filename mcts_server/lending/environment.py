@@ -25,7 +25,7 @@ from mcts_server.lending.values import (
 from mcts_server.measures import as_columns
 from mcts_server.native import mix
 from mcts_server.options import Options
-from mcts_server.simulators.horizon import fading
+from mcts_server.simulators.attributes import fading
 from mcts_server.simulators.interface import (
     DEFAULT,
     RANDOM,
@@ -73,6 +73,7 @@ class LentEnvironment(Environment):
         turn = opening.present
         self.given_state = ReplayState(*start, turn) if given else None
         self.futures = FUTURES[mode_of(opening, hindsight)]
+        self.ranges = opening.ranges
         self._reseeds, self.fixed_horizon = opening.reseeds, opening.fixed_horizon
         traits = Traits(
             players=opening.players,

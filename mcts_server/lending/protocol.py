@@ -31,6 +31,7 @@ class Opening(NamedTuple):
     observed: bool = False  # a turn with an observation has been seen
     steps: int = 0  # that it took to open the run
     fixed_horizon: bool = False  # a client of the first protocol, which ignores `Job.horizon`
+    ranges: Mapping[str, tuple[float, float]] = {}  # that it states, of the return and measures
 
 
 class Entry(NamedTuple):

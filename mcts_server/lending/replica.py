@@ -20,7 +20,7 @@ from mcts_server.lending.values import (
     require_valid,
     same,
 )
-from mcts_server.simulators.horizon import lookahead
+from mcts_server.simulators.attributes import lookahead, stated_ranges
 
 _PROBED_STEPS = 100  # past the present, to show any stray randomness
 _FIELD_FOR = {"value": "value", "prior": "priors", "pending": "pending", "player": "player"}
@@ -95,6 +95,7 @@ class Replica:
             *self._shape,
             any(turn.observation is not None for turn in turns),
             self._steps,
+            ranges=stated_ranges(self._simulator),
         )
         self._seed, self._history = seed, history
         return self._opening

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Mapping
-from difflib import SequenceMatcher
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from mcts_server.errors import Error, InputError, unknown
+from mcts_server.errors import Error, InputError, is_near_miss, unknown
 from mcts_server.numerals import read_number
 from mcts_server.scenario.xml import line_of, local_name
 
@@ -210,7 +209,7 @@ class Fields:
     def _refuse_near(self, keys: Iterable[str]) -> None:
         for key in islice(keys, _PROOFREAD):
             for name in dict.fromkeys(self._sought):
-                if _is_near(key, _KEYS[name]) and (written := self._spellings().get(key)):
+                if is_near_miss(key, _KEYS[name]) and (written := self._spellings().get(key)):
                     written = written.rpartition("/")[2]
                     raise self.error(f"unknown name {written!r}. Did you mean {name!r}?", key)
 
@@ -225,15 +224,6 @@ class Fields:
         names += [local_name(child) for child in self.element]
         parent = "" if self.element.getparent() is None else f"{local_name(self.element)}/"
         return {_KEYS[name]: parent + name for name in names}
-
-
-def _is_near(key: str, known: str) -> bool:
-    """Whether a letter is wrong, missing, added or out of place; or two, in a long name."""
-    allowed = 1 if len(known) < 10 else 2
-    if len(known) < 3 or key == known or abs(len(key) - len(known)) > allowed:
-        return False
-    shared = sum(block.size for block in SequenceMatcher(None, key, known).get_matching_blocks())
-    return max(len(key), len(known)) - shared <= allowed
 
 
 def listed(names: Iterable[str]) -> str:

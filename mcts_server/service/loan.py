@@ -92,6 +92,8 @@ class Loan:
         facts = self._lender.open(seed, history)._asdict()
         self._players = facts["players"]
         del facts["fixed_horizon"]
+        ranges = facts["ranges"].items()
+        facts["ranges"] = {name: {"least": least, "most": most} for name, (least, most) in ranges}
         turns = [self._turn(facts.pop("present"))]
         return search_pb2.SearchRequest(opening={"turns": turns, "revision": 2, **facts})
 

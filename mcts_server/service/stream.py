@@ -15,6 +15,7 @@ from mcts_server.requests import parse_json
 from mcts_server.service import messages
 from mcts_server.service.calls import Call
 from mcts_server.service.goals import LentRequest
+from mcts_server.simulators.attributes import checked_range
 from mcts_server.simulators.deadline import OPEN_GRACE, POLL_SECONDS, Abandoned, timer
 from mcts_server.tasks import Result
 from mcts_server.v1 import search_pb2
@@ -98,6 +99,9 @@ class RemoteLender:
             or any(turn.observation not in ("", "null") for turn in opening.turns),
             steps=opening.steps if opening.revision else len(history),
             fixed_horizon=opening.revision < 2,
+            ranges={
+                n: checked_range(n, (r.least, r.most)) for n, r in sorted(opening.ranges.items())
+            },
         )
         return self._opening
 

@@ -76,6 +76,12 @@ class Guard:
         self._watched: list[tuple[Any, bytes | None]] = []
         self._comparable: set[type] = set(_PLAIN)  # types of action
 
+    @property
+    def owns_generator(self) -> bool:
+        """Whether the simulator keeps a source of chance of its own."""
+        owned = getattr(self._environment.simulator, "__dict__", {}).values()
+        return any(isinstance(value, random.Random | np.random.Generator) for value in owned)
+
     def remember(self, state: Any) -> None:
         """Note a state that is kept, so that a change to it is noticed."""
         if len(self._watched) < _WATCHED:
@@ -137,8 +143,7 @@ class Guard:
         """
         environment, rng, state = self._environment, Rng(), None
         actions: Sequence[Any] = ()
-        owned = getattr(environment.simulator, "__dict__", {}).values()
-        same = not any(isinstance(v, random.Random | np.random.Generator) for v in owned)
+        same = not self.owns_generator
         deadline = time.perf_counter() + steps * _TRIAL_SECONDS
         for taken in range(steps):
             try:

@@ -42,7 +42,10 @@ def timer(least: float = 0) -> Callable[[], None]:
     """For work that starts now: a function that raises `Abandoned` once its time is up."""
     allowed, started, cancelled = max(run_seconds(), least), time.monotonic(), _cancelled.get()
     if least:
-        fault = "reached the present. If it is only slow to start, raise `patience`"
+        fault = (
+            "reached the present which, the first time, includes playing 100 steps past it twice. "
+            "If it is only slow, raise `patience`"
+        )
     else:
         fault = (
             "finished its runs. It may hang or, if it has no reseed(), find too few seeds that "

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from functools import cached_property
 from math import isfinite
 from random import Random
 from typing import Any, NamedTuple, Protocol
@@ -11,10 +11,12 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError, endless, not_finite, unknown
+from mcts_server.measures import Ranges
 from mcts_server.samples import Sample
+from mcts_server.simulators.attributes import stated_ranges
 from mcts_server.simulators.seeding import policy_rng, step_rng, uniform_index
 from mcts_server.simulators.traits import Traits
-from mcts_server.statistics import UNBOUNDED, Bounds, Chance
+from mcts_server.statistics import Chance
 
 Policy = Callable[[Any, Random], Any]
 """Chooses an action, or one part of a joint action, in a state."""
@@ -123,22 +125,16 @@ class Environment(ABC):
         """What the simulator has assumed or left out."""
         return [str(note) for note in self.optional("notes", ())]
 
-    @property
-    def return_range(self) -> Bounds:
-        """The least and the most that player 0 can earn in a whole run, if the simulator says."""
-        if (stated := self.optional("return_range")) is None:
-            return UNBOUNDED
-        with suppress(TypeError, ValueError):
-            least, most = map(float, stated)
-            if isfinite(most - least) and least <= most:
-                return least, most
-        raise SimulatorError(f"return_range must be (least, most), both finite, not {stated!r}")
+    @cached_property
+    def ranges(self) -> Ranges:
+        """Those that the simulator states, of player 0's return and of its measures."""
+        return stated_ranges(self.simulator)
 
     def sample(self, playouts: Playouts) -> Sample:
         """Player 0's side of some whole runs."""
         chance = Chance.SIMULATOR if playouts.random else Chance.NONE
         returns = playouts.returns[:, 0].copy()
-        return Sample(returns, playouts.steps, playouts.measures, chance, self.return_range)
+        return Sample(returns, playouts.steps, playouts.measures, chance, self.ranges)
 
     def initial_state(self, rng: Random) -> Any:
         """A true state to start a run in."""

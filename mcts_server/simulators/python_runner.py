@@ -13,7 +13,7 @@ from mcts_server.measures import as_columns
 from mcts_server.native import Rng
 from mcts_server.simulators import contract_checks
 from mcts_server.simulators.content import content_hash
-from mcts_server.simulators.interface import DEFAULT, Parts, Policy
+from mcts_server.simulators.interface import DEFAULT, Parts, Playouts, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
 from mcts_server.simulators.seeding import uniform_index
 from mcts_server.simulators.stepping import BY_POLICY, EVERYBODY, MOVER, NUMBERED
@@ -133,6 +133,14 @@ class PythonRunner(LocalRunner):
     def execute(self, function: Any, *structs: Any) -> Callable[[], int]:
         run = super().execute(function, *structs)
         return lambda: self.guard.watch(run)
+
+    def play(self, seeds: np.ndarray, first: np.ndarray, **settings: Any) -> Playouts:
+        if not settings.get("measures"):  # a search has its own guard, and calls this often
+            return super().play(seeds, first, **settings)
+        before = contract_checks.global_generators()
+        played = super().play(seeds, first, **settings)
+        stray = self.guard.owns_generator or contract_checks.global_generators() != before
+        return played._replace(random=played.random or stray)
 
     def parts(self, seed: int, first: np.ndarray) -> Parts:
         if not self.steps:  # which comes before any search of a joint action

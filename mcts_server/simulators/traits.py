@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from mcts_server.simulators.horizon import lookahead
+from mcts_server.simulators.attributes import lookahead
 
 
 @dataclass(frozen=True)

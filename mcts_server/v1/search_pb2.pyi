@@ -108,12 +108,20 @@ class Open(_message.Message):
     def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Opening(_message.Message):
-    __slots__ = ["discount", "horizon", "joint", "observed", "players", "reseeds", "revision", "steps", "turns"]
+    __slots__ = ["discount", "horizon", "joint", "observed", "players", "ranges", "reseeds", "revision", "steps", "turns"]
+    class RangesEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Range
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Range, _Mapping]] = ...) -> None: ...
     DISCOUNT_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
     JOINT_FIELD_NUMBER: _ClassVar[int]
     OBSERVED_FIELD_NUMBER: _ClassVar[int]
     PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    RANGES_FIELD_NUMBER: _ClassVar[int]
     RESEEDS_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -123,11 +131,12 @@ class Opening(_message.Message):
     joint: bool
     observed: bool
     players: int
+    ranges: _containers.MessageMap[str, Range]
     reseeds: bool
     revision: int
     steps: int
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
-    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ...) -> None: ...
+    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ..., ranges: _Optional[_Mapping[str, Range]] = ...) -> None: ...
 
 class Option(_message.Message):
     __slots__ = ["action", "index", "mean", "parts", "stderr", "visits"]
@@ -150,6 +159,14 @@ class Part(_message.Message):
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     options: _containers.RepeatedCompositeFieldContainer[Option]
     def __init__(self, options: _Optional[_Iterable[_Union[Option, _Mapping]]] = ...) -> None: ...
+
+class Range(_message.Message):
+    __slots__ = ["least", "most"]
+    LEAST_FIELD_NUMBER: _ClassVar[int]
+    MOST_FIELD_NUMBER: _ClassVar[int]
+    least: float
+    most: float
+    def __init__(self, least: _Optional[float] = ..., most: _Optional[float] = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ["finding", "html", "result_json"]

@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 from mcts_adapters.c2sim.initialization import texts
 from mcts_server.scenario import local_name
 
-_READ = {"Name", "UUID", "PerformingEntity", "TaskActionCode", "TaskNameCode", "RuleOfEngagement"}
+_READ = {"Name", "UUID", "TaskActionCode", "TaskNameCode", "RuleOfEngagement"}
 _READ |= {"Location", "RouteLocation", "Route"}
 _ENVELOPE = {"FromSender", "ToReceiver", "IssuedTime", "OrderID", "RequestingEntity", "Task"}
 _PLAIN_EFFECTS = {"TaskSuccess", "DSTRYK", "KILL", "NKN", "NOS"}
@@ -33,7 +33,7 @@ def unmodelled(task: Element, affected: Collection[str]) -> Iterator[str]:
     for part in task:
         name, words = local_name(part), {text.strip() for text in part.itertext()} - {""}
         match name:
-            case "AffectedEntity":
+            case "AffectedEntity" | "PerformingEntity":
                 modelled = all(handle.casefold() in affected for handle in words)
             case "DesiredEffectCode":
                 modelled = words <= _PLAIN_EFFECTS

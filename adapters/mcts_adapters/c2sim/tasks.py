@@ -156,6 +156,8 @@ class _Tasks:
         if code in _WITHDRAWALS:
             return "withdraw"
         if code in _ATTACKS and (target or not route):
+            if not target:
+                self.notes["Taken as an assault, since it names no enemy"].append(_name(row))
             return "attack" if target else "assault"
         if code in _FIRES and target:
             self.notes["Taken as an attack"].append(f"{_name(row)} ({code})")

@@ -130,7 +130,7 @@ def _add_parting(page: Page, course: Course, rival: Course, side: str) -> None:
     when = (
         "never clearly differ"
         if found.time is None
-        else f"part at about {clock(_rough(found.time))}"
+        else f"have clearly parted by about {clock(_rough(found.time))}"
     )
     page.text(
         f"The losses of {course.name} and {rival.name} {when}."

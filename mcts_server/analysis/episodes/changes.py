@@ -46,7 +46,12 @@ def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
             new = _rearmed(chosen, name, field, value)
         else:
             new = {entity.id: replace(entity, **{field: value}) for entity in chosen}
-        return replace(scenario, entities=[new.get(e.id, e) for e in scenario.entities])
+        notes = list(scenario.notes)
+        if field == "kill_scale" and value * _surest(chosen, name) > 1:
+            notes.append(f"{parameter} would take a kill probability past 1, so that stops at 1.")
+        return replace(
+            scenario, entities=[new.get(e.id, e) for e in scenario.entities], notes=notes
+        )
     except InputError as error:
         raise type(error)(f"{parameter}: {error}") from None
 
@@ -99,6 +104,13 @@ def _counted(scenario: Scenario, chosen: Sequence[Entity], wanted: int) -> Scena
     for number, e in zip(count(1), originals):
         entities.append(replace(e, id=f"{e.id}{_COPY}{number}", name=f"{e.name}{_COPY}{number}"))
     return replace(scenario, entities=entities)
+
+
+def _surest(chosen: Sequence[Entity], name: str) -> float:
+    """The highest kill probability of the weapon of this name."""
+    weapons = {id(w): w for entity in chosen for w in entity.weapons if w.name == name}.values()
+    kills = (weapon.against(target) for weapon in weapons for target in weapon.kills)
+    return max((max(kill.near, kill.far) for kill in kills if kill), default=0.0)
 
 
 def _rearmed(chosen: Sequence[Entity], name: str, field: str, value: Any) -> dict[str, Entity]:

@@ -13,11 +13,11 @@ from mcts_server.analysis.episodes.specs import SimulatorSpec, subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.engine.search import read_options
-from mcts_server.measures import Summary, as_json
+from mcts_server.measures import RETURN, Summary, as_json, support_of
 from mcts_server.options import Watch
 from mcts_server.outputs import Outputs
 from mcts_server.samples import Sample, run_notes
-from mcts_server.statistics import Chance, Estimate, Support, Tally, check_count
+from mcts_server.statistics import Chance, Estimate, Tally, check_count
 
 _BLOCK = 8192
 
@@ -86,8 +86,8 @@ def play(
         if out:
             with outputs:
                 rows.save(out)
-    value = returns.estimate(Support.of([returns], chance, world.return_range).values)
-    means = summary.estimates(chance)
+    value = returns.estimate(support_of(RETURN, [returns], chance, world.ranges))
+    means = summary.estimates(chance, world.ranges)
     return Outcome(
         **vars(value),
         steps=steps / returns.count,

@@ -133,7 +133,7 @@ class Players:
                     np.array([episode.time]),
                     as_columns([world.measures(episode.state)]),
                     chance,
-                    world.return_range,
+                    world.ranges,
                     [replay(start(seed), episode.actions)] if replay else (),
                     () if self.scripts[0] else [episode.choices],
                 )

@@ -88,7 +88,7 @@ def _typical(contrast: Contrast, follow: Players, truth: Engagement) -> tuple[An
     errors = (outcomes - means) / (outcomes.std(axis=(0, 1)) + 1e-9)
     unlike = (errors**2).sum(axis=(1, 2)) + (np.diff(errors, axis=1) ** 2).sum(axis=(1, 2))
     better, worse = (
-        Sample(returns, np.zeros(count), {}, return_range=truth.return_range)
+        Sample(returns, np.zeros(count), {}, ranges=follow.environment.ranges)
         for returns in outcomes[:, :, 0].T
     )
     return starts[int(unlike.argmin())], (

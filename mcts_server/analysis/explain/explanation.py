@@ -1,5 +1,6 @@
 """Explains a run of any simulator."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -125,7 +126,7 @@ def _measured(
     contrast = evaluator.contrast(by_importance(decisions)[0], effort.runs(follow))
     marks = effort.disastrous, effort.good
     courses = None
-    if effort.courses:
+    if effort.courses and math.isfinite(contrast.gain.margin):
         courses = grade_courses(evaluator, decisions[0], effort.courses, count, marks)
     leak = world.leak() if contrast.choice.mattered else None
     world.put_back()

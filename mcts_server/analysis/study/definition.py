@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -19,9 +19,8 @@ from mcts_server.analysis.study.designs import Factor, Point, Slices
 from mcts_server.analysis.study.file import StudyFile, read_study_file
 from mcts_server.cluster import plugin_files
 from mcts_server.errors import Error, InputError, LimitError, unknown
-from mcts_server.measures import EXCHANGE_RATIO, RETURN
+from mcts_server.measures import EXCHANGE_RATIO, RETURN, Ranges
 from mcts_server.options import Options
-from mcts_server.statistics import Bounds
 from mcts_server.tasks import Document
 
 _WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
@@ -51,7 +50,7 @@ class Study:
     keys: Sequence[Sequence[str]]
     trials: Mapping[str, Trial]
     module: str  # in which the simulator is defined
-    ranges: Mapping[str, Bounds]  # of each trial's return
+    ranges: Mapping[str, Ranges]  # by trial
     notes: Sequence[str]  # what the simulators of the points have assumed or left out
 
     @property
@@ -104,8 +103,8 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
     read_course = cache(lambda name: specs.read_document(_beside(folder, name)))
     keys: list[list[str]] = []
     trials: dict[str, Trial] = {}
-    ranges: dict[str, Bounds] = {}
-    notes: dict[str, None] = {}
+    ranges: dict[str, Ranges] = {}
+    courses: dict[str | None, dict[str, None]] = {}  # the notes of each
     for point in points:
         tuned = {n: v for n, v in point.items() if n in _TUNABLE and n not in declared}
         given = {n: v for n, v in {**spec.parameters, **point}.items() if n not in tuned}
@@ -123,13 +122,23 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
             trial = Trial(here, named.policy, options, opponent, file.kills)
             keys[-1].append(_key(trial, given))
             trials.setdefault(keys[-1][-1], trial)
-            ranges[keys[-1][-1]] = players.environment.return_range
-        notes |= dict.fromkeys(players.environment.notes)
+            ranges[keys[-1][-1]] = players.environment.ranges
+        courses.setdefault(own.get("course"), {}).update(dict.fromkeys(players.environment.notes))
     _check_response(file, players)
     module = type(simulator).__module__
     return Study(
-        file, spec, policies, factors, slices, points, keys, trials, module, ranges, list(notes)
+        file, spec, policies, factors, slices, points, keys, trials, module, ranges, _notes(courses)
     )
+
+
+def _notes(courses: Mapping[str | None, Collection[str]]) -> list[str]:
+    """Each note once, after the name of its course unless all courses have it."""
+    named = (
+        note if all(note in others for others in courses.values()) else f"{course}: {note}"
+        for course, notes in courses.items()
+        for note in notes
+    )
+    return list(dict.fromkeys(named))
 
 
 def _key(trial: Trial, parameters: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcts_server.analysis.study.definition import Study
 from mcts_server.analysis.study.store import EpisodeStore
-from mcts_server.measures import RETURN, Summary, fraction, support_of
+from mcts_server.measures import RETURN, Summary, fraction, support_of, widest
 from mcts_server.statistics import TAIL, Chance, Estimate, Support, Tally
 
 _BLOCK = 1 << 15  # episodes read at once
@@ -14,6 +14,14 @@ _BLOCK = 1 << 15  # episodes read at once
 
 def _spans(count: int) -> Iterator[tuple[int, int]]:
     return ((start, min(start + _BLOCK, count)) for start in range(0, count, _BLOCK))
+
+
+def _gaps(support: Support | None, weight: float = 1.0) -> Support | None:
+    """The support of a difference between responses, times a weight."""
+    return (
+        support
+        and Support(weight * support.least, weight * support.most, support.stated).differences
+    )
 
 
 class Responses:
@@ -43,12 +51,10 @@ class Responses:
             )
         return self._chances[key]
 
-    def _support(self, keys: Sequence[str]) -> Support:
+    def _support(self, keys: Sequence[str]) -> Support | None:
         tallies, chance = [self.tallies[key] for key in keys], max(map(self.chance, keys))
-        if self.response != RETURN:
-            return support_of(tallies, chance)
-        least, most = zip(*(self.study.ranges[key] for key in keys), strict=True)
-        return Support.of(tallies, chance, (min(least), max(most)))
+        ranges = widest(self.study.ranges[key] for key in keys)
+        return support_of(self.response, tallies, chance, ranges)
 
     def on(self, measure: str) -> "Responses | None":
         """The same episodes, with another response. None if some trial has no value of it."""
@@ -93,11 +99,11 @@ class Responses:
     def measures(self, key: str) -> dict[str, Estimate]:
         """The mean of each of a trial's measures."""
         batches = (self.store.measures(key, *span) for span in _spans(self.counts[key]))
-        return Summary(batches).estimates(self.chance(key))
+        return Summary(batches).estimates(self.chance(key), self.study.ranges[key])
 
     def mean(self, key: str) -> Estimate:
         """A trial's mean response."""
-        return self.tallies[key].estimate(self._support([key]).values)
+        return self.tallies[key].estimate(self._support([key]))
 
     def difference(self, key: str, other: str, tail: float = TAIL) -> Estimate:
         """How much higher the response is in one trial than in another, episode by episode."""
@@ -105,7 +111,7 @@ class Responses:
             return Estimate(0.0, 0.0, 0.0, 0.0, self.counts[key])
         spans = _spans(min(self.counts[key], self.counts[other]))
         tally = Tally(self._values(key, *span) - self._values(other, *span) for span in spans)
-        return tally.estimate(self._support([key, other]).differences, tail)
+        return tally.estimate(_gaps(self._support([key, other])), tail)
 
     def mean_gain(self, keys: Sequence[str], baselines: Sequence[str]) -> Estimate | None:
         """The mean of several paired differences, each over all the episodes that it has."""
@@ -143,11 +149,11 @@ class Responses:
                     shares[:, : len(offsets)] += np.outer(column * most / count, offsets)
             for tally, row in zip(tallies, shares, strict=True):
                 tally.add(row)
-        _, span = self._support(keys).differences or (0.0, 0.0)
-        return [
-            tally.estimate((-span * heaviest, span * heaviest)) if heaviest > 1e-9 else None
-            for tally, heaviest in zip(tallies, table.max(axis=0).tolist(), strict=True)
-        ]
+        support = self._support(keys)
+        found: list[Estimate | None] = []
+        for tally, weight in zip(tallies, table.clip(0).sum(axis=0).tolist(), strict=True):
+            found.append(tally.estimate(_gaps(support, weight)) if weight > 1e-9 else None)
+        return found
 
     def _mean_of(self, key: str, count: int) -> float:
         if count == self.counts[key]:

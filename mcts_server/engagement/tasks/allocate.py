@@ -65,7 +65,7 @@ class _Solved(NamedTuple):
     solution: Solution
     scenario: Scenario | None
     side: str | None
-    notes: list[str]  # on the scenario
+    notes: list[str]  # on the file
 
 
 class _Cache:
@@ -117,6 +117,7 @@ def _solved(request: AllocateRequest, watch: Watch | None) -> _Solved:
         raise InputError(f"{file.name} is not XML: side, weapons and terrain are for a scenario")
     else:
         duel = read_duel(file)
+        notes = list(duel.notes)
 
     from mcts_server.allocation.solution import solve  # after reading: a bad file fails quickly
 

@@ -1,13 +1,13 @@
 """The state of a joint search, as the fields of a `Decision`."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcts_server.engine.decision import Option
 from mcts_server.engine.joint.race import Entrant, Race
+from mcts_server.engine.joint.sampler import Sampler
 
 _MOST_OPTIONS = 8
 
@@ -34,14 +34,13 @@ def answer(
     race: Race,
     verdict: tuple[Option, ...],
     alternatives: Alternatives,
-    action_of: Callable[[int], Any],
+    sampler: Sampler,
 ) -> Answer:
     """The race's leader, the script and the latest rivals; or the `verdict` that overrules them."""
     entrants = list(dict.fromkeys([race.leader, race.script, *reversed(race.entrants.values())]))
-    pooled = race.variance
+    pooled, action_of = race.variance, sampler.runs.action
     leader, *rivals = (
-        _option(entrant, race.seeds_judged, pooled, action_of)
-        for entrant in entrants[:_MOST_OPTIONS]
+        _option(entrant, race.seeds_judged, pooled, sampler) for entrant in entrants[:_MOST_OPTIONS]
     )
     options = verdict or (leader, *(rival for rival in rivals if rival.visits))
     chosen = options[0]
@@ -59,18 +58,21 @@ def answer(
             listed[part].add(number)
             mean = stderr = None
             if visits and chosen.mean is not None:
-                mean = chosen.mean + min(gain, 0.0)  # a lead that was not taken up is not believed
+                # A lead that was not taken up is not believed, nor a loss that no run has met.
+                mean = min(max(chosen.mean + gain, sampler.worst_return), chosen.mean)
             if visits > 1 and chosen.stderr is not None:
                 stderr = math.sqrt(chosen.stderr**2 + variance)
             parts[part].append(Option(action_of(number), visits, mean, stderr))
     return Answer(chosen.action, options, tuple(map(tuple, parts)))
 
 
-def _option(entrant: Entrant, seeds: int, pooled: float, action_of: Callable[[int], Any]) -> Option:
-    action, returns = tuple(map(action_of, entrant.numbers.tolist())), entrant.returns[:seeds]
+def _option(entrant: Entrant, seeds: int, pooled: float, sampler: Sampler) -> Option:
+    action = tuple(map(sampler.runs.action, entrant.numbers.tolist()))
+    returns = entrant.returns[:seeds]
     count = len(returns)
     if count < 2:
         return Option(action, count, float(returns[0]) if count else None, None)
     # A few equal returns do not show that there is no chance, so the others' spread counts too.
     variance = returns.var() + pooled / count
-    return Option(action, count, float(returns.mean()), math.sqrt(variance / count))
+    stderr = math.sqrt(variance / count) if variance or not sampler.random else None
+    return Option(action, count, float(returns.mean()), stderr)

@@ -32,6 +32,8 @@ class Sampler:
         self.player = 0  # whose returns count
         self.iterations = self.allowed = 0
         self.decisions = 0  # the most that a run has had
+        self.worst_return = np.inf
+        self.random = False  # whether any run has drawn a random number
         self._best_return = -np.inf
         self._best: tuple[np.ndarray, np.ndarray] | None = None  # what to play to repeat that run
         self._best_actions: tuple[Any, ...] = ()
@@ -80,6 +82,8 @@ class Sampler:
                 played = list(pool.map(lambda runs, *share: runs.play(*share), threads, *shares))
         returns = np.concatenate([each.returns[:, self.player] for each in played])
         self.decisions = max(self.decisions, *(each.steps.max() for each in played))
+        self.worst_return = min(self.worst_return, float(returns.min()))
+        self.random |= any(each.random for each in played)
         best = returns.argmax()
         if returns[best] > self._best_return:
             self._best_return, self._best = float(returns[best]), (seeds[[best]], first[[best]])

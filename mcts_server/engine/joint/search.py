@@ -70,8 +70,8 @@ class JointSearch:
 
     def answer(self) -> Answer:
         """The best action so far."""
-        rounds, action_of = self._rounds, self._sampler.runs.action
-        return answer(rounds.race, rounds.lookahead.verdict, rounds.alternatives, action_of)
+        rounds = self._rounds
+        return answer(rounds.race, rounds.lookahead.verdict, rounds.alternatives, self._sampler)
 
 
 class _Rounds:

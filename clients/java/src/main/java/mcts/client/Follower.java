@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import mcts.v1.Job;
 import mcts.v1.Mode;
 import mcts.v1.Opening;
+import mcts.v1.Range;
 import mcts.v1.SearchRequest;
 import mcts.v1.SearchResponse;
 import mcts.v1.Trajectories;
@@ -107,6 +108,11 @@ final class Follower implements Copy {
             .setObserved(observed)
             .setSteps(steps)
             .build();
+    double[] ends = simulator.returnRange();
+    if (ends != null) {
+      Range range = Range.newBuilder().setLeast(ends[0]).setMost(ends[1]).build();
+      opening = opening.toBuilder().putRanges("return", range).build();
+    }
     return opening;
   }
 

@@ -18,6 +18,11 @@ public interface Simulator {
     return 1;
   }
 
+  /** The least and the most that a whole run can earn, or null if that is not known. */
+  default double[] returnRange() {
+    return null;
+  }
+
   /** The most decisions to look ahead, or 0 for no limit. It never ends an episode. */
   default int horizon() {
     return 0;

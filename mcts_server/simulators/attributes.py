@@ -1,6 +1,7 @@
-"""How far ahead a simulator's runs are followed: its discount and its horizon."""
+"""The attributes that any kind of simulator may have: its discount, horizon and ranges."""
 
 import math
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -19,6 +20,23 @@ def lookahead(simulator: Any) -> tuple[float, int]:
     if horizon is not None and not (isinstance(horizon, Integral) and int(horizon) >= 1):
         raise SimulatorError(f"horizon must be a whole number above 0, not {horizon!r}")
     return float(discount), int(horizon or fading(float(discount)))
+
+
+def stated_ranges(simulator: Any) -> dict[str, tuple[float, float]]:
+    """A simulator's `measure_ranges`, and its `return_range` under the name "return"."""
+    given = dict(getattr(simulator, "measure_ranges", None) or {})
+    if (returns := getattr(simulator, "return_range", None)) is not None:
+        given["return"] = returns
+    return {name: checked_range(name, ends) for name, ends in given.items()}
+
+
+def checked_range(name: str, ends: Any) -> tuple[float, float]:
+    """Two numbers, the lesser first."""
+    with suppress(TypeError, ValueError):
+        least, most = map(float, ends)
+        if math.isfinite(most - least) and least <= most:
+            return least, most
+    raise SimulatorError(f"the range of {name} must be (least, most), both finite, not {ends!r}")
 
 
 def fading(discount: float) -> int:
