@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from mcts_server.measures import Summary, differences
+from mcts_server.measures import Summary
+from mcts_server.samples import Sample
 from mcts_server.statistics import Chance
 
 
-def summarise(measures):
-    return Summary([measures]).estimates(Chance.SIMULATOR)
+def summarise(measures, **ranges):
+    return Summary([measures]).estimates(Chance.SIMULATOR, ranges)
 
 
 def test_a_measure_is_averaged_over_the_runs_that_have_it():
@@ -38,8 +39,16 @@ def test_intervals_cover_a_count_however_rare(chance):
 
 def test_differences_are_paired():
     luck = np.random.default_rng(0).normal(size=200)
-    baseline = {"a": np.where(luck > 0, luck, np.nan)}
-    gaps = differences({"a": luck + 1, "b": luck}, baseline, Chance.SIMULATOR)
+    baseline = Sample(luck, luck, {"a": np.where(luck > 0, luck, np.nan)})
+    gaps = Sample(luck, luck, {"a": luck + 1, "b": luck}).differences(baseline)
     assert list(gaps) == ["a"]
     assert (gaps["a"].mean, gaps["a"].count) == (pytest.approx(1), np.sum(luck > 0))
     assert gaps["a"].stderr < 1e-9
+
+
+@pytest.mark.parametrize("chance", [0.001, 0.01, 0.03])
+def test_a_stated_range_covers_a_rare_loss_among_values_that_all_differ(chance):
+    rng = np.random.default_rng(0)
+    runs = rng.random((300, 100)) - 1000 * (rng.random((300, 100)) < chance)
+    found = [summarise({"cost": row}, cost=(-1000, 1))["cost"] for row in runs]
+    assert np.mean([e.low <= 0.5 - 1000 * chance <= e.high for e in found]) >= 0.93

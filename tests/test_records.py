@@ -107,3 +107,8 @@ def test_kill_9_in_mid_write_leaves_a_whole_record(tmp_path):
             child.kill()
         assert list(tmp_path.glob("[!.]*")) == [path]
         assert len(read_record(path).result[""]) == 2**22
+
+
+def test_another_systems_last_digit_is_no_difference():
+    assert list(differences({"value": 0.3}, {"value": 0.1 + 0.2})) == []
+    assert list(differences({"value": 0.3}, {"value": 0.3 + 1e-12})) != []

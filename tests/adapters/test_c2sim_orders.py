@@ -255,6 +255,7 @@ def test_each_part_of_a_task_that_has_no_effect_is_noted(scenario, part, content
         (task("ATTACK", AT_ENEMY + at(52.2)), "the route of: t"),
         (task("DEFEND", SILENT.replace("Hold", "Tight")), "in spite of ROETight: t"),
         (task("DEFEND", "<StartTime><EventReference>z</EventReference></StartTime>"), "waiting"),
+        (task("ATTACK"), "Taken as an assault"),
         (task("DEFEND") + "<TaskReference>z</TaskReference>", "TaskReference"),
         (task("DEFEND") + "</OrderBody><OrderBody>", "another OrderBody"),
     ],
@@ -267,3 +268,9 @@ def test_other_omissions_are_noted(scenario, text, words):
 def test_a_units_name_stands_for_it_and_its_equipment(scenario):
     document = Document("o", b'<Orders><Order unit="a company" kind="assault"/></Orders>')
     assert [order.unit for order in read_orders(document, scenario)] == [COMPANY, TANK]
+
+
+def test_a_second_performer_is_not_dropped_in_silence(scenario):
+    second = f"</PerformingEntity><PerformingEntity>{COMPANY}</PerformingEntity>"
+    text = task("MOVE", at(52.2)).replace("</PerformingEntity>", second)
+    assert orders_of(scenario, text).notes == ["Left out, the PerformingEntity of: t."]

@@ -147,3 +147,11 @@ def test_a_unit_may_have_a_strength_and_a_choice_an_area():
     assert (duel.blue[0].choices[0].area, duel.red[0].strength) == (True, 30)
     with pytest.raises(InputError, match="strength 'many'"):
         parse_duel({"blue": [blue], "red": [red | {"Strength": "many"}]})
+
+
+def test_a_near_miss_of_a_key_is_an_error_and_any_other_key_is_noted():
+    with pytest.raises(InputError, match="Did you mean 'strength'"):
+        read(EXAMPLE.replace('"choices"', '"strenght": 5, "choices"'))
+    assert read(EXAMPLE.replace('"choices"', '"alive": false, "choices"')).notes == [
+        "These keys were not read: alive."
+    ]

@@ -69,3 +69,13 @@ def test_a_gun_leaves_its_best_target_to_one_that_has_no_other():
     sim = Engagement(Scenario(entities, stop_time=5)).against(policy="cvo")
     destroyed = 57 * playouts(sim, np.arange(2000), policy="cvo").returns.mean()
     assert destroyed == pytest.approx(3 * (0.9 * 10 + 0.8 * 9), abs=0.7)
+
+
+def test_the_shots_at_one_entity_are_spread_over_its_elements():
+    """Three sure shots kill three of five who are each worth 5, and leave him who is worth 4."""
+    gun = Weapon("gun", 500, 10, {"*": 1}, rounds=1)
+    entities = [Entity(f"B{n}", "Blue", 0, 0, weapons=[gun], value=0) for n in range(3)]
+    entities.append(Entity("squad", "Red", 0, 100, value=5, strength=5, detected=True))
+    entities.append(Entity("man", "Red", 0, 100, value=4, detected=True))
+    sim = Engagement(Scenario(entities, stop_time=5)).against(policy="cvo")
+    assert 29 * playouts(sim, np.arange(20), policy="cvo").returns.mean() == pytest.approx(15)

@@ -1,12 +1,13 @@
 """Whatever was assumed or cut short is said by every command, in print, in JSON and on the page."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from mcts_server.analysis import compare, play
+from mcts_server.analysis import compare, play, run_study
 from mcts_server.cli.main import main
 
 MARCH = """<DAFSScenario stopTime="{stop}">
@@ -76,3 +77,30 @@ def test_a_battle_lasts_until_it_is_decided(stop, objective, last_shot, duration
     means = [found.measures[name].mean for name in ("last_shot", "duration", "unfinished")]
     assert means == pytest.approx([last_shot, duration, unfinished], abs=0.01)
     assert any("Time ran out" in note for note in found.notes) == unfinished
+
+
+@pytest.mark.parametrize(("waypoint", "unfinished"), [(19_000, 0), (2_000, 1)])
+def test_a_battle_is_unfinished_only_if_someone_may_yet_fight(waypoint, unfinished):
+    lorry = f"""<Mover name="lorry" type="soldier" affiliation="Blue" xLoc="9000" yLoc="0"
+      maxSpeed="1"><Waypoint x="{waypoint}" y="0"/></Mover>
+      <Mover name="far" type="soldier" affiliation="Red" xLoc="-9000" yLoc="0" maxSpeed="0"/>"""
+    found = play(march(900, lorry), "scripted", episodes=2, seed=1)
+    assert found.measures["unfinished"].mean == unfinished
+
+
+def study_notes(more):
+    Path("study.toml").write_text(f"{STUDY}\n[vary]\n{more}")
+    run_study("study.toml", "out")
+    return Path("out/report.html").read_text()
+
+
+def test_a_study_says_which_course_a_note_is_about():
+    Path("plain.xml").write_text(Path(march(900)).read_text().replace(' camouflage="ash"', ""))
+    page = study_notes('course = ["plain.xml", "march.xml"]')
+    assert re.search("march.xml: [^<]*camouflage", page)
+    assert "plain.xml: " not in page
+
+
+def test_a_study_says_where_a_kill_probability_stops_at_one():
+    march(900)
+    assert "past 1" in study_notes("weapon.rifle.kill_scale = [1, 2]")

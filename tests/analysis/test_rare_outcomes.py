@@ -2,11 +2,13 @@
 
 import csv
 import math
+import random
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from mcts_server import Replay, SimulatorError, Turn
 from mcts_server.analysis import compare, compare_courses, explain, play, run_study
 from mcts_server.registry import registry
 
@@ -133,3 +135,45 @@ def test_a_study_says_how_many_episodes_it_played():
     results, _ = study('simulator = "gamble"\npolicies = ["sure"]\n[vary]\nrisk = [0.0, 0.5]')
     assert results.episodes == 100
     assert "played 50 episodes at each point" in Path("out/report.html").read_text()
+
+
+def test_a_battles_measures_allow_for_all_that_could_be_lost():
+    name = one_shot(1e-9)
+    Path(name).write_text(Path(name).read_text().replace('name="r"', 'name="r" strength="40"'))
+    found = play(name, "scripted", episodes=100, seed=1).measures
+    for measure in "enemy_losses", "enemy_losses.soldier", "own_kills.soldier>soldier":
+        assert (found[measure].mean, found[measure].high) == (0, pytest.approx(40 * 0.0362, 0.01))
+
+
+class LentGamble:
+    return_range, measure_ranges = (-100, 1), {"lost": (0, 101)}  # noqa: RUF012
+
+    def reset(self, seed):
+        return Turn(["gamble"], default="gamble")
+
+    def step(self, action):
+        return Turn([], 1.0, measures={"lost": 0})
+
+    def reseed(self, seed):
+        pass
+
+
+def test_a_lent_simulator_states_its_ranges_too():
+    found = play(Replay(LentGamble(), 1), "scripted", seed=1)
+    assert (found.low, found.measures["lost"].high) == pytest.approx((-2.658, 3.658), abs=0.001)
+
+
+@pytest.mark.parametrize("ends", [(1, 0), (0, math.inf), 5, ("a", "b")])
+def test_a_range_must_be_one(ends):
+    model = gamble(0.1)
+    model.measure_ranges = {"lost": ends}
+    with pytest.raises(SimulatorError, match="the range of lost"):
+        play(model, "gamble", seed=1)
+
+
+@pytest.mark.parametrize("generator", [random, np.random.default_rng(0)], ids=["global", "own"])
+def test_chance_from_another_generator_is_still_chance(generator):
+    model = gamble(0)
+    model.generator = generator
+    model.step = lambda state, action, rng: (1, float(model.generator.random() > 1e-12))
+    assert play(model, "gamble", seed=1).low == -math.inf

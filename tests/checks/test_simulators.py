@@ -160,3 +160,21 @@ def test_an_event_driven_simulator_with_nothing_to_match_gets_a_warning():
     report = check_simulator(Blind())
     assert report.ok
     assert "only the first decision" in report.warnings[0].cause
+
+
+def test_a_game_whose_players_see_nothing_gets_a_warning():
+    class Pennies:
+        def reset(self, seed):
+            self.first = None
+            return Turn([0, 1], player=0)
+
+        def step(self, side):
+            if self.first is None:
+                self.first = side
+                return Turn([0, 1], [0, 0], player=1)
+            return Turn([], [side != self.first, side == self.first])
+
+        def reseed(self, seed):
+            pass
+
+    assert any("taken to see nothing" in w.cause for w in check_simulator(Pennies()).warnings)

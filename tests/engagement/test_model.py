@@ -390,3 +390,8 @@ def test_any_small_scenario_is_decided(data):
     assert len(result["orders"]) + len(result["carry_on"]) == len(sim.picture.own)
     assert playouts(sim, np.arange(10), policy="random").steps.max() < 60
     json.dumps([result, sim.playback(start(sim), policy="greedy", frames=3)], allow_nan=False)
+
+
+def test_orders_to_the_other_side_are_noted():
+    sim = Engagement(Scenario([GUARD, RAIDER]), plan=[Order("Raider", kind="hold")])
+    assert "Given orders, though not Blue's: Raider." in sim.notes

@@ -311,3 +311,13 @@ def test_memory_is_flat_over_many_searches():
     worlds = load_simulator("tiger"), bandit({0: 1, 1: 2})
     before = used_after(500)
     assert used_after(10_000) - before < 5e6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_disaster_that_the_tree_has_met_is_not_overruled_by_lucky_pairs(seed):
+    def step(left, action, rng):
+        return left - 1, 0.5 if action == "safe" else -10_000 if rng.random() < 0.001 else 1
+
+    gamble = sim(lambda left: ["safe", "gamble"] if left else [], step, lambda rng: 5)
+    gamble.default_action = lambda left, rng: "safe"
+    assert search(gamble, seed=seed).action == "safe"

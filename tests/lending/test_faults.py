@@ -80,3 +80,12 @@ def test_a_wide_joint_action_is_answered_when_a_copy_hangs():
 def test_seconds_bound_the_matching_of_seeds():
     with pytest.raises(SimulatorError, match=r"time ran out.*too few seeds"):
         search(Replay(Unmatchable(), 1, [0]), seconds=0.1)
+
+
+def test_a_copys_stop_iteration_is_not_taken_for_the_end_of_its_jobs():
+    class Empty(Counter):
+        def reseed(self, seed):
+            raise StopIteration("the event list is empty")
+
+    with Advisor(Empty, 1, copies=1) as advisor, pytest.raises(Exception, match="list is empty"):
+        advisor.choose(START)

@@ -256,3 +256,8 @@ def test_fuzzing_gives_finite_heights_or_an_error():
             except InputError:
                 pass
     assert 0 < read_well < 120
+
+
+def test_a_height_above_any_mountain_is_a_hole():
+    scenario = read(ascii_grid(with_hole(2, 2, 32767)))
+    assert scenario.terrain.heights[-3, 2] == pytest.approx(SLOPE[2, 2], abs=5)

@@ -13,6 +13,9 @@ public class Features implements Restorable, Stoppable {
   Features(int parts) { this.parts = parts; }
 
   @Override
+  public double[] returnRange() { return new double[] {-50, 50}; }
+
+  @Override
   public double run(long seed, Decider decider) {
     if (running) throw new IllegalStateException("the last run was not ended cleanly");
     running = true;

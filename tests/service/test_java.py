@@ -163,7 +163,7 @@ def test_jython_lends_a_simulator_and_runs_the_behaviours(jars, server, client):
 class Rich:
     """The model of Features.java, written again for Python."""
 
-    discount = 0.5
+    discount, return_range = 0.5, (-50, 50)
 
     def __init__(self, parts=2):
         self.parts = parts
@@ -207,6 +207,7 @@ def test_java_has_all_that_python_has(path, server, client):
         ]
     ours = client.compare(Replay(Rich(), 5), episodes=2, iterations=16, bias=0.5, seed=1)
     assert json.loads(outcomes["compared"]) == ours.figures
+    assert ours.figures["gain"]["low"] < -50  # after two episodes, nearly all is possible
     assert "Implement Stoppable" in outcomes["thrown"]
     assert outcomes["check"].startswith("All checks passed")
 

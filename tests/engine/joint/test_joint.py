@@ -402,3 +402,11 @@ def test_a_few_lucky_runs_do_not_make_the_parts_gamble():
     team = sim(lambda done: ("sure", "gamble") * (done < 8), step, **members)
     parts = [part for seed in range(40) for part in search(team, iterations=100, seed=seed).action]
     assert parts.count("gamble") < 0.06 * len(parts)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_part_has_a_mean_that_no_run_can_earn(seed):
+    team = Team(6, 4, lambda orders, rng: float(max(orders) == 1))
+    team.default_action = lambda orders, rng: 0
+    means = [o.mean for part in search(team, seed=seed).parts for o in part if o.mean is not None]
+    assert 0 <= min(means) <= max(means) <= 1
