@@ -12,6 +12,7 @@ from .lending.advisor import Advisor as Advisor
 from .lending.contract import Turn as Turn
 from .lending.copies import Copies as Copies
 from .lending.replay import Replay as Replay
+from .native import Int32 as Int32
 from .native import Rng as Rng
 from .native import Struct as Struct
 from .native import StructArray as StructArray

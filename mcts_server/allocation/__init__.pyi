@@ -5,6 +5,7 @@ from .endurance import approximate as approximate
 from .fires import BLUE as BLUE
 from .fires import FAINT as FAINT
 from .fires import RED as RED
+from .fires import Fires as Fires
 from .fires import aim as aim
 from .fires import clear as clear
 from .fires import enlist as enlist

@@ -12,14 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.native import Struct, jit
+from mcts_server.allocation.fires import Fires
+from mcts_server.native import jit
 
 WEIGHTS = Path(__file__).with_name("correction.npz")
 _MOST_LIVING = 64  # among more, no one unit is so crucial, and the formula plays as well
 _TINY = 1e-300
 
 
-def correct(fires: Struct, value: float) -> None:
+def correct(fires: Fires, value: float) -> None:
     """Improve the worths that `approximate` has just set, when it gave `value`."""
     living = np.flatnonzero(fires.side)
     if fires.strength[living].sum() <= _MOST_LIVING:
@@ -31,7 +32,7 @@ def correct(fires: Struct, value: float) -> None:
 
 
 @jit
-def fastest_rates(fires: Struct, living: np.ndarray) -> np.ndarray:
+def fastest_rates(fires: Fires, living: np.ndarray) -> np.ndarray:
     """[shooter, target]: the highest rate of any choice, among the living units in their order."""
     rates = np.zeros((len(living), len(living)))
     for shooter, unit in enumerate(living):

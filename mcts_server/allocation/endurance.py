@@ -14,8 +14,8 @@ import math
 
 from numba import int64
 
-from mcts_server.allocation.fires import BLUE, RED, aim
-from mcts_server.native import Struct, jit
+from mcts_server.allocation.fires import BLUE, RED, Fires, aim
+from mcts_server.native import jit
 
 _FITS = 2  # threat depends on the enemies' worth, and that on their threat; a third adds nothing
 _LEAST_THREAT, _LEAST_EXPOSURE = 0.001, 0.05  # added to each, as shares of the side's mean
@@ -23,7 +23,7 @@ _TINY = 1e-300
 
 
 @jit
-def approximate(fires: Struct) -> float:
+def approximate(fires: Fires) -> float:
     """About the probability that blue wins, from five passes over the rates."""
     units = len(fires.side)
     blues = reds = 0
@@ -74,7 +74,7 @@ def approximate(fires: Struct) -> float:
 
 
 @jit(inline=True)
-def _fit(fires: Struct, living: int) -> None:
+def _fit(fires: Fires, living: int) -> None:
     """Set each unit's threat and exposure: p-norms of its fastest rates on, and from, each enemy.
 
     In a small duel a unit may have to fire at any enemy, so p is 1. In a large one it only ever
@@ -131,7 +131,7 @@ def _root(number: float, squarings: int) -> float:
 
 
 @jit
-def _appraise(fires: Struct, side: int) -> tuple[float, float, float]:
+def _appraise(fires: Fires, side: int) -> tuple[float, float, float]:
     """Set the worth of a side's units.
 
     Gives their total; T's mean × the enemy's Σ score, up to a constant; and its variance ÷ mean².
@@ -169,7 +169,7 @@ def _appraise(fires: Struct, side: int) -> tuple[float, float, float]:
 
 
 @jit(inline=True)
-def _rank(fires: Struct, count: int) -> None:
+def _rank(fires: Fires, count: int) -> None:
     """Sort the start of the roster by falling worth: Shell's sort, as numba's takes memory."""
     gap = count
     while gap > 1:

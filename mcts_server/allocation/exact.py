@@ -12,8 +12,8 @@ import numpy as np
 from mcts_server.allocation.duel import Duel, Unit
 from mcts_server.allocation.fires import BLUE, RED
 from mcts_server.allocation.kinds import count_states, size, volleys
-from mcts_server.allocation.sweep import sweep, workspace
-from mcts_server.native import LANES, Struct
+from mcts_server.allocation.sweep import TableLayout, sweep, workspace
+from mcts_server.native import LANES
 
 MOST_ELEMENTS = 2**16 - 1  # that a table can count
 _BATCH = 20_000_000  # states × rates in one call of `sweep`: a few milliseconds
@@ -105,7 +105,7 @@ class ValueTable:
             for start in range(0, self.width, states):
                 yield parts, start, min(start + states, self.width)
 
-    def _lay_out(self) -> Struct:
+    def _lay_out(self) -> TableLayout:
         order = np.argsort(_levels(self.kinds[: self.inner]), kind="stable")
         padding = self.padded - self.widths
         self.slots = np.empty(len(order), np.uint32)
@@ -123,23 +123,19 @@ class ValueTable:
         every = [volley for choices in self.volleys for volley in choices]
         columns = sorted({column for volley in every for column in volley})
         numbers = {column: number for number, column in enumerate(columns)}
-        return Struct.view(
+        return TableLayout(
             inner=self.inner,
             width=self.width,
             values=np.zeros(self.rows * self.width),
             stalemates=np.zeros(self.rows * self.width * self.can_stall),
-            # By kind.
             side=np.array(self.sides, float),
             size=np.array([size(kind) for kind in self.kinds]),
             stride=np.array(self.strides),
             volleys=np.array([0, *accumulate(map(len, self.volleys))], np.uint32),
-            # By inner kind and slot: how many live, and the slot with one fewer.
             count=count,
             fewer=fewer,
-            # By column.
             kind=np.array([column.kind for column in columns], np.uint32),
             depth=np.array([column.depth for column in columns], float),
-            # Volley v has the rates hits[v] to hits[v + 1], each on a column.
             hits=np.array([0, *accumulate(map(len, every))], np.uint32),
             column=np.array([numbers[column] for volley in every for column in volley], np.uint32),
             rate=np.array([rate for volley in every for rate in volley.values()], float),

@@ -9,9 +9,9 @@ from numba import int64
 
 from mcts_server import limits
 from mcts_server.allocation.endurance import approximate
-from mcts_server.allocation.fires import BLUE, RED, aim, rate_of, total_rate
+from mcts_server.allocation.fires import BLUE, RED, Fires, aim, rate_of, total_rate
 from mcts_server.errors import LimitError
-from mcts_server.native import Rng, Struct, jit
+from mcts_server.native import Rng, jit
 
 # Work is plays × the size of the duel; a million take about 40 ms.
 _USUAL_WORK, _BATCH = 5_000_000, 100_000
@@ -20,7 +20,7 @@ _LEAD_ERROR = 0.3  # the formula can misjudge the ratio of the sides' endurance 
 
 
 def estimate(
-    fires: Struct, formula: float, plays: int | None, should_stop: Callable[[int, int], bool]
+    fires: Fires, formula: float, plays: int | None, should_stop: Callable[[int, int], bool]
 ) -> tuple[float, float, float | None, int]:
     """The value, its error, the probability of stalemate, and the plays behind them.
 
@@ -65,13 +65,13 @@ def estimate(
 
 
 @jit(inline=True)
-def _fire(fires: Struct, unit: int) -> float:
+def _fire(fires: Fires, unit: int) -> float:
     """The rate at which all of a unit's elements kill, with its pick."""
     return fires.strength[unit] * total_rate(fires, fires.pick[unit]) if fires.side[unit] else 0.0
 
 
 @jit
-def advance(fires: Struct, rng: Random) -> bool:
+def advance(fires: Fires, rng: Random) -> bool:
     """Play until about a fifth of the elements have died, by present worth; False at the end."""
     units, living = len(fires.side), 0
     rate = fires.threat  # of each unit's pick
@@ -110,7 +110,7 @@ def advance(fires: Struct, rng: Random) -> bool:
 
 @jit
 def _play(
-    fires: Struct, sides: np.ndarray, strengths: np.ndarray, rng: Random, count: int
+    fires: Fires, sides: np.ndarray, strengths: np.ndarray, rng: Random, count: int
 ) -> tuple[int, int]:
     """Blue's wins and the stalemates in `count` plays from `sides`, both sides approximating."""
     wins = stalemates = 0

@@ -1,7 +1,7 @@
 """The exact solution of a duel of a few units, for use inside a compiled simulator."""
 
-from mcts_server.allocation.fires import BLUE, FAINT, RED, aim, total_rate
-from mcts_server.native import Struct, jit
+from mcts_server.allocation.fires import BLUE, FAINT, RED, Fires, aim, total_rate
+from mcts_server.native import jit
 
 TOLERANCE = 2.0**-48  # relative, on a state's value
 NEWTON_ROUNDS = 6  # after these, every other round halves the bracket
@@ -9,7 +9,7 @@ ROUNDS = 128
 
 
 @jit
-def solve_small(fires: Struct) -> float:
+def solve_small(fires: Fires) -> float:
     """The probability that blue wins. It takes Π (strength + 1) states: see `fire_fields`."""
     living, states = 0, 1
     for unit in range(len(fires.side)):
@@ -41,7 +41,7 @@ def solve_small(fires: Struct) -> float:
 
 
 @jit(inline=True)
-def _settle(fires: Struct, living: int, subset: int) -> float:
+def _settle(fires: Fires, living: int, subset: int) -> float:
     """The value of one set of survivors, given those of its subsets. `sweep` says how."""
     low, high = 0.0, 1.0
     for place in range(living):

@@ -14,11 +14,11 @@ from mcts_server.allocation.correction import correct
 from mcts_server.allocation.duel import Choice, Duel
 from mcts_server.allocation.endurance import approximate
 from mcts_server.allocation.exact import MOST_ELEMENTS, ValueTable
-from mcts_server.allocation.fires import BLUE, FAINT, RED, aim, pack, total_rate
+from mcts_server.allocation.fires import BLUE, FAINT, RED, Fires, aim, pack, total_rate
 from mcts_server.allocation.kinds import find_kinds
 from mcts_server.allocation.plays import estimate
 from mcts_server.errors import InputError, LimitError, unknown
-from mcts_server.native import Struct, jit
+from mcts_server.native import jit
 from mcts_server.options import Progress, Watch
 
 _MIB = 2**20
@@ -170,7 +170,7 @@ class Solution:
         return Allocation(value, False, error, stalled, *picks, plays)
 
     def _picks(
-        self, fires: Struct, living: dict[str, int]
+        self, fires: Fires, living: dict[str, int]
     ) -> tuple[dict[str, Pick], dict[str, Pick]]:
         seconds, costs = np.zeros(len(self._numbers), np.int64), np.zeros(len(self._numbers))
         _rank_choices(fires, seconds, costs)
@@ -184,7 +184,7 @@ class Solution:
         return picks[BLUE], picks[RED]
 
 
-def _look_up(table: ValueTable, fires: Struct, living: dict[str, int]) -> tuple[float, float]:
+def _look_up(table: ValueTable, fires: Fires, living: dict[str, int]) -> tuple[float, float]:
     """A state's value and stalemate probability. Replaces the approximate worth by the exact."""
     counts = [sum(unit.strength for unit in kind if unit.id in living) for kind in table.kinds]
     here = table.index(counts)
@@ -202,7 +202,7 @@ def _look_up(table: ValueTable, fires: Struct, living: dict[str, int]) -> tuple[
 
 
 @jit
-def _rank_choices(fires: Struct, seconds: np.ndarray, costs: np.ndarray) -> None:
+def _rank_choices(fires: Fires, seconds: np.ndarray, costs: np.ndarray) -> None:
     """Pick by `worth`, and find each unit's next-best choice and its cost."""
     total = 0.0
     for unit in range(len(fires.side)):

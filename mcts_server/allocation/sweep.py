@@ -7,8 +7,6 @@ always ends. A death never hurts the other side, so the bracket starts as the be
 blue death and the worst after a red one, and its middle is a close first trial. Each later trial
 lies a hair beyond Newton's root, and the search ends when that root repeats: with rates far apart,
 a step can be tiny just short of a kink in the excess, and still be far from the value.
-
-`exact.ValueTable` describes `table`.
 """
 
 from typing import Any
@@ -17,31 +15,69 @@ import numpy as np
 
 from mcts_server.allocation.fires import BLUE, FAINT
 from mcts_server.allocation.small import NEWTON_ROUNDS, ROUNDS, TOLERANCE
-from mcts_server.native import LANES, Struct, any_above, if_above, jit, load, spread, store
+from mcts_server.native import LANES, TypedStruct, any_above, if_above, jit, load, spread, store
 
 
-def workspace(table: Struct) -> Struct:
+class TableLayout(TypedStruct, view=True):
+    """An `exact.ValueTable` in compiled code."""
+
+    inner: int  # so many kinds pick a slot, and the rest a row
+    width: int  # slots in a row
+    values: np.ndarray  # [row × width + slot]
+    stalemates: np.ndarray  # their probabilities, likewise; empty if there can be none
+    side: np.ndarray  # [kind] BLUE or RED
+    size: np.ndarray  # [kind] its elements
+    stride: np.ndarray  # [kind] what one of them counts, among the inner states or the rows
+    volleys: np.ndarray  # kind k has the volleys volleys[k] to volleys[k + 1]
+    count: np.ndarray  # [inner kind, slot] how many live
+    fewer: np.ndarray  # [inner kind, slot] the slot with one fewer
+    kind: np.ndarray  # [column] that it harms
+    depth: np.ndarray  # [column] the most elements that it harms
+    hits: np.ndarray  # volley v has the rates hits[v] to hits[v + 1]
+    column: np.ndarray  # [rate] that it falls on
+    rate: np.ndarray  # [rate]
+
+
+class Workspace(TypedStruct, view=True):
     """What one thread writes to."""
+
+    # For the row in hand.
+    living: np.ndarray  # [kind] how many may live
+    volleys: np.ndarray  # the table's, among those kinds
+    hits: np.ndarray  # likewise
+    column: np.ndarray  # likewise, times `LANES`
+    rate: np.ndarray  # likewise
+
+    # For the states in hand, each in its lane.
+    count: np.ndarray  # [kind] living units
+    after: np.ndarray  # [kind] the value after one of them dies
+    reach: np.ndarray  # [column] units that it harms
+    gain: np.ndarray  # [column] what that is worth, at a rate of 1
+
+
+def workspace(table: TableLayout) -> Workspace:
+    """Room for one thread to sweep this table."""
     kinds, columns = len(table.side), len(table.depth)
 
     def lanes(rows: int) -> np.ndarray:
         block = np.zeros((rows + 1) * LANES)
         return block[-block.ctypes.data % 64 // 8 :][: rows * LANES]  # starts on a cache line
 
-    return Struct.view(
-        # For the row in hand: how many of each kind may live, and the table's rates among those.
+    return Workspace(
         living=np.zeros(kinds),
-        **{name: getattr(table, name).copy() for name in ("volleys", "hits", "column", "rate")},
-        # For the states in hand.
-        count=lanes(kinds),  # living units
-        after=lanes(kinds),  # the value after one of them dies
-        reach=lanes(columns),  # units that a column harms
-        gain=lanes(columns),  # what that is worth, at a rate of 1
+        volleys=table.volleys.copy(),
+        hits=table.hits.copy(),
+        column=table.column.copy(),
+        rate=table.rate.copy(),
+        count=lanes(kinds),
+        after=lanes(kinds),
+        reach=lanes(columns),
+        gain=lanes(columns),
     )
 
 
 @jit
-def sweep(table: Struct, work: Struct, rows: np.ndarray, start: int, stop: int) -> None:
+def sweep(table: TableLayout, work: Workspace, rows: np.ndarray, start: int, stop: int) -> None:
     """Solve slots `start` to `stop` of each row. All that a death leads to must be solved."""
     for row in rows:
         _enter_row(table, work, row)
@@ -60,7 +96,7 @@ def sweep(table: Struct, work: Struct, rows: np.ndarray, start: int, stop: int) 
 
 
 @jit(inline=True)
-def _enter_row(table: Struct, work: Struct, row: int) -> None:
+def _enter_row(table: TableLayout, work: Workspace, row: int) -> None:
     """Leave out the rates of kinds, and on kinds, that are dead throughout a row."""
     for kind in range(len(table.side)):
         outer = row // table.stride[kind] % (table.size[kind] + 1)
@@ -78,7 +114,7 @@ def _enter_row(table: Struct, work: Struct, row: int) -> None:
 
 
 @jit(inline=True)
-def _fetch(table: Struct, work: Struct, source: np.ndarray, row: int, slot: int) -> None:
+def _fetch(table: TableLayout, work: Workspace, source: np.ndarray, row: int, slot: int) -> None:
     """Fill `work.after` from `source`. It means nothing where a kind has no one left."""
     here = np.uint64(row * table.width)  # unsigned indices need no check for wrapping round
     for kind in range(len(table.side)):
@@ -92,7 +128,7 @@ def _fetch(table: Struct, work: Struct, source: np.ndarray, row: int, slot: int)
 
 
 @jit(inline=True)
-def _enter_slots(table: Struct, work: Struct, slot: int) -> tuple[Any, Any, Any]:
+def _enter_slots(table: TableLayout, work: Workspace, slot: int) -> tuple[Any, Any, Any]:
     """Count the living. Gives a bracket on the value, and 1 where both sides live, else 0."""
     zero, one = spread(0.0), spread(1.0)
     low, high, blue_lives, red_lives = zero, one, zero, zero
@@ -121,7 +157,7 @@ def _enter_slots(table: Struct, work: Struct, slot: int) -> tuple[Any, Any, Any]
 
 
 @jit(inline=True)
-def _settle(table: Struct, work: Struct, low: Any, high: Any) -> tuple[Any, Any]:
+def _settle(table: TableLayout, work: Workspace, low: Any, high: Any) -> tuple[Any, Any]:
     """The value, and the total rate of the picks that give it."""
     zero, half, faint = spread(0.0), spread(0.5), spread(FAINT)
     trial, value, slope = (low + high) * half, spread(-1.0), zero
@@ -153,7 +189,7 @@ def _within(number: Any, low: Any, high: Any) -> Any:
 
 
 @jit(inline=True)
-def _fire(table: Struct, work: Struct) -> tuple[Any, Any]:
+def _fire(table: TableLayout, work: Workspace) -> tuple[Any, Any]:
     """With each unit's best choice by `gain`: the excess, and Σ rate × `reach` over both sides."""
     zero = excess = slope = spread(0.0)
     for kind in range(len(table.side)):

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server import Compiled, Error, Struct, jit
+from mcts_server import Compiled, Error, TypedStruct, jit
 from mcts_server.allocation import (
     BLUE,
     FAINT,
     RED,
     Choice,
     Duel,
+    Fires,
     Unit,
     aim,
     approximate,
@@ -38,6 +39,16 @@ _REPORT = (
         ((1.5, 0), (0, 1.1), (0.3, 0.4)),
     ),
 )
+
+
+class FirefightState(TypedStruct):
+    """The survivors, and how far blue has got in allocating its fire."""
+
+    alive: int = 0  # a bit for each unit
+    unit: int = 0  # the one that chooses next
+    chosen: bool = False  # some unit has chosen since the last kill
+    over: bool = False  # nobody can do harm
+    fire: np.ndarray  # [red unit] the rate on it from those that have chosen
 
 
 def _tabled(blue: Any, red: Any) -> Duel:
@@ -69,7 +80,7 @@ def random_duel(blue: int, red: int, seed: int = 0, areas: int = 2) -> Duel:
 
 
 @jit
-def _weigh(fires: Struct, blue: int, values: np.ndarray, alive: int, value: float) -> None:
+def _weigh(fires: Fires, blue: int, values: np.ndarray, alive: int, value: float) -> None:
     """Leave only the units in `alive`, each worth how far its death moves the duel from `value`."""
     for unit in range(len(fires.side)):
         side = fires.side[unit] = (BLUE if unit < blue else RED) * (alive >> unit & 1)
@@ -78,7 +89,7 @@ def _weigh(fires: Struct, blue: int, values: np.ndarray, alive: int, value: floa
 
 
 @jit
-def _tabulate_red(fires: Struct, values: np.ndarray, danger: np.ndarray) -> None:
+def _tabulate_red(fires: Fires, values: np.ndarray, danger: np.ndarray) -> None:
     """For every set of survivors, the rate on each blue unit when red plays its best."""
     blue = danger.shape[1]
     for alive in range(len(values)):
@@ -92,7 +103,7 @@ def _tabulate_red(fires: Struct, values: np.ndarray, danger: np.ndarray) -> None
 
 
 @jit(inline=True)
-def _next_shooter(sim: Any, alive: int, start: int) -> int:
+def _next_shooter(sim: "Firefight", alive: int, start: int) -> int:
     """The first blue unit from `start` on that can do harm, or `sim.blue` if there is none."""
     for unit in range(start, sim.blue):
         if alive >> unit & 1 and sim.unit_harms[unit] & alive:
@@ -101,7 +112,7 @@ def _next_shooter(sim: Any, alive: int, start: int) -> int:
 
 
 @jit(inline=True)
-def _begin_round(sim: Any, state: Struct, alive: int) -> None:
+def _begin_round(sim: "Firefight", state: FirefightState, alive: int) -> None:
     state.alive, state.unit, state.chosen = alive, _next_shooter(sim, alive, 0), False
     state.over = state.unit == sim.blue
     for unit in range(sim.blue):
@@ -109,7 +120,7 @@ def _begin_round(sim: Any, state: Struct, alive: int) -> None:
 
 
 @jit
-def _choose(sim: Any, state: Struct, action: int) -> None:
+def _choose(sim: "Firefight", state: FirefightState, action: int) -> None:
     """Add one unit's choice to blue's fire."""
     fires = sim.scratch
     if state.unit < sim.blue:
@@ -120,12 +131,12 @@ def _choose(sim: Any, state: Struct, action: int) -> None:
 
 
 @jit(inline=True)
-def _rate_on(sim: Any, state: Struct, unit: int) -> float:
+def _rate_on(sim: "Firefight", state: FirefightState, unit: int) -> float:
     return sim.danger[state.alive, unit] if unit < sim.blue else state.fire[unit - sim.blue]
 
 
 @jit
-def _complete(sim: Any, state: Struct) -> float:
+def _complete(sim: "Firefight", state: FirefightState) -> float:
     """The value when the units yet to choose do their best. Their picks are left in `scratch`."""
     fires, value = sim.scratch, 0.0
     while True:  # Dinkelbach's iteration, which rises to the maximum of a ratio
@@ -143,18 +154,18 @@ def _complete(sim: Any, state: Struct) -> float:
         value += excess / total
 
 
-def _allocation(sim: Any, state: Struct, rng: Random) -> int:
+def _allocation(sim: "Firefight", state: FirefightState, rng: Random) -> int:
     _complete(sim, state)
     return sim.scratch.pick[state.unit] if state.unit < sim.blue else sim.hold
 
 
-def _approximation(sim: Any, state: Struct, rng: Random) -> int:
+def _approximation(sim: "Firefight", state: FirefightState, rng: Random) -> int:
     _weigh(sim.scratch, sim.blue, sim.values, state.alive, 0.0)  # for who lives, not their worth
     approximate(sim.scratch)
     return sim.scratch.pick[state.unit] if state.unit < sim.blue else sim.hold
 
 
-def _best_rate(sim: Any, state: Struct, rng: Random) -> int:
+def _best_rate(sim: "Firefight", state: FirefightState, rng: Random) -> int:
     fires = sim.scratch
     for unit in range(len(fires.side)):
         fires.worth[unit] = state.alive >> unit & 1
@@ -218,13 +229,12 @@ class Firefight(Compiled):
         self.danger = np.zeros((len(self.values), blue))
         self.scratch = pack(self.duel)
         _tabulate_red(self.scratch, self.values, self.danger)
-        # `unit` chooses next, and `fire` is the rate on each red unit from those that have.
-        self.blank = Struct(alive=0, unit=0, chosen=False, over=False, fire=np.zeros(red))
+        self.blank = FirefightState(fire=np.zeros(red))
 
-    def start(self, state: Struct, rng: Random) -> None:
+    def start(self, state: FirefightState, rng: Random) -> None:
         _begin_round(self, state, len(self.values) - 1)
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
+    def legal(self, state: FirefightState, out: np.ndarray) -> int:
         if state.unit == self.blue:
             out[0] = self.hold
             return 0 if state.over else 1
@@ -234,7 +244,7 @@ class Firefight(Compiled):
             count += self.choice_harms[choice] & state.alive != 0
         return count
 
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
+    def apply(self, state: FirefightState, action: int, rng: Random) -> float:
         _choose(self, state, action)
         if state.unit < self.blue:
             return 0.0
@@ -251,10 +261,10 @@ class Firefight(Compiled):
         _begin_round(self, state, state.alive & ~(1 << dead))
         return self.values[state.alive] if state.over else 0.0
 
-    def midway(self, state: Struct) -> bool:
+    def midway(self, state: FirefightState) -> bool:
         return state.chosen
 
-    def encode(self, state: Struct, out: np.ndarray) -> None:
+    def encode(self, state: FirefightState, out: np.ndarray) -> None:
         """Who lives, alone and in opposed pairs; who has chosen; each red's risk of dying next."""
         blue, red = self.blue, len(state.fire)
         total = FAINT
@@ -269,7 +279,7 @@ class Firefight(Compiled):
             for j in range(red):
                 out[2 * (blue + red) + i * red + j] = out[i] * out[2 * blue + j]
 
-    def exact(self, state: Struct, action: str | Sequence[str] = ()) -> float:
+    def exact(self, state: FirefightState, action: str | Sequence[str] = ()) -> float:
         """The return from `state` with best play, after any `action`.
 
         That is one unit's choice, or a tuple of the choices of the next units in order.

@@ -10,7 +10,8 @@ from mcts_plugins.sorties.problem import TAKEOFF, VISIT, Problem
 def publish(problem: Problem, stops: np.ndarray) -> dict[str, Any]:
     """The value, coverage and sorties of a schedule, as JSON in the user's ids."""
     sorties: list[dict[str, Any]] = []
-    for platform, kind, place, begin, end in stops.tolist():
+    columns = (stops[name].tolist() for name in ("platform", "kind", "place", "begin", "end"))
+    for platform, kind, place, begin, end in zip(*columns, strict=True):
         site = problem.sites[problem.site[place]]
         if kind == TAKEOFF:
             name = problem.platforms[platform]

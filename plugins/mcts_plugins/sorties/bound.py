@@ -3,11 +3,10 @@
 import numpy as np
 
 from mcts_plugins.sorties.budget import Budget
-from mcts_plugins.sorties.grid import Prices, cells_of
+from mcts_plugins.sorties.grid import Prices, TimeGrid, cells_of
 from mcts_plugins.sorties.problem import Problem
 from mcts_plugins.sorties.routing import best_route, make_router
 from mcts_plugins.sorties.scales import MOST_CELLS, period
-from mcts_server import Struct
 
 _MOST_VALUES = 2**26  # cells times lanes
 _MOST_PAIRS = 4_000_000  # of missions that one sortie might link
@@ -31,7 +30,7 @@ def finest_cell(problem: Problem) -> float:
     return max(span / MOST_CELLS, float(np.sqrt(span * min(fuel, span) / _MOST_VALUES)))
 
 
-def price_bound(problem: Problem, prices: Prices, grid: Struct, budget: Budget) -> float:
+def price_bound(problem: Problem, prices: Prices, grid: TimeGrid, budget: Budget) -> float:
     """The Lagrangian bound: all time sold at `prices`, plus the most that each platform can keep.
 
     Any prices give a bound, and good ones a close one. A relaxed grid loses no schedule: shift all

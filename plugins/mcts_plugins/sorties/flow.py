@@ -6,9 +6,28 @@ times at hand. Forces are of the order of 1.
 
 import numpy as np
 
-from mcts_server import Struct, jit
+from mcts_server import TypedStruct, jit
 
 _NO_FORCE = 1e-12
+
+
+class _Network(TypedStruct, view=True):
+    """The times are its nodes, and each rule links two of them both ways."""
+
+    time: np.ndarray  # [node]
+    force: np.ndarray  # [node] what no rule bears yet
+    gap: np.ndarray  # [rule]
+    load: np.ndarray  # [rule] the flow: the force that a tight rule bears
+    offset: np.ndarray  # the links of node n stand from `offset[n]` on
+    rule: np.ndarray  # [link]
+    other: np.ndarray  # [link] the node at its other end
+    side: np.ndarray  # [link] +1 if that is the late one, or else -1
+
+    # For the push in hand.
+    slack: np.ndarray  # [node] how far the pushed time moves before this one must
+    link: np.ndarray  # [node] by which it was reached
+    parent: np.ndarray  # [node] from which it was reached
+    reached: np.ndarray  # those nodes, the nearest first
 
 
 def optimise(
@@ -20,17 +39,16 @@ def optimise(
     """
     ends = np.concatenate([early, late])
     order = np.argsort(ends, kind="stable")
-    network = Struct.view(
+    network = _Network(
         time=times,
         force=forces.copy(),
         gap=gap,
-        load=np.zeros(len(gap)),  # the flow: the force that a tight rule bears
-        # The links of time t, from `offset[t]` on: the rule, its other end, and +1 if that is late.
+        load=np.zeros(len(gap)),
         offset=np.searchsorted(ends[order], np.arange(len(times) + 1)),
         rule=order % len(gap),
         other=np.concatenate([late, early])[order],
         side=np.where(order < len(gap), 1.0, -1.0),
-        slack=np.full(len(times), np.inf),  # how far the pushed time moves before this one must
+        slack=np.full(len(times), np.inf),
         link=np.zeros(len(times), np.int64),
         parent=np.zeros(len(times), np.int64),
         reached=np.zeros(len(times), np.int64),
@@ -39,7 +57,7 @@ def optimise(
 
 
 @jit
-def _balance(net: Struct) -> None:
+def _balance(net: _Network) -> None:
     """Let each time give way to its force, until the rules bear all of it."""
     for node in range(len(net.time) - 1):
         while abs(net.force[node]) > _NO_FORCE:
@@ -61,7 +79,7 @@ def _balance(net: Struct) -> None:
 
 
 @jit
-def _push(net: Struct, start: int, sign: float) -> int:
+def _push(net: _Network, start: int, sign: float) -> int:
     """Move a time, with all that it pushes or drags, until something resists. Return what does.
 
     This is Dijkstra's search. It meets so few distances that a list serves as its queue.

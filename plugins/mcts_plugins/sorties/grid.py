@@ -2,23 +2,46 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from mcts_plugins.sorties.problem import Problem
 from mcts_plugins.sorties.scales import period
-from mcts_server import Struct
+from mcts_server import TypedStruct
 
 _MARGIN = 2_500  # cells that a schedule may use before the first mission, and after the last
 
 
-class Neighbours(NamedTuple):
+class Neighbours(TypedStruct, view=True):
     """The missions from which a platform may come straight to each mission m."""
 
-    before_offset: np.ndarray  # those of m stand from `before_offset[m]` on
-    before: np.ndarray
-    before_distance: np.ndarray
+    offset: np.ndarray  # those of m stand from `offset[m]` on
+    mission: np.ndarray  # [neighbour]
+    distance: np.ndarray  # [neighbour] from there to m
+
+
+class TimeGrid(TypedStruct, view=True):
+    """A problem with time counted in cells, and worth in units of the highest."""
+
+    origin: float  # the problem's time at which cell 0 starts
+    cell: float  # the length of one, in the problem's time
+    length: int  # cells in the whole period
+    relaxed: bool  # every limit is rounded outwards to whole cells, for an upper bound
+    unit: float  # the problem's highest worth
+    worth: np.ndarray  # [platform, mission]
+    endurance: np.ndarray  # [platform]
+    pace: np.ndarray  # [platform] cells to a unit of distance
+    home: np.ndarray  # [platform] a site
+    down: np.ndarray  # [platform, site] its time on the ground, or NaN if it may not land
+    stations: np.ndarray  # [site] infinite if there are enough for all
+    site: np.ndarray  # [place] or -1 for a mission
+    open: np.ndarray  # [place]
+    close: np.ndarray  # [place]
+    min_time: np.ndarray  # [mission] of one visit
+    to_position: np.ndarray  # [place, position] the distance
+    offset: np.ndarray  # all missions' cells stand in one row: those of m from `offset[m]` on
+    first_cell: np.ndarray  # [mission] the time of the first of those
+    near: Neighbours
 
 
 def neighbours(problem: Problem, most: int) -> Neighbours:
@@ -37,17 +60,13 @@ def neighbours(problem: Problem, most: int) -> Neighbours:
         found[mission] = others
     sizes, before = [len(others) for others in found], np.concatenate(found)
     distance = problem.distance(before, np.repeat(range(missions), sizes))
-    return Neighbours(np.cumsum([0, *sizes]), before, distance)
+    return Neighbours(offset=np.cumsum([0, *sizes]), mission=before, distance=distance)
 
 
 def make_grid(
     problem: Problem, near: Neighbours, cell: float, edge: float, relaxed: bool = False
-) -> Struct:
-    """The problem with time counted in cells from `origin`, and worth in units of the highest.
-
-    A cell starts at the time `edge`. A `relaxed` grid has every limit rounded outwards to whole
-    cells, for an upper bound.
-    """
+) -> TimeGrid:
+    """The problem on cells of this length, one of which starts at the time `edge`."""
     first, last = period(problem, math.inf if relaxed else _MARGIN * cell)
     origin = edge + (math.floor((first - edge) / cell) - 2) * cell
     length = math.ceil((last - origin) / cell) + 2 + len(problem.sites)
@@ -65,32 +84,30 @@ def make_grid(
     # At home a platform is down for its reset. It may use no other base.
     down = np.tile(np.where(problem.is_base, np.nan, problem.turnaround), (len(problem.home), 1))
     down[np.arange(len(problem.home)), problem.home] = problem.reset
-    fleet = np.bincount(problem.home, minlength=len(problem.sites))
-    return Struct.view(
+    return TimeGrid(
         origin=origin,
         cell=cell,
         length=length,
         relaxed=relaxed,
         unit=problem.worth.max(),
-        worth=problem.worth / problem.worth.max(),  # [platform, mission]
-        endurance=cells(problem.endurance, np.ceil),  # [platform]
-        pace=1 / (problem.speed * cell),  # [platform]: cells to a unit of distance
+        worth=problem.worth / problem.worth.max(),
+        endurance=cells(problem.endurance, np.ceil),
+        pace=1 / (problem.speed * cell),
         home=problem.home,
-        down=cells(down, np.floor),  # [platform, site]
-        stations=np.where(problem.stations < fleet, problem.stations, np.inf),  # [site]
+        down=cells(down, np.floor),
+        stations=np.where(problem.is_limited, problem.stations, np.inf),
         site=problem.site,
         open=opens,
         close=closes,
         min_time=cells(problem.min_time, np.floor),
         to_position=problem.to_position,
-        # The cells of all missions stand in one row: those of mission m from `offset[m]` on.
         offset=np.concatenate([[0], np.cumsum(counts)]),
         first_cell=first_cell,
-        **near._asdict(),
+        near=near,
     )
 
 
-def cells_of(grid: Struct) -> tuple[np.ndarray, np.ndarray]:
+def cells_of(grid: TimeGrid) -> tuple[np.ndarray, np.ndarray]:
     """The mission of each cell in the grid's row, and the time at which the cell starts."""
     mission = np.repeat(np.arange(len(grid.first_cell)), np.diff(grid.offset))
     time = np.arange(len(mission)) - grid.offset[mission] + grid.first_cell[mission]
@@ -101,11 +118,11 @@ def cells_of(grid: Struct) -> tuple[np.ndarray, np.ndarray]:
 class Prices:
     """What time costs on each mission, and in the air from each base."""
 
-    grid: Struct
+    grid: TimeGrid
     price: np.ndarray  # [cell]
     toll: np.ndarray  # [site, time]
 
-    def on(self, grid: Struct) -> "Prices":
+    def on(self, grid: TimeGrid) -> "Prices":
         """These prices on another grid of the same problem."""
         old = self.grid
 

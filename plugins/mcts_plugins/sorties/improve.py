@@ -12,13 +12,14 @@ import numpy as np
 
 from mcts_plugins.sorties.bound import finest_cell, price_bound, simple_bound
 from mcts_plugins.sorties.budget import Budget
-from mcts_plugins.sorties.grid import Neighbours, Prices, cells_of, make_grid, neighbours
-from mcts_plugins.sorties.market import bid, make_market, schedule_of, start_from
+from mcts_plugins.sorties.grid import Neighbours, Prices, TimeGrid, cells_of, make_grid, neighbours
+from mcts_plugins.sorties.market import Market, bid, make_market, schedule_of, start_from
 from mcts_plugins.sorties.merging import merge, tour_ends
 from mcts_plugins.sorties.problem import VISIT, Problem
 from mcts_plugins.sorties.scales import close_up, fitting_cell, shortest_cell, wanted_cell
+from mcts_plugins.sorties.stops import Stops
 from mcts_plugins.sorties.timing import retime
-from mcts_server import Rng, Struct
+from mcts_server import Rng
 
 _NEIGHBOURS = 64  # the nearest missions from which a platform may come straight to another
 _STEP_WORK = 500_000  # between looks at the budget, as the router counts it: about 15 ms
@@ -46,9 +47,7 @@ class Stretch:
     It runs one market for each thread. Prices carry over from each round to the next.
     """
 
-    def __init__(
-        self, whole: Problem, span: tuple[float, float], start: np.ndarray, team: Team
-    ) -> None:
+    def __init__(self, whole: Problem, span: tuple[float, float], start: Stops, team: Team) -> None:
         problem, self._places = whole.between(*span)
         self._problem, self._put_back = problem, _ = close_up(problem)
         self._budget, self._rng, self._pool, threads = team
@@ -62,7 +61,7 @@ class Stretch:
         self._schedules = self._rounds()
         self.work = 0  # as the router counts it
 
-    def _share(self, whole: Problem, stops: np.ndarray) -> np.ndarray:
+    def _share(self, whole: Problem, stops: Stops) -> Stops:
         """What falls here of a schedule of the whole problem, with this stretch's places."""
         problem, (leaves, returns) = self._problem, tour_ends(whole, stops)
         here = (stops["begin"][leaves] < problem.span[1]) & (
@@ -84,7 +83,7 @@ class Stretch:
         """The most that is left to gain."""
         return self.bound - self._value
 
-    def improve(self) -> np.ndarray | None:
+    def improve(self) -> Stops | None:
         """Take the next round. If it gains, give the schedule, with the whole problem's places."""
         self._best = merge(self._problem, self._best, next(self._schedules))
         self._budget.spend(1)
@@ -95,7 +94,7 @@ class Stretch:
         stops["begin"], stops["end"] = self._put_back(stops["begin"]), self._put_back(stops["end"])
         return stops
 
-    def _rounds(self) -> Iterator[np.ndarray]:
+    def _rounds(self) -> Iterator[Stops]:
         """A long round plans afresh, and short ones then mend its schedule or the best."""
         problem = self._problem
         longest = min(max(2 * _FIRST_ROUND, 2 * len(problem.useful)), _LONGEST_ROUND)
@@ -121,9 +120,7 @@ class Stretch:
         small = len(self._problem.useful) <= _SMALL
         return self._cell * self._rng.uniform(0.25 if small else 0.9, 1.5)
 
-    def _round(
-        self, cell: float, sweeps: int, premium: float, start: np.ndarray | None = None
-    ) -> np.ndarray:
+    def _round(self, cell: float, sweeps: int, premium: float, start: Stops | None = None) -> Stops:
         """The best of what the markets settle on, as the premium rises from this."""
         problem = self._problem
         edge = problem.open[self._rng.choice(problem.useful)]
@@ -151,7 +148,7 @@ class Stretch:
         if finest == math.inf:
             return
 
-        def make(near: Neighbours, cell: float, relaxed: bool) -> Struct:
+        def make(near: Neighbours, cell: float, relaxed: bool) -> TimeGrid:
             edge = problem.span[0]
             return make_grid(problem, near, fitting_cell(problem, cell, edge), edge, relaxed)
 
@@ -173,7 +170,7 @@ class Stretch:
         fine = make(neighbours(problem, len(problem.missions)), max(cell / 16, finest), True)
         self.bound = min(self.bound, price_bound(problem, mean, fine, self._budget))
 
-    def _opening_prices(self, grid: Struct) -> Prices:
+    def _opening_prices(self, grid: TimeGrid) -> Prices:
         """Each mission costs a little less than it earns in the schedule to be improved."""
         problem, visits = self._problem, self._best[self._best["kind"] == VISIT]
         earned = (visits["end"] - visits["begin"]) * grid.worth[visits["platform"], visits["place"]]
@@ -182,7 +179,7 @@ class Stretch:
         toll = np.zeros((len(problem.sites), grid.length))
         return Prices(grid, 0.9 * earned / problem.duration[mission], toll)
 
-    def _sweep(self, grid: Struct, markets: list[Struct], sweeps: int) -> None:
+    def _sweep(self, grid: TimeGrid, markets: list[Market], sweeps: int) -> None:
         turns, before = sweeps * len(grid.home), markets[0].router.work
         while turns:
             busiest = max(market.router.work / max(market.turns, 1) for market in markets)

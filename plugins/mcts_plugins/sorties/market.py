@@ -8,56 +8,76 @@ grows, so the routes first find out what time is worth, and then settle.
 
 import math
 from random import Random
+from typing import cast
 
 import numpy as np
 
-from mcts_plugins.sorties.grid import Prices
-from mcts_plugins.sorties.problem import LANDING, STOP, VISIT
-from mcts_plugins.sorties.routing import best_route, make_router, trace
-from mcts_server import Struct, jit
+from mcts_plugins.sorties.grid import Prices, TimeGrid
+from mcts_plugins.sorties.problem import LANDING, VISIT
+from mcts_plugins.sorties.routing import Router, best_route, make_router, trace
+from mcts_plugins.sorties.stops import Stop, Stops
+from mcts_server import TypedStruct, jit
 
 _LANES, _RELAXED_LANES = 64, 512
 _MOST_STOPS = 2**21  # of the whole fleet
 
 
+class Market(TypedStruct, view=True):
+    """The routes that the platforms hold, and the going prices."""
+
+    router: Router
+    routes: Stops  # [platform, stop] last first
+    stops: np.ndarray  # [platform] how many its route has
+    order: np.ndarray  # of the platforms in this sweep
+    turns: int = 0  # taken so far
+    price: np.ndarray  # [cell]
+    taken: np.ndarray  # [cell] by how many platforms
+    top: np.ndarray  # [mission] the scale of its prices
+    toll: np.ndarray  # [site, time]
+    airborne: np.ndarray  # [site, time] how many of its platforms
+    toll_scale: float  # as `top` is for prices
+    premium: float  # as a share of the scale
+    growth: float  # of the premium, in a sweep
+    step: float  # of a price in a sweep, as a share of the premium
+    wage: np.ndarray  # [platform] what its route gains in a cell on a mission
+    choosy: float = 0.0  # the share of its wage below which a platform ignores a cell, to save time
+    strict: bool = False  # whether a full base lets nobody else take off, whatever they would pay
+
+
 def make_market(
-    grid: Struct, prices: Prices, first: float, last: float, sweeps: int, step: float
-) -> Struct:
+    grid: TimeGrid, prices: Prices, first: float, last: float, sweeps: int, step: float
+) -> Market:
     """A market in which nobody flies yet. The premium goes from `first` to `last` in `sweeps`."""
     prices = prices.on(grid)
     fleet, cells, hours = len(grid.home), grid.offset[-1], (len(grid.stations), grid.length)
-    return Struct.view(
+    return Market(
         router=make_router(grid, _RELAXED_LANES if grid.relaxed else _LANES),
-        routes=np.zeros((fleet, min(3 * grid.length, _MOST_STOPS // fleet)), STOP),  # last first
+        routes=Stop.zeros((fleet, min(3 * grid.length, _MOST_STOPS // fleet))),
         stops=np.zeros(fleet, np.int64),
         order=np.arange(fleet),
-        turns=0,  # taken so far
         price=prices.price.astype(np.float32),
-        taken=np.zeros(cells, np.float32),  # by how many platforms
-        top=grid.worth.max(axis=0),  # [mission]: the scale of its prices
+        taken=np.zeros(cells, np.float32),
+        top=grid.worth.max(axis=0),
         toll=prices.toll,
         airborne=np.zeros(hours, np.float32),
         toll_scale=grid.worth.max(axis=0).mean(),
-        premium=first,  # as a share of the scale
-        growth=(last / first) ** (1 / sweeps),  # of the premium, in a sweep
-        step=step,  # of a price in a sweep, as a share of the premium
-        wage=np.zeros(fleet),  # what each platform's route gains in a cell on a mission
-        choosy=0.0,  # the share of its wage below which a platform ignores a cell, to save time
-        strict=False,  # whether a full base lets nobody else take off, whatever they would pay
+        premium=first,
+        growth=(last / first) ** (1 / sweeps),
+        step=step,
+        wage=np.zeros(fleet),
     )
 
 
-def schedule_of(grid: Struct, market: Struct) -> np.ndarray:
+def schedule_of(grid: TimeGrid, market: Market) -> Stops:
     """The present routes in the user's units of time. Their visits may overlap."""
-    routes = zip(market.routes, market.stops, strict=True)
-    stops = np.concatenate([route[:count][::-1] for route, count in routes], dtype=STOP)
-    stops["platform"] = np.repeat(np.arange(len(market.stops)), market.stops)
+    routes = zip(np.asarray(market.routes), market.stops, strict=True)
+    stops = np.concatenate([route[:count][::-1] for route, count in routes], dtype=Stop.dtype)
     for time in ("begin", "end"):
         stops[time] = grid.origin + grid.cell * stops[time]
-    return stops
+    return cast(Stops, stops)
 
 
-def start_from(grid: Struct, market: Struct, stops: np.ndarray) -> None:
+def start_from(grid: TimeGrid, market: Market, stops: Stops) -> None:
     """Let each platform hold its part of a schedule until its first turn."""
     stops = stops[np.lexsort((-np.arange(len(stops)), stops["platform"]))]
     for time in ("begin", "end"):
@@ -70,7 +90,7 @@ def start_from(grid: Struct, market: Struct, stops: np.ndarray) -> None:
 
 
 @jit
-def _quote(grid: Struct, market: Struct, mission: int) -> None:
+def _quote(grid: TimeGrid, market: Market, mission: int) -> None:
     premium, cheapest = market.premium * market.top[mission], np.inf
     for cell in range(grid.offset[mission], grid.offset[mission + 1]):
         price = max(market.price[cell] + premium * (market.taken[cell] - 0.5), 0.0)
@@ -80,7 +100,7 @@ def _quote(grid: Struct, market: Struct, mission: int) -> None:
 
 
 @jit
-def _quote_tolls(grid: Struct, market: Struct, base: int) -> None:
+def _quote_tolls(grid: TimeGrid, market: Market, base: int) -> None:
     router, premium = market.router, market.premium * market.toll_scale
     for time in range(grid.length):
         excess = market.airborne[base, time] + 0.5 - grid.stations[base]
@@ -90,10 +110,11 @@ def _quote_tolls(grid: Struct, market: Struct, base: int) -> None:
 
 
 @jit
-def _book(grid: Struct, market: Struct, platform: int, count: float) -> float:
+def _book(grid: TimeGrid, market: Market, platform: int, count: float) -> float:
     """Enter a platform's route, or with a `count` of -1 strike it out. Return its busy time."""
     landed = busy = 0.0
-    for stop in market.routes[platform, : market.stops[platform]]:
+    for index in range(market.stops[platform]):
+        stop = market.routes[platform, index]
         if stop.kind == VISIT:
             mission, busy = stop.place, busy + stop.end - stop.begin
             begin, end = max(stop.begin, grid.open[mission]), min(stop.end, grid.close[mission])
@@ -112,7 +133,7 @@ def _book(grid: Struct, market: Struct, platform: int, count: float) -> float:
 
 
 @jit
-def _reprice(grid: Struct, market: Struct) -> None:
+def _reprice(grid: TimeGrid, market: Market) -> None:
     step = market.step * market.premium
     for mission in range(len(market.top)):
         for cell in range(grid.offset[mission], grid.offset[mission + 1]):
@@ -126,7 +147,7 @@ def _reprice(grid: Struct, market: Struct) -> None:
 
 
 @jit
-def bid(grid: Struct, market: Struct, rng: Random, turns: int) -> None:
+def bid(grid: TimeGrid, market: Market, rng: Random, turns: int) -> None:
     """Let the next `turns` platforms choose their routes. Each sweep is in a new random order."""
     order = market.order
     for _ in range(turns):

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT, Problem
+from mcts_plugins.sorties.stops import Stops
 from mcts_plugins.sorties.timing import retime
 
 
@@ -22,14 +23,14 @@ class _Uses(NamedTuple):
     end: np.ndarray
 
 
-def tour_ends(problem: Problem, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def tour_ends(problem: Problem, stops: Stops) -> tuple[np.ndarray, np.ndarray]:
     """Whether each stop is the first of a tour, and whether it is the last."""
     at_home = problem.site[stops["place"]] == problem.home[stops["platform"]]
     return at_home & (stops["kind"] == TAKEOFF), at_home & (stops["kind"] == LANDING)
 
 
 class _Tours:
-    def __init__(self, problem: Problem, stops: np.ndarray) -> None:
+    def __init__(self, problem: Problem, stops: Stops) -> None:
         platform, kind, place = stops["platform"], stops["kind"], stops["place"]
         begin, end, home = 1j * stops["begin"], 1j * stops["end"], problem.home[platform]
         (leaves, returns), visits = tour_ends(problem, stops), kind == VISIT
@@ -40,7 +41,7 @@ class _Tours:
             tour[visits], self.worth * (end - begin)[visits].imag, leaves.sum()
         )
         ready = end + 1j * problem.reset[platform]
-        limited = problem.stations[home] < np.bincount(problem.home)[home]
+        limited = problem.is_limited[home]
         ups, downs = limited & (kind == TAKEOFF), limited & (kind == LANDING)
         self.missions = _Uses(tour[visits], (place + begin)[visits], (place + end)[visits])
         self.platforms = _Uses(
@@ -62,7 +63,7 @@ def _overlaps(ours: _Uses, theirs: _Uses, instant: float) -> tuple[np.ndarray, .
     return a[time >= 0], b[time >= 0], time[time >= 0]
 
 
-def merge(problem: Problem, *schedules: np.ndarray) -> np.ndarray:
+def merge(problem: Problem, *schedules: Stops) -> Stops:
     """A schedule that is at least as good as any of these."""
     if not (half := len(schedules) // 2):
         return schedules[0]
@@ -71,7 +72,7 @@ def merge(problem: Problem, *schedules: np.ndarray) -> np.ndarray:
     return max(old, mixed, new, key=problem.value)
 
 
-def _best_tours(problem: Problem, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+def _best_tours(problem: Problem, old: Stops, new: Stops) -> Stops:
     """Tours of both schedules. Where two share a mission, that time counts for the better one."""
     ours, theirs = _Tours(problem, old), _Tours(problem, new)
     # The choices: to keep each old tour; to leave out each new one; and for each shared visit,

@@ -1,18 +1,11 @@
-"""A scheduling problem, and the form that a schedule takes inside the search."""
+"""A scheduling problem."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-TAKEOFF, VISIT, LANDING = range(3)
-STOP = np.dtype(
-    [("platform", "i4"), ("kind", "i4"), ("place", "i8"), ("begin", "f8"), ("end", "f8")]
-)
-"""A schedule is an array of stops, by platform and then in the order flown.
-
-A take-off or a landing begins and ends at one instant.
-"""
+TAKEOFF, VISIT, LANDING = range(3)  # the kinds of `stops.Stop`
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +44,11 @@ class Problem:
     def duration(self) -> np.ndarray:
         """The length of each mission's window."""
         return self.close[: len(self.missions)] - self.open[: len(self.missions)]
+
+    @property
+    def is_limited(self) -> np.ndarray:
+        """[site]: whether it is home to more platforms than it has stations."""
+        return self.stations < np.bincount(self.home, minlength=len(self.sites))
 
     @cached_property
     def instant(self) -> float:

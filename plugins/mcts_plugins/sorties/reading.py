@@ -11,7 +11,14 @@ from typing import Any
 import numpy as np
 
 from mcts_plugins.sorties.problem import Problem
-from mcts_plugins.sorties.tables import Row, Table, is_number, key_of, read_tables, text_of
+from mcts_plugins.sorties.tables import (
+    InputRow,
+    InputTable,
+    is_number,
+    key_of,
+    read_tables,
+    text_of,
+)
 from mcts_server import Document, InputError, LimitError, limits, unknown
 
 _MISSION_COLUMNS = ("id", "start", "duration", "x", "y", "value_rate")
@@ -20,7 +27,9 @@ _SITE_COLUMNS = ("id", "kind", "x", "y")
 _SITE_LIMITS = ("open", "close", "stations", "turnaround")
 _CORNERS = ("platform", "platforms", "platformid", "id")  # of the table of performance
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
-_ONE_BASE = Table("sites", [Row(1, list(_SITE_COLUMNS)), Row(2, ["base", "base", 0, 0])])
+_ONE_BASE = InputTable(
+    "sites", [InputRow(1, list(_SITE_COLUMNS)), InputRow(2, ["base", "base", 0, 0])]
+)
 
 
 def _folded(name: str) -> str:
@@ -42,13 +51,13 @@ class _Ids:
         alike = self._folded.get(_folded(name), [])
         return self._exact.get(name, alike[0] if len(alike) == 1 else None)
 
-    def find(self, table: Table, row: Row, at: int, column: str) -> int:
+    def find(self, table: InputTable, row: InputRow, at: int, column: str) -> int:
         if (number := self.get(row[at])) is None:
             raise table.error(row, column, str(unknown(self.kind, text_of(row[at])[:40], self.ids)))
         return number
 
 
-def _below_title(rows: list[Row]) -> list[Row]:
+def _below_title(rows: list[InputRow]) -> list[InputRow]:
     """The rows from the first that is more than one cell of text, if there is such a row."""
     return list(dropwhile(lambda row: len(row.cells) == 1 and not is_number(row[0]), rows)) or rows
 
@@ -58,7 +67,7 @@ class _Columns:
 
     def __init__(
         self,
-        table: Table,
+        table: InputTable,
         most: int,
         required: Sequence[str],
         optional: Sequence[str] = (),
@@ -97,7 +106,7 @@ class _Columns:
         numeric = [at for name, at in self.at.items() if name not in ("id", "kind", "home")]
         table.learn_marks(row[at] for row in self.rows for at in numeric)
 
-    def _refuse_misspelling(self, header: Row, absent: list[str]) -> None:
+    def _refuse_misspelling(self, header: InputRow, absent: list[str]) -> None:
         """Other columns are ignored, but one that was meant to set a limit must not be."""
         for at, cell in enumerate(header.cells):
             key = key_of(cell)
@@ -232,7 +241,7 @@ def _homes(platforms: _Columns, sites: _Ids, is_base: np.ndarray) -> np.ndarray:
     return home
 
 
-def _effectiveness(table: Table, platforms: _Ids, missions: _Ids) -> np.ndarray:
+def _effectiveness(table: InputTable, platforms: _Ids, missions: _Ids) -> np.ndarray:
     rows, columns = _performance_layout(table, platforms, missions)
     padded = (row.cells + [""] * (max(columns) + 1 - len(row.cells)) for row in rows)
     lines = [[cells[at] for at in columns] for cells in padded]
@@ -251,8 +260,8 @@ def _effectiveness(table: Table, platforms: _Ids, missions: _Ids) -> np.ndarray:
 
 
 def _performance_layout(
-    table: Table, platforms: _Ids, missions: _Ids
-) -> tuple[list[Row], list[int]]:
+    table: InputTable, platforms: _Ids, missions: _Ids
+) -> tuple[list[InputRow], list[int]]:
     """The row of each platform and the column of each mission."""
     every_mission = list(range(len(missions.ids)))
     for header in table.rows[:50]:
@@ -273,7 +282,7 @@ def _performance_layout(
             mission = missions.find(table, header, at, str(at + 1))
             if columns.setdefault(mission, at) != at:
                 raise table.error(header, str(at + 1), f"mission {cell} has a column already")
-    rows: dict[int, Row] = {}
+    rows: dict[int, InputRow] = {}
     for row in body:
         if rows.setdefault(platforms.find(table, row, names, "platform"), row) is not row:
             raise table.error(row, "platform", f"platform {row[names]} has a row already")
@@ -290,7 +299,7 @@ def _performance_layout(
     return [rows[number] for number in sorted(rows)], [columns[n] for n in sorted(columns)]
 
 
-def _bare_layout(table: Table, height: int, width: int) -> tuple[list[Row], list[int]]:
+def _bare_layout(table: InputTable, height: int, width: int) -> tuple[list[InputRow], list[int]]:
     shape = (
         f"with no header that starts with 'platform', the table must be {height} rows (platforms) "
         f"of {width} numbers (missions)"
@@ -300,6 +309,6 @@ def _bare_layout(table: Table, height: int, width: int) -> tuple[list[Row], list
         if len(row.cells) != width:
             raise table.error(row, str(min(len(row.cells), width) + 1), shape)
     if len(rows) != height:
-        last = rows[: height + 1][-1] if rows else Row(1, [])
+        last = rows[: height + 1][-1] if rows else InputRow(1, [])
         raise table.error(last, "1", f"{shape}, but it has {len(rows)} rows")
     return rows, list(range(width))

@@ -12,84 +12,131 @@ On a mission with a `min_time`, every cell is a stand, and a way in lasts for ex
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
+from mcts_plugins.sorties.grid import TimeGrid
 from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT
-from mcts_server import Struct, jit
+from mcts_plugins.sorties.stops import Stops, add_stop
+from mcts_server import Int32, StructArray, StructRow, TypedStruct, jit
 from mcts_server.native import LANES, if_above, load, spread, store
 
 _TINY = 1e-9  # of a cell
 _NONE, _ZEROS = 0, 1  # no stand, and the row of values that a take-off starts from
 _WAITED, _FERRIED = -1, -2
 
-_STAND = np.dtype(
-    [(name, "i4") for name in ("mission", "cell", "earlier", "next")]
-    + [(name, "f8") for name in ("begin", "end", "gain", "held")]  # `held` is gained in `min_time`
-)
-# A way to reach a stand: from the stand `source`, or by a take-off from `place`.
-_WAY = np.dtype([("source", "i4"), ("place", "i4"), ("shift", "i8"), ("gain", "f8"), ("at", "f8")])
-# The best way to be ready at a site by a slot: it landed at `place`, after leaving `start` at
-# `left`. That was a mission, reached by `stand` and `lane`, or on a ferry flight a position.
-_READY = np.dtype(
-    [(name, "i4") for name in ("stand", "lane", "start", "place")]
-    + [(name, "f8") for name in ("value", "left", "landed")]
-)
+
+class _Stand(StructRow):
+    """The end of a cell of a mission."""
+
+    mission: Int32
+    cell: Int32  # of time
+    earlier: Int32  # the mission's previous stand
+    next: Int32  # another stand in the same cell of time
+    begin: float  # of the mission's part of the cell
+    end: float
+    gain: float  # in a whole cell, after its price
+    held: float  # the gain in the `min_time` up to its end
 
 
-def make_router(grid: Struct, most_lanes: int) -> Struct:
+class _Way(StructRow):
+    """A way to reach a stand."""
+
+    source: Int32  # the stand that it comes from, or _ZEROS for a take-off
+    place: Int32  # of that take-off
+    shift: int  # the slots that it takes
+    gain: float  # beyond the value of its source
+    at: float  # when its visit begins
+
+
+class _Ready(StructRow):
+    """The best way to be ready at a site by a slot."""
+
+    stand: Int32  # the last before landing, or _WAITED or _FERRIED
+    lane: Int32  # of that stand; on a ferry flight, the slot of take-off
+    start: Int32  # the mission that it came from, or on a ferry flight the position
+    place: Int32  # where it landed
+    value: float
+    left: float  # when it left `start`
+    landed: float
+
+
+class Router(TypedStruct, view=True):
     """Prices for `best_route` to read, and room for its work."""
+
+    price: np.ndarray  # [cell]
+    cheapest: np.ndarray  # [mission] its lowest price
+    toll: np.ndarray  # [time] in all, from the start
+    since: np.ndarray  # [time] no sortie up to then starts earlier
+    threshold: float = 0.0  # cells that gain no more than this are passed over
+    value: float = 0.0  # of the latest route, after prices and tolls
+    work: int = 0  # stands and ways to them so far: a measure of time that is the same everywhere
+    most_lanes: int  # slots grow until an endurance has fewer than this
+    lane: np.ndarray  # its number, from 1
+
+    # For the platform in hand.
+    platform: int = 0
+    coarse: int = 0  # a slot has 2 ** coarse cells
+    slots: int = 0  # in the whole period
+    lanes: int = 0  # in a stand's row of values
+    positions: np.ndarray  # the places where it may land
+    position_count: int = 0  # of those
+    stands: StructArray[_Stand]
+    values: np.ndarray  # [stand, lane]
+    latest: np.ndarray  # [cell] the last stand of the mission up to there
+    ending: np.ndarray  # [time] a list of stands, by `next`
+    live: np.ndarray  # [mission] whether it has a stand
+    before: np.ndarray  # the live ones of the grid's neighbours
+    before_leg: np.ndarray  # the time of the flight from each
+    before_end: np.ndarray  # [mission] where its live neighbours end
+    ways: StructArray[_Way]  # to the stand in hand
+    ready: StructArray[_Ready]  # [site, slot]
+
+
+def make_router(grid: TimeGrid, most_lanes: int) -> Router:
+    """A router for this grid, with no prices or tolls yet."""
     missions, cells, sites = len(grid.first_cell), grid.offset[-1], len(grid.stations)
     lanes = (min(int(grid.endurance.max()), most_lanes - 1) // LANES + 1) * LANES
-    return Struct.view(
+    return Router(
         price=np.zeros(cells, np.float32),
         cheapest=np.zeros(missions, np.float32),
-        toll=np.zeros(grid.length + 2),  # [time]: in all, from the start
-        since=np.zeros(grid.length + 2, np.int64),  # [time]: no sortie up to then starts earlier
-        threshold=0.0,  # cells that gain no more than this are passed over
-        value=0.0,  # of the latest route, after prices and tolls
-        work=0,  # stands and ways to them so far: a measure of time that is the same everywhere
-        platform=0,
-        coarse=0,  # a slot has 2 ** coarse cells
-        slots=0,
-        lanes=0,
+        toll=np.zeros(grid.length + 2),
+        since=np.zeros(grid.length + 2, np.int64),
         most_lanes=most_lanes,
-        positions=np.zeros(len(grid.site) - missions, np.int64),  # the places where it may land
-        position_count=0,
-        stands=np.zeros(cells + 2, _STAND),
-        values=np.zeros((cells + 2) * lanes, np.float32),  # [stand, lane]
-        lane=np.arange(1, lanes + 1, dtype=np.float32),  # its number, from 1
-        latest=np.zeros(cells, np.int32),  # the last stand of the mission up to this cell
-        ending=np.zeros(grid.length + 2, np.int32),  # [cell of time]: a list of stands, by `next`
-        live=np.zeros(missions, np.bool_),  # whether it has a stand
-        before=np.zeros(len(grid.before), np.int32),  # the live ones of the grid's neighbours
-        before_leg=np.zeros(len(grid.before)),
+        lane=np.arange(1, lanes + 1, dtype=np.float32),
+        positions=np.zeros(len(grid.site) - missions, np.int64),
+        stands=_Stand.zeros(cells + 2),
+        values=np.zeros((cells + 2) * lanes, np.float32),
+        latest=np.zeros(cells, np.int32),
+        ending=np.zeros(grid.length + 2, np.int32),
+        live=np.zeros(missions, np.bool_),
+        before=np.zeros(len(grid.near.mission), np.int32),
+        before_leg=np.zeros(len(grid.near.mission)),
         before_end=np.zeros(missions, np.int64),
-        ways=np.zeros(2 * len(grid.site) + 1, _WAY),
-        ready=np.zeros((sites, grid.length + 2), _READY),
+        ways=_Way.zeros(2 * len(grid.site) + 1),
+        ready=_Ready.zeros((sites, grid.length + 2)),
     )
 
 
 @jit(inline=True)
-def _leg(grid: Struct, router: Struct, distance: float) -> float:
+def _leg(grid: TimeGrid, router: Router, distance: float) -> float:
     cells = distance * grid.pace[router.platform]
     return np.floor(cells) if grid.relaxed else cells
 
 
 @jit(inline=True)
-def _site_leg(grid: Struct, router: Struct, place: int, position: int) -> float:
+def _site_leg(grid: TimeGrid, router: Router, place: int, position: int) -> float:
     return _leg(grid, router, grid.to_position[place, position - len(grid.first_cell)])
 
 
 @jit(inline=True)
-def _slot_from(router: Struct, time: float) -> int:
+def _slot_from(router: Router, time: float) -> int:
     """The first slot that is not before `time`."""
     return -(-math.ceil(time - _TINY) >> router.coarse)
 
 
 @jit(inline=True)
-def _held(router: Struct, number: int, since: float) -> float:
+def _held(router: Router, number: int, since: float) -> float:
     """The gain from `since` to the end of a stand."""
     total = 0.0
     while number != _NONE and router.stands[number].end > since:
@@ -100,7 +147,7 @@ def _held(router: Struct, number: int, since: float) -> float:
 
 
 @jit
-def _find_stands(grid: Struct, router: Struct) -> None:
+def _find_stands(grid: TimeGrid, router: Router) -> None:
     for time in range(grid.length):
         router.ending[time] = _NONE
     count = _ZEROS + 1
@@ -124,16 +171,23 @@ def _find_stands(grid: Struct, router: Struct) -> None:
             time += 1
     for mission in range(len(grid.first_cell)):
         if router.live[mission]:
-            kept = grid.before_offset[mission]
-            for at in range(kept, grid.before_offset[mission + 1]):
-                router.before[kept] = grid.before[at]
-                router.before_leg[kept] = _leg(grid, router, grid.before_distance[at])
-                kept += router.live[grid.before[at]]
+            kept = grid.near.offset[mission]
+            for at in range(kept, grid.near.offset[mission + 1]):
+                router.before[kept] = grid.near.mission[at]
+                router.before_leg[kept] = _leg(grid, router, grid.near.distance[at])
+                kept += router.live[grid.near.mission[at]]
             router.before_end[mission] = kept
 
 
 @jit(inline=True)
-def _add_way(router: Struct, count: int, entry: Any, source: int, cell: int, at: float) -> int:
+def _add_way(
+    router: Router,
+    count: int,
+    entry: tuple[_Stand, float, float, float],
+    source: int,
+    cell: int,
+    at: float,
+) -> int:
     """List a way that set out in `cell` and arrives `at`, unless no fuel could last for it."""
     stand, first, due, held = entry
     way = router.ways[count]
@@ -144,7 +198,7 @@ def _add_way(router: Struct, count: int, entry: Any, source: int, cell: int, at:
 
 
 @jit
-def _find_ways(grid: Struct, router: Struct, stand: Any) -> int:
+def _find_ways(grid: TimeGrid, router: Router, stand: _Stand) -> int:
     """List the ways to a stand. From each place, the last that arrives in time is the best.
 
     If that one arrives in mid-cell, the one before it counts too, unless the mission's previous
@@ -174,7 +228,7 @@ def _find_ways(grid: Struct, router: Struct, stand: Any) -> int:
             if unbroken or time + leg <= first + _TINY:
                 break
             slot -= 1
-    for at in range(grid.before_offset[stand.mission], router.before_end[stand.mission]):
+    for at in range(grid.near.offset[stand.mission], router.before_end[stand.mission]):
         other, leg = router.before[at], router.before_leg[at]
         if unbroken and grid.close[other] + leg < stand.cell - 1:
             continue
@@ -194,14 +248,14 @@ def _find_ways(grid: Struct, router: Struct, stand: Any) -> int:
 
 
 @jit(inline=True)
-def _first_takeoff(grid: Struct, router: Struct, landed: float) -> int:
+def _first_takeoff(grid: TimeGrid, router: Router, landed: float) -> int:
     """The earliest slot in which a sortie that lands then can have begun."""
     since = router.since[math.ceil(landed - _TINY)]
     return _slot_from(router, max(landed - grid.endurance[router.platform], since))
 
 
 @jit(inline=True)
-def _arrive(grid: Struct, router: Struct, place: int, landed: float, value: float) -> int:
+def _arrive(grid: TimeGrid, router: Router, place: int, landed: float, value: float) -> int:
     """Land with `value`. If that is the best way yet to be ready by a slot, return the slot."""
     time, site = int(landed), grid.site[place]
     value -= router.toll[time] + (landed - time) * (router.toll[time + 1] - router.toll[time])
@@ -214,7 +268,7 @@ def _arrive(grid: Struct, router: Struct, place: int, landed: float, value: floa
 
 
 @jit(inline=True)
-def _land(grid: Struct, router: Struct, number: int, place: int) -> None:
+def _land(grid: TimeGrid, router: Router, number: int, place: int) -> None:
     """Fly to `place` from a stand, or from the instant in its cell when fuel or time runs out."""
     stand, fuel = router.stands[number], grid.endurance[router.platform]
     leg = _site_leg(grid, router, stand.mission, place)
@@ -242,7 +296,7 @@ def _land(grid: Struct, router: Struct, number: int, place: int) -> None:
 
 
 @jit
-def _ferry(grid: Struct, router: Struct, slot: int) -> bool:
+def _ferry(grid: TimeGrid, router: Router, slot: int) -> bool:
     """Fly from site to site. Return whether, taking no time, that changed this very slot."""
     time, changed = slot << router.coarse, False
     for start in router.positions[: router.position_count]:
@@ -264,7 +318,7 @@ def _ferry(grid: Struct, router: Struct, slot: int) -> bool:
 
 
 @jit
-def _prepare(grid: Struct, router: Struct, platform: int) -> None:
+def _prepare(grid: TimeGrid, router: Router, platform: int) -> None:
     router.platform, router.coarse, router.position_count = platform, 0, 0
     fuel = int(grid.endurance[platform] + _TINY)
     while (fuel >> router.coarse) >= router.most_lanes:
@@ -277,13 +331,14 @@ def _prepare(grid: Struct, router: Struct, platform: int) -> None:
         if grid.down[platform, grid.site[place]] >= 0:
             router.positions[router.position_count] = place
             router.position_count += 1
-            for ready in router.ready[grid.site[place], : router.slots + 1]:
+            for slot in range(router.slots + 1):
+                ready = router.ready[grid.site[place], slot]
                 ready.value, ready.stand = -np.inf, _WAITED
     router.ready[grid.home[platform], 0].value = 0.0
 
 
 @jit(inline=True)
-def _wait(grid: Struct, router: Struct, slot: int) -> None:
+def _wait(grid: TimeGrid, router: Router, slot: int) -> None:
     for index in range(router.position_count):
         site = grid.site[router.positions[index]]
         before, ready = router.ready[site, slot - 1], router.ready[site, slot]
@@ -292,7 +347,7 @@ def _wait(grid: Struct, router: Struct, slot: int) -> None:
 
 
 @jit(inline=True)
-def _take_best_ways(router: Struct, number: int, count: int) -> None:
+def _take_best_ways(router: Router, number: int, count: int) -> None:
     """Fill a stand's row of values. A way that takes n slots leads from lane j - n to lane j."""
     for at in range(0, router.lanes, LANES):
         best = none = spread(np.float32(-np.inf))
@@ -306,7 +361,7 @@ def _take_best_ways(router: Struct, number: int, count: int) -> None:
 
 
 @jit
-def best_route(grid: Struct, router: Struct, platform: int) -> None:
+def best_route(grid: TimeGrid, router: Router, platform: int) -> None:
     """Find the value of a platform's best route. `trace` then gives the route."""
     _prepare(grid, router, platform)
     _find_stands(grid, router)
@@ -331,24 +386,17 @@ def best_route(grid: Struct, router: Struct, platform: int) -> None:
     router.value = router.ready[grid.home[platform], router.slots].value
 
 
-@jit(inline=True)
-def _put(route: np.ndarray, count: int, kind: int, place: int, begin: float, end: float) -> int:
-    if count < len(route):
-        stop = route[count]
-        stop.kind, stop.place, stop.begin, stop.end = kind, place, begin, end
-    return count + 1
-
-
 @jit
-def trace(grid: Struct, router: Struct, route: np.ndarray) -> int:
+def trace(grid: TimeGrid, router: Router, route: Stops) -> int:
     """Write the stops of the route just found, last first, and return how many it has."""
-    count, site, slot = 0, grid.home[router.platform], router.slots
+    platform = router.platform
+    count, site, slot = 0, grid.home[platform], router.slots
     while slot >= 0:
         ready = router.ready[site, slot]
         if ready.stand == _WAITED:
             slot -= 1
             continue
-        count = _put(route, count, LANDING, ready.place, ready.landed, ready.landed)
+        count = add_stop(route, count, platform, LANDING, ready.place, ready.landed, ready.landed)
         number, lane, place, left = ready.stand, ready.lane, ready.start, ready.left
         slot = lane
         while number > _ZEROS:
@@ -360,10 +408,10 @@ def trace(grid: Struct, router: Struct, route: np.ndarray) -> int:
                         best, most = way, value
             number, lane, source = best.source, lane - best.shift, router.stands[best.source]
             if number != stand.earlier or source.cell != stand.cell - 1:
-                count = _put(route, count, VISIT, stand.mission, best.at, left)
+                count = add_stop(route, count, platform, VISIT, stand.mission, best.at, left)
                 left = source.end
             place, slot = best.place, (stand.cell >> router.coarse) - best.shift
         time = float(slot << router.coarse)
-        count = _put(route, count, TAKEOFF, place, time, time)
+        count = add_stop(route, count, platform, TAKEOFF, place, time, time)
         site = grid.site[place]
     return count

@@ -3,23 +3,45 @@
 import math
 from collections.abc import Sequence
 from random import Random
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from mcts_plugins.sorties.problem import LANDING, STOP, TAKEOFF, VISIT, Problem
-from mcts_server import Compiled, Struct, jit
+from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT, Problem
+from mcts_plugins.sorties.stops import Stop, Stops, add_stop
+from mcts_server import Compiled, Int32, StructArray, StructRow, TypedStruct, jit
 
 ROLLOUTS = ("random", "greedy", "epsilon", "pruned", "guided")
 _RANDOM, _GREEDY, _EPSILON, _PRUNED, _GUIDED = range(len(ROLLOUTS))
 _GUIDED_TURNS = 16  # decisions of one mission that a guide remembers
 _NOWHERE = -1
 
-# A platform's latest sortie, with its latest visit. `origin` is _NOWHERE if that was not its first.
-_SORTIE = np.dtype(
-    [(name, "f8") for name in ("takeoff", "arrive", "left", "land")]
-    + [(name, "i4") for name in ("origin", "place", "destination", "station")]
-)
+
+class _LatestSortie(StructRow):
+    """A platform's latest sortie, with its latest visit."""
+
+    takeoff: float
+    arrive: float  # when that visit begins
+    left: float  # and ends
+    land: float
+    origin: Int32  # the place of take-off, or _NOWHERE if that visit was not its first
+    place: Int32  # the mission visited
+    destination: Int32  # the place of landing
+    station: Int32  # that it holds, if its base is short of them
+
+
+class AssignmentState(TypedStruct):
+    """What has been decided so far."""
+
+    mission: int = 0  # the one to decide, or _NOWHERE at the end
+    done: int = 0  # so many missions at the front of `order` are finished with
+    rest: np.ndarray  # [mission] when its undecided part starts
+    turns: np.ndarray  # [mission] how many decisions it has had
+    sorties: StructArray[_LatestSortie]  # [platform]
+    free: np.ndarray  # [station] from when
+    holder: np.ndarray  # [station] the platform until then
+    gains: np.ndarray  # [platform] what it would earn on this mission
+    offer: StructArray[_LatestSortie]  # one row: the sortie last worked out
 
 
 class Assignments(Compiled):
@@ -44,27 +66,25 @@ class Assignments(Compiled):
         site = problem.site[missions:]
         self.positions = np.argsort(site, kind="stable")
         self.first_position = np.concatenate([[0], np.cumsum(np.bincount(site))])
-        self.limited = problem.stations < np.bincount(problem.home, minlength=len(problem.sites))
+        self.limited = problem.is_limited
         stations = np.where(self.limited, problem.stations, 0).astype(np.int64)
         self.first_station = np.concatenate([[0], np.cumsum(stations)])
-        sorties = np.zeros(fleet, _SORTIE)
+        sorties = _LatestSortie.zeros(fleet)
         sorties["takeoff"] = sorties["land"] = -np.inf
-        self.blank = Struct(
-            mission=0,  # the one to decide, or _NOWHERE at the end
-            done=0,  # so many missions at the front of `order` are finished with
-            rest=problem.open[:missions],  # when each mission's undecided part starts
-            turns=np.zeros(missions, np.int32),  # how many decisions each mission has had
+        self.blank: AssignmentState = AssignmentState(
+            rest=problem.open[:missions],
+            turns=np.zeros(missions, np.int32),
             sorties=sorties,
-            free=np.full(stations.sum(), -np.inf),  # [station]: from when
-            holder=np.zeros(stations.sum(), np.int64),  # [station]: the platform until then
-            gains=np.zeros(fleet),  # what each platform would earn on this mission
-            offer=np.zeros(1, _SORTIE),  # the sortie last worked out
+            free=np.full(stations.sum(), -np.inf),
+            holder=np.zeros(stations.sum(), np.int64),
+            gains=np.zeros(fleet),
+            offer=_LatestSortie.zeros(1),
         )
 
-    def start(self, state: Struct, rng: Random) -> None:
+    def start(self, state: AssignmentState, rng: Random) -> None:
         _next_decision(self, state)
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
+    def legal(self, state: AssignmentState, out: np.ndarray) -> int:
         if state.mission == _NOWHERE:
             return 0
         count = 0
@@ -74,14 +94,14 @@ class Assignments(Compiled):
         out[count] = len(state.gains)
         return count + 1
 
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
+    def apply(self, state: AssignmentState, action: int, rng: Random) -> float:
         return _assign(self, state, action)
 
-    def merit(self, state: Struct, action: int) -> float:
+    def merit(self, state: AssignmentState, action: int) -> float:
         """The immediate reward. None comes first, so that neither bias nor pruning loses it."""
         return state.gains[action] if action < len(state.gains) else math.inf
 
-    def policy(self, state: Struct, rng: Random) -> int:
+    def policy(self, state: AssignmentState, rng: Random) -> int:
         """The rollout policies of §4.1.4, and `guided`: ε-greedy, but true to `guide` if it can."""
         gains, rollout = state.gains, self.rollout
         if rollout == _PRUNED:
@@ -102,25 +122,16 @@ class Assignments(Compiled):
         """Make a whole run of actions, or none at all, the guide."""
         self._replay(actions, self.guide)
 
-    def schedule(self, actions: Sequence[int]) -> np.ndarray:
+    def schedule(self, actions: Sequence[int]) -> Stops:
         """The stops that a whole run of actions leads to."""
-        platforms, sorties = np.array(actions), self._replay(actions, self.guide.copy())
-        stops: list[tuple[Any, ...]] = []
-        for step in np.argsort(platforms, kind="stable")[: np.sum(platforms < len(self.home))]:
-            platform = platforms[step]
-            takeoff, arrive, left, land, origin, mission, destination, _ = sorties[step].item()
-            if origin == _NOWHERE:
-                stops.pop()  # the landing is put off
-            else:
-                stops.append((platform, TAKEOFF, origin, takeoff, takeoff))
-            stops.append((platform, VISIT, mission, arrive, left))
-            stops.append((platform, LANDING, destination, land, land))
-        return np.array(stops, STOP)
+        stops = self._replay(actions, self.guide.copy())
+        stops = stops[np.argsort(stops["platform"], kind="stable")]
+        goes_on = stops["place"] == _NOWHERE  # no take-off, and so no landing just before it
+        return stops[~(goes_on | np.roll(goes_on, -1))]
 
-    def _replay(self, actions: Sequence[int], guide: np.ndarray) -> np.ndarray:
-        sorties, guide[:] = np.zeros(len(actions), _SORTIE), -1
-        _record(self, self.blank.copy(), np.array(actions, np.int64), sorties, guide)
-        return sorties
+    def _replay(self, actions: Sequence[int], guide: np.ndarray) -> Stops:
+        stops, guide[:] = Stop.zeros(3 * len(actions)), -1
+        return stops[: _record(self, self.blank.copy(), np.array(actions, np.int64), stops, guide)]
 
 
 @jit(inline=True)
@@ -165,7 +176,7 @@ def _among_all(gains: np.ndarray, rng: Random) -> int:
 
 @jit(inline=True)
 def _consider(
-    sim: Any, state: Struct, platform: int, origin: int, takeoff: float, at: float
+    sim: Assignments, state: AssignmentState, platform: int, origin: int, takeoff: float, at: float
 ) -> None:
     """Make the offer a visit that can begin `at`, if that lasts longer than the offer so far."""
     mission, offer, base = state.mission, state.offer[0], sim.home[platform]
@@ -182,7 +193,7 @@ def _consider(
 
 
 @jit(inline=True)
-def _make_offer(sim: Any, state: Struct, platform: int) -> float:
+def _make_offer(sim: Assignments, state: AssignmentState, platform: int) -> float:
     """Work out the longest visit that a platform can pay to the mission, and return its length."""
     mission, offer, last = state.mission, state.offer[0], state.sorties[platform]
     base, pace = sim.home[platform], sim.pace[platform]
@@ -210,7 +221,7 @@ def _make_offer(sim: Any, state: Struct, platform: int) -> float:
 
 
 @jit
-def _next_decision(sim: Any, state: Struct) -> None:
+def _next_decision(sim: Assignments, state: AssignmentState) -> None:
     """Go on to the earliest mission that some platform can serve."""
     order, rest = sim.order, state.rest
     while True:
@@ -236,7 +247,7 @@ def _next_decision(sim: Any, state: Struct) -> None:
 
 
 @jit
-def _assign(sim: Any, state: Struct, platform: int) -> float:
+def _assign(sim: Assignments, state: AssignmentState, platform: int) -> float:
     mission, reward, rest = state.mission, 0.0, math.inf
     if platform < len(state.gains):
         reward = sim.worth[mission, platform] * _make_offer(sim, state, platform)
@@ -257,13 +268,19 @@ def _assign(sim: Any, state: Struct, platform: int) -> float:
 
 @jit
 def _record(
-    sim: Any, state: Struct, actions: np.ndarray, sorties: np.ndarray, guide: np.ndarray
-) -> None:
-    """Take the actions. Keep each as a guide, and its platform's sortie as it then stands."""
+    sim: Assignments, state: AssignmentState, actions: np.ndarray, stops: Stops, guide: np.ndarray
+) -> int:
+    """Take the actions. Keep each as a guide, and its sortie as it then stands. Count the stops."""
     _next_decision(sim, state)
-    for step, platform in enumerate(actions):
+    count = 0
+    for platform in actions:
         if state.turns[state.mission] < _GUIDED_TURNS:
             guide[state.mission, state.turns[state.mission]] = platform
         _assign(sim, state, platform)
-        if platform < len(state.gains):
-            sorties[step] = state.sorties[platform]
+        if platform == len(state.gains):
+            continue
+        last = state.sorties[platform]
+        count = add_stop(stops, count, platform, TAKEOFF, last.origin, last.takeoff, last.takeoff)
+        count = add_stop(stops, count, platform, VISIT, last.place, last.arrive, last.left)
+        count = add_stop(stops, count, platform, LANDING, last.destination, last.land, last.land)
+    return count

@@ -17,9 +17,10 @@ from mcts_plugins.sorties.budget import Budget, Spent
 from mcts_plugins.sorties.check import faults
 from mcts_plugins.sorties.improve import Stretch, Team
 from mcts_plugins.sorties.merging import merge
-from mcts_plugins.sorties.problem import STOP, Problem
+from mcts_plugins.sorties.problem import Problem
 from mcts_plugins.sorties.scales import stretches
 from mcts_plugins.sorties.simulator import Assignments
+from mcts_plugins.sorties.stops import Stop, Stops
 from mcts_plugins.sorties.timing import retime
 from mcts_plugins.sorties.tree import Run, descents, greedy
 from mcts_server import InputError, LimitError, Options, Watch, limits
@@ -113,9 +114,9 @@ class _Solver:
         has_choice = self.sim.initial_state(self.rng).mission >= 0
         self.tree: Run = greedy(self.sim) if has_choice else (0.0, ())
         self.greedy_value, budget.done = self.tree[0], 1
-        self.improved = np.zeros(0, STOP)
+        self.improved = Stop.zeros(0)
         self.published = publish(problem, self.improved)  # and checked
-        self.gains: dict[Stretch, np.ndarray] = {}  # not yet part of `improved`
+        self.gains: dict[Stretch, Stops] = {}  # not yet part of `improved`
 
     @property
     def bound(self) -> float:
@@ -173,7 +174,7 @@ class _Solver:
             ):  # joining them is as slow as the whole is long
                 self._take_gains()
 
-    def _divide(self, start: np.ndarray, team: Team) -> None:
+    def _divide(self, start: Stops, team: Team) -> None:
         parts = []
         for span in stretches(self.problem):
             self.budget.left()
@@ -191,7 +192,7 @@ class _Solver:
             self.tree = max(self.tree, run, key=lambda run: run[0])
             self._stop_if_best()
 
-    def _note(self, stops: np.ndarray) -> None:
+    def _note(self, stops: Stops) -> None:
         if self.problem.value(stops) > self.published["value"] * (1 + 1e-12):
             schedule = publish(self.problem, stops)
             if not faults(self.problem, schedule):  # immense times can lose too much to rounding

@@ -36,7 +36,7 @@ class _Unreadable(InputError):
 
 
 @dataclass(frozen=True)
-class Row:
+class InputRow:
     """A row that is not empty, without its empty cells on the right. An empty cell is ""."""
 
     number: int
@@ -47,14 +47,14 @@ class Row:
 
 
 @dataclass
-class Table:
+class InputTable:
     """One file or sheet."""
 
     name: str  # for messages
-    rows: list[Row]
+    rows: list[InputRow]
     marks: set[str] = field(default_factory=set)  # the decimal marks that its numbers show
 
-    def error(self, row: Row, column: str, cause: str) -> InputError:
+    def error(self, row: InputRow, column: str, cause: str) -> InputError:
         """The error for one cell."""
         return InputError(f"{self.name}, row {row.number}, column {column}: {cause}")
 
@@ -65,7 +65,7 @@ class Table:
                 readings = number_readings(text)
                 self.marks.update(readings if len(readings) == 1 else ())
 
-    def number(self, row: Row, at: int, column: str) -> float:
+    def number(self, row: InputRow, at: int, column: str) -> float:
         """The number in a cell."""
         cell = row[at]
         if type(cell) in (int, float):
@@ -99,7 +99,7 @@ def key_of(cell: Any) -> str:
     return re.sub(r"\([^()]*\)$|\[[^][]*\]$|[\s_-]", "", str(cell)[:200]).casefold()
 
 
-def read_tables(documents: Sequence[Document]) -> dict[str, Table]:
+def read_tables(documents: Sequence[Document]) -> dict[str, InputTable]:
     """The tables of some CSV files, or else of one workbook, by their usual names."""
     if sum(len(document.data) for document in documents) > limits.SCHEDULE_BYTES:
         raise LimitError(f"the tables are larger than the limit of {limits.SCHEDULE_BYTES:,} bytes")
@@ -117,7 +117,7 @@ def read_tables(documents: Sequence[Document]) -> dict[str, Table]:
             f"{given}: expected one .xlsx workbook, or a folder with missions.csv, platforms.csv "
             "and performance.csv"
         )
-    tables: dict[str, Table] = {}
+    tables: dict[str, InputTable] = {}
     for name, table in found:
         if tables.setdefault(name, table) is not table:
             raise InputError(f"{tables[name].name} and {table.name} both give the {name}: keep one")
@@ -140,7 +140,7 @@ def _chosen(titled: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
     return chosen
 
 
-def _table(name: str, lines: Iterable[Sequence[Any]]) -> Table:
+def _table(name: str, lines: Iterable[Sequence[Any]]) -> InputTable:
     rows, size = [], 0
     for number, line in enumerate(lines, 1):
         size += len(line) + 1
@@ -150,11 +150,11 @@ def _table(name: str, lines: Iterable[Sequence[Any]]) -> Table:
         while cells and cells[-1] == "":
             cells.pop()
         if cells:
-            rows.append(Row(number, cells))
-    return Table(name, rows)
+            rows.append(InputRow(number, cells))
+    return InputTable(name, rows)
 
 
-def read_csv(document: Document) -> Table:
+def read_csv(document: Document) -> InputTable:
     """A file of text, with cells between commas, semicolons, tabs or bars."""
     saved = UnicodeDammit(document.data or b"\n", user_encodings=["utf-8", "windows-1252"])
     text = saved.unicode_markup or ""
@@ -180,7 +180,7 @@ def read_csv(document: Document) -> Table:
     return table
 
 
-def _read_workbook(document: Document) -> list[tuple[str, Table]]:
+def _read_workbook(document: Document) -> list[tuple[str, InputTable]]:
     from openpyxl import load_workbook
 
     def opened(results: bool) -> Any:

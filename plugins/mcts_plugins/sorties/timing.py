@@ -7,10 +7,11 @@ import numpy as np
 
 from mcts_plugins.sorties.flow import optimise
 from mcts_plugins.sorties.problem import LANDING, TAKEOFF, VISIT, Problem
+from mcts_plugins.sorties.stops import Stops
 from mcts_server import jit
 
 
-def retime(problem: Problem, stops: np.ndarray) -> np.ndarray:
+def retime(problem: Problem, stops: Stops) -> Stops:
     """The best schedule in the order of `stops`, which keep every rule but may share a mission."""
     stops = _tidy(problem, _take_turns(problem, stops))
     while len(stops):
@@ -23,12 +24,12 @@ def retime(problem: Problem, stops: np.ndarray) -> np.ndarray:
     return stops
 
 
-def _visits_by_mission(stops: np.ndarray) -> np.ndarray:
+def _visits_by_mission(stops: Stops) -> np.ndarray:
     visits = np.flatnonzero(stops["kind"] == VISIT)
     return visits[np.lexsort((stops["begin"][visits], stops["place"][visits]))]
 
 
-def _take_turns(problem: Problem, stops: np.ndarray) -> np.ndarray:
+def _take_turns(problem: Problem, stops: Stops) -> Stops:
     """Where visits overlap, the later one waits, or the earlier leaves in time for it to count."""
     stops, visits = stops.copy(), _visits_by_mission(stops)
     place, begin, end = (stops[name][visits].tolist() for name in ("place", "begin", "end"))
@@ -43,11 +44,11 @@ def _take_turns(problem: Problem, stops: np.ndarray) -> np.ndarray:
     return stops
 
 
-def _least_stay(problem: Problem, stops: np.ndarray) -> np.ndarray:
+def _least_stay(problem: Problem, stops: Stops) -> np.ndarray:
     return np.append(problem.min_time, np.zeros(len(problem.positions)))[stops["place"]]
 
 
-def _tidy(problem: Problem, stops: np.ndarray) -> np.ndarray:
+def _tidy(problem: Problem, stops: Stops) -> Stops:
     """Drop too short visits and idle round trips, and spend no needless time in the air."""
     shortest = np.maximum(_least_stay(problem, stops) - problem.instant, problem.instant)
     stops = stops[(stops["kind"] != VISIT) | (stops["end"] - stops["begin"] > shortest)]
@@ -62,7 +63,7 @@ def _tidy(problem: Problem, stops: np.ndarray) -> np.ndarray:
 
 
 @jit
-def _drop_idle(stops: np.ndarray, site: np.ndarray) -> int:
+def _drop_idle(stops: Stops, site: np.ndarray) -> int:
     """Move the stops that matter to the front, joining visits that follow on, and count them."""
     count = 0
     for index in range(len(stops)):
@@ -82,12 +83,12 @@ def _drop_idle(stops: np.ndarray, site: np.ndarray) -> int:
     return count
 
 
-def _legs(problem: Problem, stops: np.ndarray) -> np.ndarray:
+def _legs(problem: Problem, stops: Stops) -> np.ndarray:
     place = stops["place"]
     return problem.distance(place[:-1], place[1:]) / problem.speed[stops["platform"][1:]]
 
 
-def _forces(problem: Problem, stops: np.ndarray) -> np.ndarray:
+def _forces(problem: Problem, stops: Stops) -> np.ndarray:
     """What each time gains by being later. Stop i begins at time 2i and ends at time 2i + 1."""
     visits = np.flatnonzero(stops["kind"] == VISIT)
     worth = problem.worth[stops["platform"][visits], stops["place"][visits]] / problem.worth.max()
@@ -96,7 +97,7 @@ def _forces(problem: Problem, stops: np.ndarray) -> np.ndarray:
     return forces
 
 
-def _rules(problem: Problem, stops: np.ndarray) -> list[np.ndarray]:
+def _rules(problem: Problem, stops: Stops) -> list[np.ndarray]:
     """Arrays `early`, `late` and `gap`, such that times[late] >= times[early] + gap."""
     platform, kind, place = stops["platform"], stops["kind"], stops["place"]
     begin = 2 * np.arange(len(stops))
