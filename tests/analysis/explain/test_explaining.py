@@ -79,11 +79,11 @@ def test_of_many_options_the_best_and_the_scripts_are_measured():
 
 
 def test_intervals_cover_the_exact_values_of_firefight():
-    assert min(coverage(evaluator=60, replications=300).values()) >= 0.9
+    assert min(coverage(trials=60, replications=300).values()) >= 0.9
 
 
 def test_a_planted_decisive_choice_is_ranked_first():
-    first, reached = planted_first(evaluator=12)
+    first, reached = planted_first(trials=12)
     assert first == reached > 6
 
 
