@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from mcts_server.engagement import Entity, Scenario, Waypoint, Weapon
+from mcts_server.scenario import Entity, Scenario, Waypoint, Weapon
 
 _TYPES = ("infantry", "armour", "mortar")
 

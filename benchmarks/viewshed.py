@@ -12,10 +12,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.cbook import get_sample_data
 
-from mcts_server.engagement import Entity, Scenario
 from mcts_server.engagement.ground import EYE
 from mcts_server.engagement.picture import picture
-from mcts_server.scenario import Terrain
+from mcts_server.scenario import Entity, Scenario, Terrain
 
 CELL = 90  # m
 

@@ -89,6 +89,8 @@ def assemble(task: Task, parts: RequestFields) -> Any:
 def _values(request_type: type, parts: RequestFields) -> Iterator[tuple[str, Any]]:
     known = fields_of(request_type)
     for name, value in parts.arguments.items():
+        if name in getattr(request_type, "_reserved", ()):
+            continue  # a field that has gone, but is in earlier releases' records and calls
         if name not in known or known[name].kind != "value":
             raise unknown("argument", name, (n for n, f in known.items() if f.kind == "value"))
         yield name, checked(name, known[name].hint, value)

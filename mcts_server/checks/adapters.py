@@ -93,7 +93,7 @@ def _ids(adapter: Any, scenario: Scenario, source: set[str]) -> None:
     for order in orders:
         written = adapter.write(scenario, [order])
         require(etree.iselement(written), f"write gave {short(written)}", "Return an lxml element.")
-        for id in filter(None, order[:2]):
+        for id in filter(None, (order.unit, order.target)):
             fix = "Write each order's unit and target as they are."
             require(id in _values(written), f"the orders for {order} do not hold {id!r}", fix)
     adapter.write(scenario, [])

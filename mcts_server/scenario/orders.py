@@ -1,10 +1,8 @@
 """The orders that go back to a simulation."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from mcts_server.errors import InputError, unknown
@@ -35,7 +33,7 @@ def kind_named(text: str) -> str:
     raise unknown("kind of order", text[:60], ORDER_KINDS)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Order:
     """What one entity is to do: one of `ORDER_KINDS`. It unpacks as `(unit, target, weapon)`."""
 
@@ -72,26 +70,7 @@ class Order:
     def __iter__(self) -> Iterator[Any]:
         return iter((self.unit, self.target, self.weapon))
 
-    def __len__(self) -> int:
-        return 3
-
-    def __getitem__(self, index: Any) -> Any:
-        return (self.unit, self.target, self.weapon)[index]
-
-    def __eq__(self, other: object) -> bool:
-        return self._key() == (other._key() if isinstance(other, Order) else other)
-
-    def __hash__(self) -> int:
-        return hash(self._key())
-
-    def _key(self) -> tuple[Any, ...]:
-        """An order to attack or hold equals its `(unit, target, weapon)`."""
-        basic = self.unit, self.target, self.weapon
-        if self.kind in BASIC_KINDS and self.x is None and self.types is None:
-            return basic
-        return *basic, self.kind, self.x, self.y, self.types, self.via
-
-    def _asdict(self) -> dict[str, Any]:
+    def json(self) -> dict[str, Any]:
         """The order as a JSON object, from which `Order(**...)` makes it again."""
         return {
             "unit": self.unit,
@@ -102,11 +81,6 @@ class Order:
             "y": self.y,
             "types": self.types and list(self.types),
         } | ({"via": [list(point) for point in self.via]} if self.via else {})
-
-    def _replace(self, **changes: Any) -> Order:
-        if self.kind in BASIC_KINDS:
-            changes.setdefault("kind", "")  # it follows the target
-        return replace(self, **changes)
 
 
 class Orders(list[Order]):

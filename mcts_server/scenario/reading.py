@@ -106,7 +106,6 @@ def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:
     """The orders as XML, in the format that the scenario was read from."""
     from lxml import etree
 
-    orders = [order if isinstance(order, Order) else Order(*order) for order in orders]
     if beyond := [order.kind for order in orders if order.kind not in scenario.order_kinds]:
         scenario.allowed_kinds(beyond)  # which says why not
     write = registry().get("adapter", scenario.adapter).write if scenario.adapter else plain_orders

@@ -19,7 +19,7 @@ class Area(_message.Message):
     def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., radius: _Optional[float] = ..., weight: _Optional[float] = ...) -> None: ...
 
 class DecideRequest(_message.Message):
-    __slots__ = ["adapter", "assume", "horizon", "intent", "leaf_value", "options", "orders", "replications", "routes", "sampler", "scenario", "side", "terrain", "weapons"]
+    __slots__ = ["adapter", "assume", "horizon", "intent", "leaf_value", "options", "orders", "replications", "sampler", "scenario", "side", "terrain", "weapons"]
     ADAPTER_FIELD_NUMBER: _ClassVar[int]
     ASSUME_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
@@ -28,7 +28,6 @@ class DecideRequest(_message.Message):
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     ORDERS_FIELD_NUMBER: _ClassVar[int]
     REPLICATIONS_FIELD_NUMBER: _ClassVar[int]
-    ROUTES_FIELD_NUMBER: _ClassVar[int]
     SAMPLER_FIELD_NUMBER: _ClassVar[int]
     SCENARIO_FIELD_NUMBER: _ClassVar[int]
     SIDE_FIELD_NUMBER: _ClassVar[int]
@@ -42,13 +41,12 @@ class DecideRequest(_message.Message):
     options: _work_pb2.Options
     orders: str
     replications: int
-    routes: bool
     sampler: str
     scenario: _work_pb2.Document
     side: str
     terrain: _work_pb2.Document
     weapons: _work_pb2.Document
-    def __init__(self, scenario: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., side: _Optional[str] = ..., options: _Optional[_Union[_work_pb2.Options, _Mapping]] = ..., weapons: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., adapter: _Optional[str] = ..., sampler: _Optional[str] = ..., intent: _Optional[_Union[Intent, _Mapping]] = ..., horizon: _Optional[float] = ..., routes: bool = ..., leaf_value: bool = ..., replications: _Optional[int] = ..., terrain: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., orders: _Optional[str] = ..., assume: _Optional[str] = ...) -> None: ...
+    def __init__(self, scenario: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., side: _Optional[str] = ..., options: _Optional[_Union[_work_pb2.Options, _Mapping]] = ..., weapons: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., adapter: _Optional[str] = ..., sampler: _Optional[str] = ..., intent: _Optional[_Union[Intent, _Mapping]] = ..., horizon: _Optional[float] = ..., leaf_value: bool = ..., replications: _Optional[int] = ..., terrain: _Optional[_Union[_work_pb2.Document, _Mapping]] = ..., orders: _Optional[str] = ..., assume: _Optional[str] = ...) -> None: ...
 
 class DecideResponse(_message.Message):
     __slots__ = ["adapter", "against", "algorithm", "asking_again", "assume", "carry_on", "cutoff", "default_measures", "gain", "groups", "horizon", "iterations", "measures", "names", "notes", "options", "orders", "orders_xml", "seconds", "seed", "side", "value", "weapons_table"]

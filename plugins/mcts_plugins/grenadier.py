@@ -7,13 +7,9 @@ import numpy as np
 
 from mcts_server import Error, Struct, jit
 from mcts_server.engagement import (
-    ANY,
     SPENT,
     Battle,
-    Entity,
     Intent,
-    Scenario,
-    Weapon,
     advance,
     deploy,
     duel_room,
@@ -26,6 +22,7 @@ from mcts_server.engagement import (
     shuffle,
     solve_duel,
 )
+from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 
 _RIFLE, _GRENADES = range(2)  # actions, and the soldier's slots
 _BURSTS = (15, 3)

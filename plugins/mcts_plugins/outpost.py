@@ -11,18 +11,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mcts_server import Error, Struct, jit
-from mcts_server.engagement import (
-    ANY,
-    Box,
-    Engagement,
-    Entity,
-    Scenario,
-    Waypoint,
-    Weapon,
-    cvo_policy,
-    reward_scale,
-    shuffle,
-)
+from mcts_server.engagement import Engagement, cvo_policy, reward_scale, shuffle
+from mcts_server.scenario import ANY, Box, Entity, Scenario, Waypoint, Weapon
 
 if TYPE_CHECKING:
     from mcts_plugins.outside import OutsideRun

@@ -10,14 +10,9 @@ import numpy as np
 
 from mcts_server import Struct, jit
 from mcts_server.engagement import (
-    ANY,
     CONTACT,
     DEATH,
     Battle,
-    Box,
-    Entity,
-    Scenario,
-    Weapon,
     advance,
     distance_to,
     is_over,
@@ -27,6 +22,7 @@ from mcts_server.engagement import (
     score,
     shuffle,
 )
+from mcts_server.scenario import ANY, Box, Entity, Scenario, Weapon
 
 _HUNT, _CONCENTRATE = range(2)
 _TURN = 10.0  # seconds between decisions

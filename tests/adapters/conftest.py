@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from mcts_server import Document
-from mcts_server.engagement import read_scenario
+from mcts_server.scenario import read_scenario
 
 SAMPLES = Path(__file__).parents[2] / "examples" / "formats"
 

@@ -4,7 +4,7 @@ import pytest
 from lxml import etree
 
 from mcts_server import InputError
-from mcts_server.engagement import Box, Order, write_orders
+from mcts_server.scenario import Box, Order, write_orders
 
 
 def test_reads_a_commanders_view(read, sample):

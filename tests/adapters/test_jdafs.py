@@ -8,16 +8,7 @@ from lxml import etree
 
 from mcts_adapters.jdafs import dump
 from mcts_server import InputError, LimitError
-from mcts_server.engagement import (
-    Box,
-    Entity,
-    Order,
-    Scenario,
-    Side,
-    Waypoint,
-    Weapon,
-    write_orders,
-)
+from mcts_server.scenario import Box, Entity, Order, Scenario, Side, Waypoint, Weapon, write_orders
 
 
 def test_reads_every_field(read, sample):

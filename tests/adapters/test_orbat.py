@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from mcts_server import InputError
-from mcts_server.engagement import Order, write_orders
+from mcts_server.scenario import Order, write_orders
 
 
 def handle(number):

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from mcts_server.allocation import solve
-from mcts_server.engagement import ANY, Entity, Scenario, Side, Weapon, scenario_duel
+from mcts_server.engagement import scenario_duel
 from mcts_server.engagement.duel import assumptions
+from mcts_server.scenario import ANY, Entity, Scenario, Side, Weapon
 
 GUN = Weapon("gun", 500, 10, {ANY: 0.1})
 BLUE = Entity("B", "Blue", 0, 0, weapons=[GUN], detected=True)

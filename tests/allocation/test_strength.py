@@ -9,7 +9,8 @@ import pytest
 from benchmarks.battles import at_rest
 from mcts_server import Error
 from mcts_server.allocation import Choice, Duel, Unit, solve
-from mcts_server.engagement import ANY, Engagement, Entity, Scenario, Weapon, scenario_duel
+from mcts_server.engagement import Engagement, scenario_duel
+from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 from tests.allocation.oracle import BruteForce
 
 

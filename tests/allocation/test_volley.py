@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks.volleys import greedy, ours, surviving
-from mcts_server.engagement import Engagement, Entity, Scenario, Weapon
+from mcts_server.engagement import Engagement
 from mcts_server.engine.playouts import playouts
+from mcts_server.scenario import Entity, Scenario, Weapon
 
 
 def instance(seed, shooters, targets):

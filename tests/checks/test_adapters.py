@@ -5,7 +5,7 @@ from lxml import etree
 
 from mcts_server import Document
 from mcts_server.checks import check_adapter
-from mcts_server.engagement import Entity, Fields, Order, Scenario, Weapon, plain_orders
+from mcts_server.scenario import Entity, Fields, Order, Scenario, Weapon, plain_orders
 
 SAMPLE = Document("a.xml", b'<Duel><U id="a1" side="A" x="0"/><U id="b1" side="B" x="9"/></Duel>')
 

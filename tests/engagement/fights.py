@@ -5,9 +5,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from mcts_server.engagement import ANY, Engagement, Entity, Intent, Scenario, Weapon
+from mcts_server.engagement import Engagement, Intent
 from mcts_server.engagement.orders import places
 from mcts_server.engine.playouts import playouts
+from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 
 
 def unit(name, x, y=0, *weapons, **traits):

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from benchmarks.battles import battle
-from mcts_server.engagement import Area, Engagement, Order, Scenario, Side, Waypoint, Weapon
+from mcts_server.engagement import Area, Engagement
+from mcts_server.scenario import Order, Scenario, Side, Waypoint, Weapon
 from tests.engagement.fights import (
     assert_mean,
     ending,

@@ -15,20 +15,10 @@ from benchmarks.battles import battle
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, Error, Options
 from mcts_server.cli.main import main
-from mcts_server.engagement import (
-    ANY,
-    Area,
-    Box,
-    Engagement,
-    Entity,
-    Intent,
-    Scenario,
-    Waypoint,
-    Weapon,
-)
+from mcts_server.engagement import Area, Engagement, Intent
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engagement.tasks.search import decide as search_orders
-from mcts_server.scenario import read_orders
+from mcts_server.scenario import ANY, Box, Entity, Scenario, Waypoint, Weapon, read_orders
 from tests.engagement.fights import gun, played, unit
 
 OUTPOST = Path(__file__).parents[2] / "examples" / "scenarios" / "outpost.xml"

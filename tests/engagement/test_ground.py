@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks.viewshed import agreement
 from mcts_server import Error, limits
-from mcts_server.engagement import Directive, Order, Waypoint
-from mcts_server.scenario import GroundArea, Terrain
+from mcts_server.engagement import Directive
+from mcts_server.scenario import GroundArea, Order, Terrain, Waypoint
 from tests.engagement.fights import assert_mean, ending, gun, model, played, start, unit, where
 
 

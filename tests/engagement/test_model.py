@@ -16,26 +16,22 @@ from benchmarks.battles import battle
 from mcts_plugins.outpost import Outpost, outpost_scenario
 from mcts_server import Error, Options, limits, search
 from mcts_server.allocation import solve
-from mcts_server.engagement import (
-    ANY,
-    Area,
-    Box,
-    Directive,
-    Engagement,
-    Entity,
-    Intent,
-    Order,
-    Scenario,
-    Side,
-    Waypoint,
-    Weapon,
-    reward_scale,
-    scenario_duel,
-)
+from mcts_server.engagement import Area, Directive, Engagement, Intent, reward_scale, scenario_duel
 from mcts_server.engagement.orders import places
 from mcts_server.engagement.tasks.search import decide
 from mcts_server.engine.playouts import playouts
-from mcts_server.scenario import GroundArea, Terrain
+from mcts_server.scenario import (
+    ANY,
+    Box,
+    Entity,
+    GroundArea,
+    Order,
+    Scenario,
+    Side,
+    Terrain,
+    Waypoint,
+    Weapon,
+)
 from tests.engagement.fights import ending, rewards, start
 
 RIFLE = Weapon("rifle", 500, 4, {ANY: (0.2, 0.05)})

@@ -9,10 +9,11 @@ import pytest
 
 from benchmarks.engagement import searched
 from mcts_server import Document, Error, Options, load_simulator, search
-from mcts_server.engagement import Engagement, read_scenario
+from mcts_server.engagement import Engagement
 from mcts_server.engagement.orders import places
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
+from mcts_server.scenario import read_scenario
 
 OUTPOST = Path(__file__).parents[2] / "examples" / "scenarios" / "outpost.xml"
 

@@ -37,6 +37,8 @@ def test_a_record_opens_whole(file, tmp_path):
     write_record(tmp_path / "again.json", read_record(file))
     then, now = (json.loads(path.read_text()) for path in (file, tmp_path / "again.json"))
     del then["created"], then["version"]
+    if then["task"] == "decide":
+        del then["arguments"]["routes"]  # the one field that has gone
     assert holds(now, then)
 
 
@@ -86,4 +88,11 @@ def test_a_study_of_format_2_keeps_its_episodes_though_more_would_now_be_played(
     printed = mcts("study", study / "study.toml", "--out", study / "results", "--workers=1")
     assert [(row["episodes"], row["mean"]) for row in printed["results"]] == [(50, 0.5)] * 2
     assert all(row["low"] < 0.5 < row["high"] for row in printed["results"])
+    assert "played by release 0.2.0" in printed["notes"][-1]
+
+
+def test_a_study_that_set_routes_keeps_its_episodes(tmp_path):
+    study = shutil.copytree(HERE / "study-routes", tmp_path / "study")
+    printed = mcts("study", study / "study.toml", "--out", study / "results", "--workers=1")
+    assert printed["episodes"] == 10
     assert "played by release 0.2.0" in printed["notes"][-1]

@@ -32,24 +32,20 @@ def orders(text):
     return read_orders(Document("o.xml", f"<Orders>{text}</Orders>".encode()), SCENARIO)
 
 
-def test_an_order_is_still_a_unit_a_target_and_a_weapon():
+def test_an_order_unpacks_as_a_unit_a_target_and_a_weapon():
     unit, target, weapon = order = Order("a", "b", "gun")
-    assert (unit, target, weapon) == order == ("a", "b", "gun")
-    assert (order[:2], order.kind, order._replace(target=None).kind) == (
-        ("a", "b"),
-        "attack",
-        "hold",
-    )
+    assert (unit, target, weapon) == ("a", "b", "gun")
+    assert (order.kind, Order("a").kind) == ("attack", "hold")
     move = Order("a", kind="move", x=1, y=2, via=[(3, 4)])
-    assert len({move, Order("a"), ("a", None, None), move._replace(x=5)}) == 3
-    assert Order(**move._asdict()) == move == pickle.loads(pickle.dumps(move))
+    assert len({move, Order("a"), Order("a", kind="Hold"), replace(move, x=5)}) == 3
+    assert Order(**move.json()) == move == pickle.loads(pickle.dumps(move))
 
 
 def test_a_format_is_given_only_the_kinds_that_it_carries():
     basic = replace(SCENARIO, order_kinds=BASIC_KINDS)
     assert SCENARIO.allowed_kinds("Stand-off, attack") == ("attack", "stand_off")
     assert basic.allowed_kinds() == ("attack", "hold")
-    assert b'target="r1"' in write_orders(basic, [("a1", "r1", "Gun")])
+    assert b'target="r1"' in write_orders(basic, [Order("a1", "r1", "Gun")])
     with pytest.raises(InputError, match="cannot carry the order withdraw, only attack, hold"):
         write_orders(basic, [Order("a1", kind="withdraw")])
     with pytest.raises(InputError, match="Did you mean 'move'"):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcts_server import InputError
-from mcts_server.engagement import ANY, Entity, Lethality, Scenario, Side, Weapon
+from mcts_server.scenario import ANY, Entity, Lethality, Scenario, Side, Weapon
 
 GUN = Weapon("gun", 1000, 5, {"tank": (0.8, 0.4), "bird": 0.0, ANY: 0.1}, min_range=200)
 
@@ -25,6 +25,14 @@ def test_a_shot_needs_both_range_bands(own, row, distance):
     weapon = Weapon("w", own[1], 1, {"t": lethality}, own[0])
     expected = lethality.at(distance) if own[0] <= distance <= own[1] else 0
     assert weapon.kill_probability("t", distance) == pytest.approx(expected)
+
+
+def test_the_scenario_types_can_be_imported_from_the_engagement_too():
+    from mcts_server import engagement, scenario
+
+    assert engagement.read_scenario is scenario.read_scenario
+    assert engagement.Entity is Entity
+    assert not hasattr(engagement, "Nothing")
 
 
 def test_alliances_and_neutrals():

@@ -40,6 +40,16 @@ def test_decide_is_the_same_remotely_and_keeps_its_seed(client, seed):
     assert timeless(remote) == timeless(local)
 
 
+def test_an_earlier_client_may_still_send_routes(client, channel):
+    local = locally("decide", SCENARIO, options=Options(iterations=50, seed=0))
+    assert timeless(client.decide(SCENARIO, iterations=50, seed=0, routes=False)) == timeless(local)
+    request = decide_pb2.DecideRequest(
+        scenario={"data": SCENARIO.read_bytes()}, options={"iterations": 50, "seed": 0}
+    )
+    request.MergeFromString(b"\x48\x01")  # field 9 is true
+    assert stubs(channel)["Decide"](request).value == local["value"]
+
+
 def test_the_typed_decide_carries_the_whole_request_and_result(channel):
     intent = {"own_losses": 3.0, "area": {"x": 0.0, "y": 0.0, "radius": 200.0}}
     fields = {"intent": intent, "horizon": 100.0, "replications": 50}

@@ -19,7 +19,7 @@ from mcts_server.scenario.reading import holds_orders, read_orders, read_scenari
 from mcts_server.tasks import Document, Result
 
 _KEYWORDS = "parameters", "model", "side", "weapons", "adapter", "terrain", "orders", "assume"
-_OF_REQUESTS = ("assume", "horizon", "leaf_value", "orders", "routes", "sampler")
+_OF_REQUESTS = ("assume", "horizon", "leaf_value", "orders", "sampler")
 _OF_INTENTS = ("area", "enemy_losses", "own_losses")
 _OF_SCENARIOS = (*_OF_REQUESTS, *_OF_INTENTS, "draw_boxes")
 
@@ -103,7 +103,7 @@ class SimulatorSpec:
                 keywords[name] = checked(name, bool, value)
             elif "." in name:
                 scenario = changes.changed(scenario, name, value)
-            else:
+            elif name != "routes":  # it has no effect, but a stored study is keyed by it
                 raise unknown("scenario parameter", name, (*_OF_SCENARIOS, *changes.EXAMPLES))
         if self.plan:
             orders = _read_orders(self.plan, *_files(request))

@@ -20,7 +20,7 @@ from mcts_server.terminal import console, echo
 
 if TYPE_CHECKING:
     from mcts_server.allocation.solution import Allocation, Solution
-    from mcts_server.engagement import Scenario
+    from mcts_server.scenario import Scenario
 
 _XML = re.compile(rb"[\xef\xbb\xbf\xfe\xff\x00\s]*<")  # in UTF-8 or UTF-16
 
@@ -106,8 +106,8 @@ def _solved(request: AllocateRequest, watch: Watch | None) -> _Solved:
 
     scenario, side, notes = None, None, []
     if _XML.match(file.data) or request.adapter:
-        from mcts_server.engagement import read_scenario
         from mcts_server.engagement.duel import assumptions, scenario_duel
+        from mcts_server.scenario import read_scenario
 
         scenario = read_scenario(file, request.adapter, weapons, terrain)
         side = scenario.deciding_side(request.side)
@@ -155,7 +155,7 @@ def run(request: AllocateRequest, watch: Watch | None = None) -> Result:
         "notes": _notes(found, scenario) + notes,
     }
     if scenario:
-        from mcts_server.engagement import Order, write_orders
+        from mcts_server.scenario import Order, write_orders
 
         orders = [
             Order(name, pick.choice.target, pick.choice.weapon) if pick.choice else Order(name)
@@ -164,7 +164,7 @@ def run(request: AllocateRequest, watch: Watch | None = None) -> Result:
         ]
         result["side"] = side
         result["names"] = {unit: scenario.by_id[unit].name for unit in (*found.blue, *found.red)}
-        result["orders"] = [order._asdict() for order in orders]
+        result["orders"] = [order.json() for order in orders]
         result["orders_xml"] = write_orders(scenario, orders).decode()
     if stopped or not found.exact:
         result["repeat"] = {"memory": 0, "plays": found.plays}

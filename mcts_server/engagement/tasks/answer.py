@@ -105,7 +105,7 @@ def orders_in_words(
     orders = [order for order in in_file if order.kind != "route" or order.unit in told_to]
     most = max(2, _OPTIONS // len(in_file))
     return {
-        "orders": [order._asdict() for order in orders],
+        "orders": [order.json() for order in orders],
         "carry_on": [
             order.unit for order in in_file if order.kind == "route" and order.unit not in told_to
         ],

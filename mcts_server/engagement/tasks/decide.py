@@ -29,6 +29,8 @@ class DecideRequest:
     fresh runs, the losses to expect and the gain over the default behaviour.
     """
 
+    _reserved = ("routes",)
+
     document: Document = field(metadata={"metavar": "FILE"})
     side: str | None = field(
         default=None, metadata=_help("The side to decide for; else the first armed one.", "NAME")
@@ -51,9 +53,6 @@ class DecideRequest:
     )
     horizon: float | None = field(
         default=None, metadata=_help("Look this far ahead, not to the stop time.", "SECONDS")
-    )
-    routes: bool = field(
-        default=False, metadata=_help("No effect: a unit may always keep to its route.")
     )
     leaf_value: bool = field(
         default=False, metadata=_help("Judge states by fire allocation, in place of rollouts.")

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcts_server import Document
-from mcts_server.engagement import Engagement, Scenario, read_scenario
+from mcts_server.engagement import Engagement
+from mcts_server.scenario import Scenario, read_scenario
 
 if TYPE_CHECKING:
     from mcts_plugins.outside import OutsideRun
