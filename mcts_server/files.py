@@ -13,9 +13,8 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
     """The content of a file of at most `limit` bytes."""
     try:
         with open(path, "rb") as file:
-            data = (
-                b"" if (size := os.fstat(file.fileno()).st_size) > limit else file.read(limit + 1)
-            )
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            data = b"" if size > limit else file.read(limit + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     if max(size, len(data)) > limit:

@@ -54,7 +54,7 @@ class Outputs:
         self._inputs = {_real(path) for path in inputs if path}
         self._model = _real(model) if model else None
         self.backup = (
-            _free_backup(model) if model and os.path.isfile(model) and not resume else None
+            _backup_path(model) if model and os.path.isfile(model) and not resume else None
         )
         self._unsaved = self.backup
         claimed: list[Path] = []
@@ -76,7 +76,7 @@ class Outputs:
         _active.reset(self._token)
 
     def _check(self, path: str | Path) -> None:
-        with _explained(path):
+        with _as_input_error(path):
             real = _real(path)
             if not real.is_file():
                 return
@@ -90,16 +90,16 @@ class Outputs:
                     "been changed since. Move it away, or choose another --out"
                 )
 
-    def _prepare(self, path: str | Path, draft: Path) -> None:
-        """Do what must come before `draft` takes the place of `path`."""
+    def _prepare(self, path: str | Path, temporary: Path) -> None:
+        """Do what must come before `temporary` takes the place of `path`."""
         self._check(path)
         real = _real(path)
         if real == self._model and (backup := self._unsaved):
-            shutil.copy(real, copy := _draft(real))
+            shutil.copy(real, copy := _temporary(real))
             copy.replace(backup)
             self._unsaved = None
         if real not in self._named:
-            _add_to_manifest(self._command, real, draft)
+            _add_to_manifest(self._command, real, temporary)
 
 
 def write_atomically(path: str | Path, data: bytes | str) -> None:
@@ -111,26 +111,26 @@ def write_atomically(path: str | Path, data: bytes | str) -> None:
 @contextmanager
 def writing(path: str | Path) -> Iterator[BinaryIO]:
     """`write_atomically`, piece by piece. The file is replaced if the block ends with no error."""
-    with _explained(path):
+    with _as_input_error(path):
         if _is_stream(path):
             with open(path, "wb") as file:
                 yield file
             return
         target = _real(path)
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = _draft(target)
+        temporary = _temporary(target)
         try:
-            with open(draft, "xb") as file:
+            with open(temporary, "xb") as file:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    shutil.copymode(target, temporary)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             if outputs := _active.get():
-                outputs._prepare(path, draft)
-            draft.replace(target)
+                outputs._prepare(path, temporary)
+            temporary.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
 
 def adopt(command: str, paths: Iterable[Path]) -> None:
@@ -139,17 +139,17 @@ def adopt(command: str, paths: Iterable[Path]) -> None:
     Nothing tells whether they have been edited since, so a copy of each is kept.
     """
     for path in filter(Path.is_file, paths):
-        with _explained(path):
-            write_atomically(_free_backup(path), path.read_bytes())
+        with _as_input_error(path):
+            write_atomically(_backup_path(path), path.read_bytes())
             _add_to_manifest(command, _real(path), path)
 
 
-def _draft(target: Path) -> Path:
+def _temporary(target: Path) -> Path:
     return target.parent / f".{target.name}.{secrets.token_hex(4)}.tmp"
 
 
 @contextmanager
-def _explained(path: str | Path) -> Iterator[None]:
+def _as_input_error(path: str | Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -177,7 +177,7 @@ def _require_writable(path: str | Path) -> None:
         raise InputError(f"cannot write {path}: {folder} is not a folder that may be written to")
 
 
-def _free_backup(path: str | Path) -> Path:
+def _backup_path(path: str | Path) -> Path:
     names = (f"{path}.previous" + (f".{n}" if n > 1 else "") for n in count(1))
     return Path(next(name for name in names if not os.path.lexists(name)))
 

@@ -52,19 +52,19 @@ def write_record(path: str | Path, record: Record) -> None:
         "arguments": parts.arguments,
         "options": parts.options and asdict(parts.options),
         "result": record.result,
-        "documents": {name: list(map(_stored, d)) for name, d in parts.documents.items()},
+        "documents": {name: list(map(_encoded, d)) for name, d in parts.documents.items()},
     }
     write_atomically(path, json.dumps(content, indent=1) + "\n")
 
 
-def _stored(document: Document) -> dict[str, str]:
+def _encoded(document: Document) -> dict[str, str]:
     try:
         return {"name": document.name, "text": document.data.decode()}
     except UnicodeDecodeError:
         return {"name": document.name, "base64": base64.b64encode(document.data).decode()}
 
 
-def _restored(stored: dict[str, str]) -> Document:
+def _decoded(stored: dict[str, str]) -> Document:
     if "text" in stored:
         return Document(stored["name"], stored["text"].encode())
     return Document(stored["name"], base64.b64decode(stored["base64"], validate=True))
@@ -86,7 +86,7 @@ def read_record(path: str | Path) -> Record:
 
     try:
         stored = part("documents", dict[str, list[dict[str, str]]])
-        documents = {name: list(map(_restored, files)) for name, files in stored.items()}
+        documents = {name: list(map(_decoded, files)) for name, files in stored.items()}
         parts = RequestFields(
             part("arguments", dict), documents, _options(part("options", dict | None))
         )
@@ -130,14 +130,14 @@ def replay(record: Record, watch: Watch | None = None) -> list[str]:
 
 
 _ABSENT = object()
-_INCIDENTAL = ("seconds", "repeat", "cutoff")  # these describe a run, not its answer
+_NOT_COMPARED = ("seconds", "repeat", "cutoff")  # these describe a run, not its answer
 
 
 def differences(then: Any, now: Any, place: str = "") -> Iterator[str]:
     """A line for each place at which two results differ."""
     if isinstance(then, dict) and isinstance(now, dict):
         for key in then | now:
-            if place or key not in _INCIDENTAL:
+            if place or key not in _NOT_COMPARED:
                 inner = f"{place}.{key}" if place else key
                 yield from differences(then.get(key, _ABSENT), now.get(key, _ABSENT), inner)
     elif isinstance(then, list) and isinstance(now, list):

@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import pkgutil
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -73,8 +74,7 @@ class Registry:
     def get(self, kind: str, name: str) -> Any:
         """The thing of this kind with this name."""
         if name not in self.offers[kind]:
-            broken = "".join(f" Plugin {p} failed to load: {c}." for p, c in self.broken.items())
-            raise InputError(f"{unknown(kind, name, self.offers[kind])}{broken}")
+            raise self.unknown(kind, name, self.offers[kind])
         (source, thing), *others = self.offers[kind][name].items()
         if others:
             raise Error(
@@ -85,6 +85,11 @@ class Registry:
             return resolve(thing) if isinstance(thing, str) else thing
         except (ImportError, AttributeError) as error:
             raise Error(f"the {kind} {name!r} of {source} failed to load: {error}") from error
+
+    def unknown(self, kind: str, name: str, valid: Iterable[str]) -> InputError:
+        """The error for a name that is not among `valid`, but that a broken plugin might offer."""
+        broken = "".join(f" Plugin {p} failed to load: {c}." for p, c in self.broken.items())
+        return InputError(f"{unknown(kind, name, valid)}{broken}")
 
 
 def _cause(error: Exception) -> str:

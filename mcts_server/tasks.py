@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mcts_server.errors import unknown
+from mcts_server import limits
+from mcts_server.files import read_bytes
 from mcts_server.options import Watch
 from mcts_server.registry import registry, resolve
 
@@ -20,6 +21,11 @@ class Document:
 
     name: str  # for messages
     data: bytes
+
+
+def read_document(path: str | Path, limit: int = limits.REQUEST_BYTES) -> Document:
+    """A file of at most `limit` bytes, named by its path."""
+    return Document(str(path), read_bytes(path, limit))
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,6 @@ def load_task(name: str) -> Task:
         return resolve("mcts_server.service.goals:PLAYBACK")
     if name in _BUILT_IN:
         return resolve(_BUILT_IN[name])
-    if name not in task_names() and not registry().broken:
-        raise unknown("task", name, task_names())
+    if name not in task_names():
+        raise registry().unknown("task", name, task_names())
     return registry().get("task", name)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from mcts_adapters.dialects import centre, read_box, read_ground, read_posture, read_route
+from mcts_adapters.shared_elements import centre, read_box, read_ground, read_posture, read_route
 from mcts_server.scenario import (
     ORDER_KINDS,
     Entity,

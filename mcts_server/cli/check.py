@@ -10,9 +10,8 @@ from mcts_server import limits
 from mcts_server.checks import check_adapter, check_simulator
 from mcts_server.cli.options import WHOLE, json_option, print_json, set_option
 from mcts_server.errors import InputError
-from mcts_server.files import read_bytes
 from mcts_server.registry import load_simulator, registry
-from mcts_server.tasks import Document
+from mcts_server.tasks import read_document
 from mcts_server.terminal import console
 
 
@@ -31,7 +30,7 @@ def command(
     It says how to fix what it finds, and exits 1 if there is a problem.
     """
     if sample is not None:
-        report = check_adapter(name, Document(sample, read_bytes(sample, limits.SCENARIO_BYTES)))
+        report = check_adapter(name, read_document(sample, limits.SCENARIO_BYTES))
     elif name in registry().names("adapter") and name not in registry().names("simulator"):
         raise InputError(f"{name} is an adapter: give a document too, as in mcts check {name} FILE")
     else:

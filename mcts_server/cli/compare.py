@@ -5,13 +5,16 @@ from typing import Any
 
 import click
 
-from mcts_server import limits
-from mcts_server.cli.options import WHOLE, search_options, set_option
-from mcts_server.cli.playing import scenario_options, worker_options
-from mcts_server.cli.tasks import perform, task_options
+from mcts_server.cli.options import (
+    WHOLE,
+    scenario_options,
+    search_options,
+    set_option,
+    worker_options,
+)
+from mcts_server.cli.task_commands import run_task, task_options
 from mcts_server.errors import InputError
-from mcts_server.files import read_bytes
-from mcts_server.tasks import Document
+from mcts_server.tasks import read_document
 
 
 @click.command("compare")
@@ -46,10 +49,8 @@ def command(files: tuple[str, ...], workers: int, scheduler: str | None, **setti
     delivery = {name: settings.pop(name) for name in ("as_json", "record", "server", "out")}
     if scheduler and delivery["server"]:
         raise InputError("the work goes either to a --server or to a --scheduler: give one")
-    settings |= {name: _read(settings[name]) for name in ("weapons", "terrain") if settings[name]}
-    request = CompareRequest(tuple(map(_read, files)), files=bool(delivery["out"]), **settings)
-    perform("compare", request, partial(run, workers=workers, scheduler=scheduler), **delivery)
-
-
-def _read(path: str) -> Document:
-    return Document(path, read_bytes(path, limits.REQUEST_BYTES))
+    for name in "weapons", "terrain":
+        settings[name] = settings[name] and read_document(settings[name])
+    courses = tuple(map(read_document, files))
+    request = CompareRequest(courses, files=bool(delivery["out"]), **settings)
+    run_task("compare", request, partial(run, workers=workers, scheduler=scheduler), **delivery)

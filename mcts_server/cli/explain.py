@@ -6,8 +6,17 @@ from typing import Any
 
 import click
 
-from mcts_server.cli.options import WHOLE, json_option, print_json, search_options, set_option
-from mcts_server.cli.playing import model_option, opponent_option, scenario_options, spec_of
+from mcts_server.cli.options import (
+    WHOLE,
+    json_option,
+    model_option,
+    opponent_option,
+    print_json,
+    scenario_options,
+    search_options,
+    set_option,
+    spec_of,
+)
 from mcts_server.cli.progress import progress_bar
 from mcts_server.options import Options
 from mcts_server.outputs import Outputs

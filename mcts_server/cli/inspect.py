@@ -8,12 +8,11 @@ import click
 
 from mcts_server import limits
 from mcts_server.cli.options import json_option, print_json
-from mcts_server.files import read_bytes
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.inspection import describe
 from mcts_server.scenario.reading import read_scenario
 from mcts_server.scenario.weapons import NOTIONAL
-from mcts_server.tasks import Document
+from mcts_server.tasks import read_document
 from mcts_server.terminal import echo
 
 _ROWS = 50
@@ -44,9 +43,9 @@ def command(
     file: str, adapter: str | None, weapons: str | None, terrain: str | None, as_json: bool
 ) -> None:
     """Show what an adapter reads in a scenario, and what it assumes or leaves out."""
-    table = Document(weapons, read_bytes(weapons, limits.WEAPONS_TABLE_BYTES)) if weapons else None
-    heights = Document(terrain, read_bytes(terrain, limits.TERRAIN_BYTES)) if terrain else None
-    document = Document(file, read_bytes(file, limits.SCENARIO_BYTES))
+    table = read_document(weapons, limits.WEAPONS_TABLE_BYTES) if weapons else None
+    heights = read_document(terrain, limits.TERRAIN_BYTES) if terrain else None
+    document = read_document(file, limits.SCENARIO_BYTES)
     result = describe(read_scenario(document, adapter, table, heights))
     if as_json:
         print_json(result)

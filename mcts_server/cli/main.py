@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from mcts_server import __version__
-from mcts_server.errors import Error, unknown
+from mcts_server.errors import Error
 from mcts_server.native import compile_listeners
 from mcts_server.registry import registry
 from mcts_server.tasks import load_task, task_names
@@ -58,11 +58,8 @@ class _Commands(click.Group):
         if cmd_name in _SUMMARIES:
             return import_module(f"mcts_server.cli.{cmd_name}").command
         if cmd_name not in task_names():
-            broken = "".join(
-                f" Plugin {p} failed to load: {c}." for p, c in registry().broken.items()
-            )
-            raise Error(f"{unknown('command', cmd_name, self.list_commands(ctx))}{broken}")
-        from mcts_server.cli.tasks import task_command
+            raise registry().unknown("command", cmd_name, self.list_commands(ctx))
+        from mcts_server.cli.task_commands import task_command
 
         return task_command(cmd_name)
 

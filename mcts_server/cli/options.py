@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import fields
 from decimal import Decimal
 from functools import wraps
 from typing import Any
@@ -51,19 +50,17 @@ _SEARCH: dict[str, tuple[Any, str]] = {
 
 def search_options(callback: Callback) -> Callback:
     """Adds `--iterations`, `--seed` and the rest, and passes them on as `options: Options`."""
-    names = [field.name for field in fields(Options) if field.name in _SEARCH]
 
     @wraps(callback)
-    def gathered(**values: Any) -> Any:
-        given = {name: value for name in names if (value := values.pop(name)) is not None}
+    def wrapper(**values: Any) -> Any:
+        given = {name: value for name in _SEARCH if (value := values.pop(name)) is not None}
         return callback(options=Options(**given), **values)
 
-    for name in reversed(names):
-        kind, text = _SEARCH[name]
+    for name, (kind, text) in reversed(_SEARCH.items()):
         metavar = "NAME" if name == "algorithm" else None
         settings = {"is_flag": True, "default": None} if kind is bool else {"metavar": metavar}
-        click.option(f"--{name.replace('_', '-')}", type=kind, help=text, **settings)(gathered)
-    return gathered
+        click.option(f"--{name.replace('_', '-')}", type=kind, help=text, **settings)(wrapper)
+    return wrapper
 
 
 def _parameters(
@@ -101,3 +98,57 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 def print_json(result: object) -> None:
     """Print the object that `--json` asks for."""
     echo(json.dumps(result, indent=2, allow_nan=False))
+
+
+model_option = click.option(
+    "--model",
+    metavar="FILE",
+    help="A model from `mcts train`: the policy `learned`, and the leaf value of any search.",
+)
+opponent_option = click.option(
+    "--opponent",
+    metavar="NAME",
+    help="What the enemy really does: scripted, reactive or an algorithm. In a game, the policy of "
+    "every other player.  [default: the simulator's script, or random]",
+)
+_SCENARIO = {
+    "side": ("NAME", "the side that decides."),
+    "weapons": ("FILE", "a weapons table."),
+    "adapter": ("NAME", "its adapter."),
+    "terrain": ("FILE", "heights, as GeoTIFF, DTED or an ESRI ASCII grid."),
+    "orders": ("KIND,...", "the kinds of order that a search may give."),
+    "assume": ("NAME", "what a search expects of the enemy: mixture, scripted or reactive."),
+}
+
+
+def _cores() -> int:
+    from mcts_server.processes import cores
+
+    return cores()
+
+
+def worker_options(callback: Callback) -> Callback:
+    """Passes `workers: int` and `scheduler: str | None`."""
+    workers = click.option(
+        "--workers", type=WHOLE, default=_cores, help="Local processes.  [default: one a core]"
+    )
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="Play on the Dask cluster of this scheduler."
+    )
+    return workers(scheduler(callback))
+
+
+def scenario_options(callback: Callback) -> Callback:
+    """Passes `side`, `weapons`, `adapter`, `terrain`, `orders` and `assume`, for `spec_of`."""
+    for name, (metavar, text) in reversed(_SCENARIO.items()):
+        option = click.option(f"--{name}", metavar=metavar, help=f"Of a scenario: {text}")
+        callback = option(callback)
+    return callback
+
+
+def spec_of(subject: str, settings: dict[str, Any]) -> Any:
+    """The spec for a simulator. The options that describe it are taken out of `settings`."""
+    from mcts_server.analysis.episodes.specs import spec_for
+
+    names = "parameters", "model", *_SCENARIO
+    return spec_for(subject, **{name: settings.pop(name) for name in names})

@@ -4,11 +4,15 @@ from typing import Any
 
 import click
 
-from mcts_server.cli.options import WHOLE, json_option, print_json, search_options, set_option
-from mcts_server.cli.playing import (
+from mcts_server.cli.options import (
+    WHOLE,
+    json_option,
     model_option,
     opponent_option,
+    print_json,
     scenario_options,
+    search_options,
+    set_option,
     spec_of,
     worker_options,
 )

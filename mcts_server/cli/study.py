@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from mcts_server.cli.options import json_option, print_json
-from mcts_server.cli.playing import worker_options
+from mcts_server.cli.options import json_option, print_json, worker_options
 from mcts_server.cli.progress import progress_bar
 from mcts_server.terminal import echo
 

@@ -3,9 +3,6 @@ from .fields import left_out as left_out
 from .fields import listed as listed
 from .ground import GroundArea as GroundArea
 from .ground import Terrain as Terrain
-from .order_elements import order_from as order_from
-from .order_elements import plain_orders as plain_orders
-from .order_elements import write_order as write_order
 from .orders import BASIC_KINDS as BASIC_KINDS
 from .orders import ORDER_KINDS as ORDER_KINDS
 from .orders import Order as Order
@@ -31,3 +28,6 @@ from .types import Weapon as Weapon
 from .weapons import EntityType as EntityType
 from .weapons import WeaponsTable as WeaponsTable
 from .xml import local_name as local_name
+from .xml_orders import order_from as order_from
+from .xml_orders import plain_orders as plain_orders
+from .xml_orders import write_order as write_order

@@ -23,10 +23,10 @@ _ABSENT = frozenset({"", "null", "Null", "NULL"})
 _FLAGS = {"true": True, "yes": True, "1": True, "-1": True}  # Access stores true as -1
 _FLAGS |= {"false": False, "no": False, "0": False}
 _LINE_BREAK = re.compile(r"[\t\n\r]\s*")
-_LISTED = 10
-_REMEMBERED = 2048  # names, and characters in each, whose keys are kept
-_SUGGESTED = 1000  # names among which to look for the one that was meant
-_PROOFREAD = 100  # rows, and unknown names in each, among which to look for a misspelling
+_MAX_LISTED = 10
+_MAX_CACHED = 2048  # names, and characters in each, whose keys are kept
+MAX_CANDIDATES = 1000  # names among which to look for the one that was meant
+_MAX_SPELL_CHECKS = 100  # rows, and unknown names in each, among which to look for a misspelling
 
 
 class _Keys(dict[str, str]):
@@ -34,7 +34,7 @@ class _Keys(dict[str, str]):
 
     def __missing__(self, name: str) -> str:
         key = name.rpartition("}")[2].lower().replace("_", "").replace("-", "")
-        if len(self) < _REMEMBERED and len(name) < _REMEMBERED:
+        if len(self) < _MAX_CACHED and len(name) < _MAX_CACHED:
             self[name] = key
         return key
 
@@ -50,14 +50,14 @@ class Fields:
     first of a name counts. Inside `with fields:`, an `Error` gets the element's line.
     """
 
-    __slots__ = ("_children", "_opened", "_sought", "_unasked", "_values", "element")
+    __slots__ = ("_children", "_expected", "_rows", "_unread", "_values", "element")
 
     def __init__(self, element: Element, *, deep: bool = False) -> None:
         self.element = element
         self._children: dict[str, list[Element]] = {}
-        self._opened: dict[str, list[Fields]] = {}
+        self._rows: dict[str, list[Fields]] = {}
         self._values: dict[str, str] = {}
-        self._sought: list[str] = []  # the rows that were asked for, and the values that it lacked
+        self._expected: list[str] = []  # the rows asked for, and the values that it lacked
         values = self._values
         if deep:
             for child in element.iterdescendants():
@@ -75,7 +75,7 @@ class Fields:
                 if text not in _ABSENT and values.setdefault(_KEYS[name], text) != text:
                     written = name.rpartition("}")[2]
                     raise self.error(f"{written} is given twice, with different values")
-        self._unasked = set(values)
+        self._unread = set(values)
 
     def __contains__(self, name: str) -> bool:
         return _KEYS[name] in self._values or self._absent(name, False)
@@ -104,15 +104,15 @@ class Fields:
         """A value on one line, without the white space around it."""
         if (key := _KEYS[name]) not in self._values:
             return self._absent(name, default)
-        self._unasked.discard(key)
+        self._unread.discard(key)
         text = self._values[key]
         return text if text.isprintable() else _LINE_BREAK.sub(" ", text)
 
     def _absent(self, name: str, default: T) -> T:
         if default is _REQUIRED:
-            self._refuse_near(self._children)  # a row could have made the value needless
+            self._refuse_typos(self._children)  # a row could have made the value needless
             raise self.error(f"{name} is missing")
-        self._sought.append(name)
+        self._expected.append(name)
         return default
 
     def number(
@@ -121,7 +121,7 @@ class Fields:
         """A finite number from `low` to `high`."""
         if (key := _KEYS[name]) not in self._values:
             return self._absent(name, default)
-        self._unasked.discard(key)
+        self._unread.discard(key)
         text = self._values[key]
         try:
             number = float(text)
@@ -155,8 +155,6 @@ class Fields:
 
     def flag(self, name: str, default: T = _REQUIRED) -> bool | T:
         """True or false."""
-        if _KEYS[name] not in self._values:
-            return self._absent(name, default)
         return self.choice(name, _FLAGS, default)
 
     def choice(self, name: str, known: Mapping[str, Any], default: Any = _REQUIRED) -> Any:
@@ -167,28 +165,28 @@ class Fields:
         try:
             return known[text.casefold()]
         except KeyError:
-            some = islice(known, _SUGGESTED)
+            some = islice(known, MAX_CANDIDATES)
             raise self.error(str(unknown(name, text[:200], some)), name) from None
 
     def rows(self, name: str) -> list[Fields]:
         """The children of this name that have values or children of their own."""
-        self._sought.append(name)
+        self._expected.append(name)
         if (key := _KEYS[name]) in self._children:
             rows = map(Fields, self._children.pop(key))
-            self._opened[key] = [row for row in rows if row._values or row._children]
-        return self._opened.get(key) or []
+            self._rows[key] = [row for row in rows if row._values or row._children]
+        return self._rows.get(key) or []
 
     def unread(self) -> dict[str, Fields]:
         """The values and rows that nobody has asked for, here or below: each name, and where."""
         found: dict[tuple[str, str], Fields] = {}
         rows = [self]
         for row in rows:
-            if row._unasked or row._children:
-                for key in (*sorted(row._unasked), *row._children):
-                    if key in row._unasked or any(len(e) or e.keys() for e in row._children[key]):
+            if row._unread or row._children:
+                for key in (*sorted(row._unread), *row._children):
+                    if key in row._unread or any(len(e) or e.keys() for e in row._children[key]):
                         found.setdefault((_KEYS[row.element.tag], key), row)
-            for opened in row._opened.values():
-                rows += opened
+            for children in row._rows.values():
+                rows += children
         if not found:
             return {}
         spellings = {row: row._spellings() for row in set(found.values())}
@@ -199,18 +197,18 @@ class Fields:
     def foreign(self) -> dict[str, Fields]:
         """What is `unread`, once all has been read. A near miss of a known name is an error."""
         unread = self.unread()
-        for row in islice(dict.fromkeys(unread.values()), _PROOFREAD):
+        for row in islice(dict.fromkeys(unread.values()), _MAX_SPELL_CHECKS):
             row.refuse_misspelt()
         return unread
 
     def refuse_misspelt(self) -> None:
         """Refuse a name in this element that is nearly one that has been asked of it so far."""
-        self._refuse_near((*sorted(self._unasked), *self._children))
+        self._refuse_typos((*sorted(self._unread), *self._children))
 
-    def _refuse_near(self, keys: Iterable[str]) -> None:
-        for key in islice(keys, _PROOFREAD):
-            for name in dict.fromkeys(self._sought):
-                if _is_near(key, _KEYS[name]) and (written := self._spellings().get(key)):
+    def _refuse_typos(self, keys: Iterable[str]) -> None:
+        for key in islice(keys, _MAX_SPELL_CHECKS):
+            for name in dict.fromkeys(self._expected):
+                if _is_typo(key, _KEYS[name]) and (written := self._spellings().get(key)):
                     written = written.rpartition("/")[2]
                     raise self.error(f"unknown name {written!r}. Did you mean {name!r}?", key)
 
@@ -227,7 +225,7 @@ class Fields:
         return {_KEYS[name]: parent + name for name in names}
 
 
-def _is_near(key: str, known: str) -> bool:
+def _is_typo(key: str, known: str) -> bool:
     """Whether a letter is wrong, missing, added or out of place; or two, in a long name."""
     allowed = 1 if len(known) < 10 else 2
     if len(known) < 3 or key == known or abs(len(key) - len(known)) > allowed:
@@ -239,8 +237,8 @@ def _is_near(key: str, known: str) -> bool:
 def listed(names: Iterable[str]) -> str:
     """Names for a note: the first few, and how many more there are."""
     every = list(names)
-    more = f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else ""
-    return ", ".join(name[:100] for name in every[:_LISTED]) + more
+    more = f" and {len(every) - _MAX_LISTED:,} more" if len(every) > _MAX_LISTED else ""
+    return ", ".join(name[:100] for name in every[:_MAX_LISTED]) + more
 
 
 def left_out(names: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ from mcts_server import limits
 from mcts_server.errors import Error, InputError, LimitError
 from mcts_server.numerals import number_readings, read_number
 from mcts_server.scenario.geotiff import GeoTiff, without_text
-from mcts_server.scenario.units import metres_in
+from mcts_server.scenario.length_units import metres_in
 
 # No other of GDAL's drivers is allowed, since some, such as VRT, can name a path or a URL.
 _DRIVERS = {

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError
-from mcts_server.scenario.bounds import check, check_point
+from mcts_server.errors import InputError
+from mcts_server.scenario.validation import check, check_count, check_point
 
 if TYPE_CHECKING:
     import numpy as np
@@ -56,8 +56,7 @@ class Terrain:
         heights = np.ascontiguousarray(self.heights, np.float32)
         if heights.ndim != 2 or min(heights.shape) < 2:
             raise InputError("a grid of heights needs at least two rows and two columns")
-        if heights.size > limits.TERRAIN_CELLS:
-            raise LimitError(f"more than the limit of {limits.TERRAIN_CELLS:,} heights")
+        check_count("heights", heights.size, limits.TERRAIN_CELLS)
         if not np.isfinite(heights).all():
             raise InputError("every height must be a finite number")
         check_point(self.x, self.y)

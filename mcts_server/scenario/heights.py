@@ -18,9 +18,9 @@ from mcts_server.scenario.projection import Pair, Projection
 from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document
 
-_KEPT = 20_000.0  # metres around the forces, of a grid that is resampled
+_MARGIN = 20_000.0  # metres around the forces, of a grid that is resampled
 _STEP = 2_500.0  # by which its edges move, so that it is seldom resampled as the forces move
-_SOUND = 1_000.0  # metres around the forces in which no height may be missing
+_HOLE_MARGIN = 1_000.0  # metres around the forces in which no height may be missing
 _OUTSIDE = 1e30  # marks the resampled cells that the file does not reach
 
 
@@ -31,11 +31,11 @@ class _Window(NamedTuple):
     north: float
 
 
-class _Laid(NamedTuple):
+class _Fit(NamedTuple):
     terrain: Terrain  # with every gap filled from the nearest height
     holes: np.ndarray  # [row, column]: the file has no height there
     outside: np.ndarray  # [row, column]: the file does not reach it
-    placed: bool  # whether the file has a coordinate system
+    has_crs: bool  # whether the file has a coordinate system
 
 
 def with_terrain(
@@ -55,30 +55,30 @@ def with_terrain(
     if objective := scenario.objective:
         places.append(("the objective", objective.x, objective.y))
     points = np.array([place[1:] for place in places] or [(0, 0)], float)
-    low = np.floor((points.min(axis=0) - _KEPT) / _STEP) * _STEP
-    high = np.ceil((points.max(axis=0) + _KEPT) / _STEP) * _STEP
-    laid = _lay(document, scenario.projection, _Window(low[0], high[0], low[1], high[1]))
+    low = np.floor((points.min(axis=0) - _MARGIN) / _STEP) * _STEP
+    high = np.ceil((points.max(axis=0) + _MARGIN) / _STEP) * _STEP
+    fit = _fit(document, scenario.projection, _Window(low[0], high[0], low[1], high[1]))
 
     if places:
-        _check_cover(laid, points, [name for name, _, _ in places], scenario.projection)
-        _check_holes(laid, points)
+        _check_cover(fit, points, [name for name, _, _ in places], scenario.projection)
+        _check_holes(fit, points)
     outdated = scenario.terrain.notes if scenario.terrain else ()
     notes = [note for note in scenario.notes if note not in outdated]
-    return replace(scenario, terrain=laid.terrain, notes=(*notes, *laid.terrain.notes))
+    return replace(scenario, terrain=fit.terrain, notes=(*notes, *fit.terrain.notes))
 
 
 def _check_cover(
-    laid: _Laid, points: np.ndarray, names: list[str], projection: Projection | None
+    fit: _Fit, points: np.ndarray, names: list[str], projection: Projection | None
 ) -> None:
-    west, east, south, north = laid.terrain.extent
-    rows, columns = _cells(laid.terrain, points)
+    west, east, south, north = fit.terrain.extent
+    rows, columns = _cells(fit.terrain, points)
     beyond = ((points < (west, south)) | (points > (east, north))).any(axis=1)
-    if (missed := np.flatnonzero(beyond | laid.outside[rows, columns])).size:
+    if (missed := np.flatnonzero(beyond | fit.outside[rows, columns])).size:
         x, y = points[missed[0]]
         place = f"x {x:,.0f}, y {y:,.0f}"
         if projection:
             place += " (latitude {:.4f}, longitude {:.4f})".format(*projection.to_degrees(x, y))
-        cause = "" if laid.placed else ". It names no coordinate system, so it was not reprojected"
+        cause = "" if fit.has_crs else ". It names no coordinate system, so it was not reprojected"
         raise InputError(
             f"the grid does not cover {names[missed[0]][:100]}, at {place}. In the scenario's "
             f"metres, it reaches from x {west:,.0f} to {east:,.0f}, and y {south:,.0f} to "
@@ -86,11 +86,11 @@ def _check_cover(
         )
 
 
-def _check_holes(laid: _Laid, points: np.ndarray) -> None:
-    terrain = laid.terrain
-    corners = np.array([points.min(axis=0) - _SOUND, points.max(axis=0) + _SOUND])
+def _check_holes(fit: _Fit, points: np.ndarray) -> None:
+    terrain = fit.terrain
+    corners = np.array([points.min(axis=0) - _HOLE_MARGIN, points.max(axis=0) + _HOLE_MARGIN])
     (south, north), (west, east) = _cells(terrain, corners)
-    near = laid.holes[south : north + 1, west : east + 1]
+    near = fit.holes[south : north + 1, west : east + 1]
     if near.any():
         row, column = np.unravel_index(near.argmax(), near.shape)
         x, y = terrain.x + (west + column) * terrain.cell, terrain.y + (south + row) * terrain.cell
@@ -108,9 +108,9 @@ def _cells(terrain: Terrain, points: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 @lru_cache(maxsize=2)  # a running simulation sends the same grid with each request
-def _lay(document: Document, projection: Projection | None, window: _Window) -> _Laid:
+def _fit(document: Document, projection: Projection | None, window: _Window) -> _Fit:
     grid = read_grid(document.data)
-    notes, placed = grid.notes, bool(grid.crs)
+    notes, has_crs = grid.notes, bool(grid.crs)
     if grid.crs and not projection and not grid.crs.is_projected:
         raise InputError(
             "the grid is in degrees, and the scenario has no place on the Earth. Give its root a "
@@ -137,7 +137,7 @@ def _lay(document: Document, projection: Projection | None, window: _Window) -> 
     if count := np.count_nonzero(holes):
         notes += (f"{count:,} missing heights, far from the forces, were taken from the nearest.",)
     terrain = Terrain(heights, west + cell / 2, south + cell / 2, cell, name, document, notes)
-    return _Laid(terrain, holes, outside, placed)
+    return _Fit(terrain, holes, outside, has_crs)
 
 
 def _resampled(grid: Grid, projection: Projection | None, window: _Window) -> Grid:
@@ -164,15 +164,15 @@ def _resampled(grid: Grid, projection: Projection | None, window: _Window) -> Gr
         cell = float(max(min(across, down), coarsest, max(east - west, north - south) / 1e5))
         west, north = west - west % cell, north + -north % cell  # the same cells in any window
         shape = max(2, math.ceil((north - south) / cell)), max(2, math.ceil((east - west) / cell))
-        laid = Grid(np.full(shape, _OUTSIDE, np.float32), (cell, 0, west, 0, -cell, north))
+        result = Grid(np.full(shape, _OUTSIDE, np.float32), (cell, 0, west, 0, -cell, north))
         rasterio.warp.reproject(
             grid.heights,
-            laid.heights,
+            result.heights,
             src_transform=transform,
             src_crs=source,
-            dst_transform=rasterio.Affine(*laid.transform),
+            dst_transform=rasterio.Affine(*result.transform),
             dst_crs=target,
             resampling=rasterio.warp.Resampling.bilinear,
             init_dest_nodata=False,
         )
-        return laid
+        return result

@@ -1,11 +1,13 @@
 """What `mcts inspect` reports of a scenario."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from mcts_server.scenario.ground import Terrain
 from mcts_server.scenario.types import ANY, Entity, Scenario, Weapon
+
+_ENTITY_FIELDS = ("id", "name", *(field.name for field in fields(Entity) if field.name != "side"))
 
 
 def describe(scenario: Scenario) -> dict[str, Any]:
@@ -51,33 +53,13 @@ def _terrain(terrain: Terrain) -> dict[str, Any]:
 
 
 def _entity(entity: Entity, terrain: Terrain | None) -> dict[str, Any]:
-    return {
-        "id": entity.id,
-        "name": entity.name,
-        "x": entity.x,
-        "y": entity.y,
-        "type": entity.type,
-        "value": entity.value,
-        "speed": entity.speed,
-        "sensor_range": entity.sensor_range,
+    values = {name: getattr(entity, name) for name in _ENTITY_FIELDS}
+    return values | {
         "weapons": [{"name": weapon.name, "rounds": weapon.rounds} for weapon in entity.weapons],
         "route": [{"x": point.x, "y": point.y, "speed": point.speed} for point in entity.route],
         "box": entity.box and asdict(entity.box),
-        "detected": entity.detected,
-        "position_error": entity.position_error,
-        "alive": entity.alive,
-        "target": entity.target,
-        "takes_orders": entity.takes_orders,
-        "strength": entity.strength,
-        "superior": entity.superior,
-        "group": entity.group,
-        "hold_fire": entity.hold_fire,
-        "dug_in": entity.dug_in,
-        "altitude": entity.altitude,
-        "symbol": entity.symbol,
         "spares": sorted(entity.spares),
         "fights": sorted(entity.fights),
-        "located": entity.located,
         "ground_height": terrain and terrain.height(entity.x, entity.y),
     }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcts_server.errors import InputError, unknown
-from mcts_server.scenario.bounds import check_point
+from mcts_server.scenario.validation import check_point
 
 ORDER_KINDS = (
     "attack",  # close to range of `target`, and fire on it with `weapon`, or else the best one

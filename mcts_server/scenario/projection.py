@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
-from mcts_server.scenario.bounds import check
+from mcts_server.scenario.validation import check
 
 Pair = tuple[float, float]
 

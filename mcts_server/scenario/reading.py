@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,12 +12,12 @@ from mcts_server import limits
 from mcts_server.errors import Error, InputError
 from mcts_server.files import without_collection
 from mcts_server.registry import registry
-from mcts_server.scenario.addressing import addressed
-from mcts_server.scenario.order_elements import plain_orders, read_plain_orders
+from mcts_server.scenario.name_resolution import resolve_orders
 from mcts_server.scenario.orders import BASIC_KINDS, Order, Orders
 from mcts_server.scenario.types import Scenario
 from mcts_server.scenario.weapons import WeaponsTable, notional_weapons, read_weapons
 from mcts_server.scenario.xml import blank_controls, local_name, parse
+from mcts_server.scenario.xml_orders import plain_orders, read_plain_orders
 from mcts_server.tasks import Document
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ def read_scenario(
         notes += ("Control characters in names and ids were read as spaces.",)
     if weapons is not None and scenario.weapons_table is None:
         notes += (f"{table.name} was not used: the document has its own performance data.",)
-    scenario = scenario.labelled(adapter, getattr(reader, "order_kinds", BASIC_KINDS), notes)
+    kinds = getattr(reader, "order_kinds", BASIC_KINDS)
+    scenario = replace(scenario, adapter=adapter, order_kinds=kinds, notes=notes)
     return on_ground(scenario, terrain=terrain)
 
 
@@ -123,7 +125,7 @@ def read_orders(document: Document, scenario: Scenario) -> Orders:
                 f"line {root.sourceline}: these are not orders: no adapter reads any in "
                 f"<{local_name(root)[:100]}>"
             )
-        return addressed(orders, scenario)
+        return resolve_orders(orders, scenario)
 
 
 def holds_orders(document: Document) -> bool:

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, unknown
-from mcts_server.scenario.bounds import check, check_point
+from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.ground import GroundArea, Terrain
 from mcts_server.scenario.orders import ORDER_KINDS, kind_named
 from mcts_server.scenario.projection import Projection
+from mcts_server.scenario.validation import check, check_count, check_point
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
@@ -174,17 +174,15 @@ class Entity:
         if not self.name:
             object.__setattr__(self, "name", self.id)
         check_point(self.x, self.y)
-        amounts = self.value, self.speed, self.sensor_range, self.position_error, self.altitude
-        if not (min(amounts) >= 0 and sum(amounts) <= limits.MAGNITUDE):
-            names = "value", "speed", "sensor range", "position error", "altitude"
-            for name, amount in zip(names, amounts, strict=True):
-                check(f"the {name}", amount)
-        if self.strength != 1:
-            check("the strength", self.strength, 1, limits.ELEMENTS)
-            if self.strength % 1:
-                raise InputError(f"the strength must be a whole number, not {self.strength:g}")
-        if len(self.weapons) > limits.WEAPONS:
-            raise LimitError(f"more than the limit of {limits.WEAPONS} weapons on one entity")
+        check("the value", self.value)
+        check("the speed", self.speed)
+        check("the sensor range", self.sensor_range)
+        check("the position error", self.position_error)
+        check("the altitude", self.altitude)
+        check("the strength", self.strength, 1, limits.ELEMENTS)
+        if self.strength % 1:
+            raise InputError(f"the strength must be a whole number, not {self.strength:g}")
+        check_count("weapons on one entity", len(self.weapons), limits.WEAPONS)
         if len(self.weapons) > 1 and len({w.name for w in self.weapons}) < len(self.weapons):
             raise InputError(f"{self.id!r} has two weapons of one name: rename one")
 
@@ -243,19 +241,15 @@ class Scenario:
     by_id: Mapping[str, Entity] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if len(self.entities) > limits.ENTITIES:
-            raise LimitError(f"more than the limit of {limits.ENTITIES:,} entities")
-        if sum(len(entity.route) for entity in self.entities) > limits.WAYPOINTS:
-            raise LimitError(f"more than the limit of {limits.WAYPOINTS:,} waypoints")
-        if len(self.areas) > limits.GROUND_AREAS:
-            raise LimitError(f"more than the limit of {limits.GROUND_AREAS:,} areas")
-        if sum(len(area.corners) for area in self.areas) > limits.GROUND_CORNERS:
-            raise LimitError(f"more than the limit of {limits.GROUND_CORNERS:,} corners of areas")
+        check_count("entities", len(self.entities), limits.ENTITIES)
+        check_count("waypoints", sum(len(e.route) for e in self.entities), limits.WAYPOINTS)
+        check_count("areas", len(self.areas), limits.GROUND_AREAS)
+        corners = sum(len(area.corners) for area in self.areas)
+        check_count("corners of areas", corners, limits.GROUND_CORNERS)
         used = dict.fromkeys(entity.side for entity in self.entities)
         if not self.sides:
             object.__setattr__(self, "sides", tuple(Side(name) for name in used))
-        if len(self.sides) > limits.SIDES:
-            raise LimitError(f"more than the limit of {limits.SIDES:,} sides")
+        check_count("sides", len(self.sides), limits.SIDES)
         names = {side.name for side in self.sides}
         if len(names) < len(self.sides):
             raise InputError("two sides have the same name: rename one")
@@ -273,12 +267,6 @@ class Scenario:
                 raise InputError(f"the target of {entity.id!r}, {entity.target!r}, does not exist")
         check("the time", self.time)
         check("the stop time", self.stop_time or 0)
-
-    def labelled(self, adapter: str, order_kinds: Sequence[str], notes: Sequence[str]) -> Scenario:
-        """The same scenario, with its adapter's name and kinds of order, and these notes."""
-        labelled = object.__new__(Scenario)  # `replace` would check it all again
-        vars(labelled).update(vars(self), adapter=adapter, order_kinds=order_kinds, notes=notes)
-        return labelled
 
     def hostile(self, one: Entity, other: Entity) -> bool:
         """Whether two entities fight. What either says of the other counts before their sides."""

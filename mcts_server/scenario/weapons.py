@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.fields import Fields
 from mcts_server.scenario.symbols import ECHELONS
 from mcts_server.scenario.types import ANY, Entity, Lethality, Weapon
+from mcts_server.scenario.validation import check_count
 from mcts_server.scenario.xml import blank_controls, local_name, parse
 
 _WORD = re.compile(r"\w+")
@@ -44,7 +45,7 @@ class EntityType:
         return Entity(id, side, x, y, self.name, **own | fields)
 
 
-class _Codes:
+class _Patterns:
     """Finds the pattern that fits a code in the most places. `*` fits anything in its place."""
 
     def __init__(self) -> None:
@@ -54,10 +55,9 @@ class _Codes:
         places = tuple(place for place, part in enumerate(pattern) if part not in "*-")
         if len(pattern) > 30:
             raise InputError("a pattern has at most 30 places")
-        if places not in self.shapes and len(self.shapes) == limits.PATTERN_SHAPES:
-            raise LimitError(f"more than the limit of {limits.PATTERN_SHAPES} shapes of pattern")
-        parts = tuple(pattern[place] for place in places)
-        return self.shapes.setdefault(places, {}).setdefault(parts, found)
+        patterns = self.shapes.setdefault(places, {})
+        check_count("shapes of pattern", len(self.shapes), limits.PATTERN_SHAPES)
+        return patterns.setdefault(tuple(pattern[place] for place in places), found)
 
     def find(self, code: Sequence[str]) -> EntityType | None:
         for places in sorted(self.shapes, key=len, reverse=True) if code else ():
@@ -67,7 +67,7 @@ class _Codes:
         return None
 
 
-def _dis(code: str) -> list[str]:
+def _dis_fields(code: str) -> list[str]:
     return [part.lstrip("0") or "0" for part in re.findall(r"\d+|\*", code)]
 
 
@@ -80,7 +80,7 @@ class WeaponsTable:
         self.types: dict[str, EntityType] = {}
         self.default: EntityType | None = None
         self._aliases: dict[str, EntityType] = {}
-        self._symbols, self._noncombatants, self._dis = _Codes(), _Codes(), _Codes()
+        self._symbols, self._noncombatants, self._dis = _Patterns(), _Patterns(), _Patterns()
         self._echelons: dict[str, int] = {}
         self._match = lru_cache(maxsize=1024)(self._best_match)
 
@@ -88,8 +88,7 @@ class WeaponsTable:
         table.refuse_misspelt()
         if not types:
             raise table.error("there is no EntityType")
-        if max(len(types), len(weapons)) > limits.TYPES:
-            raise LimitError(f"more than the limit of {limits.TYPES:,} types")
+        check_count("types", max(len(types), len(weapons)), limits.TYPES)
         targets: dict[str, list[str]] = {ANY: [ANY]}
         for row in types:
             for label in {row.text("name").casefold(), row.text("class", "").casefold()} - {""}:
@@ -120,7 +119,7 @@ class WeaponsTable:
             self.carried(row),
             row.text("class", row.text("name")).casefold(),
             row.number("altitude", 0.0, 0),
-            next((code.upper() for match in matches for code in _each(match, "symbol")), ""),
+            next((code.upper() for match in matches for code in _list(match, "symbol")), ""),
         )
         found.entity(found.name, "", 0, 0)  # so that a fault is reported here, not in a scenario
         _define(self.types, found)
@@ -131,9 +130,9 @@ class WeaponsTable:
         for match in matches:
             with match:
                 owners = [
-                    *(self._aliases.setdefault(_phrase(t), found) for t in _each(match, "type")),
-                    *(symbols.add(t.upper(), found) for t in _each(match, "symbol")),
-                    *(self._dis.add(_dis(t), found) for t in _each(match, "dis")),
+                    *(self._aliases.setdefault(_phrase(t), found) for t in _list(match, "type")),
+                    *(symbols.add(t.upper(), found) for t in _list(match, "symbol")),
+                    *(self._dis.add(_dis_fields(t), found) for t in _list(match, "dis")),
                 ]
                 for owner in owners:
                     if owner is not found:
@@ -185,7 +184,7 @@ class WeaponsTable:
             or self._aliases.get(" ".join(words))
             or self._noncombatants.find(symbol.upper())
             or by_word
-            or self._dis.find(_dis(dis))
+            or self._dis.find(_dis_fields(dis))
             or by_symbol
         )
 
@@ -194,7 +193,7 @@ def _phrase(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold())) or text
 
 
-def _each(match: Fields, name: str) -> list[str]:
+def _list(match: Fields, name: str) -> list[str]:
     return [part.strip() for part in match.text(name, "").split(",") if part.strip()]
 
 

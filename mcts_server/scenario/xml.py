@@ -61,7 +61,7 @@ def parse(data: bytes, limit: int) -> Element:
                     prolog.feed(data[start : start + _CHUNK])
         return etree.fromstring(data, _parser())
     except etree.XMLSyntaxError as error:
-        raise _explained(error, data) from None
+        raise _syntax_error(error, data) from None
 
 
 def _parser() -> XMLParser:
@@ -97,7 +97,7 @@ def _has_more_nodes(data: bytes, limit: int) -> bool:
     return data.count(b"<") - data.count(b"</") + data.count(b"=") > limit
 
 
-def _explained(error: XMLSyntaxError, data: bytes) -> InputError:
+def _syntax_error(error: XMLSyntaxError, data: bytes) -> InputError:
     cause = " ".join(error.msg.rpartition(", line ")[0].split()) or error.msg
     place = f"line {error.lineno or 1}"
     if "Excessive depth" in cause:

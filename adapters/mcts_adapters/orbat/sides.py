@@ -4,7 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mcts_adapters.orbat.parts import Force, Member, note_on
+from mcts_adapters.orbat.members import Force, Member, note_on
 from mcts_server.scenario import Side, read_symbol
 
 _HOSTILE = ("HO", "AHO")  # hostile, and assumed hostile
@@ -16,7 +16,7 @@ def find_sides(
 ) -> tuple[list[Side], dict[str, str]]:
     """The sides, and by key the name of the side of each force and member that has one."""
     side_of = _sides_of_forces(forces, notes)
-    _hand_down(members, side_of)
+    _inherit_sides(members, side_of)
     if not any(member.key in side_of for member in members):
         identities = {member.key: read_symbol(member.symbol).identity for member in members}
         if any(identities.values()):
@@ -48,7 +48,7 @@ def _sides_of_forces(forces: Sequence[Force], notes: list[str]) -> dict[str, str
     return {key: names[heads[number]] for key, number in numbers.items()}
 
 
-def _hand_down(members: Sequence[Member], side_of: dict[str, str]) -> None:
+def _inherit_sides(members: Sequence[Member], side_of: dict[str, str]) -> None:
     """Hand each side down the links. A second choice is used only when no first choice is left."""
     below: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for number, member in enumerate(members):

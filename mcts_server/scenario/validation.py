@@ -1,7 +1,7 @@
 """Keeps a scenario's numbers finite and in range, so that compiled code can trust them."""
 
 from mcts_server import limits
-from mcts_server.errors import InputError
+from mcts_server.errors import InputError, LimitError
 
 
 def check(name: str, value: float, low: float = 0, high: float = limits.MAGNITUDE) -> None:
@@ -12,6 +12,11 @@ def check(name: str, value: float, low: float = 0, high: float = limits.MAGNITUD
 
 def check_point(x: float, y: float) -> None:
     """Refuse a point that is not on the map."""
-    if not abs(x) + abs(y) <= limits.MAGNITUDE:
-        check("x", x, -limits.MAGNITUDE)
-        check("y", y, -limits.MAGNITUDE)
+    check("x", x, -limits.MAGNITUDE)
+    check("y", y, -limits.MAGNITUDE)
+
+
+def check_count(things: str, count: int, limit: int) -> None:
+    """Refuse more things than their limit."""
+    if count > limit:
+        raise LimitError(f"more than the limit of {limit:,} {things}")

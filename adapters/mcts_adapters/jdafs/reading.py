@@ -1,4 +1,4 @@
-"""JDAFS-style scenarios: the tables of the DAFS database, nested or as Access exports them."""
+"""Reads the tables of the DAFS database, nested or as Access exports them."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,12 +7,10 @@ from typing import NamedTuple, TypeVar
 
 from lxml.etree import _Element as Element
 
-from mcts_adapters import dafs
-from mcts_adapters.dialects import centre, read_box, read_ground, read_posture, read_route
-from mcts_adapters.jdafs_writing import dump as dump
+from mcts_adapters.jdafs import dafs
+from mcts_adapters.shared_elements import centre, read_box, read_ground, read_posture, read_route
 from mcts_server import LimitError, limits
 from mcts_server.scenario import (
-    ORDER_KINDS,
     Entity,
     Fields,
     Lethality,
@@ -23,7 +21,6 @@ from mcts_server.scenario import (
     left_out,
     listed,
     local_name,
-    plain_orders,
 )
 
 T = TypeVar("T")
@@ -31,9 +28,6 @@ T = TypeVar("T")
 DEFAULT_PERIOD = 10.0
 _PARTS = ("Sensor", "Munition", "Waypoint", "Box")  # inside a mover, or in rows that name it
 _TABLES = ("DAFSScenario", "Side", "PlatformType", "SensorType", "MunitionType", "Mover")
-
-order_kinds = ORDER_KINDS
-write = plain_orders
 
 
 def recognises(root: Element) -> bool:
@@ -157,11 +151,11 @@ class _Database:
     def _munition(self, row: Fields, name: str) -> Weapon:
         reach = row.number("maxRange", low=0)
         least = row.number("minRange", 0.0, 0, reach)
-        burst, lobbed = dafs.burst(row) if self.is_dafs else (0.0, False)
+        burst, indirect = dafs.burst(row) if self.is_dafs else (0.0, False)
         radius = row.number("lethalRadius", burst, 0)
         if burst and "lethalRadius" not in row:
             self.notes["Its MER is taken as its lethal radius"][name] = None
-        if lobbed and "indirect" not in row:
+        if indirect and "indirect" not in row:
             self.notes["Taken as indirect fire"][name] = None
         if "load" not in row:
             self.notes["No load was given, so it has no limit"][name] = None
@@ -173,7 +167,7 @@ class _Database:
             least,
             row.count("load", None),
             radius,
-            row.flag("indirect", lobbed or (least > 0 and radius > 0)),
+            row.flag("indirect", indirect or (least > 0 and radius > 0)),
         )
 
     def _add_kill_probabilities(self) -> None:

@@ -1,4 +1,4 @@
-"""Fits the orders of a file to a scenario: one order an entity, in the scenario's own ids."""
+"""Resolves the names in a file of orders: one order an entity, in the scenario's own ids."""
 
 import math
 from collections import defaultdict
@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, unknown
-from mcts_server.scenario.fields import listed
+from mcts_server.scenario.fields import MAX_CANDIDATES, listed
 from mcts_server.scenario.orders import Order, Orders
 from mcts_server.scenario.types import Entity, Scenario
-
-_SUGGESTED = 1000  # names among which to look for the one that was meant
+from mcts_server.scenario.validation import check_count
 
 
 class _Found(NamedTuple):
@@ -19,7 +18,7 @@ class _Found(NamedTuple):
     breadth: int  # 0 for one entity, and more for a superior than for any of its subordinates
 
 
-class _Directory:
+class _Index:
     """Finds the entities that a name stands for, in any letter case."""
 
     def __init__(self, scenario: Scenario) -> None:
@@ -55,7 +54,7 @@ class _Directory:
         if not found.entities and key in self._ids:
             raise InputError(f"the {role} {name[:100]!r} has no position in the scenario")
         if not found.entities:
-            raise unknown(role, name[:100], list(by_id)[:_SUGGESTED])
+            raise unknown(role, name[:100], list(by_id)[:MAX_CANDIDATES])
         if len({entity.side for entity in found.entities}) > 1:
             raise InputError(f"two sides have a group named {name[:100]!r}: rename one")
         return found
@@ -75,55 +74,54 @@ class _Directory:
             raise LimitError(f"the orders name more than the limit of {limits.ORDERED:,} entities")
 
 
-def addressed(orders: Orders, scenario: Scenario) -> Orders:
+def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
     """An order for each living entity. Of two that reach it, the narrower counts."""
-    directory = _Directory(scenario)
+    index = _Index(scenario)
     given: dict[str, tuple[int, Order]] = {}
     for order in dict.fromkeys(orders):
-        entities, breadth = directory.find("unit", order.unit)
+        entities, breadth = index.find("unit", order.unit)
         for entity in entities:
             if entity.id not in given or breadth < given[entity.id][0]:
                 given[entity.id] = breadth, order
             elif breadth == given[entity.id][0]:
                 raise InputError(f"{entity.name[:100]!r} has two orders: keep one")
-    if sum(len(order.via) for _, order in given.values()) > limits.WAYPOINTS:
-        raise LimitError(f"more than the limit of {limits.WAYPOINTS:,} waypoints")
+    check_count("waypoints", sum(len(order.via) for _, order in given.values()), limits.WAYPOINTS)
     types = {entity.type.casefold(): entity.type for entity in scenario.entities}
-    fitted, dead = Orders(notes=orders.notes), []
+    resolved, dead = Orders(notes=orders.notes), []
     for id, (breadth, order) in given.items():
         entity = scenario.by_id[id]
         if not entity.alive:
             dead.append(entity.name)
             continue
         try:
-            fitted.append(
+            resolved.append(
                 replace(
                     order,
                     unit=id,
-                    target=order.target and _target(entity, order.target, directory, scenario),
+                    target=order.target and _target(entity, order.target, index, scenario),
                     weapon=order.weapon and _weapon(entity, order.weapon, alone=not breadth),
                     types=tuple(_named("type", name, types) for name in order.types or ()),
                 )
             )
         except InputError as error:
             raise type(error)(f"the order to {entity.name[:100]!r}: {error}") from None
-    if idle := [order.unit for order in orders if _has_idle_parts(order)]:
+    if unused := [order.unit for order in orders if _has_unused_fields(order)]:
         note = "Left out, a target or a point that its kind of order has no use for"
-        fitted.notes.append(f"{note}: {listed(idle)}.")
+        resolved.notes.append(f"{note}: {listed(unused)}.")
     if dead:
-        fitted.notes.append(f"Left out, the orders to the dead: {listed(dead)}.")
-    return fitted
+        resolved.notes.append(f"Left out, the orders to the dead: {listed(dead)}.")
+    return resolved
 
 
-def _has_idle_parts(order: Order) -> bool:
+def _has_unused_fields(order: Order) -> bool:
     goes = order.kind in ("move", "withdraw", "hold_fire")
     return bool((order.target and order.kind != "attack") or (order.points and not goes))
 
 
-def _target(entity: Entity, name: str, directory: _Directory, scenario: Scenario) -> str:
+def _target(entity: Entity, name: str, index: _Index, scenario: Scenario) -> str:
     """Of a group, the nearest that is alive."""
     target = min(
-        directory.find("target", name).entities,
+        index.find("target", name).entities,
         key=lambda e: (not e.alive, math.hypot(e.x - entity.x, e.y - entity.y)),
     )
     if not scenario.hostile(entity, target):

@@ -11,13 +11,14 @@ from mcts_server import limits
 from mcts_server.cli.options import WHOLE, Callback, json_option, print_json, search_options
 from mcts_server.cli.progress import progress_bar
 from mcts_server.errors import InputError, LimitError
-from mcts_server.files import read_bytes
 from mcts_server.options import Options, Watch
 from mcts_server.outputs import Outputs
 from mcts_server.records import Record, write_record
 from mcts_server.requests import Field, checked, fields_of, parse_json, split, without_none
-from mcts_server.tasks import Document, Result, load_task
+from mcts_server.tasks import Document, Result, load_task, read_document
 from mcts_server.terminal import echo
+
+_TYPES = {str: click.STRING, int: WHOLE, float: click.FLOAT, bool: click.BOOL}
 
 
 def task_command(name: str) -> click.Command:
@@ -30,21 +31,18 @@ def task_command(name: str) -> click.Command:
     ) -> None:
         values = {key: _value(key, fields[key], value) for key, value in given.items()}
         request = task.request(**{key: v for key, v in values.items() if v is not None})
-        perform(name, request, as_json=as_json, record=record, server=server, out=out)
+        run_task(name, request, as_json=as_json, record=record, server=server, out=out)
 
     callback: Any = task_options(run)
     if task.save:
-        callback = out_option(callback)
+        callback = click.option("--out", metavar="PATH", help="Save the result here.")(callback)
     for key, field in reversed(fields.items()):
         callback = _parameter(key, field)(callback)
     return click.command(name, help=task.description)(callback)
 
 
-out_option = click.option("--out", metavar="PATH", help="Save the result here.")
-
-
 def task_options(callback: Callback) -> Callback:
-    """Adds `--json`, `--record` and `--server`, under the names that `perform` takes."""
+    """Adds `--json`, `--record` and `--server`, under the names that `run_task` takes."""
     server = click.option(
         "--server",
         metavar="HOST:PORT",
@@ -56,7 +54,7 @@ def task_options(callback: Callback) -> Callback:
     return json_option(record(server(callback)))
 
 
-def perform(
+def run_task(
     name: str,
     request: Any,
     run: Callable[[Any, Watch], Result] | None = None,
@@ -68,7 +66,7 @@ def perform(
 ) -> None:
     """Do a task, then save and print its result. Without a server, `run` may replace its own."""
     task = load_task(name)
-    _claim(name, request, record, out)
+    _check_outputs(name, request, record, out)
     with progress_bar(name.capitalize()) as watch:
         if server is None:
             done = Record(name, request, (run or task.run)(request, watch))
@@ -89,7 +87,7 @@ def perform(
             task.show(request, done.result)
 
 
-def _claim(name: str, request: Any, record: str | None, out: str | None) -> None:
+def _check_outputs(name: str, request: Any, record: str | None, out: str | None) -> None:
     """Refuse now, before the work, outputs that could not be written without a loss."""
     files = load_task(name).outputs
     if out and (files or os.path.isdir(out)):
@@ -116,21 +114,20 @@ def _parameter(name: str, field: Field) -> Any:
     if field.kind == "options":
         return search_options
     hint = without_none(field.hint)
-    settings: dict[str, Any] = {"metavar": field.metadata.get("metavar")}
+    metavar = field.metadata.get("metavar")
+    settings: dict[str, Any] = {}
     if field.kind != "value":
-        settings["metavar"] = settings["metavar"] or (
-            "FILE" if field.kind == "document" else "PATH"
-        )
+        metavar = metavar or ("FILE" if field.kind == "document" else "PATH")
     elif get_origin(hint) is Literal:
         settings["type"] = click.Choice(get_args(hint), case_sensitive=False)
     elif hint == tuple[str, ...]:
-        settings["nargs" if field.required else "multiple"] = -1 if field.required else True
+        settings |= {"nargs": -1} if field.required else {"multiple": True}
     elif hint in _TYPES:
         settings["type"] = _TYPES[hint]
     else:
-        settings["metavar"] = settings["metavar"] or "JSON"
+        metavar = metavar or "JSON"
     if field.required:
-        return click.argument(name, **settings)
+        return click.argument(name, metavar=metavar, **settings)
     flag = f"--{name.replace('_', '-')}"
     text = field.metadata.get("help", "")
     if hint is bool:
@@ -138,10 +135,7 @@ def _parameter(name: str, field: Field) -> Any:
         return click.option(flags, name, is_flag=True, default=field.default, help=text)
     if hint in _TYPES or "type" in settings:
         text += "" if field.default is None else f"  [default: {field.default}]"
-    return click.option(flag, name, help=text, **settings)
-
-
-_TYPES = {str: click.STRING, int: WHOLE, float: click.FLOAT, bool: click.BOOL}
+    return click.option(flag, name, metavar=metavar, help=text, **settings)
 
 
 def _value(name: str, field: Field, given: Any) -> Any:
@@ -149,7 +143,7 @@ def _value(name: str, field: Field, given: Any) -> Any:
     if given is None or (given == Options() and not field.required):
         return None
     if field.kind == "document":
-        return Document(given, read_bytes(given, limits.REQUEST_BYTES))
+        return read_document(given)
     if field.kind == "documents":
         return _documents(Path(given), field.metadata.get("suffixes"))
     if hint == tuple[str, ...]:
@@ -176,4 +170,4 @@ def _documents(path: Path, suffixes: tuple[str, ...] | None) -> tuple[Document, 
                 f"{path}: more than the limit of {limits.REQUEST_FILES:,} files or "
                 f"{limits.REQUEST_BYTES:,} bytes"
             )
-    return tuple(Document(str(file), read_bytes(file, limits.REQUEST_BYTES)) for file in files)
+    return tuple(map(read_document, files))

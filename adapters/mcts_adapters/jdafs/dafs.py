@@ -9,8 +9,8 @@ from mcts_server.scenario import Fields
 
 HOUR = 3600.0
 _UNITS = {"seconds": 1.0, "hours": HOUR}
-_DIVIDE = 1000  # a top speed that is Mach 3 in metres a second, and a crawl in metres an hour
-_LOBBED = 1000  # metres of minimum range; the sample's anti-tank missiles have at most 500
+_SPEED_THRESHOLD = 1000  # Mach 3 in metres a second, and a crawl in metres an hour
+_INDIRECT_RANGE = 1000  # metres of minimum range; the sample's anti-tank missiles have at most 500
 
 
 def is_dafs(tables: Fields) -> bool:
@@ -30,7 +30,7 @@ def time_unit(tables: Fields) -> float:
     if hours or tables.element.tag.lower().endswith("dataroot"):
         fastest = max(tables.rows("Mover"), key=lambda row: row.number("maxSpeed", 0.0, 0))
         speed = fastest.number("maxSpeed", 0.0)
-        if speed and (speed >= _DIVIDE) != hours:
+        if speed and (speed >= _SPEED_THRESHOLD) != hours:
             unit = "an hour, as a DAFS database has it" if hours else "a second"
             raise fastest.error(
                 f"the highest maxSpeed, {speed:g}, can hardly be metres {unit}. Give DAFSScenario "
@@ -46,6 +46,6 @@ def burst(munition: Fields) -> tuple[float, bool]:
     `MER` is 1 for whatever hits a point, and from 35 to 130 for mortars, howitzers and rockets.
     """
     radius = munition.number("MER", 0.0, 0)
-    lobbed = munition.number("minRange", 0.0) >= _LOBBED
+    far = munition.number("minRange", 0.0) >= _INDIRECT_RANGE
     declared = munition.text("algorithm", "").upper().startswith("IDF")
-    return (radius, True) if radius > 1 else (0.0, lobbed or declared)
+    return (radius, True) if radius > 1 else (0.0, far or declared)
