@@ -10,7 +10,7 @@ import rasterio.shutil
 from pyproj import Transformer
 
 from mcts_server import Document, Error, InputError, LimitError
-from mcts_server.analysis.episodes.specs import Recipe
+from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.engagement.tasks.decide import DecideRequest
 from mcts_server.scenario import read_scenario
 
@@ -195,7 +195,7 @@ def battle(heights, route="", plan=None, **parameters):
     files = Document("in.xml", text.encode()), Document("heights", heights)
     request = DecideRequest(files[0], "Blue", terrain=files[1])
     plan = plan and Document("orders.xml", f"<Orders>{plan}</Orders>".encode())
-    return Recipe(request, parameters, plan=plan).build()
+    return SimulatorSpec(request, parameters, plan=plan).build()
 
 
 def ways_to_reach(x):
