@@ -78,7 +78,7 @@ def test_a_later_directive_overrides_an_earlier_one():
         "B0",
         "withdraw",
         0,
-        ("B1", "Raider", "rifle"),
+        Order("B1", "Raider", "rifle"),
     )
     assert away.y > 0
     assert sim.describe(action) == "Blue withdraws; B1 attacks Raider with rifle"
