@@ -15,10 +15,11 @@ from mcts_server.analysis import compare_courses, play, run_study
 from mcts_server.analysis.compare.courses import perform
 from mcts_server.analysis.compare.request import CompareRequest
 from mcts_server.analysis.episodes.players import Players
-from mcts_server.analysis.episodes.specs import read_document, spec_for
+from mcts_server.analysis.episodes.specs import spec_for
 from mcts_server.engine.playouts import playouts
 from mcts_server.service.client import Client
 from mcts_server.service.launch import local_server
+from mcts_server.tasks import read_document
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "studies"
 _TYPES = """<Side name="Blue"/><Side name="Red"/><SensorType name="Eyes" maxRange="1500"/>

@@ -5,24 +5,55 @@ A plan is the tree's present policy, as far down as its turns are likely to be m
 
 from typing import Any
 
-import numpy as np
-
 from mcts_server.engine.exploring import explores, least_known
 from mcts_server.engine.iteration import sample_of
 from mcts_server.engine.outcomes import situation_key
-from mcts_server.lending.protocol import SEEDS, Entry
-from mcts_server.native import call, jit, mix
+from mcts_server.lending.protocol import SEEDS
+from mcts_server.native import StructArray, StructRow, call, jit, mix
 
 MOST_ENTRIES = 96
 _UNLIKELY = 0.02  # a plan leaves out turns that are less likely than this
-ENTRY = np.dtype([(name, "i8") for name in Entry._fields])
-HEAD = np.dtype([("seed", "i8"), ("rollout_seed", "i8"), ("entries", "i8")])
-TURN = np.dtype([("actions_hash", "i8"), ("observation_hash", "i8")])
-"""The turn that a node stands for, as the lender knows it."""
-SOURCE = np.dtype(
-    [("node", "i8"), ("edge", "i8"), ("depth", "i8"), ("tried", "i8"), ("chance", "f8")]
-)
-"""Where in the tree an entry of a plan comes from, and how likely it is to be reached."""
+
+
+class PlanEntry(StructRow):
+    """An `Entry`, in the order of its fields."""
+
+    actions_hash: int
+    observation_hash: int
+    action: int
+    reseed: int
+    first: int
+    children: int
+
+
+class JobHeader(StructRow):
+    """What a job has besides its plan."""
+
+    seed: int
+    rollout_seed: int
+    entries: int  # in its plan
+
+
+class TurnHashes(StructRow):
+    """The turn that a node stands for, as the lender knows it."""
+
+    actions_hash: int
+    observation_hash: int
+
+
+class Source(StructRow):
+    """Where in the tree an entry of a plan comes from."""
+
+    node: int
+    edge: int
+    depth: int
+    tried: int  # the node's count of edges tried, before it was planned
+    chance: float  # that the entry is reached
+
+
+Turns = StructArray[TurnHashes]
+Plan = StructArray[PlanEntry]
+Sources = StructArray[Source]
 
 
 @jit(inline=True)
@@ -31,7 +62,7 @@ def _seed(family: int, sample: int) -> int:
 
 
 @jit(inline=True)
-def _add_children(tree: Any, turns: Any, plan: Any, sources: Any, size: int, at: int) -> int:
+def _add_children(tree: Any, turns: Turns, plan: Plan, sources: Sources, size: int, at: int) -> int:
     """Add an entry for each likely outcome of entry `at`, or of the root for -1. Returns `size`."""
     edge = tree.edges[sources[at].edge if at >= 0 else 0]
     chance, depth = (sources[at].chance, sources[at].depth + 1) if at >= 0 else (1.0, 0)
@@ -52,11 +83,8 @@ def _add_children(tree: Any, turns: Any, plan: Any, sources: Any, size: int, at:
                 situation = situation_key(turn.actions_hash, node.player, node.pending)
                 wanted = node.key == mix(situation, sample)
             if wanted:
-                sources[size].node, sources[size].depth, sources[size].chance = (
-                    outcome.node,
-                    depth,
-                    likely,
-                )
+                source = sources[size]
+                source.node, source.depth, source.chance = outcome.node, depth, likely
                 plan[size].actions_hash = turn.actions_hash
                 plan[size].observation_hash = turn.observation_hash if exact else 0
                 size += 1
@@ -65,7 +93,9 @@ def _add_children(tree: Any, turns: Any, plan: Any, sources: Any, size: int, at:
 
 
 @jit
-def _plan(tree: Any, turns: Any, head: Any, plan: Any, sources: Any, reseeds: bool) -> None:
+def _plan(
+    tree: Any, turns: Turns, head: JobHeader, plan: Plan, sources: Sources, reseeds: bool
+) -> None:
     """Write one job, breadth first.
 
     Each planned edge is given a visit on credit, so that the next plan tries something else.
@@ -84,10 +114,8 @@ def _plan(tree: Any, turns: Any, head: Any, plan: Any, sources: Any, reseeds: bo
         source.edge, source.tried = node.first + position, node.tried
         edge = tree.edges[source.edge]
         if at == 0 and tree.auto:  # rival actions meet the same futures
-            head.seed, head.rollout_seed = (
-                _seed(tree.seed, edge.visits),
-                _seed(~tree.seed, edge.visits),
-            )
+            head.seed = _seed(tree.seed, edge.visits)
+            head.rollout_seed = _seed(~tree.seed, edge.visits)
         fixed = reseeds and tree.sample_rule != 0
         entry.reseed = _seed(tree.seed + source.edge, sample_of(tree, edge.visits)) if fixed else 0
         entry.action, entry.first = edge.action, size
@@ -102,7 +130,9 @@ def _plan(tree: Any, turns: Any, head: Any, plan: Any, sources: Any, reseeds: bo
 
 
 @jit(allocates=False)
-def plan_batch(tree: Any, turns: Any, heads: Any, plans: Any, sources: Any, reseeds: bool) -> None:
+def plan_batch(
+    tree: Any, turns: Turns, heads: StructArray[JobHeader], plans: Any, sources: Any, reseeds: bool
+) -> None:
     """Fill each of `heads` and each row of `plans`, leaving the tree as it was."""
     clear = tree.clear
     for job in range(len(heads)):

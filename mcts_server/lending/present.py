@@ -68,20 +68,19 @@ class Present:
                 "find other seeds that fit the history. Add either, or ask for hindsight=True to "
                 "search the one future of this seed"
             )
-        horizon, tries = lookahead or self.opening.horizon, limits.SEED_TRIES
+        horizon = lookahead or self.opening.horizon
         if self.opening.fixed_horizon and (horizon != self.opening.horizon or self._duration):
             raise InputError("this client cannot change its look-ahead: set the model's horizon")
         return Job(
-            self._mode,
-            seed,
-            plan,
-            rollout_seed,
-            scripted,
-            tries,
-            horizon,
-            self._duration,
-            True,
-            parts,
+            mode=self._mode,
+            seed=seed,
+            plan=plan,
+            rollout_seed=rollout_seed,
+            scripted=scripted,
+            tries=limits.SEED_TRIES,
+            horizon=horizon,
+            duration=self._duration,
+            parts=parts,
         )
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:

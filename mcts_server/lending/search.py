@@ -4,6 +4,7 @@ import math
 import time
 from array import array
 from collections import deque
+from typing import cast
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class LentSearch:
         self._tree = Tree(self._runner, options, decisions=decisions)
         self._tree.advance(1)  # with no run yet, which only gives the root its edges
         self._tree.finished = False
-        self._turns = np.zeros(0, plans.TURN)  # [node]
+        self._turns = plans.TurnHashes.zeros(0)  # [node]
         self._queue: deque[Job] = deque()
         self._planned = 0
         self._round_seconds = 0.0  # that the copies last took for one job each
@@ -79,7 +80,7 @@ class LentSearch:
     def _plan(self) -> None:
         tree, options = self._tree.struct, self._options
         if len(self._turns) < len(tree.nodes):
-            self._turns = np.resize(self._turns, len(tree.nodes))
+            self._turns = cast(plans.Turns, np.resize(self._turns, len(tree.nodes)))
         for node, turn in self._runner.newly_saved():
             self._turns[node] = turn
         # ispo visits a new state many times in a row, and one batch could plan none of those.
@@ -88,9 +89,9 @@ class LentSearch:
         share = 0 if short else self._planned // 16 * 2
         size = options.threads * min(max(share, _BATCH[0]), _BATCH[1])
         size = 1 if tree.stop_early and len(self._present.turn.actions) == 1 else size
-        heads = np.zeros(size, plans.HEAD)
-        entries = np.empty((size, plans.MOST_ENTRIES), plans.ENTRY)
-        sources = np.empty((size, plans.MOST_ENTRIES), plans.SOURCE)
+        heads = plans.JobHeader.zeros(size)
+        entries = np.empty((size, plans.MOST_ENTRIES), plans.PlanEntry.dtype)
+        sources = np.empty((size, plans.MOST_ENTRIES), plans.Source.dtype)
         plans.plan_batch(tree, self._turns, heads, entries, sources, self._present.reseeds)
         for (seed, rollout_seed, count), rows in zip(heads.tolist(), entries, strict=True):
             # A world that kspo or ispo has not met yet begins with any action of the root's.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mcts_server import limits
 from mcts_server.errors import InputError
-from mcts_server.scenario.validation import check, check_count, check_point
+from mcts_server.scenario.validation import check, check_limit, check_point
 
 if TYPE_CHECKING:
     import numpy as np
@@ -56,7 +56,7 @@ class Terrain:
         heights = np.ascontiguousarray(self.heights, np.float32)
         if heights.ndim != 2 or min(heights.shape) < 2:
             raise InputError("a grid of heights needs at least two rows and two columns")
-        check_count("heights", heights.size, limits.TERRAIN_CELLS)
+        check_limit("heights", heights.size, limits.TERRAIN_CELLS)
         if not np.isfinite(heights).all():
             raise InputError("every height must be a finite number")
         check_point(self.x, self.y)

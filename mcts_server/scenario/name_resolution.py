@@ -10,7 +10,7 @@ from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.scenario.fields import MAX_CANDIDATES, listed
 from mcts_server.scenario.orders import Order, Orders
 from mcts_server.scenario.types import Entity, Scenario
-from mcts_server.scenario.validation import check_count
+from mcts_server.scenario.validation import check_limit
 
 
 class _Found(NamedTuple):
@@ -85,7 +85,7 @@ def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
                 given[entity.id] = breadth, order
             elif breadth == given[entity.id][0]:
                 raise InputError(f"{entity.name[:100]!r} has two orders: keep one")
-    check_count("waypoints", sum(len(order.via) for _, order in given.values()), limits.WAYPOINTS)
+    check_limit("waypoints", sum(len(order.via) for _, order in given.values()), limits.WAYPOINTS)
     types = {entity.type.casefold(): entity.type for entity in scenario.entities}
     resolved, dead = Orders(notes=orders.notes), []
     for id, (breadth, order) in given.items():

@@ -17,7 +17,7 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.ground import GroundArea, Terrain
 from mcts_server.scenario.orders import ORDER_KINDS, kind_named
 from mcts_server.scenario.projection import Projection
-from mcts_server.scenario.validation import check, check_count, check_point
+from mcts_server.scenario.validation import check, check_limit, check_point
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
@@ -182,7 +182,7 @@ class Entity:
         check("the strength", self.strength, 1, limits.ELEMENTS)
         if self.strength % 1:
             raise InputError(f"the strength must be a whole number, not {self.strength:g}")
-        check_count("weapons on one entity", len(self.weapons), limits.WEAPONS)
+        check_limit("weapons on one entity", len(self.weapons), limits.WEAPONS)
         if len(self.weapons) > 1 and len({w.name for w in self.weapons}) < len(self.weapons):
             raise InputError(f"{self.id!r} has two weapons of one name: rename one")
 
@@ -241,15 +241,15 @@ class Scenario:
     by_id: Mapping[str, Entity] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        check_count("entities", len(self.entities), limits.ENTITIES)
-        check_count("waypoints", sum(len(e.route) for e in self.entities), limits.WAYPOINTS)
-        check_count("areas", len(self.areas), limits.GROUND_AREAS)
+        check_limit("entities", len(self.entities), limits.ENTITIES)
+        check_limit("waypoints", sum(len(e.route) for e in self.entities), limits.WAYPOINTS)
+        check_limit("areas", len(self.areas), limits.GROUND_AREAS)
         corners = sum(len(area.corners) for area in self.areas)
-        check_count("corners of areas", corners, limits.GROUND_CORNERS)
+        check_limit("corners of areas", corners, limits.GROUND_CORNERS)
         used = dict.fromkeys(entity.side for entity in self.entities)
         if not self.sides:
             object.__setattr__(self, "sides", tuple(Side(name) for name in used))
-        check_count("sides", len(self.sides), limits.SIDES)
+        check_limit("sides", len(self.sides), limits.SIDES)
         names = {side.name for side in self.sides}
         if len(names) < len(self.sides):
             raise InputError("two sides have the same name: rename one")

@@ -16,7 +16,7 @@ def check_point(x: float, y: float) -> None:
     check("y", y, -limits.MAGNITUDE)
 
 
-def check_count(things: str, count: int, limit: int) -> None:
+def check_limit(things: str, count: int, limit: int) -> None:
     """Refuse more things than their limit."""
     if count > limit:
         raise LimitError(f"more than the limit of {limit:,} {things}")

@@ -12,7 +12,7 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.fields import Fields
 from mcts_server.scenario.symbols import ECHELONS
 from mcts_server.scenario.types import ANY, Entity, Lethality, Weapon
-from mcts_server.scenario.validation import check_count
+from mcts_server.scenario.validation import check_limit
 from mcts_server.scenario.xml import blank_controls, local_name, parse
 
 _WORD = re.compile(r"\w+")
@@ -56,7 +56,7 @@ class _Patterns:
         if len(pattern) > 30:
             raise InputError("a pattern has at most 30 places")
         patterns = self.shapes.setdefault(places, {})
-        check_count("shapes of pattern", len(self.shapes), limits.PATTERN_SHAPES)
+        check_limit("shapes of pattern", len(self.shapes), limits.PATTERN_SHAPES)
         return patterns.setdefault(tuple(pattern[place] for place in places), found)
 
     def find(self, code: Sequence[str]) -> EntityType | None:
@@ -88,7 +88,7 @@ class WeaponsTable:
         table.refuse_misspelt()
         if not types:
             raise table.error("there is no EntityType")
-        check_count("types", max(len(types), len(weapons)), limits.TYPES)
+        check_limit("types", max(len(types), len(weapons)), limits.TYPES)
         targets: dict[str, list[str]] = {ANY: [ANY]}
         for row in types:
             for label in {row.text("name").casefold(), row.text("class", "").casefold()} - {""}:

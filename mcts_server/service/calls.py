@@ -46,7 +46,7 @@ class Call:
         self.cutoff: str | None = None  # why the work was told to stop
         self.closed = False  # the caller will send no more
         self.unread: deque[Any] = deque()
-        self._lane = pipe
+        self._pipe = pipe
         self._gone = False
         self._streams: tuple[Any, Callable[[Progress], Any]] | None = None
         self._reported = self._listened = now = time.monotonic()
@@ -67,7 +67,7 @@ class Call:
 
     def send(self, message: Any) -> None:
         """Send a message that is not the last."""
-        write_frame(message.SerializeToString(), self._lane.sendall)
+        write_frame(message.SerializeToString(), self._pipe.sendall)
 
     def watch(self, progress: Progress) -> bool:
         """The `Watch` of the call's work."""
@@ -88,11 +88,11 @@ class Call:
     def listen(self, seconds: float) -> bool:
         """Take in one frame, if one comes within this time and before the work must stop."""
         left = math.inf if self.cutoff else self._end - time.monotonic()
-        if left <= 0 or not wait([self._lane], min(seconds, left)):
+        if left <= 0 or not wait([self._pipe], min(seconds, left)):
             if time.monotonic() >= self._end:
                 self._cut(self._end_reason)
             return False
-        frame = read_frame(self._lane)
+        frame = read_frame(self._pipe)
         if isinstance(frame, Halt):
             self._gone |= frame.reason == "gone"
             self._cut(frame.reason)

@@ -13,7 +13,6 @@ import grpc
 from mcts_server import limits
 from mcts_server.engine.decision import Decision
 from mcts_server.errors import InputError, LimitError, SimulatorError, unknown
-from mcts_server.files import read_bytes
 from mcts_server.lending.replay import Replay
 from mcts_server.options import Options, Watch
 from mcts_server.records import Record
@@ -23,7 +22,7 @@ from mcts_server.service.loan import Loan, RemoteReport
 from mcts_server.service.settings import DEFAULT_ADDRESS, host_and_port, is_loopback
 from mcts_server.service.status import ServerError, error_of
 from mcts_server.simulators.deadline import OPEN_GRACE, RUN_GRACE
-from mcts_server.tasks import Document, Result
+from mcts_server.tasks import Document, Result, read_document
 from mcts_server.v1 import task_pb2
 
 # gRPC repeats a call only until its first reply, and not when the server pushes back, which it does
@@ -261,4 +260,4 @@ def _document(source: Source, name: str) -> Document:
         return Document(name, source)
     if not isinstance(source, Path | str):
         raise InputError(f"{name} must be a path, text or bytes, not {type(source).__name__}")
-    return Document(str(source), read_bytes(source, limits.REQUEST_BYTES))
+    return read_document(source)

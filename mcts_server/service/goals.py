@@ -1,6 +1,5 @@
 """What a Search stream can ask of the simulator that it lends."""
 
-import threading
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -17,7 +16,6 @@ from mcts_server.simulators.deadline import time_limit
 from mcts_server.tasks import Document, Result, Task
 
 _CHECKED_RUNS = 20
-_DRAWING = threading.Lock()  # matplotlib's settings are shared by all threads
 
 
 @dataclass(frozen=True)
@@ -55,8 +53,7 @@ def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
         report = analysis.compare(environment, episodes=request.runs, watch=watch, **options)
     else:
         report = analysis.explain(environment, replications=request.runs, watch=watch, **options)
-    with _DRAWING:
-        return {"finding": report.finding, "figures": report.json(), "html": report.html()}
+    return {"finding": report.finding, "figures": report.json(), "html": report.html()}
 
 
 def _decision(decision: Decision, environment: Any) -> Result:

@@ -176,15 +176,15 @@ class Loan:
 
 def _job(message: Any) -> Job:
     return Job(
-        message.mode - 1,
-        message.seed,
-        message.plan[:],
-        message.dice,
-        message.scripted,
-        message.tries,
-        message.horizon,
-        message.duration,
-        message.estimates,
-        [json.loads(part) for part in message.parts],
-        message.lists_parts,
+        mode=message.mode - 1,
+        seed=message.seed,
+        plan=message.plan[:],
+        rollout_seed=message.dice,
+        scripted=message.scripted,
+        tries=message.tries,
+        horizon=message.horizon,
+        duration=message.duration,
+        estimates=message.estimates,
+        parts=[json.loads(part) for part in message.parts],
+        lists_parts=message.lists_parts,
     )

@@ -1,1 +1,1 @@
-"""The one interface to simulators, and the Python, compiled and lent kinds behind it."""
+"""The one interface to simulators, and the Python and compiled kinds behind it."""

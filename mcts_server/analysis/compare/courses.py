@@ -15,7 +15,7 @@ from mcts_server.analysis.compare.request import CompareRequest
 from mcts_server.analysis.compare.verdicts import Verdict, advice, leading
 from mcts_server.analysis.episodes import tables
 from mcts_server.analysis.episodes.players import Episode
-from mcts_server.analysis.episodes.specs import SimulatorSpec, read_document, with_choices
+from mcts_server.analysis.episodes.specs import SimulatorSpec, with_choices
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.report import Report
@@ -28,6 +28,7 @@ from mcts_server.samples import run_notes
 from mcts_server.scenario.reading import holds_orders
 from mcts_server.simulators.interface import SCRIPTED
 from mcts_server.statistics import check_count
+from mcts_server.tasks import read_document
 
 if TYPE_CHECKING:
     from mcts_server.analysis.reports.page import Page

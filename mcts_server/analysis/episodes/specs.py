@@ -16,7 +16,7 @@ from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked, fields_of
 from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
-from mcts_server.tasks import Document, Result
+from mcts_server.tasks import Document, Result, read_document
 
 _KEYWORDS = "parameters", "model", "side", "weapons", "adapter", "terrain", "orders", "assume"
 _OF_REQUESTS = ("assume", "horizon", "leaf_value", "orders", "sampler")
@@ -167,11 +167,6 @@ def with_choices(parameters: Mapping[str, Any] | None, orders: Any, assume: Any)
 
 def _is_json(path: Path) -> bool:
     return path.is_file() and read_bytes(path, limits.RECORD_BYTES)[:100].lstrip().startswith(b"{")
-
-
-def read_document(path: str | Path, limit: int = limits.SCENARIO_BYTES) -> Document:
-    """A file, read from disk."""
-    return Document(str(path), read_bytes(path, limit))
 
 
 def scenario_request(

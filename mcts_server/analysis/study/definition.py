@@ -22,7 +22,7 @@ from mcts_server.errors import Error, InputError, LimitError, unknown
 from mcts_server.measures import EXCHANGE_RATIO, RETURN
 from mcts_server.options import Options
 from mcts_server.statistics import Bounds
-from mcts_server.tasks import Document
+from mcts_server.tasks import Document, read_document
 
 _WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
 _TUNABLE = ("bias", "exploration", *_WHOLE)
@@ -101,7 +101,7 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
     slices, points = _points(file, factors, slices)
     shared = _options(file.search, "search")
     reference = spec.as_reference()
-    read_course = cache(lambda name: specs.read_document(_beside(folder, name)))
+    read_course = cache(lambda name: read_document(_beside(folder, name)))
     keys: list[list[str]] = []
     trials: dict[str, Trial] = {}
     ranges: dict[str, Bounds] = {}
