@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from random import Random
 
 import numpy as np
 import pytest
@@ -127,25 +126,26 @@ def test_the_reward_counts_the_dead_and_follows_the_intent():
     assert rewards(held, runs=1) == pytest.approx((8 + 10 * 3 / 4) / 20)
 
 
-def stepped(entities, stop, rng, tick=0.25):
-    """The default behaviour on a fixed clock, with a die rolled for each shot."""
-    at = {e.id: complex(e.x, e.y) for e in entities}
-    ready = dict.fromkeys(at, 0.0)
-    living = list(entities)
-    for now in np.arange(0, stop, tick).tolist():
-        dead = set()
-        for e in (e for e in living if ready[e.id] <= now):
-            foes = [(abs(at[o.id] - at[e.id]), o.id) for o in living if o.side != e.side]
-            if foes and (chance := e.weapons[0].kill_probability("", min(foes)[0])):
-                ready[e.id] = now + e.weapons[0].period
-                dead |= {min(foes)[1]} if rng.random() < chance else set()
-        living = [e for e in living if e.id not in dead]
-        if len({e.side for e in living}) < 2:
-            break
-        for e in (e for e in living if e.route):
-            way = complex(e.route[0].x, e.route[0].y) - at[e.id]
-            at[e.id] += way * min(1, e.speed * tick / (abs(way) or 1))
-    return (3 + sum(1 if e.side == "Blue" else -1 for e in living)) / 5
+def stepped(entities, stop, runs, tick=0.25):
+    """The default behaviour on a fixed clock, with a die for each shot. A row is a run."""
+    rng, every = np.random.default_rng(1), np.arange(runs)
+    at = np.array([complex(e.x, e.y) for e in entities])
+    signs = np.array([1 if e.side == "Blue" else -1 for e in entities])
+    living, ready = np.ones((runs, len(at)), bool), np.zeros((runs, len(at)))
+    for now in np.arange(0, stop, tick):
+        targets = living.copy()  # shots at one moment can kill each other
+        for n, weapon in enumerate(e.weapons[0] for e in entities):
+            ranges = abs(at - at[n])
+            chances = np.array([weapon.kill_probability("", metres) for metres in ranges])
+            due = every[targets[:, n] & (ready[:, n] <= now)]
+            for foe in sorted(np.flatnonzero((signs != signs[n]) & (chances > 0)), key=ranges.item):
+                firing, due = due[targets[due, foe]], due[~targets[due, foe]]
+                ready[firing, n] = now + weapon.period
+                living[firing[rng.random(len(firing)) < chances[foe]], foe] = False
+        for n, e in enumerate(entities):
+            way = complex(e.route[0].x, e.route[0].y) - at[n] if e.route else 0
+            at[n] += way * min(1, e.speed * tick / (abs(way) or 1))
+    return (3 + living @ signs) / 5
 
 
 def test_a_moving_fight_agrees_with_a_clock_stepped_simulation():
@@ -158,9 +158,7 @@ def test_a_moving_fight_agrees_with_a_clock_stepped_simulation():
         replace(red, id="R2", y=150),
         replace(red, id="R3", y=-100, speed=9),
     ]
-    rng = Random(1)
-    theirs = np.array([stepped(entities, 60, rng) for _ in range(1000)])
-    assert_mean(theirs, rewards(model(*entities, stop=60)).mean())
+    assert_mean(rewards(model(*entities, stop=60)) - stepped(entities, 60, 20_000), 0)
 
 
 def test_each_element_fires_and_a_kill_removes_one():

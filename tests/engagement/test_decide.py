@@ -5,11 +5,13 @@ import json
 import math
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from lxml import etree
+from scipy import stats
 
 from benchmarks.battles import battle
 from mcts_adapters.jdafs import dump
@@ -22,14 +24,15 @@ from mcts_server.engagement import (
     Engagement,
     Entity,
     Intent,
+    Order,
     Scenario,
     Waypoint,
     Weapon,
 )
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engagement.tasks.search import decide as search_orders
-from mcts_server.scenario import read_orders
-from tests.engagement.fights import gun, played, unit
+from mcts_server.scenario import read_orders, read_scenario
+from tests.engagement.fights import gun, played, rewards, unit
 
 OUTPOST = Path(__file__).parents[2] / "examples" / "scenarios" / "outpost.xml"
 RIFLE = Weapon("rifle", 500, 4, {ANY: 0.1})
@@ -53,16 +56,52 @@ def kinds(result):
     return {order["unit"]: order["kind"] for order in result["orders"]}
 
 
+def plan_of(result, scenario):
+    return read_orders(Document("o.xml", result["orders_xml"].encode()), scenario)
+
+
+def test_the_outpost_stands_off_and_gains_by_it():
+    result = decide()
+    assert kinds(result) == dict.fromkeys(["Reserve", "Guard", "Patrol"], "stand_off") | {
+        "Mortars": "hold"
+    }
+    assert result["gain"]["verdict"] == "better"
+    assert result["gain"]["mean"] == pytest.approx(result["value"] - result["gain"]["default"])
+    assert (result["horizon"], result["weapons_table"]) == (2400, None)
+
+
+def test_no_standing_attacks_on_the_feint_beat_the_orders_for_the_outpost():
+    scenario = read_scenario(Document("s.xml", OUTPOST.read_bytes()))
+    result = decide(orders="attack,hold", assume="scripted")
+    ours = rewards(Engagement(scenario, plan=plan_of(result, scenario), assume="scripted"), 400)
+    for aims in product([None, "Feint"], repeat=4):
+        plan = [*map(Order, targets(result), aims)]
+        leads = rewards(Engagement(scenario, plan=plan, assume="scripted"), 400) - ours
+        assert leads.mean() <= 3 * stats.sem(leads)
+
+
+@pytest.mark.parametrize("seed", range(300, 306))
+def test_the_search_beats_the_default_behaviour_with_no_fresh_runs_to_fall_back_on(seed):
+    scenario = battle(6, seed)
+    result = decide(scenario, options=Options(iterations=500, seed=1), replications=0)
+    plan = plan_of(result, scenario)
+    gains = rewards(Engagement(scenario, plan=plan), 400) - rewards(Engagement(scenario), 400)
+    assert gains.mean() > 3 * stats.sem(gains)
+
+
 def test_a_caller_that_can_only_attack_or_hold_gets_an_order_for_each_unit():
     result = decide(battle(6, 2), orders="attack,hold", assume="scripted")
     assert set(kinds(result)) == {f"B{n}" for n in range(1, 7)}
-    assert set(kinds(result).values()) <= {"attack", "hold"}
+    assert set(kinds(result).values()) - {"hold"} == {"attack"}
     assert result["gain"]["verdict"] == "better"
     assert result["gain"]["mean"] == pytest.approx(result["value"] - result["gain"]["default"])
     assert result["value"] == pytest.approx(result["against"]["scripted"]["mean"])
     assert (result["horizon"], result["weapons_table"]) == (900, None)
     written = etree.fromstring(result["orders_xml"].encode())
-    assert {order.get("unit"): order.get("target") for order in written} == targets(result)
+    assert [dict(order.attrib) for order in written] == [
+        {key: value for key, value in order.items() if value and key != "kind"}
+        for order in result["orders"]
+    ]
     changes = [group["changed"] for group in result["groups"]]
     assert changes == sorted(changes, reverse=True)
 
@@ -80,8 +119,7 @@ def test_no_order_is_about_an_enemy_that_is_hidden():
 def test_the_gain_is_that_of_the_written_orders_alone(orders):
     scenario = battle(10, 3)
     result = decide(scenario, assume="reactive", replications=2000, orders=orders)
-    plan = read_orders(Document("o.xml", result["orders_xml"].encode()), scenario)
-    for given, key in (plan, "measures"), ((), "default_measures"):
+    for given, key in (plan_of(result, scenario), "measures"), ((), "default_measures"):
         found = played(Engagement(scenario, plan=given, opponent="reactive"), 2000)
         assert found.measures["own_losses"].mean() == pytest.approx(
             result[key]["own_losses"]["mean"], abs=0.3
@@ -191,16 +229,20 @@ def test_a_request_stopped_in_either_phase_says_how_to_repeat_it(fraction):
     assert decide(options=options, **stopped.pop("repeat")) == stopped
 
 
-def test_orders_that_change_nothing_are_too_close_to_call():
-    result = decide(Scenario([GUARD, replace(RAIDER, y=100)]), orders="attack,hold")
+@pytest.mark.parametrize("orders", [None, "attack,hold"])
+def test_orders_that_change_nothing_are_too_close_to_call(orders):
+    result = decide(Scenario([GUARD, replace(RAIDER, y=100)]), orders=orders)
     assert kinds(result) == {"Guard": "hold"}
     assert (result["gain"]["mean"], result["gain"]["verdict"]) == (0, "too close to call")
 
 
 def test_the_default_behaviour_follows_a_route_that_orders_do_not():
     fort = replace(RAIDER, weapons=[Weapon("gun", 600, 1, {ANY: 1.0})])
-    result = decide(Scenario([replace(GUARD, route=[Waypoint(0, 1000)]), fort]))
-    assert (result["value"], result["gain"]["default"]) == (0.5, 0)
+    scenario = Scenario([replace(GUARD, route=[Waypoint(0, 1000)]), fort])
+    for orders in None, "attack,hold":
+        result = decide(scenario, orders=orders)
+        assert targets(result) == {"Guard": None}
+        assert (result["value"], result["gain"]["default"]) == (0.5, 0)
 
 
 def test_the_intent_changes_the_orders():
@@ -211,6 +253,11 @@ def test_the_intent_changes_the_orders():
     marching = Scenario([replace(GUARD, route=[Waypoint(900, 0)]), RAIDER])
     result = decide(marching, intent={"area": {"x": 900, "y": 0, "radius": 50}}, **basic)
     assert (result["orders"], result["carry_on"]) == ([], ["Guard"])
+
+
+def test_a_large_fight_gains_from_few_iterations():
+    result = decide(battle(20, 1), options=Options(iterations=200, seed=1))
+    assert (len(targets(result)), result["gain"]["verdict"]) == (20, "better")
 
 
 def test_in_a_large_fight_every_unit_is_searched():
@@ -264,6 +311,15 @@ def test_the_command_prints_a_table_and_writes_the_orders(tmp_path):
     assert len(etree.parse(tmp_path / "orders.xml").getroot()) == 4
 
 
+def test_the_table_names_the_target_the_weapon_and_an_alternative(tmp_path):
+    lorry = replace(RAIDER, id="[bold]Lorry", name="", weapons=[])
+    (tmp_path / "s.xml").write_bytes(dump(Scenario([GUARD, lorry])))
+    arguments = ["decide", str(tmp_path / "s.xml"), "--iterations=200", "--orders=attack,hold"]
+    shown = CliRunner().invoke(main, [*arguments, "--seed=1"]).stdout
+    for words in "attack [bold]Lorry with rifle", "or hold":
+        assert words in shown
+
+
 def test_a_public_msdl_file_gets_orders_in_its_own_handles(test_data):
     data = (test_data / "msdl" / "SimpleScenario.xml").read_bytes()
     result = decide(data)
@@ -271,3 +327,7 @@ def test_a_public_msdl_file_gets_orders_in_its_own_handles(test_data):
     assert all(unit.encode() in data for unit in targets(result))
     assert result["gain"]["verdict"] == "better"
     assert (result["weapons_table"], result["horizon"]) == ("notional", 600)
+    result = decide(data, orders="attack,hold")
+    attacked = {result["names"][target] for target in targets(result).values() if target}
+    assert attacked
+    assert attacked <= {"1th", "2nd"}  # not the one 4,000 km off

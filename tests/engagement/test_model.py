@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from benchmarks.battles import battle
 from mcts_plugins.outpost import Outpost, outpost_scenario
-from mcts_server import Error, Options, limits, search
+from mcts_server import Document, Error, Options, limits, search
 from mcts_server.allocation import solve
 from mcts_server.engagement import (
     ANY,
@@ -35,7 +35,7 @@ from mcts_server.engagement import (
 from mcts_server.engagement.orders import places
 from mcts_server.engagement.tasks.search import decide
 from mcts_server.engine.playouts import playouts
-from mcts_server.scenario import GroundArea, Terrain
+from mcts_server.scenario import GroundArea, Terrain, read_orders
 from tests.engagement.fights import ending, rewards, start
 
 RIFLE = Weapon("rifle", 500, 4, {ANY: (0.2, 0.05)})
@@ -67,6 +67,43 @@ def test_a_side_is_ordered_whole_then_by_group_and_if_small_by_entity():
     assert parts(1) == ["B0"]
     assert parts(4) == ["Blue", "G0", "G1", "B0", "B1", "B2", "B3"]
     assert parts(40) == ["Blue", "G0", "G1"]
+
+
+def test_there_are_n_plus_1_to_the_m_joint_orders():
+    blue = [replace(GUARD, id=f"B{n}") for n in range(3)]
+    reds = [replace(RAIDER, id=f"R{n}", y=-300) for n in range(2)]
+    sim = Engagement(Scenario(blue + reds), orders="attack,hold", groups=False)
+    first = start(sim)
+
+    def actions(state):
+        for directive in sim.actions(state):
+            after, _ = sim.step(state, directive, Random(0))
+            for rest in actions(after) if sim.pending(after) else [()]:
+                yield directive, *rest
+
+    given = [{o.unit: o.target for o in sim.orders_of(first, action)} for action in actions(first)]
+    assert {tuple(aims.get(e.id) for e in blue) for aims in given} == set(
+        itertools.product([None, "R0", "R1"], repeat=3)
+    )
+
+
+@pytest.mark.parametrize("orders", [None, "attack,hold"])
+@pytest.mark.parametrize("y", [-300, -1500])
+def test_a_unit_may_always_keep_to_its_route(orders, y):
+    entities = [replace(GUARD, route=[Waypoint(99, 0)]), replace(RAIDER, y=y)]
+    sim = Engagement(Scenario(entities), orders=orders)
+    assert Directive("Guard") in sim.actions(start(sim))
+    assert not sim.orders_of(start(sim), [Directive("Guard")])
+
+
+@pytest.mark.parametrize("orders", [None, "attack,hold"])
+def test_a_search_waits_when_closing_would_lose(orders):
+    strong = replace(RAIDER, detected=True, weapons=[Weapon("gun", 600, 1, {ANY: 0.5})])
+    for enemy, reward in (strong, 0.5), (replace(strong, weapons=[]), 1):
+        sim = Engagement(Scenario([GUARD, enemy], stop_time=2000), orders=orders)
+        result = decide(sim, Options(iterations=200, seed=1), 0)
+        plan = read_orders(Document("o.xml", result["orders_xml"].encode()), sim.scenario)
+        assert set(rewards(Engagement(sim.scenario, plan=plan), 20)) == {reward}
 
 
 def test_a_later_directive_overrides_an_earlier_one():
@@ -117,6 +154,7 @@ def test_a_friend_that_takes_no_orders_gets_none_but_fights():
     target = replace(RAIDER, y=-100, weapons=[])
     sim = Engagement(Scenario([friend, replace(GUARD, weapons=[]), target]), "Blue")
     assert [part.members for part in sim.parts] == [("Guard",)]
+    assert [directive.unit for directive in search(sim, iterations=5).action] == ["Guard"]
     assert playouts(sim, [1]).returns.item() == pytest.approx(1)
 
 
@@ -260,6 +298,21 @@ def test_in_mid_run_a_search_knows_nothing_of_the_hidden():
     assert one == other
 
 
+def test_nor_after_a_kill_that_the_hidden_may_have_watched():
+    decoy = replace(RAIDER, id="Decoy", y=-600, weapons=[], sensor_range=0, route=[Waypoint(0, 0)])
+    route, box = [Waypoint(0, 0)], Box(-500, -3000, 500, -1500)  # it sees Guard from part of this
+    far, decisions, watched = replace(decoy, id="Far", y=790, route=()), [], set()
+    for x, y in (0, -1500), (-500, -1900), (500, -2600), (0, -3000):
+        raider = replace(RAIDER, x=x, y=y, route=route, box=box)
+        sim = Engagement(Scenario([GUARD, decoy, far, raider], stop_time=3000), opponent="scripted")
+        state, _ = sim.step(start(sim), Directive("Guard"), Random(4))
+        assert 50 < state.time < 300 and state.living[1] == 2
+        watched.add(bool(state.entities["seen"][0]))
+        decisions.append(search(sim, state=state, iterations=100, seed=1))
+    assert watched == {True, False}
+    assert decisions == [decisions[0]] * 4
+
+
 # Baselines
 
 
@@ -386,7 +439,9 @@ def test_any_small_scenario_is_decided(data):
     sim = Engagement(scenario, "B", intent=Intent(area=Area(0, 0, 300)), opponent="reactive")
     result = decide(sim, Options(iterations=20, seed=1), 4)
     assert 0 <= result["value"] <= 1 + 1e-9
-    assert result["gain"]["mean"] >= 0
+    assert result["gain"]["mean"] >= 0  # or it did not fall back on the default behaviour
+    if result["gain"]["mean"] == 0:
+        assert {directive["kind"] for directive in result["directives"]} <= {"carry_on"}
     assert len(result["orders"]) + len(result["carry_on"]) == len(sim.picture.own)
     assert playouts(sim, np.arange(10), policy="random").steps.max() < 60
     json.dumps([result, sim.playback(start(sim), policy="greedy", frames=3)], allow_nan=False)

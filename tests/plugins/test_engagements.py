@@ -6,6 +6,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from benchmarks.engagement import searched
 from mcts_server import Document, Error, Options, load_simulator, search
@@ -13,6 +14,7 @@ from mcts_server.engagement import Engagement, read_scenario
 from mcts_server.engagement.orders import places
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
+from tests.engagement.fights import ending, rewards
 
 OUTPOST = Path(__file__).parents[2] / "examples" / "scenarios" / "outpost.xml"
 
@@ -47,11 +49,14 @@ def test_search_beats_the_baselines_on_outpost():
     sim = load_simulator("outpost").against()
 
     def choose(state, seed):
-        return search(sim, state=state, iterations=500, seed=seed).action
+        return search(sim, state=state, iterations=300, seed=seed).action
 
-    gain = np.mean([searched(sim, choose, seed, "greedy", 200) for seed in range(6)])
+    gains = [searched(sim, choose, seed, "greedy", 200) for seed in range(12)]
+    least = np.mean(gains) - stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains)
+    greedy = rewards(sim, 3000, "greedy")
     for baseline in "random", "cvo", "allocation":
-        assert mean(sim) + gain > mean(sim, baseline) + 0.05
+        leads = rewards(sim, 3000, baseline) - greedy
+        assert least > leads.mean() + 2 * stats.sem(leads) + 0.05
 
 
 def test_outpost_scores_as_the_report_does():
@@ -103,13 +108,16 @@ def test_an_outside_run_speaks_xml_in_both_directions():
 
 
 def test_an_outside_run_without_orders_is_the_default_behaviour():
-    sim, rewards = load_simulator("outpost"), []
-    for seed in range(200):
+    sim, earned = load_simulator("outpost"), []
+    for seed in range(400):
         run = sim.outside(seed)
         while not run.over:
             run.obey()
-        rewards.append(run.reward)
-    assert np.mean(rewards) == pytest.approx(mean(sim, "scripted"), abs=0.07)
+        earned.append(run.reward)
+        if seed < 20:
+            scripted = ending(sim.against(), seed)
+            assert sim.measures(run.state) == pytest.approx(sim.measures(scripted))
+    assert np.mean(earned) == pytest.approx(mean(sim, "scripted"), abs=0.06)
 
 
 def test_skirmish_decides_every_ten_seconds_and_scores_as_the_report_does():
