@@ -1,6 +1,5 @@
 import itertools
 import random
-import re
 from random import Random
 
 import numpy as np
@@ -59,7 +58,7 @@ COUNTER = itertools.count()
         ({"actions": lambda _, s: [["a"]]}, "cannot be hashed"),
         ({"actions": lambda _, s: [object()]}, "different lists"),
         ({"actions": lambda _, s: []}, "over at its start"),
-        ({"player": lambda _, s: 0}, "one reward a player"),
+        ({"player": lambda _, s: 0}, "step must return one reward a player"),
         ({"default_action": lambda _, s, rng: "up"}, "it gave 'up'"),
         ({"value": lambda _, s: None}, "value gave None"),
         ({"observe": lambda _, s, p: s}, "observation cannot be hashed"),
@@ -129,20 +128,32 @@ def new_stream(self, seed):
     self.rng = Random(seed)
 
 
+def by_count_of_runs(self, seed):
+    self.runs = getattr(self, "runs", 0) + 1
+    return Coins.reset(self, self.runs)
+
+
+def by_earlier_seeds(self, seed):
+    """It repeats at once, but not after a run on another seed."""
+    self.seeds = getattr(self, "seeds", set()) | {seed}
+    return Coins.reset(self, seed + len(self.seeds))
+
+
 @pytest.mark.parametrize(
     ("members", "cause"),
     [
         ({"reseed": lambda self, seed: None}, "reseed never changed what followed"),
         ({"reseed": lambda self, seed: new_stream(self, None)}, "and then"),
-        ({"reset": lambda self, seed: Coins.reset(self, None)}, "seed and (the same )?decisions"),
-        ({"step": lambda self, action: ([], 0.0)}, "not a Turn"),
+        ({"reset": by_count_of_runs}, "does not repeat itself: at step"),
+        ({"reset": by_earlier_seeds}, "two runs differed, with one seed and the same decisions"),
+        ({"step": lambda self, action: ([], 0.0)}, "gave ([], 0.0), which is not a Turn"),
         ({"step": lambda self, action: Turn([], 0.0, {1, 2})}, "not JSON"),
         ({"step": lambda self, action: Turn([1], 0.0, None, 2)}, "is not among"),
     ],
 )
 def test_faults_of_restartable_simulators(members, cause):
     (problem,) = check_simulator(changed(Coins, **members)).problems
-    assert re.search(cause, problem.cause)
+    assert cause in problem.cause
 
 
 def test_a_secret_that_outlives_reseed_gets_a_warning():

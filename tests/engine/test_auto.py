@@ -112,7 +112,12 @@ def test_sampled_actions_that_run_out(algorithm):
     dice.sample_action = lambda state, rng: rng.randrange(8)
     decision = search(dice, algorithm=algorithm, iterations=5000, seed=1)
     assert (decision.action, len(decision.options)) == (7, 8)
-    assert decision.options[0].visits > 2 * 5000 / 8  # twice an even share
+    leader, *rivals = (option.visits for option in decision.options)
+    if algorithm == "auto":  # the optimal computing budget allocation, where variances are equal
+        assert leader == pytest.approx(math.hypot(*rivals), rel=0.01)
+    else:  # UCB1 leaves a rival once its bonus, range × √(ln N ÷ visits), is less than its gap
+        for option in decision.options[1:]:
+            assert option.visits <= math.log(5000) * (8 / (7 - option.action)) ** 2 + 1
     assert decision.nodes < 300
 
 

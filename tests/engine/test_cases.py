@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
+from scipy import stats
 
 from benchmarks.search import games, problems
 from mcts_server import Error, load_simulator, search
@@ -202,9 +203,9 @@ def test_visible_coin_is_called(wrap, unwrap, algorithm):
     assert best.mean > 0.95
 
 
-@pytest.mark.parametrize("algorithm", ["auto", "isuct"])
-@pytest.mark.parametrize("members", [{}, {"observe": lambda s, p: s[1]}])
-def test_observations_that_never_repeat(algorithm, members):
+def combination_lock(members):
+    """A sure 0.3, or 1 for the right one of eight paths. No state or observation comes twice."""
+
     def step(state, action, rng):
         path = (*state[0], action)
         return (path, rng.random()), 0.3 if path == (0,) else float(path == (1, 1, 0, 1))
@@ -212,13 +213,31 @@ def test_observations_that_never_repeat(algorithm, members):
     def actions(state):
         return () if state[0] == (0,) or len(state[0]) == 4 else (0, 1)
 
-    world = sim(actions, step, lambda rng: ((), 0.0), **members)
-    wide = 5 if algorithm == "isuct" else None  # or nine unlucky rollouts would end its interest
+    return sim(actions, step, lambda rng: ((), 0.0), **members)
+
+
+seen_or_observed = pytest.mark.parametrize("members", [{}, {"observe": lambda s, p: s[1]}])
+
+
+@seen_or_observed
+@pytest.mark.parametrize("options", [{}, {"algorithm": "isuct", "exploration": 5}])
+def test_observations_that_never_repeat(options, members):
     for seed in range(3):
-        assert (
-            search(world, algorithm=algorithm, exploration=wide, iterations=4000, seed=seed).action
-            == 1
-        )
+        assert search(combination_lock(members), iterations=4000, seed=seed, **options).action == 1
+
+
+@seen_or_observed
+def test_isuct_at_its_defaults_keeps_a_prize_behind_observations_that_never_repeat(members):
+    """UCB1 gives ln N runs to an action that earns nothing, and all may miss the prize."""
+    world, missed = combination_lock(members), 0
+    for seed in range(20):
+        best, other = search(world, algorithm="isuct", iterations=1000, seed=seed).options
+        if best.action == 0:
+            assert (other.mean, other.visits) == (0, int(math.log(1000)))
+            missed += 1
+        else:
+            assert best.mean > 0.5  # a search that could not plan on would earn 1/8
+    assert missed <= stats.binom.ppf(0.999, 20, (7 / 8) ** int(math.log(1000)))
 
 
 @every_algorithm

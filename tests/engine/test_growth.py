@@ -49,7 +49,7 @@ def test_kspo_keeps_each_drawn_state():
             return super().step(state, action, rng)
 
     search(Watched(), algorithm="kspo", k=4, iterations=300, seed=1)
-    assert sum(steps > 2 for steps in seen.values()) == 4  # a trial for slips steps twice
+    assert sorted(seen.values()) == [2, 75, 75, 75, 75]  # the contract's checks step one twice
 
 
 def test_ispo_draws_a_state_when_the_least_visited_has_as_many_visits_as_there_are_states():

@@ -197,6 +197,8 @@ def test_a_script_that_sees_the_hidden_state_lends_the_answer_nothing():
     answers = [decide(team, 1500, seed) for seed in range(6)]
     assert {answer.action for answer in answers} == {(1,) * 8}
     assert np.mean([answer.options[0].mean for answer in answers]) == pytest.approx(6.4, abs=0.5)
+    for best in (answer.options[0] for answer in answers):
+        assert abs(best.mean - 6.4) < 3 * best.stderr
 
 
 def test_priors_guide_the_first_guess_and_prune_keeps_to_them():
