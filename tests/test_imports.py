@@ -99,6 +99,19 @@ def test_only_its_own_folder_imports(libraries, homes):
     assert not strays, listed(strays)
 
 
+def test_the_engine_knows_nothing_that_is_built_on_it():
+    above = [
+        f"mcts_server.{name}"
+        for name in ("allocation", "analysis", "checks", "engagement", "learning")
+    ]
+    strays = {
+        (user, used)
+        for user, used in edges()
+        if within(user, "mcts_server.engine") and within(used, *above)
+    }
+    assert not strays, listed(strays)
+
+
 def calls(*names):
     """Each (module, source text, arguments) of a call to a function of one of these names."""
     for module, file in FILES.items():

@@ -63,6 +63,20 @@ def test_courses_are_named_and_graded(simulator):
     assert [share.mean for share in found.shares.values()] == [0, 1, 0]
 
 
+def test_the_shares_of_courses_agree_with_listing_them_all():
+    class Roads(Forks):
+        def chance(self, state):
+            return state[0]
+
+    chances = [0.1, 0.2, 0.5, 0.7, 0.8, 0.9]
+    marks = {"good": 0.6, "disastrous": 0.35}
+    found = explain(Roads([0], roads=chances), "scripted", replications=1000, seed=2, **marks)
+    for course, chance in zip(found.courses.courses, chances[::-1], strict=True):
+        assert near(course.value, chance)
+    shares = {grade: share.mean for grade, share in found.courses.shares.items()}
+    assert shares == pytest.approx({"good": 3 / 6, "middling": 1 / 6, "disastrous": 2 / 6})
+
+
 def test_courses_that_differ_only_by_luck_are_all_good():
     found = explain(Forks(lifts=(0, 0)), "scripted", replications=400, courses=10, seed=1)
     assert found.courses.shares["good"].mean == 1

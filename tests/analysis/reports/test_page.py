@@ -35,7 +35,8 @@ def study(folder, study_file):
 def check(page, finding):
     assert page.get_element_by_id("finding").text == finding
     assert {name in page.text_content() for name in NASTY} == {True}
-    assert len(page.xpath("//script | //img | //link | //iframe")) == 1  # the page's own script
+    assert not page.xpath("//script[@src] | //img | //link | //iframe")
+    assert len(page.xpath("//script")) == 1  # the page's own
     assert all(re.match("#|data:", link) for link in page.xpath("//@*[contains(name(), 'href')]"))
     figures = page.xpath("//figure")
     assert len(figures) >= 4
