@@ -120,7 +120,10 @@ class Particles:
 
     def _resampled(self, weights: np.ndarray) -> np.ndarray:
         """Indexes in proportion to their weights, by systematic sampling, in a random order."""
-        size = min(self._wanted, int(np.count_nonzero(weights)))
+        possible = np.flatnonzero(weights)
+        if weights[possible].min() == weights.max():  # the first tries cover the worlds evenly
+            return self._rng.permutation(possible[: self._wanted])
+        size = min(self._wanted, len(possible))
         points = (np.arange(size) + self._rng.random()) / size * weights.sum()
         return self._rng.permutation(np.searchsorted(weights.cumsum()[:-1], points, side="right"))
 

@@ -49,8 +49,11 @@ def allocate_parts(request: Any) -> RequestFields:
 
 def _unit(unit: Any) -> dict[str, Any]:
     # A protobuf map has no order of its own, and the same duel must make the same document.
-    choices = [{"id": c.id, "rates": dict(sorted(c.rates.items()))} for c in unit.choices]
-    return {"id": unit.id, "choices": choices}
+    choices = [
+        {**present(choice), "id": choice.id, "rates": dict(sorted(choice.rates.items()))}
+        for choice in unit.choices
+    ]
+    return {**present(unit), "id": unit.id, "choices": choices}
 
 
 def allocate_response(result: Result, cutoff: str | None) -> Any:

@@ -67,7 +67,7 @@ class AllocateFiresResponse(_message.Message):
     def __init__(self, value: _Optional[float] = ..., exact: bool = ..., error: _Optional[float] = ..., stalemate: _Optional[float] = ..., plays: _Optional[int] = ..., blue: _Optional[_Iterable[_Union[Pick, _Mapping]]] = ..., red: _Optional[_Iterable[_Union[Pick, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., side: _Optional[str] = ..., orders: _Optional[_Iterable[_Union[_decide_pb2.Order, _Mapping]]] = ..., orders_xml: _Optional[str] = ..., names: _Optional[_Mapping[str, str]] = ..., cutoff: _Optional[_Union[_work_pb2.Cutoff, str]] = ...) -> None: ...
 
 class Choice(_message.Message):
-    __slots__ = ["id", "rates"]
+    __slots__ = ["area", "id", "rates"]
     class RatesEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -75,11 +75,13 @@ class Choice(_message.Message):
         key: str
         value: float
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    AREA_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     RATES_FIELD_NUMBER: _ClassVar[int]
+    area: bool
     id: str
     rates: _containers.ScalarMap[str, float]
-    def __init__(self, id: _Optional[str] = ..., rates: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., rates: _Optional[_Mapping[str, float]] = ..., area: bool = ...) -> None: ...
 
 class Duel(_message.Message):
     __slots__ = ["blue", "red"]
@@ -102,9 +104,11 @@ class Pick(_message.Message):
     def __init__(self, unit: _Optional[str] = ..., choice: _Optional[str] = ..., next_best: _Optional[str] = ..., cost: _Optional[float] = ...) -> None: ...
 
 class Unit(_message.Message):
-    __slots__ = ["choices", "id"]
+    __slots__ = ["choices", "id", "strength"]
     CHOICES_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    STRENGTH_FIELD_NUMBER: _ClassVar[int]
     choices: _containers.RepeatedCompositeFieldContainer[Choice]
     id: str
-    def __init__(self, id: _Optional[str] = ..., choices: _Optional[_Iterable[_Union[Choice, _Mapping]]] = ...) -> None: ...
+    strength: int
+    def __init__(self, id: _Optional[str] = ..., choices: _Optional[_Iterable[_Union[Choice, _Mapping]]] = ..., strength: _Optional[int] = ...) -> None: ...

@@ -274,3 +274,21 @@ def test_a_second_performer_is_not_dropped_in_silence(scenario):
     second = f"</PerformingEntity><PerformingEntity>{COMPANY}</PerformingEntity>"
     text = task("MOVE", at(52.2)).replace("</PerformingEntity>", second)
     assert orders_of(scenario, text).notes == ["Left out, the PerformingEntity of: t."]
+
+
+def test_each_task_has_its_own_uuid_and_names_its_unit(read, sample):
+    scenario = read(sample("c2sim"))
+    first, second, *_, enemy = scenario.by_id
+    orders = [Order(second, enemy), Order(first)]
+    tasks = etree.fromstring(write_orders(scenario, orders)).findall(".//{*}ManeuverWarfareTask")
+    assert [task.findtext("{*}PerformingEntity") for task in tasks] == [second, first]
+    assert len({task.findtext("{*}UUID") for task in tasks}) == 2
+
+
+def test_only_a_unit_with_subordinates_may_be_no_entity(read, test_data):
+    path = test_data / "c2sim/MessageWithC2SimInit.xml"
+    tree = etree.parse(path)
+    actors = {actor.findtext("{*}UUID") for actor in tree.iter("{*}Unit", "{*}Vehicle")}
+    lowest = actors - {superior.text for superior in tree.iter("{*}Superior")}
+    assert len(lowest) > len(actors) / 2
+    assert lowest <= read(path.read_bytes()).by_id.keys()

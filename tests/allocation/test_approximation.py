@@ -131,3 +131,9 @@ class TestInCompiledCode:
     def test_too_many_units_for_the_small_solver(self):
         with pytest.raises(IndexError, match="more living units"):
             solve_small(pack(random_duel(2, 2), small=3))
+
+
+def test_it_loses_under_a_quarter_of_what_best_rate_fire_loses():
+    found = [losses(make(4, 5, seed)) for make in FAMILIES.values() for seed in range(2000, 2008)]
+    ours, _, naive = np.mean([list(each.values()) for each in found], axis=0)
+    assert ours < naive / 4

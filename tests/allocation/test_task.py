@@ -13,7 +13,7 @@ from mcts_server.allocation import solution
 from mcts_server.allocation.solution import solve
 from mcts_server.cli.main import main
 from mcts_server.engagement.tasks import allocate as task
-from mcts_server.engagement.tasks.allocate import AllocateRequest, run
+from mcts_server.engagement.tasks.allocate import AllocateRequest, run, save
 
 EXAMPLE = Path(__file__).parents[2] / "examples/duels/report-example.json"
 
@@ -167,3 +167,12 @@ class TestScenario:
     def test_the_other_side_and_another_encoding(self):
         wide = Document("wide.xml", scenario(100).file.data.decode().encode("utf-16"))
         assert list(run(AllocateRequest(wide, side="south"))["blue"]) == ["Raider", "Hidden"]
+
+
+def test_the_file_holds_each_unit_target_and_weapon_of_the_result(tmp_path):
+    request = scenario(100, rounds=0)
+    save(request, run(request), tmp_path / "orders.xml")
+    assert [dict(order.attrib) for order in etree.parse(tmp_path / "orders.xml").getroot()] == [
+        {"unit": "Guard", "target": "Raider", "weapon": "Rifle"},
+        {"unit": "Sentry"},
+    ]

@@ -206,7 +206,7 @@ def test_the_tables_have_a_row_for_each_run_and_each_kill_and_names_stay_text(mc
     page = html.parse("out/report.html")
     assert page.xpath("//img | //b") == []
     assert page.xpath("//input[@type='range']")
-    assert "part at about" in page.getroot().text_content()
+    assert "have clearly parted by about" in page.getroot().text_content()
 
 
 @pytest.mark.parametrize("policy", ["random", "auto"])

@@ -16,7 +16,7 @@ from mcts_server.registry import registry
 from tests.analysis.toys import near
 
 RAID = 'simulator = "raid"\npolicies = ["haste", "care"]\nepisodes = 400\nvary.risk = [0.2, 0.4]\n'
-SURFACE = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 5\n'
+SURFACE = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 200\n'
 
 
 @pytest.fixture(autouse=True)
