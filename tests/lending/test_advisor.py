@@ -105,7 +105,7 @@ def test_a_late_decision_with_snapshots_takes_no_more_steps_than_an_early_one():
 def test_a_model_that_cannot_be_imported_goes_by_value(monkeypatch):
     module = ModuleType("loaded_from_a_file")
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    exec((ROOT / "tests/lent/models.py").read_text(), vars(module))
+    exec((ROOT / "tests/lending/models.py").read_text(), vars(module))
     with Advisor(module.Saving, seed=1, copies=1) as advisor:
         assert advisor.choose(module.Saving().reset(1)) == 1
 
