@@ -5,11 +5,10 @@ east edge. It can check any rock from afar, with a sensor that errs more with di
 """
 
 from random import Random
-from typing import Any
 
 import numpy as np
 
-from mcts_server import Compiled, Error, Struct, jit, mix
+from mcts_server import Compiled, Error, TypedStruct, jit, mix
 
 _LAYOUTS = {
     (7, 8): ((2, 0), (0, 1), (3, 1), (6, 3), (2, 4), (3, 4), (5, 5), (1, 6)),
@@ -20,13 +19,22 @@ _NORTH, _SOUTH, _EAST, _WEST, _SAMPLE, _CHECK = range(6)
 _HALF_EFFICIENCY = 20.0
 
 
+class Rover(TypedStruct):
+    """The state."""
+
+    x: int = 0  # it is `size` once the rover has left
+    y: int
+    good: int = 0  # hidden: a bit for each rock
+    belief: np.ndarray  # [rock] the exact chance that it is good, which only readings change
+
+
 @jit(inline=True)
-def _distance(self: Any, state: Any, rock: int) -> int:
+def _distance(self: "RockSample", state: Rover, rock: int) -> int:
     return abs(self.rocks[rock, 0] - state.x) + abs(self.rocks[rock, 1] - state.y)
 
 
 @jit
-def _nearest_first(self: Any, state: Any, rng: Any) -> int:
+def _nearest_first(self: "RockSample", state: Rover, rng: Random) -> int:
     """Go to the nearest rock that may be good, checking it on the way; then leave."""
     target, best = -1, 0.0
     for rock in range(len(self.rocks)):
@@ -51,10 +59,7 @@ def _nearest_first(self: Any, state: Any, rng: Any) -> int:
 
 
 class RockSample(Compiled):
-    """The two standard layouts: `size=7, rocks=8` and `size=11, rocks=11`.
-
-    The state carries the rover's exact belief in each rock, which only its readings change.
-    """
+    """The two standard layouts: `size=7, rocks=8` and `size=11, rocks=11`."""
 
     discount = 0.95
     inline = True
@@ -83,22 +88,22 @@ class RockSample(Compiled):
         ranges = np.linalg.norm(cells[:, :, None] - self.rocks, axis=-1)
         self.accuracy = (1 + 0.5 ** (ranges / _HALF_EFFICIENCY)) / 2  # [x, y, rock]
         self.fading = 0.8 ** np.arange(3.0 * size)
-        self.blank = Struct(x=0, y=size // 2, good=0, belief=np.full(len(layout), 0.5))
+        self.blank = Rover(y=size // 2, belief=np.full(len(layout), 0.5))
 
-    def redraw(self, state: Struct, rng: Random) -> None:
+    def redraw(self, state: Rover, rng: Random) -> None:
         state.good = 0
         for rock in range(len(self.rocks)):
             state.good |= (rng.random() < state.belief[rock]) << rock
 
     start = redraw
 
-    def view(self, state: Struct, player: int) -> int:
+    def view(self, state: Rover, player: int) -> int:
         sight = state.x * self.size + state.y
         for belief in state.belief:
             sight = sight * 0x2545F4914F6CDD1D + int(belief * 1000 + 0.5)
         return mix(sight, 0)
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
+    def legal(self, state: Rover, out: np.ndarray) -> int:
         if state.x == self.size:
             return 0
         here, count = self.rock_at[state.x, state.y], 0
@@ -117,7 +122,7 @@ class RockSample(Compiled):
             count += 0 < state.belief[rock] < 1
         return count
 
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
+    def apply(self, state: Rover, action: int, rng: Random) -> float:
         if action >= _CHECK:
             rock = action - _CHECK
             accuracy, prior = self.accuracy[state.x, state.y, rock], state.belief[rock]

@@ -1,21 +1,25 @@
 """Policies that fire or hold for one threat at a time, with no look ahead."""
 
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mcts_plugins.air_defence.shots import (
     CHOICES,
     HOLD,
     SHIPS,
     TOLERANCE,
+    Raid,
     flight_time,
     kill_probability,
 )
-from mcts_server import Struct, jit
+from mcts_server import jit
+
+if TYPE_CHECKING:
+    from mcts_plugins.air_defence.simulator import AirDefence
 
 
 @jit(inline=True)
-def _myopic(self: Any, state: Struct, least: float) -> int:
+def _myopic(self: "AirDefence", state: Raid, least: float) -> int:
     """The shot with the most kill probability for each second of flight, of those above `least`."""
     threat = state.turn
     if threat == state.seen:
@@ -31,19 +35,19 @@ def _myopic(self: Any, state: Struct, least: float) -> int:
 
 
 @jit
-def heuristic(self: Any, state: Struct, rng: Random) -> int:
+def heuristic(self: "AirDefence", state: Raid, rng: Random) -> int:
     """The memo's myopic rule."""
     return _myopic(self, state, 0.0)
 
 
 @jit
-def threshold(self: Any, state: Struct, rng: Random) -> int:
+def threshold(self: "AirDefence", state: Raid, rng: Random) -> int:
     """The myopic rule, without its long shots."""
     return _myopic(self, state, 0.40)
 
 
 @jit
-def random(self: Any, state: Struct, rng: Random) -> int:
+def random(self: "AirDefence", state: Raid, rng: Random) -> int:
     """Each shot that is legal now is as likely as each that will be in reach later."""
     threat = state.turn
     if threat == state.seen:

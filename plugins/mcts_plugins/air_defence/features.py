@@ -1,12 +1,23 @@
 """What the two networks see. Neither sees a threat before it appears."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from mcts_plugins.air_defence.shots import BEARINGS, CHOICES, ILLUMINATION, IMPACT, LAST_SPAN, SHIPS
-from mcts_server import Struct, jit
+from mcts_plugins.air_defence.shots import (
+    BEARINGS,
+    CHOICES,
+    ILLUMINATION,
+    IMPACT,
+    LAST_SPAN,
+    SHIPS,
+    Raid,
+)
+from mcts_server import StructArray, StructRow, TypedStruct, jit
+
+if TYPE_CHECKING:
+    from mcts_plugins.air_defence.simulator import AirDefence
 
 _OF_THREAT, _OF_SHIP = 12, 8
 ROW = _OF_THREAT + SHIPS * _OF_SHIP
@@ -15,25 +26,36 @@ _LAST_LAUNCH = IMPACT - 1 - ILLUMINATION
 _PRICE = 0.03  # of an interceptor, in probability of a leak
 _NEAR = 10  # seconds between threats that compete for an illuminator
 _MIDCOURSE = 35  # an age at which most ships that can help have a threat in reach
-_PLAN = np.dtype(
-    [("track", "i8"), ("ready", "i8"), ("barred", "i8", SHIPS)]  # bit j bars an intercept at age j
-    + [(name, "f8", IMPACT + 1) for name in ("free", "priced", "alone", "helped")]
-)
+_ByAge = Annotated[np.ndarray, "f8", IMPACT + 1]
 
 
-def workspace(threats: int) -> Struct:
-    """The scratch space of `by_threat`: each threat's latest plans, which most states share."""
-    plans = np.ones((threats, CHOICES), _PLAN)
+class Plans(StructRow):
+    """The least chance that a threat leaks if no other needs the illuminators still free."""
+
+    track: int
+    ready: int  # the least age that is planned for
+    barred: Annotated[np.ndarray, "i8", SHIPS]  # bit j bars an intercept at age j
+    free: _ByAge  # with any shots
+    priced: _ByAge  # with a price on each
+    alone: _ByAge  # with its target's own
+    helped: _ByAge  # with the other ships'
+
+
+class Scratch(TypedStruct):
+    plans: StructArray[Plans]  # [threat, place] the latest, which most states share
+
+
+def workspace(threats: int) -> Scratch:
+    """The scratch space of `by_threat`."""
+    plans = Plans.zeros((threats, CHOICES))
+    plans[:] = 1
     plans["track"] = -1
-    return Struct(plans=plans)
+    return Scratch(plans=plans)
 
 
 @jit(inline=True, fastmath={"nnan", "nsz"})
-def _plan_alone(self: Any, state: Struct, threat: int, ready: int) -> Any:
-    """By age, the least chance that a threat leaks if no other needs the illuminators still free.
-
-    There are four plans: any shots; shots at a price; the target's own; and the other ships'.
-    """
+def _plan_alone(self: "AirDefence", state: Raid, threat: int, ready: int) -> Plans:
+    """A threat's plans from the age `ready` on, worked out unless they are known."""
     track, age = state.track[threat], state.time - state.appears[threat]
     # A state, and those after a shot from each ship, keep their plans apart.
     place = (state.stock[0] + 2 * state.stock[1] + 3 * state.stock[2]) % CHOICES
@@ -62,7 +84,9 @@ def _plan_alone(self: Any, state: Struct, threat: int, ready: int) -> Any:
 
 
 @jit(inline=True)
-def _describe_ship(self: Any, state: Struct, threat: int, ship: int, out: np.ndarray) -> None:
+def _describe_ship(
+    self: "AirDefence", state: Raid, threat: int, ship: int, out: np.ndarray
+) -> None:
     """Its interceptors, and the threats that fly at it: all, and those before, with and after."""
     out[0] = state.stock[ship]
     out[1] = 1 / (1 + state.stock[ship])
@@ -76,7 +100,7 @@ def _describe_ship(self: Any, state: Struct, threat: int, ship: int, out: np.nda
 
 
 @jit
-def by_threat(self: Any, state: Struct, out: np.ndarray) -> None:
+def by_threat(self: "AirDefence", state: Raid, out: np.ndarray) -> None:
     """A row for each live threat. Ships go by their role, so a mirror image looks the same."""
     at = 0
     for threat in range(state.seen):
@@ -109,7 +133,7 @@ def by_threat(self: Any, state: Struct, out: np.ndarray) -> None:
 
 
 @jit
-def by_pair(self: Any, state: Struct, out: np.ndarray) -> None:
+def by_pair(self: "AirDefence", state: Raid, out: np.ndarray) -> None:
     """The memo's: range, closing speed, and the kill probability of a shot in flight."""
     for threat in range(state.seen):
         if state.alive[threat]:

@@ -2,7 +2,6 @@
 
 from random import Random
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 
@@ -16,11 +15,12 @@ from mcts_plugins.air_defence.shots import (
     LAST_SPAN,
     SHIPS,
     TRACKS,
+    Raid,
     flight_time,
     kill_probability,
     tables,
 )
-from mcts_server import Compiled, InputError, Struct, jit, limits, mix
+from mcts_server import Compiled, InputError, jit, limits, mix
 
 _BOOKING = 2 ** (2 * ILLUMINATION - 1) - 1  # the seconds too close to one intercept, as bits
 _MEMO_THREATS = 8
@@ -29,7 +29,7 @@ _RAID = {"samples": 1, "bounds": (0.0, 1.0), "explore": 0.03}
 
 
 @jit
-def _draw_unseen(self: Any, state: Struct, now: int, rng: Random) -> None:
+def _draw_unseen(self: "AirDefence", state: Raid, now: int, rng: Random) -> None:
     """Draw the threats that appear after second `now`, in the order of their appearance."""
     unseen = self.threats - state.seen
     if unseen == 0:
@@ -56,7 +56,7 @@ def _span_beliefs(threats: int) -> np.ndarray:
 
 
 @jit(inline=True)
-def _pass_turn(self: Any, state: Struct, first: int) -> None:
+def _pass_turn(self: "AirDefence", state: Raid, first: int) -> None:
     """Turn to the oldest threat from `first` on that can be shot at, or to `seen` if none can."""
     for threat in range(first, state.seen):
         if state.alive[threat] and not state.due[threat]:
@@ -68,20 +68,20 @@ def _pass_turn(self: Any, state: Struct, first: int) -> None:
 
 
 @jit(inline=True)
-def _roll(state: Struct, threat: int, rng: Random) -> float:
+def _shot_draw(state: Raid, threat: int, rng: Random) -> float:
     """The draw that decides a shot.
 
     A redrawn world fixes it in advance for the nth shot at each threat. Rival orders then meet the
     same draws however their timing differs, so a search can tell them apart in far fewer runs.
     """
     state.shots[threat] += 1
-    if not state.dice:
+    if not state.shot_seed:
         return rng.random()
-    return (mix(state.dice, threat << 8 | state.shots[threat]) & 2**53 - 1) / 2**53
+    return (mix(state.shot_seed, threat << 8 | state.shots[threat]) & 2**53 - 1) / 2**53
 
 
 @jit
-def _advance(self: Any, state: Struct, rng: Random) -> None:
+def _advance(self: "AirDefence", state: Raid, rng: Random) -> None:
     """Let seconds pass until a shot is legal, or the raid is over."""
     while state.turn == state.seen and not state.over:
         state.time += 1
@@ -91,7 +91,7 @@ def _advance(self: Any, state: Struct, rng: Random) -> None:
             if not state.alive[threat]:
                 continue
             if state.due[threat] == state.time > 0:
-                if _roll(state, threat, rng) < state.kill[threat]:
+                if _shot_draw(state, threat, rng) < state.kill[threat]:
                     state.alive[threat] = False
                     state.left -= 1
                 state.due[threat], state.kill[threat], state.shooter[threat] = 0, 0.0, 0
@@ -133,21 +133,15 @@ class AirDefence(Compiled):
         self.wait = threats * CHOICES
         self.feature_rows, self.feature_count = self.threats, self.threats * features.ROW
         self.scratch = features.workspace(threats)
-        self.blank = Struct(
-            time=-1,
-            seen=0,  # threats that have appeared; `appears` and `track` of the rest are hidden
-            turn=0,  # the threat to decide on, or `seen` when only "wait" is left
+        self.blank = Raid(
             left=threats,
-            dice=0,  # in a redrawn world, the seed of every shot's draw
-            shots=np.zeros(threats, np.int8),  # that have been resolved
-            ordering=False,
-            over=False,
+            shots=np.zeros(threats, np.int8),
             stock=np.full(SHIPS, interceptors),
             busy=np.zeros(SHIPS, np.int64),
             appears=np.zeros(threats, np.int8),
             track=np.zeros(threats, np.int8),
             alive=np.zeros(threats, bool),
-            due=np.zeros(threats, np.int8),  # with `shooter` and `kill`: the shot in flight
+            due=np.zeros(threats, np.int8),
             shooter=np.zeros(threats, np.int8),
             kill=np.zeros(threats),
         )
@@ -167,15 +161,15 @@ class AirDefence(Compiled):
         smaller = [AirDefence(n, self.interceptors) for n in (1, 2, 4) if n < self.threats]
         return [*smaller, *[self] * 5]
 
-    def start(self, state: Struct, rng: Random) -> None:
+    def start(self, state: Raid, rng: Random) -> None:
         _draw_unseen(self, state, state.time, rng)
         _advance(self, state, rng)
 
-    def redraw(self, state: Struct, rng: Random) -> None:
+    def redraw(self, state: Raid, rng: Random) -> None:
         _draw_unseen(self, state, state.time, rng)
-        state.dice = 1 + rng.randrange(2**52)
+        state.shot_seed = 1 + rng.randrange(2**52)
 
-    def view(self, state: Struct, player: int) -> int:
+    def view(self, state: Raid, player: int) -> int:
         seen = mix(state.time, (state.seen << 16 | state.turn) << 1 | state.ordering)
         for ship in range(SHIPS):
             seen = mix(seen, state.busy[ship] << 16 | state.stock[ship])
@@ -185,10 +179,10 @@ class AirDefence(Compiled):
                 seen = mix(seen, (threat << 8 | state.due[i]) << 8 | state.shooter[i])
         return seen
 
-    def midway(self, state: Struct) -> bool:
+    def midway(self, state: Raid) -> bool:
         return state.ordering
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
+    def legal(self, state: Raid, out: np.ndarray) -> int:
         if state.over:
             return 0
         if state.turn == state.seen:
@@ -201,7 +195,7 @@ class AirDefence(Compiled):
                 count += 1
         return count
 
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
+    def apply(self, state: Raid, action: int, rng: Random) -> float:
         state.ordering = action != self.wait
         if not state.ordering:
             _advance(self, state, rng)

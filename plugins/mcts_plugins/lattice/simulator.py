@@ -8,15 +8,16 @@ import numpy as np
 
 from mcts_plugins.lattice import walks
 from mcts_plugins.lattice.distributions import target_weights, whole
+from mcts_plugins.lattice.state import Lookahead, State
 from mcts_plugins.lattice.walks import visit, visited
-from mcts_server import Compiled, InputError, Struct, jit, limits, mix
+from mcts_server import Compiled, InputError, jit, limits, mix
 
 _NOWHERE = -1
 _PATIENCE = 200  # steps for each cell, after which the searchers give up
 
 
 @jit
-def _place_targets(self: Any, state: Struct, rng: Random) -> None:
+def _place_targets(self: "Lattice", state: State, rng: Random) -> None:
     """Draw each target that is left from the distribution, on a cell with no searcher."""
     for target in range(len(state.targets)):
         cell, taken = _NOWHERE, target < state.left
@@ -29,13 +30,13 @@ def _place_targets(self: Any, state: Struct, rng: Random) -> None:
 
 
 @jit(inline=True)
-def _stake(self: Any, state: Struct) -> float:
+def _stake(self: "Lattice", state: State) -> float:
     """What a step costs for each unit of the belief's mass."""
     return state.stake or state.left / len(state.targets) / max(state.mass, 1e-300)
 
 
 @jit
-def _expected_return(self: Any, state: Struct) -> float:
+def _expected_return(self: "Lattice", state: State) -> float:
     """Follow the default walk for `lookahead` moves, and sum the chance of still searching.
 
     What is left then is taken as mass² / squares equally likely cells, which gives the exact cost
@@ -111,37 +112,29 @@ class Lattice(Compiled):
         distance = np.minimum(x, self.size - x) + np.minimum(y, self.size - y)
         self.offsets = np.column_stack([x, y, distance])[np.argsort(distance, kind="stable")]
 
-        belief = {
-            "at": np.zeros(searchers, np.int64),
-            "visited": np.zeros(-(-grid.size // 64), np.int64),  # a bit for each cell
-            "mass": 1.0,  # the sum of the weights of the cells not visited
-            "squares": float(self.weights @ self.weights),  # and of their squares
-            "top": 0,  # the first of `ranked` among them
-        }
-        self.blank = Struct(
-            **belief,
-            trail=0,  # a hash of `visited`
-            turn=0,  # the searcher to move
-            time=0,
-            clock=0,  # the k of 1/k
-            heading=np.zeros(searchers, np.int64),
-            run=np.zeros(searchers, np.int64),  # moves in a row with that heading
+        zeros = np.zeros(searchers, np.int64)
+        bits = np.zeros(-(-grid.size // 64), np.int64)
+        self.blank = State(
+            at=zeros,
+            visited=bits,
+            squares=float(self.weights @ self.weights),
+            heading=zeros,
+            run=zeros,
             left=targets,
-            targets=np.zeros(targets, np.int64),  # hidden: the cells of the first `left`
-            stake=0.0,  # not 0 in a world that stands for every place of the targets at once
+            targets=np.zeros(targets, np.int64),
         )
         if memory:
-            self.scratch = Struct(**belief, goal=np.zeros(searchers, np.int64))
+            self.scratch = Lookahead(at=zeros, visited=bits, squares=0.0, goal=zeros)
         else:
             self.policy = self.estimate = None  # type: ignore[assignment]
         if searchers == 1:
             self.midway = None  # type: ignore[assignment]
 
-    def start(self, state: Struct, rng: Random) -> None:
+    def start(self, state: State, rng: Random) -> None:
         visit(self, state, 0)
         _place_targets(self, state, rng)
 
-    def redraw(self, state: Struct, rng: Random) -> None:
+    def redraw(self, state: State, rng: Random) -> None:
         """With memory, draw nothing: charge each step the chance that the search is still on.
 
         That has the mean of drawing the targets, and none of its noise, which would drown the
@@ -156,16 +149,16 @@ class Lattice(Compiled):
         for target in range(len(state.targets)):
             state.targets[target] = _NOWHERE
 
-    def view(self, state: Struct, player: int) -> int:
+    def view(self, state: State, player: int) -> int:
         seen = mix(state.trail * self.memory, state.left << 16 | state.turn)
         for searcher in range(len(state.at)):
             seen = mix(seen, state.at[searcher])
         return seen
 
-    def midway(self, state: Struct) -> bool:
+    def midway(self, state: State) -> bool:
         return state.turn > 0
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
+    def legal(self, state: State, out: np.ndarray) -> int:
         """Any move; but a belief goes back over old ground only where the default walk does.
 
         Otherwise a search could put off a hard choice for ever, by stepping to and fro.
@@ -181,7 +174,7 @@ class Lattice(Compiled):
             )
         return count
 
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
+    def apply(self, state: State, action: int, rng: Random) -> float:
         turn, reward = state.turn, 0.0
         if turn == 0:
             state.clock += 1
