@@ -1,18 +1,17 @@
 """Plays an episode, and keeps what TD(λ) needs of it."""
 
 import math
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import LimitError, SimulatorError, endless
-from mcts_server.learning.lookahead import value_and_policy
-from mcts_server.native import Rng, Struct, mix, reseed
+from mcts_server.learning.dynamics import Dynamics, Function, dynamics_of
+from mcts_server.learning.lookahead import Valued, value_and_policy
+from mcts_server.learning.network import Episode
+from mcts_server.native import Rng, mix, reseed
 from mcts_server.simulators.environment import environment
-from mcts_server.simulators.moves import Moves, moves_of
 
 NOBODY, FIRST_PLAYER, EVERYBODY = 0, 1, -1  # whom the network plays for, as bits
 
@@ -20,23 +19,22 @@ NOBODY, FIRST_PLAYER, EVERYBODY = 0, 1, -1  # whom the network plays for, as bit
 class Player:
     """Plays episodes of a simulator that has a network attached. `episode` holds the last one."""
 
-    def __init__(self, sim: Any, teacher: Callable[..., Any]) -> None:
+    def __init__(self, sim: Valued, teacher: Function) -> None:
         self.sim, self._rng, env = sim, Rng(), environment(sim)
-        self._play, self._horizon = _playing(moves_of(env), teacher), env.traits.horizon or -1
-        self._make_room(64)
+        self._play = _episode_loop(dynamics_of(env), teacher)
+        self._horizon = env.traits.horizon or -1
+        self._allocate(64)
 
-    def _make_room(self, steps: int) -> None:
+    def _allocate(self, steps: int) -> None:
         learned = self.sim.learned
         if steps * learned.feature_count > limits.EPISODE_FEATURES:
             raise LimitError(
                 f"an episode has too many steps for its {learned.feature_count:,} features: "
                 f"training keeps at most {limits.EPISODE_FEATURES:,} numbers of one"
             )
-        self.episode = Struct.view(
-            room=np.zeros(learned.state_words, np.int64),
-            steps=0,
-            cut_short=False,  # if so, the features of the state reached follow the last step's
-            features=np.zeros((steps + 1, learned.feature_count)),  # before each step
+        self.episode = Episode(
+            buffer=np.zeros(learned.state_words, np.int64),
+            features=np.zeros((steps + 1, learned.feature_count)),
             rewards=np.zeros((steps, learned.players)),
             discounts=np.zeros(steps),
             explored=np.zeros(steps, bool),
@@ -54,35 +52,36 @@ class Player:
                 return total
             if self._horizon < 0 and self.episode.steps >= limits.STEPS:
                 raise endless()
-            self._make_room(2 * self.episode.steps)
+            self._allocate(2 * self.episode.steps)
 
 
 @cache
-def _playing(moves: Moves, teacher: Any) -> Callable[..., tuple[float, bool]]:
-    finish, start, _, actions, step, mover, pending, encode = moves
-    learned = value_and_policy(moves)[1]
+def _episode_loop(dynamics: Dynamics, teacher: Function) -> Function:
+    _, start, _, actions, step, mover, pending, encode = dynamics
+    greedy = value_and_policy(dynamics)[1]
 
-    @finish
+    @dynamics.compile
     def play(
-        sim: Any, episode: Struct, rng: Any, seed: int, seats: int, explore: float, horizon: int
+        sim: Valued, episode: Episode, rng: Rng, seed: int, seats: int, explore: float, horizon: int
     ) -> tuple[float, bool]:
+        """The first player's return, and whether the episode ended before its arrays did."""
         features, rewards = episode.features, episode.rewards
         reseed(rng, seed)
-        state = start(sim, episode.room, rng)
+        state = start(sim, episode.buffer, rng)
         total, weight, t, ended = 0.0, 1.0, 0, True
-        episode.cut_short = False
+        episode.bootstrap = False
         options = actions(sim, state)
         while len(options):
             features[t] = 0.0
             encode(sim, state, features[t])
             if horizon == 0 or t == len(rewards):
-                ended, episode.cut_short = horizon == 0, sim.learned.discount < 1
+                ended, episode.bootstrap = horizon == 0, sim.learned.discount < 1
                 break
             explored = len(options) > 1 and rng.random() < explore
             if explored:
                 action = options[rng.randrange(len(options))]
             elif seats >> mover(sim, state) & 1:
-                action = learned(sim, state, rng)
+                action = greedy(sim, state, rng)
             else:
                 action = teacher(sim, state, rng)
             reseed(rng, mix(seed, t))

@@ -12,14 +12,14 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.files import read_bytes
-from mcts_server.learning import lookahead
-from mcts_server.learning.network import blank_network
+from mcts_server.learning.dynamics import features_of
+from mcts_server.learning.lookahead import attach, class_name
+from mcts_server.learning.network import Network, blank_network
 from mcts_server.learning.settings import Settings
-from mcts_server.native import Rng, Struct
+from mcts_server.native import Rng
 from mcts_server.outputs import write_atomically
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
-from mcts_server.simulators.moves import features_of, kind_of
 from mcts_server.statistics import UNBOUNDED, Estimate, estimate
 
 _FORMAT, _VERSION = "mcts-server model", 1
@@ -33,7 +33,7 @@ class CurvePoint(NamedTuple):
     episodes: int
     mean: float
     stderr: float
-    difference: float  # the root mean square of the temporal differences on those seeds
+    difference: float  # the root mean square TD error on those seeds
 
 
 @dataclass(eq=False)
@@ -42,8 +42,8 @@ class Model:
 
     simulator: str  # the name of its class
     settings: Settings
-    net: Struct = field(repr=False)
-    moments: np.ndarray = field(repr=False)  # Adam's running mean and mean square of each slope
+    net: Network = field(repr=False)
+    moments: np.ndarray = field(repr=False)  # Adam's first and second, for each weight
     parameters: dict[str, Any] = field(default_factory=dict)  # of the simulator, where known
     episodes: int = 0  # trained so far
     updates: int = 0
@@ -54,10 +54,10 @@ class Model:
 
     def attach(self, sim: Any) -> Any:
         """`sim` with this as its value, which a search uses, and with the policy "learned"."""
-        if kind_of(sim) != self.simulator:
+        if class_name(sim) != self.simulator:
             raise InputError(
                 f"{self.source} was trained on the simulator {self.simulator}, not on "
-                f"{kind_of(sim)}: make one for it with `mcts train`"
+                f"{class_name(sim)}: make one for it with `mcts train`"
             )
         env = for_network(sim, self.settings.network)
         count, inputs, players = shape_of(env, self.settings)
@@ -68,7 +68,7 @@ class Model:
                 f"player(s), but this {self.simulator} gives {inputs} for {players}: use the "
                 f"parameters that it was trained with ({trained}), or train it again"
             )
-        return lookahead.attach(env, self.net, count, self.settings.samples)
+        return attach(env, self.net, count, self.settings.samples)
 
     def estimate(self, point: CurvePoint) -> Estimate:
         """The mean return at a point of the curve, with its 95% interval."""
@@ -172,7 +172,8 @@ def _rebuild(content: dict[str, Any], source: str) -> Model:
         array[...] = np.frombuffer(base64.b64decode(content[name]), _ARRAYS[name]).reshape(
             array.shape
         )
-    if not all(np.isfinite(a).all() for a in (*arrays.values(), model.net.offset, model.net.scale)):
+    units = np.array([model.net.offset, model.net.scale])
+    if not all(np.isfinite(array).all() for array in (*arrays.values(), units)):
         raise ValueError("some of its numbers are not finite")
     model.parameters, model.source = dict(content["parameters"]), source
     model.episodes, model.updates = int(content["episodes"]), int(content["updates"])
@@ -197,7 +198,7 @@ def for_network(sim: Any, network: str) -> Environment:
         env = environment(adapt(network))
     if not env.traits.features:
         raise SimulatorError(
-            f"{kind_of(sim)} offers no features to learn from: give it `features(state)` or, if "
+            f"{class_name(sim)} offers no features to learn from: give it `features(state)` or, if "
             "it is compiled, `encode` and `feature_count`"
         )
     return env

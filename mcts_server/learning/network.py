@@ -13,35 +13,58 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.errors import LimitError
 from mcts_server.learning.settings import Settings
-from mcts_server.native import LANES, Struct, if_above, jit, load, spread, store
+from mcts_server.native import LANES, TypedStruct, if_above, jit, load, spread, store
 
 _VECTORISED = {"reassoc", "contract"}  # sums in any order; NaN keeps its meaning
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
-def blank_network(settings: Settings, inputs: int, players: int) -> Struct:
+class Network(TypedStruct):
+    """The layers of a network, and the units of its inputs and outputs."""
+
+    widths: np.ndarray  # [layer] from the inputs of one row to the outputs
+    shared: int  # how many layers see each row alone
+    classic: bool  # the memo's method: sigmoid units and plain gradient steps
+    bounded: bool  # the outputs are sigmoids
+    first: np.ndarray  # [layer] its first row of weights: one for each input, then the biases
+    weights: np.ndarray  # [row, output] padded with zeros to whole vectors
+    centre: np.ndarray  # [input] an input is (feature - centre) × gain
+    gain: np.ndarray  # [input]
+    offset: float = 0.0  # a value is offset + scale × output
+    scale: float = 1.0
+
+
+class Episode(TypedStruct, view=True):
+    """What TD(λ) needs of an episode."""
+
+    buffer: np.ndarray  # holds a compiled simulator's state
+    steps: int = 0
+    bootstrap: bool = False  # it was truncated, and `features[steps]` stands for the rest
+    features: np.ndarray  # [step, feature] before each step
+    rewards: np.ndarray  # [step, player]
+    discounts: np.ndarray  # [step]
+    explored: np.ndarray  # [step] the action was a random one
+
+
+def blank_network(settings: Settings, inputs: int, players: int) -> Network:
     """A network of zeros, for rows of `inputs` features."""
     widths = [inputs, *settings.shared, *settings.hidden, players]
     first = np.cumsum([0, *(width + 1 for width in widths[:-1])])
     if (size := int(first[-1]) * max(widths[1:])) > limits.WEIGHTS:
         raise LimitError(f"a network of {size:,} weights is over the limit of {limits.WEIGHTS:,}")
-    return Struct(
+    return Network(
         widths=np.array(widths),
         shared=len(settings.shared),
         classic=settings.classic,
         bounded=settings.bounds is not None,
-        # Layer l has a row for each of its inputs from `first[l]` on, and then one of biases.
-        # Rows are padded with zeros to whole vectors.
         first=first,
         weights=np.zeros((first[-1], math.ceil(max(widths[1:]) / LANES) * LANES), np.float32),
-        centre=np.zeros(inputs),  # an input is (feature - centre) × gain
+        centre=np.zeros(inputs),
         gain=np.ones(inputs),
-        offset=0.0,  # a value is offset + scale × output
-        scale=1.0,
     )
 
 
-def initialise(net: Struct, settings: Settings, features: np.ndarray, returns: Sequence) -> None:
+def initialise(net: Network, settings: Settings, features: np.ndarray, returns: Sequence) -> None:
     """Draw the first weights, and fit the units of inputs and outputs to a sample of each."""
     rng = np.random.default_rng(settings.seed)
     for first, inputs, outputs in zip(net.first, net.widths, net.widths[1:], strict=False):
@@ -60,24 +83,24 @@ def initialise(net: Struct, settings: Settings, features: np.ndarray, returns: S
     if settings.bounds:
         net.offset, net.scale = settings.bounds[0], settings.bounds[1] - settings.bounds[0]
     else:
-        net.offset = np.mean(returns)
-        net.scale = np.std(returns) if np.ptp(returns) else abs(net.offset) or 1.0
+        net.offset = float(np.mean(returns))
+        net.scale = float(np.std(returns)) if np.ptp(returns) else abs(net.offset) or 1.0
 
 
 @jit(inline=True)
-def _workspace(net: Struct, features: int) -> np.ndarray:
+def _workspace(net: Network, features: int) -> np.ndarray:
     """Room for the units at [layer, row, unit]. The sum of n rows goes in row n."""
     widest = max(net.widths[0], net.weights.shape[1])
     return np.empty((len(net.widths), features // net.widths[0] + 1, widest), np.float32)
 
 
 @jit(inline=True)
-def _place(units: np.ndarray, layer: int, row: int) -> int:
+def _index(units: np.ndarray, layer: int, row: int) -> int:
     return (layer * units.shape[1] + row) * units.shape[2]
 
 
 @jit(inline=True)
-def _dense(net: Struct, units: np.ndarray, layer: int, row: int) -> None:
+def _dense(net: Network, units: np.ndarray, layer: int, row: int) -> None:
     """Work out one row of the layer above `layer`."""
     first, inputs, outputs = net.first[layer], net.widths[layer], net.widths[layer + 1]
     stride, last, zero = net.weights.shape[1], layer == len(net.widths) - 2, spread(_ZERO)
@@ -86,23 +109,23 @@ def _dense(net: Struct, units: np.ndarray, layer: int, row: int) -> None:
         for i in range(inputs):
             y += spread(units[layer, row, i]) * load(net.weights, (first + i) * stride + j)
         y = y if last or net.classic else if_above(zero, y, zero, y)
-        store(units, _place(units, layer + 1, row) + j, y)
+        store(units, _index(units, layer + 1, row) + j, y)
     if net.bounded if last else net.classic:
         for j in range(outputs):
             units[layer + 1, row, j] = 1 / (1 + math.exp(-units[layer + 1, row, j]))
 
 
 @jit(inline=True)
-def _sum_rows(net: Struct, units: np.ndarray, layer: int, rows: int) -> None:
+def _sum_rows(net: Network, units: np.ndarray, layer: int, rows: int) -> None:
     for j in range(0, net.widths[layer], LANES):
         total = spread(_ZERO)
         for row in range(rows):
-            total += load(units, _place(units, layer, row) + j)
-        store(units, _place(units, layer, rows) + j, total)
+            total += load(units, _index(units, layer, row) + j)
+        store(units, _index(units, layer, rows) + j, total)
 
 
 @jit(fastmath=_VECTORISED)
-def _forward(net: Struct, features: np.ndarray, units: np.ndarray) -> int:
+def _forward(net: Network, features: np.ndarray, units: np.ndarray) -> int:
     """Fill `units`, and return the row of the outputs, which follows any that were summed."""
     width, rows = net.widths[0], 0
     for start in range(0, len(features), width):
@@ -125,7 +148,7 @@ def _forward(net: Struct, features: np.ndarray, units: np.ndarray) -> int:
 
 
 @jit
-def evaluate(net: Struct, features: np.ndarray, values: np.ndarray) -> None:
+def evaluate(net: Network, features: np.ndarray, values: np.ndarray) -> None:
     """Write each player's expected return to `values`."""
     units = _workspace(net, len(features))
     rows = _forward(net, features, units)
@@ -135,24 +158,23 @@ def evaluate(net: Struct, features: np.ndarray, values: np.ndarray) -> None:
 
 @jit(fastmath=_VECTORISED)
 def _backward(
-    net: Struct, units: np.ndarray, slopes: np.ndarray, rows: int, change: np.ndarray
+    net: Network, units: np.ndarray, deltas: np.ndarray, rows: int, gradient: np.ndarray
 ) -> None:
-    """Add the gradient to `change`, given the outputs' `slopes` before any sigmoid."""
+    """Add to `gradient`, given the outputs' `deltas` before any sigmoid."""
     for layer in range(len(net.widths) - 2, -1, -1):
         first, inputs, outputs = net.first[layer], net.widths[layer], net.widths[layer + 1]
         for r in range(rows) if layer < net.shared else range(rows, rows + 1):
-            x, y, above = units[layer, r], units[layer + 1, r], slopes[layer + 1, r]
+            x, y, above = units[layer, r], units[layer + 1, r], deltas[layer + 1, r]
             if layer < len(net.widths) - 2:
-                source = slopes[layer + 1, rows if layer + 1 == net.shared else r]
+                source = deltas[layer + 1, rows if layer + 1 == net.shared else r]
                 for j in range(outputs):
                     above[j] = source[j] * (y[j] * (1 - y[j]) if net.classic else y[j] > 0)
             for j in range(0, outputs, LANES):
-                slope = load(above, j)
+                delta = load(above, j)
                 for i in range(inputs + 1):
-                    at = (first + i) * change.shape[1] + j
-                    store(
-                        change, at, load(change, at) + spread(x[i] if i < inputs else _ONE) * slope
-                    )
+                    at = (first + i) * gradient.shape[1] + j
+                    unit = spread(x[i] if i < inputs else _ONE)
+                    store(gradient, at, load(gradient, at) + unit * delta)
             if layer == 0:
                 continue
             for i in range(inputs):
@@ -160,12 +182,12 @@ def _backward(
                 if x[i] != 0:  # a unit at zero is off, and has no slope
                     for j in range(outputs):
                         total += net.weights[first + i, j] * above[j]
-                slopes[layer, r, i] = total
+                deltas[layer, r, i] = total
 
 
 @jit
-def add_episode(net: Struct, episode: Struct, trace_decay: float, change: np.ndarray) -> float:
-    """Add an episode's TD(λ) direction to `change`, and return its sum of squared differences.
+def add_episode(net: Network, episode: Episode, trace_decay: float, gradient: np.ndarray) -> float:
+    """Add an episode's TD(λ) direction to `gradient`, and return its sum of squared TD errors.
 
     The memo's equations 3.1 and 3.4 sum δₜ eₜ over the episode, where the eligibility trace eₜ is
     Σₖ λᵗ⁻ᵏ ∇Pₖ over k ≤ t. That equals the sum of ∇Pₖ Σₜ λᵗ⁻ᵏ δₜ over t ≥ k. So, going backwards,
@@ -173,37 +195,39 @@ def add_episode(net: Struct, episode: Struct, trace_decay: float, change: np.nda
     """
     players = net.widths[-1]
     units = _workspace(net, episode.features.shape[1])
-    slopes = np.zeros_like(units)
-    later, trace, squares = np.zeros(players), np.zeros(players), 0.0
-    if episode.cut_short:
-        evaluate(net, episode.features[episode.steps], later)
+    deltas = np.zeros_like(units)
+    next_values, trace, squares = np.zeros(players), np.zeros(players), 0.0
+    if episode.bootstrap:
+        evaluate(net, episode.features[episode.steps], next_values)
     for t in range(episode.steps - 1, -1, -1):
         rows = _forward(net, episode.features[t], units)
         for player in range(players):
             output = units[-1, rows, player]
             value = net.offset + net.scale * output
-            difference = episode.rewards[t, player] + episode.discounts[t] * later[player] - value
-            later[player] = value
+            error = episode.rewards[t, player] + episode.discounts[t] * next_values[player] - value
+            next_values[player] = value
             if episode.explored[t]:  # what follows says nothing about the policy's own choice
                 trace[player] = 0.0
             else:
-                trace[player] = difference + trace_decay * episode.discounts[t] * trace[player]
-                squares += difference**2
+                trace[player] = error + trace_decay * episode.discounts[t] * trace[player]
+                squares += error**2
             # Without the sigmoid's slope the loss is cross-entropy, which is keener near 0 and 1.
-            flattening = output * (1 - output) if net.classic and net.bounded else 1.0
-            slopes[-1, rows, player] = trace[player] / net.scale * flattening
+            derivative = output * (1 - output) if net.classic and net.bounded else 1.0
+            deltas[-1, rows, player] = trace[player] / net.scale * derivative
         if not episode.explored[t]:
-            _backward(net, units, slopes, rows, change)
+            _backward(net, units, deltas, rows, gradient)
     return squares
 
 
 @jit
-def adjust(net: Struct, change: np.ndarray, moments: np.ndarray, rate: float, count: int) -> None:
-    """Make change number `count` to the weights, by Adam unless classic, and clear `change`."""
+def update_weights(
+    net: Network, gradient: np.ndarray, moments: np.ndarray, rate: float, count: int
+) -> None:
+    """Make update number `count`, by Adam unless classic, and clear `gradient`."""
     step = rate * math.sqrt(1 - 0.999**count) / (1 - 0.9**count)
-    for i in range(change.shape[0]):
-        for j in range(change.shape[1]):
-            slope, change[i, j] = change[i, j], 0
+    for i in range(gradient.shape[0]):
+        for j in range(gradient.shape[1]):
+            slope, gradient[i, j] = gradient[i, j], 0
             if net.classic:
                 net.weights[i, j] += rate * slope
             else:  # the tiny terms keep a dead unit's moments from becoming slow denormals

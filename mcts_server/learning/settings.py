@@ -9,7 +9,7 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
-from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.interface import DEFAULT, Environment
 
 NETWORKS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
@@ -34,7 +34,7 @@ class Settings:
     teacher_episodes: int  # the teacher plays these first ones, and the network the rest
     batch: int  # episodes to one change of the weights
     episodes: int = 10_000
-    teacher: str = "default"  # "default", "random" or a name in the simulator's `policies`
+    teacher: str = DEFAULT  # or "random", or a name in the simulator's `policies`
     network: str = "default"
     shared: tuple[int, ...] = ()  # the layers that each row of features goes through, to be summed
     hidden: tuple[int, ...] = (64, 32)  # the layers after those
@@ -93,7 +93,7 @@ def check_names(given: Mapping[str, Any]) -> None:
         raise unknown("training setting", name, names)
 
 
-def settle(env: Environment, given: Mapping[str, Any]) -> Settings:
+def resolve_settings(env: Environment, given: Mapping[str, Any]) -> Settings:
     """The settings in force: those given, else the simulator's `training`, else the network's."""
     rows = {"shared": (32,), "hidden": (32,)} if env.optional("feature_rows") else {}
     length = {"episodes": _COMPILED_EPISODES} if env.traits.compiled else {}

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from mcts_server.errors import Error, InputError, SimulatorError, unknown
+from mcts_server.learning.dynamics import named_policy
 from mcts_server.learning.episodes import EVERYBODY, FIRST_PLAYER, NOBODY, Player
-from mcts_server.learning.lookahead import can_look_ahead
+from mcts_server.learning.lookahead import can_look_ahead, class_name
 from mcts_server.learning.model import CurvePoint, Model, blank_model, for_network, shape_of
-from mcts_server.learning.network import add_episode, adjust, initialise
-from mcts_server.learning.settings import check_names, settle
+from mcts_server.learning.network import add_episode, initialise, update_weights
+from mcts_server.learning.settings import check_names, resolve_settings
 from mcts_server.native import mix, signed
 from mcts_server.options import Progress, Watch
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import DEFAULT
-from mcts_server.simulators.moves import kind_of, named_policy
 from mcts_server.statistics import estimate
 
 _POINTS = 20  # on the learning curve
@@ -47,15 +47,15 @@ def train(
     if plan.teacher not in (teachers := [DEFAULT, *env.policy_names]):
         raise unknown("teacher", plan.teacher, teachers)
     teacher = named_policy(env, plan.teacher)
-    examined = Player(model.attach(sim), teacher)
-    lessons = env.optional("curriculum", list)()
-    players = [Player(model.attach(lesson), teacher) for lesson in lessons] or [examined]
+    tester = Player(model.attach(sim), teacher)
+    curriculum = env.optional("curriculum", list)()
+    players = [Player(model.attach(task), teacher) for task in curriculum] or [tester]
     if resume is None:
-        initialise(net, plan, *_sample(examined, plan.seed))
-        model.teacher = _examine(model, examined, NOBODY, final=True)
+        initialise(net, plan, *_sample(tester, plan.seed))
+        model.teacher = _test(model, tester, NOBODY, final=True)
     if save:  # so that a place which cannot be written fails before the work
         save(model)
-    change = np.zeros_like(net.weights)
+    gradient = np.zeros_like(net.weights)
     begun = saved = watched = time.monotonic()
     first, stopped = model.episodes, False
     while model.episodes < plan.episodes and not stopped:
@@ -65,18 +65,19 @@ def train(
             player = players[number % len(players)]
             seats = EVERYBODY if model.plays and number >= plan.teacher_episodes else NOBODY
             player.play(_training_seed(plan.seed, number), seats, plan.explore * left)
-            if not math.isfinite(add_episode(net, player.episode, plan.trace_decay, change)):
+            if not math.isfinite(add_episode(net, player.episode, plan.trace_decay, gradient)):
                 _check_features(player.episode.features[: player.episode.steps])
                 raise Error(
                     f"training diverged in episode {number:,}: use a rate below {plan.rate}"
                 )
         model.updates += 1
-        adjust(net, change, model.moments, plan.rate * (1 if plan.classic else left), model.updates)
+        rate = plan.rate * (1 if plan.classic else left)
+        update_weights(net, gradient, model.moments, rate, model.updates)
 
         due = model.episodes * _POINTS // plan.episodes > before * _POINTS // plan.episodes
         if due:
             seats = FIRST_PLAYER if model.plays else NOBODY
-            model.curve.append(_examine(model, examined, seats, model.episodes == plan.episodes))
+            model.curve.append(_test(model, tester, seats, model.episodes == plan.episodes))
         now = time.monotonic()
         if watch and (due or now - watched > _WATCH_SECONDS):
             fraction = (model.episodes - first) / (plan.episodes - first)
@@ -89,8 +90,8 @@ def train(
 
 def _begin(sim: Any, given: Mapping[str, Any], parameters: Mapping[str, Any]) -> Model:
     env = for_network(sim, given.get("network", "default"))
-    settings = settle(env, given)
-    model = blank_model(kind_of(sim), settings, *shape_of(env, settings)[1:])
+    settings = resolve_settings(env, given)
+    model = blank_model(class_name(sim), settings, *shape_of(env, settings)[1:])
     model.parameters, model.plays = dict(parameters), can_look_ahead(env)
     return model
 
@@ -113,12 +114,12 @@ def _reopen(model: Model, given: Mapping[str, Any]) -> Model:
 
 
 def _training_seed(seed: int, number: int) -> int:
-    """Always negative, so that no examination meets it."""
+    """Always negative, so that no test meets it."""
     return mix(signed(seed), number) | -(2**63)
 
 
 def _sample(player: Player, seed: int) -> tuple[np.ndarray, list[float]]:
-    """Features and returns that the teacher meets when it often strays."""
+    """Features and returns that the teacher meets with much exploration."""
     features, returns, size = [], [], 0
     for number in range(_SAMPLE_EPISODES):
         returns.append(player.play(_training_seed(seed, ~number), NOBODY, number % 4 / 3))
@@ -136,7 +137,7 @@ def _check_features(features: np.ndarray) -> None:
         raise SimulatorError(f"feature {place} is {features[state, place]}: each must be finite")
 
 
-def _examine(model: Model, player: Player, seats: int, final: bool) -> CurvePoint:
+def _test(model: Model, player: Player, seats: int, final: bool) -> CurvePoint:
     """Play without exploring."""
     count = model.settings.test_episodes * (10 if final else 1)
     returns, squares, steps = np.empty(count), 0.0, 0

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from mcts_server import Struct
 from mcts_server.learning import Settings
-from mcts_server.learning.network import add_episode, blank_network, evaluate
+from mcts_server.learning.network import Episode, add_episode, blank_network, evaluate
 
 ROWS, WIDTH, PLAYERS = 3, 5, 2
 SHAPES = {
@@ -54,25 +53,25 @@ def value(net, features):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("cut_short", [False, True])
-def test_the_update_is_the_memos_sum_over_eligibility_traces(shape, cut_short):
+@pytest.mark.parametrize("bootstrap", [False, True])
+def test_the_update_is_the_memos_sum_over_eligibility_traces(shape, bootstrap):
     rng, steps, decay = np.random.default_rng(1), 4, 0.7
     net = network(rng, **SHAPES[shape])
     features = rng.normal(size=(steps + 1, ROWS * WIDTH))
     features[1, WIDTH : 2 * WIDTH] = 0
-    episode = Struct.view(
-        room=np.zeros(0, np.int64),
+    episode = Episode(
+        buffer=np.zeros(0, np.int64),
         steps=steps,
-        cut_short=cut_short,
+        bootstrap=bootstrap,
         features=features,
         rewards=rng.normal(size=(steps, PLAYERS)),
         discounts=np.array([1.0, 0.9, 1.0, 0.9]),
-        explored=np.array([False, False, cut_short, False]),
+        explored=np.array([False, False, bootstrap, False]),
     )
     add_episode(net, episode, decay, change := np.zeros_like(net.weights))
 
     values = [net.offset + net.scale * outputs(net, net.weights, row) for row in features]
-    values[-1] *= cut_short
+    values[-1] *= bootstrap
     trace, expected = 0.0, 0.0
     for t in range(steps):
         trace = 0.0 if episode.explored[t] else trace + gradient(net, features[t])
