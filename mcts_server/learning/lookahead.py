@@ -2,6 +2,7 @@
 
 from functools import cache
 from random import Random
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +13,7 @@ from mcts_server.learning.network import Network, evaluate
 from mcts_server.native import Rng, Struct, TypedStruct, jit, mix, reseed, stratify, to_fixed_tuple
 from mcts_server.simulators.interface import DEFAULT, SCRIPTED, Environment
 
+_ABSENT = object()
 _NO_RESAMPLE = (
     "this simulator hides part of its state and has no `resample` (compiled: `redraw`), so a "
     "learned policy could look ahead only by cheating: add one, or use the model in a search"
@@ -80,21 +82,21 @@ class _PythonValued:
     """A Python simulator with a network attached."""
 
     def __init__(self, env: Environment, learned: Learned) -> None:
-        self.env, self.learned = env, learned
+        self.env = env
+        self.learned: Any = SimpleNamespace(**learned.fields())  # quicker to read than a struct
         self._values, self._policy = value_and_policy(dynamics_of(env))
-        self.policies = {
-            SCRIPTED: env.policy(),
-            **env.optional("policies", {}),
-            "learned": self._act,
-        }
+        scripts = {SCRIPTED: env.policy(), **env.optional("policies", {})}
+        self.policies = {**scripts, "learned": self._act}
         if learned.can_look_ahead:
             self.default_action = self._act
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.env.simulator, name)
+        if (member := self.env.optional(name, _ABSENT)) is _ABSENT:
+            raise AttributeError(f"{class_name(self)} has no attribute {name!r}")
+        return member
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _PythonValued, (self.env, self.learned)
+        return _PythonValued, (self.env, Learned(**vars(self.learned)))
 
     def value(self, state: Any) -> Any:
         values = self._values(self, state).tolist()

@@ -1,7 +1,6 @@
 """Policies that fire or hold for one threat at a time, with no look ahead."""
 
 from random import Random
-from typing import TYPE_CHECKING
 
 from mcts_plugins.air_defence.shots import (
     CHOICES,
@@ -9,17 +8,15 @@ from mcts_plugins.air_defence.shots import (
     SHIPS,
     TOLERANCE,
     Raid,
+    Rules,
     flight_time,
     kill_probability,
 )
 from mcts_server import jit
 
-if TYPE_CHECKING:
-    from mcts_plugins.air_defence.simulator import AirDefence
-
 
 @jit(inline=True)
-def _myopic(self: "AirDefence", state: Raid, least: float) -> int:
+def _myopic(self: Rules, state: Raid, least: float) -> int:
     """The shot with the most kill probability for each second of flight, of those above `least`."""
     threat = state.turn
     if threat == state.seen:
@@ -35,19 +32,19 @@ def _myopic(self: "AirDefence", state: Raid, least: float) -> int:
 
 
 @jit
-def heuristic(self: "AirDefence", state: Raid, rng: Random) -> int:
+def heuristic(self: Rules, state: Raid, rng: Random) -> int:
     """The memo's myopic rule."""
     return _myopic(self, state, 0.0)
 
 
 @jit
-def threshold(self: "AirDefence", state: Raid, rng: Random) -> int:
+def threshold(self: Rules, state: Raid, rng: Random) -> int:
     """The myopic rule, without its long shots."""
     return _myopic(self, state, 0.40)
 
 
 @jit
-def random(self: "AirDefence", state: Raid, rng: Random) -> int:
+def random(self: Rules, state: Raid, rng: Random) -> int:
     """Each shot that is legal now is as likely as each that will be in reach later."""
     threat = state.turn
     if threat == state.seen:

@@ -1,7 +1,7 @@
 """What the two networks see. Neither sees a threat before it appears."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 
@@ -13,11 +13,9 @@ from mcts_plugins.air_defence.shots import (
     LAST_SPAN,
     SHIPS,
     Raid,
+    Rules,
 )
 from mcts_server import StructArray, StructRow, TypedStruct, jit
-
-if TYPE_CHECKING:
-    from mcts_plugins.air_defence.simulator import AirDefence
 
 _OF_THREAT, _OF_SHIP = 12, 8
 ROW = _OF_THREAT + SHIPS * _OF_SHIP
@@ -54,12 +52,12 @@ def workspace(threats: int) -> Scratch:
 
 
 @jit(inline=True, fastmath={"nnan", "nsz"})
-def _plan_alone(self: "AirDefence", state: Raid, threat: int, ready: int) -> Plans:
+def _plan_alone(self: Rules, state: Raid, threat: int, ready: int) -> Plans:
     """A threat's plans from the age `ready` on, worked out unless they are known."""
     track, age = state.track[threat], state.time - state.appears[threat]
     # A state, and those after a shot from each ship, keep their plans apart.
     place = (state.stock[0] + 2 * state.stock[1] + 3 * state.stock[2]) % CHOICES
-    leak = self.scratch.plans[threat, place]
+    leak: Plans = self.scratch.plans[threat, place]
     known = leak.track == track and leak.ready <= ready
     for ship in range(SHIPS):
         barred = state.busy[ship] << age if state.stock[ship] else -1
@@ -84,9 +82,7 @@ def _plan_alone(self: "AirDefence", state: Raid, threat: int, ready: int) -> Pla
 
 
 @jit(inline=True)
-def _describe_ship(
-    self: "AirDefence", state: Raid, threat: int, ship: int, out: np.ndarray
-) -> None:
+def _describe_ship(self: Rules, state: Raid, threat: int, ship: int, out: np.ndarray) -> None:
     """Its interceptors, and the threats that fly at it: all, and those before, with and after."""
     out[0] = state.stock[ship]
     out[1] = 1 / (1 + state.stock[ship])
@@ -100,7 +96,7 @@ def _describe_ship(
 
 
 @jit
-def by_threat(self: "AirDefence", state: Raid, out: np.ndarray) -> None:
+def by_threat(self: Rules, state: Raid, out: np.ndarray) -> None:
     """A row for each live threat. Ships go by their role, so a mirror image looks the same."""
     at = 0
     for threat in range(state.seen):
@@ -133,7 +129,7 @@ def by_threat(self: "AirDefence", state: Raid, out: np.ndarray) -> None:
 
 
 @jit
-def by_pair(self: "AirDefence", state: Raid, out: np.ndarray) -> None:
+def by_pair(self: Rules, state: Raid, out: np.ndarray) -> None:
     """The memo's: range, closing speed, and the kill probability of a shot in flight."""
     for threat in range(state.seen):
         if state.alive[threat]:

@@ -1,14 +1,11 @@
 """The state of a raid, the geometry of a shot, and when one is legal. All figures are notional."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 
 from mcts_server import TypedStruct, jit
-
-if TYPE_CHECKING:
-    from mcts_plugins.air_defence.simulator import AirDefence
 
 SHIPS = 3
 BEARINGS = 36
@@ -52,6 +49,15 @@ class Tables(TypedStruct):
     later: np.ndarray  # [track, age] the number of (ship, later second) pairs in reach
 
 
+class Rules(Protocol):
+    """What functions outside its file read of an `AirDefence`."""
+
+    threats: int
+    wait: int  # the action that ends a second's orders
+    tables: Tables
+    scratch: Any
+
+
 @cache
 def tables() -> Tables:
     ships = _SPACING * (np.arange(SHIPS) - 1)
@@ -71,12 +77,12 @@ def tables() -> Tables:
 
 
 @jit(inline=True)
-def flight_time(self: "AirDefence", state: Raid, threat: int, ship: int) -> int:
+def flight_time(self: Rules, state: Raid, threat: int, ship: int) -> int:
     """The seconds that a shot at an unengaged threat would fly, or 0 if it is not legal."""
     flight = self.tables.flight[state.track[threat], state.time - state.appears[threat], ship]
     return flight if state.stock[ship] > 0 and not state.busy[ship] >> flight & 1 else 0
 
 
 @jit(inline=True)
-def kill_probability(self: "AirDefence", state: Raid, threat: int, ship: int) -> float:
+def kill_probability(self: Rules, state: Raid, threat: int, ship: int) -> float:
     return self.tables.kill[state.track[threat], state.time - state.appears[threat], ship]

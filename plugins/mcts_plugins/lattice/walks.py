@@ -1,13 +1,10 @@
 """Ways to move a searcher. Cell y × size + x is at (x, y), and a move is a number below."""
 
 from random import Random
-from typing import TYPE_CHECKING
+from typing import Any
 
 from mcts_plugins.lattice.state import Belief, State
 from mcts_server import jit
-
-if TYPE_CHECKING:
-    from mcts_plugins.lattice.simulator import Lattice
 
 MOVES = ("right", "up", "left", "down")
 RIGHT, UP, LEFT, DOWN = range(4)
@@ -23,7 +20,7 @@ def visited(state: Belief, cell: int) -> int:
 
 
 @jit(inline=True)
-def visit(self: "Lattice", state: Belief, cell: int) -> None:
+def visit(self: Any, state: Belief, cell: int) -> None:
     """Rule a cell out of the belief."""
     if not visited(state, cell):
         state.visited[cell >> 6] |= 1 << (cell & 63)
@@ -34,13 +31,13 @@ def visit(self: "Lattice", state: Belief, cell: int) -> None:
 
 
 @jit(inline=True)
-def floor_of(self: "Lattice", state: Belief, share: float) -> float:
+def floor_of(self: Any, state: Belief, share: float) -> float:
     """A share of the weight of the likeliest cell. The margin lets rounding break no tie."""
     return share * self.weights[self.ranked[min(state.top, len(self.ranked) - 1)]] * (1 - 1e-9)
 
 
 @jit(inline=True)
-def next_door(self: "Lattice", state: Belief, cell: int, floor: float) -> int:
+def next_door(self: Any, state: Belief, cell: int, floor: float) -> int:
     """The move to the likeliest new neighbour of at least weight `floor`, or -1.
 
     It leans to the one with the fewest ways on, which leaves no holes (Warnsdorff's rule).
@@ -59,7 +56,7 @@ def next_door(self: "Lattice", state: Belief, cell: int, floor: float) -> int:
 
 
 @jit
-def nearest(self: "Lattice", state: Belief, cell: int, floor: float) -> int:
+def nearest(self: Any, state: Belief, cell: int, floor: float) -> int:
     """The nearest new cell of at least weight `floor`; of those as near, the likeliest."""
     size, goal, best, reach = self.size, cell, -1.0, 2 * self.size
     here_y, here_x = divmod(cell, size)
@@ -75,7 +72,7 @@ def nearest(self: "Lattice", state: Belief, cell: int, floor: float) -> int:
 
 
 @jit(inline=True)
-def towards(self: "Lattice", state: Belief, cell: int, goal: int) -> int:
+def towards(self: Any, state: Belief, cell: int, goal: int) -> int:
     """A move on a shortest path: onto the likelier new cell, where there is a choice."""
     size, choice, best = self.size, RIGHT, -1.0
     across, above = (goal - cell) % size, (goal // size - cell // size) % size
@@ -90,7 +87,7 @@ def towards(self: "Lattice", state: Belief, cell: int, goal: int) -> int:
 
 
 @jit
-def default_move(self: "Lattice", state: State) -> int:
+def default_move(self: Any, state: State) -> int:
     """Wind outwards from the likeliest cells, keeping close to the searched ones."""
     cell, floor = state.at[state.turn], floor_of(self, state, SHARE)
     move = next_door(self, state, cell, floor)
@@ -98,19 +95,19 @@ def default_move(self: "Lattice", state: State) -> int:
 
 
 @jit
-def comb(self: "Lattice", state: State, rng: Random) -> int:
+def comb(self: Any, state: State, rng: Random) -> int:
     return default_move(self, state)
 
 
 @jit
-def greedy(self: "Lattice", state: State, rng: Random) -> int:
+def greedy(self: Any, state: State, rng: Random) -> int:
     """Towards the likeliest cell; of equals, the nearest."""
     cell = state.at[state.turn]
     return towards(self, state, cell, nearest(self, state, cell, floor_of(self, state, 1.0)))
 
 
 @jit
-def sweep(self: "Lattice", state: State, rng: Random) -> int:
+def sweep(self: Any, state: State, rng: Random) -> int:
     """Row after row, with no cell twice. Each searcher first climbs to its own share of them."""
     y, x = divmod(state.at[state.turn], self.size)
     climbing = state.time < state.turn * self.size // len(state.at)
@@ -118,12 +115,12 @@ def sweep(self: "Lattice", state: State, rng: Random) -> int:
 
 
 @jit
-def random(self: "Lattice", state: State, rng: Random) -> int:
+def random(self: Any, state: State, rng: Random) -> int:
     return rng.randrange(4)
 
 
 @jit
-def self_avoiding(self: "Lattice", state: State, rng: Random) -> int:
+def self_avoiding(self: Any, state: State, rng: Random) -> int:
     """To any new neighbour; when trapped, towards the nearest new cell."""
     cell, choice, count = state.at[state.turn], -1, 0
     for move in range(4):
@@ -135,7 +132,7 @@ def self_avoiding(self: "Lattice", state: State, rng: Random) -> int:
 
 
 @jit
-def levy(self: "Lattice", state: State, rng: Random) -> int:
+def levy(self: Any, state: State, rng: Random) -> int:
     """Straight legs, each in a new direction, at least n long with probability 1/n up to a lap."""
     heading, run = state.heading[state.turn], state.run[state.turn]
     if run == 0:
