@@ -174,7 +174,7 @@ def _require_writable(path: str | Path) -> None:
     if os.path.isdir(path):
         raise InputError(f"cannot write {path}: it is a folder. Name a file")
     if os.path.isfile(path) and sys.platform == "win32":  # it replaces no file that Excel has open
-        with _explained(path):
+        with _as_input_error(path):
             os.rename(path, path)
     folder = next(filter(os.path.exists, _real(path).parents), Path(_real(path).anchor))
     if not (folder.is_dir() and os.access(folder, os.W_OK)):

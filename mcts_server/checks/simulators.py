@@ -40,10 +40,10 @@ def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> CheckRe
         return check_restartable(lent, runs, seed)
     report, generators = CheckResult("simulator"), contract_checks.global_generators()
     with report.checking("runs keep to the contract"):
-        world = environment(simulator)
-        report.kind = "compiled simulator" if world.traits.compiled else "simulator"
-        constants = _arrays(world)
-        steps = list(_play(world, runs, Random(seed)))
+        env = environment(simulator)
+        report.kind = "compiled simulator" if env.traits.compiled else "simulator"
+        constants = _arrays(env)
+        steps = list(_play(env, runs, Random(seed)))
     if not report.ok:
         return report
     with report.checking("the same seed gives the same run"):
@@ -52,62 +52,60 @@ def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> CheckRe
             "it uses random or numpy.random",
             _SEEDED,
         )
-        _repeat(world, steps, runs)
+        _repeat(env, steps, runs)
     for member, check in _OPTIONAL.items():
-        if callable(world.optional(member)):
+        if callable(env.optional(member)):
             with report.checking(f"{member} keeps to the contract"):
                 for step in steps:
-                    _leaving(world, member, check, step.state, step.seed)
-    if world.traits.compiled:
+                    _leaving(env, member, check, step.state, step.seed)
+    if env.traits.compiled:
         with report.checking("only scratch is written to"):
-            for name, now in _arrays(world).items():
+            for name, now in _arrays(env).items():
                 fix = "Threads share self. Keep what changes in the state, or in self.scratch."
                 require(now == constants[name], f"a method changed self.{name}", fix)
     if report.ok:
         with report.checking("a search repeats"):
-            first, second = (search(world, iterations=50, seed=seed).options for _ in "12")
+            first, second = (search(env, iterations=50, seed=seed).options for _ in "12")
             require(first == second, "two searches with one seed gave different results", _SEEDED)
     return report
 
 
-def _arrays(world: Environment) -> dict[str, bytes]:
-    members = vars(world.simulator) if world.traits.compiled else {}
+def _arrays(env: Environment) -> dict[str, bytes]:
+    members = vars(env.simulator) if env.traits.compiled else {}
     return {name: v.tobytes() for name, v in members.items() if isinstance(v, np.ndarray)}
 
 
-def _content(world: Environment, state: Any) -> bytes:
+def _content(env: Environment, state: Any) -> bytes:
     """All of a state that can be compared: itself, or failing that what is seen of it."""
     with suppress(SimulatorError):
         return content(state)
-    return content(world.observe(state, 0))
+    return content(env.observe(state, 0))
 
 
-def _leaving(
-    world: Environment, member: str, call: Callable[..., Any], state: Any, seed: int
-) -> Any:
+def _leaving(env: Environment, member: str, call: Callable[..., Any], state: Any, seed: int) -> Any:
     """The result of a call, which must leave the state as it was."""
-    before = _content(world, state)
-    result = call(world, state, Random(seed))
-    if _content(world, state) != before:
+    before = _content(env, state)
+    result = call(env, state, Random(seed))
+    if _content(env, state) != before:
         fix = "Return a new state. Copy each list, dict or array in it before changing that part."
         raise Fault(f"{member} changed the state that it was given", fix)
     return result
 
 
-def _play(world: Environment, runs: int, rng: Random) -> Iterator[_Step]:
+def _play(env: Environment, runs: int, rng: Random) -> Iterator[_Step]:
     taken = 0
     for _ in range(runs):
-        state, time = world.initial_state(Random(rng.getrandbits(32))), 0
+        state, time = env.initial_state(Random(rng.getrandbits(32))), 0
         for _ in range(_DEPTH):
-            if world.traits.compiled:
-                _check_legal(world.simulator, state)
-            actions = _leaving(world, "actions", _actions, state, 0)
-            if not actions or time == world.traits.horizon > 0:
+            if env.traits.compiled:
+                _check_legal(env.simulator, state)
+            actions = _leaving(env, "actions", _actions, state, 0)
+            if not actions or time == env.traits.horizon > 0:
                 break
             action, seed = rng.choice(actions), rng.getrandbits(32)
-            after, outcome = _step(world, state, action, seed)
+            after, outcome = _step(env, state, action, seed)
             yield _Step(state, action, seed, outcome)
-            state, taken, time = after, taken + 1, time + (not world.pending(after))
+            state, taken, time = after, taken + 1, time + (not env.pending(after))
         if taken >= _STEPS:
             break
     require(taken, "every run is over at its start", "Give the first state some actions.")
@@ -129,12 +127,12 @@ def _check_legal(simulator: Any, state: Any) -> None:
     )
 
 
-def _actions(world: Environment, state: Any, _rng: Random) -> list[Any]:
-    listed = list(contract_checks.listed(world.actions(state)))
+def _actions(env: Environment, state: Any, _rng: Random) -> list[Any]:
+    listed = list(contract_checks.as_sequence(env.actions(state)))
     _require_hashable(tuple(listed), "an action")
     if len(set(listed)) < len(listed):
         raise Fault(f"an action is listed twice in {short(listed)}", "List each action once.")
-    if listed != list(world.actions(state)):
+    if listed != list(env.actions(state)):
         fix = "Keep one order, and use actions that compare by value, such as tuples or text."
         raise Fault("two calls of actions on one state gave different lists", fix)
     return listed
@@ -148,88 +146,88 @@ def _require_hashable(value: Any, what: str) -> None:
         raise Fault(f"{what} cannot be hashed ({error})", fix) from None
 
 
-def _rewards(world: Environment, given: Any, source: str) -> tuple[float, ...]:
+def _rewards(env: Environment, given: Any, source: str) -> tuple[float, ...]:
     try:
-        return world.rewards(given, source)
+        return env.rewards(given, source)
     except SimulatorError:
         fix = "Return one finite number or, with player(), a list of one for each player."
         raise Fault(f"{source} gave {short(given)}", fix) from None
 
 
-def _step(world: Environment, state: Any, action: Any, seed: int) -> tuple[Any, bytes]:
-    step = world.simulator.step
-    result = _leaving(world, "step", lambda _, at, rng: step(at, action, rng), state, seed)
+def _step(env: Environment, state: Any, action: Any, seed: int) -> tuple[Any, bytes]:
+    step = env.simulator.step
+    result = _leaving(env, "step", lambda _, at, rng: step(at, action, rng), state, seed)
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise Fault(f"step returned {short(result)}", "Return a pair: (next_state, reward).")
-    rewards = _rewards(world, result[1], f"the reward of action {short(action)}")
-    if world.player(state) not in range(len(rewards)):
-        cause = f"player gave {world.player(state)!r}, but step rewards {len(rewards)} players"
+    rewards = _rewards(env, result[1], f"the reward of action {short(action)}")
+    if env.player(state) not in range(len(rewards)):
+        cause = f"player gave {env.player(state)!r}, but step rewards {len(rewards)} players"
         raise Fault(cause, "Number the players from 0, and return one reward for each.")
-    return result[0], _content(world, result[0]) + repr(rewards).encode()
+    return result[0], _content(env, result[0]) + repr(rewards).encode()
 
 
-def _repeat(world: Environment, steps: list[_Step], runs: int) -> None:
+def _repeat(env: Environment, steps: list[_Step], runs: int) -> None:
     for seed in range(runs):
-        first, second = (_content(world, world.initial_state(Random(seed))) for _ in "12")
+        first, second = (_content(env, env.initial_state(Random(seed))) for _ in "12")
         require(first == second, "initial_state gave two states for one seed", _SEEDED)
     for state, action, seed, outcome in reversed(steps):
         require(
-            _step(world, state, action, seed)[1] == outcome,
+            _step(env, state, action, seed)[1] == outcome,
             f"step gave two outcomes for action {short(action)}, from one state and seed",
             _SEEDED,
         )
 
 
-def _observe(world: Environment, state: Any, _rng: Random) -> None:
-    first, second = (world.observe(state, world.player(state)) for _ in "12")
+def _observe(env: Environment, state: Any, _rng: Random) -> None:
+    first, second = (env.observe(state, env.player(state)) for _ in "12")
     _require_hashable(first, "an observation")
     fix = "Draw any noise in step, and keep the noisy reading in the state."
     require(content(first) == content(second), "observe gave two answers for one state", fix)
 
 
-def _resample(world: Environment, state: Any, rng: Random) -> None:
-    seen = world.observe(state, player := world.player(state))
+def _resample(env: Environment, state: Any, rng: Random) -> None:
+    seen = env.observe(state, player := env.player(state))
     require(
-        content(world.observe(world.draw([seen], rng), player)) == content(seen),
+        content(env.observe(env.draw([seen], rng), player)) == content(seen),
         "a resampled world does not give the observation that it was drawn from",
         "Keep all that is known, and draw all the rest without reading its old values.",
     )
 
 
-def _default_action(world: Environment, state: Any, rng: Random) -> None:
+def _default_action(env: Environment, state: Any, rng: Random) -> None:
     seed = rng.getrandbits(32)
-    first, second = (world.simulator.default_action(state, Random(seed)) for _ in "12")
-    if not world.allows(state, first):
-        cause = f"it gave {short(first)}, but the legal actions are {short(world.actions(state))}"
+    first, second = (env.simulator.default_action(state, Random(seed)) for _ in "12")
+    if not env.allows(state, first):
+        cause = f"it gave {short(first)}, but the legal actions are {short(env.actions(state))}"
         raise Fault(cause, "Return one of actions(state).")
     require(first == second, "it gave two actions for one state and seed", _SEEDED)
 
 
-def _sample_action(world: Environment, state: Any, rng: Random) -> None:
+def _sample_action(env: Environment, state: Any, rng: Random) -> None:
     seed = rng.getrandbits(32)
-    first, second = (world.simulator.sample_action(state, Random(seed)) for _ in "12")
+    first, second = (env.simulator.sample_action(state, Random(seed)) for _ in "12")
     _require_hashable(first, "an action")
     require(first == second, "it gave two actions for one state and seed", _SEEDED)
-    _step(world, state, first, seed)
+    _step(env, state, first, seed)
 
 
-def _likelihood(world: Environment, state: Any, _rng: Random) -> None:
-    likelihood = world.simulator.likelihood(state, world.observe(state, world.player(state)))
+def _likelihood(env: Environment, state: Any, _rng: Random) -> None:
+    likelihood = env.simulator.likelihood(state, env.observe(state, env.player(state)))
     cause = f"it gave {short(likelihood)} for the state's own observation"
     require(0 < likelihood < math.inf, cause, "Return a probability or a density.")
 
 
-def _value(world: Environment, state: Any, _rng: Random) -> None:
-    _rewards(world, world.simulator.value(state), "value")
+def _value(env: Environment, state: Any, _rng: Random) -> None:
+    _rewards(env, env.simulator.value(state), "value")
 
 
-def _prior(world: Environment, state: Any, rng: Random) -> None:
-    prior = world.simulator.prior(state, rng.choice(world.actions(state)))
+def _prior(env: Environment, state: Any, rng: Random) -> None:
+    prior = env.simulator.prior(state, rng.choice(env.actions(state)))
     require(not math.isnan(prior), "prior gave NaN", "Return a number.")
 
 
-def _features(world: Environment, state: Any, _rng: Random) -> None:
-    finite = all(map(math.isfinite, world.simulator.features(state)))
+def _features(env: Environment, state: Any, _rng: Random) -> None:
+    finite = all(map(math.isfinite, env.simulator.features(state)))
     require(finite, "a feature is NaN or infinite", "Return finite numbers.")
 
 

@@ -75,9 +75,9 @@ def command(runs: int, iterations: int, seed: int, files: str | None, as_json: b
     flags = ("--tasks=decide", f"--workers={_WORKERS}", "--max-streams=0")
     with local_server(*flags) as server, server.client() as client:
         say(f"A server is listening on {server.address}.\n{_INTRODUCTION}")
-        for name, story, count, request in scenarios:
+        for name, summary, count, request in scenarios:
             caller = _Caller(client, name, request | {"iterations": iterations})
-            say(story)
+            say(summary)
             for text in caller.narrate(seed):
                 say(text)
             results[name], text = caller.compare(range(seed, seed + count))

@@ -9,7 +9,7 @@ from mcts_server import limits
 from mcts_server.errors import LimitError, SimulatorError, endless
 from mcts_server.learning.dynamics import Dynamics, Function, dynamics_of
 from mcts_server.learning.lookahead import Valued, value_and_policy
-from mcts_server.learning.network import Episode
+from mcts_server.learning.network import EpisodeLog
 from mcts_server.native import Rng, mix, reseed
 from mcts_server.simulators.environment import environment
 
@@ -32,7 +32,7 @@ class Player:
                 f"an episode has too many steps for its {learned.feature_count:,} features: "
                 f"training keeps at most {limits.EPISODE_FEATURES:,} numbers of one"
             )
-        self.episode = Episode(
+        self.episode = EpisodeLog(
             buffer=np.zeros(learned.state_words, np.int64),
             features=np.zeros((steps + 1, learned.feature_count)),
             rewards=np.zeros((steps, learned.players)),
@@ -62,7 +62,13 @@ def _episode_loop(dynamics: Dynamics, teacher: Function) -> Function:
 
     @dynamics.compile
     def play(
-        sim: Valued, episode: Episode, rng: Rng, seed: int, seats: int, explore: float, horizon: int
+        sim: Valued,
+        episode: EpisodeLog,
+        rng: Rng,
+        seed: int,
+        seats: int,
+        explore: float,
+        horizon: int,
     ) -> tuple[float, bool]:
         """The first player's return, and whether the episode ended before its arrays did."""
         features, rewards = episode.features, episode.rewards

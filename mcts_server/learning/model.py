@@ -22,6 +22,7 @@ from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
 from mcts_server.statistics import UNBOUNDED, Estimate, estimate
 
+FINAL_TESTS = 10  # times as many episodes test the teacher, and the trained network
 _FORMAT, _VERSION = "mcts-server model", 1
 _ARRAYS = {"weights": "<f4", "centre": "<f8", "gain": "<f8", "moments": "<f4"}
 _MOST_VALUES = 100_000  # JSON values in a file, since each costs far more in memory than on disk
@@ -72,7 +73,9 @@ class Model:
 
     def estimate(self, point: CurvePoint) -> Estimate:
         """The mean return at a point of the curve, with its 95% interval."""
-        count, (low, high) = self.settings.test_episodes, self.settings.bounds or UNBOUNDED
+        final = point.episodes in (0, self.settings.episodes)  # the teacher's, or the last
+        count = self.settings.test_episodes * (FINAL_TESTS if final else 1)
+        low, high = self.settings.bounds or UNBOUNDED
         found = Estimate.of(point.mean, point.stderr, count)
         if not point.stderr:
             found = estimate(np.full(count, point.mean), (low, high))

@@ -34,7 +34,7 @@ class Network(TypedStruct):
     scale: float = 1.0
 
 
-class Episode(TypedStruct, view=True):
+class EpisodeLog(TypedStruct, view=True):
     """What TD(λ) needs of an episode."""
 
     buffer: np.ndarray  # holds a compiled simulator's state
@@ -186,7 +186,9 @@ def _backward(
 
 
 @jit
-def add_episode(net: Network, episode: Episode, trace_decay: float, gradient: np.ndarray) -> float:
+def add_episode(
+    net: Network, episode: EpisodeLog, trace_decay: float, gradient: np.ndarray
+) -> float:
     """Add an episode's TD(λ) direction to `gradient`, and return its sum of squared TD errors.
 
     The memo's equations 3.1 and 3.4 sum δₜ eₜ over the episode, where the eligibility trace eₜ is

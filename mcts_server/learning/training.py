@@ -13,7 +13,14 @@ from mcts_server.errors import Error, InputError, SimulatorError, unknown
 from mcts_server.learning.dynamics import named_policy
 from mcts_server.learning.episodes import EVERYBODY, FIRST_PLAYER, NOBODY, Player
 from mcts_server.learning.lookahead import can_look_ahead, class_name
-from mcts_server.learning.model import CurvePoint, Model, blank_model, for_network, shape_of
+from mcts_server.learning.model import (
+    FINAL_TESTS,
+    CurvePoint,
+    Model,
+    blank_model,
+    for_network,
+    shape_of,
+)
 from mcts_server.learning.network import add_episode, initialise, update_weights
 from mcts_server.learning.settings import check_names, resolve_settings
 from mcts_server.native import mix, signed
@@ -139,7 +146,7 @@ def _check_features(features: np.ndarray) -> None:
 
 def _test(model: Model, player: Player, seats: int, final: bool) -> CurvePoint:
     """Play without exploring."""
-    count = model.settings.test_episodes * (10 if final else 1)
+    count = model.settings.test_episodes * (FINAL_TESTS if final else 1)
     returns, squares, steps = np.empty(count), 0.0, 0
     unused = np.zeros_like(model.net.weights)
     for number in range(count):

@@ -12,7 +12,7 @@ from mcts_server.lending.contract import Turn
 from mcts_server.lending.copies import Copies
 from mcts_server.lending.driver import HeldRewards, global_generators_kept
 from mcts_server.lending.replay import Replay
-from mcts_server.lending.values import difference, index_of
+from mcts_server.lending.values import first_difference, index_of
 from mcts_server.options import Options
 from mcts_server.simulators.deadline import time_limit
 
@@ -100,7 +100,7 @@ class Advisor:
                 opening = self._copies.open(replay.seed, replay.history)
             if seconds and self.decision:  # at a run's first search, the copies were starting
                 options["seconds"] = max(seconds - (time.monotonic() - started), 1e-3)
-            if how := difference(present, opening.present):
+            if how := first_difference(present, opening.present):
                 raise SimulatorError(
                     f"the live run is not where its copies are: at step {len(self.history)}, "
                     f"{how}, the first in a copy. Start the live run from the advisor's seed, "

@@ -299,24 +299,24 @@ class LentRuns:
 
     def _from_start(self, seed: int, parts: Sequence[Any], policy_seed: int) -> Trajectory:
         """The run that an episode with this seed plays."""
-        world = self._environment
-        point = world.initial_state(step_rng(seed, -1))
-        if len(self._scripted) > 1 or (world.fixed_horizon and world.traits.horizon):
+        env = self._environment
+        point = env.initial_state(step_rng(seed, -1))
+        if len(self._scripted) > 1 or (env.fixed_horizon and env.traits.horizon):
             run = self._step_by_step(point, seed, parts, policy_seed)
         else:
-            present = Present(world.lender, point.seed, hindsight=True)
+            present = Present(env.lender, point.seed, hindsight=True)
             (run,) = self._from(present, [(seed, parts, policy_seed)])
-        return run._replace(tail=np.add(run.tail, world.earned_at_start(point)).tolist())
+        return run._replace(tail=np.add(run.tail, env.earned_at_start(point)).tolist())
 
     def _step_by_step(
         self, point: ReplayState, seed: int, parts: Sequence[Any], policy_seed: int
     ) -> Trajectory:
         """A run that no single job can describe."""
-        world, time = self._environment, 0
-        returns = np.zeros(world.traits.players)
-        while not world.is_over(point, time):
-            move = world.complete(point, parts, self._policy, seed, time, policy_seed)
-            returns += world.traits.discount**time * np.array(move.rewards)
+        env, time = self._environment, 0
+        returns = np.zeros(env.traits.players)
+        while not env.is_over(point, time):
+            move = env.complete(point, parts, self._policy, seed, time, policy_seed)
+            returns += env.traits.discount**time * np.array(move.rewards)
             point, parts, time = move.state, (), time + 1
         return Trajectory((), returns.tolist(), time, measures=measures_of(point.turn))
 
@@ -325,9 +325,9 @@ class LentRuns:
 
     def parts(self, seed: int, first: np.ndarray) -> Parts:
         """See `Runs.parts`."""
-        world, seed = self._environment, int(seed)
+        env, seed = self._environment, int(seed)
         if (present := self._reopened()) is None:
-            present = Present(world.lender, world.initial_state(step_rng(seed, -1)).seed, (), True)
+            present = Present(env.lender, env.initial_state(step_rng(seed, -1)).seed, (), True)
         job = self._job(present, seed, self._named(first), seed)
         (run,) = present.run([job._replace(horizon=1, lists_parts=True)])
         start = present.turn._replace(default=present.turn.actions[run.visits[0].taken])
@@ -340,5 +340,5 @@ class LentRuns:
             np.array([self.number(turn.default) for turn in turns], np.int32),
             np.cumsum([0, *(len(turn.actions) for turn in turns)]),
             np.array([self.number(action) for t in turns for action in t.actions], np.int32),
-            np.array(priors, float) if world.traits.priors else None,
+            np.array(priors, float) if env.traits.priors else None,
         )

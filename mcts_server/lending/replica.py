@@ -14,7 +14,7 @@ from mcts_server.lending.rollout import do_job, for_a_time
 from mcts_server.lending.values import (
     count_players,
     default_index,
-    difference,
+    first_difference,
     frozen,
     index_of,
     require_valid,
@@ -220,7 +220,7 @@ def agreed(openings: Sequence[Opening]) -> Opening:
     """The one opening that several copies gave, with the steps of them all."""
     first, *others = openings
     for other in others:
-        if how := difference(other.present, first.present):
+        if how := first_difference(other.present, first.present):
             raise SimulatorError(
                 f"two copies of the simulator differ, with the same seed and decisions: {how}. "
                 "Draw every random number from the seed, and share no state between copies"
@@ -239,7 +239,7 @@ def _require_repeat(run: _Recording, earlier: _Recording, advice: str, first: in
 
 
 def _require_same(turn: Turn, earlier: Turn, step: int, advice: str) -> None:
-    if not same(turn, earlier) and (how := difference(turn, earlier)):
+    if not same(turn, earlier) and (how := first_difference(turn, earlier)):
         raise SimulatorError(
             f"the simulator does not repeat itself: at step {step}, with the same seed and "
             f"decisions, {how}. {advice}"

@@ -117,7 +117,7 @@ def frozen(turn: Turn) -> Turn:
         raise SimulatorError(f"{turn!r} is not JSON: {_JSON}") from None
 
 
-def difference(turn: Turn, earlier: Turn) -> str | None:
+def first_difference(turn: Turn, earlier: Turn) -> str | None:
     """The first field in which two turns differ, in words."""
     for name, now, before in zip(Turn._fields, turn, earlier, strict=True):
         if not same(now, before):

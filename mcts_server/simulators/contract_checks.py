@@ -41,7 +41,7 @@ def explained() -> Iterator[None]:
         ) from error
 
 
-def listed(actions: Any) -> Sequence[Any]:
+def as_sequence(actions: Any) -> Sequence[Any]:
     """What `actions` returned, as a sequence that can be a key."""
     if isinstance(actions, tuple | range):
         return actions
@@ -100,7 +100,7 @@ class Guard:
             raise SimulatorError(f"actions must be hashable, as tuples are: {error}") from None
         if isinstance(actions, range) or self._comparable.issuperset(map(type, actions)):
             return
-        if actions != listed(self._environment.actions(state)):
+        if actions != as_sequence(self._environment.actions(state)):
             raise SimulatorError(
                 "two calls of actions on one state gave actions that are not equal. Use actions "
                 "that compare by value, such as tuples, text or frozen dataclasses"
@@ -149,14 +149,14 @@ class Guard:
             try:
                 if not len(actions):
                     state = copy.deepcopy(environment.draw(self._worlds, rng))
-                    actions = listed(environment.actions(state))
+                    actions = as_sequence(environment.actions(state))
                     self.check_actions(state, actions)
                 action, before = actions[int(rng.random() * len(actions))], _content(state)
                 first = environment.step(state, action, Rng(taken))
                 if _content(state) != before:
                     break
                 same &= _content(first) == _content(environment.step(state, action, Rng(taken)))
-                state, actions = first[0], listed(environment.actions(first[0]))
+                state, actions = first[0], as_sequence(environment.actions(first[0]))
             except Exception:  # a copy may not suit it; and the search reports any real fault
                 return same
             if time.perf_counter() > deadline:

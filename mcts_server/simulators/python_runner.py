@@ -73,7 +73,7 @@ def _count_players(simulator: Any, state: Any) -> int:
     with suppress(*[Exception] * (state is not None)):
         start = simulator.initial_state(Rng())
         state = start if len(simulator.actions(start)) or state is None else state
-    if not len(actions := contract_checks.listed(simulator.actions(state))):
+    if not len(actions := contract_checks.as_sequence(simulator.actions(state))):
         return 1
     _, rewards = simulator.step(state, actions[0], Rng())
     if not hasattr(rewards, "__len__"):
@@ -207,7 +207,7 @@ class PythonRunner(LocalRunner):
         ):
             raise SimulatorError(f"player() gave {player!r}, but step rewards no such player")
         actions = self._actions
-        key = tuple(actions) if type(actions) is list else contract_checks.listed(actions)
+        key = tuple(actions) if type(actions) is list else contract_checks.as_sequence(actions)
         try:
             hashes[0], self._actions = self._lists[key]
         except (KeyError, TypeError):

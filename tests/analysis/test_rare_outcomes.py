@@ -146,7 +146,7 @@ def test_a_battles_measures_allow_for_all_that_could_be_lost():
 
 
 class LentGamble:
-    return_range, measure_ranges = (-100, 1), {"lost": (0, 101)}  # noqa: RUF012
+    return_range, measure_ranges = (-100, 1), {"lost": (0, 101)}
 
     def reset(self, seed):
         return Turn(["gamble"], default="gamble")

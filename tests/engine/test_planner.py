@@ -36,12 +36,16 @@ def test_tiger_opens_once_two_readings_agree():
 
 
 @pytest.mark.parametrize(("make", "left", "side"), TIGERS)
-def test_episode_survives_observations_that_nothing_predicted(make, left, side):
+def test_episode_survives_observations_that_nothing_predicted(make, left, side, monkeypatch):
+    monkeypatch.setattr("mcts_server.engine.belief._REBUILDING", 400)
+    shares = set()
     planner = Planner(make(), particles=50, iterations=20, seed=1)
     with pytest.warns(UserWarning, match="nearest"):
         for step in range(100):
             planner.update("listen", f"growl {step}")
-            assert len(planner.worlds) > 0
+            shares.add(sum(side(world) == 0 for world in planner.worlds))
+    assert len(shares) == 1  # what tells nothing moves no belief
+    assert min(shares) > 0
     for _ in range(5):
         planner.update("listen", left)
     assert side(planner.sample(Random(0))) == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mcts_server.learning import Settings
-from mcts_server.learning.network import Episode, add_episode, blank_network, evaluate
+from mcts_server.learning.network import EpisodeLog, add_episode, blank_network, evaluate
 
 ROWS, WIDTH, PLAYERS = 3, 5, 2
 SHAPES = {
@@ -59,7 +59,7 @@ def test_the_update_is_the_memos_sum_over_eligibility_traces(shape, bootstrap):
     net = network(rng, **SHAPES[shape])
     features = rng.normal(size=(steps + 1, ROWS * WIDTH))
     features[1, WIDTH : 2 * WIDTH] = 0
-    episode = Episode(
+    episode = EpisodeLog(
         buffer=np.zeros(0, np.int64),
         steps=steps,
         bootstrap=bootstrap,

@@ -81,6 +81,16 @@ def test_allocate_fires_gives_the_published_value_and_answers_after_a_kill(chann
     assert response.blue[0].next_best == local["next_best"]["B1"]["choice"]
 
 
+def test_a_typed_duel_has_strengths_and_areas(channel):
+    def value(**how):
+        blue = {"id": "B", "choices": [{"id": "fire", "rates": {"R": 1}, **how}]}
+        red = {"id": "R", "strength": 2, "choices": [{"id": "fire", "rates": {"B": 1}}]}
+        request = allocate_pb2.AllocateFiresRequest(duel={"blue": [blue], "red": [red]})
+        return stubs(channel)["AllocateFires"](request).value
+
+    assert (value(), value(area=True)) == pytest.approx((1 / 3 * 1 / 2, 1 / 2 * 1 / 2))
+
+
 def test_allocate_fires_turns_a_scenario_into_orders(channel, client):
     request = allocate_pb2.AllocateFiresRequest(file={"data": SCENARIO.read_bytes()})
     response, local = stubs(channel)["AllocateFires"](request), locally("allocate", SCENARIO)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from mcts_adapters.geodesy import Position
-from mcts_adapters.orbat.hierarchy import Unit, attitudes, group_names, make_unit, organise
+from mcts_adapters.orbat.hierarchy import OrbatUnit, attitudes, group_names, make_unit, organise
 from mcts_adapters.orbat.members import Anchor, Force, Member, note_on
 from mcts_adapters.orbat.sides import find_sides
 from mcts_server import LimitError, limits
@@ -104,9 +104,9 @@ def _positions(members: Sequence[Member], known: dict[str, Position]) -> dict[st
 
 
 def _entity(
-    unit: Unit,
+    unit: OrbatUnit,
     point: tuple[float, float],
-    groups: Mapping[Unit, str],
+    groups: Mapping[OrbatUnit, str],
     hostile: Mapping[str, bool],
 ) -> Entity:
     member, symbol = unit.member, read_symbol(unit.member.symbol)
@@ -129,9 +129,9 @@ def _entity(
         )
 
 
-def _counting_notes(units: Sequence[Unit]) -> list[str]:
+def _counting_notes(units: Sequence[OrbatUnit]) -> list[str]:
     tops = (unit for unit in units if unit.superior is None)
-    inside: set[Unit] = set()  # those whose elements stand with a superior
+    inside: set[OrbatUnit] = set()  # those whose elements stand with a superior
     for unit in (unit for top in tops if top.subordinates for unit in top.with_subordinates()):
         above = unit.superior
         if above and not unit.point and (above in inside or (above.elements and above.echelon)):
@@ -153,7 +153,7 @@ def _counting_notes(units: Sequence[Unit]) -> list[str]:
     ]
 
 
-def _lacks_echelon(unit: Unit) -> bool:
+def _lacks_echelon(unit: OrbatUnit) -> bool:
     symbol = read_symbol(unit.member.symbol)
     return not (unit.echelon or unit.member.quantity or symbol.platform or symbol.headquarters)
 

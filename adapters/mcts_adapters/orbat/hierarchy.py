@@ -15,7 +15,7 @@ _PLATFORM_ECHELONS = ("section", "platoon", "company", "battalion")
 
 
 @dataclass(slots=True, eq=False)
-class Unit:
+class OrbatUnit:
     """A member in its place in the chain of command."""
 
     member: Member
@@ -25,11 +25,11 @@ class Unit:
     echelon: str  # none for an item or a headquarters
     full: int  # elements at full strength, subordinates included
     hold_fire: bool = False
-    superior: Unit | None = None
-    subordinates: list[Unit] = field(default_factory=list)
+    superior: OrbatUnit | None = None
+    subordinates: list[OrbatUnit] = field(default_factory=list)
     elements: int = 0  # at full strength, that stand at its own point
 
-    def with_subordinates(self) -> Iterator[Unit]:
+    def with_subordinates(self) -> Iterator[OrbatUnit]:
         """Itself and all under it, each after its superior."""
         units = [self]
         for unit in units:
@@ -39,7 +39,7 @@ class Unit:
 
 def make_unit(
     member: Member, side: str, point: tuple[float, float] | None, table: WeaponsTable
-) -> Unit:
+) -> OrbatUnit:
     """The unit of a member, with no superior yet."""
     symbol = read_symbol(member.symbol)
     echelon = symbol.echelon or member.echelon
@@ -50,10 +50,10 @@ def make_unit(
     ):
         echelon = ""
     kind = table.find(member.type_name, symbol=member.symbol, dis=member.dis)
-    return Unit(member, side, kind, point, echelon, member.quantity or table.elements(echelon))
+    return OrbatUnit(member, side, kind, point, echelon, member.quantity or table.elements(echelon))
 
 
-def organise(units: dict[str, Unit]) -> None:
+def organise(units: dict[str, OrbatUnit]) -> None:
     """Give each unit its superior, its elements and its weapons control status."""
     _link(units)
     tops = [unit for unit in units.values() if unit.superior is None]
@@ -64,7 +64,7 @@ def organise(units: dict[str, Unit]) -> None:
     _count_once(downwards)
 
 
-def _link(units: dict[str, Unit]) -> None:
+def _link(units: dict[str, OrbatUnit]) -> None:
     """Follow the most telling links first, and none that crosses sides or closes a circle."""
     links = [
         (choice, unit, superior)
@@ -72,7 +72,7 @@ def _link(units: dict[str, Unit]) -> None:
         for choice, handle in enumerate(unit.member.links)
         if handle and (superior := units.get(handle.casefold())) and superior.side == unit.side
     ]
-    above: dict[Unit, Unit] = {}  # a short cut towards the top of each tree
+    above: dict[OrbatUnit, OrbatUnit] = {}  # a short cut towards the top of each tree
     for _, unit, superior in sorted(links, key=lambda link: link[0]):
         path = [superior]
         while path[-1] in above:
@@ -94,9 +94,9 @@ class _Tally:
     located: bool = False
 
 
-def _count_once(downwards: Sequence[Unit]) -> None:
+def _count_once(downwards: Sequence[OrbatUnit]) -> None:
     """A located unit keeps only the elements that are not located further down."""
-    tallies: defaultdict[Unit, _Tally] = defaultdict(_Tally)
+    tallies: defaultdict[OrbatUnit, _Tally] = defaultdict(_Tally)
     for unit in reversed(downwards):
         below = tallies.pop(unit, None)
         if unit.point:
@@ -117,7 +117,7 @@ def _count_once(downwards: Sequence[Unit]) -> None:
         tally.located |= bool(unit.point or (below and below.located))
 
 
-def _remainder(unit: Unit, below: _Tally) -> int:
+def _remainder(unit: OrbatUnit, below: _Tally) -> int:
     own = 0 if read_symbol(unit.member.symbol).headquarters else below.units
     attached = 0
     for (target_class, value), elements in below.items.items():
@@ -130,7 +130,7 @@ def _remainder(unit: Unit, below: _Tally) -> int:
     return min(left, below.unlocated) if 3 * own >= unit.full else left
 
 
-def group_names(units: Sequence[Unit]) -> dict[Unit, str]:
+def group_names(units: Sequence[OrbatUnit]) -> dict[OrbatUnit, str]:
     """For each superior, a name that no other of its side has."""
     superiors = [unit for unit in units if unit.subordinates]
     uses = Counter((unit.side, unit.member.name.casefold()) for unit in superiors)
@@ -141,16 +141,18 @@ def group_names(units: Sequence[Unit]) -> dict[Unit, str]:
     }
 
 
-def attitudes(units: dict[str, Unit], side_of: dict[str, str]) -> dict[Unit, dict[str, bool]]:
+def attitudes(
+    units: dict[str, OrbatUnit], side_of: dict[str, str]
+) -> dict[OrbatUnit, dict[str, bool]]:
     """For each unit that has any exceptions, whether it is hostile to each id that they name.
 
     An attitude holds from all under its holder, towards a side or all under another unit.
     """
     holders = [unit for unit in units.values() if unit.member.attitudes]
-    sides: defaultdict[str | None, list[Unit]] = defaultdict(list)
+    sides: defaultdict[str | None, list[OrbatUnit]] = defaultdict(list)
     for unit in units.values() if holders else ():
         sides[unit.side].append(unit)
-    found: defaultdict[Unit, dict[str, bool]] = defaultdict(dict)
+    found: defaultdict[OrbatUnit, dict[str, bool]] = defaultdict(dict)
     pairs = 0
     for holder in holders:
         for handle, hostile in holder.member.attitudes:

@@ -12,7 +12,7 @@ from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.battles import play_back
 from mcts_server.analysis.reports.effects import add_effects, add_measures
 from mcts_server.analysis.reports.page import COLOURS, Page
-from mcts_server.analysis.reports.words import clock, label, listed, main_measures
+from mcts_server.analysis.reports.words import clock, joined_by_and, label, main_measures
 from mcts_server.measures import RETURN
 from mcts_server.options import ALGORITHMS, Options
 from mcts_server.statistics import Estimate
@@ -134,7 +134,7 @@ def _add_parting(page: Page, course: Course, rival: Course, side: str) -> None:
     )
     page.text(
         f"The losses of {course.name} and {rival.name} {when}."
-        + (f" In {course.name}, {listed(causes[:_CAUSES])}." if causes else "")
+        + (f" In {course.name}, {joined_by_and(causes[:_CAUSES])}." if causes else "")
     )
     with page.figure("The mean number of elements lost so far.", ncols=2, sharex=True) as plots:
         for plot, losses, name in zip(

@@ -95,12 +95,12 @@ def compare(
     settings = read_options(options)
     searching = Trial(subject, settings.algorithm, settings, opponent)
     with Workers(workers, scheduler) as pool:
-        world = pool.players(searching).environment
-        scripted = Trial(subject, world.policy_names[0], settings, opponent)
+        env = pool.players(searching).environment
+        scripted = Trial(subject, env.policy_names[0], settings, opponent)
         trials = [("script", scripted), ("search", searching)]
         script, search = play_courses(trials, episodes, pool, watch)
-    leak = world.leak() if search.gain(script).mean > 0 else None
-    world.put_back()
-    name = "the simulator" if world.simulator is None else type(world.simulator).__name__
+    leak = env.leak() if search.gain(script).mean > 0 else None
+    env.put_back()
+    name = "the simulator" if env.simulator is None else type(env.simulator).__name__
     notes = run_notes([search.value, script.value], [search.measures, script.measures])
-    return Comparison(name, settings, search, script, leak, [*world.notes, *notes])
+    return Comparison(name, settings, search, script, leak, [*env.notes, *notes])

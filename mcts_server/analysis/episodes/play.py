@@ -73,28 +73,28 @@ def play(
     )
     returns, steps, summary, chance = Tally(), 0, Summary(), Chance.NONE
     with Workers(workers, scheduler) as pool, tables.RunTables() as rows:
-        world = pool.players(trial).environment
+        env = pool.players(trial).environment
         batches = _until_stopped(pool, trial, ProgressMeter(watch, episodes))
         for block in in_blocks(_tabulated(batches, rows) if out else batches):
             returns.add(block.returns)
             summary.add(block.measures)
             steps += int(block.steps.sum())
             chance = max(chance, block.chance)
-        world.put_back()
+        env.put_back()
         if not returns.count:
             raise Stopped("stopped before an episode had ended")
         if out:
             with outputs:
                 rows.save(out)
-    value = returns.estimate(support_of(RETURN, [returns], chance, world.ranges))
-    means = summary.estimates(chance, world.ranges)
+    value = returns.estimate(support_of(RETURN, [returns], chance, env.ranges))
+    means = summary.estimates(chance, env.ranges)
     return Outcome(
         **vars(value),
         steps=steps / returns.count,
         policy=trial.policy,
         seed=settings.seed or 0,
         measures=means,
-        notes=[*world.notes, *run_notes([value], [means])],
+        notes=[*env.notes, *run_notes([value], [means])],
     )
 
 

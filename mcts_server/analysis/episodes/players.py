@@ -50,14 +50,14 @@ class Players:
         options: Options | None = None,
         **planning: Any,
     ) -> None:
-        self.environment = world = any_environment(simulator)
-        if against := world.optional("against"):
-            self.environment = world = any_environment(against(opponent, policy))
-            opponent = world.optional("opponent") if world.traits.players > 1 else None
+        self.environment = env = any_environment(simulator)
+        if against := env.optional("against"):
+            self.environment = env = any_environment(against(opponent, policy))
+            opponent = env.optional("opponent") if env.traits.players > 1 else None
         self.options, self._planning = options or Options(), planning
-        self.stand_in = world.policy(world.policy_names[0])
-        opponent = opponent or world.policy_names[0]
-        self.names = [policy] + [opponent] * (world.traits.players - 1)
+        self.stand_in = env.policy(env.policy_names[0])
+        opponent = opponent or env.policy_names[0]
+        self.names = [policy] + [opponent] * (env.traits.players - 1)
         scripts = {name: self._script(name) for name in (policy, opponent)}
         self.scripts = [scripts[name] for name in self.names]
 
@@ -96,31 +96,31 @@ class Players:
         watch: Watch | None = None,
     ) -> Sample:
         """An episode for each seed, from one of `worlds` or the start, after the action `first`."""
-        world = self.environment
-        replay: Any = world.optional("kills") if kills else None
+        env = self.environment
+        replay: Any = env.optional("kills") if kills else None
         opening = [] if first is None else [first]
 
         def start(seed: int) -> Any:
-            return world.draw(worlds, step_rng(seed, -1))
+            return env.draw(worlds, step_rng(seed, -1))
 
         # A playout keeps no actions, and those of a random policy could not be replayed for kills.
         if all(self.scripts) and not (replay and RANDOM in self.names):
             found = playouts(
-                world,
+                env,
                 seeds,
                 worlds=worlds,
-                first=() if first is None else world.parts_of(first),
+                first=() if first is None else env.parts_of(first),
                 policy=self.names,
                 measures=True,
             )
             starts = map(start, seeds.tolist()) if replay else ()
             logs = [replay(state, opening, self.names[0]) for state in starts]
-            return replace(world.sample(found), kills=logs)
+            return replace(env.sample(found), kills=logs)
         played = []
         for seed in seeds.tolist():
             rng = step_rng(seed, -1)
             before = rng.getstate()
-            episode = Episode(self, seed, world.draw(worlds, rng), past)
+            episode = Episode(self, seed, env.draw(worlds, rng), past)
             for action in opening:
                 episode.take(action)
             episode.finish(watch)
@@ -131,9 +131,9 @@ class Players:
                 Sample(
                     np.array([episode.earned]),
                     np.array([episode.time]),
-                    as_columns([world.measures(episode.state)]),
+                    as_columns([env.measures(episode.state)]),
                     chance,
-                    world.ranges,
+                    env.ranges,
                     [replay(start(seed), episode.actions)] if replay else (),
                     () if self.scripts[0] else [episode.choices],
                 )
@@ -189,13 +189,13 @@ class Episode:
         """Have the mover choose and act. Returns the action, and the search behind it if any."""
         if script := self.players.scripts[self.mover]:
             return self._act((), script), None
-        agent, world = self._agents[self.mover], self.environment
+        agent, env = self._agents[self.mover], self.environment
         choice = agent.decide(watch) if isinstance(agent, Planner) else agent.decide()
         if not isinstance(choice, Decision):
-            return self._act(world.parts_of(choice), self._refusal(choice)), None
+            return self._act(env.parts_of(choice), self._refusal(choice)), None
         # A search may favour what is legal only in other worlds that look the same.
-        ranked = map(world.parts_of, [choice.action, *(option.action for option in choice.options)])
-        parts = next((parts for parts in ranked if world.allows(self.state, parts[0])), ())
+        ranked = map(env.parts_of, [choice.action, *(option.action for option in choice.options)])
+        parts = next((parts for parts in ranked if env.allows(self.state, parts[0])), ())
         return self._act(parts, self.players.stand_in), choice
 
     def take(self, action: Any) -> None:
@@ -222,13 +222,13 @@ class Episode:
         return refuse
 
     def _act(self, parts: Sequence[Any], script: Policy) -> Any:
-        mover, world = self.mover, self.environment
-        move = world.complete(self.state, parts, script, self.seed, self.time)
+        mover, env = self.mover, self.environment
+        move = env.complete(self.state, parts, script, self.seed, self.time)
         if mover == 0 and 0 in self._agents:
             self._note(move.action)
         self.state, self.time = move.state, self.time + 1
         self.earned += self.weight * move.rewards[0]
-        self.weight *= world.traits.discount
+        self.weight *= env.traits.discount
         self.random |= move.random
         self.actions.append(move.action)
         if not self.over:
@@ -239,9 +239,9 @@ class Episode:
 
     def _note(self, action: Any) -> None:
         """Joint actions differ at almost every decision, which says nothing, so one is kept."""
-        world = self.environment
-        if not world.traits.joint:
+        env = self.environment
+        if not env.traits.joint:
             usual = self.players.stand_in(self.state, policy_rng(self.seed, self.time, 0))
-            self.choices.append(LoggedAction(world.describe(action), world.describe(usual)))
+            self.choices.append(LoggedAction(env.describe(action), env.describe(usual)))
         elif not self.choices:
-            self.choices.append(LoggedAction(world.describe(action), None))
+            self.choices.append(LoggedAction(env.describe(action), None))

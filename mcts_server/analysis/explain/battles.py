@@ -22,16 +22,16 @@ _PAIRS, _PAIRS_SECONDS = (4, 30), 0.2  # of runs, among which the most typical i
 _MARKED = 6  # orders on a map
 
 
-def is_battle(world: Environment) -> bool:
+def is_battle(env: Environment) -> bool:
     """Whether a simulator is the engagement model, which has orders, measures and recordings."""
-    return isinstance(world.simulator, Engagement)
+    return isinstance(env.simulator, Engagement)
 
 
-def recorded_action(world: Environment, result: Mapping[str, Any]) -> tuple[Engagement, Any]:
+def recorded_action(env: Environment, result: Mapping[str, Any]) -> tuple[Engagement, Any]:
     """The orders of a decide result as a first action, and the battle in which that is legal."""
-    battle = world.simulator
+    battle = env.simulator
     directives = tuple(Directive(**directive) for directive in result.get("directives", ()))
-    legal = world.complete(battle.initial_state(Rng(0)), directives, world.policy()).action
+    legal = env.complete(battle.initial_state(Rng(0)), directives, env.policy()).action
     if directives == legal:
         return battle, directives
     return battle.proposing([Order(**order) for order in result["orders"]])
@@ -39,30 +39,30 @@ def recorded_action(world: Environment, result: Mapping[str, Any]) -> tuple[Enga
 
 def whole_run(played: Played) -> list[Run]:
     """The run that is explained, if it is a battle."""
-    world, actions = played.episode.environment, played.episode.actions
-    return [replayed("The run", world.simulator, played.start, actions)] if is_battle(world) else []
+    env, actions = played.episode.environment, played.episode.actions
+    return [replayed("The run", env.simulator, played.start, actions)] if is_battle(env) else []
 
 
-def both_ways(found: Findings, world: Environment, follow: Players) -> tuple[list[Run], str]:
+def both_ways(found: Findings, env: Environment, follow: Players) -> tuple[list[Run], str]:
     """The two options of the contrast on maps, and a caption. Only a battle's maps move."""
-    contrast, moment = found.contrast, found.contrast.choice.moment
-    if not (found.is_clear and moment.situation):
+    contrast, point = found.contrast, found.contrast.decision.point
+    if not (found.is_clear and point.situation):
         return [], ""
     actions = contrast.better.action, contrast.worse.action
     options = list(zip(map(capitalised, found.commands()), actions, strict=True))
-    if not is_battle(world):
-        runs = [still(title, world.situation(moment.state, a) or {}) for title, a in options]
+    if not is_battle(env):
+        runs = [still(title, env.situation(point.state, a) or {}) for title, a in options]
         if not any(run.marked for run in runs):
-            runs = [still(f"The situation {contrast.choice.when}", moment.situation)]
+            runs = [still(f"The situation {contrast.decision.when}", point.situation)]
         return runs, "What was known at the decision."
-    truth, runs = world.simulator, []
+    truth, runs = env.simulator, []
     start, remark = _typical(contrast, follow, truth)
     players = Players(truth, follow.names[0], None, follow.options)
     for title, action in options:
-        episode = Episode(players, found.seed, start, moment.past)
+        episode = Episode(players, found.seed, start, point.past)
         episode.take(action)
         episode.finish()
-        orders = truth.briefing(moment.state, action)
+        orders = truth.briefing(point.state, action)
         marked = [orders[place] for place in list(contrast.parts)[:_MARKED]]
         marked = [order for order in marked if order["changed"] or len(marked) == 1]
         runs.append(replayed(title, truth, start, episode.actions, marked))
@@ -72,7 +72,7 @@ def both_ways(found: Findings, world: Environment, follow: Players) -> tuple[lis
 def _typical(contrast: Contrast, follow: Players, truth: Engagement) -> tuple[Any, str]:
     """The true state, with random numbers under which the two runs end much as the means do; and
     what all the pairs that were tried say."""
-    state, options = contrast.choice.moment.state, (contrast.better, contrast.worse)
+    state, options = contrast.decision.point.state, (contrast.better, contrast.worse)
     policy, names = follow.names[0], main_measures(contrast.differences)
     if not all(follow.scripts) or policy == RANDOM or truth.players > 1:
         return state, "One pair of runs may be unlike the means above."

@@ -30,7 +30,7 @@ class DecisionPoint:
     weight: float  # the discount on what follows
     candidates: Sequence[Any]  # the one taken first
     scripted: int | None  # the script's choice among them
-    decision: Decision | None  # the search that was made here
+    search: Decision | None  # the search that was made here
     situation: dict[str, Any] | None  # what a map shows
 
     def play(
@@ -56,12 +56,12 @@ class DecisionPoint:
 
 
 def _batch(players: Players) -> int:
-    world = players.environment
+    env = players.environment
     if not all(players.scripts):
         return 1
-    if seconds := world.optional("run_seconds"):
+    if seconds := env.optional("run_seconds"):
         return max(1, int(_BATCH_SECONDS / seconds))
-    return _BATCH * (32 if world.traits.compiled else 1)
+    return _BATCH * (32 if env.traits.compiled else 1)
 
 
 class Played(NamedTuple):
@@ -69,7 +69,7 @@ class Played(NamedTuple):
 
     episode: Episode
     start: Any  # its first state
-    moments: Sequence[DecisionPoint]  # the first few
+    points: Sequence[DecisionPoint]  # the first few
     choices: int  # how many there were in all
 
 
@@ -86,33 +86,33 @@ def play_run(
     `belief` follows what player 0 knows. Where the policy made no search and there are too many
     actions to try, its search finds those worth trying.
     """
-    world, start, given = episode.environment, episode.state, list(given)
-    moments: list[DecisionPoint] = []
+    env, start, given = episode.environment, episode.state, list(given)
+    points: list[DecisionPoint] = []
     choices = 0
     while not episode.over:
         meter.fraction = PLAYING * choices / (choices + 5)
         meter()
         state, past, mover = episode.state, list(episode.past), episode.mover
         step, earned, weight = episode.time, episode.earned, episode.weight
-        decision = None
+        search = None
         if given:
-            episode.take(tuple(given) if world.traits.joint else given[0])
+            episode.take(tuple(given) if env.traits.joint else given[0])
             action = episode.actions[-1]
-            del given[: len(world.parts_of(action))]
+            del given[: len(env.parts_of(action))]
         else:
-            action, decision = episode.move(meter)
-        if len(moments) == most:
-            choices += mover == 0 and (world.traits.joint or len(world.actions(state)) > 1)
+            action, search = episode.move(meter)
+        if len(points) == most:
+            choices += mover == 0 and (env.traits.joint or len(env.actions(state)) > 1)
             continue
         last, (observation, *_) = past[-1]
         belief.update(last, observation) if step else belief.begin(observation)
         if mover == 0:
-            if not decision and is_wide(world, state):
-                decision = belief.decide(meter)
-            options, scripted = candidates(world, state, belief.worlds, action, decision, then)
+            if not search and is_wide(env, state):
+                search = belief.decide(meter)
+            options, scripted = candidates(env, state, belief.worlds, action, search, then)
             if len(options) > 1:
                 choices += 1
                 known = step, state, belief.worlds, past, earned, weight
-                situation = world.situation(state, action)
-                moments.append(DecisionPoint(*known, options, scripted, decision, situation))
-    return Played(episode, start, moments, choices)
+                situation = env.situation(state, action)
+                points.append(DecisionPoint(*known, options, scripted, search, situation))
+    return Played(episode, start, points, choices)

@@ -42,9 +42,9 @@ class Effort:
 
     def runs(self, follow: Players, decisions: int = 1) -> int:
         """The replications of each option, if this many decisions are to be measured."""
-        world = follow.environment
-        usual = 100 if not all(follow.scripts) else 1000 if world.traits.compiled else 200
-        share = _affordable(world) / (_SETS * (decisions + 1))
+        env = follow.environment
+        usual = 100 if not all(follow.scripts) else 1000 if env.traits.compiled else 200
+        share = _affordable(env) / (_SETS * (decisions + 1))
         return self.replications or max(_LEAST_REPLICATIONS, int(min(usual, share)))
 
 
@@ -57,17 +57,17 @@ def read_settings(settings: dict[str, Any]) -> tuple[Effort, Options]:
     return Effort(**effort), Options(**settings)
 
 
-def budgeted(options: Options, world: Environment) -> Options:
+def budgeted(options: Options, env: Environment) -> Options:
     """With iterations that allow for what a run costs, unless they have a budget."""
     if (options.iterations, options.seconds, options.max_nodes) != (None, None, None):
         return options
-    iterations = int(min(DEFAULT_ITERATIONS, _affordable(world) / _SEARCHES))
+    iterations = int(min(DEFAULT_ITERATIONS, _affordable(env) / _SEARCHES))
     return replace(options, iterations=max(_LEAST_ITERATIONS, iterations))
 
 
-def _affordable(world: Environment) -> float:
+def _affordable(env: Environment) -> float:
     """How many runs to plan on in all. Only a battle knows what one costs."""
-    if not is_battle(world):
+    if not is_battle(env):
         return math.inf
-    battle = world.simulator
+    battle = env.simulator
     return battle.runs_in(np.clip(_SECONDS_AN_ENTITY * len(battle.entities), *_SECONDS))

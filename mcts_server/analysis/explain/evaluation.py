@@ -40,74 +40,74 @@ class Evaluator:
     seed: int
     meter: ProgressMeter
 
-    def choice(self, moment: DecisionPoint, number: int, count: int) -> MeasuredDecision:
+    def decision(self, point: DecisionPoint, number: int, count: int) -> MeasuredDecision:
         """What each option is worth, and how much lay between the best and the worst."""
         span = (number - 1) * count, number * count
         few = seeds(self.seed, _SCREENING, *span)[: screening_runs(count)]
-        kept = self._screened(moment, few, count)
-        options = self._valued(moment, kept, seeds(self.seed, _OPTIONS, *span))
+        kept = self._screened(point, few, count)
+        options = self._valued(point, kept, seeds(self.seed, _OPTIONS, *span))
         ranked = sorted(options, key=lambda option: -option.value.mean)
-        return MeasuredDecision(number, moment, ranked, _stake(options))
+        return MeasuredDecision(number, point, ranked, _stake(options))
 
-    def contrast(self, choice: MeasuredDecision, count: int) -> Contrast:
+    def contrast(self, decision: MeasuredDecision, count: int) -> Contrast:
         """The pair of options that says most about a decision, on `count` fresh runs each."""
-        moment, (better, worse) = choice.moment, _pair(choice)
+        point, (better, worse) = decision.point, _pair(decision)
         fresh, few = seeds(self.seed, _CONTRAST, 0, count), max(_LEAST_RUNS, count // _PARTS_SHARE)
-        plain = self.wording.plain(moment.state, better.action) if worse.scripted else better.action
-        action = self._trimmed(moment, plain, worse.action, few)
+        plain = self.wording.plain(point.state, better.action) if worse.scripted else better.action
+        action = self._trimmed(point, plain, worse.action, few)
         trimmed = len(differing(self.players.environment, action, plain))
-        better = replace(better, action=action, words=self.wording.whole(moment.state, action))
-        ahead, behind = (self._play(moment, fresh, option.action) for option in (better, worse))
+        better = replace(better, action=action, words=self.wording.whole(point.state, action))
+        ahead, behind = (self._play(point, fresh, option.action) for option in (better, worse))
         better, worse = (
             replace(better, runs=ahead, gain=None),
             replace(worse, runs=behind, gain=None),
         )
         return Contrast(
-            choice,
+            decision,
             better,
             worse,
             gain=ahead.gain(behind),
             differences=ahead.differences(behind),
-            parts=self._parts(moment, better, worse, fresh[:few]),
+            parts=self._parts(point, better, worse, fresh[:few]),
             trimmed=trimmed,
             seeds=fresh,
         )
 
-    def _play(self, moment: DecisionPoint, numbers: np.ndarray, action: Any) -> Sample:
-        return moment.play(self.players, numbers, action, self.meter)
+    def _play(self, point: DecisionPoint, numbers: np.ndarray, action: Any) -> Sample:
+        return point.play(self.players, numbers, action, self.meter)
 
-    def _screened(self, moment: DecisionPoint, numbers: np.ndarray, count: int) -> list[int]:
+    def _screened(self, point: DecisionPoint, numbers: np.ndarray, count: int) -> list[int]:
         """Of many candidates: the one taken, the script's, and those that look best."""
-        if len(moment.candidates) <= MOST_OPTIONS:
-            return list(range(len(moment.candidates)))
-        tried, most = moment.candidates, MOST_OPTIONS
-        if count < _AMPLE and moment.decision:  # runs are dear, and the search has ranked them
+        if len(point.candidates) <= MOST_OPTIONS:
+            return list(range(len(point.candidates)))
+        tried, most = point.candidates, MOST_OPTIONS
+        if count < _AMPLE and point.search:  # runs are dear, and the search has ranked them
             tried, most = tried[: 2 * most], most // 2
-        returns = [self._play(moment, numbers, action).returns for action in tried]
-        kept = shortlist(returns, [0, moment.scripted or 0], most)
+        returns = [self._play(point, numbers, action).returns for action in tried]
+        kept = shortlist(returns, [0, point.scripted or 0], most)
         # Whole actions that tie in so few runs may still differ.
         least = 2 if self.players.environment.traits.joint else most
         return list(dict.fromkeys([*kept, *range(len(tried))]))[: max(len(kept), least)]
 
     def _valued(
-        self, moment: DecisionPoint, kept: Sequence[int], numbers: np.ndarray
+        self, point: DecisionPoint, kept: Sequence[int], numbers: np.ndarray
     ) -> list[MeasuredOption]:
-        runs = [self._play(moment, numbers, moment.candidates[index]) for index in kept]
-        every = len(moment.candidates) <= MOST_OPTIONS or moment.scripted is None
+        runs = [self._play(point, numbers, point.candidates[index]) for index in kept]
+        every = len(point.candidates) <= MOST_OPTIONS or point.scripted is None
         return [
             MeasuredOption(
-                moment.candidates[index],
-                self.wording.whole(moment.state, moment.candidates[index]),
+                point.candidates[index],
+                self.wording.whole(point.state, point.candidates[index]),
                 taken=index == 0,
-                scripted=index == moment.scripted,
-                likely=every or index in (0, moment.scripted),
+                scripted=index == point.scripted,
+                likely=every or index in (0, point.scripted),
                 runs=replace(each, measures=totals(each.measures)),
                 gain=each.gain(runs[0]) if index else None,
             )
             for index, each in zip(kept, runs, strict=True)
         ]
 
-    def _trimmed(self, moment: DecisionPoint, action: Any, other: Any, count: int) -> Any:
+    def _trimmed(self, point: DecisionPoint, action: Any, other: Any, count: int) -> Any:
         """A joint action without those of its differences from another that add nothing."""
         places = differing(self.players.environment, action, other)
         if len(places) < 2:
@@ -116,12 +116,12 @@ class Evaluator:
         # A later part may only repeat an earlier one, or undo it: so go backwards, and twice.
         fallbacks = [Fallback(place, other[place]) for place in 2 * places[:_MOST_PARTS][::-1]]
         return without_idle_parts(
-            action, fallbacks, lambda each: self._play(moment, numbers, each).returns, other
+            action, fallbacks, lambda each: self._play(point, numbers, each).returns, other
         )[0]
 
     def _parts(
         self,
-        moment: DecisionPoint,
+        point: DecisionPoint,
         better: MeasuredOption,
         worse: MeasuredOption,
         numbers: np.ndarray,
@@ -133,7 +133,7 @@ class Evaluator:
         worth = {}
         for place in places[:_MOST_PARTS]:
             without = self._play(
-                moment, numbers, with_part(better.action, place, worse.action[place])
+                point, numbers, with_part(better.action, place, worse.action[place])
             )
             worth[place] = better.runs[: len(numbers)].gain(without)
         ranked = sorted(worth, key=lambda place: -worth[place].mean)
@@ -157,13 +157,13 @@ def shortlist(returns: Sequence[np.ndarray], certain: Iterable[int], most: int) 
     return kept[:most]
 
 
-def _pair(choice: MeasuredDecision) -> tuple[MeasuredOption, MeasuredOption]:
+def _pair(decision: MeasuredDecision) -> tuple[MeasuredOption, MeasuredOption]:
     """The option taken, unless another is clearly better; and the rival that says most about it."""
-    best, taken = choice.options[0], choice.taken
+    best, taken = decision.options[0], decision.taken
     better = best if best.gain and best.gain.low > 0 else taken
-    rivals = [option for option in choice.options if option.likely and option is not better]
+    rivals = [option for option in decision.options if option.likely and option is not better]
     if not rivals:
-        return better, next(option for option in choice.options if option is not better)
+        return better, next(option for option in decision.options if option is not better)
     # A mistake of the run or of the script says more than one that nobody made.
     made = [option for option in rivals if option.taken or option.scripted]
     beaten = [o for o in made if better.runs.gain(o.runs).low > 0]

@@ -54,9 +54,9 @@ class Explanation(Findings, Report):
         contrast, meter = self.contrast, ProgressMeter(watch)
         with RunTables(["decision", "option", "action"]) as tables:
             for name, option in ("better", contrast.better), ("worse", contrast.worse):
-                moment, action = contrast.choice.moment, option.action
-                runs = moment.play(self.players, contrast.seeds, action, meter, kills=True)
-                tables.add((contrast.choice.number, name, option.words), runs)
+                point, action = contrast.decision.point, option.action
+                runs = point.play(self.players, contrast.seeds, action, meter, kills=True)
+                tables.add((contrast.decision.number, name, option.words), runs)
             tables.save(folder)
         self.players.environment.put_back()
 
@@ -79,17 +79,17 @@ def explain(
     subject, meter = subject_of(simulator, settings), ProgressMeter(watch)
     effort, options = read_settings(settings)
     if isinstance(subject, SimulatorSpec):
-        world, name, recorded = any_environment(subject.build()), subject.name, subject.recorded
+        env, name, recorded = any_environment(subject.build()), subject.name, subject.recorded
     else:
-        world, recorded = any_environment(subject), None
-        name = "the simulator" if world.simulator is None else type(world.simulator).__name__
+        env, recorded = any_environment(subject), None
+        name = "the simulator" if env.simulator is None else type(env.simulator).__name__
     if recorded and options.seed is None:
         options = replace(options, seed=recorded["seed"])
-    options, policy = budgeted(options, world).seeded(), policy or options.algorithm
+    options, policy = budgeted(options, env).seeded(), policy or options.algorithm
     for named in filter(None, (then, policy)):  # each has a say in how a battle's side is divided
-        world = Players(world, named, opponent).environment
-    world, start, given = _beginning(world, recorded)
-    players = Players(world, policy, opponent, options)
+        env = Players(env, named, opponent).environment
+    env, start, given = _beginning(env, recorded)
+    players = Players(env, policy, opponent, options)
     follow = _follower(players, then)
 
     run_seed = int(seeds(options.seed or 0, _RUN, 0, 1)[0])
@@ -97,39 +97,39 @@ def explain(
     particles = min(_PARTICLES * effort.runs(follow), _MOST_PARTICLES)
     belief = Planner(players.environment, particles=particles, **vars(options))
     played = play_run(episode, given, belief, follow.names[0], effort.most, meter)
-    if not played.moments:
+    if not played.points:
         raise InputError("there is nothing to explain: the run never had more than one action")
     return _measured(name, played, follow, effort, meter)
 
 
-def _beginning(world: Any, recorded: Result | None) -> tuple[Environment, Any, Sequence[Any]]:
+def _beginning(env: Any, recorded: Result | None) -> tuple[Environment, Any, Sequence[Any]]:
     """Where the run is played, its first state if that is fixed, and its first moves."""
     if recorded:
-        battle, action = recorded_action(world, recorded)
+        battle, action = recorded_action(env, recorded)
         return any_environment(battle), None, action
-    if point := world.given_state:
-        return world, world.point(point.seed), point.history
-    return world, None, ()
+    if point := env.given_state:
+        return env, env.point(point.seed), point.history
+    return env, None, ()
 
 
 def _measured(
     name: str, played: Played, follow: Players, effort: Effort, meter: ProgressMeter
 ) -> Explanation:
     players = played.episode.players
-    world, seed = players.environment, players.options.seed or 0
-    count = effort.runs(follow, len(played.moments))
-    wording = BattleWording(world) if is_battle(world) else Wording(world)
+    env, seed = players.environment, players.options.seed or 0
+    count = effort.runs(follow, len(played.points))
+    wording = BattleWording(env) if is_battle(env) else Wording(env)
     evaluator, decisions = Evaluator(follow, wording, seed, meter), []
-    for number, moment in enumerate(played.moments, 1):
-        decisions.append(evaluator.choice(moment, number, count))
-        meter.fraction = PLAYING + (1 - PLAYING) * number / (len(played.moments) + 2)
+    for number, point in enumerate(played.points, 1):
+        decisions.append(evaluator.decision(point, number, count))
+        meter.fraction = PLAYING + (1 - PLAYING) * number / (len(played.points) + 2)
     contrast = evaluator.contrast(by_importance(decisions)[0], effort.runs(follow))
     marks = effort.disastrous, effort.good
     courses = None
     if effort.courses and math.isfinite(contrast.gain.margin):
         courses = grade_courses(evaluator, decisions[0], effort.courses, count, marks)
-    leak = world.leak() if contrast.choice.mattered else None
-    world.put_back()
+    leak = env.leak() if contrast.decision.mattered else None
+    env.put_back()
     pair = contrast.better, contrast.worse
     return Explanation(
         name=name,
@@ -153,39 +153,39 @@ def _measured(
 
 def _follower(players: Players, then: str | None) -> Players:
     """Who plays on: by default the search's rollout policy, or else a script, or a small search."""
-    world, options = players.environment, players.options
-    scripts = world.policy_names
-    if world.traits.lent and (then or scripts[0]) not in scripts:
+    env, options = players.environment, players.options
+    scripts = env.policy_names
+    if env.traits.lent and (then or scripts[0]) not in scripts:
         raise InputError("a lent simulator plays on by its own script: leave out `then`")
     if then is None:
-        searches = scripts == [RANDOM] and not world.traits.lent
+        searches = scripts == [RANDOM] and not env.traits.lent
         then = options.algorithm if searches else ROLLOUT if ROLLOUT in scripts else scripts[0]
     iterations = min(options.most_iterations, _FOLLOWING["iterations"])
     quick = replace(options, iterations=iterations, seconds=None, threads=1)
     # Options are judged against the enemy that a battle's side assumes, who is part of its belief.
-    opponent = SCRIPTED if is_battle(world) else players.names[-1] if players.names[1:] else None
-    return Players(world, then, opponent, quick, particles=_FOLLOWING["particles"])
+    opponent = SCRIPTED if is_battle(env) else players.names[-1] if players.names[1:] else None
+    return Players(env, then, opponent, quick, particles=_FOLLOWING["particles"])
 
 
 def _notes(played: Played, follow: Players) -> list[str]:
-    world: Any = played.episode.environment
+    env: Any = played.episode.environment
     names = played.episode.players.names
-    notes = world.notes
-    if world.traits.lent:
+    notes = env.notes
+    if env.traits.lent:
         seed = played.episode.state.seed
-        notes.append(f"The run is that of the simulator's seed {seed}. Futures: {world.futures}.")
-        if world.futures == "hindsight":
+        notes.append(f"The run is that of the simulator's seed {seed}. Futures: {env.futures}.")
+        if env.futures == "hindsight":
             notes.append("In hindsight the future is certain, so values hold for this seed only.")
     if follow.names[0] in ALGORITHMS:
         notes.append(f"The search that plays on has {follow.options.iterations} iterations a move.")
-    if is_battle(world):
-        battle = world.simulator
+    if is_battle(env):
+        battle = env.simulator
         notes.append(
             f"What the enemy really does: {battle.opponent}. What {battle.side} assumes of him, "
             f"and judges its options by: {battle.assume}."
         )
     elif names[1:]:
         notes.append(f"These are player 0's decisions, against the policy {names[1]}.")
-    if played.choices > (measured := len(played.moments)):
+    if played.choices > (measured := len(played.points)):
         notes.append(f"Only the first {measured} of {played.choices:,} decisions are measured.")
     return notes

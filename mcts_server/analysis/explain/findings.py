@@ -65,7 +65,7 @@ class MeasuredDecision:
     """One decision of the run."""
 
     number: int  # from 1
-    moment: DecisionPoint = field(repr=False, compare=False)
+    point: DecisionPoint = field(repr=False, compare=False)
     options: Sequence[MeasuredOption]  # the best first
     stake: Estimate  # the best option's value less that of the worst that is `likely`
 
@@ -82,7 +82,7 @@ class MeasuredDecision:
     @property
     def time(self) -> float | None:
         """The simulator's clock in seconds, if it has one."""
-        return (self.moment.situation or {}).get("time")
+        return (self.point.situation or {}).get("time")
 
     @property
     def when(self) -> str:
@@ -98,7 +98,7 @@ class MeasuredDecision:
 
     def json(self) -> dict[str, Any]:
         """As `mcts explain --json` gives it."""
-        place = {"number": self.number, "step": self.moment.step, "time": self.time}
+        place = {"number": self.number, "step": self.point.step, "time": self.time}
         options = [option.json() for option in self.options]
         return place | {"action": self.taken.words, "stake": self.stake.json(), "options": options}
 
@@ -107,7 +107,7 @@ class MeasuredDecision:
 class Contrast:
     """Two options of one decision, measured again on runs that had no part in picking them."""
 
-    choice: MeasuredDecision
+    decision: MeasuredDecision
     better: MeasuredOption
     worse: MeasuredOption
     gain: Estimate
@@ -125,7 +125,7 @@ class Contrast:
             for name, option in (("better", self.better), ("worse", self.worse))
         }
         changes = {"gain": self.gain.json(), "differences": as_json(self.differences)}
-        return {"decision": self.choice.number, **options, **changes}
+        return {"decision": self.decision.number, **options, **changes}
 
 
 @dataclass(frozen=True)
@@ -176,7 +176,7 @@ class Grading:
 
 def by_importance(decisions: Sequence[MeasuredDecision]) -> list[MeasuredDecision]:
     """The most at stake first. Those that may be noise come last."""
-    return sorted(decisions, key=lambda choice: (not choice.mattered, -choice.stake.mean))
+    return sorted(decisions, key=lambda decision: (not decision.mattered, -decision.stake.mean))
 
 
 @dataclass(frozen=True)
@@ -203,7 +203,7 @@ class Findings:
     @property
     def is_clear(self) -> bool:
         """Whether the contrast held on its fresh runs."""
-        return self.contrast.choice.mattered and self.contrast.gain.low > 0 and not self.leak
+        return self.contrast.decision.mattered and self.contrast.gain.low > 0 and not self.leak
 
     def commands(self) -> list[str]:
         """The better and the worse option of the contrast, by what tells them apart."""
@@ -211,7 +211,7 @@ class Findings:
         return [self._said(self.wording.command, option) for option in options]
 
     def _said(self, how: Callable[..., str], option: MeasuredOption) -> str:
-        state, places = self.contrast.choice.moment.state, list(self.contrast.parts)
+        state, places = self.contrast.decision.point.state, list(self.contrast.parts)
         return how(state, option.action, places, option.scripted)
 
     @property
@@ -220,10 +220,10 @@ class Findings:
         if self.leak:
             return f"No decision can be judged: {self.leak}"
         if not self.is_clear:
-            bound = max(choice.stake.high for choice in self.decisions)
+            bound = max(decision.stake.high for decision in self.decisions)
             if math.isinf(bound):
                 return "No decision can be judged: nothing shows what a rare outcome would cost."
-            scripted = self.decisions[0].moment.scripted is not None
+            scripted = self.decisions[0].point.scripted is not None
             advice = " There is no clear case for leaving the script." * scripted
             return f"No decision clearly mattered: none had more than {bound:.2g} at stake.{advice}"
         contrast, effects = self.contrast, in_words(self.contrast.differences)
@@ -232,7 +232,7 @@ class Findings:
         gains = ((contrast.differences.get(name), sign) for name, sign in MAIN_MEASURES.items())
         if any(gain and is_plain(gain) and gain.mean * sign > 0 for gain, sign in gains):
             why = f"means {effects}"
-        return f"{capitalised(contrast.choice.when)}, {better} rather than {worse}. That {why}."
+        return f"{capitalised(contrast.decision.when)}, {better} rather than {worse}. That {why}."
 
     @property
     def verdict(self) -> str:
@@ -260,8 +260,8 @@ class Findings:
             "seed": self.seed,
             "return": self.total,
             "replications": self.decisions[0].stake.count,
-            "ranking": [choice.number for choice in self.ranked],
-            "decisions": [choice.json() for choice in self.decisions],
+            "ranking": [decision.number for decision in self.ranked],
+            "decisions": [decision.json() for decision in self.decisions],
             "courses": self.courses and self.courses.json(),
             "notes": list(self.notes),
         }

@@ -38,13 +38,13 @@ def grade_courses(
     by all that a run can come to, which random play helps to show, and not by the worst course:
     in a battle that is won whatever is done, no course is disastrous.
     """
-    follow, moment = evaluator.players, first.moment
+    follow, point = evaluator.players, first.point
     opponent = follow.names[-1] if follow.names[1:] else None
 
     def play(plan: Plan, purpose: int = _GRADING, count: int = count) -> Sample:
         same = plan.policy == follow.names[0]
         players = follow if same else Players(follow.environment, plan.policy, opponent)
-        return moment.play(
+        return point.play(
             players, seeds(evaluator.seed, purpose, 0, count), plan.first, evaluator.meter
         )
 
@@ -66,12 +66,12 @@ def _plans(follow: Players, first: MeasuredDecision) -> Iterator[Plan]:
 
     A battle also has orders for the whole side, which then stand.
     """
-    world, then = follow.environment, follow.names[0]
-    for name in world.policy_names:
+    env, then = follow.environment, follow.names[0]
+    for name in env.policy_names:
         if name != RANDOM:
             yield Plan(f"The policy {name}", None, name)
-    if is_battle(world):
-        for words, action in world.simulator.courses(first.moment.state).items():
-            yield Plan(f"All {words}", action, world.policy_names[0])
-    for option in [first.taken] if is_battle(world) else first.options:
+    if is_battle(env):
+        for words, action in env.simulator.courses(first.point.state).items():
+            yield Plan(f"All {words}", action, env.policy_names[0])
+    for option in [first.taken] if is_battle(env) else first.options:
         yield Plan(f"First {option.words}; then {then}", option.action, then)

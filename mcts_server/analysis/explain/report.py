@@ -46,14 +46,14 @@ def explanation_page(
     else:
         _outlook(page, found.decisions[0].taken, whole_run)
     _decisions(page, found)
-    for choice in [c for c in found.ranked[:_IN_FULL] if c.mattered] or found.ranked[:1]:
-        _options(page, choice, found.wording)
+    for decision in [c for c in found.ranked[:_IN_FULL] if c.mattered] or found.ranked[:1]:
+        _options(page, decision, found.wording)
     if found.courses:
         _courses(page, found.courses)
     if found.is_clear and whole_run:
         page.heading("The run itself")
         page.playback(whole_run, "The run whose decisions were measured.")
-    if searched := [c for c in found.ranked if _has_tree(c.moment.decision)]:
+    if searched := [c for c in found.ranked if _has_tree(c.point.search)]:
         _tree(page, searched[0], found.wording)
     _method(page, found)
     return page
@@ -89,8 +89,8 @@ def _contrast(page: Page, found: Findings, both_ways: Sequence[Run], caption: st
 
 
 def _orders(page: Page, contrast: Contrast, wording: Wording) -> None:
-    page.heading(f"The orders {contrast.choice.when}")
-    state = contrast.choice.moment.state
+    page.heading(f"The orders {contrast.decision.when}")
+    state = contrast.decision.point.state
     better, worse = (wording.orders(state, o.action) for o in (contrast.better, contrast.worse))
     rows = {n: (*one, other[1]) for n, (one, other) in enumerate(zip(better, worse, strict=False))}
     header = "Who", "Better option", "Worse option"
@@ -105,24 +105,25 @@ def _orders(page: Page, contrast: Contrast, wording: Wording) -> None:
 
 def _decisions(page: Page, found: Findings) -> None:
     page.heading("The decisions, by importance")
-    choices = found.decisions
+    decisions = found.decisions
     caption = (
         "Above: what was at stake in each decision, which is how far its best option lay above the "
         "worst that was likely to be chosen; grey ones may be noise. Below: the return to expect "
         "after the option taken, which moves with the run's luck and choices."
     )
-    numbers, stakes = [choice.number for choice in choices], [choice.stake for choice in choices]
+    numbers = [decision.number for decision in decisions]
+    stakes = [decision.stake for decision in decisions]
     with page.figure(caption, height=4, nrows=2, sharex=True) as (above, below):
-        colours = [BLUE if choice.mattered else "#bbbbbb" for choice in choices]
+        colours = [BLUE if decision.mattered else "#bbbbbb" for decision in decisions]
         heights = [stake.mean for stake in stakes]
         above.bar(numbers, heights, 0.6, color=colours, yerr=figures.errors(stakes))
         above.set_ylabel("at stake (return)")
-        values = [choice.taken.value for choice in choices]
+        values = [decision.taken.value for decision in decisions]
         figures.errorbars(below, numbers, values, **figures.style(0, joined=True))
-        ticked = choices[:: -(-len(choices) // 8)]
+        ticked = decisions[:: -(-len(decisions) // 8)]
         labels = [f"{c.number}" + ("" if c.time is None else f"\n{clock(c.time)}") for c in ticked]
-        below.set_xticks([choice.number for choice in ticked], labels)
-        below.set(xlabel="decision", ylabel="expected return", xlim=(0.2, len(choices) + 0.8))
+        below.set_xticks([decision.number for decision in ticked], labels)
+        below.set(xlabel="decision", ylabel="expected return", xlim=(0.2, len(decisions) + 0.8))
     rows = [
         (capitalised(c.name), clipped(c.taken.words, 200), str(c.stake), _verdict(c))
         for c in found.ranked[:_LISTED]
@@ -130,32 +131,32 @@ def _decisions(page: Page, found: Findings) -> None:
     page.table(("When", "Taken", "At stake", "Was it the best?"), rows)
 
 
-def _verdict(choice: MeasuredDecision) -> str:
-    gain = choice.options[0].gain
-    if not choice.mattered:
+def _verdict(decision: MeasuredDecision) -> str:
+    gain = decision.options[0].gain
+    if not decision.mattered:
         return "no clear difference"
     return "yes" if gain is None else "no" if gain.low > 0 else "as good as any"
 
 
-def _label(option: MeasuredOption, choice: MeasuredDecision, wording: Wording) -> str:
+def _label(option: MeasuredOption, decision: MeasuredDecision, wording: Wording) -> str:
     roles = [role for role, has in (("taken", option.taken), ("script", option.scripted)) if has]
-    words = (not roles and wording.against(option.action, choice.taken.action)) or option.words
+    words = (not roles and wording.against(option.action, decision.taken.action)) or option.words
     return f"[{', '.join(roles)}] {words}" if roles else words
 
 
-def _options(page: Page, choice: MeasuredDecision, wording: Wording) -> None:
-    page.heading(f"The options at {choice.name}")
-    moment, options = choice.moment, choice.options
-    seen = moment.state.turn.observation if wording.world.traits.lent else moment.past[-1][1][0]
+def _options(page: Page, decision: MeasuredDecision, wording: Wording) -> None:
+    page.heading(f"The options at {decision.name}")
+    point, options = decision.point, decision.options
+    seen = point.state.turn.observation if wording.env.traits.lent else point.past[-1][1][0]
     if seen is not None and not isinstance(seen, Struct) and " object at 0x" not in str(seen):
         page.text(f"Observed: {clipped(str(seen), 300)}")
-    page.text(f"Taken: {clipped(choice.taken.words, 2000)}")
+    page.text(f"Taken: {clipped(decision.taken.words, 2000)}")
     caption = (
         "Left: the mean return of the run after each option, the one taken in orange. Right: the "
         "difference from that one with the same luck, which is the sharper test."
     )
     taken = next(place for place, option in enumerate(options) if option.taken)
-    labels = [_label(option, choice, wording) for option in options]
+    labels = [_label(option, decision, wording) for option in options]
     with page.figure(caption, height=figures.height_for(labels), ncols=2) as (left, right):
         values, gains = [o.value for o in options], [o.gain for o in options]
         figures.intervals(left, labels, values, "return", marked=taken)
@@ -187,23 +188,23 @@ def _courses(page: Page, graded: Grading) -> None:
     page.table(("Course", "Grade", "Return", *(capitalised(label(n)) for n in names)), rows)
 
 
-def _has_tree(decision: Decision | None) -> bool:
+def _has_tree(search: Decision | None) -> bool:
     """Whether a search grew a tree of single choices, as that of a wide joint action does not."""
-    if not (decision and decision.tree and decision.tree.options):
+    if not (search and search.tree and search.tree.options):
         return False
-    first = decision.parts[0] if decision.parts else decision.options
-    return decision.tree.options[0].action in [option.action for option in first]
+    first = search.parts[0] if search.parts else search.options
+    return search.tree.options[0].action in [option.action for option in first]
 
 
-def _tree(page: Page, choice: MeasuredDecision, wording: Wording) -> None:
-    decision: Any = choice.moment.decision
-    page.heading(f"The top of the search tree at {choice.name}")
+def _tree(page: Page, decision: MeasuredDecision, wording: Wording) -> None:
+    search: Any = decision.point.search
+    page.heading(f"The top of the search tree at {decision.name}")
     page.text(
-        f"Where {decision.iterations:,} iterations went. Each level is the next choice, over all "
+        f"Where {search.iterations:,} iterations went. Each level is the next choice, over all "
         "that might be seen before it. These means guide the search and are biased: judge the "
         "options by the figures above."
     )
-    page.outline(_branches(decision.tree, wording, _BRANCHES))
+    page.outline(_branches(search.tree, wording, _BRANCHES))
 
 
 def _branches(node: Any, wording: Wording, widths: Sequence[int]) -> list[Branch]:

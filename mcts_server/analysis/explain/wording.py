@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mcts_server.analysis.explain.candidates import differing
-from mcts_server.analysis.reports.words import clipped, counted, listed
+from mcts_server.analysis.reports.words import clipped, counted, joined_by_and
 from mcts_server.engagement.parts import Directive
 from mcts_server.simulators.interface import SCRIPTED, Environment
 
@@ -17,16 +17,16 @@ class Wording:
 
     as_scripted = "keep to the script"
 
-    def __init__(self, world: Environment) -> None:
-        self.world = world
+    def __init__(self, env: Environment) -> None:
+        self.env = env
 
     def whole(self, state: Any, action: Any) -> str:
         """An action."""
-        return self.world.describe(action)
+        return self.env.describe(action)
 
     def part(self, part: Any) -> str:
         """One part of a joint action, or the whole of another."""
-        return self.world.describe((part,) if self.world.traits.joint else part)
+        return self.env.describe((part,) if self.env.traits.joint else part)
 
     def orders(self, state: Any, action: Any) -> list[tuple[str, str]]:
         """Who is told what, for each part of a joint action."""
@@ -38,7 +38,7 @@ class Wording:
 
     def against(self, action: Any, taken: Any) -> str | None:
         """The parts of a joint action that differ from the one `taken`, if they are not all."""
-        changed = [self.part(action[place]) for place in differing(self.world, action, taken)]
+        changed = [self.part(action[place]) for place in differing(self.env, action, taken)]
         return f"instead, {'; '.join(changed)}" if changed and len(changed) < len(action) else None
 
     def command(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
@@ -55,9 +55,9 @@ class Wording:
 
     def _imperative(self, state: Any, action: Any, places: Sequence[int]) -> tuple[str, int]:
         """The words, and how many of the places they cover."""
-        parts = [action[place] for place in places[:_NAMED]] or self.world.parts_of(action)
+        parts = [action[place] for place in places[:_NAMED]] or self.env.parts_of(action)
         quoted = [f"“{clipped(self.part(part), _LENGTH)}”" for part in parts]
-        return f"choose {listed(quoted)}", _NAMED
+        return f"choose {joined_by_and(quoted)}", _NAMED
 
 
 class BattleWording(Wording):
@@ -67,16 +67,16 @@ class BattleWording(Wording):
 
     def whole(self, state: Any, action: Any) -> str:
         """Orders that were given entity by entity, as an old record's are, are spelt out."""
-        battle = self.world.simulator
+        battle = self.env.simulator
         if all(directive.kind == "carry_on" for directive in action):
             return "No new orders"
         if action[0].kind == "proposed" and (orders := battle.orders_of(state, action)):
             action = [Directive(o.unit, o.kind, o.target, o.weapon) for o in orders]
-        return self.world.describe(action)
+        return self.env.describe(action)
 
     def orders(self, state: Any, action: Any) -> list[tuple[str, str]]:
         """A large side is divided by type, and such a part is called `every tank`."""
-        battle = self.world.simulator
+        battle = self.env.simulator
         types = {entity.type for entity in battle.entities} - set(battle.names.values())
         rows = battle.briefing(state, action)
         return [("every " * (row["who"] in types) + row["who"], row["words"]) for row in rows]
@@ -86,7 +86,7 @@ class BattleWording(Wording):
 
         Otherwise "all withdraw, but for the infantry" would never mention the tanks.
         """
-        side, *parts = self.world.simulator.asked(state)
+        side, *parts = self.env.simulator.asked(state)
         groups, covered = [], set[str]()
         for place, part in enumerate(parts, 1):
             if covered.isdisjoint(part.members) and set(part.members) <= set(side.members):
@@ -98,7 +98,7 @@ class BattleWording(Wording):
         told = [Directive(side.name), *action[1:]]
         for place in obeying:
             told[place] = action[0]._replace(unit=action[place].unit)
-        return self.world.complete(state, told, self.world.policy(SCRIPTED)).action
+        return self.env.complete(state, told, self.env.policy(SCRIPTED)).action
 
     def rival(self, state: Any, action: Any, places: Sequence[int], scripted: bool) -> str:
         if len(places) == 1:
@@ -113,6 +113,7 @@ class BattleWording(Wording):
             if what in told or len(told) < _NAMED:
                 told.setdefault(what, []).append(clipped(who))
         phrases = [
-            f"{listed(sorted(units))} to {clipped(what, _LENGTH)}" for what, units in told.items()
+            f"{joined_by_and(sorted(units))} to {clipped(what, _LENGTH)}"
+            for what, units in told.items()
         ]
         return f"order {', and '.join(phrases)}", sum(map(len, told.values()))

@@ -35,7 +35,7 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def listed(phrases: Sequence[str]) -> str:
+def joined_by_and(phrases: Sequence[str]) -> str:
     """Such as `a, b and c`."""
     return " and ".join(filter(None, (", ".join(phrases[:-1]), *phrases[-1:])))
 
@@ -96,7 +96,7 @@ def in_words(differences: Mapping[str, Estimate]) -> str:
     for name, words in list(changes.items())[:_MOST_IN_WORDS]:
         sense = MAIN_MEASURES.get(name.partition(".")[0], 0)
         (costs if plain[name] * sense < 0 else gains).append(words)
-    return ", but ".join(listed(phrases) for phrases in (gains, costs) if phrases)
+    return ", but ".join(joined_by_and(phrases) for phrases in (gains, costs) if phrases)
 
 
 def is_plain(change: Estimate) -> bool:

@@ -174,10 +174,10 @@ def _check_response(file: StudyFile, players: Players) -> None:
     """Only a compiled simulator lists its measures. Any other's are known once it has run."""
     if file.response == RETURN:
         return
-    world = players.environment
-    names = [RETURN, *world.optional("measure_names", ())]
+    env = players.environment
+    names = [RETURN, *env.optional("measure_names", ())]
     names += [EXCHANGE_RATIO] if "own_losses" in names else []
-    if file.response not in names and (world.traits.compiled or not world.traits.measures):
+    if file.response not in names and (env.traits.compiled or not env.traits.measures):
         raise unknown("response", file.response, names)
     if file.better is None and len(file.policies) > 1:
         raise InputError(f'say which {file.response} is best: better = "higher" or "lower"')

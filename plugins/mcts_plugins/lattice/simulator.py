@@ -8,7 +8,7 @@ import numpy as np
 
 from mcts_plugins.lattice import walks
 from mcts_plugins.lattice.distributions import target_weights, whole
-from mcts_plugins.lattice.state import Lookahead, State
+from mcts_plugins.lattice.state import Forecast, State
 from mcts_plugins.lattice.walks import visit, visited
 from mcts_server import Compiled, InputError, jit, limits, mix
 
@@ -124,7 +124,7 @@ class Lattice(Compiled):
             targets=np.zeros(targets, np.int64),
         )
         if memory:
-            self.scratch = Lookahead(at=zeros, visited=bits, squares=0.0, goal=zeros)
+            self.scratch = Forecast(at=zeros, visited=bits, squares=0.0, goal=zeros)
         else:
             self.policy = self.estimate = None  # type: ignore[assignment]
         if searchers == 1:

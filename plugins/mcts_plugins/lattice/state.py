@@ -27,7 +27,7 @@ class State(Belief):
     stake: float = 0.0  # not 0 in a world that stands for every place of the targets at once
 
 
-class Lookahead(Belief):
+class Forecast(Belief):
     """A belief as the default walk would go on to change it."""
 
     goal: np.ndarray  # [searcher] the cell that it is making for
