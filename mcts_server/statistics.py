@@ -160,8 +160,9 @@ class Tally:
 
         Student's interval is too short on the side of a rare outcome. So, as in Wilson's interval
         for a proportion, the variance is taken at the mean under test, along the slope that the
-        third moment gives. And an outcome anywhere in the `support` may be too rare to have been
-        seen at all, which sets a least width. A guessed support counts as far as runs are equal.
+        third moment gives. No side is shorter than a standard error, since an outcome that was seen
+        once may be far rarer than that. And one anywhere in the `support` may be too rare to have
+        been seen at all. A guessed support counts as far as runs are equal.
         """
         n = self.count
         first, second, third = (self._sums / n).tolist()
@@ -177,8 +178,8 @@ class Tally:
         unseen = 1 - tail ** (1 / n)
         if self.varies and not stated:
             unseen *= self._ties / max(self._pairs, 1)
-        low = mean - max(half - shift, unseen * (mean - least))
-        high = mean + max(half + shift, unseen * (most - mean))
+        low = mean - max(half - shift, stderr, unseen * (mean - least))
+        high = mean + max(half + shift, stderr, unseen * (most - mean))
         return Estimate(mean, low, high, stderr, n)
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _WORKERS = 2
 _REPLICATIONS = 1000  # behind each gain that is shown
 _SHOWN = 4  # decisions of a run
-_FEWER = 10  # the company attack gets one in so many of the runs, since each takes longer
+_FEWER = 4  # the company attack gets one in so many of the runs, since each takes longer
 _INTRODUCTION = """\
 At each decision a simulation sends it the state as XML, and obeys the orders that come
 back. A reward runs from 0, for the worst outcome, to 1. Every figure is notional.
