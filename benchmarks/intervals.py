@@ -73,7 +73,7 @@ def stopping_coverage(trials: int) -> float:
     hits = 0
     for seed in range(trials):
         with replicated(f"seed = {seed}\n{text}") as responses:
-            hits += covers(responses.mean(0, responses.study.keys[0][0]), 0.2531738132385121)
+            hits += covers(responses.mean(responses.study.keys[0][0]), 0.2531738132385121)
     return hits / trials
 
 
@@ -97,9 +97,9 @@ def saving(case: str) -> tuple[int, int, float]:
     text = f'simulator = "{simulator}"\npolicies = {policies}\nepisodes = 1_000_000\n'
     text += "search.iterations = 100\n"
     with replicated(f"{text}precision = {precision}\n[vary]\n{vary}") as responses:
-        points = list(enumerate(responses.study.keys))
-        widest = max(responses.difference(point, *pair).margin for point, pair in points)
-        means = ([responses.mean(point, key) for key in pair] for point, pair in points)
+        points = responses.study.keys
+        widest = max(responses.difference(*pair).margin for pair in points)
+        means = (map(responses.mean, pair) for pair in points)
         variance = max(sum(mean.stderr**2 * mean.count for mean in pair) for pair in means)
     each = math.ceil(variance * (1.96 / precision) ** 2)
     return sum(responses.counts.values()), 2 * len(points) * each, widest

@@ -174,12 +174,14 @@ class Tally:
         stderr, t = math.sqrt(variance / (n - 1)), _student(n, tail)
         shift = t * t * slope / (2 * (n + t * t))
         half = math.hypot(t * stderr, shift)
-        least, most, stated = support or (mean, mean, True)
+        least, most, stated = support or (mean, mean, False)
         unseen = 1 - tail ** (1 / n)
         if self.varies and not stated:
             unseen *= self._ties / max(self._pairs, 1)
         low = mean - max(half - shift, stderr, unseen * (mean - least))
         high = mean + max(half + shift, stderr, unseen * (most - mean))
+        if stated:
+            low, high = max(low, min(least, mean)), min(high, max(most, mean))
         return Estimate(mean, low, high, stderr, n)
 
 

@@ -52,3 +52,8 @@ def test_a_stated_range_covers_a_rare_loss_among_values_that_all_differ(chance):
     runs = rng.random((300, 100)) - 1000 * (rng.random((300, 100)) < chance)
     found = [summarise({"cost": row}, cost=(-1000, 1))["cost"] for row in runs]
     assert np.mean([e.low <= 0.5 - 1000 * chance <= e.high for e in found]) >= 0.93
+
+
+def test_an_interval_stays_within_a_stated_range():
+    found = summarise({"share": np.array([0.1, 0.6])}, share=(0, 1))["share"]
+    assert (found.low, found.high) == (0, 1)
