@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 from numbers import Integral
@@ -118,6 +118,18 @@ class Support(NamedTuple):
         """The same, for one value less another."""
         return Support(self.least - self.most, self.most - self.least, self.stated)
 
+    def allow_for(self, found: Estimate, tail: float = TAIL, ties: float = 1.0) -> Estimate:
+        """An estimate whose interval allows for an outcome that is too rare to have been seen.
+
+        A guess counts only as far as one outcome is the rule, which the share of `ties` shows.
+        """
+        mean, unseen = found.mean, (1 - tail ** (1 / found.count)) * (1.0 if self.stated else ties)
+        low = min(found.low, mean - unseen * (mean - self.least))
+        high = max(found.high, mean + unseen * (self.most - mean))
+        if self.stated:
+            low, high = max(low, min(self.least, mean)), min(high, max(self.most, mean))
+        return replace(found, low=low, high=high)
+
 
 class Tally:
     """The first three moments and the range of a stream of numbers."""
@@ -161,8 +173,7 @@ class Tally:
         Student's interval is too short on the side of a rare outcome. So, as in Wilson's interval
         for a proportion, the variance is taken at the mean under test, along the slope that the
         third moment gives. No side is shorter than a standard error, since an outcome that was seen
-        once may be far rarer than that. And one anywhere in the `support` may be too rare to have
-        been seen at all. A guessed support counts as far as runs are equal.
+        once may be far rarer than that. One in the `support` may not have been seen at all.
         """
         n = self.count
         first, second, third = (self._sums / n).tolist()
@@ -174,15 +185,10 @@ class Tally:
         stderr, t = math.sqrt(variance / (n - 1)), _student(n, tail)
         shift = t * t * slope / (2 * (n + t * t))
         half = math.hypot(t * stderr, shift)
-        least, most, stated = support or (mean, mean, False)
-        unseen = 1 - tail ** (1 / n)
-        if self.varies and not stated:
-            unseen *= self._ties / max(self._pairs, 1)
-        low = mean - max(half - shift, stderr, unseen * (mean - least))
-        high = mean + max(half + shift, stderr, unseen * (most - mean))
-        if stated:
-            low, high = max(low, min(least, mean)), min(high, max(most, mean))
-        return Estimate(mean, low, high, stderr, n)
+        low, high = mean - max(half - shift, stderr), mean + max(half + shift, stderr)
+        found = Estimate(mean, low, high, stderr, n)
+        ties = self._ties / max(self._pairs, 1) if self.varies else 1.0
+        return support.allow_for(found, tail, ties) if support else found
 
 
 def differ(least: float, most: float) -> bool:

@@ -51,7 +51,8 @@ class Duel:
             if unit.id in seen:
                 raise InputError(f"two units have the id {unit.id!r}: give each its own")
             seen.add(unit.id)
-            if not (isinstance(unit.strength, Integral) and 1 <= unit.strength <= limits.ELEMENTS):
+            whole = isinstance(unit.strength, Integral) and not isinstance(unit.strength, bool)
+            if not (whole and 1 <= unit.strength <= limits.ELEMENTS):
                 raise InputError(
                     f"unit {unit.id!r} has the strength {unit.strength!r:.40}: "
                     f"give a whole number from 1 to {limits.ELEMENTS:,}"

@@ -71,7 +71,9 @@ def _unit(content: Any, place: str, unread: dict[str, None]) -> Unit:
     place = f"unit {name!r}"
     numbered = enumerate(_list(members["choices"], f"the choices of {place}"), 1)
     choices = tuple(_choice(choice, f"{place}: choice {n}", unread) for n, choice in numbered)
-    return Unit(name, choices, members.get("strength", 1))
+    strength = members.get("strength", 1)
+    whole = isinstance(strength, float) and strength.is_integer()  # as some exports write it
+    return Unit(name, choices, int(strength) if whole else strength)
 
 
 def _choice(content: Any, place: str, unread: dict[str, None]) -> Choice:

@@ -23,7 +23,7 @@ from mcts_server.native import Rng, Struct
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import on_ground
-from mcts_server.scenario.types import Box, Scenario
+from mcts_server.scenario.types import Box, Entity, Scenario
 from mcts_server.simulators.compiled import Compiled
 
 _GUESSES = 64  # of where a hidden enemy has got to, which a box is drawn round
@@ -112,16 +112,20 @@ class Battle(Compiled):
     def view(self, state: Struct, player: int) -> int:
         return state.story
 
+    @cached_property
+    def _exposed(self) -> list[list[Entity]]:
+        return [measures.exposed(self.roster, side, self.forces.duration) for side in (0, 1)]
+
     @property
     def return_range(self) -> tuple[float, float]:
-        """From losing all and killing nobody, to the reverse with the objective held."""
-        f, (own, enemy) = self.forces, (value_of(self.roster.side(side)) for side in (0, 1))
+        """From losing all in reach and killing nobody, to the reverse with the objective held."""
+        f, (own, enemy) = self.forces, map(value_of, self._exposed)
         return f.base - f.own_weight * own, f.base + f.enemy_weight * enemy + f.area_weight
 
     @property
     def measure_ranges(self) -> dict[str, tuple[float, float]]:
         """Of all measures but the rounds fired."""
-        return measures.ranges(self.roster, self.measure_names, self.forces.duration)
+        return measures.ranges(self._exposed, self.measure_names, self.forces.duration)
 
     @property
     def end_time(self) -> float:

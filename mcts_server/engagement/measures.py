@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from mcts_server.engagement.movement import position
 from mcts_server.engagement.roster import Roster
 from mcts_server.measures import UNFINISHED
 from mcts_server.native import Struct, jit
+from mcts_server.scenario.types import Box, Entity
 
 _SIDES = "own", "enemy"
 _TOTALS = (
@@ -21,6 +23,7 @@ _TOTALS = (
 )
 _OF_AN_OBJECTIVE = "objective_taken", "objective_time"
 _TIMES = "first_contact", "last_shot", "duration", "objective_time"
+_SPREADS = 5  # of a position's error, beyond which it is never drawn in practice
 _MOST_TYPES = 32  # of the two sides together, for which kills are counted by killer and victim
 
 
@@ -68,18 +71,41 @@ class TallyLayout:
         return names, np.array([*details.values()], np.int64)
 
 
-def ranges(roster: Roster, names: Sequence[str], horizon: float) -> dict[str, tuple[float, float]]:
-    """The least and the most of each of these measures, but for those of rounds."""
+def exposed(roster: Roster, side: int, horizon: float) -> list[Entity]:
+    """Those of a side that any enemy's fire could reach in the time, however both sides move."""
+
+    def region(e: Entity, reach: float) -> tuple[float, float, float, float]:
+        speed = max([e.speed, *(point.speed or 0 for point in e.route)])
+        reach += speed * horizon + _SPREADS * e.position_error
+        box = e.box or Box(e.x, e.y, e.x, e.y)
+        xs, ys = (e.x, box.min_x, box.max_x), (e.y, box.min_y, box.max_y)
+        return min(xs) - reach, min(ys) - reach, max(xs) + reach, max(ys) + reach
+
+    fire = [
+        region(e, w.max_range + w.lethal_radius) for e in roster.side(1 - side) for w in e.weapons
+    ]
+    if not fire:
+        return []
+    low, high = np.min(fire, axis=0)[:2], np.max(fire, axis=0)[2:]
+    own = np.array([region(e, 0) for e in roster.side(side)]).reshape(-1, 4)
+    reached = ((own[:, :2] <= high) & (own[:, 2:] >= low)).all(axis=1)
+    return list(compress(roster.side(side), reached))
+
+
+def ranges(
+    sides: Sequence[Sequence[Entity]], names: Sequence[str], horizon: float
+) -> dict[str, tuple[float, float]]:
+    """The least and the most of each measure but the rounds, given who is `exposed`."""
     most: defaultdict[str, float] = defaultdict(float, dict.fromkeys(_TIMES, horizon))
     most[UNFINISHED] = most["objective_taken"] = 1.0
     for side, ours in enumerate(_SIDES):
-        for entity in roster.side(side):
+        for entity in sides[side]:
             most[f"{ours}_losses"] += entity.strength
             most[f"{ours}_losses.{entity.type}"] += entity.strength
             most[f"{ours}_value_lost"] += entity.strength * entity.value
         for name in (name for name in names if name.startswith(f"{_SIDES[1 - side]}_kills.")):
             most[name] = most[f"{ours}_losses.{name.rpartition('>')[2]}"]
-    return {name: (0.0, most[name]) for name in names if name in most}
+    return {name: (0.0, most[name]) for name in names if "_rounds" not in name.partition(".")[0]}
 
 
 @jit

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from mcts_server.native import Rng
 from mcts_server.outputs import write_atomically
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
-from mcts_server.statistics import UNBOUNDED, Estimate, estimate
+from mcts_server.statistics import UNBOUNDED, Bounds, Estimate, Support
 
 FINAL_TESTS = 10  # times as many episodes test the teacher, and the trained network
 _FORMAT, _VERSION = "mcts-server model", 1
@@ -49,6 +49,7 @@ class Model:
     episodes: int = 0  # trained so far
     updates: int = 0
     plays: bool = True  # false if it could only watch its teacher
+    return_range: Bounds | None = None  # if the simulator states one
     teacher: CurvePoint | None = None
     curve: list[CurvePoint] = field(default_factory=list, repr=False)
     source: str = field(default="the model", repr=False)  # what to call it in an error
@@ -75,11 +76,9 @@ class Model:
         """The mean return at a point of the curve, with its 95% interval."""
         final = point.episodes in (0, self.settings.episodes)  # the teacher's, or the last
         count = self.settings.test_episodes * (FINAL_TESTS if final else 1)
-        low, high = self.settings.bounds or UNBOUNDED
         found = Estimate.of(point.mean, point.stderr, count)
-        if not point.stderr:
-            found = estimate(np.full(count, point.mean), (low, high))
-        return replace(found, low=max(found.low, low), high=min(found.high, high))
+        ends = self.return_range or self.settings.bounds or (None if point.stderr else UNBOUNDED)
+        return Support(*ends).allow_for(found) if ends else found
 
     def summary(self) -> str:
         """How well it plays, in a sentence."""
@@ -122,6 +121,7 @@ class Model:
             "episodes": self.episodes,
             "updates": self.updates,
             "plays": self.plays,
+            **({"return_range": self.return_range} if self.return_range else {}),
             "teacher": self.teacher and self.teacher._asdict(),
             "curve": [point._asdict() for point in self.curve],
             "inputs": int(self.net.widths[0]),
@@ -181,6 +181,9 @@ def _rebuild(content: dict[str, Any], source: str) -> Model:
     model.parameters, model.source = dict(content["parameters"]), source
     model.episodes, model.updates = int(content["episodes"]), int(content["updates"])
     model.plays = bool(content["plays"])
+    if "return_range" in content:
+        least, most = map(float, content["return_range"])
+        model.return_range = least, most
     model.teacher = content["teacher"] and CurvePoint(**content["teacher"])
     model.curve = [CurvePoint(**point) for point in content["curve"]]
     return model

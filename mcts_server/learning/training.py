@@ -23,6 +23,7 @@ from mcts_server.learning.model import (
 )
 from mcts_server.learning.network import add_episode, initialise, update_weights
 from mcts_server.learning.settings import check_names, resolve_settings
+from mcts_server.measures import RETURN
 from mcts_server.native import mix, signed
 from mcts_server.options import Progress, Watch
 from mcts_server.simulators.environment import environment
@@ -100,6 +101,7 @@ def _begin(sim: Any, given: Mapping[str, Any], parameters: Mapping[str, Any]) ->
     settings = resolve_settings(env, given)
     model = blank_model(class_name(sim), settings, *shape_of(env, settings)[1:])
     model.parameters, model.plays = dict(parameters), can_look_ahead(env)
+    model.return_range = env.ranges.get(RETURN)
     return model
 
 

@@ -25,10 +25,12 @@ from typing import (
     cast,
     dataclass_transform,
     get_args,
+    get_origin,
     overload,
 )
 
 import numpy as np
+from numba import from_dtype, types
 
 from mcts_server.native.structs import SCALARS, Struct, field_kind, new_struct, new_view
 
@@ -45,7 +47,26 @@ _REQUIRED = object()
 def _declared(cls: type) -> dict[str, Any]:
     """The type of each field, a base class's first."""
     ours = [base for base in reversed(cls.__mro__) if "_defaults" in vars(base) or base is cls]
-    return {name: kind for base in ours for name, kind in inspect.get_annotations(base).items()}
+    hints = (inspect.get_annotations(base, eval_str=True) for base in ours)
+    return {name: kind for own in hints for name, kind in own.items()}
+
+
+def _number_kind(hint: Any) -> str | None:
+    """How a struct holds a number of this type, or None if it is no number."""
+    hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+    is_numpy = isinstance(hint, type) and issubclass(hint, np.generic)
+    return field_kind(hint()) if is_numpy else SCALARS.get(hint)
+
+
+def _check_layout(cls: Any, layout: Any) -> None:
+    """Refuse a value that is not what its field was declared to be."""
+    for name, hint in _declared(cls).items():
+        kind = layout.fields[name][1]
+        if isinstance(kind, types.Number | types.Boolean) and not _number_kind(hint):
+            raise TypeError(f"{cls.__name__}.{name} is a number: declare it int, float or bool")
+        rows = get_args(hint)[0] if get_origin(hint) is StructArray else None
+        if rows and getattr(kind, "dtype", None) != from_dtype(rows.dtype):
+            raise TypeError(f"{cls.__name__}.{name} needs an array from {rows.__name__}.zeros")
 
 
 def _filled(cls: Any, given: dict[str, Any]) -> dict[str, Any]:
@@ -73,9 +94,11 @@ class TypedStruct(Struct):
     _scalars: ClassVar[list[str | None]]  # the kind of each field that is a number
 
     def __init_subclass__(cls, view: bool = False) -> None:
-        if "_numba_type_" not in vars(cls):  # which marks the class made for one layout of it
+        if "_numba_type_" in vars(cls):  # which marks the class made for one layout of it
+            _check_layout(cls.__base__, cls._numba_type_)
+        else:
             cls._is_view = view
-            cls._scalars = [SCALARS.get(kind) for kind in _declare(cls).values()]
+            cls._scalars = [_number_kind(hint) for hint in _declare(cls).values()]
 
     def __new__(cls, /, **given: Any) -> Self:
         fields = _filled(cls, given)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import PurePath
@@ -104,10 +104,11 @@ def shows_routes(scenario: Scenario) -> bool:
     return getattr(adapter, "shows_routes", True)
 
 
-def write_orders(scenario: Scenario, orders: Sequence[Order]) -> bytes:
+def write_orders(scenario: Scenario, orders: Iterable[Order]) -> bytes:
     """The orders as XML, in the format that the scenario was read from."""
     from lxml import etree
 
+    orders = list(orders)
     if beyond := [order.kind for order in orders if order.kind not in scenario.order_kinds]:
         scenario.allowed_kinds(beyond)  # which says why not
     write = registry().get("adapter", scenario.adapter).write if scenario.adapter else plain_orders

@@ -145,8 +145,10 @@ def test_a_unit_may_have_a_strength_and_a_choice_an_area():
     blue, red = {"id": "B", "choices": [shell]}, {"id": "R", "choices": [], "Strength": 30}
     duel = parse_duel({"blue": [blue], "red": [red]})
     assert (duel.blue[0].choices[0].area, duel.red[0].strength) == (True, 30)
-    with pytest.raises(InputError, match="strength 'many'"):
-        parse_duel({"blue": [blue], "red": [red | {"Strength": "many"}]})
+    assert parse_duel({"blue": [blue], "red": [red | {"Strength": 30.0}]}) == duel
+    for wrong in "many", True, 2.5:
+        with pytest.raises(InputError, match=f"strength {wrong!r}"):
+            parse_duel({"blue": [blue], "red": [red | {"Strength": wrong}]})
 
 
 def test_a_near_miss_of_a_key_is_an_error_and_any_other_key_is_noted():

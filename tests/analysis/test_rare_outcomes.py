@@ -1,6 +1,7 @@
 """An outcome that has not happened yet is not called impossible."""
 
 import csv
+import json
 import math
 import random
 from pathlib import Path
@@ -177,3 +178,23 @@ def test_chance_from_another_generator_is_still_chance(generator):
     model.generator = generator
     model.step = lambda state, action, rng: (1, float(model.generator.random() > 1e-12))
     assert play(model, "gamble", seed=1).low == -math.inf
+
+
+def test_a_unit_that_no_fire_can_reach_widens_no_interval():
+    def margins(rear):
+        text = ONE_SHOT.format(1).replace("</DAFSScenario>", f"{rear}</DAFSScenario>")
+        Path("rear.xml").write_text(text)
+        found = play("rear.xml", "scripted", episodes=100, seed=1)
+        return found.measures["enemy_losses"].margin, found.measures["enemy_losses.soldier"].margin
+
+    rear = '<Mover name="q" type="soldier" affiliation="Red" strength="1000" xLoc="{}" yLoc="0" '
+    far, near = (margins(rear.format(x) + 'maxSpeed="10"/>') for x in (1600, 1400))
+    assert far == margins("") < (0.02, 0.02)
+    assert min(near) > 10  # it could have come within range
+
+
+def test_a_study_with_no_intervals_says_so_and_is_still_json():
+    text = 'simulator = "gamble"\npolicies = ["sure", "gamble"]\nepisodes = 5\n[vary]\n'
+    results, rows = study(text + "risk = [1e-9, 1.0]")
+    assert [(row["gain_low"], row["gain_high"]) for row in rows] == [("", "")] * 4
+    assert json.loads(json.dumps(results.json(), allow_nan=False))["results"][1]["gain_low"] is None

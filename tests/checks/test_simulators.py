@@ -189,3 +189,33 @@ def test_a_game_whose_players_see_nothing_gets_a_warning():
             pass
 
     assert any("taken to see nothing" in w.cause for w in check_simulator(Pennies()).warnings)
+
+
+class Counting:
+    def initial_state(self, rng):
+        return 0
+
+    def actions(self, state):
+        return [1, 2] if state < 3 else []
+
+    def step(self, state, action, rng):
+        return state + action, 1.0
+
+    def measures(self, state):
+        return {"total": state}
+
+
+@pytest.mark.parametrize(
+    ("base", "members", "cause"),
+    [
+        (Counting, {"return_range": (0, 1)}, "outside its range of 0 to 1"),
+        (Counting, {"return_range": (10, 0)}, "must be (least, most)"),
+        (Counting, {"measure_ranges": {"total": (0, 3)}}, "total was 4"),
+        (Counting, {"measure_ranges": {"totl": (0, 4)}}, "no run reported 'totl'"),
+        (Coins, {"return_range": (100, 101)}, "outside its range of 100 to 101"),
+    ],
+)
+def test_a_wrong_range_is_found(base, members, cause):
+    report = check_simulator(changed(base, **members))
+    (finding,) = report.problems + report.warnings
+    assert cause in finding.cause

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mcts_server import InputError, LimitError, Rng, limits, load_simulator, search
 from mcts_server.engine.playouts import playouts
-from mcts_server.learning import load_model
+from mcts_server.learning import load_model, train
 from mcts_server.learning.model import _checksum
 
 STORED = Path(__file__).parents[2] / "examples/models/air_defence.json"
@@ -115,3 +115,25 @@ def test_a_model_for_another_simulator_is_refused():
         load_model(STORED).attach(load_simulator("tiger"))
     with pytest.raises(InputError, match=r"takes 36 features .* gives 72"):
         load_model(STORED).attach(load_simulator("air_defence").using(feature_rows=4))
+
+
+def test_a_curve_allows_for_a_disaster_that_its_tests_have_not_met(tmp_path):
+    class Risk:
+        return_range = -1000, 2
+
+        def initial_state(self, rng):
+            return 0
+
+        def actions(self, state):
+            return [] if state else ["go"]
+
+        def step(self, state, action, rng):
+            return 1, -1000 if rng.random() < 1e-9 else 2 * rng.random()
+
+        def features(self, state):
+            return [1.0]
+
+    train(Risk(), episodes=40, seed=1).save(tmp_path / "model.json")
+    model = load_model(tmp_path / "model.json")
+    found, tests = model.estimate(model.curve[-1]), 10 * model.settings.test_episodes
+    assert found.low == pytest.approx(1 - 1001 * (1 - 0.025 ** (1 / tests)), abs=0.3)

@@ -1,5 +1,6 @@
 import pickle
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
@@ -72,3 +73,21 @@ def test_mypy_checks_the_use_of_fields(tmp_path):
     wrong = {int(line.split(":")[1]) for line in report.splitlines() if ": error:" in line}
     first = sound.count("\n") + 1
     assert wrong == set(range(first, first + len(misuses))), report
+
+
+@pytest.mark.parametrize("hint", [float, "float", np.float32, Annotated[float, "metres"]])
+def test_a_real_field_is_real_however_it_is_declared_and_filled(hint):
+    body = {"__annotations__": {"total": hint}, "total": 0, "__module__": __name__}
+    state = type("Sum", (TypedStruct,), body)()
+    state.total += 0.9
+    assert state.total == 0.9
+
+
+def test_a_value_that_is_not_as_declared_is_refused():
+    class Vague(TypedStruct):
+        total: float | None = 0
+
+    with pytest.raises(TypeError, match=r"Vague\.total is a number"):
+        Vague()
+    with pytest.raises(TypeError, match=r"Log\.shots needs an array from Shot\.zeros"):
+        Log(shots=np.zeros(2), clock=0)

@@ -89,6 +89,9 @@ def test_a_study_of_format_2_keeps_its_episodes_though_more_would_now_be_played(
     assert [(row["episodes"], row["mean"]) for row in printed["results"]] == [(50, 0.5)] * 2
     assert all(row["low"] < 0.5 < row["high"] for row in printed["results"])
     assert "played by release 0.2.0" in printed["notes"][-1]
+    assert "duration is the time of the last shot" in printed["notes"][-2]
+    measures = printed["results"][0]["measures"]
+    assert measures["last_shot"]["mean"] == measures["duration"]["mean"]
 
 
 def test_a_study_that_set_routes_keeps_its_episodes(tmp_path):

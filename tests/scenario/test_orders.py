@@ -45,7 +45,7 @@ def test_a_format_is_given_only_the_kinds_that_it_carries():
     basic = replace(SCENARIO, order_kinds=BASIC_KINDS)
     assert SCENARIO.allowed_kinds("Stand-off, attack") == ("attack", "stand_off")
     assert basic.allowed_kinds() == ("attack", "hold")
-    assert b'target="r1"' in write_orders(basic, [Order("a1", "r1", "Gun")])
+    assert b'target="r1"' in write_orders(basic, iter([Order("a1", "r1", "Gun")]))
     with pytest.raises(InputError, match="cannot carry the order withdraw, only attack, hold"):
         write_orders(basic, [Order("a1", kind="withdraw")])
     with pytest.raises(InputError, match="Did you mean 'move'"):

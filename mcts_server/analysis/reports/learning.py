@@ -25,13 +25,8 @@ def curve_page(model: Model) -> Page:
                 band = np.array([(e.low, e.high) for e in map(model.estimate, model.curve)]).T
                 script = model.estimate(teacher)
                 axes.axvspan(0, min(plan.teacher_episodes, model.episodes), color="#eeeeee")
-                axes.axhspan(
-                    script.low,
-                    script.high,
-                    color=COLOURS[1],
-                    alpha=0.2,
-                    linewidth=0,
-                )
+                if np.isfinite(script.margin):
+                    axes.axhspan(script.low, script.high, color=COLOURS[1], alpha=0.2, linewidth=0)
                 axes.axhline(teacher.mean, color=COLOURS[1], label=f"teacher ({plan.teacher})")
                 axes.fill_between(episodes, *band, color=COLOURS[0], alpha=0.2, linewidth=0)
                 axes.plot(episodes, means, marker=".", color=COLOURS[0], label="learned policy")

@@ -1,5 +1,6 @@
 """What a study found."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -152,6 +153,8 @@ class Results:
             clauses.append(
                 f"{subject} changes, but not steadily, with {words[clear[0].factors[0]]}"
             )
+        elif any(math.isinf(e.change.margin) for e in self.effects if e.policy == name):
+            clauses.append(f"no change in {subject} can be judged, as it has no interval")
         elif ranked and not clear:
             clauses.append(f"no parameter clearly changes {subject}")
         pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share >= _NOTABLE]
@@ -207,14 +210,14 @@ def _with(differences: Mapping[str, Estimate]) -> str:
 
 
 def _record(cell: PolicyResult, best: bool, clear: bool) -> dict[str, Any]:
-    gain, opening = cell.gain, cell.opening
+    gain, opening = cell.gain and cell.gain.json(), cell.opening
     return {
         "policy": cell.policy,
         "episodes": cell.value.count,
         **cell.value.json(),
-        "gain": gain and gain.mean,
-        "gain_low": gain and gain.low,
-        "gain_high": gain and gain.high,
+        "gain": gain and gain["mean"],
+        "gain_low": gain and gain["low"],
+        "gain_high": gain and gain["high"],
         "best": ("clearly" if clear else "perhaps") if best else None,
         "steps": cell.steps,
         **{f"p{q}": value for q, value in zip(QUANTILES, cell.quantiles, strict=True)},

@@ -146,7 +146,10 @@ class EpisodeStore:
         for part, text, data in self._select("names, measures", "details", trial, start, stop):
             names = json.loads(text)
             table = np.frombuffer(data, "<f8").reshape(len(names), -1 if names else 0)[:, part]
-            parts.append((part.stop - part.start, dict(zip(names, table, strict=True))))
+            measures = dict(zip(names, table, strict=True))
+            if self.played_by and {"first_contact", "duration"} <= measures.keys():
+                measures.setdefault("last_shot", measures["duration"])  # as 0.2.0 meant that
+            parts.append((part.stop - part.start, measures))
         return joined(parts)
 
     def openings(self, trial: str, stop: int) -> Iterator[FirstChoice]:

@@ -57,8 +57,11 @@ def summarise(responses: Responses, precision: float) -> Results:
     if release := responses.store.played_by:
         notes.append(
             f"These episodes were played by release {release}. The model and the search may have "
-            "changed since, so none was added: --restart plays them again."
+            "changed since, so none was added: --restart plays them again. The intervals are "
+            "worked out anew."
         )
+        if release.startswith("0.2.0") and "last_shot" in cells[0].measures:
+            notes.insert(-1, "In these episodes, duration is the time of the last shot.")
     return Results(
         study,
         rows,
