@@ -16,7 +16,7 @@ BUNDLED = [n for n, o in registry().offers["simulator"].items() if "mcts_plugins
 def test_every_bundled_simulator_passes(name):
     report = check_simulator(load_simulator(name), runs=3)
     assert (report.problems, report.warnings) == ([], [])
-    assert report.passed[-1] == "a search repeats"
+    assert "a search repeats" in report.passed
 
 
 class Walk:

@@ -87,7 +87,8 @@ def test_a_study_of_format_2_keeps_its_episodes_though_more_would_now_be_played(
     study = shutil.copytree(HERE / "study2", tmp_path / "study")
     printed = mcts("study", study / "study.toml", "--out", study / "results", "--workers=1")
     assert [(row["episodes"], row["mean"]) for row in printed["results"]] == [(50, 0.5)] * 2
-    assert all(row["low"] < 0.5 < row["high"] for row in printed["results"])
+    # The enemy is unarmed, so no episode can end below a half.
+    assert all(row["low"] == 0.5 < row["high"] for row in printed["results"])
     assert "played by release 0.2.0" in printed["notes"][-1]
     assert "duration is the time of the last shot" in printed["notes"][-2]
     measures = printed["results"][0]["measures"]
