@@ -36,5 +36,7 @@ from .tasks import Task as Task
 from .terminal import console as console
 from .terminal import echo as echo
 from .terminal import printable as printable
+from .validation import check_limit as check_limit
+from .validation import whole_number as whole_number
 
 __version__: str

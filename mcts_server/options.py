@@ -4,10 +4,12 @@ import math
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
+from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
+from mcts_server.validation import check_names, whole_number
 
 ALGORITHMS = ("auto", "uct", "kspo", "ispo", "isuct")
 DEFAULT_ITERATIONS = 10_000
@@ -45,15 +47,8 @@ class Options:
         if isinstance(self.algorithm, str) and self.algorithm not in ALGORITHMS:
             raise unknown("algorithm", self.algorithm, ALGORITHMS)
         for name, (low, high) in _WHOLE.items():
-            value = getattr(self, name)
-            if (type(value) is int and low <= value <= high) or value is getattr(Options, name):
-                continue
-            whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-            if not whole or isinstance(value, bool) or not low <= int(value) <= high:
-                raise InputError(
-                    f"{name} must be a whole number from {low} to {high:,}, not {value!r}"
-                )
-            object.__setattr__(self, name, int(value))
+            if (value := getattr(self, name)) is not getattr(Options, name):
+                object.__setattr__(self, name, whole_number(name, value, low, high))
         for name in ("seconds", "exploration", "bias"):
             value = getattr(self, name)
             if value is None and name != "bias":
@@ -76,6 +71,15 @@ class Options:
         if self.iterations is None and self.seconds is None:
             return max(DEFAULT_ITERATIONS, 10 * (self.max_nodes or 0))  # a small tree never fills
         return self.iterations or _MOST_VISITS
+
+
+OPTION_NAMES = frozenset(Options.__annotations__)
+
+
+def read_options(options: dict[str, Any]) -> Options:
+    """Keyword arguments as seeded options."""
+    check_names("option", options, OPTION_NAMES)
+    return Options(**options).seeded()
 
 
 @dataclass(frozen=True)

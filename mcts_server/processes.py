@@ -138,11 +138,12 @@ def _end_with_parent() -> None:
 
 
 def _exit(status: int) -> None:
-    _kill(_descendants(os.getpid()))
+    kill_all(descendants(os.getpid()))
     os._exit(status)
 
 
-def _descendants(pid: int) -> list[psutil.Process]:
+def descendants(pid: int) -> list[psutil.Process]:
+    """All that a process has started, and that those have."""
     with suppress(psutil.Error):
         return psutil.Process(pid).children(recursive=True)
     return []
@@ -156,7 +157,8 @@ def _marked(mark: str) -> Iterator[psutil.Process]:
                 yield process
 
 
-def _kill(processes: list[psutil.Process]) -> None:
+def kill_all(processes: list[psutil.Process]) -> None:
+    """Kill those that are still running."""
     for process in processes:
         with suppress(psutil.Error):
             process.kill()
@@ -225,12 +227,12 @@ def _end(workers: list[Any], alive: Any, mark: str, seconds: float = CLOSE_SECON
     for worker in workers:
         worker.join(max(deadline - time.monotonic(), 0))
         if worker.is_alive():
-            started = _descendants(worker.pid)
+            started = descendants(worker.pid)
             worker.kill()
-            _kill(started)
+            kill_all(started)
             worker.join()
     if workers:
-        _kill(list(_marked(mark)))
+        kill_all(list(_marked(mark)))
     workers.clear()
 
 

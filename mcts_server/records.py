@@ -5,7 +5,7 @@ import json
 import math
 import platform
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server import __version__, limits
-from mcts_server.errors import Error, InputError, unknown
+from mcts_server.errors import Error, InputError
 from mcts_server.files import read_bytes
-from mcts_server.options import Options, Watch
+from mcts_server.options import OPTION_NAMES, Options, Watch
 from mcts_server.outputs import write_atomically
 from mcts_server.requests import RequestFields, assemble, checked, parse_json, split
 from mcts_server.tasks import Document, Result, load_task
+from mcts_server.validation import check_names
 
 FORMAT = "mcts-record"
 VERSION = 1
@@ -102,9 +103,7 @@ def read_record(path: str | Path) -> Record:
 def _options(stored: dict[str, Any] | None) -> Options | None:
     if stored is None:
         return None
-    names = [option.name for option in fields(Options)]
-    for name in sorted(stored.keys() - names):
-        raise unknown("option", name, names)
+    check_names("option", stored, OPTION_NAMES)
     return checked("options", Options, stored)
 
 

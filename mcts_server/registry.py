@@ -16,6 +16,7 @@ import pluggy
 
 from mcts_server import hooks
 from mcts_server.errors import Error, InputError, unknown
+from mcts_server.validation import check_names
 
 KINDS = {
     "adapter": "mcts_adapters",
@@ -114,8 +115,7 @@ def load_simulator(name: str, /, **parameters: Any) -> Any:
     factory = registry().get("simulator", name)
     signature = inspect.signature(factory)
     if all(p.kind is not p.VAR_KEYWORD for p in signature.parameters.values()):
-        for key in sorted(parameters.keys() - signature.parameters.keys()):
-            raise unknown(f"{name} parameter", key, signature.parameters)
+        check_names(f"{name} parameter", parameters, signature.parameters)
     try:
         signature.bind(**parameters)
     except TypeError as error:

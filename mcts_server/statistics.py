@@ -5,14 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
-from numbers import Integral
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-
-from mcts_server.errors import InputError
 
 TAIL = 0.025  # the chance of a miss on each side of an interval
 
@@ -242,13 +239,3 @@ def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:
     stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(purpose,)))
     # 53 bits, which a double holds, so that a simulator in any language can take them.
     return (stream.advance(start).random_raw(stop - start) >> np.uint64(11)).astype(np.int64)
-
-
-def check_count(name: str, value: object, most: int, least: int = 1) -> None:
-    """Refuse a number of replications, or the like, that is out of range."""
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mcts_server import LimitError, limits
+from mcts_server import check_limit, limits
 from mcts_server.scenario import Box, Fields, GroundArea, Objective, Projection, Waypoint
 
 _CIRCLE = [(math.cos(n * math.tau / 16), math.sin(n * math.tau / 16)) for n in range(16)]
@@ -50,8 +50,7 @@ def read_posture(row: Fields) -> dict[str, Any]:
 def read_ground(root: Fields, sides: Mapping[str, str]) -> dict[str, Any]:
     """The areas, objective and projection of a `Scenario`. `sides` are by casefolded name."""
     areas = root.rows("Area")
-    if len(areas) > limits.GROUND_AREAS:
-        raise LimitError(f"more than the limit of {limits.GROUND_AREAS:,} areas")
+    check_limit("areas", len(areas), limits.GROUND_AREAS)
     ground: dict[str, Any] = {"areas": tuple(dict.fromkeys(map(_area, areas)))}
     for row in root.rows("Objective"):
         with row:

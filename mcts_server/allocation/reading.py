@@ -11,6 +11,7 @@ from mcts_server.errors import InputError, LimitError, is_near_miss
 from mcts_server.files import without_collection
 from mcts_server.numerals import read_number
 from mcts_server.tasks import Document
+from mcts_server.validation import naming
 
 _LISTED = 10  # keys in a note
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -88,10 +89,8 @@ def _choice(content: Any, place: str, unread: dict[str, None]) -> Choice:
 
 
 def _rate(text: str, place: str) -> float:
-    try:
+    with naming(place):
         return read_number(text, None if "," in text else ".")
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def _members(

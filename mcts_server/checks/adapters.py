@@ -10,11 +10,11 @@ from mcts_server.checks.results import CheckResult, Fault, raised, require, shor
 from mcts_server.errors import Error
 from mcts_server.registry import registry
 from mcts_server.scenario.orders import BASIC_KINDS, ORDER_KINDS, Order
-from mcts_server.scenario.reading import naming
 from mcts_server.scenario.types import Scenario
 from mcts_server.scenario.weapons import notional_weapons
 from mcts_server.scenario.xml import line_of, local_name, parse
 from mcts_server.tasks import Document
+from mcts_server.validation import naming
 
 
 def check_adapter(adapter: Any, sample: Document) -> CheckResult:
@@ -23,7 +23,7 @@ def check_adapter(adapter: Any, sample: Document) -> CheckResult:
     report = CheckResult("adapter")
 
     def root() -> Any:
-        with naming(sample):
+        with naming(sample.name):
             return parse(sample.data, limits.SCENARIO_BYTES)
 
     source = _values(root())
@@ -37,7 +37,7 @@ def check_adapter(adapter: Any, sample: Document) -> CheckResult:
         _recognition(adapter, root())
     scenario = None
     with report.checking("it reads the same scenario each time"):
-        with naming(sample):
+        with naming(sample.name):
             first, second = (adapter.read(root(), notional_weapons()) for _ in "12")
         require(isinstance(first, Scenario), f"read returned {short(first)}", "Return a Scenario.")
         fix = "Take ids and values from the document, and keep nothing between calls."

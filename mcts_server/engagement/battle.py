@@ -127,11 +127,6 @@ class Battle(Compiled):
         """Of all measures but the rounds fired."""
         return measures.ranges(self._exposed, self.measure_names, self.forces.duration)
 
-    @property
-    def end_time(self) -> float:
-        """The time at which a run stops, on the scenario's clock."""
-        return float(self.scenario.time + self.forces.duration)
-
     @cached_property
     def names(self) -> dict[str, str]:
         """What people call each entity, by id."""

@@ -6,7 +6,8 @@ from numbers import Real
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.errors import InputError, unknown
+from mcts_server.errors import InputError
+from mcts_server.validation import check_names
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,7 @@ def _build(kind: Any, given: Any) -> Any:
     known, what = {field.name: field for field in fields(kind)}, kind.__name__.lower()
     if not isinstance(given, Mapping):
         raise InputError(f"the {what} must be an object with {', '.join(known)}")
-    for name in sorted(given.keys() - known.keys()):
-        raise unknown(f"{what} key", name, known)
+    check_names(f"{what} key", given, known)
     for name, field in known.items():
         if field.default is MISSING and name not in given:
             raise InputError(f"the {what} has no {name}")

@@ -9,10 +9,10 @@ from typing import Any
 
 from mcts_server.engine.belief import Particles
 from mcts_server.engine.decision import Decision
-from mcts_server.engine.search import decide, read_options
+from mcts_server.engine.search import decide
 from mcts_server.errors import InputError
 from mcts_server.native import Rng
-from mcts_server.options import Watch
+from mcts_server.options import Watch, read_options
 from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.environment import environment
 

@@ -11,9 +11,9 @@ from mcts_server.engine.decision import Decision, Option
 from mcts_server.engine.joint import JointSearch, is_wide
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.trees import TreeSearch
-from mcts_server.errors import InputError, unknown
+from mcts_server.errors import InputError
 from mcts_server.native import Rng
-from mcts_server.options import Options, Watch
+from mcts_server.options import Options, Watch, read_options
 from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
@@ -37,13 +37,6 @@ def search(
         if world is not simulator and (steps := world.put_back()):
             return dataclasses.replace(decision, steps=decision.steps + steps)
     return decision
-
-
-def read_options(options: dict[str, Any]) -> Options:
-    """Keyword arguments as seeded options."""
-    for name in options.keys() - Options.__annotations__.keys():
-        raise unknown("option", name, Options.__annotations__)
-    return Options(**options).seeded()
 
 
 def decide(

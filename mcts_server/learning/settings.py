@@ -3,13 +3,14 @@
 import math
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
 from mcts_server.simulators.interface import DEFAULT, Environment
+from mcts_server.validation import check_names, whole_number
 
 NETWORKS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
@@ -48,7 +49,7 @@ class Settings:
         if self.network not in NETWORKS:
             raise unknown("network", self.network, NETWORKS)
         for name, (low, high) in _WHOLE.items():
-            object.__setattr__(self, name, _whole(name, getattr(self, name), low, high))
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
         for name in ("trace_decay", "rate", "explore"):
             value = getattr(self, name)
             if not isinstance(value, Real) or not 0 <= float(value) <= 1:
@@ -59,7 +60,7 @@ class Settings:
         for name in ("shared", "hidden"):
             widths = getattr(self, name)
             widths = widths if isinstance(widths, tuple | list) else (widths,)
-            whole = tuple(_whole(f"a {name} layer", w, 1, limits.WEIGHTS) for w in widths)
+            whole = tuple(whole_number(f"a {name} layer", w, 1, limits.WEIGHTS) for w in widths)
             object.__setattr__(self, name, whole)
         if len(self.shared) + len(self.hidden) > limits.LAYERS:
             raise InputError(f"a network may have at most {limits.LAYERS} hidden layers")
@@ -79,18 +80,9 @@ class Settings:
         return self.network == "memo"
 
 
-def _whole(name: str, value: Any, low: int, high: int) -> int:
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not whole or isinstance(value, bool) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
-    return int(value)
-
-
-def check_names(given: Mapping[str, Any]) -> None:
+def check_settings(given: Mapping[str, Any]) -> None:
     """Refuse a key that is not a setting."""
-    names = [field.name for field in fields(Settings)]
-    for name in sorted(given.keys() - names):
-        raise unknown("training setting", name, names)
+    check_names("training setting", given, Settings.__annotations__)
 
 
 def resolve_settings(env: Environment, given: Mapping[str, Any]) -> Settings:
@@ -101,7 +93,8 @@ def resolve_settings(env: Environment, given: Mapping[str, Any]) -> Settings:
     chosen = {"seed": secrets.randbits(53), **rows, **length, **preset}
     own = env.optional("training")  # the word may mean something else to a simulator
     chosen |= {**(own if isinstance(own, Mapping) else {}), **given}
-    check_names(chosen)
-    episodes = _whole("episodes", chosen.get("episodes", Settings.episodes), *_WHOLE["episodes"])
+    check_settings(chosen)
+    episodes = chosen.get("episodes", Settings.episodes)
+    episodes = whole_number("episodes", episodes, *_WHOLE["episodes"])
     batch = min(1 + episodes // 2000, 16)  # a short training needs all the changes it can get
     return Settings(**{"teacher_episodes": episodes // 20, "batch": batch, **chosen})

@@ -22,7 +22,7 @@ from mcts_server.learning.model import (
     shape_of,
 )
 from mcts_server.learning.network import add_episode, initialise, update_weights
-from mcts_server.learning.settings import check_names, resolve_settings
+from mcts_server.learning.settings import check_settings, resolve_settings
 from mcts_server.measures import RETURN
 from mcts_server.native import mix, signed
 from mcts_server.options import Progress, Watch
@@ -106,7 +106,7 @@ def _begin(sim: Any, given: Mapping[str, Any], parameters: Mapping[str, Any]) ->
 
 
 def _reopen(model: Model, given: Mapping[str, Any]) -> Model:
-    check_names(given)
+    check_settings(given)
     settings = replace(model.settings, **given)
     for name in sorted(given.keys() - {"episodes"}):
         if getattr(settings, name) != (kept := getattr(model.settings, name)):

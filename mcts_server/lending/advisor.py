@@ -7,14 +7,16 @@ from dataclasses import replace
 from typing import Any, Self
 
 from mcts_server.engine.decision import Decision
-from mcts_server.errors import InputError, SimulatorError, unknown
+from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.copies import Copies
-from mcts_server.lending.driver import HeldRewards, global_generators_kept
+from mcts_server.lending.driver import HeldRewards
 from mcts_server.lending.replay import Replay
 from mcts_server.lending.values import first_difference, index_of
-from mcts_server.options import Options
+from mcts_server.options import OPTION_NAMES, Options
 from mcts_server.simulators.deadline import time_limit
+from mcts_server.simulators.global_generators import global_generators_kept
+from mcts_server.validation import check_names
 
 RUNS = 100  # at each decision, unless there is another budget
 _BUDGETS = "iterations", "seconds", "max_nodes"
@@ -43,11 +45,8 @@ class Advisor:
         search_seed: int | None = None,
         **options: Any,
     ) -> None:
-        settings = vars(Options()).keys()
-        known = settings | {"watch", *(("timeout",) if client else ())}
-        for name in sorted(options.keys() - known):
-            raise unknown("option", name, known)
-        Options(seed=search_seed, **{name: options[name] for name in options.keys() & settings})
+        check_names("option", options, {*OPTION_NAMES, "watch", *(["timeout"] if client else [])})
+        Options(seed=search_seed, **{name: options[name] for name in options.keys() & OPTION_NAMES})
         budget = {} if any(map(options.get, _BUDGETS)) else {"iterations": RUNS}
         self._options = options | budget
         self._client, self._search_seed = client, search_seed

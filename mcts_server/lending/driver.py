@@ -1,9 +1,7 @@
 """Drives one run of a simulator, whether it offers `reset` and `step` or owns its event loop."""
 
-import random
-import sys
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mcts_server import limits
@@ -49,19 +47,6 @@ def play(simulator: Any, seed: int, routine: Routine, start: Checkpoint | None =
             return stop.value
         turn = step(action)
     raise _not_a_turn(turn)
-
-
-@contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """Put `random` and `numpy.random` back as they were, since a live run may draw from them."""
-    numpy = sys.modules.get("numpy.random")
-    state, numpy_state = random.getstate(), numpy and numpy.get_state(legacy=False)
-    try:
-        yield
-    finally:
-        random.setstate(state)
-        if numpy:
-            numpy.set_state(numpy_state)
 
 
 class HeldRewards:

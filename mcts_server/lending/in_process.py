@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from mcts_server.errors import InputError
-from mcts_server.lending.driver import global_generators_kept
 from mcts_server.lending.protocol import Job, Opening, Trajectory
 from mcts_server.lending.replica import Replica, agreed
 from mcts_server.processes import exit_as_error
 from mcts_server.simulators.deadline import timer
+from mcts_server.simulators.global_generators import global_generators_kept
 
 
 class InProcessLender:

@@ -5,6 +5,7 @@ from .ground import GroundArea as GroundArea
 from .ground import Terrain as Terrain
 from .orders import BASIC_KINDS as BASIC_KINDS
 from .orders import ORDER_KINDS as ORDER_KINDS
+from .orders import POINT_KINDS as POINT_KINDS
 from .orders import Order as Order
 from .orders import Orders as Orders
 from .projection import Projection as Projection

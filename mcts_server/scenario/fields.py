@@ -200,8 +200,10 @@ class Fields:
             row.refuse_misspelt()
         return unread
 
-    def refuse_misspelt(self) -> None:
-        """Refuse a name in this element that is nearly one that has been asked of it so far."""
+    def refuse_misspelt(self, *rows: str) -> None:
+        """Refuse a name in this element that is nearly one of `rows`, or one already asked for."""
+        for name in rows:
+            self.rows(name)
         self._refuse_typos((*sorted(self._unread), *self._children))
 
     def _refuse_typos(self, keys: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mcts_server import limits
 from mcts_server.errors import InputError
-from mcts_server.scenario.validation import check, check_limit, check_point
+from mcts_server.validation import check_limit, check_point, check_range
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,7 +32,7 @@ class GroundArea:
         for corner in self.corners:
             check_point(*corner)
         for name in ("cover", "concealment", "going"):
-            check(name, getattr(self, name), 0, 1)
+            check_range(name, getattr(self, name), 0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Terrain:
         if not np.isfinite(heights).all():
             raise InputError("every height must be a finite number")
         check_point(self.x, self.y)
-        check("the size of a cell", self.cell, 1e-3)
+        check_range("the size of a cell", self.cell, 1e-3)
         object.__setattr__(self, "heights", heights)
 
     @property

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.fields import MAX_CANDIDATES, listed
-from mcts_server.scenario.orders import Order, Orders
+from mcts_server.scenario.orders import POINT_KINDS, Order, Orders
 from mcts_server.scenario.types import Entity, Scenario
-from mcts_server.scenario.validation import check_limit
+from mcts_server.validation import check_limit, naming
 
 
 class _Found(NamedTuple):
@@ -50,7 +50,8 @@ class _Index:
             raise InputError(f"several entities are named {name[:100]!r}: give the id")
         else:
             found = _Found(named, 0)
-        self._count(found.breadth)
+        self._found += found.breadth
+        check_limit("entities in the orders", self._found, limits.ORDERED)
         if not found.entities and key in self._ids:
             raise InputError(f"the {role} {name[:100]!r} has no position in the scenario")
         if not found.entities:
@@ -67,11 +68,6 @@ class _Index:
             seen.update(fresh)
             ids += fresh
         return ids[1:]
-
-    def _count(self, found: int) -> None:
-        self._found += found
-        if self._found > limits.ORDERED:
-            raise LimitError(f"the orders name more than the limit of {limits.ORDERED:,} entities")
 
 
 def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
@@ -93,7 +89,7 @@ def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
         if not entity.alive:
             dead.append(entity.name)
             continue
-        try:
+        with naming(f"the order to {entity.name[:100]!r}"):
             resolved.append(
                 replace(
                     order,
@@ -103,8 +99,6 @@ def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
                     types=tuple(_named("type", name, types) for name in order.types or ()),
                 )
             )
-        except InputError as error:
-            raise type(error)(f"the order to {entity.name[:100]!r}: {error}") from None
     if unused := [order.unit for order in orders if _has_unused_fields(order)]:
         note = "Left out, a target or a point that its kind of order has no use for"
         resolved.notes.append(f"{note}: {listed(unused)}.")
@@ -114,7 +108,7 @@ def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
 
 
 def _has_unused_fields(order: Order) -> bool:
-    goes = order.kind in ("move", "withdraw", "hold_fire")
+    goes = order.kind in POINT_KINDS
     return bool((order.target and order.kind != "attack") or (order.points and not goes))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcts_server.errors import InputError, unknown
-from mcts_server.scenario.validation import check_point
+from mcts_server.validation import check_point
 
 ORDER_KINDS = (
     "attack",  # close to range of `target`, and fire on it with `weapon`, or else the best one
@@ -22,6 +22,8 @@ ORDER_KINDS = (
 )
 BASIC_KINDS = ORDER_KINDS[:2]
 """The kinds that `(unit, target, weapon)` can say, and so that every format carries."""
+POINT_KINDS = "move", "withdraw", "hold_fire"
+"""The kinds that go to an order's points, if it has any."""
 
 
 def kind_named(text: str) -> str:

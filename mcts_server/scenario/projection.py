@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
-from mcts_server.scenario.validation import check
+from mcts_server.validation import check_range
 
 Pair = tuple[float, float]
 
@@ -34,8 +34,8 @@ class Projection:
     longitude: float
 
     def __post_init__(self) -> None:
-        check("the latitude", self.latitude, -90, 90)
-        check("the longitude", self.longitude, -180, 360)
+        check_range("the latitude", self.latitude, -90, 90)
+        check_range("the longitude", self.longitude, -180, 360)
 
     @classmethod
     def around(cls, places: Sequence[Pair]) -> Self:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Protocol
@@ -19,6 +18,7 @@ from mcts_server.scenario.weapons import WeaponsTable, notional_weapons, read_we
 from mcts_server.scenario.xml import blank_controls, local_name, parse
 from mcts_server.scenario.xml_orders import plain_orders, read_plain_orders
 from mcts_server.tasks import Document
+from mcts_server.validation import naming
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -59,9 +59,9 @@ def read_scenario(
     if weapons is None:
         table = notional_weapons()
     else:
-        with naming(weapons):
+        with naming(weapons.name):
             table = read_weapons(weapons.data, PurePath(weapons.name).name)
-    with naming(document), without_collection():
+    with naming(document.name), without_collection():
         root = parse(document.data, limits.SCENARIO_BYTES)
         blanked = blank_controls(root, document.data)
         adapter = adapter or _recognise(root)
@@ -94,7 +94,7 @@ def on_ground(
 
     from mcts_server.scenario.heights import with_terrain
 
-    with naming(terrain):
+    with naming(terrain.name):
         return with_terrain(scenario, terrain, plan, area)
 
 
@@ -118,7 +118,7 @@ def write_orders(scenario: Scenario, orders: Iterable[Order]) -> bytes:
 
 def read_orders(document: Document, scenario: Scenario) -> Orders:
     """The orders in a document of any adapter's, one for each entity that they reach."""
-    with naming(document), without_collection():
+    with naming(document.name), without_collection():
         root = parse(document.data, limits.SCENARIO_BYTES)
         blank_controls(root, document.data)
         if (orders := _orders_in(root, scenario)) is None:
@@ -131,22 +131,12 @@ def read_orders(document: Document, scenario: Scenario) -> Orders:
 
 def holds_orders(document: Document) -> bool:
     """Whether a document is a file of orders, sound or not, and so no scenario."""
-    with naming(document):
+    with naming(document.name):
         root = parse(document.data, limits.SCENARIO_BYTES)
     try:
         return _orders_in(root, Scenario([])) is not None
     except InputError:
         return True
-
-
-@contextmanager
-def naming(document: Document) -> Iterator[None]:
-    """Put the name of a document before any error raised inside."""
-    try:
-        yield
-    except Error as error:
-        separator = ", " if str(error).startswith("line ") else ": "
-        raise type(error)(f"{document.name}{separator}{error}") from None
 
 
 def _orders_in(root: Element, scenario: Scenario) -> Orders | None:

@@ -17,7 +17,7 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.ground import GroundArea, Terrain
 from mcts_server.scenario.orders import ORDER_KINDS, kind_named
 from mcts_server.scenario.projection import Projection
-from mcts_server.scenario.validation import check, check_limit, check_point
+from mcts_server.validation import check_limit, check_point, check_range
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
@@ -39,10 +39,10 @@ class Lethality:
     max_range: float
 
     def __post_init__(self) -> None:
-        check("a kill probability", self.near, 0, 1)
-        check("a kill probability", self.far, 0, 1)
-        check("the maximum range", self.max_range)
-        check("the minimum range", self.min_range, 0, self.max_range)
+        check_range("a kill probability", self.near, 0, 1)
+        check_range("a kill probability", self.far, 0, 1)
+        check_range("the maximum range", self.max_range)
+        check_range("the minimum range", self.min_range, 0, self.max_range)
 
     def at(self, distance: float) -> float:
         """The kill probability at this distance."""
@@ -70,11 +70,11 @@ class Weapon:
     indirect: bool = False  # it needs no line of sight, only that its side has the contact
 
     def __post_init__(self) -> None:
-        check("the maximum range", self.max_range)
-        check("the minimum range", self.min_range, 0, self.max_range)
-        check("the period", self.period, limits.SHORTEST_PERIOD)
-        check("the number of rounds", self.rounds or 0)
-        check("the lethal radius", self.lethal_radius)
+        check_range("the maximum range", self.max_range)
+        check_range("the minimum range", self.min_range, 0, self.max_range)
+        check_range("the period", self.period, limits.SHORTEST_PERIOD)
+        check_range("the number of rounds", self.rounds or 0)
+        check_range("the lethal radius", self.lethal_radius)
         for target_type, entry in self.kills.items():
             if not isinstance(entry, Lethality):
                 self.against(target_type)
@@ -114,7 +114,7 @@ class Waypoint:
 
     def __post_init__(self) -> None:
         check_point(self.x, self.y)
-        check("the speed", self.speed or 0)
+        check_range("the speed", self.speed or 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,8 +128,8 @@ class Box:
 
     def __post_init__(self) -> None:
         check_point(self.max_x, self.max_y)
-        check("the box's least x", self.min_x, -limits.MAGNITUDE, self.max_x)
-        check("the box's least y", self.min_y, -limits.MAGNITUDE, self.max_y)
+        check_range("the box's least x", self.min_x, -limits.MAGNITUDE, self.max_x)
+        check_range("the box's least y", self.min_y, -limits.MAGNITUDE, self.max_y)
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,12 +174,12 @@ class Entity:
         if not self.name:
             object.__setattr__(self, "name", self.id)
         check_point(self.x, self.y)
-        check("the value", self.value)
-        check("the speed", self.speed)
-        check("the sensor range", self.sensor_range)
-        check("the position error", self.position_error)
-        check("the altitude", self.altitude)
-        check("the strength", self.strength, 1, limits.ELEMENTS)
+        check_range("the value", self.value)
+        check_range("the speed", self.speed)
+        check_range("the sensor range", self.sensor_range)
+        check_range("the position error", self.position_error)
+        check_range("the altitude", self.altitude)
+        check_range("the strength", self.strength, 1, limits.ELEMENTS)
         if self.strength % 1:
             raise InputError(f"the strength must be a whole number, not {self.strength:g}")
         check_limit("weapons on one entity", len(self.weapons), limits.WEAPONS)
@@ -201,7 +201,7 @@ class Side:
     breakpoint: float | None = None  # the share of its elements lost at which it withdraws
 
     def __post_init__(self) -> None:
-        check("the breakpoint", self.breakpoint or 0, 0, 1)
+        check_range("the breakpoint", self.breakpoint or 0, 0, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,8 +216,8 @@ class Objective:
 
     def __post_init__(self) -> None:
         check_point(self.x, self.y)
-        check("the radius", self.radius)
-        check("the weight", self.weight)
+        check_range("the radius", self.radius)
+        check_range("the weight", self.weight)
 
 
 @dataclass(frozen=True)
@@ -265,8 +265,8 @@ class Scenario:
         for entity in self.entities:
             if entity.target is not None and entity.target not in by_id:
                 raise InputError(f"the target of {entity.id!r}, {entity.target!r}, does not exist")
-        check("the time", self.time)
-        check("the stop time", self.stop_time or 0)
+        check_range("the time", self.time)
+        check_range("the stop time", self.stop_time or 0)
 
     def hostile(self, one: Entity, other: Entity) -> bool:
         """Whether two entities fight. What either says of the other counts before their sides."""

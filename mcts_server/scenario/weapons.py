@@ -12,8 +12,8 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.fields import Fields
 from mcts_server.scenario.symbols import ECHELONS
 from mcts_server.scenario.types import ANY, Entity, Lethality, Weapon
-from mcts_server.scenario.validation import check_limit
 from mcts_server.scenario.xml import blank_controls, local_name, parse
+from mcts_server.validation import check_limit
 
 _WORD = re.compile(r"\w+")
 _LONGEST_PHRASE = 3  # words of a name that a `Match type` is looked for in

@@ -12,9 +12,9 @@ import grpc
 
 from mcts_server import limits
 from mcts_server.engine.decision import Decision
-from mcts_server.errors import InputError, LimitError, SimulatorError, unknown
+from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending.replay import Replay
-from mcts_server.options import Options, Watch
+from mcts_server.options import OPTION_NAMES, Options, Watch
 from mcts_server.records import Record
 from mcts_server.requests import RequestFields, split
 from mcts_server.service import access, messages
@@ -24,6 +24,7 @@ from mcts_server.service.status import ServerError, error_of
 from mcts_server.simulators.deadline import OPEN_GRACE, RUN_GRACE
 from mcts_server.tasks import Document, Result, read_document
 from mcts_server.v1 import task_pb2
+from mcts_server.validation import check_names
 
 # gRPC repeats a call only until its first reply, and not when the server pushes back, which it does
 # for any call that it has begun work on.
@@ -46,7 +47,6 @@ _CHANNEL = {
     "grpc.keepalive_timeout_ms": 60_000,
     "grpc.http2.max_pings_without_data": 0,
 }
-_OPTION_NAMES = frozenset(vars(Options()))
 
 Source = Document | bytes | Path | str
 """A document, its bytes, its text, or its path."""
@@ -119,7 +119,7 @@ class Client:
         **fields: Any,
     ) -> Result:
         """The result of any task. A file is given as a `Path`, `bytes` or a `Document`."""
-        search = {name: fields.pop(name) for name in _OPTION_NAMES & fields.keys()}
+        search = {name: fields.pop(name) for name in OPTION_NAMES & fields.keys()}
         documents = {}
         for name, value in list(fields.items()):
             files = value if isinstance(value, list | tuple) and value else [value]
@@ -183,8 +183,7 @@ class Client:
         patience: float | None = None,
         **options: Any,
     ) -> Any:
-        for name in sorted(options.keys() - _OPTION_NAMES):
-            raise unknown("option", name, _OPTION_NAMES)
+        check_names("option", options, OPTION_NAMES)
         start = loan.start(Options(**options), patience_seconds=patience, **goal)
         try:
             last = self._converse("Search", start, watch, timeout, loan)

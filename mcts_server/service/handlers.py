@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.errors import Error, LimitError, unknown
+from mcts_server.errors import Error
 from mcts_server.lending.transcripts import Transcriber
 from mcts_server.options import Progress
 from mcts_server.records import Record, current_versions, write_record
@@ -21,6 +21,7 @@ from mcts_server.service.settings import ServerSettings
 from mcts_server.service.status import ServerError
 from mcts_server.tasks import LENT_SEARCH, Result, load_task, task_names
 from mcts_server.v1 import allocate_pb2, decide_pb2, search_pb2, task_pb2
+from mcts_server.validation import check_limit, check_names
 
 _CUT_SHORT = {
     "cancel": ("the call was stopped", "CANCELLED"),
@@ -57,12 +58,9 @@ def _loadable_tasks() -> Iterator[str]:
 
 
 def _perform(call: Call, name: str, parts: RequestFields) -> Result:
-    served = call.settings.tasks or task_names()
-    if name not in served:
-        raise unknown("task", name, served)
+    check_names("task", [name], call.settings.tasks or task_names())
     call.facts["task"] = name
-    if sum(map(len, parts.documents.values())) > limits.REQUEST_FILES:
-        raise LimitError(f"more than the limit of {limits.REQUEST_FILES:,} documents")
+    check_limit("documents", sum(map(len, parts.documents.values())), limits.REQUEST_FILES)
     if parts.options:
         call.settings.check_budget(parts.options)
     task = load_task(name)

@@ -5,13 +5,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from mcts_server.errors import Error
+from mcts_server.processes import descendants, kill_all
 from mcts_server.service.client import Client
 
 
@@ -52,11 +51,8 @@ def local_server(*flags: str) -> Iterator[LocalServer]:
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
     """End a server and all that it started. On Windows, `terminate` gives it no time to do that."""
-    running = process.poll() is None
-    descendants = psutil.Process(process.pid).children(recursive=True) if running else []
+    started = descendants(process.pid) if process.poll() is None else []
     process.terminate()
     process.wait()
-    for descendant in descendants:
-        with suppress(psutil.Error):
-            descendant.kill()
+    kill_all(started)
     process.communicate()  # they share its stdout, which closes when the last has gone

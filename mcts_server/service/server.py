@@ -18,7 +18,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from mcts_server import limits
-from mcts_server.errors import Error, InputError, unknown
+from mcts_server.errors import Error, InputError
 from mcts_server.registry import registry
 from mcts_server.service import access, status
 from mcts_server.service.frames import Done, HalfClose, Start
@@ -31,6 +31,7 @@ from mcts_server.service.settings import ServerSettings, host_and_port
 from mcts_server.service.status import ServerError
 from mcts_server.service.worker import STOP_SIGNALS
 from mcts_server.tasks import task_names
+from mcts_server.validation import check_names
 
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would share the port in silence
@@ -53,8 +54,7 @@ def serve(settings: ServerSettings, ready: Callable[[str], None]) -> None:
     """Serve until a signal to stop. `ready` is told the address once the server is healthy."""
     headers = access.admitted_headers(settings)
     access.check_exposure(settings, bool(headers))
-    for name in sorted({*settings.tasks} - {*task_names()}):
-        raise unknown("task", name, task_names())
+    check_names("task", settings.tasks, task_names())
     if settings.records:
         _prepare_folder(Path(settings.records))
     _allow_sockets()

@@ -2,23 +2,26 @@
 
 import copy
 import random
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from traceback import walk_tb
 from typing import Any
 
 import numpy as np
 
 from mcts_server.errors import Error, SimulatorError, global_generator
-from mcts_server.native import Rng, compiled_generators
+from mcts_server.native import Rng
 from mcts_server.simulators.content import content
-from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.global_generators import AllGenerators
+from mcts_server.simulators.interface import RANDOM, Environment
 
 _WATCHED = 64  # kept states that are compared with their first content
 _TRIAL_SECONDS = 1e-4  # for each step of a trial; a dear simulator is tried for fewer
+_GLOBAL_TRIAL = 64  # steps, to tell the simulator's global draws from another thread's
+_NO_STATE = object()
 _PLAIN = frozenset({int, str, tuple, float, bool, type(None)})
 _MUTATION = (
     "step changed the state that it was given. Return a new state, and copy each list, dict or "
@@ -51,15 +54,6 @@ def as_sequence(actions: Any) -> Sequence[Any]:
             "fixed order"
         )
     return tuple(actions)
-
-
-def global_generators() -> tuple[Any, ...]:
-    """The states of the generators that `random` and `numpy.random` share."""
-    if "numpy.random" not in sys.modules:
-        return compiled_generators(), random.getstate()
-    state: Any = np.random.get_state()
-    _, key, *position = state
-    return compiled_generators(), random.getstate(), key.tobytes(), position
 
 
 def _content(state: Any) -> bytes | None:
@@ -119,22 +113,34 @@ class Guard:
     @contextmanager
     def own_generator_only(self) -> Iterator[None]:
         """Refuse a simulator that draws from a global generator meanwhile, and put that back."""
-        before = global_generators()
+        before = AllGenerators()
         yield
-        if global_generators() == before:
-            return
-        if threading.active_count() == 1 or all(self._draws_globally() for _ in range(3)):
-            random.setstate(before[1])
-            if len(before) > 2:
-                state: Any = "MT19937", np.frombuffer(before[2], np.uint32), *before[3]
-                np.random.set_state(state)
+        if before.moved and (threading.active_count() == 1 or self._draws_globally):
+            before.put_back()
             raise global_generator()
 
+    @cached_property
     def _draws_globally(self) -> bool:
-        """Whether a few steps do so, which tells the simulator's draws from another thread's."""
-        before = global_generators()
-        self.repeats(32)
-        return global_generators() != before
+        """Whether one of a few steps draws each time that it is taken, as no other thread would."""
+        state = _NO_STATE
+        with suppress(Exception):  # the search reports any real fault
+            for seed in range(_GLOBAL_TRIAL):
+                for _ in range(3):
+                    before, after = AllGenerators(), self._any_step(state, Rng(seed))
+                    if not before.moved:
+                        break
+                else:
+                    return True
+                state = after
+        return False
+
+    def _any_step(self, state: Any, rng: Rng) -> Any:
+        """Ask the script, and take a random action. At the end of a run, start another."""
+        environment = self._environment
+        if state is _NO_STATE or not len(environment.actions(state)):
+            return environment.draw(self._worlds, rng)
+        environment.policy()(state, rng)
+        return environment.step(state, environment.policy(RANDOM)(state, rng), rng)[0]
 
     def repeats(self, steps: int) -> bool:
         """Take some steps twice each, on copies of the states. Whether each came out the same.

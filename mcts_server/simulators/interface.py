@@ -121,6 +121,11 @@ class Environment(ABC):
         return getattr(self.simulator, member, default)
 
     @property
+    def name(self) -> str:
+        """What a report calls the simulator. A remote one has no class here."""
+        return "the simulator" if self.simulator is None else type(self.simulator).__name__
+
+    @property
     def notes(self) -> list[str]:
         """What the simulator has assumed or left out."""
         return [str(note) for note in self.optional("notes", ())]

@@ -13,6 +13,7 @@ from mcts_server.measures import as_columns
 from mcts_server.native import Rng
 from mcts_server.simulators import contract_checks
 from mcts_server.simulators.content import content_hash
+from mcts_server.simulators.global_generators import AllGenerators
 from mcts_server.simulators.interface import DEFAULT, Parts, Playouts, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
 from mcts_server.simulators.seeding import uniform_index
@@ -137,9 +138,9 @@ class PythonRunner(LocalRunner):
     def play(self, seeds: np.ndarray, first: np.ndarray, **settings: Any) -> Playouts:
         if not settings.get("measures"):  # a search has its own guard, and calls this often
             return super().play(seeds, first, **settings)
-        before = contract_checks.global_generators()
+        before = AllGenerators()
         played = super().play(seeds, first, **settings)
-        stray = self.guard.owns_generator or contract_checks.global_generators() != before
+        stray = self.guard.owns_generator or before.moved
         return played._replace(random=played.random or stray)
 
     def parts(self, seed: int, first: np.ndarray) -> Parts:

@@ -197,7 +197,7 @@ def test_on_one_scale_an_idle_lorry_changes_no_run():
 def test_with_no_stop_time_there_is_time_to_reach_the_contacts():
     for y, horizon in (700, 600), (3000, 2400), (1e6, 600):
         sim = Engagement(Scenario([GUARD, replace(RAIDER, y=y, detected=True)]))
-        assert sim.end_time == horizon
+        assert sim.forces.duration == horizon
 
 
 def test_a_playback_shows_the_run_that_was_played():

@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -22,6 +23,24 @@ def test_a_global_generator_is_refused_and_put_back(draw, depth):
     after = draw()
     random.seed(1), np.random.seed(1)
     assert after == draw()
+
+
+@pytest.mark.parametrize("drawer", ["step", "script"])
+def test_a_slow_simulators_global_draw_is_refused_while_another_thread_idles(drawer):
+    def step(state, action, rng):
+        time.sleep(0.004)
+        return state + 1, random.random() if (drawer, state) == ("step", 2) else 0.0
+
+    def script(state, rng):
+        return random.choice("ab") if drawer == "script" else "a"
+
+    stop = threading.Event()
+    threading.Thread(target=stop.wait).start()
+    try:
+        with pytest.raises(Error, match="global generator"):
+            search(sim(lambda s: "ab" * (s < 3), step, default_action=script), seed=1)
+    finally:
+        stop.set()
 
 
 class Careless(Compiled):

@@ -14,8 +14,17 @@ from mcts_adapters.c2sim.locations import ON_ROUTE, Locator, Point
 from mcts_adapters.c2sim.omissions import beside_tasks, unmodelled
 from mcts_adapters.c2sim.writing import NOBODY, TASKS
 from mcts_adapters.geodesy import Position
-from mcts_server import LimitError, limits
-from mcts_server.scenario import Entity, Fields, Order, Orders, Scenario, left_out, listed
+from mcts_server import check_limit, limits
+from mcts_server.scenario import (
+    POINT_KINDS,
+    Entity,
+    Fields,
+    Order,
+    Orders,
+    Scenario,
+    left_out,
+    listed,
+)
 
 _KINDS = {task: kind for kind, task in TASKS.items()}
 _KINDS |= {(code, TASKS[k][1]): k for k in ON_ROUTE for code in ("MoveToLocation", "HoldInPlace")}
@@ -24,6 +33,7 @@ _ATTACKS = {"ATTACK", "ATTMN", "CTRATK", "DEFEAT", "DESTRY", "DLBATK", "HASTY"}
 _FIRES = {"ATTDVR", "ATTRIT", "ATTSPT", "CTRBYF", "CTRFIR", "DISRPT", "ENGAGE", "FIX", "HARASS"}
 _FIRES |= {"SUPPRS"}  # attacks on a target; but without one, no reason to seek the enemy out
 _WITHDRAWALS = {"DISENG", "RETIRE", "WDRPRS", "WITHDR"}
+_AIMED = "attack", "stand_off"  # the kinds whose place `write` works out from their target
 _PLAIN = {"HoldInPlace", "MoveToLocation", "MOVE", "ADVANC", "DEFEND", "HLDDEF", "OCCUPY", "RETAIN"}
 
 
@@ -99,23 +109,16 @@ class _Tasks:
             route = []
         if not kind or (kind == "attack" and not target) or (kind == "move" and not route):
             kind = self._nearest_kind(row, code, bool(target), bool(route))
-        used = {unit, NOBODY, target if kind in ("attack", "stand_off") else None}
-        if (
-            entity
-            and kind == "assault"
-            and (prey := self.locator.enemy(Order(entity.id, kind=kind)))
-        ):
-            used.add(prey.id)
+        ordered = kind
         kind = self._under_rule(row, entity, kind, route, types)
-        if route and kind not in ("move", "withdraw", "hold_fire"):
+        if route and kind not in POINT_KINDS:
             self.notes["Left out, the route of"].append(name)
             route = []
-        for part in dict.fromkeys(unmodelled(row.element, {h.casefold() for h in used if h})):
-            self.notes[f"Left out, the {part} of"].append(name)
+        self._note_unmodelled(row, entity, ordered, target)
         x, y = route[-1] if route else (None, None)
         return Order(
             unit,
-            target if kind in ("attack", "stand_off") else None,
+            target if kind in _AIMED else None,
             weapon if kind != "hold_fire" else None,
             kind,
             x,
@@ -123,6 +126,18 @@ class _Tasks:
             types=types,
             via=tuple(route[:-1]),
         )
+
+    def _note_unmodelled(
+        self, row: Fields, unit: Entity | None, kind: str, target: str | None
+    ) -> None:
+        """Note each part of a task that an order of this kind cannot hold."""
+        used = [row.text("PerformingEntity"), NOBODY]
+        if target and kind in _AIMED:
+            used.append(target)
+        if unit and kind == "assault" and (prey := self.locator.enemy(Order(unit.id, kind=kind))):
+            used.append(prey.id)
+        for part in dict.fromkeys(unmodelled(row.element, {id.casefold() for id in used})):
+            self.notes[f"Left out, the {part} of"].append(_name(row))
 
     def _is_filler(
         self, route: list[Point], unit: Entity, kind: str, target: str | None, weapon: str | None
@@ -195,8 +210,7 @@ class _Tasks:
         points = []
         for location in element.iter("{*}Location", "{*}RouteLocation"):
             self.points_read += 1
-            if self.points_read > limits.WAYPOINTS:
-                raise LimitError(f"more than the limit of {limits.WAYPOINTS:,} waypoints")
+            check_limit("waypoints", self.points_read, limits.WAYPOINTS)
             with Fields(location, deep=True) as row:
                 place = position_in(row)
             if isinstance(place, Position):

@@ -67,9 +67,7 @@ class _Database:
 
     def __init__(self, tables: Fields) -> None:
         self.tables = tables
-        for table in _TABLES:
-            tables.rows(table)
-        tables.refuse_misspelt()  # before a row that refers to a misspelt one is blamed
+        tables.refuse_misspelt(*_TABLES)  # before a row that refers to a misspelt one is blamed
         if not tables.rows("Mover"):
             raise tables.error("there is no Mover directly inside it, so it is not a scenario")
         self.is_dafs, self.time_unit = dafs.is_dafs(tables), dafs.time_unit(tables)

@@ -8,7 +8,7 @@ from mcts_adapters.geodesy import Position
 from mcts_adapters.orbat.hierarchy import OrbatUnit, attitudes, group_names, make_unit, organise
 from mcts_adapters.orbat.members import Anchor, Force, Member, note_on
 from mcts_adapters.orbat.sides import find_sides
-from mcts_server import LimitError, limits
+from mcts_server import check_limit, limits
 from mcts_server.scenario import Entity, Projection, Scenario, WeaponsTable, listed, read_symbol
 
 _FAR = 500_000.0
@@ -71,8 +71,7 @@ def assemble(
 def _without_repeats(
     forces: Sequence[Force], members: Sequence[Member]
 ) -> tuple[list[Force], list[Member]]:
-    if len(forces) > limits.SIDES:
-        raise LimitError(f"more than the limit of {limits.SIDES:,} sides and forces")
+    check_limit("sides and forces", len(forces), limits.SIDES)
     unique: dict[str, Force | Member] = {}
     things: list[Force | Member] = [*forces, *members]
     for thing in things:

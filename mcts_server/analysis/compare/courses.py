@@ -20,15 +20,14 @@ from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.report import Report
 from mcts_server.engagement.tasks.decide import DecideRequest
-from mcts_server.engine.search import read_options
-from mcts_server.errors import InputError, LimitError
+from mcts_server.errors import InputError
 from mcts_server.measures import as_json
-from mcts_server.options import ALGORITHMS, Options, Watch
+from mcts_server.options import ALGORITHMS, Options, Watch, read_options
 from mcts_server.samples import run_notes
 from mcts_server.scenario.reading import holds_orders
 from mcts_server.simulators.interface import SCRIPTED
-from mcts_server.statistics import check_count
 from mcts_server.tasks import read_document
+from mcts_server.validation import check_limit, whole_number
 
 if TYPE_CHECKING:
     from mcts_server.analysis.reports.page import Page
@@ -148,7 +147,7 @@ def perform(
     if episodes is None:
         searches = {policy, *opponents} & {*ALGORITHMS}
         episodes = int(np.clip(0 if searches else _WORK // len(entities), *_EPISODES))
-    check_count("episodes", episodes, limits.LOGGED_EPISODES // count, 2)
+    episodes = whole_number("episodes", episodes, 2, limits.LOGGED_EPISODES // count)
     elements = sum(entity.strength for entity in entities)
     logged = max(limits.LOGGED_KILLS // (count * elements), 2) if request.files else 0
     trials = []
@@ -199,8 +198,7 @@ def _specs(request: CompareRequest) -> dict[str, SimulatorSpec]:
         raise InputError(
             "give two files or more: scenarios, or orders for the scenario before them"
         )
-    if len(courses) > limits.COMPARED_COURSES:
-        raise LimitError(f"more than the limit of {limits.COMPARED_COURSES} courses")
+    check_limit("courses", len(courses), limits.COMPARED_COURSES)
     if holds_orders(courses[0]):
         raise InputError(f"{courses[0].name} holds orders: give their scenario before them")
     source = DecideRequest(

@@ -11,11 +11,11 @@ from mcts_server.analysis.episodes.specs import subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.report import Report
-from mcts_server.engine.search import read_options
 from mcts_server.measures import as_json
-from mcts_server.options import Options, Watch
+from mcts_server.options import Options, Watch, read_options
 from mcts_server.samples import run_notes
-from mcts_server.statistics import Estimate, check_count
+from mcts_server.statistics import Estimate
+from mcts_server.validation import whole_number
 
 if TYPE_CHECKING:
     from mcts_server.analysis.reports.page import Page
@@ -90,7 +90,7 @@ def compare(
     The arguments are those of `play`. Every run goes from the simulator's start to its end.
     """
     episodes = 100 if episodes is None else episodes
-    check_count("episodes", episodes, limits.REPLICATIONS, 2)
+    episodes = whole_number("episodes", episodes, 2, limits.REPLICATIONS)
     subject = subject_of(simulator, options)
     settings = read_options(options)
     searching = Trial(subject, settings.algorithm, settings, opponent)
@@ -101,6 +101,5 @@ def compare(
         script, search = play_courses(trials, episodes, pool, watch)
     leak = env.leak() if search.gain(script).mean > 0 else None
     env.put_back()
-    name = "the simulator" if env.simulator is None else type(env.simulator).__name__
     notes = run_notes([search.value, script.value], [search.measures, script.measures])
-    return Comparison(name, settings, search, script, leak, [*env.notes, *notes])
+    return Comparison(env.name, settings, search, script, leak, [*env.notes, *notes])

@@ -6,9 +6,10 @@ from itertools import count, cycle, islice
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.orders import Orders
 from mcts_server.scenario.types import Entity, Lethality, Scenario, Weapon
+from mcts_server.validation import check_limit, naming
 
 _FLAGS = ("dug_in", "hold_fire", "present")
 _OF_ENTITIES = (*_FLAGS, "count", "sensor_range", "speed", "strength", "value", "x", "y")
@@ -33,7 +34,7 @@ def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
         raise unknown("scenario parameter", parameter, EXAMPLES)
     if field not in _FIELDS[kind]:
         raise unknown(f"field of {selector}", field, _FIELDS[kind])
-    try:
+    with naming(parameter):
         _check(field, value)
         if not (chosen := [entity for entity in among if name in _names(entity, kind)]):
             raise unknown(kind, name, {n for entity in among for n in _names(entity, kind) if n})
@@ -52,8 +53,6 @@ def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
         return replace(
             scenario, entities=[new.get(e.id, e) for e in scenario.entities], notes=notes
         )
-    except InputError as error:
-        raise type(error)(f"{parameter}: {error}") from None
 
 
 def carried_over(orders: Orders, scenario: Scenario) -> Orders:
@@ -94,8 +93,7 @@ def _check(field: str, value: Any) -> None:
 
 def _counted(scenario: Scenario, chosen: Sequence[Entity], wanted: int) -> Scenario:
     """Of the chosen that are alive, the first so many by id; past those, copies of each in turn."""
-    if wanted > limits.ENGAGED_ENTITIES:
-        raise LimitError(f"more than the limit of {limits.ENGAGED_ENTITIES:,} entities")
+    check_limit("entities", wanted, limits.ENGAGED_ENTITIES)
     living = sorted((e for e in chosen if e.alive), key=lambda e: (len(e.id), e.id))
     gone = {entity.id for entity in living[wanted:]}
     kept = (entity for entity in scenario.entities if entity.id not in gone)

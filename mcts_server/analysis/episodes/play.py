@@ -12,12 +12,12 @@ from mcts_server.analysis.episodes.progress import ProgressMeter, Stopped
 from mcts_server.analysis.episodes.specs import SimulatorSpec, subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
-from mcts_server.engine.search import read_options
 from mcts_server.measures import RETURN, Summary, as_json, support_of
-from mcts_server.options import Watch
+from mcts_server.options import Watch, read_options
 from mcts_server.outputs import Outputs
 from mcts_server.samples import Sample, run_notes
-from mcts_server.statistics import Chance, Estimate, Tally, check_count
+from mcts_server.statistics import Chance, Estimate, Tally
+from mcts_server.validation import whole_number
 
 _BLOCK = 8192
 
@@ -62,7 +62,8 @@ def play(
     `weapons`, `adapter`, `terrain`, `orders` and `assume`. The policy is by default the search that
     the other `options` describe. `seed` fixes every episode, for any policy and any workers.
     """
-    check_count("episodes", episodes, limits.LOGGED_EPISODES if out else limits.EPISODES)
+    most = limits.LOGGED_EPISODES if out else limits.EPISODES
+    episodes = whole_number("episodes", episodes, 1, most)
     subject = subject_of(simulator, options)
     settings = read_options(options)
     trial = Trial(subject, policy or settings.algorithm, settings, opponent, episodes if out else 0)

@@ -10,13 +10,14 @@ from typing import Any
 from mcts_server import learning, limits
 from mcts_server.analysis.episodes import changes
 from mcts_server.engagement.tasks.decide import DecideRequest, simulator
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.errors import InputError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked, fields_of
 from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
 from mcts_server.tasks import Document, Result, read_document
+from mcts_server.validation import check_limit
 
 _KEYWORDS = "parameters", "model", "side", "weapons", "adapter", "terrain", "orders", "assume"
 _OF_REQUESTS = ("assume", "horizon", "leaf_value", "orders", "sampler")
@@ -87,8 +88,7 @@ class SimulatorSpec:
         return {"**" if p.kind is p.VAR_KEYWORD else p.name: _is_whole(p) for p in found}
 
     def _battle(self, request: DecideRequest) -> Any:
-        if len(self.parameters) > limits.SCENARIO_PARAMETERS:
-            raise LimitError(f"more than the limit of {limits.SCENARIO_PARAMETERS:,} parameters")
+        check_limit("parameters", len(self.parameters), limits.SCENARIO_PARAMETERS)
         scenario = _read_scenario(*_files(request))
         keywords = {"scale": self.scale}
         # Units come and go last, so that no other parameter names one that has gone.

@@ -20,7 +20,7 @@ from mcts_server.errors import Error
 from mcts_server.options import Watch
 from mcts_server.processes import ByValue, ProcessPool, exit_as_error
 from mcts_server.samples import Sample
-from mcts_server.statistics import check_count
+from mcts_server.validation import whole_number
 
 _BATCH_SECONDS = 0.05  # long enough to hide the cost of a task, short enough to wait for a cancel
 _BATCH_EPISODES = 1 << 15
@@ -36,8 +36,8 @@ class Workers:
     """`count` local processes, of which this is one; or the Dask cluster at `scheduler`."""
 
     def __init__(self, count: int = 1, scheduler: str | None = None) -> None:
-        check_count("workers", count, limits.WORKERS)
-        self._others, self._scheduler = count - 1, scheduler
+        self._others = whole_number("workers", count, 1, limits.WORKERS) - 1
+        self._scheduler = scheduler
         self._executor: Cluster | ProcessPool | None = None
         self._started: list[futures.Future] = []
         self._losses: tuple[type[BaseException], ...] = (futures.BrokenExecutor,)

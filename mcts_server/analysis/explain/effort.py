@@ -2,7 +2,7 @@
 that a seed repeats an explanation."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,20 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.explain.battles import is_battle
-from mcts_server.errors import InputError, unknown
-from mcts_server.options import DEFAULT_ITERATIONS, Options
+from mcts_server.errors import InputError
+from mcts_server.options import DEFAULT_ITERATIONS, OPTION_NAMES, Options
 from mcts_server.simulators.interface import Environment
-from mcts_server.statistics import check_count
+from mcts_server.validation import check_names, whole_number
 
 _SECONDS_AN_ENTITY, _SECONDS = 0.11, (2.5, 60.0)  # that the runs of a battle are planned to take
 _SEARCHES = 25  # one search gets this fraction of those runs
 _SETS = 12  # of replications that one decision takes, with its screening
 _LEAST_ITERATIONS, _LEAST_REPLICATIONS = 60, 30
+_WHOLE = {
+    "replications": (10, limits.REPLICATIONS),
+    "courses": (0, limits.COURSES),
+    "most": (1, limits.STEPS),
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,9 @@ class Effort:
     disastrous: float | None = None
 
     def __post_init__(self) -> None:
-        if self.replications is not None:
-            check_count("replications", self.replications, limits.REPLICATIONS, 10)
-        check_count("courses", self.courses, limits.COURSES, 0)
-        check_count("most", self.most, limits.STEPS)
+        for name, (low, high) in _WHOLE.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, whole_number(name, value, low, high))
         marks = [mark for mark in (self.disastrous, self.good) if mark is not None]
         if not all(map(math.isfinite, marks)) or marks != sorted(marks):
             raise InputError("good and disastrous must be finite, and good not the lower")
@@ -50,9 +54,8 @@ class Effort:
 
 def read_settings(settings: dict[str, Any]) -> tuple[Effort, Options]:
     """Keywords as the fields of an effort, and of a search's options."""
-    own, searching = ([field.name for field in fields(kind)] for kind in (Effort, Options))
-    for name in (name for name in settings if name not in own + searching):
-        raise unknown("option", name, own + searching)
+    own = vars(Effort())
+    check_names("option", settings, {*own, *OPTION_NAMES})
     effort = {name: value for name in own if (value := settings.pop(name, None)) is not None}
     return Effort(**effort), Options(**settings)
 

@@ -82,7 +82,7 @@ def explain(
         env, name, recorded = any_environment(subject.build()), subject.name, subject.recorded
     else:
         env, recorded = any_environment(subject), None
-        name = "the simulator" if env.simulator is None else type(env.simulator).__name__
+        name = env.name
     if recorded and options.seed is None:
         options = replace(options, seed=recorded["seed"])
     options, policy = budgeted(options, env).seeded(), policy or options.algorithm

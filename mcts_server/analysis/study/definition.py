@@ -18,10 +18,11 @@ from mcts_server.analysis.study import designs
 from mcts_server.analysis.study.designs import Factor, Point, Slices
 from mcts_server.analysis.study.file import StudyFile, read_study_file
 from mcts_server.cluster import plugin_files
-from mcts_server.errors import Error, InputError, LimitError, unknown
+from mcts_server.errors import InputError, unknown
 from mcts_server.measures import EXCHANGE_RATIO, RETURN, Ranges
 from mcts_server.options import Options
 from mcts_server.tasks import Document, read_document
+from mcts_server.validation import check_limit, naming
 
 _WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
 _TUNABLE = ("bias", "exploration", *_WHOLE)
@@ -87,10 +88,8 @@ def read_study(path: str | Path, slices: Slices | None = None) -> Study:
     Every point's simulator is built once, to find any fault now.
     """
     file = read_study_file(path := Path(path))
-    try:
+    with naming(path):
         return _study(file, path.parent, slices)
-    except Error as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
@@ -216,8 +215,7 @@ def _options(table: Mapping[str, Any], place: str, also: Sequence[str] = ()) -> 
 
 def _factors(file: StudyFile, spec: SimulatorSpec, declared: Mapping[str, bool]) -> list[Factor]:
     varied, units = designs.flattened(file.vary), designs.flattened(file.units)
-    if len(varied) > limits.STUDY_FACTORS:
-        raise LimitError(f"more than the limit of {limits.STUDY_FACTORS} parameters are varied")
+    check_limit("parameters are varied", len(varied), limits.STUDY_FACTORS)
     for name in spec.parameters:
         _check_name(name, spec, declared, "set", also=("course",))
     fixed = [*spec.parameters, *file.search, *(["opponent"] if file.opponent else [])]

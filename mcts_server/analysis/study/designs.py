@@ -15,6 +15,7 @@ from mcts_server.analysis.episodes.changes import KINDS
 from mcts_server.analysis.study.file import Range, validated
 from mcts_server.errors import InputError, LimitError
 from mcts_server.statistics import seeds
+from mcts_server.validation import naming
 
 Point = dict[str, Any]
 Slices = list[list[int]]
@@ -81,11 +82,12 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def factor(name: str, given: Any, unit: str, *, whole: bool, grid: bool) -> Factor:
     """A factor from a list of values, or a range. `whole` says that it takes whole numbers."""
     if isinstance(given, dict):
-        span = validated(Range, given, f"vary.{name}: ")
-        if span.start == span.to:
-            raise InputError(f"vary.{name}: from and to must differ")
-        if grid and not span.steps:
-            raise InputError(f"vary.{name}: on a grid, a range needs steps")
+        with naming(f"vary.{name}"):
+            span = validated(Range, given)
+            if span.start == span.to:
+                raise InputError("from and to must differ")
+            if grid and not span.steps:
+                raise InputError("on a grid, a range needs steps")
         values = np.linspace(span.start, span.to, span.steps or 2).tolist()
         levels = list(dict.fromkeys(round(v) if whole else _rounded(v, 12) for v in values))
         return Factor(name, levels, unit, continuous=not span.steps)

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from mcts_server import limits
-from mcts_server.errors import InputError, LimitError, unknown
+from mcts_server.errors import InputError, LimitError
 from mcts_server.files import read_bytes
+from mcts_server.validation import check_names, naming
 
 SAMPLE = 10_000  # episodes of a trial behind its quantiles, its openings and its rows in runs.csv
 
@@ -76,10 +77,8 @@ T = TypeVar("T", bound=_Table)
 def read_study_file(path: Path) -> StudyFile:
     """The content of a study file."""
     data = read_bytes(path, limits.STUDY_BYTES)
-    try:
-        return validated(StudyFile, _parse(data), "")
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+    with naming(path):
+        return validated(StudyFile, _parse(data))
 
 
 def _parse(data: bytes) -> dict[str, Any]:
@@ -135,11 +134,9 @@ def _check(value: Any, key: str = "", depth: int = 0) -> None:
         raise InputError(f"{key} = {value!r:.20}: a number must be finite")
 
 
-def validated(kind: type[T], table: dict[str, Any], place: str) -> T:
+def validated(kind: type[T], table: dict[str, Any]) -> T:
     """A table as one of the types above."""
-    keys = [field.alias or name for name, field in kind.model_fields.items()]
-    for key in (key for key in table if key not in keys):
-        raise InputError(f"{place}{unknown('key', key, keys)}")
+    check_names("key", table, [field.alias or name for name, field in kind.model_fields.items()])
     try:
         return kind.model_validate(table)
     except ValidationError as failure:
@@ -148,6 +145,6 @@ def validated(kind: type[T], table: dict[str, Any], place: str) -> T:
     if error["type"] == "missing":
         below = any(isinstance(inner, dict) and key in inner for inner in table.values())
         hint = ": move it above the first [table]" if below else ""
-        raise InputError(f"{place}the key {key!r} is missing{hint}")
+        raise InputError(f"the key {key!r} is missing{hint}")
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-    raise InputError(f"{place}{key} = {error['input']!r:.60}: {cause}")
+    raise InputError(f"{key} = {error['input']!r:.60}: {cause}")

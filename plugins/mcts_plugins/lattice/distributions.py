@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mcts_plugins.sorties.tables import is_number, read_csv
-from mcts_server import Document, InputError, limits, read_bytes
+from mcts_server import Document, InputError, limits, read_bytes, whole_number
 
 _SIZE, _SIGMA = 40, 4.0
 
@@ -20,7 +20,7 @@ def target_weights(size: int | None, distribution: Any, peaks: Any, sigma: float
     if shaped and name != "gaussian":
         raise InputError('peaks and sigma belong to distribution "gaussian"')
     if name in ("uniform", "gaussian"):
-        size = whole("size", _SIZE if size is None else size, 2, limits.LATTICE_SIZE)
+        size = whole_number("size", _SIZE if size is None else size, 2, limits.LATTICE_SIZE)
         weights = np.ones((size, size)) if name == "uniform" else _peaked(size, peaks, sigma)
     else:
         weights = _given(distribution)
@@ -33,19 +33,12 @@ def target_weights(size: int | None, distribution: Any, peaks: Any, sigma: float
     return weights / weights.sum()
 
 
-def whole(name: str, value: Any, low: int, high: int) -> int:
-    """A parameter that must be a whole number in a range."""
-    if isinstance(value, bool) or value not in range(low, high + 1):
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
-    return int(value)
-
-
 def _peaked(size: int, peaks: Any, sigma: float | None) -> np.ndarray:
     sigma = _SIGMA if sigma is None else sigma
     if not isinstance(sigma, int | float) or not 0 <= sigma < np.inf:
         raise InputError(f"sigma must be a finite number, not negative, not {sigma!r}")
     if peaks is None or isinstance(peaks, int):
-        count = whole("peaks", 1 if peaks is None else peaks, 1, limits.LATTICE_AGENTS)
+        count = whole_number("peaks", 1 if peaks is None else peaks, 1, limits.LATTICE_AGENTS)
         along = size * np.arange(1, count + 1) // (count + 1)
         peaks = np.column_stack([along, size - along])
     centres = np.atleast_2d(_numbers(peaks))
@@ -53,7 +46,7 @@ def _peaked(size: int, peaks: Any, sigma: float | None) -> np.ndarray:
         raise InputError(
             f"peaks must be a count, or places such as [[10, 20], [30, 5]], not {peaks!r}"
         )
-    whole("the number of peaks", len(centres), 1, limits.LATTICE_AGENTS)
+    whole_number("the number of peaks", len(centres), 1, limits.LATTICE_AGENTS)
     apart = (np.arange(size) - centres[:, :, None] + size / 2) % size - size / 2  # [peak, axis, i]
     squares = apart**2 - (apart**2).min(axis=2, keepdims=True)
     bells = np.exp(-squares / (2 * max(sigma, 1e-3) * max(sigma, 1e-3)))
@@ -78,7 +71,7 @@ def _given(distribution: Any) -> np.ndarray:
         raise InputError(
             f"{source}: the weights must be a square of numbers, with no headings{found}"
         )
-    whole("size", len(weights), 2, limits.LATTICE_SIZE)
+    whole_number("size", len(weights), 2, limits.LATTICE_SIZE)
     for y, x in np.argwhere(~((weights >= 0) & (weights < np.inf)))[:1]:
         raise InputError(f"{source}: cell ({x}, {y}) has weight {weights[y, x]}; give 0 or more")
     return weights
@@ -91,7 +84,7 @@ def _read(path: str) -> np.ndarray:
     rows = table.rows
     while rows and not any(map(is_number, rows[0].cells)):  # a title
         rows = rows[1:]
-    whole(f"{path}: the number of rows", len(rows), 2, limits.LATTICE_SIZE)
+    whole_number(f"{path}: the number of rows", len(rows), 2, limits.LATTICE_SIZE)
     for row in rows:
         if len(row.cells) != len(rows):
             raise InputError(

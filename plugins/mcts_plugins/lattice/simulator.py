@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from mcts_plugins.lattice import walks
-from mcts_plugins.lattice.distributions import target_weights, whole
+from mcts_plugins.lattice.distributions import target_weights
 from mcts_plugins.lattice.state import Forecast, State
 from mcts_plugins.lattice.walks import visit, visited
-from mcts_server import Compiled, InputError, jit, limits, mix
+from mcts_server import Compiled, InputError, jit, limits, mix, whole_number
 
 _NOWHERE = -1
 _PATIENCE = 200  # steps for each cell, after which the searchers give up
@@ -94,13 +94,13 @@ class Lattice(Compiled):
         sigma: float | None = None,
         lookahead: int = 200,
     ) -> None:
-        targets = whole("targets", targets, 1, limits.LATTICE_AGENTS)
-        searchers = whole("searchers", searchers, 1, limits.LATTICE_AGENTS)
+        targets = whole_number("targets", targets, 1, limits.LATTICE_AGENTS)
+        searchers = whole_number("searchers", searchers, 1, limits.LATTICE_AGENTS)
         if memory not in (True, False):
             raise InputError(f"memory must be true or false, not {memory!r}")
         grid = target_weights(size, distribution, peaks, sigma)
         self.size, self.memory, self.weights = len(grid), bool(memory), grid.ravel()
-        self.lookahead = whole("lookahead", lookahead, 1, limits.LATTICE_SIZE**2)
+        self.lookahead = whole_number("lookahead", lookahead, 1, limits.LATTICE_SIZE**2)
         self.horizon = _PATIENCE * grid.size
         self.ranked = np.argsort(-self.weights, kind="stable")[: np.count_nonzero(grid)]
         self.cumulative = self.weights[self.ranked].cumsum()
