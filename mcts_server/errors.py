@@ -48,8 +48,9 @@ def already_over() -> InputError:
 def global_generator() -> SimulatorError:
     """The error for a simulator whose chance does not come from the seed."""
     return SimulatorError(
-        "the simulator draws from the global generator of random or numpy.random, so a search "
-        "could neither repeat nor trust it. Draw every random number from the rng argument"
+        "the simulator draws from the global generator of random or numpy.random where a search "
+        "cannot seed it: in a Compiled class, or in a method that is given no rng. Draw from the "
+        "rng argument, and keep what is drawn in the state"
     )
 
 

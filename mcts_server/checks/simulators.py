@@ -18,7 +18,7 @@ from mcts_server.measures import RETURN
 from mcts_server.simulators import contract_checks
 from mcts_server.simulators.content import content
 from mcts_server.simulators.environment import environment
-from mcts_server.simulators.global_generators import AllGenerators
+from mcts_server.simulators.global_generators import Snapshot
 from mcts_server.simulators.interface import RANDOM, Environment
 from mcts_server.statistics import differ, seeds
 
@@ -71,16 +71,21 @@ def _check_ranges(simulator: Any, runs: int, seed: int, report: CheckResult) -> 
 
 
 def _check_local(simulator: Any, runs: int, seed: int) -> CheckResult:
-    report, generators = CheckResult("simulator"), AllGenerators()
+    report = CheckResult("simulator")
     with report.checking("runs keep to the contract"):
         env = environment(simulator)
         report.kind = "compiled simulator" if env.traits.compiled else "simulator"
-        constants = _arrays(env)
+        env.seed_globals()
+        constants, generators = _arrays(env), Snapshot()
         steps = list(_play(env, runs, Random(seed)))
     if not report.ok:
         return report
     with report.checking("the same seed gives the same run"):
-        require(not generators.moved, "it uses random or numpy.random", _SEEDED)
+        require(
+            not generators.moved,
+            "it uses random or numpy.random where they cannot be seeded",
+            _SEEDED,
+        )
         _repeat(env, steps, runs)
     for member, check in _OPTIONAL.items():
         if callable(env.optional(member)):

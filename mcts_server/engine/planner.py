@@ -32,6 +32,7 @@ class Planner:
         self.simulator, self.options = simulator, read_options(options)
         self.decision: Decision | None = None  # the last one, with its evidence
         self._environment = world = environment(simulator)
+        world.seed_globals()
         self._seed = self.options.seed or 0
         self._rng = Rng(self._seed)
         self._particles = None

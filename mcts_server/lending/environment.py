@@ -1,6 +1,7 @@
 """The lent kind of simulator, whose state is a handle for a seed and a history."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -219,6 +220,9 @@ class LentRuns:
     @property
     def steps(self) -> int:
         return self._environment.steps + (self._present.steps if self._present else 0)
+
+    def guarded(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def number(self, action: Any) -> int:
         number = self._numbers.setdefault(to_json(action), len(self._actions))

@@ -15,6 +15,8 @@ from .declarations import UInt8 as UInt8
 from .declarations import UInt16 as UInt16
 from .declarations import UInt32 as UInt32
 from .generators import compiled_generators as compiled_generators
+from .generators import seed_compiled_generators as seed_compiled_generators
+from .generators import set_compiled_generators as set_compiled_generators
 from .listeners import compile_listeners as compile_listeners
 from .rng import Rng as Rng
 from .rng import mix as mix

@@ -12,15 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.errors import Error, SimulatorError, global_generator
+from mcts_server.errors import Error, SimulatorError
 from mcts_server.native import Rng
 from mcts_server.simulators.content import content
-from mcts_server.simulators.global_generators import AllGenerators
+from mcts_server.simulators.global_generators import (
+    Generator,
+    Snapshot,
+    UnseededDraws,
+)
 from mcts_server.simulators.interface import RANDOM, Environment
 
 _WATCHED = 64  # kept states that are compared with their first content
 _TRIAL_SECONDS = 1e-4  # for each step of a trial; a dear simulator is tried for fewer
-_GLOBAL_TRIAL = 64  # steps, to tell the simulator's global draws from another thread's
+_GLOBAL_TRIAL, _GLOBAL_TRIES = 64, 3  # steps, and the times that each may be taken
 _NO_STATE = object()
 _PLAIN = frozenset({int, str, tuple, float, bool, type(None)})
 _MUTATION = (
@@ -111,34 +115,42 @@ class Guard:
             raise
 
     @contextmanager
-    def own_generator_only(self) -> Iterator[None]:
-        """Refuse a simulator that draws from a global generator meanwhile, and put that back."""
-        before = AllGenerators()
+    def seeded_draws_only(self) -> Iterator[None]:
+        """Raise `UnseededDraws` if the simulator moves a global generator, and put that back."""
+        before = Snapshot()
         yield
-        if before.moved and (threading.active_count() == 1 or self._draws_globally):
+        moved = before.moved
+        if moved and threading.active_count() > 1:
+            moved = self.global_draws
+        if moved:
             before.put_back()
-            raise global_generator()
+            raise UnseededDraws(moved)
 
     @cached_property
-    def _draws_globally(self) -> bool:
-        """Whether one of a few steps draws each time that it is taken, as no other thread would."""
-        state = _NO_STATE
+    def global_draws(self) -> set[Generator]:
+        """Those that one of a few steps moves each time it is taken, as no other thread would."""
+        states, start, found = [_NO_STATE], Snapshot(), set[Generator]()
         with suppress(Exception):  # the search reports any real fault
             for seed in range(_GLOBAL_TRIAL):
-                for _ in range(3):
-                    before, after = AllGenerators(), self._any_step(state, Rng(seed))
-                    if not before.moved:
-                        break
-                else:
-                    return True
-                state = after
-        return False
+                states.append(self._any_step(states[-1], Rng(seed)))
+        suspects = start.moved
+        for seed, state in enumerate(states[:-1]):
+            always, tries = suspects - found, 0
+            while always and tries < _GLOBAL_TRIES:
+                before = Snapshot(always)
+                with suppress(Exception):
+                    self._any_step(state, Rng(seed))
+                always, tries = before.moved, tries + 1
+            found |= always
+        if found:
+            start.put_back()
+        return found
 
     def _any_step(self, state: Any, rng: Rng) -> Any:
         """Ask the script, and take a random action. At the end of a run, start another."""
         environment = self._environment
         if state is _NO_STATE or not len(environment.actions(state)):
-            return environment.draw(self._worlds, rng)
+            return copy.deepcopy(environment.draw(self._worlds, rng))
         environment.policy()(state, rng)
         return environment.step(state, environment.policy(RANDOM)(state, rng), rng)[0]
 

@@ -1,7 +1,8 @@
 """The one interface to every kind of simulator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from math import isfinite
 from random import Random
@@ -14,6 +15,7 @@ from mcts_server.errors import SimulatorError, endless, not_finite, unknown
 from mcts_server.measures import Ranges
 from mcts_server.samples import Sample
 from mcts_server.simulators.attributes import stated_ranges
+from mcts_server.simulators.global_generators import Generator
 from mcts_server.simulators.seeding import policy_rng, step_rng, uniform_index
 from mcts_server.simulators.traits import Traits
 from mcts_server.statistics import Chance
@@ -50,6 +52,9 @@ class Runs(Protocol):
     @property
     def steps(self) -> int:
         """How many steps the simulator has taken so far."""
+
+    def guarded(self) -> AbstractContextManager[None]:
+        """A context that raises `UnseededDraws` if the simulator moves a global generator in it."""
 
     def number(self, action: Any) -> int:
         """The number that stands for an action, or for a part of one."""
@@ -115,6 +120,9 @@ class Environment(ABC):
     def own_search(self, worlds: Sequence[Any], options: Any) -> Any:
         """What grows the tree in place of a `TreeSearch`, if no runner can step the simulator."""
         return None
+
+    def seed_globals(self, generators: Collection[Generator] = ()) -> None:  # noqa: B027
+        """From now on, seed these global generators for each step; or those that a trial finds."""
 
     def optional(self, member: str, default: Any = None) -> Any:
         """A member of the simulator that only one feature knows of, such as `notes`."""

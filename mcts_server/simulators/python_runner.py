@@ -1,6 +1,6 @@
 """The plain Python kind of simulator, which a runner steps through callbacks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from struct import Struct as Packer
 from struct import error as PackingError
@@ -8,12 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.errors import InputError, SimulatorError
+from mcts_server.errors import InputError, SimulatorError, global_generator
 from mcts_server.measures import as_columns
 from mcts_server.native import Rng
 from mcts_server.simulators import contract_checks
 from mcts_server.simulators.content import content_hash
-from mcts_server.simulators.global_generators import AllGenerators
+from mcts_server.simulators.global_generators import (
+    Generator,
+    Seeded,
+    Snapshot,
+    global_generators_kept,
+)
 from mcts_server.simulators.interface import DEFAULT, Parts, Playouts, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
 from mcts_server.simulators.seeding import uniform_index
@@ -37,6 +42,23 @@ class PythonEnvironment(LocalEnvironment):
                 )
         with contract_checks.explained():
             super().__init__(simulator, traits_of(simulator, _count_players(simulator, state)))
+        self._given, self._state = simulator, state
+        self._seeded: set[Generator] = set()
+        self._tried = False
+
+    def seed_globals(self, generators: Collection[Generator] = ()) -> None:
+        if generators and self._seeded.issuperset(generators):
+            raise global_generator()
+        if not (generators or self._tried):
+            self._tried = True
+            generators = contract_checks.Guard(self, self.worlds(self._state)).global_draws
+        if generators:
+            self._seeded = {*self._seeded, *generators}
+            self.simulator = Seeded(self._given, self._seeded)
+
+    @property
+    def name(self) -> str:
+        return type(self._given).__name__
 
     def runs(
         self,
@@ -71,6 +93,11 @@ def _count_players(simulator: Any, state: Any) -> int:
         return 1
     if isinstance(players := getattr(simulator, "players", None), int):
         return players
+    with global_generators_kept():
+        return _count_rewards(simulator, state)
+
+
+def _count_rewards(simulator: Any, state: Any) -> int:
     with suppress(*[Exception] * (state is not None)):
         start = simulator.initial_state(Rng())
         state = start if len(simulator.actions(start)) or state is None else state
@@ -133,14 +160,16 @@ class PythonRunner(LocalRunner):
 
     def execute(self, function: Any, *structs: Any) -> Callable[[], int]:
         run = super().execute(function, *structs)
-        return lambda: self.guard.watch(run)
+        if not isinstance(seeded := self._simulator, Seeded):
+            return lambda: self.guard.watch(run)
+        return seeded.borrowing()(lambda: self.guard.watch(run))
 
     def play(self, seeds: np.ndarray, first: np.ndarray, **settings: Any) -> Playouts:
         if not settings.get("measures"):  # a search has its own guard, and calls this often
             return super().play(seeds, first, **settings)
-        before = AllGenerators()
+        before = Snapshot()
         played = super().play(seeds, first, **settings)
-        stray = self.guard.owns_generator or before.moved
+        stray = self.guard.owns_generator or bool(before.moved)
         return played._replace(random=played.random or stray)
 
     def parts(self, seed: int, first: np.ndarray) -> Parts:
@@ -227,7 +256,7 @@ class PythonRunner(LocalRunner):
         return lambda: environment.observe(self._state, environment.player(self._state))
 
     def guarded(self) -> AbstractContextManager[None]:
-        return self.guard.own_generator_only()
+        return self.guard.seeded_draws_only()
 
     def repeats(self, steps: int) -> bool:
         same = self.guard.repeats(steps)

@@ -95,7 +95,7 @@ class Runner:
         return run
 
     def guarded(self) -> AbstractContextManager[None]:
-        """A context that refuses a simulator which draws from a global generator in it."""
+        """See `Runs.guarded`."""
         return nullcontext()
 
     def repeats(self, steps: int) -> bool:

@@ -46,8 +46,8 @@ COUNTER = itertools.count()
     ("members", "cause"),
     [
         ({"step": appending}, "step changed the state"),
-        ({"step": lambda _, s, a, rng: ([*s, random.random()], 0)}, "uses random"),
-        ({"step": lambda _, s, a, rng: ([*s, np.random.rand()], 0)}, "numpy.random"),
+        ({"observe": lambda _, s, player: random.random()}, "observe"),
+        ({"actions": lambda _, s: ["a"] * (len(s) < 3 + 0 * np.random.rand())}, "numpy.random"),
         ({"step": lambda _, s, a, rng: ([*s, Random().random()], 0)}, "two outcomes"),
         ({"step": lambda _, s, a, rng: ([*s, 0], next(COUNTER))}, "two outcomes"),
         ({"initial_state": lambda _, rng: [next(COUNTER)]}, "two states for one seed"),

@@ -2,45 +2,106 @@
 
 import random
 import threading
-import time
 
 import numpy as np
 import pytest
+from numba import njit
 
-from mcts_server import Compiled, Error, Struct, search
+from mcts_server import Compiled, Error, Planner, Struct, search
+from mcts_server.analysis import play
 from tests.engine.test_cases import sim
 
 
-@pytest.mark.parametrize("draw", [random.random, np.random.random])
-@pytest.mark.parametrize("depth", [0, 3])
-def test_a_global_generator_is_refused_and_put_back(draw, depth):
-    def step(state, action, rng):
-        return state + 1, -200.0 * (state == depth and action == "risk" and draw() < 0.01)
+@njit
+def compiled_draw():
+    return np.random.random()
 
-    random.seed(1), np.random.seed(1)
-    with pytest.raises(Error, match="global generator"):
-        search(sim(lambda s: ["safe", "risk"] * (s < 4), step), seed=1)
-    after = draw()
-    random.seed(1), np.random.seed(1)
-    assert after == draw()
+
+@njit
+def compiled_seed(seed):
+    np.random.seed(seed)
+
+
+def seed_all(seed):
+    random.seed(seed), np.random.seed(seed), compiled_seed(seed)
+
+
+def gamble(draw, depth=0):
+    """One time in ten, a risk at this depth costs 20. Otherwise it earns 1."""
+
+    def step(state, action, rng):
+        return state + 1, (action == "risk") * (-20.0 if state == depth and draw() < 0.1 else 1.0)
+
+    return sim(lambda s: ["safe", "risk"] * (s < 4), step)
+
+
+every_generator = pytest.mark.parametrize("draw", [random.random, np.random.random, compiled_draw])
+
+
+@every_generator
+@pytest.mark.parametrize("depth", [0, 3])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_global_generator_is_seeded_by_the_search_and_put_back(draw, depth, threads):
+    decisions = []
+    for seed in 1, 2:
+        seed_all(seed)
+        decisions.append(search(gamble(draw, depth), seed=1, iterations=2000, threads=threads))
+        after = draw()
+        seed_all(seed)
+        assert after == draw()
+    assert decisions[0] == decisions[1]
+    assert decisions[0].action == ("risk" if depth else "safe")
+    assert decisions[0].options[0].mean == pytest.approx(3, abs=0.3)
+
+
+@every_generator
+def test_episodes_on_a_global_generator_repeat_and_meet_the_same_luck(draw):
+    model = gamble(draw)
+    model.policies = {
+        "bold": lambda state, rng: "risk",
+        "tired": lambda state, rng: "safe" if state == 3 else "risk",
+    }
+    bold, again, tired = (play(model, p, episodes=400, seed=1) for p in ("bold", "bold", "tired"))
+    assert bold == again
+    assert bold.low < 4 - 0.1 * 21 < bold.high
+    assert tired.mean == pytest.approx(bold.mean - 1)
+
+
+def test_a_belief_on_a_global_generator_repeats():
+    def believed():
+        walk = sim(lambda s: "a", lambda s, a, rng: (s + random.random(), 0), horizon=3)
+        walk.observe = lambda state, player: None
+        planner = Planner(walk, particles=50, seed=1)
+        planner.update("a", None)
+        return planner.worlds
+
+    assert believed() == believed()
+    assert len(set(believed())) == 50
 
 
 @pytest.mark.parametrize("drawer", ["step", "script"])
-def test_a_slow_simulators_global_draw_is_refused_while_another_thread_idles(drawer):
+def test_a_simulators_global_draw_is_seeded_while_another_thread_idles(drawer):
     def step(state, action, rng):
-        time.sleep(0.004)
-        return state + 1, random.random() if (drawer, state) == ("step", 2) else 0.0
+        return state + 1, random.random() if (drawer, state) == ("step", 2) else action == "a"
 
     def script(state, rng):
         return random.choice("ab") if drawer == "script" else "a"
 
-    stop = threading.Event()
+    world, stop = sim(lambda s: "ab" * (s < 3), step, default_action=script), threading.Event()
     threading.Thread(target=stop.wait).start()
     try:
-        with pytest.raises(Error, match="global generator"):
-            search(sim(lambda s: "ab" * (s < 3), step, default_action=script), seed=1)
+        first, second = (search(world, seed=1, iterations=10) for _ in "12")
     finally:
         stop.set()
+    assert first == second
+    assert not first.exact
+
+
+def test_a_global_draw_that_no_seed_can_govern_is_refused():
+    world = gamble(lambda: 1)
+    world.actions = lambda state: ["safe"] * (random.random() < 0.5 or not state)
+    with pytest.raises(Error, match="given no rng"):
+        search(world, seed=1)
 
 
 class Careless(Compiled):

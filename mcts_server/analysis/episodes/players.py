@@ -54,6 +54,7 @@ class Players:
         if against := env.optional("against"):
             self.environment = env = any_environment(against(opponent, policy))
             opponent = env.optional("opponent") if env.traits.players > 1 else None
+        env.seed_globals()
         self.options, self._planning = options or Options(), planning
         self.stand_in = env.policy(env.policy_names[0])
         opponent = opponent or env.policy_names[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,10 +41,6 @@ class Sampler:
     def steps(self) -> int:
         """How many steps the simulator has taken."""
         return sum(runs.steps for runs in self._threads)
-
-    def guarded(self) -> AbstractContextManager[None]:
-        """A context that refuses a simulator which draws from a global generator."""
-        return self._local.guarded() if self._local else nullcontext()
 
     def room(self) -> Work[int]:
         """How many more iterations are allowed, as soon as any are."""

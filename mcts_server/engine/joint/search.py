@@ -27,7 +27,9 @@ def is_wide(environment: Environment, worlds: Sequence[Any], seed: int) -> bool:
     traits = environment.traits
     if not traits.joint:
         return False
-    counts = np.diff(environment.runs(worlds).parts(seed >> 1, np.zeros(0, np.int32)).starts)
+    runs = environment.runs(worlds)
+    with runs.guarded():
+        counts = np.diff(runs.parts(seed >> 1, np.zeros(0, np.int32)).starts)
     most = _MOST_SCRIPTED if traits.scripted or traits.lent else _MOST_UNSCRIPTED
     return int(np.sum(counts > 1)) > 1 and math.prod(counts.tolist()) > most
 
@@ -58,7 +60,7 @@ class JointSearch:
         """Make this many more runs, or fewer if the search stops early."""
         self._sampler.allowed = self.iterations + iterations
         try:
-            with self._sampler.guarded():
+            with self._sampler.runs.guarded():
                 next(self._work, None)
         except Abandoned:
             if not self.iterations:

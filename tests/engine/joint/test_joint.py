@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from mcts_server import Error, load_simulator, search
+from mcts_server import load_simulator, search
 from mcts_server.engine.joint import JointSearch, is_wide
 from mcts_server.options import Options
 from mcts_server.simulators.environment import environment
@@ -388,9 +388,10 @@ def test_threads_change_nothing():
     assert one.best == two.best
 
 
-def test_a_simulator_that_draws_from_the_global_generator_is_refused():
-    with pytest.raises(Error, match="random"):
-        search(Scripted(8, 3, lambda orders, rng: random.random()), iterations=50)
+def test_a_simulator_that_draws_from_the_global_generator_is_seeded():
+    simulator, before = Scripted(8, 3, lambda orders, rng: random.random()), random.getstate()
+    assert search(simulator, iterations=50, seed=1) == search(simulator, iterations=50, seed=1)
+    assert random.getstate() == before
 
 
 def test_a_few_lucky_runs_do_not_make_the_parts_gamble():
