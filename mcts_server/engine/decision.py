@@ -13,6 +13,7 @@ class Option:
     mean: float | None  # None if untried
     stderr: float | None  # None where too little has been seen to say
     exact: bool = False  # all that can follow it has been solved
+    probability: float = 0.0  # how often to take it: 1 if chosen, unless that could be exploited
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,9 @@ def _append(tree: Any, node: Any, action: int) -> None:
     edge = tree.edges[node.first + node.count]
     edge.mean = edge.squares = edge.visits = edge.link = edge.prior = edge.certain = edge.exact = 0
     edge.action = action
+    if tree.private and tree.auto:
+        strategy = tree.strategies[node.first + node.count]
+        strategy.regret = strategy.share = strategy.worth = strategy.weight = 0.0
     node.count += 1
 
 
@@ -108,6 +111,8 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
         return False
     for position in range(had):
         tree.edges[tree.edge_count + position] = tree.edges[node.first + position]
+        if tree.private and tree.auto:
+            tree.strategies[tree.edge_count + position] = tree.strategies[node.first + position]
     node.first = tree.edge_count
     # A lent run's first action is planned before its world is known, so all must prune alike.
     place = 0 if tree.recorded and not tree.depth else index

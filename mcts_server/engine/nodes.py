@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,9 +11,11 @@ import numpy as np
 from mcts_server.engine.decision import Option
 from mcts_server.engine.pairs import lead
 from mcts_server.engine.tree import END
+from mcts_server.native import Rng, mix
 from mcts_server.simulators.content import content
 
 LISTED = 10_000  # options of one node; of more, only the best
+_NEGLIGIBLE = 0.001  # a share of a mixture that is only left over from its first strategies
 
 
 class _Edge(NamedTuple):
@@ -27,6 +30,7 @@ class _Edge(NamedTuple):
     lead_variance: float | None  # where `mean` is the script's plus a paired lead
     links: tuple[tuple[Any, int], ...]  # for each of those nodes, its tree and the first outcome
     samples: int  # behind `squares`: the visits, or the worlds that are averaged
+    share: float  # of the average strategy, where regrets are matched
 
 
 def _key(action: Any) -> Hashable:
@@ -63,8 +67,13 @@ def _edges_of(tree: Any, index: int, root: bool) -> Iterator[_Edge]:
         if paired and visits:
             gap, variance = lead(struct, node, position)
             mean = mean if exact else rows[0][0] + gap
+        share = 0.0
+        if struct.secrets and visits:
+            _, chances, worth, weight = struct.strategies.item(first + position)
+            mean, share = (worth / weight, chances / weight) if weight else (mean, 0.0)
         label, default = tree.label(index, action), advised and not position
-        yield _Edge(label, mean, squares, visits, exact, default, variance, ((tree, link),), visits)
+        links = ((tree, link),)
+        yield _Edge(label, mean, squares, visits, exact, default, variance, links, visits, share)
 
 
 class Node:
@@ -112,18 +121,27 @@ class Node:
         struct, random = tree.struct, tree.runner.struct.random
         player = struct.nodes[index]["player"]
         spread = struct.high.item(player) - struct.low.item(player)
-        options = []
-        for edge in _ranked(list(self._edges.values()), struct):
+        options: list[Option] = []
+        edges = _ranked(list(self._edges.values()), struct)
+        for edge in edges:
             stderr = 0.0 if edge.exact else None
             if edge.samples > 1 and not edge.exact:
                 stderr = math.sqrt(edge.squares / (edge.samples - 1) / edge.samples)
                 if random and stderr <= 1e-9 * spread:  # one more run might give any return seen
                     stderr = spread / edge.visits or None
             mean = edge.mean if edge.visits else None
-            options.append(
-                Option(edge.action, edge.visits, mean, stderr, edge.exact and tree.whole)
-            )
+            exact, probability = edge.exact and tree.whole, float(not options)
+            options.append(Option(edge.action, edge.visits, mean, stderr, exact, probability))
+        if (self._root or struct.nodes[index]["pending"]) and self.is_mixture:
+            everywhere = len(edges[0].links)  # an action must be legal in as many worlds as any
+            shares = [edge.share * (len(edge.links) == everywhere) for edge in edges]
+            return _mixed(options, shares, Rng(mix(struct.seed, index)))
         return tuple(options)
+
+    @property
+    def is_mixture(self) -> bool:
+        """Whether an opponent cannot see the first decision, which is therefore drawn."""
+        return any(tree.struct.unseen for tree, _ in self._members)
 
     def after(self, action: Any, *, pending: bool = False) -> "Node":
         """The decision that follows an action; with `pending`, only within one joint action."""
@@ -161,7 +179,8 @@ def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
         return edges[0]
     links = tuple(link for edge in edges for link in edge.links)
     tried, visits = [edge for edge in edges if edge.visits], sum(edge.visits for edge in edges)
-    whole = edges[0]._replace(links=links, visits=visits, samples=visits, exact=False)
+    share = math.fsum(edge.share for edge in edges)
+    whole = edges[0]._replace(links=links, visits=visits, samples=visits, exact=False, share=share)
     if not tried:
         return whole
     if single and (exact := [edge.mean for edge in tried if edge.exact]):
@@ -177,6 +196,18 @@ def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
     if variance is not None:
         variance = sum((edge.lead_variance or 0.0) * (edge.visits / visits) ** 2 for edge in tried)
     return whole._replace(mean=mean, squares=squares, lead_variance=variance)
+
+
+def _mixed(options: list[Option], shares: list[float], rng: Rng) -> tuple[Option, ...]:
+    """Options with their probabilities. The first is drawn by those, and has the mixture's mean."""
+    total = math.fsum(shares)
+    shares = [share * (share >= _NEGLIGIBLE * total) for share in shares]
+    if not (total := math.fsum(shares)):
+        return tuple(options)
+    mixed = [replace(o, probability=s / total) for o, s in zip(options, shares, strict=True)]
+    worth = math.fsum(option.probability * (option.mean or 0.0) for option in mixed)
+    drawn = mixed.pop(rng.choices(range(len(mixed)), shares)[0])
+    return replace(drawn, mean=worth), *sorted(mixed, key=lambda option: -option.probability)
 
 
 def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:

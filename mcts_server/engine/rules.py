@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server.engine import bellman
+from mcts_server.engine.regret_matching import draw_position, match_regrets
 from mcts_server.engine.tree import PRIOR_SCALE, may_sample, new_row
 from mcts_server.native import jit
 
@@ -127,6 +128,22 @@ def average_and_solve(tree: Any, depth: int) -> int:
     return 1
 
 
+@jit(allocates=False)
+def bound_or_draw(tree: Any, index: int, depth: int) -> int:
+    """As `polynomial_bound`, until secrets show. From then on, tried actions are drawn."""
+    position = polynomial_bound(tree, index, depth)
+    known = tree.secrets and position < tree.nodes[index].tried
+    return draw_position(tree, index) if known else position
+
+
+@jit(allocates=False)
+def average_and_match(tree: Any, depth: int) -> int:
+    """As `average_and_solve`, with regret matching once secrets show."""
+    reconsider = average_and_solve(tree, depth)
+    match_regrets(tree, depth)
+    return reconsider or tree.secrets
+
+
 ALGORITHMS: dict[str, Algorithm] = {
     "uct": Algorithm(ucb1, average),
     "kspo": Algorithm(ucb1, average, in_turn),
@@ -135,3 +152,4 @@ ALGORITHMS: dict[str, Algorithm] = {
     "auto": Algorithm(*bellman.RULES, observes=True, auto=True),
 }
 AUTO_IN_GAMES = Algorithm(polynomial_bound, average_and_solve, observes=True, auto=True)
+AUTO_WITH_SECRETS = Algorithm(bound_or_draw, average_and_match, observes=True, auto=True)

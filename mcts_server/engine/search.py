@@ -1,8 +1,9 @@
 """One search, from options to decision."""
 
-import dataclasses
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -36,7 +37,7 @@ def search(
         worlds = world.worlds(world.given_state if state is None else state)
         decision = decide(world, worlds, settings, watch, started)
         if world is not simulator and (steps := world.put_back()):
-            return dataclasses.replace(decision, steps=decision.steps + steps)
+            return replace(decision, steps=decision.steps + steps)
     return decision
 
 
@@ -115,15 +116,32 @@ def _whole_options(
             action = script(state, rng)
             first = [o for o in options if o.action == action] or [Option(action, 0, None, None)]
             options = first + [option for option in options if option.action != action]
+        if not options[0].probability:  # it stands in for the tree's own choice
+            options = [replace(o, probability=float(o is options[0])) for o in options]
         parts.append(tuple(options))
         node = node.after(options[0].action, pending=True)
         return options[0].action
 
     drawn = (world.draw(worlds, rng) for _ in range(100 * MISSES))
     state = next(state for state in drawn if world.allows(state, root.options[0].action))
-    lines = [world.complete(state, (), choose, seed).action]
-    for option in root.options[1:]:
-        rest = root.after(option.action, pending=True).best_line(pending=True)
-        lines.append((option.action, *rest))
-    whole = zip(root.options, lines, strict=True)
-    return tuple(dataclasses.replace(option, action=line) for option, line in whole), tuple(parts)
+    chosen = world.complete(state, (), choose, seed).action
+    probability = math.prod(options[0].probability for options in parts)
+    whole = [replace(root.options[0], action=chosen, probability=probability)]
+    for option in root.options:
+        if option.probability and root.is_mixture:
+            whole += [o for o in _mixed_lines(root, option) if o.action != chosen[: len(o.action)]]
+        elif option is not root.options[0]:
+            rest = root.after(option.action, pending=True).best_line(pending=True)
+            whole.append(replace(option, action=(option.action, *rest)))
+    return tuple(whole), tuple(parts)
+
+
+def _mixed_lines(node: Node, part: Option) -> Iterator[Option]:
+    """Each way in which a mixture may go on with a joint action from this part."""
+    below = node.after(part.action, pending=True)
+    if not below.options:
+        yield replace(part, action=(part.action,))
+    for option in below.options:
+        for rest in _mixed_lines(below, option) if option.probability else ():
+            probability = part.probability * rest.probability
+            yield replace(part, action=(part.action, *rest.action), probability=probability)

@@ -70,6 +70,14 @@ ESTIMATE = np.dtype(  # beside each node, for Bellman back-ups alone
         ("due", "i4"),  # the visit at which all this is next worked out
     ]
 )
+STRATEGY = np.dtype(  # beside each edge, for regret matching alone
+    [
+        ("regret", "f8"),  # of not having always taken it; never below 0
+        ("share", "f8"),  # the weighted sum of its chances
+        ("worth", "f8"),  # and of the mover's returns after it
+        ("weight", "f8"),  # the sum of those weights
+    ]
+)
 STEP = np.dtype(
     [("node", "u4"), ("edge", "u4"), ("link", "u4"), ("reconsider", "u4"), ("value", "f8")]
 )
@@ -79,10 +87,10 @@ wide: Any = np.int64
 
 # Memory that is not yet written to costs nothing. The room for edges must not depend on the budget,
 # since an iteration that runs out of it begins again.
-_FIRST_NODES, _FIRST_EDGES = 60_000, 120_000
+_FIRST_NODES, FIRST_EDGES = 60_000, 120_000
 _WITH = {
     "node": ("nodes", "estimates"),
-    "edge": ("edges",),
+    "edge": ("edges", "strategies"),
     "link": ("links", "reward_squares"),
     "row": ("rows",),
 }
@@ -92,7 +100,7 @@ def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **setti
     """An empty tree, with room for about so many iterations."""
     room = 1 << (min(iterations, _FIRST_NODES) + 2 * EXPANSIONS).bit_length()
     links = 2 * DEPTH + room
-    nodes, edges = np.empty(room, NODE), np.empty(_FIRST_EDGES, EDGE)
+    nodes, edges = np.empty(room, NODE), np.empty(FIRST_EDGES, EDGE)
     estimates, rows = (
         np.empty(room if bellman else 1, ESTIMATE),
         np.empty((2 * DEPTH + links, players)),

@@ -12,13 +12,15 @@ from mcts_server.engine import iteration, pairs
 from mcts_server.engine.cells import Cells
 from mcts_server.engine.decision import Option
 from mcts_server.engine.nodes import Node
-from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, Algorithm
-from mcts_server.engine.tree import DEPTH, enlarged, new_tree
+from mcts_server.engine.regret_matching import regret_fields
+from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, AUTO_WITH_SECRETS, Algorithm
+from mcts_server.engine.tree import DEPTH, FIRST_EDGES, enlarged, new_tree
 from mcts_server.errors import InputError, already_over
 from mcts_server.native import Struct, address_of, signed, specialise
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.runner import Runner
+from mcts_server.simulators.traits import Traits
 
 _TRIAL_STEPS = 128  # the most, to find a simulator's slips
 _RULES: dict[Algorithm, tuple[int, int, int]] = {}  # their addresses
@@ -40,7 +42,7 @@ class Tree:
         """`openings` are whole joint actions, to replace the root's."""
         assert options.seed is not None
         traits, self.runner, self.openings = runner.traits, runner, openings
-        self.algorithm = algorithm = _algorithm(options.algorithm, traits.players)
+        self.algorithm = algorithm = _algorithm(options.algorithm, traits)
         bellman = algorithm.auto and traits.players == 1
         private = algorithm.observes and traits.hidden and traits.players > 1
         shared = private or (algorithm.auto and traits.markov)
@@ -96,6 +98,7 @@ class Tree:
             cell=id(self._callbacks[0]) if self._callbacks else 0,
             learn=id(self._callbacks[1]) if self._callbacks else 0,
             **pairs.pair_fields(scripted and bellman),
+            **regret_fields(traits.players, FIRST_EDGES, private and algorithm.auto),
             # The best whole run. Its first steps may have been recalled, and not simulated.
             skipped=0,
             best_return=-math.inf,
@@ -177,12 +180,14 @@ def _numbered(runs: Any, openings: Sequence[tuple[Any, ...]]) -> np.ndarray:
     return numbered
 
 
-def _algorithm(name: str | Algorithm, players: int) -> Algorithm:
+def _algorithm(name: str | Algorithm, traits: Traits) -> Algorithm:
     if isinstance(name, Algorithm):
         return name
     if not isinstance(name, str):
         raise InputError(f"algorithm must be a name or an Algorithm, not {name!r}")
-    return AUTO_IN_GAMES if name == "auto" and players > 1 else ALGORITHMS[name]
+    if name == "auto" and traits.players > 1:
+        return AUTO_WITH_SECRETS if traits.hidden else AUTO_IN_GAMES
+    return ALGORITHMS[name]
 
 
 class TreeSearch:

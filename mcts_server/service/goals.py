@@ -72,7 +72,8 @@ def _decision(decision: Decision, environment: Any) -> Result:
 
 
 def _option(option: Option) -> Result:
-    return {name: getattr(option, name) for name in ("action", "visits", "mean", "stderr")}
+    names = "action", "visits", "mean", "stderr", "probability"
+    return {name: getattr(option, name) for name in names}
 
 
 def _check(lender: Lender, request: LentRequest) -> Result:

@@ -163,6 +163,7 @@ class Loan:
             message.visits,
             message.mean if message.HasField("mean") else None,
             message.stderr if message.HasField("stderr") else None,
+            probability=message.probability,
         )
 
     def report(self, message: Any) -> RemoteReport:

@@ -139,20 +139,22 @@ class Opening(_message.Message):
     def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ..., ranges: _Optional[_Mapping[str, Range]] = ...) -> None: ...
 
 class Option(_message.Message):
-    __slots__ = ["action", "index", "mean", "parts", "stderr", "visits"]
+    __slots__ = ["action", "index", "mean", "parts", "probability", "stderr", "visits"]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     INDEX_FIELD_NUMBER: _ClassVar[int]
     MEAN_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
     VISITS_FIELD_NUMBER: _ClassVar[int]
     action: str
     index: int
     mean: float
     parts: _containers.RepeatedScalarFieldContainer[str]
+    probability: float
     stderr: float
     visits: int
-    def __init__(self, index: _Optional[int] = ..., action: _Optional[str] = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ..., parts: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, index: _Optional[int] = ..., action: _Optional[str] = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ..., parts: _Optional[_Iterable[str]] = ..., probability: _Optional[float] = ...) -> None: ...
 
 class Part(_message.Message):
     __slots__ = ["options"]

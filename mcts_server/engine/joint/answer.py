@@ -1,6 +1,7 @@
 """The state of a joint search, as the fields of a `Decision`."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,10 +43,10 @@ def answer(
     leader, *rivals = (
         _option(entrant, race.seeds_judged, pooled, sampler) for entrant in entrants[:_MOST_OPTIONS]
     )
-    options = verdict or (leader, *(rival for rival in rivals if rival.visits))
+    options = verdict or (replace(leader, probability=1.0), *(r for r in rivals if r.visits))
     chosen = options[0]
 
-    parts = [[Option(part, chosen.visits, chosen.mean, chosen.stderr)] for part in chosen.action]
+    parts = [[replace(chosen, action=part, exact=False)] for part in chosen.action]
     listed = {  # the numbers so far, for each part in which the leader was not overruled
         part: {number}
         for part, number in enumerate(race.leader.numbers[: len(parts)].tolist())

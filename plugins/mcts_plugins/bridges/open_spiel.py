@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from mcts_server import Error
+from mcts_plugins.bridges.in_turns import InTurns
+from mcts_server import Error, whole_number
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,11 @@ class OpenSpiel:
     """A `pyspiel.State`, or the start of a game or of a game's name. Actions are its own numbers.
 
     Chance nodes are drawn from the search's generator. In a game of imperfect information, each
-    iteration deals again whatever the player to move has not seen.
+    iteration deals again whatever the player to move has not seen. Where all move at once, the
+    decision is `player`'s.
     """
 
-    def __init__(self, state: Any) -> None:
+    def __init__(self, state: Any, player: int = 0) -> None:
         try:
             import pyspiel
         except ImportError:
@@ -48,8 +50,11 @@ class OpenSpiel:
         self._root = state.new_initial_state() if isinstance(state, pyspiel.Game) else state.clone()
         game = self._root.get_game()
         kind, kinds = game.get_type(), pyspiel.GameType
-        if kind.dynamics != kinds.Dynamics.SEQUENTIAL:
-            raise Error(f"{game} is not played in turns, so it cannot be searched")
+        if kind.dynamics == kinds.Dynamics.MEAN_FIELD:
+            raise Error(f"{game} is a mean-field game, so it cannot be searched")
+        player = whole_number("player", player, 0, game.num_players() - 1)
+        if kind.dynamics == kinds.Dynamics.SIMULTANEOUS:
+            self._root = InTurns(self._root, player)
         if kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC:
             raise Error(f"{game} draws from a generator of its own, which a search cannot replace")
         self._no_rewards = (0.0,) * game.num_players()
@@ -57,10 +62,11 @@ class OpenSpiel:
         self.return_range = game.min_utility(), game.max_utility()
         if self._pays_at_the_end:
             self.max_return = game.max_utility()
-        self._hidden = kind.information != kinds.Information.PERFECT_INFORMATION
+        self._hidden = kind.information == kinds.Information.IMPERFECT_INFORMATION
         self._recalls = kind.provides_information_state_string
-        if self._hidden:
+        if self._hidden or isinstance(self._root, InTurns):
             self.resample = self._resample
+        if self._hidden:
             if self._root.is_chance_node() and self._root.history():
                 raise Error("it is nobody's turn: apply the chance outcomes before searching")
             if not (dealt := _settled(self._root.clone(), Random(0))).is_terminal():
@@ -68,7 +74,7 @@ class OpenSpiel:
 
     def initial_state(self, rng: Random) -> Any:
         if self._hidden and (player := self._root.current_player()) >= 0:
-            return self._root.resample_from_infostate(player, rng.random)
+            return self._resample(self.observe(self._root, player), rng)
         return _settled(self._root.clone(), rng)
 
     def actions(self, state: Any) -> list[int]:
@@ -86,13 +92,20 @@ class OpenSpiel:
 
     def observe(self, state: Any, player: int) -> Hashable:
         if not self._hidden:
-            return state.history_str()
+            text = state.history_str()
+            return _Knowledge(text, player, state) if isinstance(state, InTurns) else text
         describe = state.information_state_string if self._recalls else state.observation_string
         return _Knowledge(describe(player), player, state)
 
     def _resample(self, known: Any, rng: Random) -> Any:
+        """Whoever decides chooses first, since he has seen no other's choice."""
+        if isinstance(known.state, InTurns):
+            return InTurns(self._dealt_again(known.state.state, known.player, rng), known.player)
+        return self._dealt_again(known.state, known.player, rng)
+
+    def _dealt_again(self, state: Any, player: int, rng: Random) -> Any:
         try:
-            return known.state.resample_from_infostate(known.player, rng.random)
+            return state.resample_from_infostate(player, rng.random) if self._hidden else state
         except RuntimeError as error:
             raise Error(
                 f"{self._root.get_game()} has hidden information that OpenSpiel cannot resample "

@@ -1,7 +1,9 @@
+from random import Random
+
 import pytest
 
 from mcts_plugins.bridges import OpenSpiel
-from mcts_server import Error, search
+from mcts_server import Error, Planner, search
 from mcts_server.checks import check_simulator
 from mcts_server.options import ALGORITHMS
 
@@ -51,7 +53,8 @@ def test_it_blocks_in_tic_tac_toe_and_leaves_the_state_alone():
     [
         ("liars_dice", "cannot resample"),
         ("blackjack(x=1)", "Unknown parameter"),
-        ("matrix_rps", "not played in turns"),
+        ("mfg_crowd_modelling", "mean-field"),
+        ("goofspiel(imp_info=true)", "cannot resample"),
         ("negotiation", "generator of its own"),
         ("no_such_game", "Unknown game"),
     ],
@@ -61,6 +64,30 @@ def test_refusals(game, message):
         OpenSpiel(game)
 
 
-@pytest.mark.parametrize("game", ["kuhn_poker", "leduc_poker", "pig(winscore=10)", "cliff_walking"])
+@pytest.mark.parametrize(
+    "game",
+    ["kuhn_poker", "leduc_poker", "pig(winscore=10)", "cliff_walking", "goofspiel(num_cards=4)"],
+)
 def test_it_keeps_to_the_contract(game):
     assert check_simulator(OpenSpiel(game), runs=5).problems == []
+
+
+@pytest.mark.parametrize("player", [0, 1])
+def test_a_simultaneous_move_is_the_published_mixture(player):
+    """Biased rock-paper-scissors, of "Algorithms for Computing Strategies in Two-Player
+    Simultaneous Move Games"."""
+    options = search(OpenSpiel("matrix_brps", player), seed=1).options
+    mixture = {option.action: option.probability for option in options}
+    assert mixture == pytest.approx({0: 1 / 16, 1: 10 / 16, 2: 5 / 16}, abs=0.02)
+
+
+def test_a_planner_does_not_see_a_move_made_at_the_same_time():
+    game = OpenSpiel("matrix_rps")
+    decisions = []
+    for secret in range(3):
+        state, _ = game.step(game.initial_state(Random(0)), secret, Random(0))
+        planner = Planner(game, player=1, seed=1, iterations=2000)
+        planner.update(secret, game.observe(state, 1))
+        decisions.append(planner.decide())
+    assert decisions[0] == decisions[1] == decisions[2]
+    assert [o.probability for o in decisions[0].options] == pytest.approx([1 / 3] * 3, abs=0.04)

@@ -1,0 +1,94 @@
+"""An opponent who cannot see a choice can exploit any fixed one."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.search.secrets import MATRICES, THREE_AXES, Matrix, mixture
+from mcts_server import Replay, load_simulator, search
+from tests.engine.test_cases import sim
+from tests.engine.test_kinds import Lent, Nim
+
+
+@pytest.mark.parametrize("name", list(MATRICES)[:4])
+def test_a_best_reply_takes_little(name):
+    game = MATRICES[name]
+    decision = search(game, seed=1)
+    chosen = decision.options[0]
+    assert game.shortfall(mixture(decision)) < 0.02
+    assert abs(chosen.mean - game.worth) < 2 * chosen.stderr
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 10**6), st.integers(2, 5), st.integers(2, 5), st.integers(1, 2))
+def test_any_small_matrix_game(seed, rows, columns, threads):
+    game = Matrix(np.random.default_rng(seed).normal(size=(rows, columns)) * 10.0 ** (seed % 7 - 3))
+    decision = search(game, iterations=2000 * threads, seed=seed, threads=threads)
+    assert sum(mixture(decision).values()) == pytest.approx(1)
+    assert decision.options[0].probability > 0
+    assert game.shortfall(mixture(decision)) < 0.06
+
+
+def test_the_action_is_drawn_by_its_probability():
+    game = Matrix([[3, 0], [0, 1]])  # a quarter of the time the first row
+    drawn = Counter(search(game, iterations=200, seed=seed).action for seed in range(200))
+    assert drawn[0] / 200 == pytest.approx(0.25, abs=0.08)
+
+
+def test_a_lent_game_is_mixed_too():
+    game = Matrix(THREE_AXES)
+    assert game.shortfall(mixture(search(Replay(Lent(game), 1), iterations=4000, seed=1))) < 0.03
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "isuct"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Matrix([[1, 2, 3], [0, 5, -1], [0.5, 0, 9]]),  # the first row is best whatever
+        lambda: Nim(12),  # all lose, but each is seen
+        lambda: load_simulator("tiger"),
+        lambda: load_simulator("firefight", blue=6, red=6),
+        lambda: load_simulator("firefight", duel="report"),
+    ],
+)
+def test_a_choice_that_nobody_can_exploit_is_certain(make, algorithm):
+    decision = search(make(), iterations=1000, seed=1, algorithm=algorithm)
+    for chosen, *others in (decision.options, *decision.parts):
+        assert (chosen.probability, sum(other.probability for other in others)) == (1, 0)
+
+
+@pytest.mark.parametrize(("toll", "right"), [(0.4, "enter"), (0.55, "leave")])
+def test_a_later_guessing_game_counts_at_its_value(toll, right):
+    inner = Matrix(THREE_AXES)  # worth 0.473
+
+    def step(state, action, rng):
+        if state is None:
+            return ((), (0, 0)) if action == "enter" else ((0, 0), (toll, -toll))
+        return inner.step(state, action, rng)
+
+    game = sim(lambda s: ("enter", "leave") if s is None else inner.actions(s), step, players=2)
+    game.initial_state = lambda rng: None
+    game.player = lambda state: 0 if state is None else inner.player(state)
+    game.observe = lambda state, player: state and len(state)
+    options = search(game, seed=1).options
+    assert (options[0].action, options[0].probability) == (right, 1)
+    assert {o.action: o.mean for o in options}["enter"] == pytest.approx(inner.worth, abs=0.02)
+
+
+def test_a_joint_action_is_mixed_as_a_whole():
+    """Two units must go the same way, and the enemy guards the left three times as well."""
+
+    def step(moves, action, rng):
+        moves, payoff = (*moves, action), 0
+        if len(moves) == 3:
+            payoff = -9 if moves[0] != moves[1] else -[3, 1][action] * (action == moves[0])
+        return moves, (payoff, -payoff)
+
+    game = sim(lambda moves: (0, 1) * (len(moves) < 3), step, lambda rng: (), players=2)
+    game.player, game.pending = lambda moves: len(moves) // 2 % 2, lambda moves: len(moves) == 1
+    game.observe = lambda moves, player: len(moves)
+    found = mixture(search(game, seed=1))
+    assert found == pytest.approx({(0, 0): 0.25, (1, 1): 0.75}, abs=0.02)
