@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcts_server.errors import SimulatorError
+from mcts_server.native import Rng
 from mcts_server.simulators.content import leaves
+from mcts_server.simulators.interface import RANDOM
 from mcts_server.simulators.local import LocalEnvironment
 
 _MOST_TRIES = 30  # for each state wanted
@@ -19,7 +21,7 @@ _SURVIVORS = 8  # separate attempts that a rebuilt belief is made of
 
 
 class _Seen(NamedTuple):
-    parts: tuple[Any, ...]
+    parts: tuple[Any, ...]  # none for another player's move, of which only the observation tells
     observation: Any
     explained: bool = True  # some state has given it
 
@@ -51,9 +53,19 @@ class Particles:
         return twin
 
     def update(self, parts: tuple[Any, ...], observation: Any) -> None:
-        """Take in a move, and what was observed after it."""
-        seen = _Seen(parts, observation)
-        worlds, explained = self._follow(self.worlds, seen, nearly=True)
+        """Take in a move, and what was observed after it.
+
+        Another player's move may be a secret. So it is used only if no random one looks the same.
+        """
+        environment, before, explained = self._environment, self.worlds, False
+        if environment.traits.players > 1:
+            mover = environment.player(environment.draw(before, Rng()))
+            if mover != self._player:
+                seen = _Seen((), observation)
+                worlds, explained = self._follow(before, seen, nearly=False)
+        if not explained:
+            seen = _Seen(parts, observation)
+            worlds, explained = self._follow(before, seen, nearly=True)
         self._history.append(seen)
         self._worlds, self._lost = worlds or self._worlds, not explained
 
@@ -87,7 +99,7 @@ class Particles:
         near. Worlds are tried in turn, since drawing them would let a belief drift.
         """
         environment, wanted = self._environment, self._wanted
-        runs, seed = environment.runs(worlds), int(self._rng.integers(2**62))
+        runs, seed = environment.runs(worlds, policy=RANDOM), int(self._rng.integers(2**62))
         batches, weights = [], np.zeros(0)
         for batch in range(_MOST_TRIES):
             tries = range(batch * wanted, (batch + 1) * wanted)

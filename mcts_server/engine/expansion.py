@@ -9,6 +9,7 @@ from mcts_server.simulators import stepping
 
 _CACHED = 1 << 14  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
 _PATIENCE = 32, 3.0  # noisy rollouts of a script before a leaf is expanded; more for each √visits
+_MASK = 1000.0  # times the size of the highest two priors, below 0
 _SORTED = 64  # edges, beyond any that `prune` keeps, that are put in order of prior
 
 
@@ -61,15 +62,27 @@ def _append(tree: Any, node: Any, action: int) -> None:
     node.count += 1
 
 
+@jit(inline=True)
+def _unmasked_range(edges: Any) -> tuple[float, float]:
+    """Of the finite priors in `mean`, less any so low that it stands for minus infinity."""
+    high = second = -math.inf
+    for edge in edges:
+        if math.isfinite(edge.mean) and edge.mean != high:
+            high, second = max(high, edge.mean), max(second, min(high, edge.mean))
+    low, floor = high, -_MASK * max(abs(high), abs(second))
+    for edge in edges:
+        if floor < edge.mean < low:
+            low = edge.mean
+    return low, high
+
+
 @jit
 def _rank_by_prior(tree: Any, r: Any, node: Any) -> None:
     """Scale the priors among the node's edges, put the highest first, and prune the rest."""
     edges = tree.edges[node.first : node.first + node.count]
-    low, high = math.inf, -math.inf
     for edge in edges:
         edge.mean = stepping.prior(r, edge.action)
-        if math.isfinite(edge.mean):
-            low, high = min(low, edge.mean), max(high, edge.mean)
+    low, high = _unmasked_range(edges)
     node.count = min(node.count, tree.prune or node.count)
     for i in range(node.advised, min(node.count, tree.prune + _SORTED)):
         best = edges[i]

@@ -8,7 +8,7 @@ from typing import Any
 
 from mcts_server.engine.expansion import add_edges, is_ripe
 from mcts_server.engine.exploring import explores, least_known, note_progress
-from mcts_server.engine.outcomes import extend, locate
+from mcts_server.engine.outcomes import extend, is_repetition, locate
 from mcts_server.engine.tree import END, is_cramped, is_full, new_row, wide
 from mcts_server.native import call, call_python, jit, mix, reseed, stratify
 from mcts_server.simulators import stepping
@@ -57,6 +57,7 @@ def _select(tree: Any, r: Any) -> int:
     Steps whose outcome is certain and known are not simulated until one has to be.
     """
     tree.depth = tree.expansions = tree.skipped = 0
+    tree.repetition = False
     tree.path[0].node = tree.path[0].edge = 0
     blind = _is_known(tree, 0)
     link = tree.edges[0].link if blind else _draw_world(tree, r)
@@ -77,7 +78,8 @@ def _select(tree: Any, r: Any) -> int:
             _catch_up(tree, r, index, time, part)
             blind = False
         if not node.count or (position == node.count and not r.recorded):
-            if not (node.count or is_ripe(tree, index)):
+            tree.repetition = tree.endless and not node.count and is_repetition(tree, index)
+            if tree.repetition or not (node.count or is_ripe(tree, index)):
                 return DONE
             if not add_edges(tree, r, index):
                 return CRAMPED
@@ -230,6 +232,10 @@ def _evaluate(tree: Any, r: Any) -> bool:
         for player in range(tree.players):
             returns[player] = tree.rows[leaf.proof, player]
         return index == END or tree.bellman
+    if tree.repetition:  # which could go on for ever, and so is a draw
+        for player in range(tree.players):
+            returns[player] = 0.0
+        return False
     discount = 1.0 if r.pending else tree.discount
     whole = stepping.roll_out(r, tree.run_seed, tree.run_seed, r.trail[:0], 0, returns)
     tree.noisy, tree.leaf_return = r.random, returns[leaf.player]

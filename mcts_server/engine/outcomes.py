@@ -83,6 +83,21 @@ def _is_crowded(tree: Any, edge: Any, known: bool) -> bool:
     return (rare and not known) or outcomes >= _MOST_OUTCOMES
 
 
+@jit(inline=True)
+def is_repetition(tree: Any, index: int) -> bool:
+    """Whether the path has come back to a state by certain steps that earned nobody anything."""
+    state = tree.nodes[index].key - tree.depth
+    for depth in range(tree.depth, 0, -1):
+        step = tree.path[depth]
+        idle = tree.edges[step.edge].certain
+        for player in range(tree.players):
+            idle &= tree.rewards[depth, player] == 0
+        before = tree.nodes[step.node].key - (depth - 1) if depth > 1 else tree.root_key
+        if not idle or before == state:
+            return idle
+    return False
+
+
 @jit
 def locate(tree: Any, r: Any) -> int:
     """The link from the last edge of the path to the runner's state.
@@ -108,7 +123,7 @@ def locate(tree: Any, r: Any) -> int:
     if tree.sample_rule:
         key = mix(situation, tree.sample)
     elif observed:
-        key = mix(extend(situation, tree.depth + (r.time * tree.timed << 32)), seen)
+        key = mix(situation, seen) + tree.depth + (r.time * tree.timed << 32)
     link = _find(tree, edge, key)
     if link:
         return link
@@ -134,6 +149,9 @@ def locate(tree: Any, r: Any) -> int:
         node.single = edge.certain and not (tree.shared and tree.hidden and observed)
         node.single |= observed and not (tree.hidden or pooled)
         tree.pooling |= pooled
+        if tree.endless and not tree.depth:
+            stepping.identify(r, stepping.MOVER)
+            tree.root_key = mix(situation, r.hashes[1 + player])
         if tree.shared:
             tree.table[slot] = index
     return _link_to(tree, edge, index)

@@ -124,6 +124,7 @@ def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **setti
         row_count=2,
         edges_wanted=0,  # by an expansion that found no room
         widest=1,  # the most edges added at once
+        root_key=0,  # that the root's state would have, were it observed
         pooling=False,  # some node is pooled
         low=np.array([np.inf] * players),  # [player] the range of returns seen
         high=np.array([-np.inf] * players),
@@ -134,6 +135,7 @@ def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **setti
         returns=np.zeros(players + 8),  # [player] from the leaf, and then from each step above
         history=np.zeros(players + 8, np.int64),  # [player] a hash of all seen and done
         sample=0,  # which of its edge's draws the last step was
+        repetition=False,  # it has ended at a state that was already on its path
         run_seed=0,  # of a rollout from here
         expansions=0,
         number=np.zeros(8, np.int64),  # what a rule returned

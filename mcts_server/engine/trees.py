@@ -79,6 +79,7 @@ class Tree:
             max_return=traits.max_return,
             hidden=traits.hidden,
             timed=runner.struct.horizon > 0,  # so the time left is part of a state
+            endless=algorithm is AUTO_IN_GAMES and not runner.struct.horizon,  # play may go round
             private=private,  # a node is one player's history, however the others came to it
             scripted=scripted,
             sampling=traits.samples_actions,

@@ -45,7 +45,7 @@ class _Update(TypedStruct, view=True):
 
     seed: int
     offset: int  # the number of the first run
-    first: np.ndarray  # [part] the action's numbers
+    first: np.ndarray  # [part] the action's numbers; or none, for the policy's whole action
     player: int  # who observes
     alive: np.ndarray  # [run] it was legal, and the run goes on
     hashes: np.ndarray  # [run] of what is then observed
@@ -146,8 +146,8 @@ class LocalRunner(Runner):
     ) -> tuple[Sequence[Any], np.ndarray]:
         """Take the actions `first` from each world in turn, once for each of `runs`.
 
-        Returns the states in which all were legal and the run goes on. For a compiled simulator,
-        it also gives the hash of what `player` sees in each.
+        With no `first`, the policy chooses. Returns the states in which all were legal and the run
+        goes on. For a compiled simulator, it also gives the hash of what `player` sees in each.
         """
         work = _Update(
             seed=seed,
@@ -243,6 +243,10 @@ def _advance_worlds(r: RunState, work: _Update) -> int:
                 break
             seed_step(r.rng, seed, r.time, r.part)
             stepping.step(r, action)
+        while r.count and not len(work.first) and not r.time:
+            seed_step(r.rng, seed, r.time, r.part)
+            seed_policy(r.policy_rng, seed, r.time, r.part)
+            stepping.step(r, stepping.BY_POLICY)
         work.alive[run] = r.count > 0
         stepping.finish(r, run)
         if not r.python:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.search.secrets import MATRICES, THREE_AXES, Matrix, mixture
-from mcts_server import Replay, load_simulator, search
+from mcts_server import Planner, Replay, load_simulator, search
 from tests.engine.test_cases import sim
 from tests.engine.test_kinds import Lent, Nim
 
@@ -92,3 +92,12 @@ def test_a_joint_action_is_mixed_as_a_whole():
     game.observe = lambda moves, player: len(moves)
     found = mixture(search(game, seed=1))
     assert found == pytest.approx({(0, 0): 0.25, (1, 1): 0.75}, abs=0.02)
+
+
+def test_a_planner_is_not_told_a_secret_move_but_does_see_an_open_one():
+    for seen, believed in (len, {0, 1, 2}), (tuple, {2}):
+        game = Matrix(THREE_AXES)
+        game.observe = lambda moves, player, seen=seen: seen(moves)
+        planner = Planner(game, player=1, seed=1)
+        planner.update(2, seen((2,)))
+        assert {moves[0] for moves in planner.worlds} == believed
