@@ -22,7 +22,7 @@ from mcts_server.native import jit
 from mcts_server.options import Progress, Watch
 
 _MIB = 2**20
-_ENDGAME = 16  # survivors of an approximated duel that are solved exactly, in milliseconds
+_ENDGAME = 16  # MiB in which an approximated duel's survivors are solved, as quickly as by plays
 _TIE = 1e-14  # differences in value below this are rounding, so the approximation settles them
 
 
@@ -136,7 +136,7 @@ class Solution:
         """What everyone should do once the units with these ids are wholly dead.
 
         An approximate value comes from `plays` simulated duels, or from a formula if that is 0. By
-        default the opening gets a fraction of a second's worth, and a later state none.
+        default it gets a fraction of a second's worth.
         """
         if plays is not None and plays < 0:
             raise InputError(f"plays must be 0 or more, not {plays!r}")
@@ -156,16 +156,15 @@ class Solution:
         if self.table:
             value, stalemate = _look_up(self.table, fires, living)
             return Allocation(value, True, 0.0, stalemate, *self._picks(fires, living))
-        if fires.strength[sides != 0].sum() <= _ENDGAME and self.memory:
-            endgame = solve(self.duel.among(living), memory=self.memory, threads=1, watch=watch)
+        if fires.strength[sides != 0].sum() <= MOST_ELEMENTS and not sides.all():
+            memory = min(self.memory, _ENDGAME)
+            endgame = solve(self.duel.among(living), memory=memory, threads=1, watch=watch)
             if endgame.exact:
                 return endgame.allocation()
         correct(fires, value)
         picks = self._picks(fires, living)
         if not any(pick.choice for side in picks for pick in side.values()):
             return Allocation(value, True, 0.0, 1.0, *picks)
-        if plays is None and not sides.all():
-            plays = 0
         value, error, stalled, plays = estimate(fires, value, plays, _Reporter(watch).should_stop)
         return Allocation(value, False, error, stalled, *picks, plays)
 

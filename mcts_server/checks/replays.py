@@ -5,6 +5,7 @@ from random import Random
 from typing import Any
 
 from mcts_server.checks.results import CheckResult, Fault, require
+from mcts_server.lending.contract import Turn
 from mcts_server.lending.leaks import REDRAW, find_leaks
 from mcts_server.lending.present import Present
 from mcts_server.lending.protocol import SEEDS, Entry, Lender
@@ -12,6 +13,7 @@ from mcts_server.lending.replay import Replay, lender_of
 from mcts_server.lending.values import to_json
 
 _DEPTH = 200
+_MOVES, _FUTURES = 8, 32  # that are compared, to find a secret move
 _LEAK_RUNS = 3  # for each of `runs`, since few of them will be alike
 _KIND = "restartable simulator"
 _SEEDED = (
@@ -62,6 +64,8 @@ def check_lender(lender: Lender, runs: int, seed: int) -> CheckResult:
                 "the turns have no observations, so each player is taken to see nothing",
                 "Unless the moves are secret, give each Turn what its player has seen.",
             )
+        with report.checking("a secret move stays secret", certain=False):
+            _check_secret_move(lender, seeds[0], opening.present)
     if opening.reseeds:
         _check_reseed(lender, runs, seed, len(set(played.values())) > 1, report)
     else:
@@ -79,6 +83,26 @@ def _run(present: Present) -> str:
         [present.job(1, Entry(0, 0, 0), 1, False, depth)._replace(estimates=False)]
     )
     return to_json([present.turn, run.visits, run.tail, run.steps, run.measures])
+
+
+def _check_secret_move(lender: Lender, seed: int, first: Turn) -> None:
+    """Two first moves that the next player cannot tell apart must have the same futures."""
+    futures: dict[str, list[Any]] = {}
+    for action in list(first.actions)[:_MOVES]:
+        present = Present(lender, seed, [action])
+        turn = present.turn
+        if turn.player == first.player or not len(turn.actions):
+            continue
+        jobs = [
+            present.job(n, Entry(0, 0, n % len(turn.actions)), n, False, _DEPTH)
+            for n in range(1, _FUTURES)
+        ]
+        returns = [(run.visits[-1].rewards, run.tail) for run in present.run(jobs)]
+        require(
+            futures.setdefault(to_json([turn.actions, turn.observation]), returns) == returns,
+            f"player {turn.player} cannot see the first move, but his search would know it",
+            "Have reseed(seed) draw again each move that the player to move has not seen.",
+        )
 
 
 def _check_reseed(

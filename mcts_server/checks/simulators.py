@@ -8,19 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts_server.checks.ranges import check_ranges
 from mcts_server.checks.replays import check_restartable
 from mcts_server.checks.results import CheckResult, Fault, require, short
-from mcts_server.engine.playouts import playouts
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.replay import any_environment, restartable
-from mcts_server.measures import RETURN
 from mcts_server.simulators import contract_checks
 from mcts_server.simulators.content import content
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.global_generators import AllGenerators
-from mcts_server.simulators.interface import RANDOM, Environment
-from mcts_server.statistics import differ, seeds
+from mcts_server.simulators.interface import Environment
 
 _STEPS = 1000  # in all the runs together
 _DEPTH = 250
@@ -44,30 +42,10 @@ def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> CheckRe
     report = (
         _check_local(simulator, runs, seed) if lent is None else check_restartable(lent, runs, seed)
     )
-    if report.ok:
-        _check_ranges(simulator, runs, seed, report)
+    stated = lent or simulator
+    if report.ok and any(hasattr(stated, name) for name in ("return_range", "measure_ranges")):
+        check_ranges(any_environment(simulator), runs, seed, report)
     return report
-
-
-def _check_ranges(simulator: Any, runs: int, seed: int, report: CheckResult) -> None:
-    stated = restartable(simulator) or simulator
-    if not any(hasattr(stated, name) for name in ("return_range", "measure_ranges")):
-        return
-    seen: dict[str, np.ndarray] = {}
-    with report.checking("runs keep to the stated ranges"):
-        env = any_environment(simulator)
-        ranges, numbers = env.ranges, seeds(seed, 0, 0, runs)
-        sample = env.sample(playouts(env, numbers, policy=RANDOM, measures=True))
-        env.put_back()
-        seen = {**sample.measures, RETURN: sample.returns}
-        for name, (least, most) in ranges.items():
-            for value in seen.get(name, ()):
-                if not math.isnan(value) and differ(value, np.clip(value, least, most)):
-                    cause = f"{name} was {value:g}, outside its range of {least:g} to {most:g}"
-                    raise Fault(cause, "Widen the range.")
-    with report.checking("each range is of a measure", certain=False):
-        for name in ranges.keys() - seen.keys() if seen else ():
-            raise Fault(f"no run reported {name!r}", "Mend the name, unless it is seldom reported.")
 
 
 def _check_local(simulator: Any, runs: int, seed: int) -> CheckResult:

@@ -59,7 +59,8 @@ def command(
     if as_json:
         print_json(outcome.json())
         return
-    echo(f"{outcome.policy} on {simulator}: mean return {outcome}")
+    whose = f" for {outcome.side}" if outcome.side else ""
+    echo(f"{outcome.policy}{whose} on {simulator}: mean return {outcome}")
     interval = "95% interval; " if outcome.episodes > 1 else ""
     echo(
         f"{interval}episodes: {outcome.episodes:,}; mean steps: {outcome.steps:,.1f}; "

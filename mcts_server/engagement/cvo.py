@@ -65,14 +65,16 @@ def _shots(sim: Any, state: Struct, first_target: np.ndarray) -> tuple[Shots, li
                 if not _can_fire(f, state, slot, aim):
                     continue
                 distance = approach(f, state, slot, aim)[0]
-                places, step = _spread(shots, state.entities[aim].strength)
+                area = f.slots[slot].radius > 0  # so every shot falls on every element
+                places, step = (1, 1) if area else _spread(shots, state.entities[aim].strength)
                 for place in range(0, places, step):
                     for victim in blast(f, slot, aim):
                         kill = splash(f, state, slot, aim, distance, victim)
                         if kill > 0:
                             strength = state.entities[victim].strength
-                            targets, covered = _spread(shots, strength)
+                            targets, covered = _spread(strength if area else shots, strength)
                             miss = (1 - kill * targets / strength) ** (shots / covered)
+                            miss = (1 - kill) ** shots if area else miss
                             for target in range(place, place + covered):
                                 victims.append(first_target[victim] + target % targets)
                                 misses.append(max(miss, LEAST_MISS))

@@ -34,7 +34,7 @@ from mcts_server.native import Struct, jit, mix
 
 _ENOUGH = 0.15  # kills to expect of one volley, for each element, before others aim elsewhere
 _KEPT = 2  # the last rounds of an attack's weapon, which are for its target alone
-_FEEBLE = 0.01  # shots are fired in bursts whose chance of a kill is no more than this
+_BURST = 0.01  # its most chance of a kill, and its largest share of the rounds fired before it
 
 
 @jit(inline=True)
@@ -145,16 +145,21 @@ def claim(state: Struct, victim: int, kills: float) -> None:
 
 @jit
 def shoot(f: Struct, state: Struct, slot: int, aim: int, distance: float, seconds: float) -> None:
-    """Have each element of a slot's owner fire once, or a burst that takes at most `seconds`."""
+    """Have each element of a slot's owner fire once, or a burst that takes at most `seconds`.
+
+    A burst fires rounds before they are due, so it must be too small to matter if the shooter dies.
+    """
     weapon = f.slots[slot]
     shooter, rounds = state.entities[weapon.owner], 1.0
     kill = chance(effect_of(f, slot, aim), distance) * shooter.strength
-    if kill < _FEEBLE / 2 and weapon.radius == 0:
+    if kill < _BURST / 2 and weapon.radius == 0:
         due = min(seconds, f.duration - state.time) / weapon.period
-        rounds = max(1.0, float(math.floor(min(_FEEBLE / kill, due, state.rounds[slot]))))
+        most = _BURST * min(1 / kill, shooter.fired)
+        rounds = max(1.0, float(math.floor(min(most, due, state.rounds[slot]))))
     if not shooter.fired:
         alert(f, state, f.traits[aim].side)
-    shooter.ready, shooter.fired = state.time + rounds * weapon.period, True
+    shooter.ready = state.time + rounds * weapon.period
+    shooter.fired += rounds
     state.last_shot = state.time
     state.tally[weapon.tally] += rounds * shooter.strength
     state.rounds[slot] -= rounds
@@ -169,9 +174,12 @@ def shoot(f: Struct, state: Struct, slot: int, aim: int, distance: float, second
         )
         while bits:
             victim, bits = first + lowest_bit(bits), bits & (bits - 1)
-            kill = splash(f, state, slot, aim, distance, victim)
-            if kill > 0:
-                _strike(f, state, slot, victim, kill, rounds * shooter.strength, distance)
+            kill, shots = splash(f, state, slot, aim, distance, victim), rounds * shooter.strength
+            if weapon.radius:  # each element has one chance to live through the whole volley
+                entity = state.entities[victim]
+                kill, shots = 1 - (1 - kill) ** shots, float(entity.strength - entity.hits)
+            if kill * shots > 0:
+                _strike(f, state, slot, victim, kill, shots, distance)
 
 
 @jit(inline=True)

@@ -30,8 +30,9 @@ ENTITY = record(
     "x y vx vy since until goal_x goal_y pace "
     "ready look steer unseen "  # when it can fire, will look round, will steer, and may be seen
     "exposure visibility "  # factors on the chance of killing it, and on the range of seeing it
+    "fired "  # rounds, by each element
     "toughness claimed",  # see `fire`
-    "strength hits waypoint on_route seen dug_in fired engaged inside",  # seen by the other side
+    "strength hits waypoint on_route seen dug_in engaged inside",  # seen by the other side
 )
 ORDER = record("x y", "kind target slot types silent then")  # `then`: see `policies`
 

@@ -111,15 +111,17 @@ class Node:
         tree, index = self._members[0]
         struct, random = tree.struct, tree.runner.struct.random
         player = struct.nodes[index]["player"]
-        spread = struct.high.item(player) - struct.low.item(player)
-        options = []
-        for edge in _ranked(list(self._edges.values()), struct):
+        low, high = struct.low.item(player), struct.high.item(player)
+        spread, width, options = high - low, tree.runner.traits.return_width * random, []
+        for edge in _ranked(list(self._edges.values()), struct, width):
             stderr = 0.0 if edge.exact else None
             if edge.samples > 1 and not edge.exact:
                 stderr = math.sqrt(edge.squares / (edge.samples - 1) / edge.samples)
-                if random and stderr <= 1e-9 * spread:  # one more run might give any return seen
-                    stderr = spread / edge.visits or None
+                if random and stderr <= 1e-9 * spread:  # one more run might give any return
+                    stderr = max(spread, width) / edge.visits or None
             mean = edge.mean if edge.visits else None
+            if edge.lead_variance and len(self._members) == 1:  # a sum that no run need have earned
+                mean = min(max(edge.mean, low), high)
             options.append(
                 Option(edge.action, edge.visits, mean, stderr, edge.exact and tree.whole)
             )
@@ -179,8 +181,11 @@ def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
     return whole._replace(mean=mean, squares=squares, lead_variance=variance)
 
 
-def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:
-    """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean."""
+def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
+    """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean.
+
+    Where every run of an action returned the same, the next might yet lose as much as `width`.
+    """
     tried = [edge for edge in edges if edge.visits]
     scripted, bellman = any(edge.default for edge in edges), tree.bellman
     doubt = 0.0  # the standard deviation of one return
@@ -201,6 +206,8 @@ def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:
             margin = doubt * scale
         if scripted and not edge.default:  # rounding, or the error of `value`, is no lead
             margin += 1e-9 * abs(edge.mean) + 2 * math.sqrt(2 * max(tree.value_error, 0.0))
+            if not edge.exact and edge.squares <= (1e-9 * width) ** 2:
+                margin += width / (edge.visits + 1)
         return len(edge.links), edge.mean - margin, edge.default, edge.exact, edge.visits
 
     return sorted(edges, key=merit, reverse=True)

@@ -22,10 +22,10 @@ from mcts_server.lending.values import (
     per_player,
     to_json,
 )
-from mcts_server.measures import as_columns
+from mcts_server.measures import RETURN, as_columns
 from mcts_server.native import mix
 from mcts_server.options import Options
-from mcts_server.simulators.attributes import fading
+from mcts_server.simulators.attributes import fading, width_of
 from mcts_server.simulators.interface import (
     DEFAULT,
     RANDOM,
@@ -73,7 +73,7 @@ class LentEnvironment(Environment):
         turn = opening.present
         self.given_state = ReplayState(*start, turn) if given else None
         self.futures = FUTURES[mode_of(opening, hindsight)]
-        self.ranges = opening.ranges
+        self.ranges, self._notes = opening.ranges, opening.notes
         self._reseeds, self.fixed_horizon = opening.reseeds, opening.fixed_horizon
         traits = Traits(
             players=opening.players,
@@ -88,8 +88,13 @@ class LentEnvironment(Environment):
             priors=turn.priors is not None,
             measures=True,
             lent=True,
+            return_width=width_of(opening.ranges.get(RETURN)),
         )
         super().__init__(simulator, traits)
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._notes)
 
     def present(self, worlds: Sequence[ReplayState] = ()) -> Present:
         """The run opened at one of `worlds`, or at the replay's own point, for a search."""

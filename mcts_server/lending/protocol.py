@@ -32,6 +32,7 @@ class Opening(NamedTuple):
     steps: int = 0  # that it took to open the run
     fixed_horizon: bool = False  # a client of the first protocol, which ignores `Job.horizon`
     ranges: Mapping[str, tuple[float, float]] = {}  # that it states, of the return and measures
+    notes: Sequence[str] = ()  # what it has assumed or left out
 
 
 class Entry(NamedTuple):

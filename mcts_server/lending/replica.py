@@ -96,6 +96,7 @@ class Replica:
             any(turn.observation is not None for turn in turns),
             self._steps,
             ranges=stated_ranges(self._simulator),
+            notes=tuple(map(str, getattr(self._simulator, "notes", ()))),
         )
         self._seed, self._history = seed, history
         return self._opening

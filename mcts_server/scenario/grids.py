@@ -24,6 +24,7 @@ _DRIVERS = {
 }
 _KEYS = "ncols|nrows|[xy]llcorner|[xy]llcenter|cellsize|dx|dy|nodata_value"
 _HEADER_LINE = re.compile(rf"\s*({_KEYS})[ \t]+(\S+)".encode(), re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(rb",(?!\d{3}\b)|\d{4},|\b0,")  # one that cannot mark thousands
 _VOIDS = -99_999, -32_768, -32_767, -9_999  # stand for a missing height, in any unit or scale
 _LOWEST, _HIGHEST = -9_999, 9_000  # metres: at or beyond these, so does any number
 _COARSEST_DEGREES = 0.1  # a cell of 11 km; as metres, it would be finer than any battle needs
@@ -173,6 +174,8 @@ def _read_ascii(data: bytes) -> Grid:
 
 def _numbers(data: bytes, start: int) -> np.ndarray:
     """All the numbers from a place on. ArcGIS writes a decimal comma where its user would."""
+    if data.find(b",", start) >= 0 and not _DECIMAL_COMMA.search(data, start):
+        raise InputError("its commas could mark thousands or decimals: write 1100 or 1.1")
     with warnings.catch_warnings(action="error"), np.errstate(over="ignore"):
         try:
             return np.fromstring(data[start:].replace(b",", b".").strip(), np.float32, sep=" ")

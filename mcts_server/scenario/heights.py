@@ -96,7 +96,8 @@ def _check_holes(fit: _Fit, points: np.ndarray) -> None:
         x, y = terrain.x + (west + column) * terrain.cell, terrain.y + (south + row) * terrain.cell
         raise InputError(
             f"the grid has holes among the forces: no height at x {x:,.0f}, y {y:,.0f}, the first "
-            f"of {np.count_nonzero(near):,}. Fill them, as gdal_fillnodata does"
+            f"of {np.count_nonzero(near):,}. Fill them, as gdal_fillnodata does. A height of "
+            "9,000 or more counts as one, unless the grid states a smaller unit than metres"
         )
 
 

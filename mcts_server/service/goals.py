@@ -76,9 +76,13 @@ def _option(option: Option) -> Result:
 
 
 def _check(lender: Lender, request: LentRequest) -> Result:
+    from mcts_server.checks.ranges import check_ranges
     from mcts_server.checks.replays import check_lender
 
-    report = check_lender(lender, request.runs or _CHECKED_RUNS, request.seed)
+    runs = request.runs or _CHECKED_RUNS
+    report = check_lender(lender, runs, request.seed)
+    if report.ok and (environment := Replay(None, request.seed).as_environment(lender)).ranges:
+        check_ranges(environment, runs, request.seed, report)
     lines = [
         f"{label}: {finding.check}: {finding.cause}. {finding.fix}"
         for label, findings in (("Problem", report.problems), ("Warning", report.warnings))

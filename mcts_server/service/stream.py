@@ -102,6 +102,7 @@ class RemoteLender:
             ranges={
                 n: checked_range(n, (r.least, r.most)) for n, r in sorted(opening.ranges.items())
             },
+            notes=tuple(opening.notes),
         )
         return self._opening
 

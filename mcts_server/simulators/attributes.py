@@ -39,6 +39,12 @@ def checked_range(name: str, ends: Any) -> tuple[float, float]:
     raise SimulatorError(f"the range of {name} must be (least, most), both finite, not {ends!r}")
 
 
+def width_of(return_range: Any) -> float:
+    """How far apart two returns may be, or 0 if no range is stated."""
+    least, most = (0, 0) if return_range is None else checked_range("return", return_range)
+    return most - least
+
+
 def fading(discount: float) -> int:
     """The decisions after which rewards count for next to nothing, or 0 if they never do."""
     if discount in (0, 1):

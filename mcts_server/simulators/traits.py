@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from mcts_server.simulators.attributes import lookahead
+from mcts_server.simulators.attributes import lookahead, width_of
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Traits:
     discount: float = 1.0
     horizon: int = 0  # the most decisions to look ahead, or 0 for no limit
     max_return: float = inf  # no player can earn more, from any state
+    return_width: float = 0.0  # of `return_range`, or 0 if that is not stated
     hidden: bool = False  # players see observations, not the state
     markov: bool = True  # an observation holds all that matters of the past
     resamples: bool = False  # a world can be drawn from an observation
@@ -43,6 +44,7 @@ def traits_of(simulator: Any, players: int, compiled: bool = False) -> Traits:
         discount=discount,
         horizon=horizon,
         max_return=float(getattr(simulator, "max_return", inf)),
+        return_width=width_of(getattr(simulator, "return_range", None)),
         hidden=hidden,
         markov=not hidden or bool(getattr(simulator, "markov", False)),
         resamples=has("resample"),

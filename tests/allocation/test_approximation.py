@@ -79,6 +79,19 @@ def test_plays_that_were_cut_short_repeat():
     assert solution.allocation(plays=found.plays) == found
 
 
+def test_a_few_strong_survivors_of_a_large_duel_are_solved_exactly():
+    large = random_duel(20, 20)
+    blue, red = (
+        [unit._replace(strength=10, choices=unit.choices[:2]) for unit in side]
+        for side in (large.blue, large.red)
+    )
+    duel = Duel(blue, red)
+    living = [unit.id for unit in (*blue[:2], *red[:2])]
+    found = solve(duel).allocation([unit.id for unit in duel.units if unit.id not in living])
+    assert found == solve(duel.among(living)).allocation()
+    assert found.exact
+
+
 def test_the_end_of_a_large_duel_is_exact():
     duel = random_duel(20, 20)
     solution, names = solve(duel), [unit.id for unit in duel.units]

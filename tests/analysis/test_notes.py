@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from mcts_server.analysis import compare, play, run_study
+from mcts_server import Error
+from mcts_server.analysis import compare, compare_courses, play, run_study
 from mcts_server.cli.main import main
 
 MARCH = """<DAFSScenario stopTime="{stop}">
@@ -104,3 +105,21 @@ def test_a_study_says_which_course_a_note_is_about():
 def test_a_study_says_where_a_kill_probability_stops_at_one():
     march(900)
     assert "past 1" in study_notes("weapon.rifle.kill_scale = [1, 2]")
+
+
+def test_a_run_and_a_study_say_whose_side_is_own():
+    assert play(march(900), "scripted", episodes=2).json()["side"] == "Blue"
+    assert "own losses are Blue" in study_notes("weapon.rifle.period = [4, 5]")
+
+
+def test_a_course_with_its_own_objective_or_stop_time_is_refused_or_noted():
+    Path("first.xml").write_text(Path(march(900)).read_text())
+    march(800)
+    assert re.search(
+        "first.xml: [^<]*another stop", study_notes('course = ["first.xml", "march.xml"]')
+    )
+    march(900, '<Objective side="Blue" x="0" y="0" radius="50"/>')
+    with pytest.raises(Error, match="cannot be compared"):
+        compare_courses(["first.xml", "march.xml"], episodes=2)
+    with pytest.raises(Error, match="cannot be compared"):
+        study_notes('course = ["first.xml", "march.xml"]')

@@ -1,6 +1,7 @@
 import itertools
 import random
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -219,3 +220,45 @@ def test_a_wrong_range_is_found(base, members, cause):
     report = check_simulator(changed(base, **members))
     (finding,) = report.problems + report.warnings
     assert cause in finding.cause
+
+
+def test_a_range_is_tested_under_the_script_too():
+    def step(state, action, rng):
+        return (state + 1, 5.0 * (state == 11)) if action == "on" else (99, 0.0)
+
+    model = SimpleNamespace(
+        initial_state=lambda rng: 0,
+        actions=lambda state: ["on", "off"] * (state < 12),
+        step=step,
+        default_action=lambda state, rng: "on",
+        return_range=(0, 1),
+    )
+    (problem,) = check_simulator(model).problems
+    assert problem.cause == "return was 5, outside its range of 0 to 1"
+
+
+class Guess:
+    """Player 0 hides left or right, and player 1 guesses."""
+
+    players = 2
+
+    def reset(self, seed):
+        self.place = None
+        return Turn(["left", "right"], [0, 0], observation="start")
+
+    def step(self, action):
+        if self.place is None:
+            self.place = action
+            return Turn(["left", "right"], [0, 0], observation="nothing", player=1)
+        return Turn([], [action != self.place, action == self.place])
+
+
+@pytest.mark.parametrize("redraws", [None, False, True])
+def test_a_secret_move_that_a_search_would_know_is_found(redraws):
+    def reseed(game, seed):
+        if redraws and game.place:
+            game.place = Random(seed).choice(["left", "right"])
+
+    game = Guess() if redraws is None else changed(Guess, reseed=reseed)
+    warned = {warning.check for warning in check_simulator(game).warnings}
+    assert ("a secret move stays secret" in warned) == (not redraws)

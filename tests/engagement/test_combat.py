@@ -40,6 +40,21 @@ def test_the_chance_of_a_kill_is_that_of_the_shots_fired(weapon, stop, killed):
     assert_mean(rewards(sim), killed)
 
 
+def test_a_weak_weapon_that_dies_at_once_has_fired_once():
+    runs = played(model(unit("B", 0, 0, gun(1.0)), unit("R", 50, 0, gun(0.002))), 100_000)
+    assert (runs.measures["enemy_rounds"] == 1).all()
+    assert_mean(runs.measures["own_losses"], 0.002)
+
+
+@pytest.mark.parametrize("guns", [1, 3])
+def test_a_shell_attacks_every_element_of_an_entity(guns):
+    mortar = unit("B", 0, 0, gun(0.2, rounds=1, lethal_radius=10), strength=guns)
+    losses = played(model(mortar, unit("R", 50, strength=10))).measures["enemy_losses"]
+    chance = 1 - 0.8**guns
+    assert_mean(losses, 10 * chance)
+    assert losses.var() == pytest.approx(10 * chance * (1 - chance), rel=0.05)
+
+
 def test_shots_at_one_moment_can_kill_each_other():
     p, q = 0.3, 0.2
     values = rewards(model(unit("B", 0, 0, gun(p)), unit("R", 50, 0, gun(q))))

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -17,7 +18,7 @@ from benchmarks.battles import battle
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, Error, Options
 from mcts_server.cli.main import main
-from mcts_server.engagement import Area, Engagement, Intent
+from mcts_server.engagement import Area, Directive, Engagement, Intent
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engagement.tasks.search import decide as search_orders
 from mcts_server.scenario import (
@@ -127,15 +128,19 @@ def test_the_gain_is_that_of_the_written_orders_alone(orders):
         assert found.returns.mean() == pytest.approx(expected, abs=0.025)
 
 
-def case(bearing, *entities, stop=600, **more):
-    """The answer for a scenario that is laid out along the x axis, and turned to a bearing."""
+def laid_out(bearing, *entities, stop=600):
+    """A scenario that is laid out along the x axis, and turned to a bearing."""
 
     def turned(point):
         at = complex(point.x, point.y) * cmath.rect(1, bearing)
         return replace(point, x=at.real, y=at.imag)
 
     entities = [replace(turned(e), route=[*map(turned, e.route)]) for e in entities]
-    scenario = Scenario([replace(e, sensor_range=6000) for e in entities], stop_time=stop)
+    return Scenario([replace(e, sensor_range=6000) for e in entities], stop_time=stop)
+
+
+def case(bearing, *entities, stop=600, **more):
+    scenario = laid_out(bearing, *entities, stop=stop)
     return search_orders(Engagement(scenario, **more), Options(iterations=2000, seed=1))
 
 
@@ -154,14 +159,26 @@ def test_a_scout_drives_away_or_keeps_to_a_route_that_does(bearing, scale):
     result = case(bearing, scout, *tanks)
     (order,) = result["orders"]
     assert order["kind"] == "withdraw"
-    assert cmath.phase(-complex(order["x"], order["y"])) % math.tau == pytest.approx(
-        bearing, abs=1e-3
-    )
+    sim = Engagement(laid_out(bearing, scout, *tanks))
+    (first,) = sim.orders_of(sim.initial_state(Random(0)), [Directive("B", "withdraw")])
+    assert cmath.phase(-complex(first.x, first.y)) % math.tau == pytest.approx(bearing, abs=1e-3)
     assert result["measures"]["own_losses"]["mean"] == 0
     behind = replace(tanks[0], id="R9", x=-2500)
     assert case(bearing, scout, behind, *tanks)["measures"]["own_losses"]["mean"] == 0
     result = case(bearing, replace(scout, route=[Waypoint(-6000, 0)]), *tanks)
     assert (result["orders"], result["carry_on"], result["gain"]["mean"]) == ([], ["B"], 0)
+
+
+def test_a_withdrawal_earns_as_written_what_it_was_said_to():
+    """The enemy follows, so the first place of refuge does not stay safe."""
+    scout = unit("B", 0, 0, gun(0.001, 800, 10), speed=15)
+    tank = unit("R", 2000, 0, gun(0.5, 1000, 10), speed=5, route=TO_THE_ORIGIN)
+    scenario = laid_out(0, scout, tank)
+    result = case(0, scout, tank, assume="reactive")
+    (order,) = plan = plan_of(result, scenario)
+    assert (order.kind, order.x) == ("withdraw", None)
+    found = played(Engagement(scenario, plan=plan, opponent="reactive"), 200)
+    assert found.returns.mean() == pytest.approx(result["value"], abs=0.01)
 
 
 @BEARINGS

@@ -252,3 +252,12 @@ def test_equal_returns_do_not_stop_a_search_early():
     world = sim(lambda s: () if s else ("sure", "gamble"), step)
     chosen = [search(world, stop_early=True, seed=seed).action for seed in range(20)]
     assert chosen == ["sure"] * 20
+
+
+def test_a_stated_range_keeps_a_script_from_a_gamble_that_has_never_lost():
+    def step(state, action, rng):
+        return 1, 0.9 if action == "sure" else -1000 if rng.random() < 0.01 else 1
+
+    world = sim(lambda s: () if s else ("sure", "gamble"), step, return_range=(-1000, 1))
+    world.default_action = lambda state, rng: "sure"
+    assert {search(world, iterations=50, seed=seed).action for seed in range(30)} == {"sure"}

@@ -152,6 +152,7 @@ FAULTS = {
     "damaged: 6,320 heights, not 80 by 80": [ascii_grid(SLOPE[1:])],
     "line 7: the grid is damaged": [ascii_grid().replace(b"381.5", b"38l.5", 1)],
     "the grid is damaged": [tiff()[:9000], tiff()[:20], b"UHL1" + bytes(4000)],
+    "thousands or decimals": [ascii_grid(SLOPE * 0 + 7).replace(b"7.0", b"1,100")],
     "has no cellsize": [ascii_grid(header=HEADER.replace("cellsize 100\n", ""))],
     "holes among the forces: no height at x 50, y -50": [
         ascii_grid(with_hole(40, 40)),

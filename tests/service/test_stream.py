@@ -109,6 +109,14 @@ def test_a_check_over_the_stream_finds_a_leak(client):
     assert client.check(Replay(Guessing(redraws=True), 1)).figures["warnings"] == []
 
 
+def test_ranges_and_notes_cross_the_wire(client):
+    walk = ReseededWalk()
+    walk.notes, walk.return_range = ["All is notional."], (1e6, 2e6)
+    assert "outside its range" in client.check(Replay(walk, 1)).finding
+    report = client.compare(Replay(walk, 1), episodes=2, iterations=10, seed=1)
+    assert "All is notional." in report.figures["notes"]
+
+
 def test_a_client_of_the_first_protocol_still_works(server):
     def last(**start):
         first = FirstClient(Counter(8, horizon=3))

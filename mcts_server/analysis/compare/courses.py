@@ -165,7 +165,7 @@ def perform(
     cautions = [
         f"{name}: {caution}"
         for name, battle in battles.items()
-        for caution in _cautions(battle, first, [c for c in courses if c.name == name])
+        for caution in _cautions(battle, [c for c in courses if c.name == name])
         if caution not in notes
     ]
     if 0 < logged < episodes:
@@ -179,11 +179,9 @@ def _default_policy(options: Options, opponents: Sequence[str]) -> str:
     return options.algorithm if spare else SCRIPTED
 
 
-def _cautions(battle: Any, first: Any, courses: Sequence[Course]) -> Iterator[str]:
+def _cautions(battle: Any, courses: Sequence[Course]) -> Iterator[str]:
     """Why a course may win or lose for some other reason than its merit."""
     yield from battle.notes
-    if (battle.forces.duration, battle.intent.area) != (first.forces.duration, first.intent.area):
-        yield "It has another stop time or objective than the first course."
     yield from run_notes([c.value for c in courses], [c.measures for c in courses])
 
 

@@ -31,6 +31,7 @@ class Outcome(Estimate):
     seed: int
     measures: Mapping[str, Estimate]
     notes: Sequence[str]  # what was assumed or left out
+    side: str | None = None  # in a battle, whose return and own measures these are
 
     @property
     def episodes(self) -> int:
@@ -41,7 +42,7 @@ class Outcome(Estimate):
         """What `mcts run --json` prints."""
         facts = {"steps": self.steps, "episodes": self.count, "policy": self.policy}
         facts |= {"seed": self.seed, "measures": as_json(self.measures), "notes": list(self.notes)}
-        return super().json() | facts
+        return super().json() | facts | ({"side": self.side} if self.side else {})
 
 
 def play(
@@ -96,6 +97,7 @@ def play(
         seed=settings.seed or 0,
         measures=means,
         notes=[*env.notes, *run_notes([value], [means])],
+        side=env.optional("side") if env.optional("against") else None,
     )
 
 

@@ -16,6 +16,7 @@ from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked, fields_of
 from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
+from mcts_server.scenario.types import Objective, Scenario
 from mcts_server.tasks import Document, Result, read_document
 from mcts_server.validation import check_limit
 
@@ -39,6 +40,7 @@ class SimulatorSpec:
     plan: Document | None = None  # orders that stand from the start
     recorded: Result | None = None  # if the source is the request of a record
     scale: Any = None  # of a battle's reward, if not its own
+    notes: tuple[str, ...] = ()  # how a course differs from the first in more than its merit
 
     @property
     def name(self) -> str:
@@ -78,7 +80,26 @@ class SimulatorSpec:
             raise InputError(f"a course applies to a scenario file, which {self.source} is not")
         if _holds_orders(course):
             return replace(self, plan=course)
-        return replace(self, source=replace(self.source, document=course), plan=None)
+        request = replace(self.source, document=course)
+        first, other = (_read_scenario(*_files(each)) for each in (self.source, request))
+        goals = [self._objective(request, scenario) for scenario in (first, other)]
+        weights = [goal.weight if goal else 0.0 for goal in goals]
+        if weights[0] != weights[1]:
+            raise InputError(
+                f"{course.name}: the objective has a weight of {weights[1]:g} here and of "
+                f"{weights[0]:g} in {self.name}, so their returns cannot be compared. Give both "
+                "the same Objective, or give the intent an area"
+            )
+        times = [None if s.stop_time is None else s.stop_time - s.time for s in (first, other)]
+        alike = goals[0] == goals[1] and times[0] == times[1]
+        notes = () if alike else ("It has another stop time or objective than the first course.",)
+        return replace(self, source=request, plan=None, notes=notes)
+
+    def _objective(self, request: DecideRequest, scenario: Scenario) -> Objective | None:
+        """The scenario's, if it is the side's and the intent has no area to take its place."""
+        goal = scenario.objective
+        replaced = {**(request.intent or {}), **self.parameters}.get("area")
+        return goal if goal and goal.side == request.side and not replaced else None
 
     def declared(self) -> dict[str, bool]:
         """The declared parameters, and whether each is a whole number. `**` stands for others."""
@@ -108,7 +129,9 @@ class SimulatorSpec:
         if self.plan:
             orders = _read_orders(self.plan, *_files(request))
             keywords["plan"] = changes.carried_over(orders, scenario)
-        return simulator(request, scenario, **keywords)
+        battle = simulator(request, scenario, **keywords)
+        battle.notes += self.notes
+        return battle
 
 
 def _files(request: DecideRequest) -> tuple[Any, ...]:

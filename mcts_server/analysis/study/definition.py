@@ -18,6 +18,7 @@ from mcts_server.analysis.study import designs
 from mcts_server.analysis.study.designs import Factor, Point, Slices
 from mcts_server.analysis.study.file import StudyFile, read_study_file
 from mcts_server.cluster import plugin_files
+from mcts_server.engagement.tasks.decide import DecideRequest
 from mcts_server.errors import InputError, unknown
 from mcts_server.measures import EXCHANGE_RATIO, RETURN, Ranges
 from mcts_server.options import Options
@@ -124,6 +125,9 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
             ranges[keys[-1][-1]] = players.environment.ranges
         courses.setdefault(own.get("course"), {}).update(dict.fromkeys(players.environment.notes))
     _check_response(file, players)
+    if isinstance(reference.source, DecideRequest) and not file.side:
+        for notes in courses.values():
+            notes[f"The return and own losses are {reference.source.side}'s."] = None
     module = type(simulator).__module__
     return Study(
         file, spec, policies, factors, slices, points, keys, trials, module, ranges, _notes(courses)

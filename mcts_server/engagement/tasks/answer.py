@@ -1,6 +1,7 @@
 """The orders of a decide result: for each entity, by group in words, and as XML."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,8 @@ def orders_in_words(
     changed, numbers = (after.orders != start.orders).tolist(), model.roster.numbers
     commanded = [e for e in model.picture.own if e.takes_orders]
     given = {e.id: model.order_book.order(after, numbers[e.id]) for e in commanded}
+    for order in [order for order in given.values() if order.kind == "withdraw"]:
+        given[order.unit] = replace(order, x=None, y=None)  # its refuge moves as the enemy does
     # One with no route is told to hold, unless it may have a route that the document does not show.
     for e in commanded if shows_routes(model.scenario) else ():
         if given[e.id].kind == "route" and not (e.route or e.hold_fire) and "hold" in model.kinds:
