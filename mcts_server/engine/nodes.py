@@ -120,16 +120,19 @@ class Node:
         tree, index = self._members[0]
         struct, random = tree.struct, tree.runner.struct.random
         player = struct.nodes[index]["player"]
-        spread = struct.high.item(player) - struct.low.item(player)
+        low = min([each.struct.low.item(player) for each, _ in self._members])
+        high = max([each.struct.high.item(player) for each, _ in self._members])
+        width = tree.runner.traits.return_width * random
         options: list[Option] = []
-        edges = _ranked(list(self._edges.values()), struct)
-        for edge in edges:
+        for edge in (edges := _ranked(list(self._edges.values()), struct, width)):
             stderr = 0.0 if edge.exact else None
             if edge.samples > 1 and not edge.exact:
                 stderr = math.sqrt(edge.squares / (edge.samples - 1) / edge.samples)
-                if random and stderr <= 1e-9 * spread:  # one more run might give any return seen
-                    stderr = spread / edge.visits or None
+                if random and stderr <= 1e-9 * (high - low):  # one more run might give any return
+                    stderr = max(high - low, width) / edge.visits or None
             mean = edge.mean if edge.visits else None
+            if edge.lead_variance:  # the mean is then a sum, which no run need have earned
+                mean = min(max(edge.mean, low), high)
             exact, probability = edge.exact and tree.whole, float(not options)
             options.append(Option(edge.action, edge.visits, mean, stderr, exact, probability))
         if (self._root or struct.nodes[index]["pending"]) and self.is_mixture:
@@ -210,8 +213,11 @@ def _mixed(options: list[Option], shares: list[float], rng: Rng) -> tuple[Option
     return replace(drawn, mean=worth), *sorted(mixed, key=lambda option: -option.probability)
 
 
-def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:
-    """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean."""
+def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
+    """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean.
+
+    Where every run of an action returned the same, the next might yet lose as much as `width`.
+    """
     tried = [edge for edge in edges if edge.visits]
     scripted, bellman = any(edge.default for edge in edges), tree.bellman
     doubt = 0.0  # the standard deviation of one return
@@ -232,6 +238,8 @@ def _ranked(edges: list[_Edge], tree: Any) -> list[_Edge]:
             margin = doubt * scale
         if scripted and not edge.default:  # rounding, or the error of `value`, is no lead
             margin += 1e-9 * abs(edge.mean) + 2 * math.sqrt(2 * max(tree.value_error, 0.0))
+            if not edge.exact and edge.squares <= (1e-9 * width) ** 2:
+                margin += width / (edge.visits + 1)
         return len(edge.links), edge.mean - margin, edge.default, edge.exact, edge.visits
 
     return sorted(edges, key=merit, reverse=True)
