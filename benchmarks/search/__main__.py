@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-PARTS = ("speed", "plain", "scaling", "traps", "regret", "strength", "secrets", "rocksample")
+PARTS = (
+    "speed",
+    "plain",
+    "scaling",
+    "traps",
+    "league",
+    "regret",
+    "strength",
+    "secrets",
+    "rocksample",
+)
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS:
