@@ -15,6 +15,10 @@ from mcts_server.native import StructRow, jit, mix
 
 _EXPLORING = 0.3  # the share of a node's visits that take any action
 _RECENCY = 0.3  # the weight of the latest return in a baseline
+_TREMBLE = (
+    0.003  # the least weight of a move, so that replies to one that is not played are learned
+)
+_REACH_RECENCY = 0.02  # the weight of the latest reach in a node's usual one
 _REMEMBERED = 1 << 16  # baselines and arrivals; a new one may take the place of an old one
 
 
@@ -22,7 +26,9 @@ class _Trace(StructRow):
     """A step of the path."""
 
     history: int  # a hash of every edge before it
-    reach: float  # how much likelier the others' strategies make that history than the search does
+    reach: (
+        float  # how much likelier the others' strategies make it than the search does, relatively
+    )
 
 
 def _fields(players: int, edges: int, depth: int, remembered: int) -> dict[str, Any]:
@@ -90,6 +96,16 @@ def _differs(tree: Any, key: int, digest: int) -> bool:
 
 
 @jit
+def _relative(tree: Any, index: int, reach: float) -> float:
+    """A reach over the node's usual one, so that it learns as fast where the others seldom go."""
+    key = mix(index, -4)
+    usual = tree.memory[_slot(key), 0] if tree.memory_keys[_slot(key)] == key else reach
+    usual += _REACH_RECENCY * (reach - usual)
+    tree.memory_keys[_slot(key)], tree.memory[_slot(key), 0] = key, usual
+    return reach / usual if usual else 1.0
+
+
+@jit
 def _trace(tree: Any) -> None:
     """Fill in `traces`, and note any sign that a player has not seen all."""
     history = opening = 0
@@ -102,12 +118,14 @@ def _trace(tree: Any) -> None:
         whole |= depth > 1 and not node.pending
         tree.secrets = tree.secrets or _differs(tree, mix(index, -1), history)
         tree.unseen = tree.unseen or (whole and _differs(tree, mix(index, -2), opening))
-        trace.history, trace.reach = history, tree.reaches[node.player]
+        trace.history, trace.reach = history, _relative(tree, index, tree.reaches[node.player])
         history = mix(history, index + (wide(step.edge - node.first) << 32))
         opening = opening if whole else history
         chance, sampled = _chances(tree, node, wide(step.edge), _total_regret(tree, node))
         for player in range(tree.players):
-            tree.reaches[player] *= chance / sampled if player != node.player else 1.0
+            tree.reaches[player] *= (
+                max(chance / sampled, _TREMBLE) if player != node.player else 1.0
+            )
 
 
 @jit(inline=True)

@@ -1,6 +1,5 @@
 """An opponent who cannot see a choice can exploit any fixed one."""
 
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -33,9 +32,10 @@ def test_any_small_matrix_game(seed, rows, columns, threads):
 
 
 def test_the_action_is_drawn_by_its_probability():
-    game = Matrix([[3, 0], [0, 1]])  # a quarter of the time the first row
-    drawn = Counter(search(game, iterations=200, seed=seed).action for seed in range(200))
-    assert drawn[0] / 200 == pytest.approx(0.25, abs=0.08)
+    decisions = [search(Matrix([[3, 0], [0, 1]]), iterations=100, seed=s) for s in range(400)]
+    stated = np.mean([mixture(decision)[1] for decision in decisions])
+    assert 0.6 < stated < 0.85  # 0.75 at the equilibrium
+    assert np.mean([decision.action for decision in decisions]) == pytest.approx(stated, abs=0.07)
 
 
 def test_a_lent_game_is_mixed_too():

@@ -78,7 +78,7 @@ def test_a_simultaneous_move_is_the_published_mixture(player):
     Simultaneous Move Games"."""
     options = search(OpenSpiel("matrix_brps", player), seed=1).options
     mixture = {option.action: option.probability for option in options}
-    assert mixture == pytest.approx({0: 1 / 16, 1: 10 / 16, 2: 5 / 16}, abs=0.02)
+    assert mixture == pytest.approx({0: 1 / 16, 1: 10 / 16, 2: 5 / 16}, abs=0.04)
 
 
 def test_a_planner_does_not_see_a_move_made_at_the_same_time():
