@@ -56,7 +56,7 @@ def _append(tree: Any, node: Any, action: int) -> None:
     edge = tree.edges[node.first + node.count]
     edge.mean = edge.squares = edge.visits = edge.link = edge.prior = edge.certain = edge.exact = 0
     edge.action = action
-    if tree.private and tree.auto:
+    if tree.mixing:
         strategy = tree.strategies[node.first + node.count]
         strategy.regret = strategy.share = strategy.worth = strategy.weight = 0.0
     node.count += 1
@@ -124,7 +124,7 @@ def add_edges(tree: Any, r: Any, index: int) -> bool:
         return False
     for position in range(had):
         tree.edges[tree.edge_count + position] = tree.edges[node.first + position]
-        if tree.private and tree.auto:
+        if tree.mixing:
             tree.strategies[tree.edge_count + position] = tree.strategies[node.first + position]
     node.first = tree.edge_count
     # A lent run's first action is planned before its world is known, so all must prune alike.

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from mcts_server.engine.regret_matching import note_merge
 from mcts_server.engine.tree import DEPTH, END, LIVE, is_full, new_row, slot_of, wide
 from mcts_server.native import call_python, jit, mix
 from mcts_server.simulators import stepping
@@ -86,16 +87,18 @@ def _is_crowded(tree: Any, edge: Any, known: bool) -> bool:
 @jit(inline=True)
 def is_repetition(tree: Any, index: int) -> bool:
     """Whether the path has come back to a state by certain steps that earned nobody anything."""
-    state = tree.nodes[index].key - tree.depth
-    for depth in range(tree.depth, 0, -1):
-        step = tree.path[depth]
-        idle = tree.edges[step.edge].certain
+    state, since = tree.nodes[index].key - tree.depth, 0
+    for depth in range(1, tree.depth + 1):
+        before = tree.nodes[tree.path[depth].node].key - (depth - 1) if depth > 1 else tree.root_key
+        since = depth if before == state else since
+    if not since:
+        return False
+    idle = True
+    for depth in range(since, tree.depth + 1):
+        idle &= tree.edges[tree.path[depth].edge].certain
         for player in range(tree.players):
             idle &= tree.rewards[depth, player] == 0
-        before = tree.nodes[step.node].key - (depth - 1) if depth > 1 else tree.root_key
-        if not idle or before == state:
-            return idle
-    return False
+    return idle
 
 
 @jit
@@ -142,6 +145,8 @@ def locate(tree: Any, r: Any) -> int:
         index = 0
     if not index and tree.depth and is_full(tree):
         return _link_to(tree, edge, END)
+    if index and tree.mixing and not tree.unseen:
+        note_merge(tree, wide(index))
     if not index:
         index = _add_node(tree, key, player, r.pending)
         node = tree.nodes[index]
@@ -149,6 +154,8 @@ def locate(tree: Any, r: Any) -> int:
         node.single = edge.certain and not (tree.shared and tree.hidden and observed)
         node.single |= observed and not (tree.hidden or pooled)
         tree.pooling |= pooled
+        if tree.mixing:
+            tree.parents[index] = step.node + (wide(step.edge - tree.nodes[step.node].first) << 32)
         if tree.endless and not tree.depth:
             stepping.identify(r, stepping.MOVER)
             tree.root_key = mix(situation, r.hashes[1 + player])

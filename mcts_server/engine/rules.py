@@ -140,7 +140,8 @@ def bound_or_draw(tree: Any, index: int, depth: int) -> int:
 def average_and_match(tree: Any, depth: int) -> int:
     """As `average_and_solve`, with regret matching once secrets show."""
     reconsider = average_and_solve(tree, depth)
-    match_regrets(tree, depth)
+    if tree.secrets:
+        match_regrets(tree, depth)
     return reconsider or tree.secrets
 
 

@@ -87,20 +87,22 @@ wide: Any = np.int64
 
 # Memory that is not yet written to costs nothing. The room for edges must not depend on the budget,
 # since an iteration that runs out of it begins again.
-_FIRST_NODES, FIRST_EDGES = 60_000, 120_000
+_FIRST_NODES, _FIRST_EDGES = 60_000, 120_000
 _WITH = {
-    "node": ("nodes", "estimates"),
+    "node": ("nodes", "estimates", "parents"),
     "edge": ("edges", "strategies"),
     "link": ("links", "reward_squares"),
     "row": ("rows",),
 }
 
 
-def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **settings: Any) -> Struct:
+def new_tree(
+    players: int, iterations: int, shared: bool, bellman: bool, mixing: bool, **settings: Any
+) -> Struct:
     """An empty tree, with room for about so many iterations."""
     room = 1 << (min(iterations, _FIRST_NODES) + 2 * EXPANSIONS).bit_length()
     links = 2 * DEPTH + room
-    nodes, edges = np.empty(room, NODE), np.empty(FIRST_EDGES, EDGE)
+    nodes, edges = np.empty(room, NODE), np.empty(_FIRST_EDGES, EDGE)
     estimates, rows = (
         np.empty(room if bellman else 1, ESTIMATE),
         np.empty((2 * DEPTH + links, players)),
@@ -111,6 +113,11 @@ def new_tree(players: int, iterations: int, shared: bool, bellman: bool, **setti
         players=players,
         shared=shared,  # several edges may lead to one node, which `table` finds
         bellman=bellman,
+        mixing=mixing,  # regrets are matched, once there are `secrets`
+        secrets=False,  # some player has not seen another's move
+        unseen=False,  # that is so of the first decision
+        parents=np.empty(room if mixing else 1, np.int64),  # [node] its first: node, position << 32
+        strategies=np.empty(_FIRST_EDGES if mixing else 1, STRATEGY),
         nodes=nodes,
         estimates=estimates,
         edges=edges,

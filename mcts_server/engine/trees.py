@@ -12,9 +12,9 @@ from mcts_server.engine import iteration, pairs
 from mcts_server.engine.cells import Cells
 from mcts_server.engine.decision import Option
 from mcts_server.engine.nodes import Node
-from mcts_server.engine.regret_matching import regret_fields
+from mcts_server.engine.regret_matching import new_baselines
 from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, AUTO_WITH_SECRETS, Algorithm
-from mcts_server.engine.tree import DEPTH, FIRST_EDGES, enlarged, new_tree
+from mcts_server.engine.tree import DEPTH, enlarged, new_tree
 from mcts_server.errors import InputError, already_over
 from mcts_server.native import Struct, address_of, signed, specialise
 from mcts_server.options import Options
@@ -46,6 +46,7 @@ class Tree:
         bellman = algorithm.auto and traits.players == 1
         private = algorithm.observes and traits.hidden and traits.players > 1
         shared = private or (algorithm.auto and traits.markov)
+        mixing = algorithm is AUTO_WITH_SECRETS
         scripted = algorithm.auto and traits.scripted
         threads = 1 if traits.lent else options.threads
         observation = runner.observer() if algorithm.auto else None
@@ -56,6 +57,7 @@ class Tree:
             options.most_iterations // threads,
             shared,
             bellman,
+            mixing,
             # The algorithm.
             choose_rule=0,
             back_up_rule=0,
@@ -99,7 +101,7 @@ class Tree:
             cell=id(self._callbacks[0]) if self._callbacks else 0,
             learn=id(self._callbacks[1]) if self._callbacks else 0,
             **pairs.pair_fields(scripted and bellman),
-            **regret_fields(traits.players, FIRST_EDGES, private and algorithm.auto),
+            baselines=new_baselines(traits.players, mixing),
             # The best whole run. Its first steps may have been recalled, and not simulated.
             skipped=0,
             best_return=-math.inf,

@@ -1,6 +1,5 @@
 """An opponent who cannot see a choice can exploit any fixed one."""
 
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
