@@ -17,13 +17,27 @@ from mcts_server.simulators.local import LocalEnvironment
 _MOST_TRIES = 30  # for each state wanted
 _FIRST_TRIES = 8  # the same, before any has matched
 _REBUILDING = 400_000  # steps spent on rebuilding a belief; a quarter as many after each failure
+_OVERRULING = 100.0  # odds at which the reserve takes the particles' place
 _SURVIVORS = 8  # separate attempts that a rebuilt belief is made of
 
 
 class _Seen(NamedTuple):
-    parts: tuple[Any, ...]  # none for another player's move, of which only the observation tells
+    parts: tuple[Any, ...] | None  # None for another's move, of which only the observation tells
     observation: Any
     explained: bool = True  # some state has given it
+
+
+class _Followed(NamedTuple):
+    worlds: Sequence[Any] = ()
+    explained: bool = False  # they agree with the observation
+    evidence: float = 0.0  # its mean likelihood
+
+
+class _Reserve(NamedTuple):
+    """Runs from the start that are weighted, and never resampled, so that luck loses none."""
+
+    worlds: Sequence[Any]
+    weights: np.ndarray  # their sum is the odds of this belief against the particles'
 
 
 class Particles:
@@ -35,6 +49,7 @@ class Particles:
         self._history: list[_Seen] = []
         self._effort, self._spent = _REBUILDING, 0
         self._worlds: Sequence[Any] = ()
+        self._reserve = _Reserve((), np.full(wanted * environment.traits.likelihood, 1 / wanted))
         self._lost = False  # none of them explains the last observation
 
     @property
@@ -49,7 +64,7 @@ class Particles:
         twin = Particles(self._environment, self._player, self._wanted, 0)
         twin._rng.bit_generator.state = self._rng.bit_generator.state
         twin._history, twin._effort = self._history.copy(), self._effort
-        twin._worlds, twin._lost = self._worlds, self._lost
+        twin._worlds, twin._lost, twin._reserve = self._worlds, self._lost, self._reserve
         return twin
 
     def update(self, parts: tuple[Any, ...], observation: Any) -> None:
@@ -57,17 +72,32 @@ class Particles:
 
         Another player's move may be a secret. So it is used only if no random one looks the same.
         """
-        environment, before, explained = self._environment, self.worlds, False
-        if environment.traits.players > 1:
+        environment, before, after = self._environment, self.worlds, _Followed()
+        if parts and environment.traits.players > 1:
             mover = environment.player(environment.draw(before, Rng()))
             if mover != self._player:
-                seen = _Seen((), observation)
-                worlds, explained = self._follow(before, seen, nearly=False)
-        if not explained:
+                seen = _Seen(None, observation)
+                after = self._follow(before, seen, nearly=False)
+        if not after.explained:
             seen = _Seen(parts, observation)
-            worlds, explained = self._follow(before, seen, nearly=True)
+            after = self._follow(before, seen, nearly=True)
+        after = self._with_reserve(after, seen)
         self._history.append(seen)
-        self._worlds, self._lost = worlds or self._worlds, not explained
+        self._worlds, self._lost = after.worlds or self._worlds, not after.explained
+
+    def _with_reserve(self, after: _Followed, seen: _Seen) -> _Followed:
+        """Step the reserve. If it explains the history far better, it takes over."""
+        worlds, weights = self._reserve
+        if not weights.any():
+            return after
+        runs = self._environment.runs(worlds, policy=RANDOM)
+        seed, every = int(self._rng.integers(2**62)), range(len(weights))
+        alive, worlds, hashes = runs.successors(seed, every, seen.parts, self._player)
+        weights = weights[alive] * self._weigh(worlds, hashes, seen.observation)
+        if weights.sum() > _OVERRULING * after.evidence:
+            after = _Followed(_take(worlds, self._resampled(weights)), True, weights.sum())
+        self._reserve = _Reserve(worlds, weights / (after.evidence or 1.0))
+        return after
 
     def _rebuilt(self) -> Sequence[Any]:
         """The particles have lost the truth, so follow the history again from the start."""
@@ -76,7 +106,7 @@ class Particles:
         while self._spent < self._effort and len(found) < _SURVIVORS:
             worlds: Sequence[Any] = ()
             for seen in self._history:
-                worlds, explained = self._follow(worlds, seen, nearly=not seen.explained)
+                worlds, explained, _ = self._follow(worlds, seen, nearly=not seen.explained)
                 if not len(worlds) or (seen.explained and not explained):
                     break
             else:
@@ -90,20 +120,18 @@ class Particles:
         warnings.warn(message, stacklevel=5)
         return ()
 
-    def _follow(
-        self, worlds: Sequence[Any], seen: _Seen, nearly: bool
-    ) -> tuple[Sequence[Any], bool]:
-        """The states after one move, and whether they explain the observation.
+    def _follow(self, worlds: Sequence[Any], seen: _Seen, nearly: bool) -> _Followed:
+        """The states after one move.
 
-        If none does, they are the nearest with `nearly`, and else none. Real numbers need only be
-        near. Worlds are tried in turn, since drawing them would let a belief drift.
+        If none explains the observation, they are the nearest with `nearly`, and else none. Real
+        numbers need only be near. Worlds are tried in turn, since drawing would let a belief drift.
         """
         environment, wanted = self._environment, self._wanted
         runs, seed = environment.runs(worlds, policy=RANDOM), int(self._rng.integers(2**62))
         batches, weights = [], np.zeros(0)
         for batch in range(_MOST_TRIES):
             tries = range(batch * wanted, (batch + 1) * wanted)
-            states, hashes = runs.successors(seed, tries, seen.parts, self._player)
+            _, states, hashes = runs.successors(seed, tries, seen.parts, self._player)
             self._spent += wanted
             batches.append(states)
             weights = np.append(weights, self._weigh(states, hashes, seen.observation))
@@ -114,12 +142,13 @@ class Particles:
         states, explained = reduce(add, batches), bool(weights.any())
         real = any(isinstance(leaf, float) for leaf in leaves(seen.observation))
         if not len(states) or not (explained or real or nearly):
-            return (), False
+            return _Followed()
+        evidence = weights.sum() / tries.stop
         if not explained:
             predicted = [environment.observe(state, self._player) for state in states]
             weights, alike = _nearness(predicted, seen.observation)
             explained = real and alike
-        return _take(states, self._resampled(weights)), explained
+        return _Followed(_take(states, self._resampled(weights)), explained, evidence)
 
     def _weigh(self, states: Sequence[Any], hashes: np.ndarray, observation: Any) -> np.ndarray:
         if not self._environment.traits.likelihood:

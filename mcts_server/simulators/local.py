@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,11 +45,20 @@ class _Update(TypedStruct, view=True):
 
     seed: int
     offset: int  # the number of the first run
-    first: np.ndarray  # [part] the action's numbers; or none, for the policy's whole action
+    first: np.ndarray  # [part] the action's numbers
+    by_policy: bool  # the policy takes a whole action instead
     player: int  # who observes
     alive: np.ndarray  # [run] it was legal, and the run goes on
     hashes: np.ndarray  # [run] of what is then observed
     states: np.ndarray  # [run, word]
+
+
+class Successors(NamedTuple):
+    """The runs in which an action was legal and that go on, and where each has got to."""
+
+    runs: np.ndarray
+    states: Sequence[Any]
+    hashes: np.ndarray  # of what the player sees, in a compiled simulator
 
 
 class LocalRunner(Runner):
@@ -142,24 +151,25 @@ class LocalRunner(Runner):
         return Parts(work.player, taken, starts, legal, priors)
 
     def successors(
-        self, seed: int, runs: range, first: Sequence[Any], player: int
-    ) -> tuple[Sequence[Any], np.ndarray]:
+        self, seed: int, runs: range, first: Sequence[Any] | None, player: int
+    ) -> Successors:
         """Take the actions `first` from each world in turn, once for each of `runs`.
 
-        With no `first`, the policy chooses. Returns the states in which all were legal and the run
-        goes on. For a compiled simulator, it also gives the hash of what `player` sees in each.
+        For None, the policy chooses.
         """
         work = _Update(
             seed=seed,
             offset=runs.start,
-            first=np.array([self.number(action) for action in first], np.int32),
+            first=np.array([self.number(action) for action in first or ()], np.int32),
+            by_policy=first is None,
             player=player,
             alive=np.zeros(len(runs), np.bool_),
             hashes=np.zeros(len(runs), np.int64),
             states=self.room(len(runs), "state"),
         )
         self.execute(_advance_worlds, work)()
-        return self.states(work.states, np.flatnonzero(work.alive)), work.hashes[work.alive]
+        alive = np.flatnonzero(work.alive)
+        return Successors(alive, self.states(work.states, alive), work.hashes[alive])
 
 
 class LocalEnvironment(Environment):
@@ -243,7 +253,7 @@ def _advance_worlds(r: RunState, work: _Update) -> int:
                 break
             seed_step(r.rng, seed, r.time, r.part)
             stepping.step(r, action)
-        while r.count and not len(work.first) and not r.time:
+        while r.count and work.by_policy and not r.time:
             seed_step(r.rng, seed, r.time, r.part)
             seed_policy(r.policy_rng, seed, r.time, r.part)
             stepping.step(r, stepping.BY_POLICY)

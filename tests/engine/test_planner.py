@@ -1,4 +1,5 @@
 import copy
+import math
 from random import Random
 
 import numpy as np
@@ -8,6 +9,7 @@ from benchmarks.search import games
 from mcts_server import Planner, load_simulator, search
 from mcts_server.engine.playouts import playouts
 from mcts_server.simulators.seeding import step_rng
+from tests.engine.test_cases import sim
 
 TIGERS = [
     (games.Tiger, 0, lambda state: state[0]),
@@ -85,3 +87,42 @@ def test_an_episode_can_meet_the_luck_of_a_playout(make):
         total += 0.95**time * reward
     found = playouts(tiger, [7], first=[door] * 20)
     assert (found.returns[0, 0], found.steps[0]) == (pytest.approx(total), 20)
+
+
+def test_what_is_seen_at_the_start_takes_no_step():
+    walk = sim(lambda s: "a", lambda s, a, rng: (s + 1, 0), observe=lambda s, p: None, horizon=9)
+    planner = Planner(walk, seed=1)
+    planner.begin(None)
+    assert set(planner.worlds) == {0}
+
+
+def test_a_belief_recovers_a_place_that_resampling_had_lost():
+    """Early readings make place 0 all but impossible. A later one all but proves it."""
+    odds = {
+        "early": lambda place: 1e-2 if place == 0 else 1,
+        "late": lambda place: 1e9 ** (not place),
+    }
+    world = sim(lambda s: "a", lambda s, a, rng: (s, 0), lambda rng: rng.randrange(10), horizon=9)
+    world.observe, world.likelihood = lambda s, p: None, lambda place, seen: odds[seen](place)
+    for seed in range(10):
+        planner = Planner(world, particles=100, seed=seed)
+        for seen in "early", "early":
+            planner.update("a", seen)
+        assert planner.worlds.count(0) == 0
+        planner.update("a", "late")
+        assert planner.worlds.count(0) > 0.95 * len(planner.worlds)
+
+
+def test_a_belief_in_a_random_walk_follows_the_kalman_filter():
+    walk = sim(lambda s: "a", lambda s, a, rng: (s + rng.gauss(0, 1), 0), horizon=99)
+    walk.observe = lambda state, player: None
+    walk.likelihood = lambda place, seen: math.exp(-((seen - place) ** 2) / 2)
+    for seed in range(5):
+        rng, planner, mean, variance = Random(seed), Planner(walk, particles=500, seed=seed), 0, 0
+        for _ in range(20):
+            seen = rng.gauss(mean, math.sqrt(variance + 2))
+            variance = gain = (variance + 1) / (variance + 2)
+            mean += gain * (seen - mean)
+            planner.update("a", seen)
+            assert np.mean(planner.worlds) == pytest.approx(mean, abs=0.2)
+            assert np.var(planner.worlds) == pytest.approx(variance, rel=0.35)
