@@ -9,7 +9,15 @@ import math
 from typing import Any
 
 from mcts_server.engine.pairs import lead, record_pair
-from mcts_server.engine.tree import LIVE, PRIOR_SCALE, RETIRED, may_sample, new_row, wide
+from mcts_server.engine.rows import (
+    LIVE,
+    PRIOR_SCALE,
+    RETIRED,
+    BellmanRow,
+    EdgeRow,
+    NodeRow,
+)
+from mcts_server.engine.tree import TreeState, may_sample, new_row, wide
 from mcts_server.native import jit
 
 _DOUBT = 14.0  # the squared z-score at which a trailing action loses all its weight in its node
@@ -23,12 +31,12 @@ _CLEAR = 2.5  # standard errors, for a search that may stop early
 
 
 @jit(inline=True)
-def _variance(edge: Any) -> float:
+def _variance(edge: EdgeRow) -> float:
     return edge.squares / (float(edge.visits) * edge.visits)
 
 
 @jit
-def _pooled_value(tree: Any, edge: Any) -> float:
+def _pooled_value(tree: TreeState, edge: EdgeRow) -> float:
     """The mean value of an edge's live pools; NaN if they have had few visits."""
     total, visits, link = 0.0, 0, edge.link
     while link:
@@ -42,7 +50,7 @@ def _pooled_value(tree: Any, edge: Any) -> float:
 
 
 @jit
-def _refresh(tree: Any, index: int) -> tuple[float, int]:
+def _refresh(tree: TreeState, index: int) -> tuple[float, int]:
     """Work out an edge from its outcomes. Returns its ignorance, and the number of outcomes."""
     edge = tree.edges[index]
     pool = _pooled_value(tree, edge) if tree.pooling else math.nan
@@ -80,7 +88,7 @@ def _weight(gap: float, variance: float) -> float:
 
 
 @jit(inline=True)
-def _blend(tree: Any, index: int, centre: Any) -> tuple[float, float]:
+def _blend(tree: TreeState, index: int, centre: EdgeRow) -> tuple[float, float]:
     """The mean of a node's rollouts and edges, and its variance. `centre` is the best edge.
 
     The best mean would be too hopeful, and the mean of all too gloomy. So each is weighted by its
@@ -110,7 +118,7 @@ def _blend(tree: Any, index: int, centre: Any) -> tuple[float, float]:
 
 
 @jit(inline=True)
-def _improve(tree: Any, index: int) -> tuple[float, float]:
+def _improve(tree: TreeState, index: int) -> tuple[float, float]:
     """The script's value, plus as much of a rival's lead as stands out of the noise."""
     node, estimate = tree.nodes[index], tree.estimates[index]
     script, rollouts = tree.edges[node.first], max(estimate.rollouts, 1)
@@ -133,7 +141,7 @@ def _improve(tree: Any, index: int) -> tuple[float, float]:
 
 
 @jit
-def _appraise(tree: Any, index: int) -> None:
+def _appraise(tree: TreeState, index: int) -> None:
     """Work out a node from its edges."""
     node, estimate = tree.nodes[index], tree.estimates[index]
     best, work, solved_value = -1, 0, -math.inf
@@ -165,7 +173,7 @@ def _appraise(tree: Any, index: int) -> None:
 
 
 @jit(inline=True)
-def _track_noise(tree: Any, error: float) -> None:
+def _track_noise(tree: TreeState, error: float) -> None:
     """Follow the median of squared errors, which a few huge ones do not move."""
     square = error * error
     if not tree.noise:
@@ -175,7 +183,7 @@ def _track_noise(tree: Any, error: float) -> None:
 
 
 @jit(inline=True)
-def _track_value_error(tree: Any, estimate: Any, script: Any) -> None:
+def _track_value_error(tree: TreeState, estimate: BellmanRow, script: EdgeRow) -> None:
     """Note how far the simulator's `value` of a node is from the script's step and its value after.
 
     That error does not shrink with visits, and a deep search would find a lead in it.
@@ -188,7 +196,7 @@ def _track_value_error(tree: Any, estimate: Any, script: Any) -> None:
 
 
 @jit(allocates=False)
-def back_up(tree: Any, depth: int) -> int:
+def back_up(tree: TreeState, depth: int) -> int:
     """Take in one step of the path. Wide nodes are worked out only now and then."""
     step = tree.path[depth]
     node, estimate, edge = tree.nodes[step.node], tree.estimates[step.node], tree.edges[step.edge]
@@ -227,7 +235,7 @@ def back_up(tree: Any, depth: int) -> int:
 
 
 @jit(inline=True)
-def _widens(tree: Any, index: int, depth: int) -> bool:
+def _widens(tree: TreeState, index: int, depth: int) -> bool:
     """Whether to try an action that has not been tried. Solved ones take no room."""
     node = tree.nodes[index]
     if node.tried == node.count and node.complete:
@@ -242,7 +250,7 @@ def _widens(tree: Any, index: int, depth: int) -> bool:
 
 
 @jit(inline=True)
-def _standing(tree: Any, node: Any, position: int, paired: bool) -> tuple[float, float]:
+def _standing(tree: TreeState, node: NodeRow, position: int, paired: bool) -> tuple[float, float]:
     """An edge's worth and the variance of that; with `paired`, beside the default action."""
     edge = tree.edges[node.first + position]
     mean, variance = lead(tree, node, position) if paired else (edge.mean, _variance(edge))
@@ -253,7 +261,7 @@ def _standing(tree: Any, node: Any, position: int, paired: bool) -> tuple[float,
 
 
 @jit(allocates=False)
-def choose(tree: Any, index: int, depth: int) -> int:
+def choose(tree: TreeState, index: int, depth: int) -> int:
     """Visit each rival of the leading action in proportion to its variance ÷ its gap².
 
     Below the root the leader takes the rest. At the root only the choice matters, so the leader

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engine.tree import RETIRED
+from mcts_server.engine.rows import RETIRED
 from mcts_server.simulators.content import leaves
 
 _FIRST_TEST = 64  # visits of a whole pool; four times as many for each split above a cell

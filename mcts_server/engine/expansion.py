@@ -1,11 +1,16 @@
 """When a node gets edges, and in which order they are to be tried."""
 
 import math
-from typing import Any
 
-from mcts_server.engine.tree import BLOCK, EXPANSIONS, PRIOR_SCALE, is_full, wide
-from mcts_server.native import jit, mix, reseed
+from mcts_server.engine.rows import (
+    PRIOR_SCALE,
+    EdgeRow,
+    NodeRow,
+)
+from mcts_server.engine.tree import BLOCK, EXPANSIONS, TreeState, is_full, wide
+from mcts_server.native import StructArray, jit, mix, reseed
 from mcts_server.simulators import stepping
+from mcts_server.simulators.run_state import RunState
 
 _CACHED = 1 << 14  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
 _PATIENCE = 32, 3.0  # noisy rollouts of a script before a leaf is expanded; more for each √visits
@@ -14,7 +19,7 @@ _SORTED = 64  # edges, beyond any that `prune` keeps, that are put in order of p
 
 
 @jit(inline=True)
-def is_ripe(tree: Any, index: int) -> bool:
+def is_ripe(tree: TreeState, index: int) -> bool:
     """Whether to expand a leaf: as a rule, one in each iteration, on its second visit."""
     node = tree.nodes[index]
     if tree.depth == 0:
@@ -41,7 +46,7 @@ def _stride(width: int) -> int:
 
 
 @jit(inline=True)
-def _index_of(r: Any, action: int) -> int:
+def _index_of(r: RunState, action: int) -> int:
     """An action's place among the legal ones, or -1."""
     if r.python:
         return action if action < r.count else -1
@@ -52,9 +57,10 @@ def _index_of(r: Any, action: int) -> int:
 
 
 @jit(inline=True)
-def _append(tree: Any, node: Any, action: int) -> None:
+def _append(tree: TreeState, node: NodeRow, action: int) -> None:
     edge = tree.edges[node.first + node.count]
-    edge.mean = edge.squares = edge.visits = edge.link = edge.prior = edge.certain = edge.exact = 0
+    edge.mean = edge.squares = edge.visits = edge.link = edge.prior = 0
+    edge.certain = edge.exact = False
     edge.action = action
     if tree.mixing:
         strategy = tree.strategies[node.first + node.count]
@@ -63,7 +69,7 @@ def _append(tree: Any, node: Any, action: int) -> None:
 
 
 @jit(inline=True)
-def _unmasked_range(edges: Any) -> tuple[float, float]:
+def _unmasked_range(edges: StructArray[EdgeRow]) -> tuple[float, float]:
     """Of the finite priors in `mean`, less any so low that it stands for minus infinity."""
     high = second = -math.inf
     for edge in edges:
@@ -77,7 +83,7 @@ def _unmasked_range(edges: Any) -> tuple[float, float]:
 
 
 @jit
-def _rank_by_prior(tree: Any, r: Any, node: Any) -> None:
+def _rank_by_prior(tree: TreeState, r: RunState, node: NodeRow) -> None:
     """Scale the priors among the node's edges, put the highest first, and prune the rest."""
     edges = tree.edges[node.first : node.first + node.count]
     for edge in edges:
@@ -92,11 +98,12 @@ def _rank_by_prior(tree: Any, r: Any, node: Any) -> None:
         edges[i].mean, best.mean = best.mean, edges[i].mean
     for edge in edges:
         scaled = (edge.mean - low) / (high - low) if high > low else edge.mean - low
-        edge.prior, edge.mean = PRIOR_SCALE * (min(scaled, 1.0) if scaled > 0 else 0.0), 0.0
+        edge.prior = int(PRIOR_SCALE * min(scaled, 1.0)) if scaled > 0 else 0
+        edge.mean = 0.0
 
 
 @jit
-def _sample_edges(tree: Any, r: Any, node: Any, draws: int) -> None:
+def _sample_edges(tree: TreeState, r: RunState, node: NodeRow, draws: int) -> None:
     """Add what the simulator proposes. Repeats are left out while they are cheap to find."""
     for _ in range(draws):
         action, new = stepping.sample_action(r), True
@@ -107,7 +114,7 @@ def _sample_edges(tree: Any, r: Any, node: Any, draws: int) -> None:
 
 
 @jit
-def add_edges(tree: Any, r: Any, index: int) -> bool:
+def add_edges(tree: TreeState, r: RunState, index: int) -> bool:
     """Expand or widen the node of the runner's state. False if `edges` must first be enlarged.
 
     The first edge is the script's action, or a random one. The others follow by prior, or

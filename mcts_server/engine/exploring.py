@@ -4,8 +4,8 @@ Their visits would otherwise only confirm the leader, while a delayed or rare re
 """
 
 import math
-from typing import Any
 
+from mcts_server.engine.tree import TreeState
 from mcts_server.native import jit
 
 _FIRST = 256  # iterations before any explores
@@ -13,7 +13,7 @@ _STALE_IN_GAMES = 8  # iterations in a row; exploring helps a game only by exhau
 
 
 @jit(inline=True)
-def note_progress(tree: Any, grew: bool) -> None:
+def note_progress(tree: TreeState, grew: bool) -> None:
     """Count the iterations in a row that have added nothing, and had nothing to roll out."""
     leaf = tree.nodes[tree.links[tree.path[tree.depth].link].node]
     ended = leaf.proof != 0 or (tree.scripted and leaf.single)  # a script may go in circles
@@ -22,7 +22,7 @@ def note_progress(tree: Any, grew: bool) -> None:
 
 
 @jit(inline=True)
-def explores(tree: Any) -> bool:
+def explores(tree: TreeState) -> bool:
     """Whether the next iteration does."""
     iteration = tree.edges[0].visits
     if not (tree.auto and tree.stale and iteration % 2 and iteration > _FIRST):
@@ -31,7 +31,7 @@ def explores(tree: Any) -> bool:
 
 
 @jit
-def least_known(tree: Any, index: int, depth: int) -> int:
+def least_known(tree: TreeState, index: int, depth: int) -> int:
     """The position that an exploring iteration takes, whatever the rewards."""
     node = tree.nodes[index]
     if node.tried < node.count:

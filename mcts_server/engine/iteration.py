@@ -4,14 +4,14 @@ It is written once, for every algorithm and every kind of simulator. `tree` is t
 with the algorithm's rules in it, and `r` is the simulator's runner.
 """
 
-from typing import Any
-
 from mcts_server.engine.expansion import add_edges, is_ripe
 from mcts_server.engine.exploring import explores, least_known, note_progress
 from mcts_server.engine.outcomes import extend, is_repetition, locate
-from mcts_server.engine.tree import END, is_cramped, is_full, new_row, wide
+from mcts_server.engine.rows import NodeRow
+from mcts_server.engine.tree import END, TreeState, is_cramped, is_full, new_row, wide
 from mcts_server.native import call, call_python, jit, mix, reseed, stratify
 from mcts_server.simulators import stepping
+from mcts_server.simulators.run_state import RunState
 
 DONE, FINISHED, CRAMPED, OVER, UNREPEATABLE = range(5)
 """Why `advance` returned: it did as asked; there is no more to do; the arrays must grow; no world
@@ -21,7 +21,7 @@ _WORLD, _STEP = 1, 2  # purposes of random numbers
 
 
 @jit(nogil=False, allocates=False)
-def advance(r: Any, tree: Any) -> int:
+def advance(r: RunState, tree: TreeState) -> int:
     """Iterate until the root has had `tree.until` visits."""
     while tree.edges[0].visits < tree.until:
         if tree.edges[0].visits and _is_finished(tree):
@@ -44,14 +44,14 @@ def advance(r: Any, tree: Any) -> int:
 
 
 @jit(inline=True)
-def _is_finished(tree: Any) -> bool:
+def _is_finished(tree: TreeState) -> bool:
     root = tree.edges[0]
     solved = root.certain and tree.nodes[tree.links[root.link].node].proof != 0
     return solved or (tree.stop_early and tree.clear) or (tree.bounded and is_full(tree))
 
 
 @jit(inline=True)
-def _select(tree: Any, r: Any) -> int:
+def _select(tree: TreeState, r: RunState) -> int:
     """Go down the tree to a leaf or a solved node, expanding on the way, and note the path.
 
     Steps whose outcome is certain and known are not simulated until one has to be.
@@ -95,12 +95,12 @@ def _select(tree: Any, r: Any) -> int:
 
 
 @jit(inline=True)
-def _next_position(tree: Any, index: int) -> int:
+def _next_position(tree: TreeState, index: int) -> int:
     return least_known(tree, index, tree.depth) if tree.exploring else tree.nodes[index].choice
 
 
 @jit(inline=True)
-def _is_known(tree: Any, index: int) -> bool:
+def _is_known(tree: TreeState, index: int) -> bool:
     """Whether an edge is certain, and the node that it leads to needs no rollout."""
     edge = tree.edges[index]
     if not (edge.certain and edge.visits):
@@ -110,7 +110,7 @@ def _is_known(tree: Any, index: int) -> bool:
 
 
 @jit(inline=True)
-def _recall(tree: Any) -> int:
+def _recall(tree: TreeState) -> int:
     """Take the last step of the path from memory. Returns its link."""
     link = tree.edges[tree.path[tree.depth].edge].link
     for player in range(tree.players):
@@ -119,7 +119,7 @@ def _recall(tree: Any) -> int:
 
 
 @jit(inline=True)
-def _catch_up(tree: Any, r: Any, index: int, time: int, part: int) -> None:
+def _catch_up(tree: TreeState, r: RunState, index: int, time: int, part: int) -> None:
     """Bring the runner to the node that recalled steps have led to."""
     if stepping.restore(r, index):
         tree.skipped = r.steps = tree.depth
@@ -132,7 +132,7 @@ def _catch_up(tree: Any, r: Any, index: int, time: int, part: int) -> None:
 
 
 @jit(inline=True)
-def sample_of(tree: Any, visits: int) -> int:
+def sample_of(tree: TreeState, visits: int) -> int:
     """Which of its draws a chance node takes after so many visits."""
     if not tree.sample_rule:
         return visits
@@ -141,7 +141,9 @@ def sample_of(tree: Any, visits: int) -> int:
 
 
 @jit(inline=True)
-def _seed(tree: Any, r: Any, purpose: int, node: int, position: int, visits: int) -> None:
+def _seed(
+    tree: TreeState, r: RunState, purpose: int, node: int, position: int, visits: int
+) -> None:
     """Set the random numbers for taking an edge. The same draw always gives the same state.
 
     For `auto`, the nth visit of each action at a node has the same numbers, and successive visits
@@ -157,7 +159,7 @@ def _seed(tree: Any, r: Any, purpose: int, node: int, position: int, visits: int
 
 
 @jit(inline=True)
-def _draw_world(tree: Any, r: Any) -> int:
+def _draw_world(tree: TreeState, r: RunState) -> int:
     """Start a run. Returns the link to its world, or 0 if none has a legal action."""
     root = tree.edges[0]
     visits = wide(root.visits)
@@ -179,7 +181,7 @@ def _draw_world(tree: Any, r: Any) -> int:
 
 
 @jit(inline=True)
-def _simulate(tree: Any, r: Any) -> int:
+def _simulate(tree: TreeState, r: RunState) -> int:
     """Take the last step of the path in the simulator. Returns the link to its outcome."""
     step, rewards = tree.path[tree.depth], tree.rewards[tree.depth]
     node, edge = tree.nodes[step.node], tree.edges[step.edge]
@@ -212,7 +214,7 @@ def _simulate(tree: Any, r: Any) -> int:
 
 
 @jit
-def _recorded_position(tree: Any, r: Any, node: Any) -> int:
+def _recorded_position(tree: TreeState, r: RunState, node: NodeRow) -> int:
     """The edge that a recorded run took from here, or -1 if it took none of them."""
     action = call_python(r.recorded, 0)
     for position in range(node.count):
@@ -222,7 +224,7 @@ def _recorded_position(tree: Any, r: Any, node: Any) -> int:
 
 
 @jit(inline=True)
-def _evaluate(tree: Any, r: Any) -> bool:
+def _evaluate(tree: TreeState, r: RunState) -> bool:
     """Put the returns from the end of the path in `tree.returns`. True if the run is whole."""
     step, returns = tree.path[tree.depth], tree.returns
     index = tree.links[step.link].node
@@ -249,7 +251,7 @@ def _evaluate(tree: Any, r: Any) -> bool:
 
 
 @jit(inline=True)
-def _back_up(tree: Any) -> None:
+def _back_up(tree: TreeState) -> None:
     """Count the path's visits, let the algorithm take in its returns, and choose the next path."""
     returns = tree.returns
     for depth in range(tree.depth, 0, -1):
@@ -280,7 +282,7 @@ def _back_up(tree: Any) -> None:
 
 
 @jit(inline=True)
-def _keep_if_best(tree: Any, r: Any) -> None:
+def _keep_if_best(tree: TreeState, r: RunState) -> None:
     """Remember the whole run just played, if none has earned the decider more."""
     if tree.path[1].value > tree.best_return and r.steps < len(r.trail):
         tree.best_return, tree.best_steps = tree.path[1].value, r.steps

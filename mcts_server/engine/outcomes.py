@@ -1,12 +1,16 @@
 """Finds the node that a step has led to, and adds it if it is new."""
 
 import math
-from typing import Any
 
 from mcts_server.engine.regret_matching import note_merge
-from mcts_server.engine.tree import DEPTH, END, LIVE, is_full, new_row, slot_of, wide
+from mcts_server.engine.rows import (
+    LIVE,
+    EdgeRow,
+)
+from mcts_server.engine.tree import DEPTH, END, TreeState, is_full, new_row, slot_of, wide
 from mcts_server.native import call_python, jit, mix
 from mcts_server.simulators import stepping
+from mcts_server.simulators.run_state import RunState
 
 _MOST_OUTCOMES = 256  # of one edge, before all further ones are pooled
 
@@ -25,7 +29,7 @@ def situation_key(actions_hash: int, player: int, pending: bool) -> int:
 
 
 @jit(inline=True)
-def _find(tree: Any, edge: Any, key: int) -> int:
+def _find(tree: TreeState, edge: EdgeRow, key: int) -> int:
     link = edge.link
     while link and tree.nodes[tree.links[link].node].key != key:
         link = tree.links[link].next
@@ -33,7 +37,7 @@ def _find(tree: Any, edge: Any, key: int) -> int:
 
 
 @jit
-def _link_to(tree: Any, edge: Any, node: int) -> int:
+def _link_to(tree: TreeState, edge: EdgeRow, node: int) -> int:
     """The edge's link to a node. New links go last, which puts the likely outcomes first."""
     link = last = edge.link
     while link and tree.links[link].node != node:
@@ -54,13 +58,14 @@ def _link_to(tree: Any, edge: Any, node: int) -> int:
 
 
 @jit(inline=True)
-def _add_node(tree: Any, key: int, player: int, pending: bool) -> int:
+def _add_node(tree: TreeState, key: int, player: int, pending: bool) -> int:
     index = tree.node_count
     tree.node_count += 1
     node = tree.nodes[index]
     node.key, node.player, node.pending = key, player, pending
     node.value = node.visits = node.first = node.count = node.tried = node.choice = 0
-    node.proof = node.advised = node.complete = node.drained = node.single = node.pooled = 0
+    node.proof = node.drained = node.pooled = 0
+    node.advised = node.complete = node.single = False
     if tree.bellman:
         estimate = tree.estimates[index]
         estimate.variance = estimate.rollout_mean = estimate.rollout_squares = 0.0
@@ -70,7 +75,7 @@ def _add_node(tree: Any, key: int, player: int, pending: bool) -> int:
 
 
 @jit(inline=True)
-def _is_crowded(tree: Any, edge: Any, known: bool) -> bool:
+def _is_crowded(tree: TreeState, edge: EdgeRow, known: bool) -> bool:
     """Whether an edge's outcomes repeat too rarely to deserve a node each. A known one does."""
     outcomes = repeats = 0
     link = edge.link
@@ -85,7 +90,7 @@ def _is_crowded(tree: Any, edge: Any, known: bool) -> bool:
 
 
 @jit(inline=True)
-def is_repetition(tree: Any, index: int) -> bool:
+def is_repetition(tree: TreeState, index: int) -> bool:
     """Whether the path has come back to a state by certain steps that earned nobody anything."""
     state, since = tree.nodes[index].key - tree.depth, 0
     for depth in range(1, tree.depth + 1):
@@ -102,7 +107,7 @@ def is_repetition(tree: Any, index: int) -> bool:
 
 
 @jit
-def locate(tree: Any, r: Any) -> int:
+def locate(tree: TreeState, r: RunState) -> int:
     """The link from the last edge of the path to the runner's state.
 
     It leads to END if the run is over, or the tree has no place for the state.

@@ -5,28 +5,31 @@ script, the difference between two such runs is far less noisy than either.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
+from mcts_server.engine.rows import (
+    NodeRow,
+    PairedRow,
+)
+from mcts_server.engine.tree import TreeState
 from mcts_server.native import jit
 
 _ACTIONS, _RUNS = 64, 2048  # the most that are paired
 _ROOT = 1  # the first node made; other roots have other legal actions
-_SUMS = np.dtype([("count", "f8"), ("mean", "f8"), ("squares", "f8")])
 
 
 def pair_fields(scripted: bool) -> dict[str, np.ndarray]:
     """The fields of a tree that this module keeps."""
     actions = _ACTIONS * scripted
     return {
-        "scripted_returns": np.empty((actions, _RUNS)),  # [position, run]; NaN if off the script
-        "differences": np.zeros(actions, _SUMS),  # [position] from the script's return
+        "scripted_returns": np.empty((actions, _RUNS)),
+        "differences": PairedRow.zeros(actions),
     }
 
 
 @jit
-def record_pair(tree: Any) -> None:
+def record_pair(tree: TreeState) -> None:
     """Take in the run just made from the root."""
     step, table = tree.path[1], tree.scripted_returns
     root = tree.nodes[step.node]
@@ -49,7 +52,7 @@ def record_pair(tree: Any) -> None:
 
 
 @jit(allocates=False)
-def lead(tree: Any, root: Any, position: int) -> tuple[float, float]:
+def lead(tree: TreeState, root: NodeRow, position: int) -> tuple[float, float]:
     """How much more a first action is worth than the script's, and the variance of that.
 
     The pairs say, unless the tree is surer, or has clearly found more than the script makes of it.

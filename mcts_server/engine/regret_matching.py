@@ -6,12 +6,11 @@ count as what they last earned after the same history, which takes out most of t
 Schmid and Bowling, "Low-Variance and Zero-Variance Baselines for Extensive-Form Games".
 """
 
-from typing import Any
-
 import numpy as np
 
-from mcts_server.engine.tree import DEPTH, wide
-from mcts_server.native import StructArray, StructRow, TypedStruct, jit, mix
+from mcts_server.engine.rows import NodeRow, TraceRow
+from mcts_server.engine.tree import DEPTH, Baselines, TreeState, wide
+from mcts_server.native import jit, mix
 
 _EXPLORING = 0.3  # the share of a node's visits that take any action
 _RECENCY = 0.3  # the weight of the latest return in a baseline
@@ -22,31 +21,11 @@ _REACH_RECENCY = 0.02  # the weight of the latest reach in a node's usual one
 _REMEMBERED = 1 << 16  # baselines and usual reaches; a new one may take the place of an old one
 
 
-class _Trace(StructRow):
-    """A step of the path."""
-
-    history: int  # a hash of every edge before it
-    reach: (
-        float  # how much likelier the others' strategies make it than the search does, relatively
-    )
-
-
-class Baselines(TypedStruct, view=True):
-    """What has been remembered, and room for the work on one path."""
-
-    keys: np.ndarray  # [slot]
-    values: np.ndarray  # [slot, player]
-    traces: StructArray[_Trace]  # [depth]
-    reaches: np.ndarray  # [player] the reach so far
-    expected: np.ndarray  # [player] the return of the present strategies, from a step on
-    worths: np.ndarray  # [player] that of the step's own action
-
-
 def _baselines(players: int, slots: int) -> Baselines:
     return Baselines(
         keys=np.zeros(slots, np.int64),
         values=np.empty((slots, players)),
-        traces=_Trace.zeros(DEPTH + 2),
+        traces=TraceRow.zeros(DEPTH + 2),
         reaches=np.empty(players),
         expected=np.empty(players),
         worths=np.empty(players),
@@ -62,7 +41,7 @@ def new_baselines(players: int, used: bool) -> Baselines:
 
 
 @jit
-def note_merge(tree: Any, index: int) -> None:
+def note_merge(tree: TreeState, index: int) -> None:
     """The path has come to a node by a new edge. If it parted from the node's first way there by a
     choice, and not by chance, then the node's player has not seen that choice."""
     for depth in range(tree.depth, 0, -1):
@@ -83,7 +62,7 @@ def _slot(key: int) -> int:
 
 
 @jit
-def _total_regret(tree: Any, node: Any) -> float:
+def _total_regret(tree: TreeState, node: NodeRow) -> float:
     total = 0.0
     for strategy in tree.strategies[node.first : node.first + node.count]:
         total += strategy.regret
@@ -91,14 +70,14 @@ def _total_regret(tree: Any, node: Any) -> float:
 
 
 @jit(inline=True)
-def _chances(tree: Any, node: Any, edge: int, total: float) -> tuple[float, float]:
+def _chances(tree: TreeState, node: NodeRow, edge: int, total: float) -> tuple[float, float]:
     """That the node's present strategy takes an edge, and that the search does."""
     chance = tree.strategies[edge].regret / total if total else 1 / node.count
     return chance, _EXPLORING / node.count + (1 - _EXPLORING) * chance
 
 
 @jit(allocates=False)
-def draw_position(tree: Any, index: int) -> int:
+def draw_position(tree: TreeState, index: int) -> int:
     """The position of an edge, drawn by the node's present strategy, or now and then by lot."""
     node = tree.nodes[index]
     total = _total_regret(tree, node)
@@ -121,9 +100,9 @@ def _relative(memory: Baselines, index: int, reach: float) -> float:
 
 
 @jit
-def _trace(tree: Any) -> None:
+def _trace(tree: TreeState) -> None:
     """Fill in `traces`."""
-    memory: Baselines = tree.baselines
+    memory = tree.baselines
     history = 0
     for player in range(tree.players):
         memory.reaches[player] = 1.0
@@ -140,14 +119,14 @@ def _trace(tree: Any) -> None:
 
 
 @jit(inline=True)
-def _keys(tree: Any, depth: int, position: int) -> tuple[int, int]:
+def _keys(tree: TreeState, depth: int, position: int) -> tuple[int, int]:
     """Of an action's baseline after this very history, and after any that its mover may be in."""
     action = wide(tree.path[depth].node) + (position << 32)
     return mix(tree.baselines.traces[depth].history, action), mix(action, -3)
 
 
 @jit
-def _baseline(tree: Any, depth: int, position: int) -> int:
+def _baseline(tree: TreeState, depth: int, position: int) -> int:
     """The slot of the nearest baseline that is remembered, or -1."""
     for key in _keys(tree, depth, position):
         if tree.baselines.keys[_slot(key)] == key:
@@ -156,12 +135,12 @@ def _baseline(tree: Any, depth: int, position: int) -> int:
 
 
 @jit
-def _estimate(tree: Any, depth: int, position: int, player: int, sampled: float) -> float:
+def _estimate(tree: TreeState, depth: int, position: int, player: int, sampled: float) -> float:
     """What an action would have earned a player at this step. `sampled` is 0 unless it was taken.
 
     Its baseline's error is scaled up to stand for the runs in which it is not taken.
     """
-    memory: Baselines = tree.baselines
+    memory = tree.baselines
     slot, worth = _baseline(tree, depth, position), memory.worths[player]
     if slot < 0:
         return worth
@@ -173,8 +152,8 @@ def _estimate(tree: Any, depth: int, position: int, player: int, sampled: float)
 
 
 @jit
-def _learn_baselines(tree: Any, depth: int, position: int) -> None:
-    memory: Baselines = tree.baselines
+def _learn_baselines(tree: TreeState, depth: int, position: int) -> None:
+    memory = tree.baselines
     for key in _keys(tree, depth, position):
         slot = _slot(key)
         known, memory.keys[slot] = memory.keys[slot] == key, key
@@ -184,11 +163,11 @@ def _learn_baselines(tree: Any, depth: int, position: int) -> None:
 
 
 @jit(allocates=False)
-def match_regrets(tree: Any, depth: int) -> None:
+def match_regrets(tree: TreeState, depth: int) -> None:
     """Take in one step of the path, after those below it."""
     if depth == tree.depth:
         _trace(tree)
-    memory: Baselines = tree.baselines
+    memory = tree.baselines
     step = tree.path[depth]
     node, taken = tree.nodes[step.node], wide(step.edge - tree.nodes[step.node].first)
     discount = 1.0 if tree.nodes[tree.links[step.link].node].pending else tree.discount

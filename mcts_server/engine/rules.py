@@ -6,13 +6,17 @@ To add one, write its functions here and list it in `ALGORITHMS`, or pass its `A
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mcts_server.engine import bellman
 from mcts_server.engine.regret_matching import draw_position, match_regrets
-from mcts_server.engine.tree import PRIOR_SCALE, may_sample, new_row
+from mcts_server.engine.rows import (
+    PRIOR_SCALE,
+    NodeRow,
+)
+from mcts_server.engine.tree import TreeState, may_sample, new_row
 from mcts_server.native import jit
 
 _CONTESTED = 0.25  # exploration among several players, relative to Cp
@@ -22,18 +26,20 @@ _RETRY = 0.2  # a bonus that fades with 1 / visits, so that one bad run condemns
 class Algorithm(NamedTuple):
     """The parts in which algorithms differ. The functions are marked `@jit`."""
 
-    choose: Callable[[Any, int, int], int]
+    choose: Callable[[TreeState, int, int], int]
     """`(tree, node, depth)`: the position of the next edge, or the node's `count` to widen."""
-    back_up: Callable[[Any, int], int]
+    back_up: Callable[[TreeState, int], int]
     """`(tree, depth)`: take in that step of the path, and say if its node must choose anew."""
-    sample: Callable[[Any, int], int] | None = None
+    sample: Callable[[TreeState, int], int] | None = None
     """`(tree, visits)`: which of its drawn states a chance node goes to. Else, a fresh one."""
     observes: bool = False  # outcomes that the mover can tell apart are different nodes
     auto: bool = False  # share nodes and random numbers, and trust a script
 
 
 @jit(inline=True)
-def _highest_bound(tree: Any, node: Any, slow: float, fast: float, skip_exact: bool) -> int:
+def _highest_bound(
+    tree: TreeState, node: NodeRow, slow: float, fast: float, skip_exact: bool
+) -> int:
     """The edge with the highest mean plus `slow` ÷ √visits plus `fast` ÷ visits.
 
     Those are in units of the range of returns seen, so that the unit of rewards does not matter.
@@ -64,7 +70,7 @@ def _highest_bound(tree: Any, node: Any, slow: float, fast: float, skip_exact: b
 
 
 @jit(allocates=False)
-def ucb1(tree: Any, index: int, depth: int) -> int:
+def ucb1(tree: TreeState, index: int, depth: int) -> int:
     """The report's upper confidence bound (§2.1)."""
     node = tree.nodes[index]
     bonus = tree.exploration * math.sqrt(2 * math.log(max(node.visits, 1)))
@@ -72,7 +78,7 @@ def ucb1(tree: Any, index: int, depth: int) -> int:
 
 
 @jit(inline=True, allocates=False)
-def average(tree: Any, depth: int) -> int:
+def average(tree: TreeState, depth: int) -> int:
     """An edge is worth the mean of the returns through it."""
     step = tree.path[depth]
     node, edge = tree.nodes[step.node], tree.edges[step.edge]
@@ -85,13 +91,13 @@ def average(tree: Any, depth: int) -> int:
 
 
 @jit(allocates=False)
-def in_turn(tree: Any, visits: int) -> int:
+def in_turn(tree: TreeState, visits: int) -> int:
     """Each of k drawn states in turn (§3.1.1)."""
     return visits % tree.k
 
 
 @jit(allocates=False)
-def widening(tree: Any, visits: int) -> int:
+def widening(tree: TreeState, visits: int) -> int:
     """After n² visits, each of n drawn states has had n (§3.1.2)."""
     children = int(math.sqrt(visits))
     extra = visits - children * children
@@ -99,7 +105,7 @@ def widening(tree: Any, visits: int) -> int:
 
 
 @jit(allocates=False)
-def polynomial_bound(tree: Any, index: int, depth: int) -> int:
+def polynomial_bound(tree: TreeState, index: int, depth: int) -> int:
     """A bonus that grows with a power of the visits, so that a stale estimate is soon looked at."""
     node = tree.nodes[index]
     urge = tree.exploration * np.sqrt(np.float32(2) * np.sqrt(np.float32(node.visits)))
@@ -107,7 +113,7 @@ def polynomial_bound(tree: Any, index: int, depth: int) -> int:
 
 
 @jit(allocates=False)
-def average_and_solve(tree: Any, depth: int) -> int:
+def average_and_solve(tree: TreeState, depth: int) -> int:
     """As `average`, but a node is solved by an exact move that no other can beat.
 
     See Winands, Björnsson and Saito, "Monte-Carlo Tree Search Solver".
@@ -129,7 +135,7 @@ def average_and_solve(tree: Any, depth: int) -> int:
 
 
 @jit(allocates=False)
-def bound_or_draw(tree: Any, index: int, depth: int) -> int:
+def bound_or_draw(tree: TreeState, index: int, depth: int) -> int:
     """As `polynomial_bound`, until secrets show. From then on, tried actions are drawn."""
     position = polynomial_bound(tree, index, depth)
     known = tree.secrets and position < tree.nodes[index].tried
@@ -137,7 +143,7 @@ def bound_or_draw(tree: Any, index: int, depth: int) -> int:
 
 
 @jit(allocates=False)
-def average_and_match(tree: Any, depth: int) -> int:
+def average_and_match(tree: TreeState, depth: int) -> int:
     """As `average_and_solve`, with regret matching once secrets show."""
     reconsider = average_and_solve(tree, depth)
     if tree.secrets:

@@ -6,81 +6,28 @@ several links may lead to one node. Edge 0 is the root: its outcomes are the wor
 starts from. Node 0 is the end of every run, and link 0 means none.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from mcts_server.native import Struct, jit
+from mcts_server import limits
+from mcts_server.engine.rows import (
+    BellmanRow,
+    EdgeRow,
+    LinkRow,
+    NodeRow,
+    PairedRow,
+    PathStep,
+    StrategyRow,
+    TraceRow,
+)
+from mcts_server.native import StructArray, TypedStruct, jit
 
 END = 0  # the node
 DEPTH = 2048  # of the tree; a rollout takes over below it
 EXPANSIONS = 256  # the most in one iteration
 BLOCK = 32  # edges that a node begins with, if it has more actions
-LIVE, RETIRED = 1, 2  # a pooled node; one that has been split is retired
-
-NODE = np.dtype(
-    [
-        ("key", "i8"),  # what tells this node from the others that an edge leads to
-        ("value", "f8"),  # the mover's return from here
-        ("visits", "i4"),
-        ("first", "u4"),  # its edges are first, ..., first + count - 1
-        ("count", "i4"),  # 0 until it is expanded
-        ("tried", "i4"),  # the edges from this position on have no visits
-        ("choice", "i4"),  # the position to take next; `count` asks for more edges
-        ("proof", "u4"),  # once it is solved, the row of `rows` with each player's exact return
-        ("player", "u2"),
-        ("pending", "?"),  # part-way through a joint action, so reached in no time
-        ("advised", "?"),  # its first edge is the default action
-        ("complete", "?"),  # it has an edge for every action
-        ("drained", "u1"),  # it samples no more actions before 2 ** drained visits
-        ("single", "?"),  # it stands for one state, not for several that look alike
-        ("pooled", "u1"),  # it takes those outcomes of an edge that do not repeat
-    ]
-)
-EDGE = np.dtype(
-    [
-        ("mean", "f8"),  # the mover's return after this action
-        ("squares", "f8"),  # the sum of squared deviations, or visits² × the variance of `mean`
-        ("visits", "i4"),
-        ("action", "i4"),
-        ("link", "u4"),  # its first outcome
-        ("prior", "u2"),  # among its siblings, from 0 to PRIOR_SCALE
-        ("certain", "?"),  # it leaves a single state and draws no random number
-        ("exact", "?"),  # it is certain, and leads to a solved node
-    ]
-)
-PRIOR_SCALE = 65_535
-LINK = np.dtype(
-    [
-        ("node", "u4"),
-        ("visits", "i4"),
-        ("next", "u4"),  # the next outcome of the same edge
-        ("rewards", "u4"),  # the row of `rows` with the step's mean rewards, where they are kept
-    ]
-)
-ESTIMATE = np.dtype(  # beside each node, for Bellman back-ups alone
-    [
-        ("variance", "f8"),  # of the node's value
-        ("rollout_mean", "f8"),  # of the rollouts from it
-        ("rollout_squares", "f8"),
-        ("rollouts", "i4"),
-        ("ignorance", "f4"),  # from 0 to 1: how little is known of the least known step below
-        ("unknown", "i4"),  # the position of the edge towards that step
-        ("solved", "i4"),  # how many of its edges are exact
-        ("due", "i4"),  # the visit at which all this is next worked out
-    ]
-)
-STRATEGY = np.dtype(  # beside each edge, for regret matching alone
-    [
-        ("regret", "f8"),  # of not having always taken it; never below 0
-        ("share", "f8"),  # the weighted sum of its chances
-        ("worth", "f8"),  # and of the mover's returns after it
-        ("weight", "f8"),  # the sum of those weights
-    ]
-)
-STEP = np.dtype(
-    [("node", "u4"), ("edge", "u4"), ("link", "u4"), ("reconsider", "u4"), ("value", "f8")]
-)
 
 wide: Any = np.int64
 """A field as a 64-bit integer. Each other type of argument would compile a function again."""
@@ -88,6 +35,7 @@ wide: Any = np.int64
 # Memory that is not yet written to costs nothing. The room for edges must not depend on the budget,
 # since an iteration that runs out of it begins again.
 _FIRST_NODES, _FIRST_EDGES = 60_000, 120_000
+_PADDING = 8  # words, so that no two threads write to one cache line
 _WITH = {
     "node": ("nodes", "estimates", "parents"),
     "edge": ("edges", "strategies"),
@@ -96,65 +44,161 @@ _WITH = {
 }
 
 
+class Baselines(TypedStruct, view=True):
+    """What regret matching remembers, and room for its work on one path."""
+
+    keys: np.ndarray  # [slot]
+    values: np.ndarray  # [slot, player]
+    traces: StructArray[TraceRow]  # [depth]
+    reaches: np.ndarray  # [player] the reach so far
+    expected: np.ndarray  # [player] the return of the present strategies, from a step on
+    worths: np.ndarray  # [player] that of the step's own action
+
+
+class TreeState(TypedStruct, view=True):
+    """`tree`, in compiled code. An array that the algorithm does not use has one row."""
+
+    # The algorithm.
+    choose_rule: int = 0  # the addresses of its functions
+    back_up_rule: int = 0
+    sample_rule: int = 0
+    observes: bool  # outcomes that the mover can tell apart are different nodes
+    auto: bool
+    bellman: bool  # it is `auto`, for one player
+    mixing: bool  # it is `auto`, for players who may have secrets
+    shared: bool  # several edges may lead to one node, which `table` finds
+    exploration: float
+    k: int
+    prune: int
+    bias: float
+    seed: int
+
+    # The budget.
+    until: int = 0  # the root's visits at which to return
+    max_nodes: int
+    bounded: bool  # the search ends at `max_nodes`
+    stop_early: bool
+    clear: bool = False  # the best first action stands out from all its rivals
+    decisions: int  # that the tree covers; the script takes the rest
+
+    # The simulator.
+    players: int
+    discount: float
+    max_return: float
+    hidden: bool
+    timed: bool  # there is a horizon, so the time left is part of a state
+    endless: bool  # it is a game in which play may go round for ever
+    private: bool  # a node is one player's history, however the others came to it
+    scripted: bool
+    sampling: bool  # it draws more actions than it lists
+    valued: bool  # its estimate replaces the rollout
+    recorded: bool  # runs are played elsewhere, and followed here
+    openings: np.ndarray  # [opening, part] whole joint actions that replace the root's
+    trusting: bool  # that a step which draws no random number repeats
+    noisy: bool  # rollouts draw random numbers
+
+    # The tree.
+    nodes: StructArray[NodeRow]
+    edges: StructArray[EdgeRow]
+    links: StructArray[LinkRow]
+    rows: np.ndarray  # [row, player] rewards and exact returns; the first two are zeros
+    table: np.ndarray  # nodes, in open addressing by key; half full at most
+    node_count: int = 1
+    edge_count: int = 1
+    link_count: int = 1
+    row_count: int = 2
+    edges_wanted: int = 0  # by an expansion that found no room
+    widest: int = 1  # the most edges added at once
+    root_key: int = 0  # that the root's state would have, were it observed
+    pooling: bool = False  # some node is pooled
+    low: np.ndarray  # [player] the range of returns seen
+    high: np.ndarray
+
+    # What `auto` learns beside it.
+    estimates: StructArray[BellmanRow]  # [node]
+    reward_squares: np.ndarray  # [link] the sum of squared deviations
+    noise: float = 0.0  # a typical squared error of one return
+    value_error: float = 0.0  # the mean squared error of the simulator's `value`
+    value_checks: int = 0  # behind that
+    stale: int = 0  # iterations in a row that have found nothing new
+    deterministic: bool = True  # every step in the tree is certain
+    cell: int  # the id of `Cells.find`, or 0
+    learn: int  # and of `Cells.learn`
+    scripted_returns: np.ndarray  # [position, run] from the root; NaN if off the script
+    differences: StructArray[PairedRow]  # [position]
+    secrets: bool = False  # some player has not seen another's move, so regrets are matched
+    unseen: bool = False  # that is so of the first decision
+    parents: np.ndarray  # [node] the first edge to it, as its node + (its position << 32)
+    strategies: StructArray[StrategyRow]  # [edge]
+    baselines: Baselines
+
+    # The iteration under way.
+    depth: int = 0
+    path: StructArray[PathStep]  # [depth]
+    rewards: np.ndarray  # [depth, player]
+    returns: np.ndarray  # [player] from the leaf, and then from each step above
+    history: np.ndarray  # [player] a hash of all seen and done
+    sample: int = 0  # which of its edge's draws the last step was
+    skipped: int = 0  # first steps that were recalled, and not simulated
+    exploring: bool = False  # it heads for what is least known
+    repetition: bool = False  # it has ended at a state that was already on its path
+    run_seed: int = 0  # of a rollout from here
+    leaf_return: float = 0.0  # of that rollout
+    expansions: int = 0
+    number: np.ndarray  # what a rule returned
+
+    # The best whole run.
+    best_return: float = -math.inf
+    best_steps: int = 0
+    best_skipped: int = 0
+    best_end: int = 0  # the solved node, if any, whose best line is the rest of it
+    best_trail: np.ndarray  # [step] its actions
+    best_nodes: np.ndarray  # [step] where each skipped one was taken
+
+
 def new_tree(
-    players: int, iterations: int, shared: bool, bellman: bool, mixing: bool, **settings: Any
-) -> Struct:
+    iterations: int, players: int, shared: bool, bellman: bool, mixing: bool, **settings: Any
+) -> TreeState:
     """An empty tree, with room for about so many iterations."""
     room = 1 << (min(iterations, _FIRST_NODES) + 2 * EXPANSIONS).bit_length()
     links = 2 * DEPTH + room
-    nodes, edges = np.empty(room, NODE), np.empty(_FIRST_EDGES, EDGE)
-    estimates, rows = (
-        np.empty(room if bellman else 1, ESTIMATE),
-        np.empty((2 * DEPTH + links, players)),
-    )
+    nodes, edges = NodeRow.empty(room), EdgeRow.empty(_FIRST_EDGES)
+    estimates = BellmanRow.empty(room if bellman else 1)
+    rows = np.empty((2 * DEPTH + links, players))
     nodes[END], edges[0], estimates[END], rows[:2] = _END, 0, 0, 0.0
-    return Struct.view(
+    return TreeState(
         **settings,
         players=players,
-        shared=shared,  # several edges may lead to one node, which `table` finds
+        shared=shared,
         bellman=bellman,
-        mixing=mixing,  # regrets are matched, once there are `secrets`
-        secrets=False,  # some player has not seen another's move
-        unseen=False,  # that is so of the first decision
-        parents=np.empty(room if mixing else 1, np.int64),  # [node] its first: node, position << 32
-        strategies=np.empty(_FIRST_EDGES if mixing else 1, STRATEGY),
+        mixing=mixing,
         nodes=nodes,
-        estimates=estimates,
         edges=edges,
-        links=np.empty(links, LINK),
-        reward_squares=np.empty(links if bellman else 1),  # [link] the sum of squared deviations
-        rows=rows,  # [row, player]; the first two are zeros
-        table=np.zeros(2 * room * shared, np.uint32),  # open addressing by key, half full at most
-        node_count=1,
-        edge_count=1,
-        link_count=1,
-        row_count=2,
-        edges_wanted=0,  # by an expansion that found no room
-        widest=1,  # the most edges added at once
-        root_key=0,  # that the root's state would have, were it observed
-        pooling=False,  # some node is pooled
-        low=np.array([np.inf] * players),  # [player] the range of returns seen
+        links=LinkRow.empty(links),
+        rows=rows,
+        table=np.zeros(2 * room * shared, np.uint32),
+        low=np.array([np.inf] * players),
         high=np.array([-np.inf] * players),
-        # The iteration under way.
-        depth=0,
-        path=np.empty(DEPTH + 2, STEP),  # [depth] each step down, with the return from it
-        rewards=np.empty((DEPTH + 2, players)),  # [depth, player]
-        returns=np.zeros(players + 8),  # [player] from the leaf, and then from each step above
-        history=np.zeros(players + 8, np.int64),  # [player] a hash of all seen and done
-        sample=0,  # which of its edge's draws the last step was
-        repetition=False,  # it has ended at a state that was already on its path
-        run_seed=0,  # of a rollout from here
-        expansions=0,
-        number=np.zeros(8, np.int64),  # what a rule returned
+        estimates=estimates,
+        reward_squares=np.empty(links if bellman else 1),
+        parents=np.empty(room if mixing else 1, np.int64),
+        strategies=StrategyRow.empty(_FIRST_EDGES if mixing else 1),
+        path=PathStep.empty(DEPTH + 2),
+        rewards=np.empty((DEPTH + 2, players)),
+        returns=np.zeros(players + _PADDING),
+        history=np.zeros(players + _PADDING, np.int64),
+        number=np.zeros(_PADDING, np.int64),
+        best_trail=np.empty(limits.STEPS, np.int32),
+        best_nodes=np.empty(DEPTH, np.uint32),
     )
 
 
-_END = np.zeros((), NODE)
+_END = np.zeros((), NodeRow.dtype)
 _END["proof"] = 1
 
 
 @jit(inline=True)
-def new_row(tree: Any, values: np.ndarray) -> int:
+def new_row(tree: TreeState, values: np.ndarray) -> int:
     """Keep one number for each player in a new row of `rows`."""
     row = tree.row_count
     tree.row_count += 1
@@ -164,19 +208,19 @@ def new_row(tree: Any, values: np.ndarray) -> int:
 
 
 @jit(inline=True)
-def is_full(tree: Any) -> bool:
+def is_full(tree: TreeState) -> bool:
     """Whether one more expansion could take the tree past its budget of nodes and edges."""
     return tree.node_count + tree.edge_count + tree.widest >= tree.max_nodes
 
 
 @jit(inline=True)
-def may_sample(tree: Any, node: Any) -> bool:
+def may_sample(tree: TreeState, node: NodeRow) -> bool:
     """Whether to draw more actions for a node. After repeats alone, wait until visits double."""
     return node.visits >> node.drained > 0 and not is_full(tree)
 
 
 @jit(inline=True)
-def is_cramped(tree: Any) -> bool:
+def is_cramped(tree: TreeState) -> bool:
     """Whether the arrays must grow before another iteration."""
     return (
         tree.node_count + EXPANSIONS + 2 > len(tree.nodes)
@@ -187,7 +231,7 @@ def is_cramped(tree: Any) -> bool:
 
 
 @jit(inline=True)
-def slot_of(tree: Any, key: int) -> int:
+def slot_of(tree: TreeState, key: int) -> int:
     """The slot of `table` that holds the node with this key, or would."""
     mask = len(tree.table) - 1
     slot = key & mask
@@ -197,7 +241,7 @@ def slot_of(tree: Any, key: int) -> int:
 
 
 @jit
-def _rehash(tree: Any) -> None:
+def _rehash(tree: TreeState) -> None:
     table, mask = tree.table, len(tree.table) - 1
     for node in range(1, tree.node_count):
         slot = tree.nodes[node].key & mask
@@ -206,7 +250,7 @@ def _rehash(tree: Any) -> None:
         table[slot] = node
 
 
-def enlarged(tree: Struct) -> Struct:
+def enlarged(tree: TreeState) -> TreeState:
     """The same tree, no longer cramped."""
     fields: dict[str, Any] = tree.fields() | {"edges_wanted": 0}
     edges = EXPANSIONS * BLOCK + tree.edges_wanted
@@ -219,7 +263,8 @@ def enlarged(tree: Struct) -> Struct:
                 fields[name] = new = np.empty((size, *old.shape[1:]), old.dtype)
                 new[:used].view(np.uint8)[:] = old[:used].view(np.uint8)  # bytes copy fastest
     if not tree.shared or fields["nodes"] is tree.nodes:
-        return Struct.view(**fields)
-    tree = Struct.view(**fields | {"table": np.zeros(2 * len(fields["nodes"]), np.uint32)})
+        return TreeState(**fields)
+    fields["table"] = np.zeros(2 * len(fields["nodes"]), np.uint32)
+    tree = TreeState(**fields)
     _rehash(tree)
     return tree

@@ -14,9 +14,9 @@ from mcts_server.engine.decision import Option
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.regret_matching import new_baselines
 from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, AUTO_WITH_SECRETS, Algorithm
-from mcts_server.engine.tree import DEPTH, enlarged, new_tree
+from mcts_server.engine.tree import TreeState, enlarged, new_tree
 from mcts_server.errors import InputError, already_over
-from mcts_server.native import Struct, address_of, signed, specialise
+from mcts_server.native import address_of, signed, specialise
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.runner import Runner
@@ -53,15 +53,11 @@ class Tree:
         self._cells = Cells(observation) if observation else None
         self._callbacks = (self._cells.find, self._cells.learn) if self._cells else ()
         tree = new_tree(
-            traits.players,
             options.most_iterations // threads,
-            shared,
-            bellman,
-            mixing,
-            # The algorithm.
-            choose_rule=0,
-            back_up_rule=0,
-            sample_rule=0,
+            players=traits.players,
+            shared=shared,
+            bellman=bellman,
+            mixing=mixing,
             observes=algorithm.observes,
             auto=algorithm.auto,
             exploration=math.sqrt(0.5) if options.exploration is None else options.exploration,
@@ -69,47 +65,27 @@ class Tree:
             prune=options.prune or 0,
             bias=options.bias,
             seed=signed(options.seed * 0x9E3779B97F4A7C15 + (thread << 48)),
-            # The budget.
-            until=0,
             max_nodes=(options.max_nodes or limits.TREE_NODES) // threads,
             bounded=options.max_nodes is not None,
             stop_early=options.stop_early and not traits.joint,  # whose later parts may be unclear
-            clear=False,  # the best first action stands out from all its rivals
-            decisions=decisions or 2**62,  # that the tree covers; the script takes the rest
-            # The simulator.
+            decisions=decisions or 2**62,
             discount=traits.discount,
             max_return=traits.max_return,
             hidden=traits.hidden,
-            timed=runner.struct.horizon > 0,  # so the time left is part of a state
-            endless=algorithm is AUTO_IN_GAMES and not runner.struct.horizon,  # play may go round
-            private=private,  # a node is one player's history, however the others came to it
+            timed=runner.struct.horizon > 0,
+            endless=algorithm is AUTO_IN_GAMES and not runner.struct.horizon,
+            private=private,
             scripted=scripted,
             sampling=traits.samples_actions,
-            recorded=traits.lent,  # runs are played elsewhere, and followed here
-            openings=_numbered(runner, openings) if openings else _NO_OPENINGS,
-            trusting=not (algorithm.sample or private or traits.lent),  # that steps repeat
-            noisy=traits.lent,  # rollouts draw random numbers
-            # What `auto` learns beside the tree.
-            noise=0.0,  # a typical squared error of one return
             valued=traits.valued,
-            value_error=0.0,  # the mean squared error of the simulator's `value`
-            value_checks=0,
-            stale=0,  # iterations in a row that have found nothing new
-            deterministic=True,  # every step in the tree is certain
-            exploring=False,
-            leaf_return=0.0,
+            recorded=traits.lent,
+            openings=_numbered(runner, openings) if openings else _NO_OPENINGS,
+            trusting=not (algorithm.sample or private or traits.lent),
+            noisy=traits.lent,
             cell=id(self._callbacks[0]) if self._callbacks else 0,
             learn=id(self._callbacks[1]) if self._callbacks else 0,
-            **pairs.pair_fields(scripted and bellman),
             baselines=new_baselines(traits.players, mixing),
-            # The best whole run. Its first steps may have been recalled, and not simulated.
-            skipped=0,
-            best_return=-math.inf,
-            best_steps=0,
-            best_skipped=0,
-            best_end=0,  # the solved node, if any, whose best line is the rest of it
-            best_trail=np.empty(limits.STEPS, np.int32),
-            best_nodes=np.empty(DEPTH, np.uint32),
+            **pairs.pair_fields(scripted and bellman),
         )
         if algorithm not in _RULES:
             _RULES[algorithm] = (
@@ -122,7 +98,7 @@ class Tree:
         self.whole = not (options.prune or options.lookahead)  # no action or step is left out
         self.finished = False  # it is solved, or clear, or has spent its budget of nodes
 
-    def _adopt(self, tree: Struct) -> None:
+    def _adopt(self, tree: TreeState) -> None:
         self.struct, self._advance = tree, self.runner.execute(iteration.advance, tree)
         if self._cells:
             self._cells.tree = tree

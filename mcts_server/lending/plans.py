@@ -8,6 +8,7 @@ from typing import Any
 from mcts_server.engine.exploring import explores, least_known
 from mcts_server.engine.iteration import sample_of
 from mcts_server.engine.outcomes import situation_key
+from mcts_server.engine.tree import TreeState
 from mcts_server.lending.protocol import SEEDS
 from mcts_server.native import StructArray, StructRow, call, jit, mix
 
@@ -62,7 +63,9 @@ def _seed(family: int, sample: int) -> int:
 
 
 @jit(inline=True)
-def _add_children(tree: Any, turns: Turns, plan: Plan, sources: Sources, size: int, at: int) -> int:
+def _add_children(
+    tree: TreeState, turns: Turns, plan: Plan, sources: Sources, size: int, at: int
+) -> int:
     """Add an entry for each likely outcome of entry `at`, or of the root for -1. Returns `size`."""
     edge = tree.edges[sources[at].edge if at >= 0 else 0]
     chance, depth = (sources[at].chance, sources[at].depth + 1) if at >= 0 else (1.0, 0)
@@ -94,7 +97,7 @@ def _add_children(tree: Any, turns: Turns, plan: Plan, sources: Sources, size: i
 
 @jit
 def _plan(
-    tree: Any, turns: Turns, head: JobHeader, plan: Plan, sources: Sources, reseeds: bool
+    tree: TreeState, turns: Turns, head: JobHeader, plan: Plan, sources: Sources, reseeds: bool
 ) -> None:
     """Write one job, breadth first.
 
@@ -131,7 +134,12 @@ def _plan(
 
 @jit(allocates=False)
 def plan_batch(
-    tree: Any, turns: Turns, heads: StructArray[JobHeader], plans: Any, sources: Any, reseeds: bool
+    tree: TreeState,
+    turns: Turns,
+    heads: StructArray[JobHeader],
+    plans: Any,
+    sources: Any,
+    reseeds: bool,
 ) -> None:
     """Fill each of `heads` and each row of `plans`, leaving the tree as it was."""
     clear = tree.clear

@@ -134,6 +134,11 @@ class StructRow:
         return cast("StructArray[Self]", np.zeros(shape, cls.dtype))
 
     @classmethod
+    def empty(cls, shape: int | tuple[int, ...]) -> "StructArray[Self]":
+        """An array of such rows that are yet to be filled."""
+        return cast("StructArray[Self]", np.empty(shape, cls.dtype))
+
+    @classmethod
     def array(cls, rows: Iterable[Self]) -> "StructArray[Self]":
         """An array of these rows."""
         return cast("StructArray[Self]", np.array(list(rows), cls.dtype))
