@@ -15,7 +15,7 @@ from mcts_server.native import Rng, mix
 from mcts_server.simulators.content import content
 
 LISTED = 10_000  # options of one node; of more, only the best
-_NEGLIGIBLE = 0.001  # a share of a mixture that is only left over from its first strategies
+_LEFT_OVER = 10  # visits: a smaller share of a mixture comes only from its first strategies
 
 
 class _Edge(NamedTuple):
@@ -203,8 +203,8 @@ def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
 
 def _mixed(options: list[Option], shares: list[float], rng: Rng) -> tuple[Option, ...]:
     """Options with their probabilities. The first is drawn by those, and has the mixture's mean."""
-    total = math.fsum(shares)
-    shares = [share * (share >= _NEGLIGIBLE * total) for share in shares]
+    least = math.fsum(shares) * _LEFT_OVER / sum(option.visits for option in options)
+    shares = [share * (share >= least) for share in shares]
     if not (total := math.fsum(shares)):
         return tuple(options)
     mixed = [replace(o, probability=s / total) for o, s in zip(options, shares, strict=True)]

@@ -29,14 +29,19 @@ def playouts(
     run, which makes it one fixed course of action.
     """
     world = environment(simulator, state)
-    runs = world.runs(worlds or world.worlds(state), policy=policy)
     if not isinstance(seeds, np.ndarray):
         seeds = np.array([signed(int(seed)) for seed in seeds], np.int64)
-    numbers = np.array([runs.number(action) for action in first], np.int32)
-    return runs.play(
-        seeds,
-        np.tile(numbers, (len(seeds), 1)),
-        decisions=1 if world.traits.joint else max(len(first), 1),
-        policy_seed=policy_seed,
-        measures=measures,
-    )
+
+    def play() -> Playouts:
+        runs = world.runs(worlds or world.worlds(state), policy=policy)
+        numbers = np.array([runs.number(action) for action in first], np.int32)
+        with runs.guarded():
+            return runs.play(
+                np.asarray(seeds),
+                np.tile(numbers, (len(seeds), 1)),
+                decisions=1 if world.traits.joint else max(len(first), 1),
+                policy_seed=policy_seed,
+                measures=measures,
+            )
+
+    return world.repeatably(play)

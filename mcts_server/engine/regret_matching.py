@@ -12,12 +12,15 @@ from mcts_server.engine.rows import NodeRow, TraceRow
 from mcts_server.engine.tree import DEPTH, Baselines, TreeState, wide
 from mcts_server.native import jit, mix
 
+_FIRST_VISITS = 16  # of a node, for each of its actions, before it matches regrets
 _EXPLORING = 0.3  # the share of a node's visits that take any action
 _RECENCY = 0.3  # the weight of the latest return in a baseline
 _TREMBLE = (
     0.003  # the least weight of a move, so that replies to one that is not played are learned
 )
 _REACH_RECENCY = 0.02  # the weight of the latest reach in a node's usual one
+# Multiples of these cover the chances more evenly than draws do, and apart from each other.
+_STRIDES = np.sqrt([2.0, 3.0, 7.0, 11.0, 13.0, 19.0, 23.0])
 _REMEMBERED = 1 << 16  # baselines and usual reaches; a new one may take the place of an old one
 
 
@@ -57,109 +60,119 @@ def note_merge(tree: TreeState, index: int) -> None:
 
 
 @jit(inline=True)
+def is_matching(tree: TreeState, node: NodeRow) -> bool:
+    """Whether a node draws its actions. At first a bound does better, and weeds out the worst."""
+    return tree.secrets and node.visits > _FIRST_VISITS * node.count
+
+
+@jit(inline=True)
 def _slot(key: int) -> int:
     return key & (_REMEMBERED - 1)
 
 
 @jit
-def _total_regret(tree: TreeState, node: NodeRow) -> float:
-    total = 0.0
-    for strategy in tree.strategies[node.first : node.first + node.count]:
-        total += strategy.regret
-    return total
+def _total_regret(tree: TreeState, node: NodeRow) -> tuple[float, int]:
+    """That, and the position with the best mean, which is played while there is no regret."""
+    total, best = 0.0, 0
+    for position in range(node.tried):
+        total += tree.strategies[node.first + position].regret
+        if tree.edges[node.first + position].mean > tree.edges[node.first + best].mean:
+            best = position
+    return total, best
 
 
 @jit(inline=True)
-def _chances(tree: TreeState, node: NodeRow, edge: int, total: float) -> tuple[float, float]:
+def _chances(
+    tree: TreeState, node: NodeRow, position: int, regrets: tuple[float, int]
+) -> tuple[float, float]:
     """That the node's present strategy takes an edge, and that the search does."""
-    chance = tree.strategies[edge].regret / total if total else 1 / node.count
-    return chance, _EXPLORING / node.count + (1 - _EXPLORING) * chance
+    total, best = regrets
+    regret = tree.strategies[node.first + position].regret
+    chance = regret / total if total else 1.0 * (position == best)
+    return chance, _EXPLORING / node.tried + (1 - _EXPLORING) * chance
 
 
 @jit(allocates=False)
-def draw_position(tree: TreeState, index: int) -> int:
+def draw_position(tree: TreeState, index: int, depth: int) -> int:
     """The position of an edge, drawn by the node's present strategy, or now and then by lot."""
     node = tree.nodes[index]
-    total = _total_regret(tree, node)
-    left = (mix(tree.seed + index, wide(node.visits)) & (2**53 - 1)) / 2**53
-    for position in range(node.count - 1):
-        left -= _chances(tree, node, wide(node.first + position), total)[1]
+    regrets = _total_regret(tree, node)
+    start = (mix(tree.seed, index) & (2**53 - 1)) / 2**53
+    left = (start + node.visits * _STRIDES[depth % len(_STRIDES)]) % 1.0
+    for position in range(node.tried - 1):
+        left -= _chances(tree, node, position, regrets)[1]
         if left < 0:
             return position
-    return node.count - 1
+    return node.tried - 1
 
 
 @jit
 def _relative(memory: Baselines, index: int, reach: float) -> float:
     """A reach over the node's usual one, so that it learns as fast where the others seldom go."""
-    key = mix(index, -4)
+    key = mix(index, -1)
     usual = memory.values[_slot(key), 0] if memory.keys[_slot(key)] == key else reach
     usual += _REACH_RECENCY * (reach - usual)
     memory.keys[_slot(key)], memory.values[_slot(key), 0] = key, usual
     return reach / usual if usual else 1.0
 
 
+@jit(inline=True)
+def _extended(history: int, index: int, position: int) -> int:
+    """The hash of a history after one more edge, which is also the key of its baseline."""
+    return mix(history, index + (position << 32))
+
+
 @jit
 def _trace(tree: TreeState) -> None:
     """Fill in `traces`."""
-    memory = tree.baselines
-    history = 0
+    memory, history = tree.baselines, 0
     for player in range(tree.players):
         memory.reaches[player] = 1.0
     for depth in range(1, tree.depth + 1):
         step, trace = tree.path[depth], memory.traces[depth]
         index, node = wide(step.node), tree.nodes[step.node]
+        position = wide(step.edge - node.first)
         trace.history, trace.reach = history, _relative(memory, index, memory.reaches[node.player])
-        history = mix(history, index + (wide(step.edge - node.first) << 32))
-        chance, sampled = _chances(tree, node, wide(step.edge), _total_regret(tree, node))
-        for player in range(tree.players):
-            memory.reaches[player] *= (
-                max(chance / sampled, _TREMBLE) if player != node.player else 1.0
-            )
+        history = _extended(history, index, position)
+        if is_matching(tree, node):
+            chance, sampled = _chances(tree, node, position, _total_regret(tree, node))
+            for player in range(tree.players):
+                if player != node.player:
+                    memory.reaches[player] *= max(chance / sampled, _TREMBLE)
 
 
 @jit(inline=True)
-def _keys(tree: TreeState, depth: int, position: int) -> tuple[int, int]:
-    """Of an action's baseline after this very history, and after any that its mover may be in."""
-    action = wide(tree.path[depth].node) + (position << 32)
-    return mix(tree.baselines.traces[depth].history, action), mix(action, -3)
+def _baseline(memory: Baselines, key: int, player: int) -> float:
+    """What a player has lately earned after a history. An unknown one counts as the run's own."""
+    known = memory.keys[_slot(key)] == key
+    return memory.values[_slot(key), player] if known else memory.worths[player]
 
 
 @jit
-def _baseline(tree: TreeState, depth: int, position: int) -> int:
-    """The slot of the nearest baseline that is remembered, or -1."""
-    for key in _keys(tree, depth, position):
-        if tree.baselines.keys[_slot(key)] == key:
-            return _slot(key)
-    return -1
-
-
-@jit
-def _estimate(tree: TreeState, depth: int, position: int, player: int, sampled: float) -> float:
-    """What an action would have earned a player at this step. `sampled` is 0 unless it was taken.
-
-    Its baseline's error is scaled up to stand for the runs in which it is not taken.
-    """
-    memory = tree.baselines
-    slot, worth = _baseline(tree, depth, position), memory.worths[player]
-    if slot < 0:
-        return worth
-    baseline = memory.values[slot, player]
-    if not sampled:
-        return baseline
-    repeated = memory.keys[slot] == _keys(tree, depth, position)[0]
-    return baseline + (worth - baseline) / sampled if repeated else worth
-
-
-@jit
-def _learn_baselines(tree: TreeState, depth: int, position: int) -> None:
-    memory = tree.baselines
-    for key in _keys(tree, depth, position):
-        slot = _slot(key)
-        known, memory.keys[slot] = memory.keys[slot] == key, key
+def _update_strategy(tree: TreeState, depth: int) -> None:
+    """Add a step to its node's regrets and average strategy, and fill in `expected`."""
+    memory, step = tree.baselines, tree.path[depth]
+    node, trace = tree.nodes[step.node], memory.traces[depth]
+    regrets = _total_regret(tree, node)
+    weight = trace.reach * float(node.visits) ** 2  # so that early strategies are soon forgotten
+    for player in range(tree.players):
+        memory.expected[player] = 0.0
+    for position in range(node.tried):
+        strategy = tree.strategies[node.first + position]
+        chance, sampled = _chances(tree, node, position, regrets)
+        key = _extended(trace.history, wide(step.node), position)
         for player in range(tree.players):
-            error = memory.values[slot, player] - memory.worths[player] if known else 0.0
-            memory.values[slot, player] = memory.worths[player] + (1 - _RECENCY) * error
+            worth = _baseline(memory, key, player)
+            if node.first + position == step.edge:  # its error stands for the runs that lack it
+                worth += (memory.worths[player] - worth) / sampled
+            memory.expected[player] += chance * worth
+            if player == node.player:
+                strategy.regret += trace.reach * worth
+                strategy.worth += weight * worth
+        strategy.share += weight * chance
+        strategy.weight += weight
+    for strategy in tree.strategies[node.first : node.first + node.tried]:
+        strategy.regret = max(strategy.regret - trace.reach * memory.expected[node.player], 0.0)
 
 
 @jit(allocates=False)
@@ -167,28 +180,19 @@ def match_regrets(tree: TreeState, depth: int) -> None:
     """Take in one step of the path, after those below it."""
     if depth == tree.depth:
         _trace(tree)
-    memory = tree.baselines
-    step = tree.path[depth]
-    node, taken = tree.nodes[step.node], wide(step.edge - tree.nodes[step.node].first)
+    memory, step = tree.baselines, tree.path[depth]
+    node = tree.nodes[step.node]
     discount = 1.0 if tree.nodes[tree.links[step.link].node].pending else tree.discount
     for player in range(tree.players):
         later = tree.rewards[depth, player] + discount * memory.expected[player]
-        memory.worths[player] = tree.returns[player] if depth == tree.depth else later
-        memory.expected[player] = 0.0
+        worth = tree.returns[player] if depth == tree.depth else later
+        memory.worths[player] = memory.expected[player] = worth
+    if is_matching(tree, node):
+        _update_strategy(tree, depth)
 
-    total, reach = _total_regret(tree, node), memory.traces[depth].reach
-    weight = reach * float(node.visits) ** 2  # so that early strategies are soon forgotten
-    for position in range(node.count):
-        strategy = tree.strategies[node.first + position]
-        chance, sampled = _chances(tree, node, wide(node.first + position), total)
-        for player in range(tree.players):
-            worth = _estimate(tree, depth, position, wide(player), sampled * (position == taken))
-            memory.expected[player] += chance * worth
-            if player == node.player:
-                strategy.regret += reach * worth
-                strategy.worth += weight * worth
-        strategy.share += weight * chance
-        strategy.weight += weight
-    for strategy in tree.strategies[node.first : node.first + node.count]:
-        strategy.regret = max(strategy.regret - reach * memory.expected[node.player], 0.0)
-    _learn_baselines(tree, depth, taken)
+    position = wide(step.edge - node.first)
+    key = _extended(memory.traces[depth].history, wide(step.node), position)
+    for player in range(tree.players):
+        baseline = _baseline(memory, key, player)
+        memory.values[_slot(key), player] = baseline + _RECENCY * (memory.worths[player] - baseline)
+    memory.keys[_slot(key)] = key

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcts_server.engine import bellman
-from mcts_server.engine.regret_matching import draw_position, match_regrets
+from mcts_server.engine.regret_matching import draw_position, is_matching, match_regrets
 from mcts_server.engine.rows import (
     PRIOR_SCALE,
     NodeRow,
@@ -138,8 +138,8 @@ def average_and_solve(tree: TreeState, depth: int) -> int:
 def bound_or_draw(tree: TreeState, index: int, depth: int) -> int:
     """As `polynomial_bound`, until secrets show. From then on, tried actions are drawn."""
     position = polynomial_bound(tree, index, depth)
-    known = tree.secrets and position < tree.nodes[index].tried
-    return draw_position(tree, index) if known else position
+    known = is_matching(tree, tree.nodes[index]) and position < tree.nodes[index].tried
+    return draw_position(tree, index, depth) if known else position
 
 
 @jit(allocates=False)

@@ -17,7 +17,6 @@ from mcts_server.native import Rng
 from mcts_server.options import Options, Watch, read_options
 from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.environment import environment
-from mcts_server.simulators.global_generators import UnseededDraws
 from mcts_server.simulators.interface import Environment
 from mcts_server.simulators.stepping import MISSES
 
@@ -52,7 +51,7 @@ def decide(
     assert options.seed is not None
     if (options.prune or options.bias) and not world.traits.priors:
         raise InputError("prune and bias need a simulator with priors")
-    work = _finished_search(world, worlds, options, watch, started)
+    work = world.repeatably(lambda: _finished_search(world, worlds, options, watch, started))
     if isinstance(work, JointSearch):
         _, listed, parts = work.answer()
         root = Node.of(listed, work.iterations)
@@ -86,16 +85,12 @@ def _finished_search(
 ) -> JointSearch | TreeSearch:
     assert options.seed is not None
     work: JointSearch | TreeSearch
-    while True:
-        try:
-            if options.algorithm == "auto" and is_wide(world, worlds, options.seed):
-                work = JointSearch(world, worlds, options)
-            else:
-                work = world.own_search(worlds, options) or TreeSearch(world, worlds, options)
-            spend(work, options, watch, started)
-            return work
-        except UnseededDraws as draws:
-            world.seed_globals(draws.generators)
+    if options.algorithm == "auto" and is_wide(world, worlds, options.seed):
+        work = JointSearch(world, worlds, options)
+    else:
+        work = world.own_search(worlds, options) or TreeSearch(world, worlds, options)
+    spend(work, options, watch, started)
+    return work
 
 
 def _whole_options(

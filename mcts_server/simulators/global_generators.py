@@ -113,9 +113,13 @@ class Seeded:
             if self._borrower != threading.get_ident():
                 with self.borrowing():
                     return call(*arguments)
-            seed = arguments[-1].getrandbits(32)
+            rng = arguments[-1]
+            state, seed = rng.getstate(), rng.getrandbits(32)
+            rng.setstate(state)  # so a call that uses only `rng` goes as it would have done
             for generator in self._generators:
                 generator.seed(seed)
-            return method(*arguments)
+            result = method(*arguments)
+            rng.random()  # so no call counts as certain
+            return result
 
         return call

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from math import isfinite
 from random import Random
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from mcts_server.errors import SimulatorError, endless, not_finite, unknown
 from mcts_server.measures import Ranges
 from mcts_server.samples import Sample
 from mcts_server.simulators.attributes import stated_ranges
-from mcts_server.simulators.global_generators import Generator
+from mcts_server.simulators.global_generators import Generator, UnseededDraws
 from mcts_server.simulators.seeding import policy_rng, step_rng, uniform_index
 from mcts_server.simulators.traits import Traits
 from mcts_server.statistics import Chance
+
+T = TypeVar("T")
 
 Policy = Callable[[Any, Random], Any]
 """Chooses an action, or one part of a joint action, in a state."""
@@ -123,6 +125,14 @@ class Environment(ABC):
 
     def seed_globals(self, generators: Collection[Generator] = ()) -> None:  # noqa: B027
         """From now on, seed these global generators for each step; or those that a trial finds."""
+
+    def repeatably(self, work: Callable[[], T]) -> T:
+        """Do some guarded work; and if it met global generators, seed those and do it again."""
+        while True:
+            try:
+                return work()
+            except UnseededDraws as draws:
+                self.seed_globals(draws.generators)
 
     def optional(self, member: str, default: Any = None) -> Any:
         """A member of the simulator that only one feature knows of, such as `notes`."""

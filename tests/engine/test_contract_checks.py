@@ -67,6 +67,22 @@ def test_episodes_on_a_global_generator_repeat_and_meet_the_same_luck(draw):
     assert tired.mean == pytest.approx(bold.mean - 1)
 
 
+@every_generator
+def test_episodes_repeat_although_only_a_long_run_draws(draw):
+    def step(state, action, rng):
+        return state + 1 if action == "on" else 99, draw() if state == 20 else rng.random()
+
+    model = sim(lambda s: ["on", "off"] * (s <= 20), step, policies={"bold": lambda s, rng: "on"})
+    outcomes = []
+    for seed in 1, 2:
+        seed_all(seed)
+        outcomes.append(play(model, "bold", episodes=20, seed=1))
+        after = draw()
+        seed_all(seed)
+        assert after == draw()
+    assert outcomes[0] == outcomes[1]
+
+
 def test_a_belief_on_a_global_generator_repeats():
     def believed():
         walk = sim(lambda s: "a", lambda s, a, rng: (s + random.random(), 0), horizon=3)

@@ -37,6 +37,14 @@ def test_the_action_is_drawn_by_its_probability():
     assert np.mean([decision.action for decision in decisions]) == pytest.approx(stated, abs=0.07)
 
 
+@pytest.mark.parametrize("ruin", [1e3, 1e6])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ruinous_option_spoils_no_mixture(ruin, seed):
+    decision = search(Matrix([[0.1, 0.9], [0.7, 0.3], [-ruin, -ruin]]), seed=seed)
+    assert mixture(decision) == pytest.approx({0: 1 / 3, 1: 2 / 3, 2: 0}, abs=0.05)
+    assert decision.options[0].mean == pytest.approx(0.5, abs=0.01)
+
+
 def test_a_lent_game_is_mixed_too():
     game = Matrix(THREE_AXES)
     assert game.shortfall(mixture(search(Replay(Lent(game), 1), iterations=4000, seed=1))) < 0.03
