@@ -5,6 +5,7 @@ from random import Random
 
 import numpy as np
 from scipy.optimize import linprog
+from scipy.stats import sem
 
 from mcts_server import search
 
@@ -113,7 +114,25 @@ def poker(name, runs):
     print(f"  {name:12}{runs:7,} runs: auto {ours:.3f}, outcome sampling {np.mean(theirs):.3f}")
 
 
+def goofspiel(iterations, games=200):
+    """The mean score against `isuct`, which makes no attempt to exploit, from -1 to 1."""
+    from mcts_plugins.bridges import OpenSpiel
+
+    game, scores = OpenSpiel("goofspiel(num_cards=6,points_order=descending)"), []
+    for seed in range(games):
+        rng = Random(seed)
+        state = game.initial_state(rng)
+        while game.actions(state):
+            algorithm = "isuct" if game.player(state) else "auto"
+            options = {"algorithm": algorithm, "seed": rng.getrandbits(32)}
+            action = search(game, state=state, iterations=iterations, **options).action
+            state, rewards = game.step(state, action, rng)
+        scores.append(rewards[0])
+    print(f"  goofspiel   {iterations:7,} runs: {np.mean(scores):+.2f} ± {2 * sem(scores):.2f}")
+
+
 def main():
     matrices()
+    goofspiel(1000)
     poker("kuhn_poker", 3000)
     poker("leduc_poker", 3000)

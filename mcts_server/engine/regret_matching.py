@@ -15,6 +15,7 @@ from mcts_server.native import jit, mix
 _FIRST_VISITS = 16  # of a node, for each of its actions, before it matches regrets
 _EXPLORING = 0.3  # the share of a node's visits that take any action
 _RECENCY = 0.3  # the weight of the latest return in a baseline
+_MOST_WEIGHT = 3.0  # of a baseline's error: more would be less biased, and too noisy
 _TREMBLE = (
     0.003  # the least weight of a move, so that replies to one that is not played are learned
 )
@@ -164,7 +165,7 @@ def _update_strategy(tree: TreeState, depth: int) -> None:
         for player in range(tree.players):
             worth = _baseline(memory, key, player)
             if node.first + position == step.edge:  # its error stands for the runs that lack it
-                worth += (memory.worths[player] - worth) / sampled
+                worth += (memory.worths[player] - worth) * min(1 / sampled, _MOST_WEIGHT)
             memory.expected[player] += chance * worth
             if player == node.player:
                 strategy.regret += trace.reach * worth
