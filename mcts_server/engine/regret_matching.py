@@ -16,9 +16,7 @@ _FIRST_VISITS = 16  # of a node, for each of its actions, before it matches regr
 _EXPLORING = 0.3  # the share of a node's visits that take any action
 _RECENCY = 0.3  # the weight of the latest return in a baseline
 _MOST_WEIGHT = 3.0  # of a baseline's error: more would be less biased, and too noisy
-_TREMBLE = (
-    0.003  # the least weight of a move, so that replies to one that is not played are learned
-)
+_TREMBLE = 0.003  # the least weight of a move, so that even an unplayed one has good replies
 _REACH_RECENCY = 0.02  # the weight of the latest reach in a node's usual one
 # Multiples of these cover the chances more evenly than draws do, and apart from each other.
 _STRIDES = np.sqrt([2.0, 3.0, 7.0, 11.0, 13.0, 19.0, 23.0])

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from mcts_server import Error
 from mcts_server.analysis import compare, compare_courses, play, run_study
 from mcts_server.cli.main import main
 
@@ -112,14 +111,16 @@ def test_a_run_and_a_study_say_whose_side_is_own():
     assert "own losses are Blue" in study_notes("weapon.rifle.period = [4, 5]")
 
 
-def test_a_course_with_its_own_objective_or_stop_time_is_refused_or_noted():
+def test_a_course_with_its_own_objective_or_stop_time_is_scored_like_the_first_and_noted():
     Path("first.xml").write_text(Path(march(900)).read_text())
     march(800)
     assert re.search(
         "first.xml: [^<]*another stop", study_notes('course = ["first.xml", "march.xml"]')
     )
     march(900, '<Objective side="Blue" x="0" y="0" radius="50"/>')
-    with pytest.raises(Error, match="cannot be compared"):
-        compare_courses(["first.xml", "march.xml"], episodes=2)
-    with pytest.raises(Error, match="cannot be compared"):
-        study_notes('course = ["first.xml", "march.xml"]')
+    for courses in ["first.xml", "march.xml"], ["march.xml", "first.xml"]:
+        found = compare_courses(courses, episodes=10, opponent="scripted", seed=1)
+        first, second = found.verdicts[0].courses
+        assert second.gain(first).mean == 0
+        assert "weight of the first" in " ".join(found.json()["notes"])
+    assert "weight of the first" in study_notes('course = ["first.xml", "march.xml"]')

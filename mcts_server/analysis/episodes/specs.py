@@ -16,7 +16,7 @@ from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked, fields_of
 from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
-from mcts_server.scenario.types import Objective, Scenario
+from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document, Result, read_document
 from mcts_server.validation import check_limit
 
@@ -40,7 +40,7 @@ class SimulatorSpec:
     plan: Document | None = None  # orders that stand from the start
     recorded: Result | None = None  # if the source is the request of a record
     scale: Any = None  # of a battle's reward, if not its own
-    notes: tuple[str, ...] = ()  # how a course differs from the first in more than its merit
+    first: DecideRequest | None = None  # the first course, if this is another scenario
 
     @property
     def name(self) -> str:
@@ -81,25 +81,7 @@ class SimulatorSpec:
         if _holds_orders(course):
             return replace(self, plan=course)
         request = replace(self.source, document=course)
-        first, other = (_read_scenario(*_files(each)) for each in (self.source, request))
-        goals = [self._objective(request, scenario) for scenario in (first, other)]
-        weights = [goal.weight if goal else 0.0 for goal in goals]
-        if weights[0] != weights[1]:
-            raise InputError(
-                f"{course.name}: the objective has a weight of {weights[1]:g} here and of "
-                f"{weights[0]:g} in {self.name}, so their returns cannot be compared. Give both "
-                "the same Objective, or give the intent an area"
-            )
-        times = [None if s.stop_time is None else s.stop_time - s.time for s in (first, other)]
-        alike = goals[0] == goals[1] and times[0] == times[1]
-        notes = () if alike else ("It has another stop time or objective than the first course.",)
-        return replace(self, source=request, plan=None, notes=notes)
-
-    def _objective(self, request: DecideRequest, scenario: Scenario) -> Objective | None:
-        """The scenario's, if it is the side's and the intent has no area to take its place."""
-        goal = scenario.objective
-        replaced = {**(request.intent or {}), **self.parameters}.get("area")
-        return goal if goal and goal.side == request.side and not replaced else None
+        return replace(self, source=request, plan=None, first=self.first or self.source)
 
     def declared(self) -> dict[str, bool]:
         """The declared parameters, and whether each is a whole number. `**` stands for others."""
@@ -111,6 +93,8 @@ class SimulatorSpec:
     def _battle(self, request: DecideRequest) -> Any:
         check_limit("parameters", len(self.parameters), limits.SCENARIO_PARAMETERS)
         scenario = _read_scenario(*_files(request))
+        if self.first:
+            scenario = _scored_like(scenario, _read_scenario(*_files(self.first)), request.side)
         keywords = {"scale": self.scale}
         # Units come and go last, so that no other parameter names one that has gone.
         for name in sorted(self.parameters, key=lambda name: name.endswith((".count", ".present"))):
@@ -129,9 +113,23 @@ class SimulatorSpec:
         if self.plan:
             orders = _read_orders(self.plan, *_files(request))
             keywords["plan"] = changes.carried_over(orders, scenario)
-        battle = simulator(request, scenario, **keywords)
-        battle.notes += self.notes
-        return battle
+        return simulator(request, scenario, **keywords)
+
+
+def _scored_like(course: Scenario, first: Scenario, side: str | None) -> Scenario:
+    """A course whose objective has the first one's weight, so that their returns have one scale."""
+    ours, theirs = (
+        s.objective if s.objective and s.objective.side == side else None for s in (course, first)
+    )
+    goal = theirs and replace(ours or theirs, weight=theirs.weight)
+    times = [s.stop_time and s.stop_time - s.time for s in (course, first)]
+    notes = []
+    if goal != ours:
+        notes.append("It is scored with the weight of the first course's objective, not its own.")
+    if goal != theirs or times[0] != times[1]:
+        notes.append("It has another stop time or objective than the first course.")
+    objective = course.objective if goal == ours else goal
+    return replace(course, objective=objective, notes=(*course.notes, *notes)) if notes else course
 
 
 def _files(request: DecideRequest) -> tuple[Any, ...]:
