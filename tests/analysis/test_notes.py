@@ -90,7 +90,7 @@ def test_a_battle_is_unfinished_only_if_someone_may_yet_fight(waypoint, unfinish
 
 def study_notes(more):
     Path("study.toml").write_text(f"{STUDY}\n[vary]\n{more}")
-    run_study("study.toml", "out")
+    run_study("study.toml", "out", restart=True)
     return Path("out/report.html").read_text()
 
 
