@@ -9,15 +9,7 @@ Epidemic"), and rival orders meet the same enemy, who is as hard to kill, whenev
 import math
 from typing import Any
 
-from mcts_server.engagement.layout import (
-    ATTACK,
-    CONTACTS,
-    DEATH,
-    LIVING,
-    SHOT,
-    SPENT,
-    UNCLAIMED,
-)
+from mcts_server.engagement.layout import ATTACK, CONTACTS, DEATH, LIVING, SHOT, SPENT, UNCLAIMED
 from mcts_server.engagement.movement import distance_to, log, position
 from mcts_server.engagement.sensing import (
     alert,

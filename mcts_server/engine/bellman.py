@@ -9,14 +9,7 @@ import math
 from typing import Any
 
 from mcts_server.engine.pairs import lead, record_pair
-from mcts_server.engine.rows import (
-    LIVE,
-    PRIOR_SCALE,
-    RETIRED,
-    BellmanRow,
-    EdgeRow,
-    NodeRow,
-)
+from mcts_server.engine.rows import LIVE, PRIOR_SCALE, RETIRED, BellmanRow, EdgeRow, NodeRow
 from mcts_server.engine.tree import TreeState, may_sample, new_row, wide
 from mcts_server.native import jit
 

@@ -2,11 +2,7 @@
 
 import math
 
-from mcts_server.engine.rows import (
-    PRIOR_SCALE,
-    EdgeRow,
-    NodeRow,
-)
+from mcts_server.engine.rows import PRIOR_SCALE, EdgeRow, NodeRow
 from mcts_server.engine.tree import BLOCK, EXPANSIONS, TreeState, is_full, wide
 from mcts_server.native import StructArray, jit, mix, reseed
 from mcts_server.simulators import stepping

@@ -3,10 +3,7 @@
 import math
 
 from mcts_server.engine.regret_matching import note_merge
-from mcts_server.engine.rows import (
-    LIVE,
-    EdgeRow,
-)
+from mcts_server.engine.rows import LIVE, EdgeRow
 from mcts_server.engine.tree import DEPTH, END, TreeState, is_full, new_row, slot_of, wide
 from mcts_server.native import call_python, jit, mix
 from mcts_server.simulators import stepping

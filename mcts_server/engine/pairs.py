@@ -8,10 +8,7 @@ import math
 
 import numpy as np
 
-from mcts_server.engine.rows import (
-    NodeRow,
-    PairedRow,
-)
+from mcts_server.engine.rows import NodeRow, PairedRow
 from mcts_server.engine.tree import TreeState
 from mcts_server.native import jit
 

@@ -12,10 +12,7 @@ import numpy as np
 
 from mcts_server.engine import bellman
 from mcts_server.engine.regret_matching import draw_position, is_matching, match_regrets
-from mcts_server.engine.rows import (
-    PRIOR_SCALE,
-    NodeRow,
-)
+from mcts_server.engine.rows import PRIOR_SCALE, NodeRow
 from mcts_server.engine.tree import TreeState, may_sample, new_row
 from mcts_server.native import jit
 

@@ -16,13 +16,7 @@ from mcts_server.lending.present import FUTURES, Present, mode_of
 from mcts_server.lending.protocol import SEEDS, Entry, Job, Lender, Trajectory
 from mcts_server.lending.rollout import never_ends
 from mcts_server.lending.search import LentSearch
-from mcts_server.lending.values import (
-    default_index,
-    index_of,
-    measures_of,
-    per_player,
-    to_json,
-)
+from mcts_server.lending.values import default_index, index_of, measures_of, per_player, to_json
 from mcts_server.measures import RETURN, as_columns
 from mcts_server.native import mix
 from mcts_server.options import Options

@@ -15,11 +15,7 @@ import numpy as np
 from mcts_server.errors import Error, SimulatorError
 from mcts_server.native import Rng
 from mcts_server.simulators.content import content
-from mcts_server.simulators.global_generators import (
-    Generator,
-    Snapshot,
-    UnseededDraws,
-)
+from mcts_server.simulators.global_generators import Generator, Snapshot, UnseededDraws
 from mcts_server.simulators.interface import RANDOM, Environment
 
 _WATCHED = 64  # kept states that are compared with their first content

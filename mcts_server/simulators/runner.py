@@ -10,14 +10,7 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.errors import endless, not_finite
-from mcts_server.native import (
-    Rng,
-    Struct,
-    address_of,
-    call,
-    jit,
-    specialise,
-)
+from mcts_server.native import Rng, Struct, address_of, call, jit, specialise
 from mcts_server.simulators.interrupts import polling
 from mcts_server.simulators.run_state import RunState
 from mcts_server.simulators.stepping import Endless, NotFinite, play_by_address
