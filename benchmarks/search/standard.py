@@ -1,6 +1,6 @@
 """Standard planning problems with exact values: four of the 2011 competition's, and Sailing.
 
-Their figures are those of `rddlrepository`, and of Vanderbei's "Optimal Sailing Strategies".
+The four have the figures of `rddlrepository`. Sailing is after Vanderbei's problem.
 """
 
 import itertools

@@ -73,9 +73,8 @@ def test_it_keeps_to_the_contract(game):
 
 
 @pytest.mark.parametrize("player", [0, 1])
-def test_a_simultaneous_move_is_the_published_mixture(player):
-    """Biased rock-paper-scissors, of "Algorithms for Computing Strategies in Two-Player
-    Simultaneous Move Games"."""
+def test_a_simultaneous_move_is_the_equilibrium(player):
+    """With stakes of 25, 50 and 5, each move's share is the stake between the other two."""
     options = search(OpenSpiel("matrix_brps", player), seed=1).options
     mixture = {option.action: option.probability for option in options}
     assert mixture == pytest.approx({0: 1 / 16, 1: 10 / 16, 2: 5 / 16}, abs=0.04)
