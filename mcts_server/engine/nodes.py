@@ -203,8 +203,8 @@ def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
 
 def _mixed(options: list[Option], shares: list[float], rng: Rng) -> tuple[Option, ...]:
     """Options with their probabilities. The first is drawn by those, and has the mixture's mean."""
-    least = math.fsum(shares) * _LEFT_OVER / sum(option.visits for option in options)
-    shares = [share * (share >= least) for share in shares]
+    visits, least = sum(option.visits for option in options), math.fsum(shares) * _LEFT_OVER
+    shares = [share * (share * visits >= least) for share in shares]
     if not (total := math.fsum(shares)):
         return tuple(options)
     mixed = [replace(o, probability=s / total) for o, s in zip(options, shares, strict=True)]

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import ne
 from random import Random
 from typing import Any
 
@@ -120,15 +121,16 @@ def _whole_options(
     drawn = (world.draw(worlds, rng) for _ in range(100 * MISSES))
     state = next(state for state in drawn if world.allows(state, root.options[0].action))
     chosen = world.complete(state, (), choose, seed).action
-    probability = math.prod(options[0].probability for options in parts)
-    whole = [replace(root.options[0], action=chosen, probability=probability)]
+    others: list[Option] = []
     for option in root.options:
         if option.probability and root.is_mixture:
-            whole += [o for o in _mixed_lines(root, option) if o.action != chosen[: len(o.action)]]
+            lines = _mixed_lines(root, option)
+            others += [o for o in lines if any(map(ne, o.action, chosen))]
         elif option is not root.options[0]:
             rest = root.after(option.action, pending=True).best_line(pending=True)
-            whole.append(replace(option, action=(option.action, *rest)))
-    return tuple(whole), tuple(parts)
+            others.append(replace(option, action=(option.action, *rest)))
+    probability = 1 - math.fsum(other.probability for other in others)
+    return (replace(root.options[0], action=chosen, probability=probability), *others), tuple(parts)
 
 
 def _mixed_lines(node: Node, part: Option) -> Iterator[Option]:

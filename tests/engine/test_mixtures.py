@@ -9,6 +9,7 @@ from benchmarks.search.secrets import MATRICES, THREE_AXES, Matrix, mixture
 from mcts_server import Planner, Replay, load_simulator, search
 from tests.engine.test_cases import sim
 from tests.engine.test_kinds import Lent, Nim
+from tests.engine.test_properties import features, random_simulator
 
 
 @pytest.mark.parametrize("name", list(MATRICES)[:4])
@@ -108,3 +109,16 @@ def test_a_planner_is_not_told_a_secret_move_but_does_see_an_open_one():
         planner = Planner(game, player=1, seed=1)
         planner.update(2, seen((2,)))
         assert {moves[0] for moves in planner.worlds} == believed
+
+
+@given(features, st.integers(1, 400), st.booleans())
+def test_any_game_with_secrets_has_probabilities_that_add_up(features, budget, lent):
+    seed, _, *rest = features
+    game, _ = random_simulator(seed, 2, *rest, chance=0.1)
+    game.players, game.observe = 2, lambda state, player: None
+    if lent and not hasattr(game, "pending"):
+        game = Replay(Lent(game), 1)
+    decision = search(game, iterations=budget, seed=seed)
+    assert decision.options[0].probability > 0
+    assert sum(option.probability for option in decision.options) == pytest.approx(1)
+    assert search(game, iterations=budget, seed=seed) == decision
