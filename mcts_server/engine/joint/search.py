@@ -22,28 +22,16 @@ _MOST_SCRIPTED, _MOST_UNSCRIPTED = 64, 512
 _GROWTH = 8  # a round has one run for each so many before it
 
 
-def is_wide(
-    environment: Environment, worlds: Sequence[Any], seed: int, lookahead: int | None = None
-) -> bool:
-    """Whether the first decision is a joint action whose parts are best searched all at once.
-
-    A tree must try a part after each choice of the parts before. That pays only if they are few,
-    and there is an opponent to answer, no script to improve on, or no chance, so that it can solve.
-    """
+def is_wide(environment: Environment, worlds: Sequence[Any], seed: int) -> bool:
+    """Whether the first decision is a joint action with too many combinations for a tree."""
     traits = environment.traits
     if not traits.joint:
         return False
-    runs = environment.runs(worlds, estimates=True, lookahead=lookahead)
-    scripted = np.zeros((1, 0), np.int32)
+    runs = environment.runs(worlds)
     with runs.guarded():
-        counts = np.diff(runs.parts(seed >> 1, scripted[0]).starts)
-        if np.sum(counts > 1) < 2:
-            return False
-        most = _MOST_SCRIPTED if traits.scripted or traits.lent else _MOST_UNSCRIPTED
-        if math.prod(counts.tolist()) > most:
-            return True
-        alone = traits.scripted and traits.players == 1
-        return alone and (traits.lent or runs.play(np.array([seed >> 1]), scripted).random)
+        counts = np.diff(runs.parts(seed >> 1, np.zeros(0, np.int32)).starts)
+    most = _MOST_SCRIPTED if traits.scripted or traits.lent else _MOST_UNSCRIPTED
+    return int(np.sum(counts > 1)) > 1 and math.prod(counts.tolist()) > most
 
 
 class JointSearch:
