@@ -100,8 +100,8 @@ def life():
     return _factored(alive, np.where(lives, 1 - noise, noise), 1 - noise, 1.0, 0b11101)
 
 
-def _reachable(rule, first, actions):
-    """`rule(state, action)` gives None, or the reward and up to four (chance, state) pairs."""
+def reachable(rule, first, actions, width=4):
+    """`rule(state, action)` gives None, or the reward and up to `width` (chance, state) pairs."""
     numbers, states, rows = {first: 0}, [first], []
     for state in states:
         for action in range(actions):
@@ -109,10 +109,10 @@ def _reachable(rule, first, actions):
             for _, after in outcomes:
                 if numbers.setdefault(after, len(states)) == len(states):
                     states.append(after)
-            outcomes = [*outcomes, *[(0, outcomes[-1][1])] * (4 - len(outcomes))]
+            outcomes = [*outcomes, *[(0, outcomes[-1][1])] * (width - len(outcomes))]
             rows.append((reward, [c for c, _ in outcomes], [numbers[s] for _, s in outcomes]))
     rewards, chances, values = map(np.array, zip(*rows, strict=True))
-    shape = len(states), actions, 1, 4
+    shape = len(states), actions, 1, width
     return Problem(rewards.reshape(shape[:2]), chances.reshape(shape), values.reshape(shape))
 
 
@@ -134,7 +134,7 @@ def navigation():
         risk = risks[x] / 1e4
         return -1.0, [(risk, _LOST), (1 - risk, (x, y))] if y == 1 else [(1, (x, y))]
 
-    return _reachable(rule, (19, 0), 5)
+    return reachable(rule, (19, 0), 5)
 
 
 def crossing():
@@ -150,7 +150,7 @@ def crossing():
         entering = [[(0.4, lane >> 1), (0.6, lane >> 1 | 8)] for lane in lanes]
         return -1.0, [(p * q, (x, y, a, b)) for (p, a), (q, b) in itertools.product(*entering)]
 
-    return _reachable(rule, (3, 0, 12, 6), 5)
+    return reachable(rule, (3, 0, 12, 6), 5)
 
 
 def sailing():
@@ -168,7 +168,7 @@ def sailing():
         winds = zip(shifts[wind], (wind - 1, wind, wind + 1), strict=True)
         return -time, [(chance, (*to, new % 8, side)) for chance, new in winds]
 
-    return _reachable(rule, (0, 0, 0, 0), 8)
+    return reachable(rule, (0, 0, 0, 0), 8)
 
 
 # Each problem, and over how many of its first steps the choices that are judged lie.
