@@ -25,6 +25,7 @@ class Problem(Compiled):
     def __init__(self, rewards, chances, values, first=0):
         self.rewards, self.chances, self.values = rewards, chances, values
         self.sums, self.recur = chances.cumsum(-1), True
+        self.script = np.zeros(0, int)  # by state, for a policy that reads it
         self.labels, self.blank = range(rewards.shape[1]), Struct(at=first, noise=0.0)
 
     def start(self, state, rng):

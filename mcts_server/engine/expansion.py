@@ -4,32 +4,25 @@ import math
 
 from mcts_server.engine.rows import PRIOR_SCALE, EdgeRow, NodeRow
 from mcts_server.engine.tree import BLOCK, EXPANSIONS, TreeState, is_full, wide
-from mcts_server.native import StructArray, jit, mix, reseed
+from mcts_server.native import StructArray, call, jit, mix, reseed
 from mcts_server.simulators import stepping
 from mcts_server.simulators.run_state import RunState
 
-_CACHED = 1 << 14  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
-_PATIENCE = 32, 3.0  # noisy rollouts of a script before a leaf is expanded; more for each √visits
 _MASK = 1000.0  # times the size of the highest two priors, below 0
 _SORTED = 64  # edges, beyond any that `prune` keeps, that are put in order of prior
 
 
 @jit(inline=True)
-def is_ripe(tree: TreeState, index: int) -> bool:
+def should_expand(tree: TreeState, r: RunState, index: int) -> bool:
     """Whether to expand a leaf: as a rule, one in each iteration, on its second visit."""
-    node = tree.nodes[index]
     if tree.depth == 0:
         return True
     if is_full(tree) or tree.expansions == EXPANSIONS:
         return False
-    if tree.exploring and (node.visits or tree.edges[tree.path[tree.depth].edge].certain):
-        return True
-    if tree.scripted and tree.noisy and tree.bellman:
-        # The script's rollouts are paired with those of rival actions, and choices would end that.
-        patience = _PATIENCE[0] + _PATIENCE[1] * math.sqrt(tree.edges[0].visits)
-        return node.visits >= patience and not tree.expansions
-    patience = (not tree.recorded) + (tree.node_count // _CACHED if tree.auto else 0)
-    return node.visits >= patience and not tree.expansions
+    if tree.expands_rule:
+        call(tree.expands_rule, r.flag, (tree, index))
+        return r.flag[0]
+    return tree.nodes[index].visits >= (not tree.recorded) and not tree.expansions
 
 
 @jit(inline=True)
@@ -42,7 +35,7 @@ def _stride(width: int) -> int:
 
 
 @jit(inline=True)
-def _index_of(r: RunState, action: int) -> int:
+def index_of(r: RunState, action: int) -> int:
     """An action's place among the legal ones, or -1."""
     if r.python:
         return action if action < r.count else -1
@@ -149,7 +142,7 @@ def add_edges(tree: TreeState, r: RunState, index: int) -> bool:
             node.advised = first >= 0
         else:
             first = -1
-        offset = _index_of(r, first) if first >= 0 else r.policy_rng.randrange(r.count)
+        offset = index_of(r, first) if first >= 0 else r.policy_rng.randrange(r.count)
         if offset < 0:  # the script's action is one of those not listed
             _append(tree, node, first)
             offset = 0

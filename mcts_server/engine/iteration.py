@@ -4,11 +4,20 @@ It is written once, for every algorithm and every kind of simulator. `tree` is t
 with the algorithm's rules in it, and `r` is the simulator's runner.
 """
 
-from mcts_server.engine.expansion import add_edges, is_ripe
-from mcts_server.engine.exploring import explores, least_known, note_progress
+from mcts_server.engine.expansion import add_edges, should_expand
 from mcts_server.engine.outcomes import extend, is_repetition, locate
-from mcts_server.engine.rows import NodeRow
-from mcts_server.engine.tree import END, TreeState, is_cramped, is_full, new_row, wide
+from mcts_server.engine.rows import BY_POLICY, ROLL_OUT, NodeRow
+from mcts_server.engine.tree import (
+    END,
+    STEP,
+    WORLD,
+    TreeState,
+    is_cramped,
+    is_full,
+    new_row,
+    next_position,
+    wide,
+)
 from mcts_server.native import call, call_python, jit, mix, reseed, stratify
 from mcts_server.simulators import stepping
 from mcts_server.simulators.run_state import RunState
@@ -16,8 +25,6 @@ from mcts_server.simulators.run_state import RunState
 DONE, FINISHED, CRAMPED, OVER, UNREPEATABLE = range(5)
 """Why `advance` returned: it did as asked; there is no more to do; the arrays must grow; no world
 has a legal action; a step that drew no random number had a second outcome."""
-
-_WORLD, _STEP = 1, 2  # purposes of random numbers
 
 
 @jit(nogil=False, allocates=False)
@@ -29,15 +36,17 @@ def advance(r: RunState, tree: TreeState) -> int:
         if is_cramped(tree):
             return CRAMPED
         trusting, size = tree.trusting, tree.node_count + tree.link_count
-        tree.exploring = explores(tree)
+        if tree.begin_rule:
+            call(tree.begin_rule, tree.number, (tree,))
         status = _select(tree, r)
         if status != DONE:
             return status
         whole = _evaluate(tree, r)
+        tree.stochastic |= r.stochastic or not tree.trusting
         _back_up(tree)
         if whole:
             _keep_if_best(tree, r)
-        note_progress(tree, size != tree.node_count + tree.link_count)
+        _note_progress(tree, size != tree.node_count + tree.link_count)
         if trusting and not tree.trusting:
             return UNREPEATABLE
     return DONE
@@ -48,6 +57,15 @@ def _is_finished(tree: TreeState) -> bool:
     root = tree.edges[0]
     solved = root.certain and tree.nodes[tree.links[root.link].node].proof != 0
     return solved or (tree.stop_early and tree.clear) or (tree.bounded and is_full(tree))
+
+
+@jit(inline=True)
+def _note_progress(tree: TreeState, grew: bool) -> None:
+    """Count the iterations in a row that have added nothing, and had nothing to roll out."""
+    leaf = tree.nodes[tree.links[tree.path[tree.depth].link].node]
+    ended = leaf.proof != 0 or (tree.scripted and leaf.single)  # a script may go in circles
+    if not (tree.exploring or tree.on_trial):
+        tree.stale = tree.stale + 1 if ended and not grew else 0
 
 
 @jit(inline=True)
@@ -73,30 +91,29 @@ def _select(tree: TreeState, r: RunState) -> int:
                 tree.skipped = r.steps = tree.depth
             return DONE
         time, part = (time, part + 1) if node.pending else (time + 1, 0)
-        position = _next_position(tree, index)
-        if blind and not (position < node.count and _is_known(tree, node.first + position)):
+        position = next_position(tree, index, tree.depth)
+        if blind and not (0 <= position < node.count and _is_known(tree, node.first + position)):
             _catch_up(tree, r, index, time, part)
             blind = False
         if not node.count or (position == node.count and not r.recorded):
             tree.repetition = tree.endless and not node.count and is_repetition(tree, index)
-            if tree.repetition or not (node.count or is_ripe(tree, index)):
+            if tree.repetition or not (node.count or should_expand(tree, r, index)):
                 return DONE
             if not add_edges(tree, r, index):
                 return CRAMPED
             tree.expansions += tree.depth > 0 and not position
             position = position if position < node.count else node.visits % node.count
-        position = _recorded_position(tree, r, node) if r.recorded else position
+        if r.recorded:
+            position = _position_of(tree, node, call_python(r.recorded, 0))
+        elif position == BY_POLICY:
+            call(tree.by_policy_rule, tree.number, (tree, r))
+            position = max(_position_of(tree, node, tree.number[0]), ROLL_OUT * tree.depth)
         if position < 0:
             return DONE if tree.depth else FINISHED
         tree.depth += 1
         step = tree.path[tree.depth]
         step.node, step.edge = index, node.first + position
         link = _recall(tree) if blind else _simulate(tree, r)
-
-
-@jit(inline=True)
-def _next_position(tree: TreeState, index: int) -> int:
-    return least_known(tree, index, tree.depth) if tree.exploring else tree.nodes[index].choice
 
 
 @jit(inline=True)
@@ -141,18 +158,18 @@ def sample_of(tree: TreeState, visits: int) -> int:
 
 
 @jit(inline=True)
-def _seed(
-    tree: TreeState, r: RunState, purpose: int, node: int, position: int, visits: int
-) -> None:
-    """Set the random numbers for taking an edge. The same draw always gives the same state.
+def _seed(tree: TreeState, r: RunState, node: int, position: int, visits: int) -> None:
+    """Set the random numbers for taking an edge, or for node 0 those of the world.
 
-    For `auto`, the nth visit of each action at a node has the same numbers, and successive visits
-    cover the outcomes evenly, as §3.2.5 of the report asks. The few worlds of kspo and ispo do too.
+    The same draw always gives the same state. The few worlds of kspo and ispo are spread evenly.
     """
+    if tree.seed_rule:
+        call(tree.seed_rule, tree.number, (tree, r, node, position))
+        return
     tree.sample = sample_of(tree, visits)
-    family = mix(tree.seed + purpose, node if tree.auto else node + (position << 32))
+    family = mix(tree.seed + (STEP if node else WORLD), (node or 1) + (position << 32))
     tree.run_seed = family + visits
-    if tree.auto or (purpose == _WORLD and tree.sample_rule):
+    if tree.sample_rule and not node:
         stratify(r.rng, family, tree.sample)
     else:
         reseed(r.rng, mix(family, tree.sample))
@@ -162,13 +179,7 @@ def _seed(
 def _draw_world(tree: TreeState, r: RunState) -> int:
     """Start a run. Returns the link to its world, or 0 if none has a legal action."""
     root = tree.edges[0]
-    visits = wide(root.visits)
-    if tree.auto and root.link and not tree.links[root.link].next:
-        # Rival actions must meet the same worlds, so look ahead to the one that will be taken.
-        index = wide(tree.links[root.link].node)
-        node, position = tree.nodes[index], _next_position(tree, index)
-        visits = tree.edges[node.first + position].visits if position < node.count else 0
-    _seed(tree, r, _WORLD, 1, 0, visits)
+    _seed(tree, r, 0, 0, wide(root.visits))
     stepping.start(r, tree.until - root.visits if r.recorded else -1)
     root.certain = tree.trusting and not r.drew
     for _ in range(stepping.MISSES):
@@ -186,7 +197,7 @@ def _simulate(tree: TreeState, r: RunState) -> int:
     step, rewards = tree.path[tree.depth], tree.rewards[tree.depth]
     node, edge = tree.nodes[step.node], tree.edges[step.edge]
     index, position = wide(step.node), wide(step.edge - node.first)
-    _seed(tree, r, _STEP, index, position, wide(edge.visits))
+    _seed(tree, r, index, position, wide(edge.visits))
     if tree.private:
         past = tree.history[node.player] if tree.depth > 1 else 0
         tree.history[node.player] = extend(past, index + (position << 32))
@@ -214,13 +225,12 @@ def _simulate(tree: TreeState, r: RunState) -> int:
 
 
 @jit
-def _recorded_position(tree: TreeState, r: RunState, node: NodeRow) -> int:
-    """The edge that a recorded run took from here, or -1 if it took none of them."""
-    action = call_python(r.recorded, 0)
+def _position_of(tree: TreeState, node: NodeRow, action: int) -> int:
+    """That of a node's edge for an action, or ROLL_OUT if it has none."""
     for position in range(node.count):
         if tree.edges[node.first + position].action == action:
             return position
-    return -1
+    return ROLL_OUT
 
 
 @jit(inline=True)
@@ -233,19 +243,23 @@ def _evaluate(tree: TreeState, r: RunState) -> bool:
     if leaf.proof and (index != END or edge.certain):
         for player in range(tree.players):
             returns[player] = tree.rows[leaf.proof, player]
-        return index == END or tree.bellman
+        return index == END or tree.players == 1
     if tree.repetition:  # which could go on for ever, and so is a draw
         for player in range(tree.players):
             returns[player] = 0.0
         return False
     discount = 1.0 if r.pending else tree.discount
-    whole = stepping.roll_out(r, tree.run_seed, tree.run_seed, r.trail[:0], 0, returns)
+    if tree.roll_out_rule:
+        call(tree.roll_out_rule, r.flag, (tree, r))
+        whole = r.flag[0]
+    else:
+        whole = stepping.roll_out(r, tree.run_seed, tree.run_seed, r.trail[:0], 0, returns)
     tree.noisy, tree.leaf_return = r.random, returns[leaf.player]
     if index == END:  # which is worth nothing, so the step to it earns all the rest
         for player in range(tree.players):
             tree.rewards[tree.depth, player] += discount * returns[player]
             returns[player] = 0.0
-    elif not tree.bellman:
+    else:
         leaf.value += (tree.leaf_return - leaf.value) / leaf.visits
     return whole
 
@@ -272,6 +286,7 @@ def _back_up(tree: TreeState) -> None:
     for player in range(tree.players):
         tree.low[player] = min(tree.low[player], returns[player])
         tree.high[player] = max(tree.high[player], returns[player])
+    tree.adaptive = False
     for depth in range(1, tree.depth + 1):
         step = tree.path[depth]
         if step.reconsider:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts_server.engine.auto.reading import verdicts_of
 from mcts_server.engine.decision import Option
-from mcts_server.engine.pairs import lead
 from mcts_server.engine.tree import END
 from mcts_server.native import Rng, mix
 from mcts_server.simulators.content import content
@@ -27,7 +27,7 @@ class _Edge(NamedTuple):
     visits: int
     exact: bool
     default: bool
-    lead_variance: float | None  # where `mean` is the script's plus a paired lead
+    merit: float | None  # by which a judge ranks it, if one does
     links: tuple[tuple[Any, int], ...]  # for each of those nodes, its tree and the first outcome
     samples: int  # behind `squares`: the visits, or the worlds that are averaged
     share: float  # of the average strategy, where regrets are matched
@@ -51,6 +51,7 @@ def _outcomes(tree: Any, link: int) -> Iterator[tuple[Any, int]]:
 
 def _edges_of(tree: Any, index: int, root: bool) -> Iterator[_Edge]:
     struct = tree.struct
+    verdicts = verdicts_of(struct) if root else []
     node = struct.nodes[index]
     first, count, advised = int(node["first"]), int(node["count"]), bool(node["advised"])
     block, positions = struct.edges[first : first + count], range(count)
@@ -59,21 +60,19 @@ def _edges_of(tree: Any, index: int, root: bool) -> Iterator[_Edge]:
         rank[0] = -np.inf
         positions = np.sort(np.argpartition(rank, LISTED)[:LISTED]).tolist()
     rows = block[positions].tolist() if count > LISTED else block.tolist()
-    paired = root and advised and struct.bellman and struct.noisy
     for position, (mean, squares, visits, action, link, _, _, exact) in zip(
         positions, rows, strict=True
     ):
-        variance = None
-        if paired and visits:
-            gap, variance = lead(struct, node, position)
-            mean = mean if exact else rows[0][0] + gap
+        merit, samples = (-math.inf if verdicts else None), visits
+        if position < len(verdicts) and visits:
+            mean, squares, samples, merit = verdicts[position]
         share = 0.0
         if struct.secrets and visits:
             _, chances, worth, weight = struct.strategies.item(first + position)
             mean, share = (worth / weight, chances / weight) if weight else (mean, 0.0)
         label, default = tree.label(index, action), advised and not position
         links = ((tree, link),)
-        yield _Edge(label, mean, squares, visits, exact, default, variance, links, visits, share)
+        yield _Edge(label, mean, squares, visits, exact, default, merit, links, samples, share)
 
 
 class Node:
@@ -118,7 +117,8 @@ class Node:
         if not self._edges:
             return ()
         tree, index = self._members[0]
-        struct, random = tree.struct, tree.runner.struct.random
+        struct = tree.struct
+        random = struct.stochastic if struct.alone else tree.runner.struct.random
         player = struct.nodes[index]["player"]
         low = min([each.struct.low.item(player) for each, _ in self._members])
         high = max([each.struct.high.item(player) for each, _ in self._members])
@@ -131,7 +131,9 @@ class Node:
                 if random and stderr <= 1e-9 * (high - low):  # one more run might give any return
                     stderr = max(high - low, width) / edge.visits or None
             mean = edge.mean if edge.visits else None
-            if edge.lead_variance:  # the mean is then a sum, which no run need have earned
+            if (
+                edge.merit is not None and edge.visits
+            ):  # it may be a sum, which no run need have earned
                 mean = min(max(edge.mean, low), high)
             exact, probability = edge.exact and tree.whole, float(not options)
             options.append(Option(edge.action, edge.visits, mean, stderr, exact, probability))
@@ -193,12 +195,17 @@ def _together(edges: Sequence[_Edge], single: bool) -> _Edge:
         mean = math.fsum(edge.mean for edge in tried) / len(tried)
         squares = math.fsum((edge.mean - mean) ** 2 for edge in tried)
         return whole._replace(mean=mean, squares=squares, samples=len(tried))
+    if merits := [edge.merit for edge in tried if edge.merit is not None]:
+        # Each thread's actions share its luck, so all must count the threads alike.
+        return whole._replace(
+            mean=math.fsum(edge.mean for edge in tried) / len(tried),
+            squares=math.fsum(edge.squares for edge in tried),
+            samples=sum(edge.samples for edge in tried),
+            merit=sum(merits) / len(merits),
+        )
     mean = math.fsum(edge.mean * (edge.visits / visits) for edge in tried)
     squares = math.fsum(edge.squares + edge.visits * (edge.mean - mean) ** 2 for edge in tried)
-    variance = tried[0].lead_variance
-    if variance is not None:
-        variance = sum((edge.lead_variance or 0.0) * (edge.visits / visits) ** 2 for edge in tried)
-    return whole._replace(mean=mean, squares=squares, lead_variance=variance)
+    return whole._replace(mean=mean, squares=squares)
 
 
 def _mixed(options: list[Option], shares: list[float], rng: Rng) -> tuple[Option, ...]:
@@ -219,7 +226,7 @@ def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
     Where every run of an action returned the same, the next might yet lose as much as `width`.
     """
     tried = [edge for edge in edges if edge.visits]
-    scripted, bellman = any(edge.default for edge in edges), tree.bellman
+    scripted = any(edge.default for edge in edges)
     doubt = 0.0  # the standard deviation of one return
     if tree.auto and tree.noisy and (freedom := sum([e.visits - 1 for e in tried if not e.exact])):
         doubt = math.sqrt(sum([edge.squares for edge in tried]) / freedom)
@@ -227,19 +234,14 @@ def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
     def merit(edge: _Edge) -> tuple[Any, ...]:
         if not edge.visits:
             return len(edge.links), -math.inf
-        scale = edge.visits**-0.5
-        if edge.lead_variance is not None:  # the best of several leads, by a few runs, is lucky
-            margin = math.sqrt(2 * math.log(len(tried)) * edge.lead_variance) * max(0.5, 3 * scale)
-        elif edge.exact or edge.default or not doubt:
-            margin = 0.0
-        elif bellman:
-            margin = math.sqrt(edge.squares) / edge.visits * min(1.0, 4 * scale)
-        else:
-            margin = doubt * scale
-        if scripted and not edge.default:  # rounding, or the error of `value`, is no lead
-            margin += 1e-9 * abs(edge.mean) + 2 * math.sqrt(2 * max(tree.value_error, 0.0))
+        margin = 0.0
+        if edge.merit is None and not (edge.exact or edge.default):
+            margin = doubt / math.sqrt(edge.visits)
+        if scripted and not edge.default:
+            margin += 1e-9 * abs(edge.mean)  # rounding is no lead
             if not edge.exact and edge.squares <= (1e-9 * width) ** 2:
                 margin += width / (edge.visits + 1)
-        return len(edge.links), edge.mean - margin, edge.default, edge.exact, edge.visits
+        worth = edge.mean if edge.merit is None else edge.merit
+        return len(edge.links), worth - margin, edge.default, edge.exact, edge.visits
 
     return sorted(edges, key=merit, reverse=True)

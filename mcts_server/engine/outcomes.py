@@ -2,9 +2,9 @@
 
 import math
 
-from mcts_server.engine.regret_matching import note_merge
+from mcts_server.engine.auto.regret_matching import note_merge
 from mcts_server.engine.rows import LIVE, EdgeRow
-from mcts_server.engine.tree import DEPTH, END, TreeState, is_full, new_row, slot_of, wide
+from mcts_server.engine.tree import DEPTH, END, TreeState, is_full, slot_of, wide
 from mcts_server.native import call_python, jit, mix
 from mcts_server.simulators import stepping
 from mcts_server.simulators.run_state import RunState
@@ -45,8 +45,6 @@ def _link_to(tree: TreeState, edge: EdgeRow, node: int) -> int:
     tree.link_count += 1
     new = tree.links[link]
     new.node, new.visits, new.next, new.rewards = node, 0, 0, 0
-    if tree.bellman:
-        new.rewards, tree.reward_squares[link] = new_row(tree, tree.rows[0]), 0.0
     if last:
         tree.links[last].next = link
     else:
@@ -63,11 +61,6 @@ def _add_node(tree: TreeState, key: int, player: int, pending: bool) -> int:
     node.value = node.visits = node.first = node.count = node.tried = node.choice = 0
     node.proof = node.drained = node.pooled = 0
     node.advised = node.complete = node.single = False
-    if tree.bellman:
-        estimate = tree.estimates[index]
-        estimate.variance = estimate.rollout_mean = estimate.rollout_squares = 0.0
-        estimate.rollouts = estimate.solved = estimate.due = 0
-        estimate.ignorance, estimate.unknown = 1.0, -1
     return index
 
 

@@ -1,9 +1,11 @@
 """The rows of a tree's arrays. `tree.py` says how they fit together."""
 
-from mcts_server.native import Float32, Int32, StructRow, UInt8, UInt16, UInt32
+from mcts_server.native import Float32, Int16, Int32, StructRow, UInt8, UInt16, UInt32
 
 LIVE, RETIRED = 1, 2  # a pooled node; one that has been split is retired
 PRIOR_SCALE = 65_535
+BY_POLICY, ROLL_OUT = -1, -2  # as a position: the rollout policy's action; leave the tree here
+STRETCHES = 8  # of a trial: its first decision, its second, the next two, the next four and so on
 
 
 class NodeRow(StructRow):
@@ -58,25 +60,107 @@ class PathStep(StructRow):
     value: float  # the mover's return from this step on
 
 
-class BellmanRow(StructRow):
-    """What Bellman back-ups keep beside a node."""
+class Moments(StructRow):
+    """Of some samples."""
 
-    variance: float  # of the node's value
-    rollout_mean: float  # of the rollouts from it
-    rollout_squares: float
-    rollouts: Int32
-    ignorance: Float32  # from 0 to 1: how little is known of the least known step below
-    unknown: Int32  # the position of the edge towards that step
+    count: float
+    mean: float
+    squares: float  # the sum of squared deviations
+
+
+class Estimate(StructRow):
+    """What one player's `auto` has worked out for a node. A position may be BY_POLICY."""
+
+    value: float
+    variance: float  # of that
+    novelty: Float32  # from 0 to 1: how little is known of the least known choice below
+    choice: Int32  # the position that the policy takes
+    hopeful: Int32  # the one with the highest upper bound, of those that are not exact
+    novel: Int32  # the one towards that least known choice
     solved: Int32  # how many of its edges are exact
     due: Int32  # the visit at which all this is next worked out
 
 
-class PairedRow(StructRow):
-    """The differences between a first action's returns and the script's, on the same draws."""
+class Trial(StructRow):
+    """A run that takes a first action, and then follows the policy."""
 
-    count: float
-    mean: float
+    position: Int32
+    round: Int32
+    earned: float
+
+
+class Entrant(StructRow):
+    """A first action, as the judge sees it."""
+
+    mean: float  # of its trials
+    variance: float  # of that
+    runs: float  # behind that
+    lead: float  # over the leader
+    doubt: float  # the variance of that
+    merit: float  # the lead, allowing for luck and for trust in a script
+    rate: float  # the share of rounds in which it has a trial
+    credit: float  # towards its next
+    paired: bool  # its lead comes from paired trials
+    open: bool  # there is something to learn after it
+
+
+class PlannedRun(StructRow):
+    """One of a batch."""
+
+    purpose: Int32
+    position: Int32  # at the root
+    round: Int32
+    exploring: bool
+
+
+class ModelState(StructRow):
+    """A state in a model. Its actions are rows first, ..., first + count - 1, as they are listed."""
+
+    key: int
+    first: Int32
+    count: Int32
+    visits: Int32
+    time: Int32  # at which it was first met
+    script: Int32  # the place of the script's action among them, or BY_POLICY
+
+
+class ModelAction(StructRow):
+    """An action in such a state."""
+
+    visits: Int32
+    outcome: UInt32  # its latest
+    reward: float  # its mean
+    reward_squares: float
+    values: float  # sums over its visits, of the next state at the time being worked out
     squares: float
+    novelty: float
+
+
+class ModelOutcome(StructRow):
+    """How often such an action has led to a state."""
+
+    action: UInt32
+    state: UInt32
+    visits: Int32
+    next: UInt32  # the one before it, of the same action
+
+
+class ModelEntry(StructRow):
+    """What a model makes of a state at one time."""
+
+    value: float
+    novelty: Float32  # as in an `Estimate`
+    choice: Int16  # the place of the best action, or BY_POLICY
+    novel: Int16
+
+
+class LoggedChoice(StructRow):
+    """A legal action in a run of the softmax policy."""
+
+    last: UInt16  # the two rows of its weights
+    step: UInt16
+    code: UInt16  # and their column
+    surprise: float  # 1 if it was taken, less its chance
 
 
 class StrategyRow(StructRow):

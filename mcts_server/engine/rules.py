@@ -1,4 +1,4 @@
-"""The algorithms. Each is a few small functions that the one loop in `iteration.py` calls.
+"""The report's algorithms. Each is a few small functions that the loop in `iteration.py` calls.
 
 To add one, write its functions here and list it in `ALGORITHMS`, or pass its `Algorithm` to
 `search`. Sections are those of *Mission Command Analysis Using Monte Carlo Tree Search*.
@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcts_server.engine import bellman
-from mcts_server.engine.regret_matching import draw_position, is_matching, match_regrets
 from mcts_server.engine.rows import PRIOR_SCALE, NodeRow
-from mcts_server.engine.tree import TreeState, may_sample, new_row
-from mcts_server.native import jit
+from mcts_server.engine.tree import STEP, WORLD, TreeState, may_sample, next_position, wide
+from mcts_server.native import jit, mix, stratify
+from mcts_server.simulators.run_state import RunState
 
-_CONTESTED = 0.25  # exploration among several players, relative to Cp
-_RETRY = 0.2  # a bonus that fades with 1 / visits, so that one bad run condemns no move
+_CACHED = 1 << 14  # for each so many nodes, a leaf takes one more rollout, which is cheaper by then
 
 
 class Algorithm(NamedTuple):
@@ -30,11 +28,22 @@ class Algorithm(NamedTuple):
     sample: Callable[[TreeState, int], int] | None = None
     """`(tree, visits)`: which of its drawn states a chance node goes to. Else, a fresh one."""
     observes: bool = False  # outcomes that the mover can tell apart are different nodes
-    auto: bool = False  # share nodes and random numbers, and trust a script
+    auto: bool = False  # equal states share a node, and a script's action is tried first
+    begin: Callable[[TreeState], int] | None = None
+    """`(tree)`: prepare an iteration. If it plans them in batches, how many are left of this one."""
+    seed: Callable[[TreeState, RunState, int, int], int] | None = None
+    """`(tree, r, node, position)`: set the numbers for an edge, or for node 0 the world's. Else,
+    they are independent."""
+    expands: Callable[[TreeState, int], bool] | None = None
+    """`(tree, node)`: whether to expand a leaf. Else one in each iteration, on its second visit."""
+    by_policy: Callable[[TreeState, RunState], int] | None = None
+    """`(tree, r)`: the action to take where `choose` gives BY_POLICY."""
+    roll_out: Callable[[TreeState, RunState], bool] | None = None
+    """`(tree, r)`: as `stepping.roll_out` does, into `tree.returns`."""
 
 
 @jit(inline=True)
-def _highest_bound(
+def highest_bound(
     tree: TreeState, node: NodeRow, slow: float, fast: float, skip_exact: bool
 ) -> int:
     """The edge with the highest mean plus `slow` ÷ √visits plus `fast` ÷ visits.
@@ -71,7 +80,7 @@ def ucb1(tree: TreeState, index: int, depth: int) -> int:
     """The report's upper confidence bound (§2.1)."""
     node = tree.nodes[index]
     bonus = tree.exploration * math.sqrt(2 * math.log(max(node.visits, 1)))
-    return _highest_bound(tree, node, bonus, 0.0, False)
+    return highest_bound(tree, node, bonus, 0.0, False)
 
 
 @jit(inline=True, allocates=False)
@@ -102,50 +111,31 @@ def widening(tree: TreeState, visits: int) -> int:
 
 
 @jit(allocates=False)
-def polynomial_bound(tree: TreeState, index: int, depth: int) -> int:
-    """A bonus that grows with a power of the visits, so that a stale estimate is soon looked at."""
-    node = tree.nodes[index]
-    urge = tree.exploration * np.sqrt(np.float32(2) * np.sqrt(np.float32(node.visits)))
-    return _highest_bound(tree, node, urge * _CONTESTED, urge * _RETRY, depth == 0)
+def common_numbers(tree: TreeState, r: RunState, index: int, position: int) -> int:
+    """The nth visit of each action at a node has the same numbers, and meets the same world.
 
-
-@jit(allocates=False)
-def average_and_solve(tree: TreeState, depth: int) -> int:
-    """As `average`, but a node is solved by an exact move that no other can beat.
-
-    See Winands, Björnsson and Saito, "Monte-Carlo Tree Search Solver".
+    Successive visits cover the outcomes evenly, as §3.2.5 of the report asks.
     """
-    step = tree.path[depth]
-    node, edge = tree.nodes[step.node], tree.edges[step.edge]
-    if not (edge.certain and tree.nodes[tree.links[step.link].node].proof):
-        if not tree.exploring or edge.visits == 1:  # what explorers meet is no fair sample
-            average(tree, depth)
-        # One more visit hardly moves the bounds of a well-known node, so it chooses in runs.
-        return edge.visits <= 16 or node.visits % (4 if node.visits < 512 else 16) == 0
-    edge.exact, edge.mean, edge.squares = True, step.value, 0.0
-    unbeaten = node.complete
-    for other in tree.edges[node.first : node.first + node.count]:
-        unbeaten &= other.exact and other.mean <= edge.mean
-    if unbeaten or edge.mean >= tree.max_return:
-        node.proof, node.value = new_row(tree, tree.returns), edge.mean
-    return 1
+    node, root = tree.nodes[index], tree.edges[0]
+    visits = tree.edges[node.first + position].visits if index else root.visits
+    if not index and root.link and not tree.links[root.link].next:
+        first = wide(tree.links[root.link].node)
+        node, position = tree.nodes[first], next_position(tree, first, 0)
+        if position >= 0:
+            visits = tree.edges[node.first + position].visits if position < node.count else 0
+    family = mix(tree.seed + (STEP if index else WORLD), index or 1)
+    tree.sample, tree.run_seed = visits, family + visits
+    stratify(r.rng, family, wide(visits))
+    return 0
 
 
 @jit(allocates=False)
-def bound_or_draw(tree: TreeState, index: int, depth: int) -> int:
-    """As `polynomial_bound`, until secrets show. From then on, tried actions are drawn."""
-    position = polynomial_bound(tree, index, depth)
-    known = is_matching(tree, tree.nodes[index]) and position < tree.nodes[index].tried
-    return draw_position(tree, index, depth) if known else position
-
-
-@jit(allocates=False)
-def average_and_match(tree: TreeState, depth: int) -> int:
-    """As `average_and_solve`, with regret matching once secrets show."""
-    reconsider = average_and_solve(tree, depth)
-    if tree.secrets:
-        match_regrets(tree, depth)
-    return reconsider or tree.secrets
+def on_second_visit(tree: TreeState, index: int) -> bool:
+    """Expand one leaf in each iteration, or all that may be solved by one that is exploring."""
+    visits = tree.nodes[index].visits
+    if tree.exploring and (visits > 0 or tree.edges[tree.path[tree.depth].edge].certain):
+        return True
+    return visits >= (not tree.recorded) + tree.node_count // _CACHED and not tree.expansions
 
 
 ALGORITHMS: dict[str, Algorithm] = {
@@ -153,7 +143,4 @@ ALGORITHMS: dict[str, Algorithm] = {
     "kspo": Algorithm(ucb1, average, in_turn),
     "ispo": Algorithm(ucb1, average, widening),
     "isuct": Algorithm(ucb1, average, observes=True),
-    "auto": Algorithm(*bellman.RULES, observes=True, auto=True),
 }
-AUTO_IN_GAMES = Algorithm(polynomial_bound, average_and_solve, observes=True, auto=True)
-AUTO_WITH_SECRETS = Algorithm(bound_or_draw, average_and_match, observes=True, auto=True)

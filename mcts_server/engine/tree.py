@@ -13,18 +13,29 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.engine.rows import (
-    BellmanRow,
+    STRETCHES,
     EdgeRow,
+    Entrant,
+    Estimate,
     LinkRow,
+    LoggedChoice,
+    ModelAction,
+    ModelEntry,
+    ModelOutcome,
+    ModelState,
+    Moments,
     NodeRow,
-    PairedRow,
     PathStep,
+    PlannedRun,
     StrategyRow,
     TraceRow,
+    Trial,
 )
-from mcts_server.native import StructArray, TypedStruct, jit
+from mcts_server.native import StructArray, TypedStruct, call, jit
 
-END = 0  # the node
+KNOB = np.array([2.0, 16.0, 4.0, 4.0, 1.0, 48.0, 3.0, 4.0, 0.7, 1.0, 8.0, 64.0, 0.2, 0.1, 0.5, 2.0]+[0.0]*16)
+END, ROOT = 0, 1  # nodes. Worlds with other legal actions have other roots.
+WORLD, STEP = 1, 2  # purposes of random numbers
 DEPTH = 2048  # of the tree; a rollout takes over below it
 EXPANSIONS = 256  # the most in one iteration
 BLOCK = 32  # edges that a node begins with, if it has more actions
@@ -37,7 +48,8 @@ wide: Any = np.int64
 _FIRST_NODES, _FIRST_EDGES = 60_000, 120_000
 _PADDING = 8  # words, so that no two threads write to one cache line
 _WITH = {
-    "node": ("nodes", "estimates", "parents"),
+    "node": ("nodes", "estimates", "rollouts", "parents"),
+    "trial": ("trials", "stretches"),
     "edge": ("edges", "strategies"),
     "link": ("links", "reward_squares"),
     "row": ("rows",),
@@ -55,6 +67,64 @@ class Baselines(TypedStruct, view=True):
     worths: np.ndarray  # [player] that of the step's own action
 
 
+class Judge(TypedStruct, view=True):
+    """The comparison of one player's first actions, and the batch of runs that is under way."""
+
+    entrants: StructArray[Entrant]  # [position]
+    entrant_count: int = 0
+    leader: int = 0  # the position that the others are compared with
+    tallies: StructArray[Moments]  # [position, stretch] of its differences from the leader
+    weights: np.ndarray  # [stretch] how much it counts for
+    stretch_count: int = 1  # in which anything has been earned
+    due: int = 0  # the count of trials at which they are next reviewed
+    round: int = 0  # the next to be planned
+    lessons: float = 0.0  # runs to learn from, that the trials have earned
+    lessons_given: int = 0
+    explored: int = 0  # the position that the last exploring run took
+    batch: StructArray[PlannedRun]
+    least_batch: int
+    batch_start: int = 0  # in iterations
+    batch_end: int = 0
+    purpose: int = 0  # of the run under way
+    position: int = 0  # that it takes at the root, or ROLL_OUT for the tree's own choice
+
+
+class Model(TypedStruct, view=True):
+    """States, actions and outcomes, whatever the time."""
+
+    active: bool  # it has not been given up
+    recurs: bool = False  # nor has each state come at one time only, so trials follow it
+    runs: int = 0  # that it has been given
+    states: StructArray[ModelState]
+    actions: StructArray[ModelAction]
+    outcomes: StructArray[ModelOutcome]
+    state_table: np.ndarray  # in open addressing by key
+    state_count: int = 2
+    action_count: int = 0
+    outcome_count: int = 1
+    steps: int = 0  # learned from
+    due: int = 1  # the steps at which it is next worked out
+    times: int  # the decisions that it covers
+    plan: StructArray[ModelEntry]  # [time × known state]
+    noise: float = 0.0  # a typical variance of what an action is worth
+    known: int = 0  # states that the plan has
+    beyond: StructArray[Moments]  # [0] of the rollouts after its last time
+
+
+class Softmax(TypedStruct, view=True):
+    """A learned rollout policy."""
+
+    usable: bool  # rollouts are played here
+    adopted: bool = False  # trials follow it
+    weights: np.ndarray  # [the last action or the step, action]
+    last: int = 0  # the code of the last action
+    log: StructArray[LoggedChoice]  # of the run under way
+    logged: int = 0
+    runs: int = 0
+    mean: float = 0.0  # of its latest returns
+    variance: float = 0.0
+
+
 class TreeState(TypedStruct, view=True):
     """`tree`, in compiled code. An array that the algorithm does not use has one row."""
 
@@ -62,9 +132,13 @@ class TreeState(TypedStruct, view=True):
     choose_rule: int = 0  # the addresses of its functions
     back_up_rule: int = 0
     sample_rule: int = 0
+    begin_rule: int = 0
+    seed_rule: int = 0
+    expands_rule: int = 0
+    by_policy_rule: int = 0
+    roll_out_rule: int = 0
     observes: bool  # outcomes that the mover can tell apart are different nodes
     auto: bool
-    bellman: bool  # it is `auto`, for one player
     mixing: bool  # it is `auto`, for players who may have secrets
     shared: bool  # several edges may lead to one node, which `table` finds
     exploration: float
@@ -95,7 +169,8 @@ class TreeState(TypedStruct, view=True):
     recorded: bool  # runs are played elsewhere, and followed here
     openings: np.ndarray  # [opening, part] whole joint actions that replace the root's
     trusting: bool  # that a step which draws no random number repeats
-    noisy: bool  # rollouts draw random numbers
+    stochastic: bool  # some step has drawn one, or may have
+    noisy: bool  # a step or a policy has
 
     # The tree.
     nodes: StructArray[NodeRow]
@@ -111,21 +186,30 @@ class TreeState(TypedStruct, view=True):
     widest: int = 1  # the most edges added at once
     root_key: int = 0  # that the root's state would have, were it observed
     pooling: bool = False  # some node is pooled
+    cell: int  # the id of `Cells.find`, or 0
+    learn: int  # and of `Cells.learn`
+    stale: int = 0  # iterations in a row that have found nothing new
+    deterministic: bool = True  # every step in the tree is certain
     low: np.ndarray  # [player] the range of returns seen
     high: np.ndarray
 
-    # What `auto` learns beside it.
-    estimates: StructArray[BellmanRow]  # [node]
+    # What `auto` learns beside it, for one player.
+    alone: bool  # it does
+    estimates: StructArray[Estimate]  # [node]
+    estimate_count: int = 0
+    rollouts: StructArray[Moments]  # [node]
     reward_squares: np.ndarray  # [link] the sum of squared deviations
-    noise: float = 0.0  # a typical squared error of one return
-    value_error: float = 0.0  # the mean squared error of the simulator's `value`
-    value_checks: int = 0  # behind that
-    stale: int = 0  # iterations in a row that have found nothing new
-    deterministic: bool = True  # every step in the tree is certain
-    cell: int  # the id of `Cells.find`, or 0
-    learn: int  # and of `Cells.learn`
-    scripted_returns: np.ndarray  # [position, run] from the root; NaN if off the script
-    differences: StructArray[PairedRow]  # [position]
+    noise: float = 0.0  # a typical variance of one return
+    trials: StructArray[Trial]
+    stretches: np.ndarray  # [trial, stretch] what it earned then
+    trial_count: int = 0
+    revised: int = 0  # the count of trials when the policy last changed
+    judge: Judge
+    model: Model
+    softmax: Softmax
+
+    knob: np.ndarray
+    # And for several.
     secrets: bool = False  # some player has not seen another's move, so regrets are matched
     unseen: bool = False  # that is so of the first decision
     parents: np.ndarray  # [node] the first edge to it, as its node + (its position << 32)
@@ -140,6 +224,9 @@ class TreeState(TypedStruct, view=True):
     history: np.ndarray  # [player] a hash of all seen and done
     sample: int = 0  # which of its edge's draws the last step was
     skipped: int = 0  # first steps that were recalled, and not simulated
+    adaptive: bool = False  # it asks the algorithm at each node, and not for the node's `choice`
+    on_trial: bool = False  # its random numbers are those of a round
+    round: int = 0
     exploring: bool = False  # it heads for what is least known
     repetition: bool = False  # it has ended at a state that was already on its path
     run_seed: int = 0  # of a rollout from here
@@ -157,20 +244,21 @@ class TreeState(TypedStruct, view=True):
 
 
 def new_tree(
-    iterations: int, players: int, shared: bool, bellman: bool, mixing: bool, **settings: Any
+    iterations: int, players: int, shared: bool, alone: bool, mixing: bool, **settings: Any
 ) -> TreeState:
     """An empty tree, with room for about so many iterations."""
     room = 1 << (min(iterations, _FIRST_NODES) + 2 * EXPANSIONS).bit_length()
     links = 2 * DEPTH + room
     nodes, edges = NodeRow.empty(room), EdgeRow.empty(_FIRST_EDGES)
-    estimates = BellmanRow.empty(room if bellman else 1)
+    kept = room if alone else 1
     rows = np.empty((2 * DEPTH + links, players))
-    nodes[END], edges[0], estimates[END], rows[:2] = _END, 0, 0, 0.0
+    nodes[END], edges[0], rows[:2] = _END, 0, 0.0
     return TreeState(
         **settings,
         players=players,
         shared=shared,
-        bellman=bellman,
+        alone=alone,
+        knob=KNOB,
         mixing=mixing,
         nodes=nodes,
         edges=edges,
@@ -179,8 +267,11 @@ def new_tree(
         table=np.zeros(2 * room * shared, np.uint32),
         low=np.array([np.inf] * players),
         high=np.array([-np.inf] * players),
-        estimates=estimates,
-        reward_squares=np.empty(links if bellman else 1),
+        estimates=Estimate.empty(kept),
+        rollouts=Moments.empty(kept),
+        trials=Trial.empty(kept),
+        stretches=np.empty((kept, STRETCHES)),
+        reward_squares=np.empty(links if alone else 1),
         parents=np.empty(room if mixing else 1, np.int64),
         strategies=StrategyRow.empty(_FIRST_EDGES if mixing else 1),
         path=PathStep.empty(DEPTH + 2),
@@ -220,6 +311,15 @@ def may_sample(tree: TreeState, node: NodeRow) -> bool:
 
 
 @jit(inline=True)
+def next_position(tree: TreeState, index: int, depth: int) -> int:
+    """The position that the iteration under way takes at a node."""
+    if not tree.adaptive:
+        return tree.nodes[index].choice
+    call(tree.choose_rule, tree.number, (tree, index, depth))
+    return tree.number[0]
+
+
+@jit(inline=True)
 def is_cramped(tree: TreeState) -> bool:
     """Whether the arrays must grow before another iteration."""
     return (
@@ -227,6 +327,7 @@ def is_cramped(tree: TreeState) -> bool:
         or tree.edge_count + EXPANSIONS * BLOCK > len(tree.edges)
         or tree.link_count + DEPTH + 2 > len(tree.links)
         or tree.row_count + 2 * (DEPTH + 2) > len(tree.rows)
+        or tree.trial_count >= len(tree.trials)
     )
 
 
@@ -255,7 +356,7 @@ def enlarged(tree: TreeState) -> TreeState:
     fields: dict[str, Any] = tree.fields() | {"edges_wanted": 0}
     edges = EXPANSIONS * BLOCK + tree.edges_wanted
     needs = {"node": EXPANSIONS + 2, "edge": edges, "link": DEPTH + 2, "row": 2 * (DEPTH + 2)}
-    for kind, need in needs.items():
+    for kind, need in (needs | {"trial": 1}).items():
         used = fields[f"{kind}_count"]
         for name in _WITH[kind]:
             if 1 < len(old := fields[name]) < used + need:

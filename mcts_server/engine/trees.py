@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from mcts_server import limits
-from mcts_server.engine import iteration, pairs
+from mcts_server.engine import iteration
+from mcts_server.engine.auto import games, one_player
+from mcts_server.engine.auto.regret_matching import new_baselines
+from mcts_server.engine.auto.storage import one_player_fields
 from mcts_server.engine.cells import Cells
 from mcts_server.engine.decision import Option
 from mcts_server.engine.nodes import Node
-from mcts_server.engine.regret_matching import new_baselines
-from mcts_server.engine.rules import ALGORITHMS, AUTO_IN_GAMES, AUTO_WITH_SECRETS, Algorithm
+from mcts_server.engine.rules import ALGORITHMS, Algorithm
 from mcts_server.engine.tree import TreeState, enlarged, new_tree
 from mcts_server.errors import InputError, already_over
 from mcts_server.native import address_of, signed, specialise
@@ -23,7 +25,7 @@ from mcts_server.simulators.runner import Runner
 from mcts_server.simulators.traits import Traits
 
 _TRIAL_STEPS = 128  # the most, to find a simulator's slips
-_RULES: dict[Algorithm, tuple[int, int, int]] = {}  # their addresses
+_RULES: dict[Algorithm, dict[str, int]] = {}  # their addresses
 _NO_OPENINGS = np.empty((0, 0), np.int32)
 
 
@@ -43,10 +45,10 @@ class Tree:
         assert options.seed is not None
         traits, self.runner, self.openings = runner.traits, runner, openings
         self.algorithm = algorithm = _algorithm(options.algorithm, traits)
-        bellman = algorithm.auto and traits.players == 1
+        alone = algorithm is one_player.ALGORITHM
         private = algorithm.observes and traits.hidden and traits.players > 1
         shared = private or (algorithm.auto and traits.markov)
-        mixing = algorithm is AUTO_WITH_SECRETS
+        mixing = algorithm is games.WITH_SECRETS
         scripted = algorithm.auto and traits.scripted
         threads = 1 if traits.lent else options.threads
         observation = runner.observer() if algorithm.auto else None
@@ -56,7 +58,7 @@ class Tree:
             options.most_iterations // threads,
             players=traits.players,
             shared=shared,
-            bellman=bellman,
+            alone=alone,
             mixing=mixing,
             observes=algorithm.observes,
             auto=algorithm.auto,
@@ -73,7 +75,7 @@ class Tree:
             max_return=traits.max_return,
             hidden=traits.hidden,
             timed=runner.struct.horizon > 0,
-            endless=algorithm is AUTO_IN_GAMES and not runner.struct.horizon,
+            endless=algorithm is games.ALGORITHM and not runner.struct.horizon,
             private=private,
             scripted=scripted,
             sampling=traits.samples_actions,
@@ -81,19 +83,17 @@ class Tree:
             recorded=traits.lent,
             openings=_numbered(runner, openings) if openings else _NO_OPENINGS,
             trusting=not (algorithm.sample or private or traits.lent),
+            stochastic=traits.lent,
             noisy=traits.lent,
             cell=id(self._callbacks[0]) if self._callbacks else 0,
             learn=id(self._callbacks[1]) if self._callbacks else 0,
             baselines=new_baselines(traits.players, mixing),
-            **pairs.pair_fields(scripted and bellman),
+            **one_player_fields(runner, options, alone),
         )
         if algorithm not in _RULES:
-            _RULES[algorithm] = (
-                address_of(specialise(algorithm.choose, tree, 0, 0)),
-                address_of(specialise(algorithm.back_up, tree, 0)),
-                address_of(specialise(algorithm.sample, tree, 0)) if algorithm.sample else 0,
-            )
-        tree.choose_rule, tree.back_up_rule, tree.sample_rule = _RULES[algorithm]
+            _RULES[algorithm] = _addresses(algorithm, tree, runner.struct)
+        for name, address in _RULES[algorithm].items():
+            setattr(tree, name, address)
         self._adopt(tree)
         self.whole = not (options.prune or options.lookahead)  # no action or step is left out
         self.finished = False  # it is solved, or clear, or has spent its budget of nodes
@@ -130,7 +130,8 @@ class Tree:
         tree = self.struct
         tree.trusting = self.finished = False
         tree.edges["certain"][: tree.edge_count] = tree.edges["exact"][: tree.edge_count] = False
-        tree.nodes["proof"][1 : tree.node_count] = tree.estimates["solved"][: tree.node_count] = 0
+        tree.nodes["proof"][1 : tree.node_count] = 0
+        tree.estimates["solved"][: tree.estimate_count] = 0
 
     def label(self, node: int, action: int) -> Any:
         """The simulator's own action for an edge of a node."""
@@ -164,9 +165,30 @@ def _algorithm(name: str | Algorithm, traits: Traits) -> Algorithm:
         return name
     if not isinstance(name, str):
         raise InputError(f"algorithm must be a name or an Algorithm, not {name!r}")
-    if name == "auto" and traits.players > 1:
-        return AUTO_WITH_SECRETS if traits.hidden else AUTO_IN_GAMES
-    return ALGORITHMS[name]
+    if name != "auto":
+        return ALGORITHMS[name]
+    if traits.players == 1:
+        return one_player.ALGORITHM
+    return games.WITH_SECRETS if traits.hidden else games.ALGORITHM
+
+
+def _addresses(algorithm: Algorithm, tree: TreeState, r: Any) -> dict[str, int]:
+    """Of an algorithm's functions, as the fields of a tree."""
+    arguments = {
+        "choose": (0, 0),
+        "back_up": (0,),
+        "sample": (0,),
+        "begin": (),
+        "seed": (r, 0, 0),
+        "expands": (0,),
+        "by_policy": (r,),
+        "roll_out": (r,),
+    }
+    return {
+        f"{name}_rule": address_of(specialise(rule, tree, *others))
+        for name, others in arguments.items()
+        if (rule := getattr(algorithm, name))
+    }
 
 
 class TreeSearch:
@@ -249,7 +271,7 @@ class TreeSearch:
 
     def best(self) -> tuple[float, tuple[Any, ...]] | None:
         """The return and actions of the best whole run, which in a solved tree is its best line."""
-        if self.trees[0].struct.bellman and (root := Node.root(self.trees)).exact:
+        if self.trees[0].struct.alone and (root := Node.root(self.trees)).exact:
             return root.options[0].mean or 0.0, root.best_line()
         return max(filter(None, map(Tree.best, self.trees)), key=lambda best: best[0], default=None)
 

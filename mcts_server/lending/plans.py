@@ -5,9 +5,9 @@ A plan is the tree's present policy, as far down as its turns are likely to be m
 
 from typing import Any
 
-from mcts_server.engine.exploring import explores, least_known
 from mcts_server.engine.iteration import sample_of
 from mcts_server.engine.outcomes import situation_key
+from mcts_server.engine.rows import BY_POLICY
 from mcts_server.engine.tree import TreeState
 from mcts_server.lending.protocol import SEEDS
 from mcts_server.native import StructArray, StructRow, call, jit, mix
@@ -104,7 +104,6 @@ def _plan(
     Each planned edge is given a visit on credit, so that the next plan tries something else.
     """
     root = tree.edges[0]
-    exploring = explores(tree)
     head.seed = _seed(tree.seed, sample_of(tree, root.visits))
     head.rollout_seed = _seed(~tree.seed, root.visits)
     size, at = _add_children(tree, turns, plan, sources, 0, -1), 0
@@ -113,12 +112,15 @@ def _plan(
         source, entry = sources[at], plan[at]
         node = tree.nodes[source.node]
         call(tree.choose_rule, tree.number, (tree, source.node, source.depth))
-        position = least_known(tree, source.node, source.depth) if exploring else tree.number[0]
+        position = tree.number[0]
+        if position == BY_POLICY:
+            drawn = _seed(head.rollout_seed, source.depth) % node.count
+            position = 0 if node.advised else drawn
         source.edge, source.tried = node.first + position, node.tried
         edge = tree.edges[source.edge]
         if at == 0 and tree.auto:  # rival actions meet the same futures
-            head.seed = _seed(tree.seed, edge.visits)
-            head.rollout_seed = _seed(~tree.seed, edge.visits)
+            future = ~tree.round if tree.on_trial else edge.visits
+            head.seed, head.rollout_seed = _seed(tree.seed, future), _seed(~tree.seed, future)
         fixed = reseeds and tree.sample_rule != 0
         entry.reseed = _seed(tree.seed + source.edge, sample_of(tree, edge.visits)) if fixed else 0
         entry.action, entry.first = edge.action, size
@@ -140,16 +142,23 @@ def plan_batch(
     plans: Any,
     sources: Any,
     reseeds: bool,
-) -> None:
-    """Fill each of `heads` and each row of `plans`, leaving the tree as it was."""
-    clear = tree.clear
-    for job in range(len(heads)):
-        _plan(tree, turns, heads[job], plans[job], sources[job], reseeds)
-    for job in range(len(heads) - 1, -1, -1):
+) -> int:
+    """Fill `heads` and the rows of `plans`, leaving the tree as it was. Returns how many.
+
+    It stops with the algorithm's own batch, whose results the next one depends on.
+    """
+    jobs, left = 0, 0
+    while jobs < len(heads) and left != 1:
+        if tree.begin_rule:
+            call(tree.begin_rule, tree.number, (tree,))
+            left = tree.number[0]
+        _plan(tree, turns, heads[jobs], plans[jobs], sources[jobs], reseeds)
+        jobs += 1
+    for job in range(jobs - 1, -1, -1):
         tree.edges[0].visits -= 1
         for at in range(heads[job].entries - 1, -1, -1):
             source = sources[job, at]
             tree.nodes[source.node].visits -= 1
             tree.nodes[source.node].tried = source.tried
             tree.edges[source.edge].visits -= 1
-    tree.clear = clear
+    return jobs

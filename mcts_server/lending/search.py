@@ -92,8 +92,8 @@ class LentSearch:
         heads = plans.JobHeader.zeros(size)
         entries = np.empty((size, plans.MOST_ENTRIES), plans.PlanEntry.dtype)
         sources = np.empty((size, plans.MOST_ENTRIES), plans.Source.dtype)
-        plans.plan_batch(tree, self._turns, heads, entries, sources, self._present.reseeds)
-        for (seed, rollout_seed, count), rows in zip(heads.tolist(), entries, strict=True):
+        size = plans.plan_batch(tree, self._turns, heads, entries, sources, self._present.reseeds)
+        for (seed, rollout_seed, count), rows in zip(heads[:size].tolist(), entries, strict=False):
             # A world that kspo or ispo has not met yet begins with any action of the root's.
             action = tree.edges["action"][1 + rollout_seed % tree.nodes["count"][1]]
             plan = array("q", rows[:count].tobytes()) or Entry(0, 0, int(action))

@@ -22,7 +22,7 @@ from mcts_server.simulators.global_generators import (
 from mcts_server.simulators.interface import DEFAULT, Parts, Playouts, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
 from mcts_server.simulators.seeding import uniform_index
-from mcts_server.simulators.stepping import BY_POLICY, EVERYBODY, MOVER, NUMBERED
+from mcts_server.simulators.stepping import BY_POLICY, CODES, EVERYBODY, MOVER, NUMBERED
 from mcts_server.simulators.traits import traits_of
 
 _SAVED = 1 << 17  # states that one runner keeps, at most
@@ -135,11 +135,14 @@ class PythonRunner(LocalRunner):
         self._saved: dict[int, Any] = {}  # states, by node
         self._numbers: dict[Any, int] = {}
         self._numbered: list[Any] = []
+        self._codes: dict[Any, int] = {}
+        self._encoded: Sequence[Any] = ()  # the actions that `r.actions` has the codes of
         self.guard = contract_checks.Guard(environment, worlds)
         callbacks = {
             "start": PythonRunner._start,
             "apply": PythonRunner._step,
             "identify": PythonRunner._identify,
+            "encode": PythonRunner._encode,
             "save": PythonRunner._save,
             "restore": PythonRunner._restore,
             "finish": PythonRunner._finish,
@@ -149,7 +152,10 @@ class PythonRunner(LocalRunner):
             "propose": PythonRunner._propose if traits.samples_actions else None,
         }
         methods = {name: method for name, method in callbacks.items() if method}
-        super().__init__(traits, methods, lookahead=lookahead, world_count=len(worlds))
+        self._legal = np.empty(CODES, np.int32)
+        super().__init__(
+            traits, methods, lookahead=lookahead, world_count=len(worlds), actions=self._legal
+        )
         r = self.struct
         self._rng, self._policy_rng = r.rng, r.policy_rng
         self._rewards: Any = r.rewards.data
@@ -250,6 +256,16 @@ class PythonRunner(LocalRunner):
             for observer in range(self.traits.players):
                 hashes[1 + observer] = content_hash(self._environment.observe(state, observer))
         return int(player)
+
+    def _encode(self, _: int) -> int:
+        if (actions := tuple(self._actions)) != self._encoded:
+            self._encoded, codes = actions, self._codes
+            if len(codes) < CODES:
+                found = [codes.setdefault(action, len(codes)) for action in actions]
+            else:
+                found = [codes.get(action, CODES) for action in actions]
+            self._legal[: len(found)] = found
+        return 0
 
     def observer(self) -> Callable[[], Any]:
         environment = self._environment

@@ -30,6 +30,7 @@ class RunState(TypedStruct, view=True):
 
     # Callbacks alone.
     identify: int = 0  # hash the present state
+    encode: int = 0  # put a code for each legal action in `actions`
     save: int = 0  # keep it under a node's index
     restore: int = 0  # go back to one that was kept
     recorded: int = 0  # give the action that a recorded run took here
@@ -41,7 +42,6 @@ class RunState(TypedStruct, view=True):
     state: int = 0  # the address of the present state
     content: np.ndarray = np.empty(0, np.int64)  # that state's words
     worlds: np.ndarray = np.empty((0, 0), np.int64)  # [world, word] to start from
-    actions: np.ndarray = np.empty(0, np.int32)  # those that are legal
     policies: np.ndarray = np.empty(0, np.int64)  # [player] addresses, if the players' differ
 
     # The run under way.
@@ -51,6 +51,7 @@ class RunState(TypedStruct, view=True):
     part: int = 0  # of the joint action under way
     steps: int = 0
     count: int = 0  # of legal actions
+    actions: np.ndarray = np.empty(0, np.int32)  # those that are legal; see `stepping.list_codes`
     pending: bool = False  # a joint action is under way
     drew: bool = False  # the last step drew a random number
     trail: np.ndarray  # [step] the actions taken
@@ -63,3 +64,4 @@ class RunState(TypedStruct, view=True):
     # All runs so far.
     total_steps: int = 0
     random: bool = False  # a step or a policy has drawn a random number
+    stochastic: bool = False  # `start` or `step` has

@@ -25,6 +25,7 @@ from mcts_server.simulators.seeding import draw_index, seed_policy, seed_step
 
 BY_POLICY = -1  # as an action: whatever the policy chooses
 NUMBERED = 1 << 30
+CODES = 128  # actions that a learned policy tells apart
 MISSES = 1000  # worlds in a row with no legal action, before the run counts as over
 
 _STEPS = limits.STEPS
@@ -61,6 +62,7 @@ def start(r: RunState, world: int) -> None:
         _list_actions(r)
     r.time = r.part = r.steps = 0
     r.pending, r.drew = False, r.rng.counter != before
+    r.stochastic |= r.drew
     r.random |= r.drew
 
 
@@ -99,7 +101,17 @@ def _compiled_choice(r: RunState) -> int:
 @jit
 def default_action(r: RunState) -> int:
     """What the policy would choose, with the random numbers of `r.policy_rng`."""
-    return call_python(r.policy, 0) if r.python else _compiled_choice(r)
+    if not r.python:
+        return _compiled_choice(r)
+    return call_python(r.policy, 0) if r.policy else draw_index(r.policy_rng, r.count)
+
+
+@jit(inline=True)
+def list_codes(r: RunState) -> bool:
+    """Have `r.actions` name the legal actions by numbers that last, unless there are over CODES."""
+    if r.python and r.count <= CODES:
+        call_python(r.encode, 0)
+    return r.count <= CODES
 
 
 @jit
@@ -228,6 +240,7 @@ def step(r: RunState, action: int) -> None:
     before = r.rng.counter
     _step(r, r.simulator, r.state, action)
     r.drew = r.rng.counter != before
+    r.stochastic |= r.drew
     r.random |= r.drew
     r.total_steps += 1
 

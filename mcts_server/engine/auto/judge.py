@@ -1,0 +1,173 @@
+"""Compares first actions on trials: runs that take one of them, and then the best policy known.
+
+The trials of one round meet the same random numbers, and had no part in making that policy. A
+difference between two of them is split into stretches of time, each twice as long as the last. Most
+of its noise lies in the late ones, so each counts only as far as it stands out of its own noise.
+"""
+
+import math
+
+from mcts_server.engine.auto.values import edge_variance, include, prior_bonus, variance_of_mean
+from mcts_server.engine.rows import STRETCHES, Entrant, Moments
+from mcts_server.engine.tree import ROOT, TreeState
+from mcts_server.native import StructArray, jit
+
+_SHRINKAGE = 1.5  # the squared z-score below which a stretch counts for nothing
+_CLEAR = 2.5  # standard errors, for a search that may stop early
+OWN, WHOLE = STRETCHES, STRETCHES + 1  # in `tallies`: its returns; its differences, unsplit
+
+
+@jit
+def _tally(tree: TreeState) -> None:
+    """Sum up the trials since the policy last changed, or the later half if those are more."""
+    judge = tree.judge
+    for position in range(judge.entrant_count):
+        for moments in judge.tallies[position]:
+            moments.count = moments.mean = moments.squares = 0.0
+    end, first = tree.trial_count, min(tree.revised, tree.trial_count // 2)
+    while end > first:
+        start, leader = end, -1
+        while start and tree.trials[start - 1].round == tree.trials[end - 1].round:
+            start -= 1
+            leader = start if tree.trials[start].position == judge.leader else leader
+        for trial in range(start, end):
+            tallies, earned = judge.tallies[tree.trials[trial].position], tree.trials[trial].earned
+            include(tallies[OWN], earned)
+            if leader >= 0 and leader != trial:
+                include(tallies[WHOLE], earned - tree.trials[leader].earned)
+                for stretch in range(judge.stretch_count):
+                    difference = tree.stretches[trial, stretch] - tree.stretches[leader, stretch]
+                    include(tallies[stretch], difference)
+        end = start
+
+
+@jit(inline=True)
+def _noise(moments: Moments) -> float:
+    return moments.squares / (moments.count * max(moments.count - 1, 1))
+
+
+@jit(inline=True)
+def _weigh_stretches(tree: TreeState) -> None:
+    """By how far all the rivals' differences in one exceed their noise, after James and Stein."""
+    judge = tree.judge
+    for stretch in range(judge.stretch_count):
+        total = rivals = 0.0
+        for position in range(judge.entrant_count):
+            moments = judge.tallies[position, stretch]
+            if moments.squares:
+                total += min(moments.mean**2 / _noise(moments), tree.knob[1])
+                rivals += 1
+        judge.weights[stretch] = max(1 - tree.knob[0] * rivals / total, 0.0) if total else 0.0
+    judge.weights[0] = 1.0
+
+
+@jit(inline=True)
+def _shrunk(tree: TreeState, tallies: StructArray[Moments]) -> tuple[float, float]:
+    """A lead on paired trials, and its variance."""
+    whole, lead, variance = tallies[WHOLE], 0.0, 0.0
+    freedom = whole.count * max(whole.count - 1, 1)
+    for stretch in range(tree.judge.stretch_count):
+        mean, noise = tallies[stretch].mean, _noise(tallies[stretch])
+        weight = tree.judge.weights[stretch]
+        if mean**2 > tree.knob[1] * noise:
+            weight = max(weight, 1 - tree.knob[1] * noise / mean**2)
+        lead, variance = lead + weight * mean, variance + weight * noise
+    # Stretches may be noisy only because a reward falls now in one, and now in the next.
+    error = math.sqrt(whole.squares / freedom)
+    lead = min(max(lead, whole.mean - tree.knob[2] * error), whole.mean + tree.knob[2] * error)
+    return lead, min(variance, error**2) + tree.noise / (freedom * whole.count)
+
+
+@jit(inline=True)
+def _measure(tree: TreeState, position: int) -> None:
+    """Fill in an entrant's own worth. With no trials, it is what the tree says."""
+    entrant, own = tree.judge.entrants[position], tree.judge.tallies[position, OWN]
+    edge = tree.edges[tree.nodes[ROOT].first + position]
+    entrant.mean, entrant.variance = edge.mean, edge_variance(edge) if edge.visits else math.inf
+    entrant.runs = max(own.count, 1)
+    if own.count and not edge.exact:
+        entrant.mean, entrant.variance = own.mean, variance_of_mean(tree, own)
+
+
+@jit(inline=True)
+def _compare(tree: TreeState, position: int) -> None:
+    """Fill in an entrant's lead: from pairs, unless its own trials and the leader's say more."""
+    judge = tree.judge
+    entrant, leader = judge.entrants[position], judge.entrants[judge.leader]
+    entrant.lead, entrant.doubt = entrant.mean - leader.mean, entrant.variance + leader.variance
+    entrant.paired, pairs = False, judge.tallies[position, WHOLE].count
+    if pairs and entrant.variance:
+        lead, doubt = _shrunk(tree, judge.tallies[position])
+        # A difference varies at least as much as its two ends differ in spread. If the pairs' does
+        # not, they have missed a rare outcome that other trials have met.
+        spreads = (
+            math.sqrt(entrant.variance * entrant.runs),
+            math.sqrt(leader.variance * leader.runs),
+        )
+        doubt = max(doubt, (spreads[0] - spreads[1]) ** 2 / pairs)
+        if doubt <= entrant.doubt:
+            entrant.lead, entrant.doubt, entrant.paired = lead, doubt, True
+
+
+@jit(inline=True)
+def _margin(tree: TreeState, rival: Entrant, runs: float) -> float:
+    """By how much an action must lead the script's. The best of several leads is a lucky one."""
+    error = math.sqrt(rival.doubt + (rival.lead**2 / runs if rival.doubt else 0.0))
+    luck = math.sqrt(2 * math.log(tree.judge.entrant_count)) * max(tree.knob[14], tree.knob[15] / math.sqrt(runs))
+    return luck * error + 1e-9 * abs(rival.mean)
+
+
+@jit(allocates=False)
+def weigh(tree: TreeState) -> int:
+    """Give each entrant its lead over the leader, and its merit. Returns the best that is open."""
+    judge, root = tree.judge, tree.nodes[ROOT]
+    _tally(tree)
+    _weigh_stretches(tree)
+    _measure(tree, judge.leader)
+    leader, best = judge.entrants[judge.leader], judge.leader
+    leader.lead = leader.doubt = leader.merit = 0.0
+    leader.paired, highest = False, -math.inf if tree.edges[root.first + best].exact else 0.0
+    for position in range(judge.entrant_count):
+        entrant, edge = judge.entrants[position], tree.edges[root.first + position]
+        if position == judge.leader:
+            continue
+        _measure(tree, position)
+        _compare(tree, position)
+        runs = leader.runs if edge.exact else min(entrant.runs, leader.runs)
+        entrant.merit = entrant.lead
+        if not edge.visits:
+            entrant.merit = -math.inf
+        elif root.advised and 0 in (position, judge.leader):
+            entrant.merit += _margin(tree, entrant, runs) * (-1 if position else 1)
+        else:  # a lead on fewer runs than the leader's is likelier to be luck
+            entrant.merit -= 2 * math.sqrt(entrant.doubt) * (runs**-0.5 - leader.runs**-0.5)
+        if entrant.merit > highest and not edge.exact:
+            best, highest = position, entrant.merit
+    return best
+
+
+@jit
+def review(tree: TreeState) -> None:
+    """Choose the leader, and how often each rival is to meet it: the more in doubt, the more."""
+    judge, root = tree.judge, tree.nodes[ROOT]
+    best = weigh(tree)
+    if best != judge.leader:
+        judge.leader = best
+        weigh(tree)
+    most, tree.clear = 0.0, judge.entrant_count == root.count and root.complete
+    for position in range(judge.entrant_count):
+        entrant, edge = judge.entrants[position], tree.edges[root.first + position]
+        own, gap = judge.tallies[position, OWN], min(entrant.lead + prior_bonus(tree, edge), 0.0)
+        entrant.rate = 0.0
+        # Equal returns prove little.
+        tree.clear &= edge.exact or root.count == 1 or (own.count >= 4 and own.squares > 0)
+        if position != judge.leader:
+            tied = not entrant.lead and own.count >= 16
+            tree.clear &= tied or entrant.lead**2 > _CLEAR**2 * entrant.doubt
+            if not edge.exact:
+                entrant.rate = (
+                    1 / (1 + gap**2 / (tree.knob[3] * entrant.doubt + 1e-9 * gap**2)) if gap else 1.0
+                )
+                most = max(most, entrant.rate)
+    for entrant in judge.entrants[: judge.entrant_count]:
+        entrant.rate = max(entrant.rate / most, 1 / judge.entrant_count) if entrant.rate else 0.0
