@@ -75,7 +75,7 @@ def _is_crowded(tree: TreeState, edge: EdgeRow, known: bool) -> bool:
         if outcome.node != END and not tree.nodes[outcome.node].pooled:
             repeats += outcome.visits - 1
         link = outcome.next
-    rare = outcomes - repeats > 8 + math.sqrt(edge.visits)
+    rare = outcomes - repeats > 8 + (0 if tree.on_trial else math.sqrt(edge.visits))
     return (rare and not known) or outcomes >= _MOST_OUTCOMES
 
 

@@ -114,7 +114,7 @@ class PlannedRun(StructRow):
 
 
 class ModelState(StructRow):
-    """A state in a model. Its actions are rows first, ..., first + count - 1, as they are listed."""
+    """A state in a model. Its actions are rows first, ..., first + count - 1."""
 
     key: int
     first: Int32

@@ -30,7 +30,7 @@ class Algorithm(NamedTuple):
     observes: bool = False  # outcomes that the mover can tell apart are different nodes
     auto: bool = False  # equal states share a node, and a script's action is tried first
     begin: Callable[[TreeState], int] | None = None
-    """`(tree)`: prepare an iteration. If it plans them in batches, how many are left of this one."""
+    """`(tree)`: prepare an iteration, and say how many are left of its batch, if it has one."""
     seed: Callable[[TreeState, RunState, int, int], int] | None = None
     """`(tree, r, node, position)`: set the numbers for an edge, or for node 0 the world's. Else,
     they are independent."""

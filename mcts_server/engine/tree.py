@@ -33,7 +33,6 @@ from mcts_server.engine.rows import (
 )
 from mcts_server.native import StructArray, TypedStruct, call, jit
 
-KNOB = np.array([2.0, 16.0, 4.0, 4.0, 1.0, 48.0, 3.0, 4.0, 0.7, 1.0, 8.0, 64.0, 0.2, 0.1, 0.5, 2.0]+[0.0]*16)
 END, ROOT = 0, 1  # nodes. Worlds with other legal actions have other roots.
 WORLD, STEP = 1, 2  # purposes of random numbers
 DEPTH = 2048  # of the tree; a rollout takes over below it
@@ -86,6 +85,7 @@ class Judge(TypedStruct, view=True):
     batch_start: int = 0  # in iterations
     batch_end: int = 0
     purpose: int = 0  # of the run under way
+    uses_tree: bool = True  # it does, after its first step
     position: int = 0  # that it takes at the root, or ROLL_OUT for the tree's own choice
 
 
@@ -208,7 +208,6 @@ class TreeState(TypedStruct, view=True):
     model: Model
     softmax: Softmax
 
-    knob: np.ndarray
     # And for several.
     secrets: bool = False  # some player has not seen another's move, so regrets are matched
     unseen: bool = False  # that is so of the first decision
@@ -258,7 +257,6 @@ def new_tree(
         players=players,
         shared=shared,
         alone=alone,
-        knob=KNOB,
         mixing=mixing,
         nodes=nodes,
         edges=edges,

@@ -12,7 +12,10 @@ from mcts_server.engine.rows import STRETCHES, Entrant, Moments
 from mcts_server.engine.tree import ROOT, TreeState
 from mcts_server.native import StructArray, jit
 
-_SHRINKAGE = 1.5  # the squared z-score below which a stretch counts for nothing
+_SHRINKAGE = 2.0  # the rivals' mean squared z-score, below which a stretch counts for little
+_LITTLE = 0.03  # enough to break a tie
+_SURE = 4.0  # standard errors: of one rival's stretch that counts anyway, and of the most shrinkage
+_HOPE = 2.0  # standard errors behind, at which a rival has half as many trials
 _CLEAR = 2.5  # standard errors, for a search that may stop early
 OWN, WHOLE = STRETCHES, STRETCHES + 1  # in `tallies`: its returns; its differences, unsplit
 
@@ -30,7 +33,7 @@ def _tally(tree: TreeState) -> None:
         while start and tree.trials[start - 1].round == tree.trials[end - 1].round:
             start -= 1
             leader = start if tree.trials[start].position == judge.leader else leader
-        for trial in range(start, end):
+        for trial in range(start, end if start >= first or end == tree.trial_count else start):
             tallies, earned = judge.tallies[tree.trials[trial].position], tree.trials[trial].earned
             include(tallies[OWN], earned)
             if leader >= 0 and leader != trial:
@@ -49,15 +52,15 @@ def _noise(moments: Moments) -> float:
 @jit(inline=True)
 def _weigh_stretches(tree: TreeState) -> None:
     """By how far all the rivals' differences in one exceed their noise, after James and Stein."""
-    judge = tree.judge
+    judge, rounding = tree.judge, 1e-11 * (tree.high[0] - tree.low[0])
     for stretch in range(judge.stretch_count):
         total = rivals = 0.0
         for position in range(judge.entrant_count):
             moments = judge.tallies[position, stretch]
-            if moments.squares:
-                total += min(moments.mean**2 / _noise(moments), tree.knob[1])
+            if moments.squares > rounding**2:
+                total += min(moments.mean**2 / _noise(moments), _SURE**2)
                 rivals += 1
-        judge.weights[stretch] = max(1 - tree.knob[0] * rivals / total, 0.0) if total else 0.0
+        judge.weights[stretch] = max(1 - _SHRINKAGE * rivals / total if total else 0.0, _LITTLE)
     judge.weights[0] = 1.0
 
 
@@ -69,12 +72,12 @@ def _shrunk(tree: TreeState, tallies: StructArray[Moments]) -> tuple[float, floa
     for stretch in range(tree.judge.stretch_count):
         mean, noise = tallies[stretch].mean, _noise(tallies[stretch])
         weight = tree.judge.weights[stretch]
-        if mean**2 > tree.knob[1] * noise:
-            weight = max(weight, 1 - tree.knob[1] * noise / mean**2)
+        if mean**2 > _SURE**2 * noise:
+            weight = max(weight, 1 - _SURE**2 * noise / mean**2)
         lead, variance = lead + weight * mean, variance + weight * noise
     # Stretches may be noisy only because a reward falls now in one, and now in the next.
     error = math.sqrt(whole.squares / freedom)
-    lead = min(max(lead, whole.mean - tree.knob[2] * error), whole.mean + tree.knob[2] * error)
+    lead = min(max(lead, whole.mean - _SURE * error), whole.mean + _SURE * error)
     return lead, min(variance, error**2) + tree.noise / (freedom * whole.count)
 
 
@@ -113,7 +116,7 @@ def _compare(tree: TreeState, position: int) -> None:
 def _margin(tree: TreeState, rival: Entrant, runs: float) -> float:
     """By how much an action must lead the script's. The best of several leads is a lucky one."""
     error = math.sqrt(rival.doubt + (rival.lead**2 / runs if rival.doubt else 0.0))
-    luck = math.sqrt(2 * math.log(tree.judge.entrant_count)) * max(tree.knob[14], tree.knob[15] / math.sqrt(runs))
+    luck = math.sqrt(2 * math.log(tree.judge.entrant_count)) * 2 / math.sqrt(runs)
     return luck * error + 1e-9 * abs(rival.mean)
 
 
@@ -165,9 +168,8 @@ def review(tree: TreeState) -> None:
             tied = not entrant.lead and own.count >= 16
             tree.clear &= tied or entrant.lead**2 > _CLEAR**2 * entrant.doubt
             if not edge.exact:
-                entrant.rate = (
-                    1 / (1 + gap**2 / (tree.knob[3] * entrant.doubt + 1e-9 * gap**2)) if gap else 1.0
-                )
+                doubt = _HOPE**2 * entrant.doubt + 1e-9 * gap**2
+                entrant.rate = doubt / (doubt + gap**2) if gap else 1.0
                 most = max(most, entrant.rate)
     for entrant in judge.entrants[: judge.entrant_count]:
         entrant.rate = max(entrant.rate / most, 1 / judge.entrant_count) if entrant.rate else 0.0

@@ -18,7 +18,7 @@ UNKNOWN = 1  # stands for every state that is not in the table; state 0 is the e
 MOST_ACTIONS = 64  # of a state that is in it
 _FIRST_RUNS = 16
 _EFFORT = 48  # rows that backward induction may look at, for each step learned from
-_CLEAR = 2.0  # standard errors of a lead over the script
+_CAUTION = 0.1  # visits of any action that are taken to have led to an unknown state
 _NEARNESS = 0.9  # what is unknown counts for less with each step to it
 
 
@@ -106,7 +106,7 @@ def induct_if_due(tree: TreeState) -> None:
         return
     times = model.times
     work = times * (model.outcome_count + model.action_count)
-    model.due, model.known = model.steps + max(model.steps // 8, int(work / tree.knob[5])), model.state_count
+    model.due, model.known = model.steps + max(model.steps // 8, work // _EFFORT), model.state_count
     for entry in model.plan[(times - 1) * model.known : times * model.known]:
         entry.value, entry.novelty = model.beyond[0].mean, 0.0
     entry_of(model, times, END).value = 0.0
@@ -147,17 +147,19 @@ def _induct(tree: TreeState, time: int) -> None:
 
 @jit(inline=True)
 def _worth(tree: TreeState, action: ModelAction) -> float:
-    return action.reward + tree.discount * action.values / (action.visits + tree.knob[13])
+    return action.reward + tree.discount * action.values / (action.visits + _CAUTION)
 
 
 @jit(inline=True)
 def _squares(action: ModelAction) -> float:
-    return action.reward_squares + max(action.squares - action.values**2 / action.visits, 0.0)
+    return action.reward_squares + max(
+        action.squares * (1 - 1e-9) - action.values**2 / action.visits, 0.0
+    )
 
 
 @jit(inline=True)
 def _best_action(tree: TreeState, state: ModelState, sooner: int) -> tuple[int, float]:
-    """A script's is kept unless it is clearly beaten.
+    """A script's is kept unless another leads it by a standard error.
 
     Of equal ones, that which does as well with less time left makes progress.
     """
@@ -175,9 +177,9 @@ def _best_action(tree: TreeState, state: ModelState, sooner: int) -> tuple[int, 
         return BY_POLICY, 0.0
     squares, freedom = _squares(script) + _squares(rival), script.visits + rival.visits - 1
     tree.model.noise = nearer_median(tree.model.noise, squares / freedom)
-    noise = (squares + tree.knob[9] * tree.model.noise) / freedom
+    noise = (squares + tree.model.noise) / freedom
     kept = _worth(tree, script)
-    if (highest - kept) ** 2 <= tree.knob[4]**2 * noise * (1 / script.visits + 1 / rival.visits):
+    if (highest - kept) ** 2 <= noise * (1 / script.visits + 1 / rival.visits):
         return state.script, kept
     return best, highest
 

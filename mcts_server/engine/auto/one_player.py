@@ -5,7 +5,6 @@ import math
 from mcts_server.engine.auto import softmax
 from mcts_server.engine.auto.rollout import by_policy, roll_out, seed_by_time
 from mcts_server.engine.auto.schedule import (
-    FORCED,
     LEARNING,
     PRACTICE,
     TRIAL,
@@ -27,19 +26,13 @@ from mcts_server.engine.tree import ROOT, TreeState, new_row, wide
 from mcts_server.native import jit, mix
 from mcts_server.simulators.run_state import RunState
 
+_FORCED = 0.4  # visits of any action, for each √visits of its node and each unit of `exploration`
+
 
 @jit(inline=True)
 def _is_judged(tree: TreeState) -> bool:
     """Whether first actions are compared on trials: there is chance, and a single root."""
     return tree.stochastic and not tree.links[tree.edges[0].link].next
-
-
-@jit(inline=True)
-def _uses_tree(tree: TreeState) -> bool:
-    """Whether the run under way does, after its first step."""
-    if tree.on_trial:
-        return not (tree.model.recurs or tree.softmax.adopted)
-    return tree.judge.purpose == LEARNING
 
 
 @jit(allocates=False)
@@ -61,6 +54,11 @@ def begin(tree: TreeState) -> int:
         judge.purpose, tree.exploring = lesson(tree, done)
         judge.position = BY_POLICY if judge.purpose == PRACTICE else ROLL_OUT
     tree.adaptive, tree.on_trial = True, judge.purpose == TRIAL
+    tree.run_seed = mix(tree.seed, tree.round if tree.on_trial else -1 - done)
+    judge.uses_tree = judge.purpose == LEARNING
+    if tree.on_trial:  # where no choice is left open, the tree's policy is the best
+        learned = tree.model.recurs or tree.softmax.adopted
+        judge.uses_tree = not (learned and judge.entrants[judge.position].open)
     for stretch in range(STRETCHES):
         tree.stretches[tree.trial_count, stretch] = 0.0
     softmax.begin_run(tree)
@@ -74,7 +72,7 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
     node, estimate = tree.nodes[index], tree.estimates[index]
     if index == ROOT and tree.judge.position != ROLL_OUT:
         return tree.judge.position
-    if depth and not _uses_tree(tree):
+    if depth and not tree.judge.uses_tree:
         return ROLL_OUT
     if depth and tree.on_trial:
         return estimate.choice
@@ -84,7 +82,7 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
         return estimate.novel
     turn = node.visits % node.tried
     edge = tree.edges[node.first + turn]
-    forced = edge.visits <= FORCED * tree.exploration * math.sqrt(node.visits)
+    forced = edge.visits <= _FORCED * tree.exploration * math.sqrt(node.visits)
     if (forced or tree.exploring) and not edge.exact:
         return turn
     return turn if estimate.hopeful == BY_POLICY else estimate.hopeful
@@ -98,10 +96,9 @@ def expands(tree: TreeState, index: int) -> bool:
 
 @jit(allocates=False)
 def seed(tree: TreeState, r: RunState, index: int, position: int) -> int:
-    """By round for a trial, and else by edge."""
-    if not tree.on_trial:
+    """By edge to grow the tree, by round for a trial, and else afresh."""
+    if tree.judge.purpose == LEARNING:
         return common_numbers(tree, r, index, position)
-    tree.run_seed = mix(tree.seed, tree.round)
     seed_by_time(tree, r, r.time if index else -1, r.part if index else 0)
     return 0
 
@@ -131,7 +128,7 @@ def _take_in_rollout(tree: TreeState, index: int) -> None:
     rollouts, earned = tree.rollouts[index], tree.leaf_return
     if not tree.stochastic:
         rollouts.mean, rollouts.count = max(rollouts.mean, earned) if rollouts.count else earned, 1
-    elif _uses_tree(tree) or not rollouts.count:
+    elif tree.judge.uses_tree or not rollouts.count:
         include(rollouts, earned)
         tree.noise = nearer_median(tree.noise, rollouts.squares / rollouts.count)
     if tree.nodes[index].tried:

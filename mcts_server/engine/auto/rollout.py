@@ -4,7 +4,7 @@ import math
 
 from mcts_server.engine.auto import softmax
 from mcts_server.engine.auto.model import UNKNOWN, entry_of, record, state_of
-from mcts_server.engine.auto.schedule import FORCED, MODELLING, PRACTICE
+from mcts_server.engine.auto.schedule import MODELLING, PRACTICE
 from mcts_server.engine.auto.values import include
 from mcts_server.engine.rows import BY_POLICY, STRETCHES
 from mcts_server.engine.tree import END, TreeState, wide
@@ -13,6 +13,8 @@ from mcts_server.simulators import stepping
 from mcts_server.simulators.run_state import RunState
 from mcts_server.simulators.seeding import seed_policy, seed_step
 
+_FORCED = 0.7  # visits of any action, for each √visits of its state and each unit of `exploration`
+_SPENT = 0.2  # of the novelty where a run began
 _STRATIFIED = 4  # first decisions of a trial, whose outcomes the rounds cover evenly
 
 
@@ -29,7 +31,7 @@ def seed_by_time(tree: TreeState, r: RunState, time: int, part: int) -> None:
 @jit(inline=True)
 def _uses_softmax(tree: TreeState) -> bool:
     if tree.on_trial:
-        return tree.softmax.adopted
+        return not (tree.judge.uses_tree or tree.model.recurs)
     unguided = tree.softmax.usable and not (tree.scripted or tree.stochastic)
     return unguided or tree.judge.purpose == PRACTICE
 
@@ -57,7 +59,7 @@ def _lesson(tree: TreeState, index: int, time: int) -> int:
     entry = entry_of(model, time, index)
     if tree.exploring:
         return entry.novel
-    forced = actions[fewest].visits < tree.knob[8] * tree.exploration * math.sqrt(state.visits)
+    forced = actions[fewest].visits < _FORCED * tree.exploration * math.sqrt(state.visits)
     return fewest if forced or entry.choice == BY_POLICY else entry.choice
 
 
@@ -92,7 +94,7 @@ def _feed_model(tree: TreeState, r: RunState) -> tuple[float, float]:
             break
         if model.known:
             here = entry_of(model, r.time, index)
-            if here.novelty < tree.knob[12] * entry_of(model, r.time, first).novelty:
+            if here.novelty < _SPENT * entry_of(model, r.time, first).novelty:
                 earned, weight = earned + weight * here.value, 0.0
                 stepping.start(r, -1)
                 first = index = state_of(tree, r, True)
@@ -111,7 +113,8 @@ def _play_on(tree: TreeState, r: RunState) -> tuple[float, float]:
     """
     tails, earned, weight = tree.stretches[tree.trial_count], 0.0, 1.0
     model, learned, start = tree.model, _uses_softmax(tree), r.time
-    planned = model.times if tree.on_trial and model.recurs and model.known else 0
+    by_model = tree.on_trial and model.recurs and model.known and not tree.judge.uses_tree
+    planned = model.times if by_model else 0
     first = 1
     while first < STRETCHES and 1 << first - 1 < r.time + r.pending:
         first += 1

@@ -1,4 +1,4 @@
-"""What each run of one player's search is for. Runs are planned in batches, which a lender needs."""
+"""What each run of one player's search is for. They are planned in batches, as a lender needs."""
 
 import math
 
@@ -12,14 +12,15 @@ from mcts_server.native import jit
 TRIAL, LEARNING, PRACTICE, MODELLING = range(4)
 """A run is for the judge, or it improves the tree, the softmax policy or the model."""
 
-FORCED = 0.7  # visits of any action, for each √visits of its state and each unit of `exploration`
 MOST_BATCH = 512  # runs, beyond which no round is begun
+_SOLVABLE = 1024  # runs without chance, after which a tree that is still growing gets few
+_FOR_A_MODEL = 3.0  # runs to learn from, for each trial
 _DELAY = 8, 64  # rounds by which a trial brings half a run to learn from; without and with a script
 
 
 @jit(inline=True)
 def widens(tree: TreeState, index: int, tried: int) -> bool:
-    """Whether a node that has tried so many actions should try another. Solved ones take no room."""
+    """Whether a node that has tried so many actions is to try another. Solved ones take no room."""
     node = tree.nodes[index]
     if tried == node.count and node.complete:
         return False
@@ -37,11 +38,11 @@ def lesson(tree: TreeState, number: int) -> tuple[int, bool]:
     One that explores heads for what is least known, whatever the rewards.
     """
     if tree.stochastic and number % 8 and model.takes_a_run(tree.model):
-        return MODELLING, number % int(tree.knob[7]) == 1
-    explores = tree.stale > 0 and (number % 4 == 1 or not tree.softmax.usable)
-    if number % 2 and tree.softmax.usable and not explores:
-        return PRACTICE, False
-    return LEARNING, explores and number % 2 == 1
+        return MODELLING, number % 4 == 1
+    if tree.stale and number % (4 if tree.softmax.usable else 2) == 1:
+        return LEARNING, True
+    vast = number > _SOLVABLE and not (tree.stale or tree.stochastic)
+    return PRACTICE if tree.softmax.usable and number % (8 if vast else 2) else LEARNING, False
 
 
 @jit(inline=True)
@@ -60,8 +61,8 @@ def _add_trial(tree: TreeState, position: int) -> None:
         _add(tree, TRIAL, position, False)
     if not judge.entrants[position].open:
         return
-    share = judge.round / (judge.round + tree.knob[10+int(tree.scripted)])
-    judge.lessons += tree.knob[6] if tree.model.recurs else share
+    share = judge.round / (judge.round + _DELAY[int(tree.scripted)])
+    judge.lessons += _FOR_A_MODEL if tree.model.recurs else share
     while judge.lessons >= judge.lessons_given + 1:
         purpose, exploring = lesson(tree, judge.lessons_given)
         judge.lessons_given += 1

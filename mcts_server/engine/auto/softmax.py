@@ -14,7 +14,7 @@ from mcts_server.simulators import stepping
 from mcts_server.simulators.run_state import RunState
 from mcts_server.simulators.stepping import CODES
 
-_RATE = 0.035  # of learning, for a return that is one standard deviation above the mean
+_RATE = 0.03  # of learning, for a return that is one standard deviation above the mean
 _MEMORY = 20  # runs behind that mean
 _CLEAR = 3.0  # standard errors
 _FIRST = CODES  # stands for the action before the first
@@ -70,11 +70,13 @@ def reinforce(tree: TreeState, earned: float) -> None:
 
 @jit(inline=True)
 def review(tree: TreeState, leader: Entrant) -> None:
-    """Have the trials follow this policy, or the tree's again, if that clearly earns more."""
-    policy, root = tree.softmax, tree.estimates[ROOT]
-    mean, variance = root.value, root.variance
-    if not policy.adopted:
-        mean, variance = policy.mean, policy.variance / (2 * _MEMORY)
-    margin = _CLEAR * math.sqrt(variance + leader.variance) + 1e-9 * abs(mean)
-    if policy.runs >= 2 * _MEMORY and mean > leader.mean + margin and not tree.model.recurs:
-        policy.adopted, tree.revised = not policy.adopted, tree.trial_count
+    """Have the trials follow this policy if it is clearly the best, until the tree catches up."""
+    policy, tree_value = tree.softmax, tree.estimates[ROOT].value
+    if policy.adopted:
+        better = leader.mean > tree_value
+    else:
+        error = math.sqrt(policy.variance / (2 * _MEMORY) + leader.variance)
+        margin = _CLEAR * error + 1e-9 * abs(policy.mean)
+        better = policy.runs >= 2 * _MEMORY and policy.mean > max(leader.mean, tree_value) + margin
+    if better != policy.adopted:
+        policy.adopted, tree.revised = better, tree.trial_count

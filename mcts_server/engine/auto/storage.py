@@ -18,6 +18,8 @@ _TIMES = 128  # the most that a model covers; the rollout policy takes the rest
 _STATES = 1 << 14  # the most in a model, with 8 actions and 16 outcomes for each
 _LOGGED = 1 << 14  # legal actions in one run, that the softmax policy learns from
 
+_FIRST_WEIGHTS = 1 + 7 * np.eye(2 * CODES + 1, CODES, dtype=np.float32)  # it tends to persist
+
 
 def one_player_fields(runner: Runner, options: Options, used: bool) -> dict[str, Any]:
     """Those fields of a tree."""
@@ -65,7 +67,7 @@ def _fields(entrants: int, least_batch: int, times: int, rolls_out: bool) -> dic
         ),
         "softmax": Softmax(
             usable=rolls_out,
-            weights=np.ones((2 * CODES + 1, CODES * rolls_out), np.float32),
+            weights=_FIRST_WEIGHTS[:, : CODES * rolls_out].copy(),
             log=rows.LoggedChoice.empty(_LOGGED),
         ),
     }
