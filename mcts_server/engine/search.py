@@ -86,7 +86,7 @@ def _finished_search(
 ) -> JointSearch | TreeSearch:
     assert options.seed is not None
     work: JointSearch | TreeSearch
-    if options.algorithm == "auto" and is_wide(world, worlds, options.seed):
+    if options.algorithm == "auto" and is_wide(world, worlds, options.seed, options.lookahead):
         work = JointSearch(world, worlds, options)
     else:
         work = world.own_search(worlds, options) or TreeSearch(world, worlds, options)

@@ -72,7 +72,7 @@ class Judge(TypedStruct, view=True):
     entrants: StructArray[Entrant]  # [position]
     entrant_count: int = 0
     leader: int = 0  # the position that the others are compared with
-    tallies: StructArray[Moments]  # [position, stretch] of its differences from the leader
+    tallies: np.ndarray  # [position, stretch] `Moments` of its differences from the leader
     weights: np.ndarray  # [stretch] how much it counts for
     stretch_count: int = 1  # in which anything has been earned
     due: int = 0  # the count of trials at which they are next reviewed

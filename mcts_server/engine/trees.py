@@ -274,7 +274,3 @@ class TreeSearch:
         if self.trees[0].struct.alone and (root := Node.root(self.trees)).exact:
             return root.options[0].mean or 0.0, root.best_line()
         return max(filter(None, map(Tree.best, self.trees)), key=lambda best: best[0], default=None)
-
-    def options(self) -> tuple[Option, ...]:
-        """The options at the root, the best first."""
-        return self.root().options

@@ -24,7 +24,7 @@ _NEARNESS = 0.9  # what is unknown counts for less with each step to it
 
 @jit(inline=True)
 def takes_a_run(model: Model) -> bool:
-    """Whether it is to have another. It is given up if its first runs find no state at two times."""
+    """Whether it has another run. It is given up if its first runs find no state that recurs."""
     if model.active and not model.runs:
         model.state_table[:] = 0
     model.active &= model.recurs or model.runs < _FIRST_RUNS

@@ -16,8 +16,8 @@ from mcts_server.engine.auto.values import (
     appraise,
     include,
     meet_new_nodes,
-    refresh,
     nearer_median,
+    refresh,
     variance_of_mean,
 )
 from mcts_server.engine.rows import BY_POLICY, ROLL_OUT, STRETCHES

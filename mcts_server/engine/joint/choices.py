@@ -1,5 +1,6 @@
 """The choices of a joint action: each is one action for one part."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ class Choices:
         self.check(self.script, walk.taken)
         self._mend(self.script, walk, 0)
         self.script_numbers = walk.taken
+        self.combinations = math.prod(np.diff(walk.starts).tolist())  # of the parts that it meets
 
     def __len__(self) -> int:
         return len(self.part)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from mcts_server.engine.decision import Option
 from mcts_server.engine.joint.choices import Choices
 from mcts_server.engine.joint.sampler import Sampler, Work
+from mcts_server.engine.nodes import Node
 from mcts_server.engine.trees import TreeSearch
 from mcts_server.options import Options
 from mcts_server.simulators.interface import Environment
@@ -16,13 +18,17 @@ from mcts_server.simulators.interface import Environment
 _FIRST = 16  # iterations for each choice, before the first tree
 _EACH = 16  # iterations of a tree for each of its options, at least
 _MOST_OPTIONS = 128
+MOST_COMBINATIONS = 64  # of a joint action that one tree holds whole
+_RACE_FIRST = 128  # iterations, before that tree has any
 _CLEAR = 2.0  # standard errors
 
 
 class Lookahead:
     """Runs leave all later decisions to the script, and so misjudge an action that needs a good
-    sequel or that has a good reply. Each time that the iterations double, one tree picks among the
-    leader's neighbours, and its pick overrules the leader if a second tree clearly agrees.
+    sequel or that has a good reply. A tree's pick overrules the leader if it is clearly better.
+
+    A few combinations all go in one tree, which keeps growing. Of many, each time that the
+    iterations double, one tree picks among the leader's neighbours, and a second judges the pick.
     """
 
     def __init__(
@@ -36,21 +42,49 @@ class Lookahead:
     ) -> None:
         self._environment, self._worlds, self._options = environment, worlds, options
         self._sampler, self._choices, self._rng = sampler, choices, rng
-        self._began = 0
+        self._whole_tree = choices.combinations <= MOST_COMBINATIONS
+        self._tree: Any = None  # the latest
+        self._began = self._earlier_steps = 0
         self._changes = np.zeros(0, np.int64)  # the choices by which the verdict left the leader
         self.verdict: tuple[Option, ...] = ()  # if it overrules the leader: the better action first
-        self.steps = 0
+
+    @property
+    def steps(self) -> int:
+        """That all the trees have taken."""
+        return self._earlier_steps + (self._tree.steps if self._tree else 0)
 
     @property
     def due(self) -> bool:
         """Whether it is time for trees, and there is anything for them to look at."""
         traits, sampler = self._environment.traits, self._sampler
-        deeper = sampler.decisions > 1 or (traits.valued and self._options.lookahead != 1)
+        if sampler.decisions < 2 and not (traits.valued and self._options.lookahead != 1):
+            return False
+        if self._whole_tree:
+            return sampler.iterations >= _RACE_FIRST
         late = sampler.iterations >= max(2 * self._began, _FIRST * len(self._choices))
-        return deeper and late and not traits.lent
+        return late and not traits.lent
 
     def review(self, leader: np.ndarray, gains: np.ndarray) -> Work[None]:
         """Renew the verdict. `gains` says what each choice would add to the plan `leader`."""
+        return self._review_all(leader) if self._whole_tree else self._review_near(leader, gains)
+
+    def _review_all(self, leader: np.ndarray) -> Work[None]:
+        environment, sampler = self._environment, self._sampler
+        if not self._tree:
+            given = (
+                self._worlds,
+                replace(self._options, threads=1, stop_early=False, max_nodes=None),
+            )
+            self._tree = environment.own_search(*given) or TreeSearch(environment, *given)
+        yield from self._grow(self._tree.iterations + sampler.iterations // 2)
+        root = self._tree.root()
+        pick, led = (
+            _last_part(root, a) for a in (root.best_line(pending=True), self._whole(leader))
+        )
+        overrules = len(pick.action) >= len(led.action) and _clearly_better(pick, led)
+        self.verdict = (replace(pick, probability=1.0), led) if overrules else ()
+
+    def _review_near(self, leader: np.ndarray, gains: np.ndarray) -> Work[None]:
         choices, self._began = self._choices, self._sampler.iterations
         iterations, start = self._began // 4, choices.put(leader, self._changes)
         changes = np.argsort(-gains, kind="stable")
@@ -73,7 +107,7 @@ class Lookahead:
         self, plans: Sequence[np.ndarray], iterations: int
     ) -> Work[tuple[np.ndarray, tuple[Option, ...]]]:
         """The best of `plans` by a new tree, and that tree's options."""
-        sampler, root = self._sampler, dict[tuple[Any, ...], np.ndarray]()
+        root: dict[tuple[Any, ...], np.ndarray] = {}
         for plan in plans:
             root.setdefault(self._whole(plan), plan)
         options = Options(
@@ -84,19 +118,34 @@ class Lookahead:
             bias=self._options.bias,
             lookahead=self._options.lookahead,
         )
-        tree = TreeSearch(self._environment, self._worlds, options, list(root))
-        while (done := tree.iterations) < iterations:
-            asked, steps = min(iterations - done, (yield from sampler.room())), tree.steps
-            tree.advance(asked)
-            sampler.iterations += tree.iterations - done
-            self.steps += tree.steps - steps
-            if tree.trees[0].finished:
-                break
-        ranked = tree.options()
+        self._earlier_steps = self.steps
+        self._tree = TreeSearch(self._environment, self._worlds, options, list(root))
+        yield from self._grow(iterations)
+        ranked = self._tree.root().options
         return root[ranked[0].action], ranked
+
+    def _grow(self, iterations: int) -> Work[None]:
+        """Bring the tree up to so many iterations, unless it is finished first."""
+        while (done := self._tree.iterations) < iterations:
+            asked = min(iterations - done, (yield from self._sampler.room()))
+            self._tree.advance(asked)
+            self._sampler.iterations += self._tree.iterations - done
+            if self._tree.iterations < done + asked:
+                return
 
 
 def _clearly_better(one: Option, other: Option) -> bool:
     if one.mean is None or other.mean is None or one.stderr is None or other.stderr is None:
         return False
     return one.mean - other.mean > _CLEAR * math.hypot(one.stderr, other.stderr)
+
+
+def _last_part(node: Node, action: tuple[Any, ...]) -> Option:
+    """What a tree says of a joint action, at the last of its parts that has been tried there."""
+    found = Option(action, 0, None, None)
+    for part in action:
+        for option in node.options:
+            if option.action == part and option.stderr is not None:
+                found = replace(option, action=action, probability=0.0)
+        node = node.after(part, pending=True)
+    return found

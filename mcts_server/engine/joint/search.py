@@ -9,7 +9,7 @@ import numpy as np
 from mcts_server.engine.joint.answer import Answer, answer
 from mcts_server.engine.joint.choices import Choices
 from mcts_server.engine.joint.explorer import Explorer
-from mcts_server.engine.joint.lookahead import Lookahead
+from mcts_server.engine.joint.lookahead import MOST_COMBINATIONS, Lookahead
 from mcts_server.engine.joint.race import Race
 from mcts_server.engine.joint.sampler import Sampler, Work
 from mcts_server.engine.joint.variants import BLOCK
@@ -17,21 +17,33 @@ from mcts_server.options import Options
 from mcts_server.simulators.deadline import Abandoned
 from mcts_server.simulators.interface import Environment
 
-# The most whole actions for a tree. Random rollouts misjudge, so a tree then pays for longer.
-_MOST_SCRIPTED, _MOST_UNSCRIPTED = 64, 512
+# The most whole actions for a tree with no script: random rollouts misjudge, so it pays for longer.
+_MOST_UNSCRIPTED = 512
 _GROWTH = 8  # a round has one run for each so many before it
 
 
-def is_wide(environment: Environment, worlds: Sequence[Any], seed: int) -> bool:
-    """Whether the first decision is a joint action with too many combinations for a tree."""
+def is_wide(
+    environment: Environment, worlds: Sequence[Any], seed: int, lookahead: int | None = None
+) -> bool:
+    """Whether the first decision is a joint action whose parts are best searched all at once.
+
+    A tree must try a part after each choice of the parts before. That pays only if they are few,
+    and there is an opponent to answer, no script to improve on, or no chance, so that it can solve.
+    """
     traits = environment.traits
     if not traits.joint:
         return False
-    runs = environment.runs(worlds)
+    runs = environment.runs(worlds, estimates=True, lookahead=lookahead)
+    scripted = np.zeros((1, 0), np.int32)
     with runs.guarded():
-        counts = np.diff(runs.parts(seed >> 1, np.zeros(0, np.int32)).starts)
-    most = _MOST_SCRIPTED if traits.scripted or traits.lent else _MOST_UNSCRIPTED
-    return int(np.sum(counts > 1)) > 1 and math.prod(counts.tolist()) > most
+        counts = np.diff(runs.parts(seed >> 1, scripted[0]).starts)
+        if not np.any(counts[1:] > 1):
+            return False
+        most = MOST_COMBINATIONS if traits.scripted or traits.lent else _MOST_UNSCRIPTED
+        if np.sum(counts > 1) > 1 and math.prod(counts.tolist()) > most:
+            return True
+        alone = traits.scripted and traits.players == 1
+        return alone and (traits.lent or runs.play(np.array([seed >> 1]), scripted).random)
 
 
 class JointSearch:

@@ -73,6 +73,23 @@ def test_only_many_combinations_of_several_parts_are_wide():
     assert not wide(1, 1000)
 
 
+@pytest.mark.parametrize("units", [2, 4, 6])
+@pytest.mark.parametrize("idle", [0, 1])
+def test_a_few_noisy_switches_gain_as_much_as_each_change_alone(units, idle):
+    shares = []
+    for seed in range(12):
+        table = np.vstack([effects(units, 2, seed), np.zeros((idle, 2))])
+        table[0] = 0, 1  # so that there is something to gain
+        score = additive(table)
+        team = Scripted(
+            units + idle, 2, lambda o, rng, score=score: score(o, rng) + rng.gauss(0, 9)
+        )
+        gains = table[:, 1] - table[:, 0]
+        action = search(team, iterations=100, seed=seed).action
+        shares.append(gains @ action / gains.max())
+    assert np.mean(shares) >= 0.99
+
+
 @pytest.mark.parametrize("kind", [Team, Scripted])
 def test_a_sum_without_noise_is_solved(kind):
     table = effects(12, 4)
