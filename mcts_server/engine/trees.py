@@ -13,7 +13,6 @@ from mcts_server.engine.auto import games, one_player
 from mcts_server.engine.auto.regret_matching import new_baselines
 from mcts_server.engine.auto.storage import one_player_fields
 from mcts_server.engine.cells import Cells
-from mcts_server.engine.decision import Option
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.rules import ALGORITHMS, Algorithm
 from mcts_server.engine.tree import TreeState, enlarged, new_tree
