@@ -9,6 +9,7 @@ PARTS = (
     "scaling",
     "traps",
     "league",
+    "classics",
     "regret",
     "strength",
     "secrets",

@@ -200,6 +200,7 @@ class TreeState(TypedStruct, view=True):
     rollouts: StructArray[Moments]  # [node]
     reward_squares: np.ndarray  # [link] the sum of squared deviations
     noise: float = 0.0  # a typical variance of one return
+    rollout_noise: float = 0.0  # and of one rollout's
     trials: StructArray[Trial]
     stretches: np.ndarray  # [trial, stretch] what it earned then
     trial_count: int = 0

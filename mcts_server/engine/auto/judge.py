@@ -89,7 +89,7 @@ def _measure(tree: TreeState, position: int) -> None:
     entrant.mean, entrant.variance = edge.mean, edge_variance(edge) if edge.visits else math.inf
     entrant.runs = max(own.count, 1)
     if own.count and not edge.exact:
-        entrant.mean, entrant.variance = own.mean, variance_of_mean(tree, own)
+        entrant.mean, entrant.variance = own.mean, variance_of_mean(own, tree.noise)
 
 
 @jit(inline=True)
@@ -169,7 +169,7 @@ def review(tree: TreeState) -> None:
             tree.clear &= tied or entrant.lead**2 > _CLEAR**2 * entrant.doubt
             if not edge.exact:
                 doubt = _HOPE**2 * entrant.doubt + 1e-9 * gap**2
-                entrant.rate = doubt / (doubt + gap**2) if gap else 1.0
+                entrant.rate = 1 / (1 + gap**2 / doubt) if gap else 1.0
                 most = max(most, entrant.rate)
     for entrant in judge.entrants[: judge.entrant_count]:
         entrant.rate = max(entrant.rate / most, 1 / judge.entrant_count) if entrant.rate else 0.0

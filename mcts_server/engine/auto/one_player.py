@@ -3,7 +3,7 @@
 import math
 
 from mcts_server.engine.auto import softmax
-from mcts_server.engine.auto.rollout import by_policy, roll_out, seed_by_time
+from mcts_server.engine.auto.rollout import by_policy, roll_out, seed_by_time, uses_softmax
 from mcts_server.engine.auto.schedule import (
     LEARNING,
     PRACTICE,
@@ -67,7 +67,10 @@ def begin(tree: TreeState) -> int:
 
 @jit(allocates=False)
 def choose(tree: TreeState, index: int, depth: int) -> int:
-    """A trial follows the policy. To learn, take each action now and then, and else the hopeful."""
+    """A trial follows the policy, and so at half its nodes does a run that learns.
+
+    At the others it takes each action now and then, and else the most hopeful.
+    """
     meet_new_nodes(tree)
     node, estimate = tree.nodes[index], tree.estimates[index]
     if index == ROOT and tree.judge.position != ROLL_OUT:
@@ -80,6 +83,9 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
         return node.tried
     if tree.exploring and depth and estimate.novel != BY_POLICY:
         return estimate.novel
+    has_line = tree.stochastic and (estimate.choice != BY_POLICY or node.advised)
+    if has_line and mix(tree.run_seed, depth) & 1:
+        return max(estimate.choice, 0)
     turn = node.visits % node.tried
     edge = tree.edges[node.first + turn]
     forced = edge.visits <= _FORCED * tree.exploration * math.sqrt(node.visits)
@@ -97,6 +103,8 @@ def expands(tree: TreeState, index: int) -> bool:
 @jit(allocates=False)
 def seed(tree: TreeState, r: RunState, index: int, position: int) -> int:
     """By edge to grow the tree, by round for a trial, and else afresh."""
+    if index and uses_softmax(tree):
+        softmax.note_action(tree, r, wide(tree.edges[tree.path[tree.depth].edge].action))
     if tree.judge.purpose == LEARNING:
         return common_numbers(tree, r, index, position)
     seed_by_time(tree, r, r.time if index else -1, r.part if index else 0)
@@ -131,13 +139,14 @@ def _take_in_rollout(tree: TreeState, index: int) -> None:
     elif tree.judge.uses_tree or not rollouts.count:
         include(rollouts, earned)
         tree.noise = nearer_median(tree.noise, rollouts.squares / rollouts.count)
+        tree.rollout_noise = nearer_median(tree.rollout_noise, rollouts.squares / rollouts.count)
     if tree.nodes[index].tried:
         if not tree.stochastic and earned == rollouts.mean:
             appraise(tree, index)
     else:
         estimate = tree.estimates[index]
         estimate.value = rollouts.mean
-        estimate.variance = variance_of_mean(tree, rollouts) * tree.stochastic
+        estimate.variance = variance_of_mean(rollouts, tree.rollout_noise) * tree.stochastic
 
 
 @jit(allocates=False)

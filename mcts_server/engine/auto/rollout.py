@@ -29,7 +29,8 @@ def seed_by_time(tree: TreeState, r: RunState, time: int, part: int) -> None:
 
 
 @jit(inline=True)
-def _uses_softmax(tree: TreeState) -> bool:
+def uses_softmax(tree: TreeState) -> bool:
+    """Whether the run under way rolls out by the learned policy."""
     if tree.on_trial:
         return not (tree.judge.uses_tree or tree.model.recurs)
     unguided = tree.softmax.usable and not (tree.scripted or tree.stochastic)
@@ -40,7 +41,7 @@ def _uses_softmax(tree: TreeState) -> bool:
 def by_policy(tree: TreeState, r: RunState) -> int:
     """The action of the rollout policy."""
     seed_policy(r.policy_rng, tree.run_seed, r.time, r.part)
-    return softmax.draw_action(tree, r) if _uses_softmax(tree) else stepping.default_action(r)
+    return softmax.draw_action(tree, r) if uses_softmax(tree) else stepping.default_action(r)
 
 
 @jit(inline=True)
@@ -112,7 +113,7 @@ def _play_on(tree: TreeState, r: RunState) -> tuple[float, float]:
     leaves the later ones little but noise.
     """
     tails, earned, weight = tree.stretches[tree.trial_count], 0.0, 1.0
-    model, learned, start = tree.model, _uses_softmax(tree), r.time
+    model, learned, start = tree.model, uses_softmax(tree), r.time
     by_model = tree.on_trial and model.recurs and model.known and not tree.judge.uses_tree
     planned = model.times if by_model else 0
     first = 1

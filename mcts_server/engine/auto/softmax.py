@@ -7,6 +7,7 @@ Gradient-Following Algorithms for Connectionist Reinforcement Learning".
 
 import math
 
+from mcts_server.engine.expansion import index_of
 from mcts_server.engine.rows import Entrant
 from mcts_server.engine.tree import ROOT, TreeState
 from mcts_server.native import jit
@@ -25,6 +26,14 @@ _RANGE = 1e-9, 1e9  # of a weight
 def begin_run(tree: TreeState) -> None:
     """Forget the last run's choices."""
     tree.softmax.last, tree.softmax.logged = _FIRST, 0
+
+
+@jit(inline=True)
+def note_action(tree: TreeState, r: RunState, action: int) -> None:
+    """Take in one that the tree has chosen, since the next may depend on it."""
+    place = index_of(r, action)
+    if place >= 0 and stepping.list_codes(r):
+        tree.softmax.last = min(r.actions[place], CODES - 1)
 
 
 @jit

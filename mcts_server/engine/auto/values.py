@@ -1,7 +1,7 @@
 """What one player's nodes are worth, and what to do at each, from the outcomes seen so far.
 
 An edge is worth its mean reward plus the values of its outcomes. A node keeps to the rollout policy
-unless an edge clearly beats that, so that neither luck nor a bad action tried moves its value.
+unless an edge beats that, and a script by a standard error. So a bad action tried costs it nothing.
 """
 
 import math
@@ -10,7 +10,7 @@ from mcts_server.engine.rows import BY_POLICY, PRIOR_SCALE, EdgeRow, Estimate, M
 from mcts_server.engine.tree import END, ROOT, TreeState, new_row
 from mcts_server.native import jit
 
-_CLEAR = 2.0  # standard errors: of a lead over the rollout policy, and of hope for an edge
+_HOPE = 2.0  # standard errors by which an edge may be better than it seems
 _NEARNESS = 0.9  # what is unknown counts for less with each step to it
 _TYPICAL = 8  # edges, that stand for all of a random policy's
 
@@ -25,9 +25,9 @@ def include(moments: Moments, sample: float) -> None:
 
 
 @jit(inline=True)
-def variance_of_mean(tree: TreeState, moments: Moments) -> float:
-    """One typical deviation stands for those not yet seen."""
-    return (moments.squares + tree.noise) / moments.count**2
+def variance_of_mean(moments: Moments, typical: float) -> float:
+    """One typical squared deviation stands for those not yet seen."""
+    return (moments.squares + typical) / moments.count**2
 
 
 @jit(inline=True)
@@ -99,7 +99,7 @@ def _default(tree: TreeState, index: int) -> tuple[float, float]:
     enough = taken >= (1 if node.advised else min(node.count, _TYPICAL))
     enough &= tree.valued or (tree.stochastic and visits > rollouts.count)
     if rollouts.count and not enough:
-        return rollouts.mean, variance_of_mean(tree, rollouts) * tree.stochastic
+        return rollouts.mean, variance_of_mean(rollouts, tree.rollout_noise) * tree.stochastic
     return (total / taken, variance / taken**2) if taken else (-math.inf, 0.0)
 
 
@@ -125,7 +125,7 @@ def _survey(tree: TreeState, node: NodeRow, estimate: Estimate) -> int:
         work += outcomes
         bound = math.inf
         if edge.visits:
-            bound = edge.mean + _CLEAR * math.sqrt(edge_variance(edge)) + prior_bonus(tree, edge)
+            bound = edge.mean + _HOPE * math.sqrt(edge_variance(edge)) + prior_bonus(tree, edge)
             if position != estimate.choice:
                 novelty = max(novelty, 1 / edge.visits)
         if bound > hope:
@@ -146,7 +146,7 @@ def appraise(tree: TreeState, index: int) -> int:
         edge = tree.edges[node.first + position]
         if edge.visits:
             own = edge_variance(edge)
-            clear = edge.mean - base >= _CLEAR * math.sqrt(own + base_variance)
+            clear = edge.mean - base >= node.advised * math.sqrt(own + base_variance)
             merit = edge.mean - math.sqrt(own)
             if clear and merit > highest:
                 choice, highest, value, variance = position, merit, edge.mean, own
