@@ -16,7 +16,7 @@ from mcts_server.errors import Error, SimulatorError
 from mcts_server.native import Rng
 from mcts_server.simulators.content import content
 from mcts_server.simulators.global_generators import Generator, Snapshot, UnseededDraws
-from mcts_server.simulators.interface import RANDOM, Environment
+from mcts_server.simulators.interface import Environment
 
 _WATCHED = 64  # kept states that are compared with their first content
 _TRIAL_SECONDS = 1e-4  # for each step of a trial; a dear simulator is tried for fewer
@@ -143,12 +143,18 @@ class Guard:
         return found
 
     def _any_step(self, state: Any, rng: Rng) -> Any:
-        """Ask the script, and take a random action. At the end of a run, start another."""
+        """Ask the script, and take an action that goes on if one does. At the end, start again."""
         environment = self._environment
         if state is _NO_STATE or not len(environment.actions(state)):
             return copy.deepcopy(environment.draw(self._worlds, rng))
         environment.policy()(state, rng)
-        return environment.step(state, environment.policy(RANDOM)(state, rng), rng)[0]
+        actions = environment.actions(state)
+        first = rng.randrange(len(actions))
+        for turn in range(min(len(actions), _GLOBAL_TRIES)):
+            after = environment.step(state, actions[(first + turn) % len(actions)], rng)[0]
+            if len(environment.actions(after)):
+                break
+        return after
 
     def repeats(self, steps: int) -> bool:
         """Take some steps twice each, on copies of the states. Whether each came out the same.

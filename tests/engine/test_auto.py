@@ -112,10 +112,8 @@ def test_sampled_actions_that_run_out(algorithm):
     dice.sample_action = lambda state, rng: rng.randrange(8)
     decision = search(dice, algorithm=algorithm, iterations=5000, seed=1)
     assert (decision.action, len(decision.options)) == (7, 8)
-    leader, *rivals = (option.visits for option in decision.options)
-    if algorithm == "auto":  # the leader meets every rival, and the nearer ones more often
-        assert leader >= rivals[0] > 2 * rivals[-1] > 0
-    else:  # UCB1 leaves a rival once its bonus, range × √(ln N ÷ visits), is less than its gap
+    assert decision.options[0].visits > 2 * 5000 / 8  # twice an even share
+    if algorithm == "uct":  # UCB1 leaves a rival once its bonus, range × √(ln N ÷ visits), is less than its gap
         for option in decision.options[1:]:
             assert option.visits <= math.log(5000) * (8 / (7 - option.action)) ** 2 + 1
     assert decision.nodes < 300

@@ -67,8 +67,17 @@ def test_episodes_on_a_global_generator_repeat_and_meet_the_same_luck(draw):
     assert tired.mean == pytest.approx(bold.mean - 1)
 
 
+@pytest.fixture
+def idle_thread():
+    """A notebook always has some, which makes it harder to tell who has drawn."""
+    stop = threading.Event()
+    threading.Thread(target=stop.wait).start()
+    yield
+    stop.set()
+
+
 @every_generator
-def test_episodes_repeat_although_only_a_long_run_draws(draw):
+def test_episodes_repeat_although_only_a_long_run_draws(draw, idle_thread):
     def step(state, action, rng):
         return state + 1 if action == "on" else 99, draw() if state == 20 else rng.random()
 
@@ -96,19 +105,15 @@ def test_a_belief_on_a_global_generator_repeats():
 
 
 @pytest.mark.parametrize("drawer", ["step", "script"])
-def test_a_simulators_global_draw_is_seeded_while_another_thread_idles(drawer):
+def test_a_simulators_global_draw_is_seeded_while_another_thread_idles(drawer, idle_thread):
     def step(state, action, rng):
         return state + 1, random.random() if (drawer, state) == ("step", 2) else action == "a"
 
     def script(state, rng):
         return random.choice("ab") if drawer == "script" else "a"
 
-    world, stop = sim(lambda s: "ab" * (s < 3), step, default_action=script), threading.Event()
-    threading.Thread(target=stop.wait).start()
-    try:
-        first, second = (search(world, seed=1, iterations=10) for _ in "12")
-    finally:
-        stop.set()
+    world = sim(lambda s: "ab" * (s < 3), step, default_action=script)
+    first, second = (search(world, seed=1, iterations=10) for _ in "12")
     assert first == second
     assert not first.exact
 

@@ -16,6 +16,7 @@ _SHRINKAGE = 2.0  # the rivals' mean squared z-score, below which a stretch coun
 _LITTLE = 0.03  # enough to break a tie
 _SURE = 4.0  # standard errors: of one rival's stretch that counts anyway, and of the most shrinkage
 _HOPE = 2.0  # standard errors behind, at which a rival has half as many trials
+_HOPELESS = 0.01  # the rate of a rival so far behind that it is no nearer than any other
 _CLEAR = 2.5  # standard errors, for a search that may stop early
 OWN, WHOLE = STRETCHES, STRETCHES + 1  # in `tallies`: its returns; its differences, unsplit
 
@@ -157,7 +158,7 @@ def review(tree: TreeState) -> None:
     if best != judge.leader:
         judge.leader = best
         weigh(tree)
-    most, tree.clear = 0.0, judge.entrant_count == root.count and root.complete
+    most, tree.clear = _HOPELESS, judge.entrant_count == root.count and root.complete
     for position in range(judge.entrant_count):
         entrant, edge = judge.entrants[position], tree.edges[root.first + position]
         own, gap = judge.tallies[position, OWN], min(entrant.lead + prior_bonus(tree, edge), 0.0)

@@ -93,7 +93,7 @@ def test_of_many_options_the_best_and_the_scripts_are_measured():
 
 
 def test_intervals_cover_the_exact_values_of_firefight():
-    assert min(coverage(trials=60, replications=300).values()) >= 0.9
+    assert min(coverage(trials=300, replications=300).values()) >= 0.9
 
 
 def test_a_planted_decisive_choice_is_ranked_first():

@@ -1,0 +1,71 @@
+"""Prints what the joint search loses in each of many cases, as JSON, for `benchmarks.ablations`."""
+
+import json
+
+from benchmarks.joint import families, rivals, unseen
+from mcts_server import search
+
+
+class Team:
+    """Each of 12 units takes one of three orders, and any but the script's 0 costs 1.
+
+    There follows one more decision among three. Then `bonus(actions)` is paid, with some noise.
+    """
+
+    def __init__(self, bonus, last_mover=0):
+        self.bonus, self.last_mover = bonus, last_mover
+
+    def initial_state(self, rng):
+        return ()
+
+    def actions(self, taken):
+        return range(3 * (len(taken) < 13))
+
+    def pending(self, taken):
+        return 0 < len(taken) < 12
+
+    def player(self, taken):
+        return self.last_mover * (len(taken) >= 12)
+
+    def default_action(self, taken, rng):
+        return 0
+
+    def worth(self, taken):
+        return self.bonus(taken) - sum(map(bool, taken[:12]))
+
+    def step(self, taken, action, rng):
+        taken = (*taken, action)
+        reward = self.worth(taken) + rng.gauss(0, 0.3) if len(taken) == 13 else 0.0
+        return taken, (reward, -reward)
+
+
+TEAMS = {
+    "two orders pay only together": Team(lambda a: 5 * (a[2] == 1 and a[9] == 2)),
+    "an order pays only if all take it": Team(lambda a: 20 * (set(a[:12]) == {2})),
+    "an order needs a good sequel": Team(lambda a: 5 * (a[3] == 2 and a[12] == 1)),
+    "an order can be punished": Team(lambda a: (a[3] == 1) * (2 - 6 * (a[12] == 2)), 1),
+}
+
+
+def teams():
+    for name, team in TEAMS.items():
+        last = min if team.last_mover else max
+        actions = [search(team, iterations=3000, seed=seed).action for seed in range(10)]
+        yield name, [-last(team.worth((*action, a)) for a in range(3)) for action in actions]
+
+
+def many_units():
+    makers = {family.__name__: family for family in families.TUNED + unseen.FAMILIES}
+    makers["an optimal script"] = lambda units, seed: families.Tasks(units, seed, error=0.0)
+    for name, make in makers.items():
+        instances = [rivals.Instance(make(24, seed)) for seed in range(30)]
+        for runs in 200, 2000:
+            losses = [
+                -each.gain(search(each.simulator, iterations=runs, seed=seed).action)
+                for seed, each in enumerate(instances)
+            ]
+            yield f"{name}, {runs} runs", losses
+
+
+if __name__ == "__main__":
+    print(json.dumps(dict([*teams(), *many_units()])))

@@ -1,0 +1,80 @@
+"""Prints what `auto` loses in each of many cases, as JSON, for `benchmarks.ablations`."""
+
+import json
+
+from benchmarks.search import classics, league, problems, standard, traps
+from mcts_server import search
+
+
+class Sonar:
+    """A tiger is at -1 or +1. Listening costs 1, and pays only if the reading is acted on."""
+
+    horizon = 2
+
+    def initial_state(self, rng):
+        return rng.choice([-1, 1]), None
+
+    def actions(self, state):
+        return ("listen", "leave", -1, 1) if state[0] else ()
+
+    def step(self, state, action, rng):
+        if action == "listen":
+            return (state[0], rng.gauss(state[0], 0.2)), -1
+        return (0, None), 0 if action == "leave" else -100 if action == state[0] else 10
+
+    def observe(self, state, player):
+        return state[1]
+
+
+def standard_problems():
+    for make, span in standard.PROBLEMS.items():
+        problem = make()
+        choices = list(league.choices(problem, span, range(200)))
+        scripted = problem.using(
+            policy=league.by_table, script=league.scripts(problem)["good script"]
+        )
+        for kind, played in {"no script": problem, "good script": scripted}.items():
+            for states, recur in ("recur", True), ("never", False):
+                world, regrets = played.using(recur=recur), []
+                for seed, (state, left, values) in enumerate(choices):
+                    options = {"state": state, "lookahead": left, "iterations": league.ITERATIONS}
+                    action = search(world, seed=seed, **options).action
+                    regrets.append(values.max() - values[action])
+                yield f"{make.__name__}, {kind}, {states}", regrets
+
+
+def misleading_problems():
+    found = [
+        each for family in traps.TUNED + traps.UNSEEN for each in traps.instances(family, 30, 0)
+    ]
+    variants = {"": {}, ", poor script": {"policy": traps.first_action}}
+    for label, members in variants.items():
+        wrong = [
+            int(search(problem.using(**members), seed=seed).action not in right)
+            for seed, (problem, right) in enumerate(found)
+        ]
+        yield f"traps{label}", wrong
+
+
+def small_problems():
+    for make in problems.garnet, problems.hidden_garnet, problems.inventory:
+        for iterations in 256, 4096:
+            regrets = []
+            for seed in range(300):
+                problem = make(seed)
+                values = problem.action_values()
+                action = search(problem, iterations=iterations, seed=seed).action
+                regrets.append(values.max() - values[action])
+            yield f"{make.__name__}, {iterations} runs", regrets
+
+
+def classic_problems():
+    yield "berlin52", [classics.tour_length(seed) for seed in range(6)]
+    yield "Pendulum", [-classics.swing(classics.searched, seed) for seed in range(10)]
+    sonars = [search(Sonar(), iterations=3000, seed=seed) for seed in range(10)]
+    yield "Sonar", [int(decision.action != "listen") for decision in sonars]
+
+
+if __name__ == "__main__":
+    groups = standard_problems, misleading_problems, small_problems, classic_problems
+    print(json.dumps({name: losses for group in groups for name, losses in group()}))
