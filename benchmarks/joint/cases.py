@@ -47,11 +47,11 @@ TEAMS = {
 }
 
 
-def teams():
-    for name, team in TEAMS.items():
-        last = min if team.last_mover else max
-        actions = [search(team, iterations=3000, seed=seed).action for seed in range(10)]
-        yield name, [-last(team.worth((*action, a)) for a in range(3)) for action in actions]
+def team_losses(team):
+    """Minus the worth of each of ten searches' orders, if the last decision is made well."""
+    last = min if team.last_mover else max
+    actions = [search(team, iterations=3000, seed=seed).action for seed in range(10)]
+    return [-last(team.worth((*action, a)) for a in range(3)) for action in actions]
 
 
 def many_units():
@@ -68,4 +68,5 @@ def many_units():
 
 
 if __name__ == "__main__":
-    print(json.dumps(dict([*teams(), *many_units()])))
+    teams = {name: team_losses(team) for name, team in TEAMS.items()}
+    print(json.dumps(teams | dict(many_units())))

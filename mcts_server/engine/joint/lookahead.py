@@ -20,7 +20,8 @@ _EACH = 16  # iterations of a tree for each of its options, at least
 _MOST_OPTIONS = 128
 MOST_COMBINATIONS = 64  # of a joint action that one tree holds whole
 _RACE_FIRST = 128  # iterations, before that tree has any
-_CLEAR = 2.0  # standard errors
+# The lead that overrules the race, in standard errors. The race meets no opponent's best reply.
+_CLEAR, _CLEAR_IN_A_GAME = 2.0, 1.0
 
 
 class Lookahead:
@@ -81,7 +82,7 @@ class Lookahead:
         pick, led = (
             _last_part(root, a) for a in (root.best_line(pending=True), self._whole(leader))
         )
-        overrules = len(pick.action) >= len(led.action) and _clearly_better(pick, led)
+        overrules = len(pick.action) >= len(led.action) and self._is_better(pick, led)
         self.verdict = (replace(pick, probability=1.0), led) if overrules else ()
 
     def _review_near(self, leader: np.ndarray, gains: np.ndarray) -> Work[None]:
@@ -96,9 +97,15 @@ class Lookahead:
         verdict: tuple[Option, ...] = ()
         if self._whole(pick) != (led := self._whole(leader)):
             pick, verdict = yield from self._judge([leader, pick, choices.script], iterations // 2)
-            if not _clearly_better(verdict[0], next(o for o in verdict if o.action == led)):
+            if not self._is_better(verdict[0], next(o for o in verdict if o.action == led)):
                 verdict = ()
         self.verdict, self._changes = verdict, pick[(pick != leader) & bool(verdict)]
+
+    def _is_better(self, one: Option, other: Option) -> bool:
+        if one.mean is None or other.mean is None or one.stderr is None or other.stderr is None:
+            return False
+        clear = _CLEAR if self._environment.traits.players == 1 else _CLEAR_IN_A_GAME
+        return one.mean - other.mean > clear * math.hypot(one.stderr, other.stderr)
 
     def _whole(self, plan: np.ndarray) -> tuple[Any, ...]:
         return tuple(map(self._sampler.runs.action, self._choices.spell(plan).tolist()))
@@ -132,12 +139,6 @@ class Lookahead:
             self._sampler.iterations += self._tree.iterations - done
             if self._tree.iterations < done + asked:
                 return
-
-
-def _clearly_better(one: Option, other: Option) -> bool:
-    if one.mean is None or other.mean is None or one.stderr is None or other.stderr is None:
-        return False
-    return one.mean - other.mean > _CLEAR * math.hypot(one.stderr, other.stderr)
 
 
 def _last_part(node: Node, action: tuple[Any, ...]) -> Option:

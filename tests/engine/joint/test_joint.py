@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from benchmarks.joint import cases
 from mcts_server import load_simulator, search
 from mcts_server.engine.joint import JointSearch, is_wide
 from mcts_server.options import Options
@@ -323,6 +324,11 @@ def test_a_choice_that_an_opponent_could_punish_is_dropped():
 
     action = decide(Sequel(6, 3, score, mover=1), 3000).action
     assert [order == 1 for order in action] == [True, True, True, False, True, True]
+
+
+@pytest.mark.parametrize(("case", "best"), [("needs a good sequel", -4), ("can be punished", 0)])
+def test_one_order_among_many_is_judged_by_what_follows(case, best):
+    assert cases.team_losses(cases.TEAMS[f"an order {case}"]) == [best] * 10
 
 
 def test_a_search_with_trees_repeats_from_its_iterations():
