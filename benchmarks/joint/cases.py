@@ -7,40 +7,40 @@ from mcts_server import search
 
 
 class Team:
-    """Each of 12 units takes one of three orders, and any but the script's 0 costs 1.
+    """Each unit takes one of three orders, and any but the script's 0 costs 1.
 
     There follows one more decision among three. Then `bonus(actions)` is paid, with some noise.
     """
 
-    def __init__(self, bonus, last_mover=0):
-        self.bonus, self.last_mover = bonus, last_mover
+    def __init__(self, bonus, last_mover=0, units=12):
+        self.bonus, self.last_mover, self.units = bonus, last_mover, units
 
     def initial_state(self, rng):
         return ()
 
     def actions(self, taken):
-        return range(3 * (len(taken) < 13))
+        return range(3 * (len(taken) <= self.units))
 
     def pending(self, taken):
-        return 0 < len(taken) < 12
+        return 0 < len(taken) < self.units
 
     def player(self, taken):
-        return self.last_mover * (len(taken) >= 12)
+        return self.last_mover * (len(taken) >= self.units)
 
     def default_action(self, taken, rng):
         return 0
 
     def worth(self, taken):
-        return self.bonus(taken) - sum(map(bool, taken[:12]))
+        return self.bonus(taken) - sum(map(bool, taken[: self.units]))
 
     def step(self, taken, action, rng):
         taken = (*taken, action)
-        reward = self.worth(taken) + rng.gauss(0, 0.3) if len(taken) == 13 else 0.0
+        reward = self.worth(taken) + rng.gauss(0, 0.3) if len(taken) > self.units else 0.0
         return taken, (reward, -reward)
 
 
 TEAMS = {
-    "two orders pay only together": Team(lambda a: 5 * (a[2] == 1 and a[9] == 2)),
+    "two orders pay only together": Team(lambda a: 5 * (a[2] == 1 and a[9] == 2), units=40),
     "an order pays only if all take it": Team(lambda a: 20 * (set(a[:12]) == {2})),
     "an order needs a good sequel": Team(lambda a: 5 * (a[3] == 2 and a[12] == 1)),
     "an order can be punished": Team(lambda a: (a[3] == 1) * (2 - 6 * (a[12] == 2)), 1),
@@ -48,9 +48,9 @@ TEAMS = {
 
 
 def team_losses(team):
-    """Minus the worth of each of ten searches' orders, if the last decision is made well."""
+    """Minus the worth of each of 20 searches' orders, if the last decision is made well."""
     last = min if team.last_mover else max
-    actions = [search(team, iterations=3000, seed=seed).action for seed in range(10)]
+    actions = [search(team, iterations=10_000, seed=seed).action for seed in range(20)]
     return [-last(team.worth((*action, a)) for a in range(3)) for action in actions]
 
 
