@@ -113,7 +113,7 @@ def test_sampled_actions_that_run_out(algorithm):
     decision = search(dice, algorithm=algorithm, iterations=5000, seed=1)
     assert (decision.action, len(decision.options)) == (7, 8)
     assert decision.options[0].visits > 2 * 5000 / 8  # twice an even share
-    if algorithm == "uct":  # UCB1 leaves a rival once its bonus, range × √(ln N ÷ visits), is less than its gap
+    if algorithm == "uct":  # it leaves a rival once range × √(ln N ÷ visits) is less than the gap
         for option in decision.options[1:]:
             assert option.visits <= math.log(5000) * (8 / (7 - option.action)) ** 2 + 1
     assert decision.nodes < 300

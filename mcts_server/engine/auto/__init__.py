@@ -1,1 +1,1 @@
-"""The default algorithm: `one_player` and `games` have its rules. `docs/auto.md` explains them."""
+"""The default algorithm, whose rules are in `one_player` and `games`. See `docs/search.md`."""
