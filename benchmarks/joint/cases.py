@@ -47,10 +47,10 @@ TEAMS = {
 }
 
 
-def team_losses(team):
-    """Minus the worth of each of 20 searches' orders, if the last decision is made well."""
+def team_losses(team, runs=10_000, searches=20):
+    """Minus the worth of each search's orders, if the last decision is made well."""
     last = min if team.last_mover else max
-    actions = [search(team, iterations=10_000, seed=seed).action for seed in range(20)]
+    actions = [search(team, iterations=runs, seed=seed).action for seed in range(searches)]
     return [-last(team.worth((*action, a)) for a in range(3)) for action in actions]
 
 

@@ -328,7 +328,8 @@ def test_a_choice_that_an_opponent_could_punish_is_dropped():
 
 @pytest.mark.parametrize(("case", "best"), [("needs a good sequel", -4), ("can be punished", 0)])
 def test_one_order_among_many_is_judged_by_what_follows(case, best):
-    assert cases.team_losses(cases.TEAMS[f"an order {case}"]) == [best] * 10
+    team = cases.TEAMS[f"an order {case}"]
+    assert cases.team_losses(team, runs=3000, searches=10) == [best] * 10
 
 
 def test_a_search_with_trees_repeats_from_its_iterations():
