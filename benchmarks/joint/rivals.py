@@ -31,6 +31,17 @@ class Instance:
         return self.choices[np.arange(len(self.choices)), picks]
 
 
+def each_change_alone(problem, runs, rng):
+    """The best of the script and all its changes of one order, on the same seeds."""
+    plans = [problem.script]
+    for (unit, _), order in np.ndenumerate(problem.choices):
+        if order != problem.script[unit]:
+            plans.append(problem.script.copy())
+            plans[-1][unit] = order
+    seeds = rng.integers(2**32, size=runs // len(plans))
+    return max(plans, key=lambda plan: problem.play(seeds, plan).mean())
+
+
 def one_at_a_time(problem, runs, rng):
     """Bertsekas's multiagent rollout. A unit's choices meet the same seeds; a tie changes none."""
     orders, each = problem.script.copy(), runs // problem.choices.size
