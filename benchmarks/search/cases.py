@@ -1,9 +1,11 @@
 """Prints what `auto` loses in each of many cases, as JSON, for `benchmarks.ablations`."""
 
+import itertools
 import json
 
 from benchmarks.search import classics, league, problems, standard, traps
-from mcts_server import search
+from benchmarks.search.choices import Arms, Insurance, Investment, LentTables
+from mcts_server import Replay, search
 
 
 class Sonar:
@@ -68,6 +70,35 @@ def small_problems():
             yield f"{make.__name__}, {iterations} runs", regrets
 
 
+def single_choices():
+    for plans, cost, runs in (2, 1, 400), (6, 1, 1200), (6, 5, 2000):
+        problem = Investment(plans, cost, 5)
+        actions = [search(problem, iterations=runs, seed=seed).action for seed in range(100)]
+        yield f"investing {cost}, {plans} plans", [int(action != 0) for action in actions]
+    actions = [search(Insurance(), iterations=400, seed=seed).action for seed in range(30)]
+    yield "insurance", [int(action != "insure") for action in actions]
+    for count in 20, 100:
+        arms = [Arms(count, 1 + seed % (count - 1)) for seed in range(200)]
+        wrong = [
+            int(search(each, iterations=10 * count, seed=seed).action != each.best)
+            for seed, each in enumerate(arms)
+        ]
+        yield f"{count} arms", wrong
+
+
+def lent_problems():
+    for outcomes, scripted, runs in itertools.product((1, 3), (False, True), (100, 1500)):
+        regrets = []
+        for seed in range(100):
+            problem = problems.garnet(seed, states=6, outcomes=outcomes, horizon=5)
+            lent, values = Replay(LentTables(problem, scripted), seed=1), problem.action_values()
+            regrets.append(values.max() - values[search(lent, iterations=runs, seed=seed).action])
+        yield (
+            f"lent, {outcomes} outcomes, {'poor' if scripted else 'no'} script, {runs} runs",
+            regrets,
+        )
+
+
 def classic_problems():
     yield "berlin52", [classics.tour_length(seed) for seed in range(6)]
     yield "Pendulum", [-classics.swing(classics.searched, seed) for seed in range(10)]
@@ -76,5 +107,12 @@ def classic_problems():
 
 
 if __name__ == "__main__":
-    groups = standard_problems, misleading_problems, small_problems, classic_problems
+    groups = (
+        standard_problems,
+        misleading_problems,
+        small_problems,
+        single_choices,
+        lent_problems,
+        classic_problems,
+    )
     print(json.dumps({name: losses for group in groups for name, losses in group()}))

@@ -131,9 +131,7 @@ class Node:
                 if random and stderr <= 1e-9 * (high - low):  # one more run might give any return
                     stderr = max(high - low, width) / edge.visits or None
             mean = edge.mean if edge.visits else None
-            if (
-                edge.merit is not None and edge.visits
-            ):  # it may be a sum, which no run need have earned
+            if edge.merit is not None and edge.visits:  # it may be a sum that no run has earned
                 mean = min(max(edge.mean, low), high)
             exact, probability = edge.exact and tree.whole, float(not options)
             options.append(Option(edge.action, edge.visits, mean, stderr, exact, probability))
@@ -238,7 +236,7 @@ def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
         if edge.merit is None and not (edge.exact or edge.default):
             margin = doubt / math.sqrt(edge.visits)
         if scripted and not edge.default:
-            margin += 1e-9 * abs(edge.mean)  # rounding is no lead
+            margin += 1e-12 * abs(edge.mean)  # rounding is no lead
             if not edge.exact and edge.squares <= (1e-9 * width) ** 2:
                 margin += width / (edge.visits + 1)
         worth = edge.mean if edge.merit is None else edge.merit

@@ -79,6 +79,8 @@ class Judge(TypedStruct, view=True):
     round: int = 0  # the next to be planned
     lessons: float = 0.0  # runs to learn from, that the trials have earned
     lessons_given: int = 0
+    width: float  # of the range of returns, or 0 if the simulator states none
+    later_choice: bool  # a run has met one after the first, or may have
     explored: int = 0  # the position that the last exploring run took
     batch: StructArray[PlannedRun]
     least_batch: int
@@ -104,11 +106,12 @@ class Model(TypedStruct, view=True):
     outcome_count: int = 1
     steps: int = 0  # learned from
     due: int = 1  # the steps at which it is next worked out
-    times: int  # the decisions that it covers
+    times: int  # the decisions that its plan covers
+    start: int  # those before them, if the horizon is longer
     plan: StructArray[ModelEntry]  # [time × known state]
     noise: float = 0.0  # a typical variance of what an action is worth
     known: int = 0  # states that the plan has
-    beyond: StructArray[Moments]  # [0] of the rollouts after its last time
+    beyond: StructArray[Moments]  # [0] of the rollouts after its last time, if there is no horizon
 
 
 class Softmax(TypedStruct, view=True):

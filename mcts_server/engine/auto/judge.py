@@ -14,7 +14,8 @@ from mcts_server.native import StructArray, jit
 
 _SHRINKAGE = 2.0  # the rivals' mean squared z-score, below which a stretch counts for little
 _LITTLE = 0.03  # enough to break a tie
-_SURE = 4.0  # standard errors: of one rival's stretch that counts anyway, and of the most shrinkage
+_MOST = 16.0  # that one rival's squared z-score counts for in that mean
+_SURE = 3.0  # standard errors, beyond which what a rival's lead leaves out counts after all
 _HOPE = 2.0  # standard errors behind, at which a rival has half as many trials
 _HOPELESS = 0.01  # the rate of a rival so far behind that it is no nearer than any other
 _CLEAR = 2.5  # standard errors, for a search that may stop early
@@ -23,12 +24,12 @@ OWN, WHOLE = STRETCHES, STRETCHES + 1  # in `tallies`: its returns; its differen
 
 @jit
 def _tally(tree: TreeState) -> None:
-    """Sum up the trials since the policy last changed, or the later half if those are more."""
+    """Sum up the trials since the policy last changed, or the last three quarters if they are more."""
     judge = tree.judge
     for position in range(judge.entrant_count):
         for moments in judge.tallies[position]:
             moments.count = moments.mean = moments.squares = 0.0
-    end, first = tree.trial_count, min(tree.revised, tree.trial_count // 2)
+    end, first = tree.trial_count, min(tree.revised, tree.trial_count // 4)
     while end > first:
         start, leader = end, -1
         while start and tree.trials[start - 1].round == tree.trials[end - 1].round:
@@ -59,7 +60,7 @@ def _weigh_stretches(tree: TreeState) -> None:
         for position in range(judge.entrant_count):
             moments = judge.tallies[position, stretch]
             if moments.squares > rounding**2:
-                total += min(moments.mean**2 / _noise(moments), _SURE**2)
+                total += min(moments.mean**2 / _noise(moments), _MOST)
                 rivals += 1
         judge.weights[stretch] = max(1 - _SHRINKAGE * rivals / total if total else 0.0, _LITTLE)
     judge.weights[0] = 1.0
@@ -67,19 +68,22 @@ def _weigh_stretches(tree: TreeState) -> None:
 
 @jit(inline=True)
 def _shrunk(tree: TreeState, tallies: StructArray[Moments]) -> tuple[float, float]:
-    """A lead on paired trials, and its variance."""
-    whole, lead, variance = tallies[WHOLE], 0.0, 0.0
-    freedom = whole.count * max(whole.count - 1, 1)
+    """A lead on paired trials, and its variance.
+
+    A cost is often repaid later, so what the weights leave out is expected to be as large as what
+    they count. It is added back as far as its noise allows.
+    """
+    whole, lead, variance, ignored = tallies[WHOLE], 0.0, 0.0, 0.0
     for stretch in range(tree.judge.stretch_count):
-        mean, noise = tallies[stretch].mean, _noise(tallies[stretch])
-        weight = tree.judge.weights[stretch]
-        if mean**2 > _SURE**2 * noise:
-            weight = max(weight, 1 - _SURE**2 * noise / mean**2)
-        lead, variance = lead + weight * mean, variance + weight * noise
-    # Stretches may be noisy only because a reward falls now in one, and now in the next.
-    error = math.sqrt(whole.squares / freedom)
-    lead = min(max(lead, whole.mean - _SURE * error), whole.mean + _SURE * error)
-    return lead, min(variance, error**2) + tree.noise / (freedom * whole.count)
+        weight, noise = tree.judge.weights[stretch], _noise(tallies[stretch])
+        lead, variance = lead + weight * tallies[stretch].mean, variance + weight * noise
+        ignored += (1 - weight) ** 2 * noise
+    rest, ignored = whole.mean - lead, min(ignored, _noise(whole))
+    expected = max(lead**2, rest**2 - _SURE**2 * ignored)
+    share = expected / (expected + ignored) if ignored else 1.0
+    lead, variance = lead + share * rest, variance + share * ignored
+    freedom = whole.count * max(whole.count - 1, 1)
+    return lead, min(variance, _noise(whole)) + tree.noise / (freedom * whole.count)
 
 
 @jit(inline=True)
@@ -118,7 +122,7 @@ def _margin(tree: TreeState, rival: Entrant, runs: float) -> float:
     """By how much an action must lead the script's. The best of several leads is a lucky one."""
     error = math.sqrt(rival.doubt + (rival.lead**2 / runs if rival.doubt else 0.0))
     luck = math.sqrt(2 * math.log(tree.judge.entrant_count)) * 2 / math.sqrt(runs)
-    return luck * error + 1e-9 * abs(rival.mean)
+    return luck * error + 1e-12 * abs(rival.mean)
 
 
 @jit(allocates=False)
@@ -150,27 +154,56 @@ def weigh(tree: TreeState) -> int:
     return best
 
 
+@jit(inline=True)
+def _hope(gap: float, doubt: float) -> float:
+    """The share of rounds for a rival that is so far behind, with so much variance."""
+    return 1 / (1 + gap**2 / (_HOPE**2 * doubt + 1e-9 * gap**2)) if gap < 0 else 1.0
+
+
+@jit(inline=True)
+def _set_rates(tree: TreeState) -> None:
+    """By each rival's gap to the best, which need not be the leader while a script is trusted.
+
+    Its whole difference counts if that is more hopeful, so that shrinkage starves no rival.
+    """
+    judge, top, most = tree.judge, 0.0, _HOPELESS
+    for entrant in judge.entrants[: judge.entrant_count]:
+        top = max(top, entrant.lead - math.sqrt(entrant.doubt))
+    for position in range(judge.entrant_count):
+        entrant, edge = judge.entrants[position], tree.edges[tree.nodes[ROOT].first + position]
+        whole, entrant.rate = judge.tallies[position, WHOLE], 0.0
+        if position != judge.leader and not edge.exact:
+            lead = max(entrant.lead, entrant.merit) + prior_bonus(tree, edge)
+            entrant.rate = _hope(lead - top, entrant.doubt)
+            if whole.squares:
+                entrant.rate = max(entrant.rate, _hope(whole.mean - top, _noise(whole)))
+            most = max(most, entrant.rate)
+    for entrant in judge.entrants[: judge.entrant_count]:
+        entrant.rate = max(entrant.rate / most, 1 / judge.entrant_count) if entrant.rate else 0.0
+
+
+@jit(inline=True)
+def _is_clear(tree: TreeState) -> bool:
+    """Whether the leader stands out, even if the next run were to have any return."""
+    judge, root = tree.judge, tree.nodes[ROOT]
+    clear = judge.entrant_count == root.count and root.complete
+    for position in range(judge.entrant_count):
+        entrant, own = judge.entrants[position], judge.tallies[position, OWN]
+        exact = tree.edges[root.first + position].exact
+        clear &= exact or root.count == 1 or (own.count >= 4 and own.squares > 0)
+        if position != judge.leader:
+            unseen = judge.width / judge.entrants[judge.leader].runs
+            tied = not entrant.lead and own.count >= 16
+            clear &= tied or -entrant.lead > _CLEAR * math.sqrt(entrant.doubt) + unseen
+    return clear
+
+
 @jit
 def review(tree: TreeState) -> None:
     """Choose the leader, and how often each rival is to meet it: the more in doubt, the more."""
-    judge, root = tree.judge, tree.nodes[ROOT]
     best = weigh(tree)
-    if best != judge.leader:
-        judge.leader = best
+    if best != tree.judge.leader:
+        tree.judge.leader = best
         weigh(tree)
-    most, tree.clear = _HOPELESS, judge.entrant_count == root.count and root.complete
-    for position in range(judge.entrant_count):
-        entrant, edge = judge.entrants[position], tree.edges[root.first + position]
-        own, gap = judge.tallies[position, OWN], min(entrant.lead + prior_bonus(tree, edge), 0.0)
-        entrant.rate = 0.0
-        # Equal returns prove little.
-        tree.clear &= edge.exact or root.count == 1 or (own.count >= 4 and own.squares > 0)
-        if position != judge.leader:
-            tied = not entrant.lead and own.count >= 16
-            tree.clear &= tied or entrant.lead**2 > _CLEAR**2 * entrant.doubt
-            if not edge.exact:
-                doubt = _HOPE**2 * entrant.doubt + 1e-9 * gap**2
-                entrant.rate = 1 / (1 + gap**2 / doubt) if gap else 1.0
-                most = max(most, entrant.rate)
-    for entrant in judge.entrants[: judge.entrant_count]:
-        entrant.rate = max(entrant.rate / most, 1 / judge.entrant_count) if entrant.rate else 0.0
+    _set_rates(tree)
+    tree.clear = _is_clear(tree)

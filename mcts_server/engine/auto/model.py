@@ -94,8 +94,12 @@ def record(model: Model, row: int, reward: float, after: int) -> None:
 
 @jit(inline=True)
 def entry_of(model: Model, time: int, state: int) -> ModelEntry:
-    """What the plan says of a state, which may be newer than it. Time 0 counts as 1."""
-    return model.plan[max(time - 1, 0) * model.known + (state if state < model.known else UNKNOWN)]
+    """What the plan says of a state, which may be newer than it.
+
+    The plan covers the end of a long run, and its first row serves all the times before.
+    """
+    row = max(time - model.start - 1, 0)
+    return model.plan[row * model.known + (state if state < model.known else UNKNOWN)]
 
 
 @jit
@@ -109,7 +113,7 @@ def induct_if_due(tree: TreeState) -> None:
     model.due, model.known = model.steps + max(model.steps // 8, work // _EFFORT), model.state_count
     for entry in model.plan[(times - 1) * model.known : times * model.known]:
         entry.value, entry.novelty = model.beyond[0].mean, 0.0
-    entry_of(model, times, END).value = 0.0
+    entry_of(model, model.start + times, END).value = 0.0
     for time in range(times - 1, 0, -1):
         _induct(tree, time)
     tree.revised = tree.trial_count

@@ -73,6 +73,7 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
     """
     meet_new_nodes(tree)
     node, estimate = tree.nodes[index], tree.estimates[index]
+    tree.judge.later_choice |= index != ROOT and node.count > 1
     if index == ROOT and tree.judge.position != ROLL_OUT:
         return tree.judge.position
     if depth and not tree.judge.uses_tree:

@@ -90,7 +90,7 @@ def _feed_model(tree: TreeState, r: RunState) -> tuple[float, float]:
     """
     model, earned, weight = tree.model, 0.0, 1.0
     first = index = state_of(tree, r, True)
-    for _ in range(model.times - 1):
+    for _ in range(model.start + model.times - 1):
         if index == END or not model.active:
             break
         if model.known:
@@ -115,13 +115,14 @@ def _play_on(tree: TreeState, r: RunState) -> tuple[float, float]:
     tails, earned, weight = tree.stretches[tree.trial_count], 0.0, 1.0
     model, learned, start = tree.model, uses_softmax(tree), r.time
     by_model = tree.on_trial and model.recurs and model.known and not tree.judge.uses_tree
-    planned = model.times if by_model else 0
+    planned = model.start + model.times if by_model else 0
     first = 1
     while first < STRETCHES and 1 << first - 1 < r.time + r.pending:
         first += 1
     stretch = first
     while not (stepping.is_over(r) or r.recorded) and (r.pending or not r.estimate):
         seed_by_time(tree, r, r.time, r.part)
+        tree.judge.later_choice |= r.count > 1 or tree.sampling
         action, value, before = stepping.BY_POLICY, 0.0, r.policy_rng.counter
         if r.time < planned:
             entry = entry_of(model, r.time, state_of(tree, r, False))

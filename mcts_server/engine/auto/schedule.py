@@ -59,7 +59,7 @@ def _add_trial(tree: TreeState, position: int) -> None:
     judge = tree.judge
     if judge.round or position or tree.recorded:  # or the first run of all was that one
         _add(tree, TRIAL, position, False)
-    if not judge.entrants[position].open:
+    if not (judge.entrants[position].open and judge.later_choice):
         return
     share = judge.round / (judge.round + _DELAY[int(tree.scripted)])
     judge.lessons += _FOR_A_MODEL if tree.model.recurs else share

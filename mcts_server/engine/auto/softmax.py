@@ -85,7 +85,7 @@ def review(tree: TreeState, leader: Entrant) -> None:
         better = leader.mean > tree_value
     else:
         error = math.sqrt(policy.variance / (2 * _MEMORY) + leader.variance)
-        margin = _CLEAR * error + 1e-9 * abs(policy.mean)
+        margin = _CLEAR * error + 1e-12 * abs(policy.mean)
         better = policy.runs >= 2 * _MEMORY and policy.mean > max(leader.mean, tree_value) + margin
     if better != policy.adopted:
         policy.adopted, tree.revised = better, tree.trial_count

@@ -36,16 +36,20 @@ def one_player_fields(runner: Runner, options: Options, used: bool) -> dict[str,
         entrants=min(options.most_iterations + 64, _ENTRANTS),
         least_batch=8 * options.threads if traits.lent else 1,
         times=min(horizon or _TIMES, _TIMES) * modelled,
+        start=max(horizon - _TIMES, 0),
         rolls_out=rolls_out,
+        width=traits.return_width,
     )
 
 
 @cache
 def _unused() -> dict[str, Any]:
-    return _fields(1, 1, 0, False)
+    return _fields(1, 1, 0, 0, False, 0.0)
 
 
-def _fields(entrants: int, least_batch: int, times: int, rolls_out: bool) -> dict[str, Any]:
+def _fields(
+    entrants: int, least_batch: int, times: int, start: int, rolls_out: bool, width: float
+) -> dict[str, Any]:
     states = _STATES if times else 0
     return {
         "judge": Judge(
@@ -54,6 +58,8 @@ def _fields(entrants: int, least_batch: int, times: int, rolls_out: bool) -> dic
             batch=rows.PlannedRun.empty(MOST_BATCH + 4 * entrants + 1),
             weights=np.empty(rows.STRETCHES),
             least_batch=least_batch,
+            width=width,
+            later_choice=not rolls_out,
         ),
         "model": Model(
             active=times > 2,
@@ -62,6 +68,7 @@ def _fields(entrants: int, least_batch: int, times: int, rolls_out: bool) -> dic
             outcomes=rows.ModelOutcome.empty(16 * states),
             state_table=np.empty(2 * states, np.uint16),
             times=times,
+            start=start,
             plan=rows.ModelEntry.empty(times * states),
             beyond=rows.Moments.zeros(1),
         ),

@@ -151,7 +151,7 @@ def appraise(tree: TreeState, index: int) -> int:
             if clear and merit > highest:
                 choice, highest, value, variance = position, merit, edge.mean, own
             best_exact = max(best_exact, edge.mean) if edge.exact else best_exact
-    if choice != estimate.choice and index != ROOT:
+    if choice != estimate.choice and index != ROOT and (node.count > 1 or not node.complete):
         tree.revised = tree.trial_count + 1
     estimate.choice, estimate.value, estimate.variance = choice, value, variance
     if (estimate.solved == node.count and node.complete) or best_exact >= tree.max_return:

@@ -74,6 +74,8 @@ def _option(entrant: Entrant, seeds: int, pooled: float, sampler: Sampler) -> Op
     if count < 2:
         return Option(action, count, float(returns[0]) if count else None, None)
     # A few equal returns do not show that there is no chance, so the others' spread counts too.
-    variance = returns.var() + pooled / count
-    stderr = math.sqrt(variance / count) if variance or not sampler.random else None
+    error = math.sqrt((returns.var() + (pooled + entrant.shock**2) / count) / count)
+    stderr: float | None = error
+    if sampler.random and error <= 1e-12 * abs(returns[0]):
+        stderr = sampler.return_width / count or None
     return Option(action, count, float(returns.mean()), stderr)

@@ -18,7 +18,7 @@ from mcts_server.simulators.interface import Environment
 _FIRST = 16  # iterations for each choice, before the first tree
 _EACH = 16  # iterations of a tree for each of its options, at least
 _MOST_OPTIONS = 128
-MOST_COMBINATIONS = 64  # of a joint action that one tree holds whole
+MOST_COMBINATIONS = 64  # of a joint action that one tree holds whole from the start
 _RACE_FIRST = 128  # iterations, before that tree has any
 # The lead that overrules the race, in standard errors. The race meets no opponent's best reply.
 _CLEAR, _CLEAR_IN_A_GAME = 2.0, 1.0
@@ -28,8 +28,9 @@ class Lookahead:
     """Runs leave all later decisions to the script, and so misjudge an action that needs a good
     sequel or that has a good reply. A tree's pick overrules the leader if it is clearly better.
 
-    A few combinations all go in one tree, which keeps growing. Of many, each time that the
-    iterations double, one tree picks among the leader's neighbours, and a second judges the pick.
+    Once there are iterations enough, all the combinations go in one tree, which keeps growing.
+    Before, each time that they double, one tree picks among the leader's neighbours, and a second
+    judges the pick.
     """
 
     def __init__(
@@ -43,7 +44,7 @@ class Lookahead:
     ) -> None:
         self._environment, self._worlds, self._options = environment, worlds, options
         self._sampler, self._choices, self._rng = sampler, choices, rng
-        self._whole_tree = choices.combinations <= MOST_COMBINATIONS
+        self._holds_all = False  # the latest tree does
         self._tree: Any = None  # the latest
         self._began = self._earlier_steps = 0
         self._changes = np.zeros(0, np.int64)  # the choices by which the verdict left the leader
@@ -55,23 +56,29 @@ class Lookahead:
         return self._earlier_steps + (self._tree.steps if self._tree else 0)
 
     @property
+    def _is_few(self) -> bool:
+        most = max(MOST_COMBINATIONS, self._sampler.iterations / _EACH)
+        return self._choices.combinations <= most
+
+    @property
     def due(self) -> bool:
         """Whether it is time for trees, and there is anything for them to look at."""
         traits, sampler = self._environment.traits, self._sampler
+        if self._is_few:
+            return sampler.iterations >= _RACE_FIRST
         if sampler.decisions < 2 and not (traits.valued and self._options.lookahead != 1):
             return False
-        if self._whole_tree:
-            return sampler.iterations >= _RACE_FIRST
         late = sampler.iterations >= max(2 * self._began, _FIRST * len(self._choices))
         return late and not traits.lent
 
     def review(self, leader: np.ndarray, gains: np.ndarray) -> Work[None]:
         """Renew the verdict. `gains` says what each choice would add to the plan `leader`."""
-        return self._review_all(leader) if self._whole_tree else self._review_near(leader, gains)
+        return self._review_all(leader) if self._is_few else self._review_near(leader, gains)
 
     def _review_all(self, leader: np.ndarray) -> Work[None]:
         environment, sampler = self._environment, self._sampler
-        if not self._tree:
+        if not self._holds_all:
+            self._holds_all, self._earlier_steps = True, self.steps
             given = (
                 self._worlds,
                 replace(self._options, threads=1, stop_early=False, max_nodes=None),

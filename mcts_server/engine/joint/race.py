@@ -11,6 +11,7 @@ from mcts_server.engine.joint.sampler import Sampler, Work
 _LIKELY, _CLEAR = 1.1, 2.5
 _MOST_CREDIT = 1.0  # less than _LIKELY, so that a leader's mean is always above the script's
 _BY_CHANCE = 0.7  # how sure a model is of the changes that noise alone has led it to
+_DISASTER = 6.0  # standard deviations below the script's mean
 _FEWEST = 3  # runs of an entrant
 _LEAST, _MOST = 100, 24  # it also has one for each so many iterations: always, and if it is close
 
@@ -23,14 +24,19 @@ class Entrant:
     numbers: np.ndarray
     credit: float = 0.0  # evidence from outside the race that it beats the script, as a lead
     returns: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    shock: float = 0.0  # the most that it has lost to the script on a bad seed
+    bad_seed: int = -1  # the last of those that it has met
 
     def lead(self, other: "Entrant", noise: float) -> float:
         """How far it is ahead on the seeds that both have met, in standard errors.
 
-        A few equal differences prove little: one more might have the variance `noise`.
+        A few equal differences prove little: one more might have the variance `noise`. A shock
+        that is far greater than any of them counts as one.
         """
         runs = min(len(self.returns), len(other.returns))
         differences = self.returns[:runs] - other.returns[:runs]
+        if abs(other.shock - self.shock) > 2 * np.abs(differences).max():
+            differences, runs = np.append(differences, other.shock - self.shock), runs + 1
         mean = differences.sum() / runs
         if abs(mean) <= 1e-12 * np.abs(self.returns).max():  # rounding
             return 0.0
@@ -99,7 +105,7 @@ class Race:
         """Race an action that did well in one run. It takes over only by a clear lead."""
         if entrant in (self.leader, self.script):
             return
-        yield from self.run(entrant, 1)
+        yield from self.run(entrant, len(entrant.returns) + 1)
         if entrant.lead(self.leader, self.noise) > 0:
             yield from self._duel(entrant, self.leader, _FEWEST, _LIKELY / 2, 0.0)
             if entrant.lead(self.leader, self.noise) > _CLEAR and (
@@ -114,8 +120,19 @@ class Race:
         if entrant is self.script:
             return False
         runs = _FEWEST + self._sampler.iterations // _LEAST
+        yield from self._try_worst_seed(entrant)
         yield from self._duel(entrant, self.script, runs, -_LIKELY, entrant.credit)
         return entrant.lead(self.script, self.noise) + entrant.credit > _LIKELY
+
+    def _try_worst_seed(self, entrant: Entrant) -> Work[None]:
+        """The model's runs are many more, and may have met a disaster that the race's have not."""
+        sampler, usual = self._sampler, self.script.returns.mean()
+        far = sampler.worst_return < usual - _DISASTER * math.sqrt(self.variance)
+        if far and sampler.random and entrant.bad_seed != sampler.worst_seed:
+            entrant.bad_seed, seeds = sampler.worst_seed, np.array([sampler.worst_seed])
+            own = yield from sampler.play(seeds, entrant.numbers[None])
+            scripts = yield from sampler.play(seeds, self.script.numbers[None])
+            entrant.shock = max(entrant.shock, scripts.item() - own.item())
 
     def _duel(
         self, entrant: Entrant, rival: Entrant, runs: int, hopeless: float, credit: float

@@ -31,7 +31,8 @@ class Sampler:
         self.player = 0  # whose returns count
         self.iterations = self.allowed = 0
         self.decisions = 0  # the most that a run has had
-        self.worst_return = np.inf
+        self.worst_return, self.worst_seed = np.inf, 0
+        self.return_width = environment.traits.return_width
         self.random = False  # whether any run has drawn a random number
         self._best_return = -np.inf
         self._best: tuple[np.ndarray, np.ndarray] | None = None  # what to play to repeat that run
@@ -77,7 +78,8 @@ class Sampler:
                 played = list(pool.map(lambda runs, *share: runs.play(*share), threads, *shares))
         returns = np.concatenate([each.returns[:, self.player] for each in played])
         self.decisions = max(self.decisions, *(each.steps.max() for each in played))
-        self.worst_return = min(self.worst_return, float(returns.min()))
+        if returns.min() < self.worst_return:
+            self.worst_return, self.worst_seed = float(returns.min()), int(seeds[returns.argmin()])
         self.random |= any(each.random for each in played)
         best = returns.argmax()
         if returns[best] > self._best_return:
