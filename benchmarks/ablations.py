@@ -19,6 +19,7 @@ ROOT = Path(__file__).parent.parent
 MECHANISMS = {
     "trials": ("auto/one_player.py", "return tree.stochastic and not", "return False and not"),
     "shrinkage": ("auto/judge.py", "_LITTLE = 0.03", "_LITTLE = 1.0"),
+    "repayment": ("auto/judge.py", "max(lead**2, rest**2", "0 * max(lead**2, rest**2"),
     "rates": ("auto/judge.py", "_HOPE = 2.0", "_HOPE = 1e6"),
     "margin": ("auto/judge.py", "return luck * error +", "return"),
     "stratifying": ("auto/rollout.py", "_STRATIFIED = 4", "_STRATIFIED = -1"),
@@ -28,7 +29,7 @@ MECHANISMS = {
     "softmax": ("auto/storage.py", "usable=rolls_out", "usable=False"),
     "exploring": ("auto/schedule.py", "if tree.stale and number", "if False and number"),
     "exploring the model": ("auto/schedule.py", "number % 4 == 1", "False"),
-    "forced visits": ("auto/one_player.py", "_FORCED = 0.4", "_FORCED = 0.0"),
+    "room to improve": ("auto/values.py", "_ROOM = 8.0", "_ROOM = 0.0"),
     "own line": ("auto/one_player.py", "if has_line and", "if False and"),
     "delay": ("auto/schedule.py", "_DELAY = 8, 64", "_DELAY = 1, 1"),
     "cells": ("trees.py", "runner.observer() if algorithm.auto else None", "None"),
@@ -40,6 +41,7 @@ MECHANISMS = {
     "pairs": ("joint/explorer.py", "_MOST_PAIRS = 32", "_MOST_PAIRS = 0"),
     "outliers": ("joint/search.py", "if explorer.outlier is not None", "if False"),
     "race": ("joint/race.py", "+ entrant.credit > _LIKELY", "> -math.inf"),
+    "worst seed": ("joint/race.py", "if far and", "if False and"),
     "lookahead": ("joint/search.py", "if self.lookahead.due", "if False"),
 }
 

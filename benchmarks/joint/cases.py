@@ -39,7 +39,23 @@ class Team:
         return taken, (reward, -reward)
 
 
+class Gamble(Team):
+    """The first unit's order 1 earns 2, but loses 300 once in a hundred runs."""
+
+    def __init__(self, units):
+        super().__init__(lambda a: -(a[0] == 1), units=units)
+
+    def step(self, taken, action, rng):
+        taken = (*taken, action)
+        if len(taken) <= self.units:
+            return taken, (0.0, 0.0)
+        luck = -297 if rng.random() < 0.01 else 3
+        reward = self.worth(taken) + luck * (taken[0] == 1)
+        return taken, (reward, -reward)
+
+
 TEAMS = {
+    "an order risks a rare disaster": Gamble(12),
     "two orders pay only together": Team(lambda a: 5 * (a[2] == 1 and a[9] == 2), units=40),
     "an order pays only if all take it": Team(lambda a: 20 * (set(a[:12]) == {2})),
     "an order needs a good sequel": Team(lambda a: 5 * (a[3] == 2 and a[12] == 1)),

@@ -5,7 +5,7 @@ import json
 
 from benchmarks.search import classics, league, problems, standard, traps
 from benchmarks.search.choices import Arms, Insurance, Investment, LentTables
-from mcts_server import Replay, search
+from mcts_server import Replay, load_simulator, search
 
 
 class Sonar:
@@ -99,10 +99,17 @@ def lent_problems():
         )
 
 
+def tiger_episode(seed):
+    return classics.episode(load_simulator("tiger"), seed, iterations=1000)
+
+
 def classic_problems():
     yield "berlin52", [classics.tour_length(seed) for seed in range(6)]
     yield "Pendulum", [-classics.swing(classics.searched, seed) for seed in range(10)]
     sonars = [search(Sonar(), iterations=3000, seed=seed) for seed in range(10)]
+    bridges = (search(classics.Bridge(), seed=seed) for seed in range(100))
+    yield "Bridge Crossing", [int(decision.action != "on") for decision in bridges]
+    yield "Tiger", [-tiger_episode(seed) for seed in range(40)]
     yield "Sonar", [int(decision.action != "listen") for decision in sonars]
 
 

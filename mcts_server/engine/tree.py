@@ -204,6 +204,7 @@ class TreeState(TypedStruct, view=True):
     reward_squares: np.ndarray  # [link] the sum of squared deviations
     noise: float = 0.0  # a typical variance of one return
     rollout_noise: float = 0.0  # and of one rollout's
+    gap: float = 0.0  # a typical squared difference between an action's worth and its node's
     trials: StructArray[Trial]
     stretches: np.ndarray  # [trial, stretch] what it earned then
     trial_count: int = 0

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks import ablations
 from benchmarks.search import classics, league, problems, standard
+from benchmarks.search.choices import Arms, Insurance, Investment
 from mcts_server import search
 from tests.engine.test_cases import sim
 
@@ -84,3 +85,64 @@ def test_a_policy_learned_from_actions_shortens_a_tour():
 def test_each_mechanism_can_still_be_taken_out(mechanism):
     file, text, _ = ablations.MECHANISMS[mechanism]
     assert (ablations.ROOT / "mcts_server/engine" / file).read_text("utf-8").count(text) == 1
+
+
+@pytest.mark.parametrize(("plans", "cost"), [(2, 1), (6, 1), (6, 5)])
+def test_a_cost_that_is_repaid_late_is_paid(plans, cost):
+    decisions = [search(Investment(plans, cost, 5), seed=seed) for seed in range(10)]
+    assert [decision.action for decision in decisions] == [0] * 10
+
+
+def test_a_script_that_insures_is_not_left_for_a_loss_that_comes_late():
+    actions = {search(Insurance(), iterations=400, seed=seed).action for seed in range(6)}
+    assert actions == {"insure"}
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_late_noise_biases_no_mean(threads):
+    plans, errors = Investment(8, 1, 20), []
+    for seed in range(40):
+        options = search(plans, iterations=1000, threads=threads, seed=seed).options
+        errors.append([(o.mean - (o.action == 0)) / o.stderr for o in options])
+    assert abs(np.mean(errors)) < 0.25
+    assert np.mean(np.abs(errors) < 1.96) > 0.9
+    assert np.mean(np.abs(errors)[:, 0] < 1.96) >= 0.85  # the chosen one is the luckiest
+
+
+@pytest.mark.parametrize("count", [20, 100])
+def test_a_script_is_left_for_the_one_good_action_of_many(count):
+    found = [
+        search(Arms(count, arm), iterations=10 * count, seed=arm).action for arm in range(1, 20)
+    ]
+    assert found == list(range(1, 20))
+
+
+@pytest.mark.parametrize(("horizon", "discount"), [(300, 1.0), (None, 0.98)])
+def test_a_learned_policy_lasts_to_the_end_of_a_long_run(horizon, discount):
+    def step(wear, action, rng):
+        return (0, -1) if action == "repair" else (wear + (rng.random() < 0.1), 1)
+
+    moves, gains = np.zeros((2, 4, 2, 4))  # the same machine, which breaks at a wear of 3
+    for wear in range(3):
+        moves[wear, 0, [wear, wear + 1]], gains[wear, 0] = (0.9, 0.1), 1
+        moves[wear, 1, 0], gains[wear, 1] = 1, -1
+    tables = problems.Tabular(np.eye(4)[0], moves, gains, horizon or 1000)
+    tables.discount = discount
+    machine = sim(lambda wear: ("run", "repair") * (wear < 3), step, discount=discount)
+    machine.horizon = horizon
+    chosen = search(machine, iterations=600, seed=1).options[0]
+    assert chosen.mean == pytest.approx(tables.action_values().max(), rel=0.02)
+
+
+def test_a_search_does_not_stop_early_while_its_stated_range_allows_a_disaster():
+    def step(state, action, rng):
+        return 1, rng.random() + (action == "gamble") * (-100 if rng.random() < 0.02 else 1)
+
+    world = sim(lambda s: () if s else ("safe", "gamble"), step, return_range=(-100, 2))
+    assert {search(world, stop_early=True, seed=seed).action for seed in range(10)} == {"safe"}
+
+
+def test_a_large_offset_does_not_hide_a_lead_over_the_script():
+    world = sim(lambda s: () if s else (0, 1), lambda s, a, rng: (1, 1e10 + a))
+    world.default_action = lambda state, rng: 0
+    assert search(world, seed=1).action == 1

@@ -120,7 +120,7 @@ def _compare(tree: TreeState, position: int) -> None:
 @jit(inline=True)
 def _margin(tree: TreeState, rival: Entrant, runs: float) -> float:
     """By how much an action must lead the script's. The best of several leads is a lucky one."""
-    error = math.sqrt(rival.doubt + (rival.lead**2 / runs if rival.doubt else 0.0))
+    error = math.sqrt(rival.doubt + ((rival.lead / runs) ** 2 if rival.doubt else 0.0))
     luck = math.sqrt(2 * math.log(tree.judge.entrant_count)) * 2 / math.sqrt(runs)
     return luck * error + 1e-12 * abs(rival.mean)
 

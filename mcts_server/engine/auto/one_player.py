@@ -1,7 +1,5 @@
 """The rules of `auto` for one player: learn a policy, and judge the first actions under it."""
 
-import math
-
 from mcts_server.engine.auto import softmax
 from mcts_server.engine.auto.rollout import by_policy, roll_out, seed_by_time, uses_softmax
 from mcts_server.engine.auto.schedule import (
@@ -25,8 +23,6 @@ from mcts_server.engine.rules import Algorithm, common_numbers, on_second_visit
 from mcts_server.engine.tree import ROOT, TreeState, new_row, wide
 from mcts_server.native import jit, mix
 from mcts_server.simulators.run_state import RunState
-
-_FORCED = 0.4  # visits of any action, for each √visits of its node and each unit of `exploration`
 
 
 @jit(inline=True)
@@ -69,7 +65,7 @@ def begin(tree: TreeState) -> int:
 def choose(tree: TreeState, index: int, depth: int) -> int:
     """A trial follows the policy, and so at half its nodes does a run that learns.
 
-    At the others it takes each action now and then, and else the most hopeful.
+    At the others it takes the most hopeful action.
     """
     meet_new_nodes(tree)
     node, estimate = tree.nodes[index], tree.estimates[index]
@@ -88,9 +84,7 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
     if has_line and mix(tree.run_seed, depth) & 1:
         return max(estimate.choice, 0)
     turn = node.visits % node.tried
-    edge = tree.edges[node.first + turn]
-    forced = edge.visits <= _FORCED * tree.exploration * math.sqrt(node.visits)
-    if (forced or tree.exploring) and not edge.exact:
+    if tree.exploring and not tree.edges[node.first + turn].exact:
         return turn
     return turn if estimate.hopeful == BY_POLICY else estimate.hopeful
 

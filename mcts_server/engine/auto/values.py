@@ -11,6 +11,7 @@ from mcts_server.engine.tree import END, ROOT, TreeState, new_row
 from mcts_server.native import jit
 
 _HOPE = 2.0  # standard errors by which an edge may be better than it seems
+_ROOM = 8.0  # in typical squared gaps: how far better play after an edge might raise it
 _NEARNESS = 0.9  # what is unknown counts for less with each step to it
 _TYPICAL = 8  # edges, that stand for all of a random policy's
 
@@ -125,7 +126,9 @@ def _survey(tree: TreeState, node: NodeRow, estimate: Estimate) -> int:
         work += outcomes
         bound = math.inf
         if edge.visits:
-            bound = edge.mean + _HOPE * math.sqrt(edge_variance(edge)) + prior_bonus(tree, edge)
+            tree.gap = nearer_median(tree.gap, (edge.mean - estimate.value) ** 2)
+            doubt = edge_variance(edge) + _ROOM * tree.exploration**2 * tree.gap / edge.visits
+            bound = edge.mean + _HOPE * math.sqrt(doubt) + prior_bonus(tree, edge)
             if position != estimate.choice:
                 novelty = max(novelty, 1 / edge.visits)
         if bound > hope:

@@ -437,3 +437,18 @@ def test_no_part_has_a_mean_that_no_run_can_earn(seed):
     team.default_action = lambda orders, rng: 0
     means = [o.mean for part in search(team, seed=seed).parts for o in part if o.mean is not None]
     assert 0 <= min(means) <= max(means) <= 1
+
+
+@pytest.mark.parametrize("units", [3, 12])
+def test_a_rare_disaster_that_any_run_has_met_keeps_the_script(units):
+    assert cases.team_losses(cases.Gamble(units), searches=8) == [0] * 8
+
+
+@pytest.mark.parametrize(("units", "width"), [(3, 2), (4, 3)])
+def test_a_joint_action_is_not_dropped_for_one_unlucky_run(units, width):
+    def wins(orders, rng):
+        chance = 0.9 if set(orders) == {1} else 0.5 - 0.08 * sum(map(bool, orders))
+        return float(rng.random() < chance)
+
+    team = Scripted(units, width, wins)
+    assert {search(team, seed=seed).action for seed in range(6)} == {(1,) * units}
