@@ -79,7 +79,8 @@ class LentTables:
         self.problem, self.default = problem, 0 if scripted else None
 
     def reset(self, seed):
-        self.rng, self.left, self.at = Random(seed), self.problem.horizon, 0
+        self.rng, self.left = Random(seed), self.problem.horizon
+        self.at = int(self.problem.opening.argmax())
         return self._turn(0.0)
 
     def reseed(self, seed):

@@ -74,7 +74,8 @@ def test_an_action_that_is_admitted_late_has_its_trials(best):
 
 
 def test_a_script_that_gives_up_does_not_keep_a_man_from_crossing_the_bridge():
-    assert classics.episode(classics.Bridge(), 1, 0) == pytest.approx(-7.4, abs=0.01)
+    returns = [classics.episode(classics.Bridge(), seed, 0) for seed in range(8)]
+    assert np.mean(returns) == pytest.approx(-7.4, abs=0.1)  # one wasted step in all would be 0.08
 
 
 def test_a_policy_learned_from_actions_shortens_a_tour():

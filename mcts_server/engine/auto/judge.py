@@ -24,7 +24,7 @@ OWN, WHOLE = STRETCHES, STRETCHES + 1  # in `tallies`: its returns; its differen
 
 @jit
 def _tally(tree: TreeState) -> None:
-    """Sum up the trials since the policy last changed, or the last three quarters if they are more."""
+    """Sum up the trials since the policy last changed, but at least the last three quarters."""
     judge = tree.judge
     for position in range(judge.entrant_count):
         for moments in judge.tallies[position]:
