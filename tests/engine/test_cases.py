@@ -328,8 +328,8 @@ def test_memory_is_flat_over_many_searches():
         return psutil.Process().memory_info().rss
 
     worlds = load_simulator("tiger"), bandit({0: 1, 1: 2})
-    before = used_after(500)
-    assert used_after(10_000) - before < 5e6
+    # A leak shows in both spans. The kernel may once fill out the heap to huge pages.
+    assert np.diff([used_after(searches) for searches in (500, 10_000, 10_000)]).min() < 5e6
 
 
 @pytest.mark.parametrize("seed", range(3))
