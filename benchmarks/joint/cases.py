@@ -40,17 +40,17 @@ class Team:
 
 
 class Gamble(Team):
-    """The first unit's order 1 earns 2, but loses 300 once in a hundred runs."""
+    """The first unit's order 1 earns 1, but loses 299 once in a hundred runs. Nothing follows."""
 
     def __init__(self, units):
         super().__init__(lambda a: -(a[0] == 1), units=units)
 
+    def actions(self, taken):
+        return range(3 * (len(taken) < self.units))
+
     def step(self, taken, action, rng):
-        taken = (*taken, action)
-        if len(taken) <= self.units:
-            return taken, (0.0, 0.0)
-        luck = -297 if rng.random() < 0.01 else 3
-        reward = self.worth(taken) + luck * (taken[0] == 1)
+        taken, luck = (*taken, action), -297 if rng.random() < 0.01 else 3
+        reward = self.worth(taken) + luck * (taken[0] == 1) if len(taken) == self.units else 0
         return taken, (reward, -reward)
 
 
