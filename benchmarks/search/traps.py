@@ -1,7 +1,7 @@
 """Small problems that mislead a search: how often the first action is right, at the default budget.
 
-The constants of `auto` were set on the first six families, with other seeds, and on no other. An
-instance counts only if its best first action leads the next best by 2% of its value or more.
+The constants of `auto` were set on these families, with other seeds.
+An instance counts only if its best first action leads the next best by 2% of its value or more.
 """
 
 import itertools
