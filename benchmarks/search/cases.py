@@ -48,9 +48,7 @@ def standard_problems():
 
 
 def misleading_problems():
-    found = [
-        each for family in traps.TUNED + traps.UNSEEN for each in traps.instances(family, 30, 0)
-    ]
+    found = [each for family in traps.FAMILIES for each in traps.instances(family, 30, 0)]
     variants = {"": {}, ", poor script": {"policy": traps.first_action}}
     for label, members in variants.items():
         wrong = [

@@ -186,8 +186,19 @@ def machine(rng):
     return _problem(rng, moves, gains, rng.integers(3, 9))
 
 
-TUNED = chain, rare_prize, rare_disaster, penalty, lake, cliff
-UNSEEN = lock, river, layers, key_and_door, machine
+FAMILIES = (
+    chain,
+    rare_prize,
+    rare_disaster,
+    penalty,
+    lake,
+    cliff,
+    lock,
+    river,
+    layers,
+    key_and_door,
+    machine,
+)
 
 
 def instances(family, count, first=1000):
@@ -228,7 +239,7 @@ def learn_and_solve(problem, runs, seed):
 
 
 def main():
-    for family in (*TUNED, *UNSEEN):
+    for family in FAMILIES:
         right = Counter()
         for seed, (problem, best) in enumerate(instances(family, INSTANCES)):
             right["auto"] += search(problem, seed=seed).action in best

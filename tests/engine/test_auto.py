@@ -15,7 +15,7 @@ from tests.engine.test_cases import sim
 from tests.engine.test_exact import minimax
 
 
-@pytest.mark.parametrize("family", [*traps.TUNED, *traps.UNSEEN])
+@pytest.mark.parametrize("family", traps.FAMILIES)
 def test_first_actions_are_right(family):
     found = enumerate(traps.instances(family, 10, first=5000))
     assert sum(search(problem, seed=seed).action in right for seed, (problem, right) in found) >= 9
