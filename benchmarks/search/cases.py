@@ -3,10 +3,8 @@
 import itertools
 import json
 
-import numpy as np
-
 from benchmarks.search import classics, league, problems, standard, traps
-from benchmarks.search.choices import Arms, Insurance, Investment, LentTables
+from benchmarks.search.choices import Arms, Insurance, Investment
 from mcts_server import Replay, load_simulator, search
 
 
@@ -86,22 +84,14 @@ def single_choices():
         yield f"{count} arms", wrong
 
 
-def rugged(seed):
-    """A random decision process with no chance, and a few large rewards."""
-    problem = problems.garnet(seed, outcomes=1)
-    return problem.using(gains=np.random.default_rng(seed).normal(size=problem.gains.shape) ** 3)
-
-
 def lent_problems():
-    makers = problems.garnet, rugged, problems.inventory
+    makers = problems.garnet, problems.rugged, problems.inventory
     for make, script, runs in itertools.product(makers, ("no", "poor"), (100, 1500)):
         regrets = []
         for seed in range(100):
             problem = make(seed)
-            lent, values = (
-                Replay(LentTables(problem, script == "poor"), seed=1),
-                problem.action_values(),
-            )
+            lent = Replay(problems.LentTables(problem, script == "poor"), seed=1)
+            values = problem.action_values()
             regrets.append(values.max() - values[search(lent, iterations=runs, seed=seed).action])
         yield f"lent {make.__name__}, {script} script, {runs} runs", regrets
 

@@ -1,8 +1,6 @@
 """Problems with one choice that matters, in which a search's short cuts could mislead it."""
 
-from random import Random
-
-from mcts_server import Compiled, Struct, Turn
+from mcts_server import Compiled, Struct
 
 
 class Investment(Compiled):
@@ -70,27 +68,3 @@ class Arms:
 
     def default_action(self, pulls, rng):
         return 0
-
-
-class LentTables:
-    """A `Tabular` problem that can only be restarted. Its script takes the first action."""
-
-    def __init__(self, problem, scripted):
-        self.problem, self.default = problem, 0 if scripted else None
-
-    def reset(self, seed):
-        self.rng, self.left = Random(seed), self.problem.horizon
-        self.at = int(self.problem.opening.argmax())
-        return self._turn(0.0)
-
-    def reseed(self, seed):
-        self.rng.seed(seed)
-
-    def step(self, action):
-        old, self.left = self.at, self.left - 1
-        self.at = int(self.problem.move_sums[old, action].searchsorted(self.rng.random()))
-        return self._turn(self.problem.gains[old, action, self.at])
-
-    def _turn(self, reward):
-        actions = list(self.problem.labels) if self.left else []
-        return Turn(actions, reward, observation=self.at, default=self.default if actions else None)

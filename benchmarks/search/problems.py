@@ -2,10 +2,11 @@
 
 from functools import cache
 from math import comb
+from random import Random
 
 import numpy as np
 
-from mcts_server import Compiled, Struct
+from mcts_server import Compiled, Struct, Turn
 
 
 class Tabular(Compiled):
@@ -67,6 +68,30 @@ class Tabular(Compiled):
         return values(tuple(self.opening), self.horizon)
 
 
+class LentTables:
+    """A `Tabular` problem that can only be restarted. Its script takes the first action."""
+
+    def __init__(self, problem, scripted):
+        self.problem, self.default = problem, 0 if scripted else None
+
+    def reset(self, seed):
+        self.rng, self.left = Random(seed), self.problem.horizon
+        self.at = int(self.problem.opening.argmax())
+        return self._turn(0.0)
+
+    def reseed(self, seed):
+        self.rng.seed(seed)
+
+    def step(self, action):
+        old, self.left = self.at, self.left - 1
+        self.at = int(self.problem.move_sums[old, action].searchsorted(self.rng.random()))
+        return self._turn(self.problem.gains[old, action, self.at])
+
+    def _turn(self, reward):
+        actions = list(self.problem.labels) if self.left else []
+        return Turn(actions, reward, observation=self.at, default=self.default if actions else None)
+
+
 def garnet(seed, states=20, actions=4, outcomes=3, horizon=6, sights=None):
     """A random decision process. With `sights`, the state is hidden among that many classes."""
     rng = np.random.default_rng(seed)
@@ -77,6 +102,12 @@ def garnet(seed, states=20, actions=4, outcomes=3, horizon=6, sights=None):
         return Tabular(np.eye(states)[0], moves, rng.random(moves.shape), horizon)
     opening, seen = rng.dirichlet(np.ones(states)), np.arange(states) % sights
     return Tabular(opening, moves, rng.random(moves.shape), horizon, seen)
+
+
+def rugged(seed):
+    """A random decision process with no chance, and a few large rewards."""
+    problem = garnet(seed, outcomes=1)
+    return problem.using(gains=np.random.default_rng(seed).normal(size=problem.gains.shape) ** 3)
 
 
 def hidden_garnet(seed):

@@ -10,6 +10,7 @@ import numpy as np
 
 from mcts_server.engine.auto.reading import verdicts_of
 from mcts_server.engine.decision import Option
+from mcts_server.engine.rows import ROUNDING
 from mcts_server.engine.tree import END
 from mcts_server.native import Rng, mix
 from mcts_server.simulators.content import content
@@ -236,7 +237,7 @@ def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
         if edge.merit is None and not (edge.exact or edge.default):
             margin = doubt / math.sqrt(edge.visits)
         if scripted and not edge.default:
-            margin += 1e-12 * abs(edge.mean)  # rounding is no lead
+            margin += ROUNDING * abs(edge.mean)  # rounding is no lead
             if not edge.exact and edge.squares <= (1e-9 * width) ** 2:
                 margin += width / (edge.visits + 1)
         worth = edge.mean if edge.merit is None else edge.merit

@@ -4,6 +4,7 @@ from mcts_server.native import Float32, Int16, Int32, StructRow, UInt8, UInt16, 
 
 LIVE, RETIRED = 1, 2  # a pooled node; one that has been split is retired
 PRIOR_SCALE = 65_535
+ROUNDING = 1e-12  # a difference of this share of a return, or less, is none
 BY_POLICY, ROLL_OUT = -1, -2  # as a position: the rollout policy's action; leave the tree here
 STRETCHES = 8  # of a trial: its first decision, its second, the next two, the next four and so on
 

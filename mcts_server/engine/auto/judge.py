@@ -8,7 +8,7 @@ of its noise lies in the late ones, so each counts only as far as it stands out 
 import math
 
 from mcts_server.engine.auto.values import edge_variance, include, prior_bonus, variance_of_mean
-from mcts_server.engine.rows import STRETCHES, Entrant, Moments
+from mcts_server.engine.rows import ROUNDING, STRETCHES, Entrant, Moments
 from mcts_server.engine.tree import ROOT, TreeState
 from mcts_server.native import StructArray, jit
 
@@ -122,7 +122,7 @@ def _margin(tree: TreeState, rival: Entrant, runs: float) -> float:
     """By how much an action must lead the script's. The best of several leads is a lucky one."""
     error = math.sqrt(rival.doubt + ((rival.lead / runs) ** 2 if rival.doubt else 0.0))
     luck = math.sqrt(2 * math.log(tree.judge.entrant_count)) * 2 / math.sqrt(runs)
-    return luck * error + 1e-12 * abs(rival.mean)
+    return luck * error + ROUNDING * abs(rival.mean)
 
 
 @jit(allocates=False)

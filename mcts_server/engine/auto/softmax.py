@@ -8,7 +8,7 @@ Gradient-Following Algorithms for Connectionist Reinforcement Learning".
 import math
 
 from mcts_server.engine.expansion import index_of
-from mcts_server.engine.rows import Entrant
+from mcts_server.engine.rows import ROUNDING, Entrant
 from mcts_server.engine.tree import ROOT, TreeState
 from mcts_server.native import jit
 from mcts_server.simulators import stepping
@@ -85,7 +85,7 @@ def review(tree: TreeState, leader: Entrant) -> None:
         better = leader.mean > tree_value
     else:
         error = math.sqrt(policy.variance / (2 * _MEMORY) + leader.variance)
-        margin = _CLEAR * error + 1e-12 * abs(policy.mean)
+        margin = _CLEAR * error + ROUNDING * abs(policy.mean)
         better = policy.runs >= 2 * _MEMORY and policy.mean > max(leader.mean, tree_value) + margin
     if better != policy.adopted:
         policy.adopted, tree.revised = better, tree.trial_count

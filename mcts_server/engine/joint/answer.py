@@ -9,6 +9,7 @@ import numpy as np
 from mcts_server.engine.decision import Option
 from mcts_server.engine.joint.race import Entrant, Race
 from mcts_server.engine.joint.sampler import Sampler
+from mcts_server.engine.rows import ROUNDING
 
 _MOST_OPTIONS = 8
 
@@ -76,6 +77,6 @@ def _option(entrant: Entrant, seeds: int, pooled: float, sampler: Sampler) -> Op
     # A few equal returns do not show that there is no chance, so the others' spread counts too.
     error = math.sqrt((returns.var() + (pooled + entrant.shock**2) / count) / count)
     stderr: float | None = error
-    if sampler.random and error <= 1e-12 * abs(returns[0]):
+    if sampler.random and error <= ROUNDING * abs(returns[0]):
         stderr = sampler.return_width / count or None
     return Option(action, count, float(returns.mean()), stderr)

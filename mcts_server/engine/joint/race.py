@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mcts_server.engine.joint.sampler import Sampler, Work
+from mcts_server.engine.rows import ROUNDING
 
 # Leads, in standard errors. One difference among zeros gives exactly 1, which must not be enough.
 _LIKELY, _CLEAR = 1.1, 2.5
@@ -38,7 +39,7 @@ class Entrant:
         if abs(other.shock - self.shock) > 2 * np.abs(differences).max():
             differences, runs = np.append(differences, other.shock - self.shock), runs + 1
         mean = differences.sum() / runs
-        if abs(mean) <= 1e-12 * np.abs(self.returns).max():  # rounding
+        if abs(mean) <= ROUNDING * np.abs(self.returns).max():
             return 0.0
         squares = max(float(np.sum((differences - mean) ** 2)), noise)
         error = math.sqrt(squares / max(runs - 1, 1) / runs)
