@@ -35,5 +35,10 @@ def mcts_samplers() -> Mapping[str, Any] | None:
 
 
 @_hookspec
+def mcts_rules() -> Mapping[str, Any] | None:
+    """Subclasses of `Rule`, each of which adds to the battles that name it."""
+
+
+@_hookspec
 def mcts_tasks() -> Mapping[str, Any] | None:
     """`Task` objects."""

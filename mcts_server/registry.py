@@ -23,6 +23,7 @@ KINDS = {
     "simulator": "mcts_simulators",
     "policy": "mcts_policies",
     "sampler": "mcts_samplers",
+    "rule": "mcts_rules",
     "task": "mcts_tasks",
 }
 

@@ -24,6 +24,7 @@ from .types import Lethality as Lethality
 from .types import Objective as Objective
 from .types import Scenario as Scenario
 from .types import Side as Side
+from .types import Smoke as Smoke
 from .types import Waypoint as Waypoint
 from .types import Weapon as Weapon
 from .weapons import EntityType as EntityType

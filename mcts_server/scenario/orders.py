@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcts_server.errors import InputError, unknown
-from mcts_server.validation import check_point
+from mcts_server.validation import check_point, check_range
 
 ORDER_KINDS = (
     "attack",  # close to range of `target`, and fire on it with `weapon`, or else the best one
@@ -47,6 +47,8 @@ class Order:
     y: float | None = None
     types: tuple[str, ...] | None = None
     via: tuple[tuple[float, float], ...] = ()  # only in orders that were read from a file
+    open_at: float | None = None  # it fires on nobody who is further away
+    until: float | None = None  # when a hold ends, on the scenario's clock; then to the route
 
     def __post_init__(self) -> None:
         if not self.kind:
@@ -63,6 +65,10 @@ class Order:
             raise InputError(f"the order to {self.kind} needs both x and y")
         if self.kind == "attack" and self.target is None:
             raise InputError("an order to attack needs a target")
+        check_range("the range to open fire at", self.open_at or 0)
+        check_range("the time to hold until", self.until or 0)
+        if self.until is not None and self.kind != "hold":
+            raise InputError(f"only an order to hold lasts until a time, not one to {self.kind}")
 
     @property
     def points(self) -> tuple[tuple[float, float], ...]:
@@ -74,6 +80,11 @@ class Order:
 
     def json(self) -> dict[str, Any]:
         """The order as a JSON object, from which `Order(**...)` makes it again."""
+        rare = {
+            "via": [list(point) for point in self.via] or None,
+            "open_at": self.open_at,
+            "until": self.until,
+        }
         return {
             "unit": self.unit,
             "kind": self.kind,
@@ -82,7 +93,7 @@ class Order:
             "x": self.x,
             "y": self.y,
             "types": self.types and list(self.types),
-        } | ({"via": [list(point) for point in self.via]} if self.via else {})
+        } | {key: value for key, value in rare.items() if value is not None}
 
 
 class Orders(list[Order]):

@@ -6,6 +6,7 @@ when it is made, so compiled code can trust it.
 
 from __future__ import annotations
 
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -68,6 +69,8 @@ class Weapon:
     rounds: int | None = None  # None for no limit
     lethal_radius: float = 0.0  # a shot also attacks every enemy this near its target
     indirect: bool = False  # it needs no line of sight, only that its side has the contact
+    suppression: float = 0.0  # seconds for which a shot slows those near where it falls
+    load: float | None = field(default=None, compare=False)  # when full, if that is not `rounds`
 
     def __post_init__(self) -> None:
         check_range("the maximum range", self.max_range)
@@ -75,15 +78,24 @@ class Weapon:
         check_range("the period", self.period, limits.SHORTEST_PERIOD)
         check_range("the number of rounds", self.rounds or 0)
         check_range("the lethal radius", self.lethal_radius)
+        check_range("the suppression", self.suppression)
         for target_type, entry in self.kills.items():
             if not isinstance(entry, Lethality):
                 self.against(target_type)
 
     def loaded(self, rounds: int | None) -> Weapon:
-        """The same weapon with this much ammunition."""
+        """The same weapon with this much ammunition left."""
         if rounds == self.rounds:
             return self
-        return replace(self, rounds=rounds)
+        full = self.full_load
+        return replace(self, rounds=rounds, load=math.inf if full is None else full)
+
+    @property
+    def full_load(self) -> int | None:
+        """The rounds that it has when full; None for no limit."""
+        if self.load is None:
+            return self.rounds
+        return None if self.load == math.inf else int(self.load)
 
     def against(self, target_type: str) -> Lethality | None:
         """What it does to this type of target, within its range band; None if it does no harm."""
@@ -167,6 +179,7 @@ class Entity:
     spares: Collection[str] = ()  # ids of entities that it does not fight, whatever their side
     fights: Collection[str] = ()  # ids of entities that it does fight, whatever their side
     located: bool = True  # false if only its box is known, at whose centre `x` and `y` then are
+    radius: float = 0.0  # of the circle over which its elements are spread
 
     def __post_init__(self) -> None:
         if not self.id or not isinstance(self.id, str):
@@ -179,6 +192,7 @@ class Entity:
         check_range("the sensor range", self.sensor_range)
         check_range("the position error", self.position_error)
         check_range("the altitude", self.altitude)
+        check_range("the radius", self.radius)
         check_range("the strength", self.strength, 1, limits.ELEMENTS)
         if self.strength % 1:
             raise InputError(f"the strength must be a whole number, not {self.strength:g}")
@@ -220,6 +234,23 @@ class Objective:
         check_range("the weight", self.weight)
 
 
+@dataclass(frozen=True, slots=True)
+class Smoke:
+    """A circle that blocks sight for a time."""
+
+    x: float
+    y: float
+    radius: float
+    at: float  # when it begins, on the scenario's clock
+    duration: float
+
+    def __post_init__(self) -> None:
+        check_point(self.x, self.y)
+        check_range("the radius", self.radius)
+        check_range("the time", self.at)
+        check_range("the duration", self.duration)
+
+
 @dataclass(frozen=True)
 class Scenario:
     """The state of an engagement at one moment."""
@@ -238,12 +269,16 @@ class Scenario:
     objective: Objective | None = None
     projection: Projection | None = None  # places x and y on the Earth
     superiors: Mapping[str, str | None] = field(default_factory=dict)  # of units that are no entity
+    smoke: Sequence[Smoke] = ()
+    rules: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # parameters, by rule
+    believed: bool = False  # it is one side's belief, so nothing in it is a secret from that side
     by_id: Mapping[str, Entity] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_limit("entities", len(self.entities), limits.ENTITIES)
         check_limit("waypoints", sum(len(e.route) for e in self.entities), limits.WAYPOINTS)
         check_limit("areas", len(self.areas), limits.GROUND_AREAS)
+        check_limit("clouds of smoke", len(self.smoke), limits.GROUND_AREAS)
         corners = sum(len(area.corners) for area in self.areas)
         check_limit("corners of areas", corners, limits.GROUND_CORNERS)
         used = dict.fromkeys(entity.side for entity in self.entities)
