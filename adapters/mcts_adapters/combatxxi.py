@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from mcts_adapters.shared_elements import centre, read_box, read_ground, read_posture, read_route
+from mcts_adapters.shared_elements import (
+    centre,
+    read_box,
+    read_ground,
+    read_posture,
+    read_route,
+    read_rules,
+)
 from mcts_server.scenario import (
     ORDER_KINDS,
     Entity,
@@ -72,10 +79,21 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     notes = _assumptions(friends, contacts)
     time, stop_time = view.number("time", 0.0, 0), view.number("stopTime", None, 0)
     ground = read_ground(view, {name.casefold(): name for name in (own, enemy)})
+    rules = read_rules(view)
     notes += left_out(view.foreign())
     with view:
         used = None if tables else table.name
-        return Scenario(entities, sides, time, stop_time, notes, weapons_table=used, **ground)
+        return Scenario(
+            entities,
+            sides,
+            time,
+            stop_time,
+            notes,
+            weapons_table=used,
+            rules=rules,
+            believed=True,
+            **ground,
+        )
 
 
 def _assumptions(friends: list[Fields], contacts: list[Fields]) -> list[str]:
@@ -111,6 +129,7 @@ def _entity(
         kind, symbol = table.find(name, symbol=code, default=not name), read_symbol(code)
         commands = symbol.headquarters or row.text("id").casefold() in superiors
         strength = row.count("strength", 1 if commands else table.elements(symbol.echelon))
+        radius = 0.0 if "strength" in row else table.radius(strength)
         contact, box = commanded is None, read_box(row.rows("Box"))
         suspected = contact and "x" not in row and "y" not in row
         x, y = centre(box) if suspected and box else (row.number("x"), row.number("y"))
@@ -122,7 +141,7 @@ def _entity(
             name=row.text("name", ""),
             value=row.number("value", kind.value, 0),
             speed=row.number("maxSpeed", kind.speed, 0),
-            weapons=table.carried(row) or (() if symbol.dummy else kind.weapons),
+            weapons=table.carried(row, kind.weapons) or (() if symbol.dummy else kind.weapons),
             route=read_route(row.rows("Waypoint")),
             box=box,
             detected=not suspected if contact else row.flag("detected", None),
@@ -133,7 +152,7 @@ def _entity(
             strength=max(strength, 1),
             symbol=code or kind.symbol,
             located=not suspected,
-            **read_posture(row),
+            **read_posture(row, radius),
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mcts_server import check_limit, limits
-from mcts_server.scenario import Box, Fields, GroundArea, Objective, Projection, Waypoint
+from mcts_server.scenario import Box, Fields, GroundArea, Objective, Projection, Smoke, Waypoint
 
 _CIRCLE = [(math.cos(n * math.tau / 16), math.sin(n * math.tau / 16)) for n in range(16)]
 
@@ -37,21 +37,26 @@ def centre(box: Box) -> tuple[float, float]:
     return (box.min_x + box.max_x) / 2, (box.min_y + box.max_y) / 2
 
 
-def read_posture(row: Fields) -> dict[str, Any]:
+def read_posture(row: Fields, radius: float = 0.0) -> dict[str, Any]:
     """The fields of an `Entity` that say whom it is under, and how it stands."""
     return {
         "superior": (superior := row.text("superior", None)),
         "group": row.text("group", superior),
         "hold_fire": row.flag("holdFire", False),
         "dug_in": row.flag("dugIn", False),
+        "radius": row.number("radius", radius, 0),
     }
 
 
-def read_ground(root: Fields, sides: Mapping[str, str]) -> dict[str, Any]:
-    """The areas, objective and projection of a `Scenario`. `sides` are by casefolded name."""
+def read_ground(root: Fields, sides: Mapping[str, str], time_unit: float = 1.0) -> dict[str, Any]:
+    """The areas, smoke, objective and projection of a `Scenario`.
+
+    `sides` are by casefolded name. A unit of the clock is `time_unit` seconds.
+    """
     areas = root.rows("Area")
     check_limit("areas", len(areas), limits.GROUND_AREAS)
     ground: dict[str, Any] = {"areas": tuple(dict.fromkeys(map(_area, areas)))}
+    ground["smoke"] = tuple(dict.fromkeys(_smoke(row, time_unit) for row in root.rows("Smoke")))
     for row in root.rows("Objective"):
         with row:
             circle = row.number("x"), row.number("y"), row.number("radius", low=0)
@@ -62,6 +67,25 @@ def read_ground(root: Fields, sides: Mapping[str, str]) -> dict[str, Any]:
         with root:
             ground["projection"] = Projection(root.number("latitude"), root.number("longitude"))
     return ground
+
+
+def read_rules(root: Fields) -> dict[str, dict[str, float]]:
+    """The parameters of each `Rule` row, by name. The battle checks the names."""
+    rules: dict[str, dict[str, float]] = {}
+    for rule in root.rows("Rule"):
+        parameters = rules.setdefault(rule.text("name"), {})
+        for row in rule.rows("Parameter"):
+            value = row.number("value", low=-limits.MAGNITUDE, high=limits.MAGNITUDE)
+            if parameters.setdefault(row.text("name"), value) != value:
+                raise row.error("it already has a different value: keep one")
+    return rules
+
+
+def _smoke(row: Fields, time_unit: float) -> Smoke:
+    with row:
+        circle = row.number("x"), row.number("y"), row.number("radius", low=0)
+        at, duration = row.number("at", 0.0, 0), row.number("duration", low=0)
+        return Smoke(*circle, at * time_unit, duration * time_unit)
 
 
 def _area(row: Fields) -> GroundArea:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from mcts_server.validation import check_limit
 
 _WORD = re.compile(r"\w+")
 _LONGEST_PHRASE = 3  # words of a name that a `Match type` is looked for in
+_RADIUS_PER_ELEMENT = 40.0  # metres; notional
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class WeaponsTable:
             row.number("value", 1.0, 0),
             row.number("maxSpeed", 0.0, 0),
             row.number("sensorRange", low=0),
-            self.carried(row),
+            tuple(replace(weapon, load=None) for weapon in self.carried(row)),  # its full load
             row.text("class", row.text("name")).casefold(),
             row.number("altitude", 0.0, 0),
             next((code.upper() for match in matches for code in _list(match, "symbol")), ""),
@@ -138,12 +139,17 @@ class WeaponsTable:
                     if owner is not found:
                         raise InputError(f"{owner.name!r} already has the same pattern")
 
-    def carried(self, row: Fields) -> tuple[Weapon, ...]:
-        """The weapons that the `<Weapon name="..." rounds="..."/>` children of `row` name."""
-        weapons = []
+    def carried(self, row: Fields, full: Sequence[Weapon] = ()) -> tuple[Weapon, ...]:
+        """The weapons that the `<Weapon name="..." rounds="..."/>` children of `row` name.
+
+        The rounds are what is left of the load in `full`, or else of the `WeaponType`'s.
+        """
+        weapons, issued = [], {weapon.name: weapon for weapon in full}
         for child in row.rows("Weapon"):
             weapon = child.choice("name", self.weapons)
-            weapons.append(weapon.loaded(child.count("rounds", weapon.rounds)))
+            if "rounds" in child:
+                weapon = issued.get(weapon.name, weapon).loaded(child.count("rounds"))
+            weapons.append(weapon)
         return tuple(weapons)
 
     def elements(self, echelon: str) -> int:
@@ -151,6 +157,10 @@ class WeaponsTable:
         if not echelon:
             return 1
         return self._echelons.get(echelon) or notional_weapons()._echelons[echelon]
+
+    def radius(self, elements: int) -> float:
+        """The radius of a unit whose echelon gives it so many elements, before any losses."""
+        return _RADIUS_PER_ELEMENT * elements if elements > 1 else 0.0
 
     def find(
         self, name: str = "", *, symbol: str = "", dis: str = "", default: bool = True
@@ -229,6 +239,7 @@ def _weapon(row: Fields, targets: dict[str, list[str]]) -> Weapon:
         row.count("rounds", None),
         radius,
         row.flag("indirect", near > 0 and radius > 0),
+        row.number("suppression", 0.0, 0),
     )
 
 

@@ -75,3 +75,23 @@ def test_an_echelon_gives_strength_unless_the_subordinates_are_listed(read):
         '<Entity id="b" symbol="SFGPUCA----D" superior="a" x="0" y="0"/></CombatXXIView>'
     )
     assert [entity.strength for entity in scenario.entities] == [1, 3]
+    assert [entity.radius for entity in scenario.entities] == [0, 120]
+
+
+@pytest.mark.parametrize(
+    ("fields", "radius"),
+    [("", 360), ('radius="0"', 0), ('strength="9"', 0), ('strength="4" radius="50"', 50)],
+)
+def test_only_an_echelons_strength_has_a_notional_radius(read, sample, fields, radius):
+    scenario = read(sample("combatxxi", 'id="T1"', f'id="T1" symbol="SHGPUCI----E" {fields}'))
+    assert scenario.by_id["T1"].radius == radius
+
+
+def test_the_full_load_is_that_of_the_entitys_type(read, sample):
+    actors = "".join(
+        f'<Entity id="{id}" type="{type}" x="0" y="0"><Weapon name="carbines" rounds="5"/></Entity>'
+        for id, type in enumerate(("heavy", "riflemen"))
+    )
+    scenario = read(f"<CombatXXIView>{actors}</CombatXXIView>", weapons=sample("weapons"))
+    weapons = [entity.weapons[0] for entity in scenario.entities]
+    assert [(weapon.rounds, weapon.full_load) for weapon in weapons] == [(5, 20), (5, 90)]

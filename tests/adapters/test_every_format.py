@@ -162,5 +162,6 @@ def test_samples_and_orders_fit_their_schema(read, sample, name):
 
 
 def test_weapons_tables_fit_their_schema(sample):
-    for data in sample("weapons").encode(), NOTIONAL.read_bytes():
+    suppressing = sample("weapons", 'period="12"', 'period="12" suppression="6"')
+    for data in suppressing.encode(), NOTIONAL.read_bytes():
         assert schema("weapons").validate(etree.fromstring(data))

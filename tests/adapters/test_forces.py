@@ -44,6 +44,26 @@ def attitude(other, code):
     )
 
 
+def test_an_echelons_own_elements_give_the_radius_whatever_its_losses(read):
+    scenario = read(
+        message(
+            unit("company"),
+            unit("worn", more="<StrengthPercentage>33</StrengthPercentage>"),
+            unit("squad", INFANTRY + "B"),
+            unit("battalion", TANKS + "F"),
+            unit("platoon", TANKS + "D", "battalion"),
+        )
+    )
+    found = [(entity.strength, entity.radius) for entity in scenario.entities]
+    assert found == [(9, 360), (3, 360), (1, 0), (24, 960), (3, 120)]
+
+
+def test_a_quantity_has_no_radius(read, sample):
+    quantity = "<Quantity>4</Quantity><Name>Tank 1"
+    scenario = read(sample("msdl", "<Name>Tank 1", quantity))
+    assert [(e.strength, e.radius) for e in scenario.entities if e.name == "Tank 1"] == [(4, 0)]
+
+
 def test_the_standards_own_sample(read, test_data):
     scenario = read((test_data / "c2sim-standard/SimpleAttack_Initialize101.xml").read_bytes())
     assert [(e.type, e.strength, e.armed) for e in scenario.entities] == [

@@ -140,6 +140,7 @@ entities = st.fixed_dictionaries(
         "alive": st.booleans(),
         "target": st.sampled_from([None, "e0"]),
         "strength": st.integers(1, 9),
+        "radius": amounts,
         "group": st.sampled_from([None, "1 Platoon"]),
         "dug_in": st.booleans(),
         "hold_fire": st.booleans(),
@@ -149,7 +150,7 @@ entities = st.fixed_dictionaries(
 
 @given(st.lists(entities, min_size=1, max_size=4), st.none() | st.integers(0, 99))
 def test_a_dumped_scenario_reads_back(read, fields, rounds):
-    gun = Weapon("gun", 900.0, 2.5, {"T": (0.5, 0.25)}, 50.0, rounds, 3.0)
+    gun = Weapon("gun", 900.0, 2.5, {"T": (0.5, 0.25)}, 50.0, rounds, 3.0, suppression=7.5)
     made = [Entity(f"e{n}", type="T", weapons=(gun,), **f) for n, f in enumerate(fields)]
     scenario = Scenario(made, (Side("Blue"), Side("Röd & <Co>"), Side("Civil", ())), 5, 60)
     back = read(dump(scenario))
@@ -158,6 +159,24 @@ def test_a_dumped_scenario_reads_back(read, fields, rounds):
         assert all(getattr(before, name) == getattr(after, name) for name in fields[0])
         (weapon,) = after.weapons
         assert (weapon.against("T"), weapon.rounds) == (gun.against("T"), rounds)
+        assert (weapon.full_load, weapon.suppression) == (rounds, 7.5)
+
+
+@pytest.mark.parametrize(
+    ("loads", "rounds", "full"),
+    [
+        ((30, 30), (5, 0), 30),
+        ((30, 12), (5, 12), 30),
+        ((None, 12), (None, 3), None),
+        ((None, 12), (5, 3), None),
+        ((30, 12), (None, 3), None),
+    ],
+)
+def test_a_dump_keeps_the_rounds_left_and_the_largest_full_load(read, loads, rounds, full):
+    guns = [Weapon("gun", 9, 1, {}, rounds=n).loaded(r) for n, r in zip(loads, rounds, strict=True)]
+    made = [Entity(f"e{n}", "Blue", 0, 0, weapons=[gun]) for n, gun in enumerate(guns)]
+    back = [entity.weapons[0] for entity in read(dump(Scenario(made))).entities]
+    assert [(gun.rounds, gun.full_load) for gun in back] == [(left, full) for left in rounds]
 
 
 DAFS = (

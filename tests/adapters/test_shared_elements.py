@@ -8,18 +8,22 @@ from lxml import etree
 
 from mcts_adapters.jdafs import dump
 from mcts_server import InputError
-from mcts_server.scenario import GroundArea, Objective, Projection
+from mcts_server.scenario import GroundArea, Objective, Projection, Smoke
 
 GROUND = (
     '<Area name="Wood" cover="0.3" concealment="0.6" going="0.5">'
     '<Corner x="0" y="0"/><Corner x="9" y="0"/><Corner x="0" y="9"/><Corner x="0" y="0"/></Area>'
     '<Area x="100" y="0" radius="50" going="0"/><Objective side="Blue" x="1" y="2" radius="30"/>'
+    '<Smoke x="5" y="6" radius="70" duration="90"/>'
+    '<Smoke x="0" y="0" radius="8" at="2" duration="3"/>'
+    '<Rule name="resupply"><Parameter name="period" value="300"/></Rule><Rule name="night"/>'
 )
-POSTURE = 'strength="3" superior="A Coy" dugIn="true" holdFire="true"'
+POSTURE = 'strength="3" radius="75" superior="A Coy" dugIn="true" holdFire="true"'
 EDITS = {
     "jdafs": (
         *('<Side name="Blue"/>', f'<Side name="Blue" breakpoint="0.4"/>{GROUND}'),
         *('qty="2"', f'qty="2" {POSTURE}'),
+        *('period="20"', 'period="20" suppression="15"'),
         *("stopTime=", 'latitude="52" longitude="9" stopTime='),
     ),
     "combatxxi": (
@@ -35,6 +39,8 @@ def test_ground_and_posture_are_read_and_dumped(read, sample, name):
     schema = etree.XMLSchema(file=str(files("mcts_adapters") / "schemas" / f"{name}.xsd"))
     schema.assertValid(etree.fromstring(text.encode()))
     for scenario in read(text), read(dump(read(text))):
+        assert scenario.smoke == (Smoke(5, 6, 70, 0, 90), Smoke(0, 0, 8, 2, 3))
+        assert scenario.rules == {"resupply": {"period": 300}, "night": {}}
         wood, lake = scenario.areas
         assert wood == GroundArea("Wood", ((0, 0), (9, 0), (0, 9)), 0.3, 0.6, 0.5)
         assert {round(abs(complex(x - 100, y))) for x, y in lake.corners} == {50}
@@ -42,7 +48,24 @@ def test_ground_and_posture_are_read_and_dumped(read, sample, name):
         assert (scenario.sides[0].breakpoint, scenario.projection) == (0.4, Projection(52, 9))
         first = scenario.entities[0]
         assert (first.strength, first.group, first.dug_in, first.hold_fire) == (3, "A Coy", 1, 1)
+        assert first.radius == 75
         assert not any("Left out" in note for note in scenario.notes)
+
+
+def test_smoke_keeps_the_clocks_unit_and_rules_and_suppression_do_not(read, sample):
+    scenario = read(sample("jdafs", *EDITS["jdafs"], "stopTime=", 'timeUnit="hours" stopTime='))
+    assert scenario.smoke[1] == Smoke(0, 0, 8, 7200, 10800)
+    assert scenario.rules["resupply"] == {"period": 300}
+    assert [weapon.suppression for weapon in scenario.entities[0].weapons] == [0, 15]
+
+
+def test_repeated_smoke_and_rules_are_read_once(read, sample):
+    once, twice = (read(sample("jdafs", *EDITS["jdafs"], GROUND, GROUND * n)) for n in (1, 2))
+    assert once == twice
+
+
+def test_only_a_view_is_a_belief(read, sample):
+    assert [read(sample(name)).believed for name in EDITS] == [False, True]
 
 
 def test_a_qty_is_a_group_and_a_mortar_fires_indirectly(read, sample):
@@ -61,6 +84,14 @@ def test_a_qty_is_a_group_and_a_mortar_fires_indirectly(read, sample):
         ('breakpoint="0.4"', 'breakpoint="40"', "breakpoint must be from 0 to 1"),
         ('strength="3"', 'strength="1e9"', "strength must be from 1 to"),
         (' longitude="9"', "", "longitude is missing"),
+        ('radius="75"', 'radius="-1"', "Mover 'Guard': radius must be at least 0"),
+        ('suppression="15"', 'suppression="-1"', "suppression must be at least 0"),
+        (' duration="90"', "", "Smoke: duration is missing"),
+        ('at="2"', 'at="-2"', "Smoke: at must be at least 0"),
+        ('value="300"', 'value="often"', "Parameter 'period': value"),
+        ('value="300"', 'value="nan"', "value must be a finite number"),
+        ('<Rule name="resupply">', "<Rule>", "Rule: name is missing"),
+        ("</Rule>", '<Parameter name="period" value="9"/></Rule>', "a different value"),
     ],
 )
 def test_errors(read, sample, old, new, cause):

@@ -38,9 +38,17 @@ def test_a_type_beats_its_class_and_a_class_the_rest():
     gun, carbines = heavy.weapons
     chances = [gun.kill_probability(target, 50) for target in ("heavy", "riflemen", "other")]
     assert (chances, gun.rounds, carbines.rounds) == ([0.7, 0.5, 0.3], 30, 20)
+    assert (gun.full_load, carbines.full_load) == (30, 20)
     both = SAMPLE.replace('name="heavy"', 'name="heavy" class="foot"')
     gun = read_weapons(both.replace('<Kill target="*"', kills).encode(), "").weapons["gun"]
     assert gun.kill_probability("heavy", 50) == 0.7
+
+
+def test_a_weapon_may_suppress():
+    gun, carbines = table('period="12"', 'period="12" suppression="6"').find("heavy").weapons
+    assert (gun.suppression, carbines.suppression) == (6, 0)
+    with pytest.raises(InputError, match="Did you mean 'suppression'"):
+        table('period="12"', 'period="12" supression="6"')
 
 
 def test_without_a_default_an_unknown_code_is_an_error():

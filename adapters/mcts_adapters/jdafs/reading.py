@@ -8,7 +8,14 @@ from typing import NamedTuple, TypeVar
 from lxml.etree import _Element as Element
 
 from mcts_adapters.jdafs import dafs
-from mcts_adapters.shared_elements import centre, read_box, read_ground, read_posture, read_route
+from mcts_adapters.shared_elements import (
+    centre,
+    read_box,
+    read_ground,
+    read_posture,
+    read_route,
+    read_rules,
+)
 from mcts_server import LimitError, limits
 from mcts_server.scenario import (
     Entity,
@@ -89,7 +96,8 @@ class _Database:
     def scenario(self) -> Scenario:
         movers = self._table("Mover", "name", self._mover)
         time, stop_time = self._clock("time") or 0.0, self._clock("stopTime")
-        ground = read_ground(self.tables, {key: side.name for key, side in self.sides.items()})
+        names = {key: side.name for key, side in self.sides.items()}
+        ground, rules = read_ground(self.tables, names, self.time_unit), read_rules(self.tables)
         self.tables.text("generated", "")  # Access's own
         foreign = self.tables.foreign()
         entities = self._expand(movers)
@@ -99,7 +107,8 @@ class _Database:
                 0, "Read as DAFS has it: the clock in hours, and speeds in metres an hour."
             )
         notes += left_out(foreign)
-        return Scenario(entities, tuple(self.sides.values()), time, stop_time, notes, **ground)
+        sides = tuple(self.sides.values())
+        return Scenario(entities, sides, time, stop_time, notes, rules=rules, **ground)
 
     def _clock(self, name: str) -> float | None:
         found = None
@@ -166,6 +175,7 @@ class _Database:
             row.count("load", None),
             radius,
             row.flag("indirect", indirect or (least > 0 and radius > 0)),
+            row.number("suppression", 0.0, 0),
         )
 
     def _add_kill_probabilities(self) -> None:

@@ -14,7 +14,8 @@ def dump(scenario: Scenario) -> bytes:
     """A scenario as a JDAFS-style document, as a simulation would send it in mid-run.
 
     The dialect has one value for each type, one kind of weapon for each name, and no alliances or
-    position errors. Heights travel in a file of their own.
+    position errors. Weapons of one name get the largest of their full loads. Heights travel in a
+    file of their own.
     """
     origin = asdict(scenario.projection) if scenario.projection else {}
     root = etree.Element(
@@ -29,13 +30,22 @@ def dump(scenario: Scenario) -> bytes:
         _add(root, "PlatformType", name=name or _UNTYPED, value=e.value, **looks)
     for reach in sorted({entity.sensor_range for entity in scenario.entities}):
         _add(root, "SensorType", name=f"{reach} m", maxRange=reach)
-    for weapon in {w.name: w for entity in scenario.entities for w in entity.weapons}.values():
-        _add_munition(root, weapon, list(types))
+    named: dict[str, list[Weapon]] = {}
+    for weapon in (weapon for entity in scenario.entities for weapon in entity.weapons):
+        named.setdefault(weapon.name, []).append(weapon)
+    for weapons in named.values():
+        _add_munition(root, weapons[-1], _largest_load(weapons), list(types))
     for area in scenario.areas:
         effects = {"cover": area.cover, "concealment": area.concealment, "going": area.going}
         element = _add(root, "Area", name=area.name or None, **effects)
         for x, y in area.corners:
             _add(element, "Corner", x=x, y=y)
+    for smoke in scenario.smoke:
+        _add(root, "Smoke", **asdict(smoke))
+    for rule, parameters in scenario.rules.items():
+        element = _add(root, "Rule", name=rule)
+        for name, value in parameters.items():
+            _add(element, "Parameter", name=name, value=value)
     if scenario.objective:
         _add(root, "Objective", **asdict(scenario.objective))
     for entity in scenario.entities:
@@ -43,16 +53,25 @@ def dump(scenario: Scenario) -> bytes:
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _add_munition(root: Element, weapon: Weapon, types: list[str]) -> None:
+def _largest_load(weapons: list[Weapon]) -> int | None:
+    """None if any has no limit, since a `Munition` without `rounds` has its type's load."""
+    if any(None in (weapon.rounds, weapon.full_load) for weapon in weapons):
+        return None
+    return max(weapon.full_load or 0 for weapon in weapons)
+
+
+def _add_munition(root: Element, weapon: Weapon, load: int | None, types: list[str]) -> None:
     _add(
         root,
         "MunitionType",
         munition=weapon.name,
         minRange=weapon.min_range,
         maxRange=weapon.max_range,
+        load=load,
         period=weapon.period,
         lethalRadius=weapon.lethal_radius,
         indirect=weapon.indirect,
+        suppression=weapon.suppression or None,
     )
     for name in types:
         if kill := weapon.against(name):
@@ -83,6 +102,7 @@ def _add_mover(root: Element, entity: Entity) -> None:
         detected=entity.detected,
         target=entity.target,
         strength=entity.strength if entity.strength > 1 else None,
+        radius=entity.radius or None,
         superior=entity.superior,
         group=entity.group,
         holdFire=bool(entity.hold_fire) or None,

@@ -45,7 +45,7 @@ def assemble(
     organise(units)
     groups, exceptions = group_names(list(units.values())), attitudes(units, side_of)
     entities = [
-        _entity(unit, unit.point, groups, exceptions.get(unit, {}))
+        _entity(unit, unit.point, groups, exceptions.get(unit, {}), weapons)
         for unit in units.values()
         if unit.point and unit.elements
     ]
@@ -107,6 +107,7 @@ def _entity(
     point: tuple[float, float],
     groups: Mapping[OrbatUnit, str],
     hostile: Mapping[str, bool],
+    weapons: WeaponsTable,
 ) -> Entity:
     member, symbol = unit.member, read_symbol(unit.member.symbol)
     with member.row:
@@ -119,6 +120,7 @@ def _entity(
             detected=True,
             alive=member.share > 0 and member.quantity != 0 and not symbol.destroyed,
             strength=max(1, round(unit.elements * (member.share or 1))),
+            radius=weapons.radius(unit.elements) if unit.echelon else 0.0,
             superior=unit.superior and unit.superior.member.handle,
             group=unit.superior and groups[unit.superior],
             hold_fire=unit.hold_fire,
