@@ -46,6 +46,10 @@ def write_order(element: Element, order: Order, scenario: Scenario) -> None:
         element.set("target", order.target)
     if order.weapon is not None:
         element.set("weapon", order.weapon)
+    if order.open_at is not None:
+        element.set("openAt", str(order.open_at))
+    if order.until is not None:
+        element.set("until", str(order.until))
     if order.x is not None and order.y is not None:
         element.attrib.update(_place(order.x, order.y, scenario))
     for x, y in order.via:
@@ -69,6 +73,8 @@ def order_from(row: Fields, unit: str, kind: str, scenario: Scenario) -> Order:
             y,
             tuple(only.text("type") for only in row.rows("Only")),
             tuple(_point(via, scenario) for via in row.rows("Via")),
+            row.number("openAt", None, 0),
+            row.number("until", None, 0),
         )
 
 

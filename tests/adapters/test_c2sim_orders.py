@@ -57,10 +57,16 @@ def test_each_task_has_a_location_and_the_rule_of_its_order(scenario):
 
 
 @pytest.mark.parametrize(
-    ("kind", "metres"), [("withdraw", 660), ("stand_off", 540), ("assault", 540), ("attack", 540)]
+    ("kind", "open_at", "metres"),
+    [
+        *(("withdraw", open_at, 660) for open_at in (None, 200)),
+        *((kind, None, 540) for kind in ("stand_off", "assault", "attack")),
+        *((kind, 200, 180) for kind in ("stand_off", "assault", "attack")),
+        ("attack", 5000, 540),
+    ],
 )
-def test_an_order_with_no_point_is_located_by_the_range_of_rifles(scenario, kind, metres):
-    order = Order(COMPANY, ENEMY if kind == "attack" else None, kind=kind)
+def test_an_order_with_no_point_is_located_by_the_range_of_rifles(scenario, kind, open_at, metres):
+    order = Order(COMPANY, ENEMY if kind == "attack" else None, kind=kind, open_at=open_at)
     root = etree.fromstring(write_orders(scenario, [order]))
     place = [float(root.findtext(f".//{{*}}{name}")) for name in ("Latitude", "Longitude")]
     ((x, y),), enemy = scenario.projection.to_metres([place]), scenario.by_id[ENEMY]
@@ -96,11 +102,32 @@ def test_a_unit_that_carries_on_is_not_stopped(scenario):
 
 @pytest.mark.parametrize("fields", [{}, {"route": [Waypoint(0, 500)]}, {"x": -9000}, {"speed": 0}])
 @pytest.mark.parametrize("kind", [kind for kind in ORDER_KINDS if kind != "move"])
-def test_an_order_with_no_point_reads_back_with_none(scenario, fields, kind):
+@pytest.mark.parametrize("open_at", [None, 200])
+def test_an_order_with_no_point_reads_back_with_none(scenario, fields, kind, open_at):
     scenario = changed(scenario, COMPANY, **fields)
-    orders = [Order(COMPANY, ENEMY if kind == "attack" else None, kind=kind)]
+    orders = [Order(COMPANY, ENEMY if kind == "attack" else None, kind=kind, open_at=open_at)]
     back = read_orders(Document("o.xml", write_orders(scenario, orders)), scenario)
     assert (back, back.notes) == (orders, [])
+
+
+def test_a_hold_that_ends_has_the_time_left_as_its_duration(scenario):
+    scenario, order = replace(scenario, time=100), Order(TANK, open_at=300.0, until=3825.5)
+    assert written(scenario, order, "Name", "IsoTimeDuration") == [
+        "Hold, opening fire at 300 m, until 3825.5 s",
+        "P00Y00M00DT01H02M06S",
+    ]
+
+    def back(old=b"", new=b""):
+        data = write_orders(scenario, [order]).replace(old, new)
+        orders = read_orders(Document("o.xml", data), scenario)
+        return orders[0].until, [note.partition(":")[0] for note in orders.notes]
+
+    assert back() == (3825.5, [])
+    assert back(b"T01H", b"T02H") == (3825.5, ["Left out, the Duration of"])
+    assert back(b"ROEFree", b"ROEHold") == (
+        None,
+        ["Left out, the end of", "Left out, the Duration of"],
+    )
 
 
 def decide(data):

@@ -65,6 +65,11 @@ def test_an_order_to_a_group_reaches_its_members_unless_they_have_their_own():
     assert found.notes == ["Left out, the orders to the dead: a4."]
 
 
+def test_each_member_of_a_group_gets_its_range_and_its_end():
+    found = orders('<Order unit="1 platoon" openAt="80" until="60"/>')
+    assert found == [Order(id, open_at=80, until=60) for id in ("a1", "a2")]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -75,6 +80,10 @@ def test_an_order_to_a_group_reaches_its_members_unless_they_have_their_own():
         ('<Order unit="a1"/><Order unit="A1" target="r1"/>', "'Lead' has two orders"),
         ('<Order unit="a1" kind="move"/>', "line 1: .*needs both x and y"),
         ('<Order unit="a1" traget="r1"/>', "line 1: .*'traget'. Did you mean 'target'"),
+        ('<Order unit="a1" opnAt="9"/>', "line 1: .*'opnAt'. Did you mean 'openAt'"),
+        ('<Order unit="a1" untill="9"/>', "line 1: .*'untill'. Did you mean 'until'"),
+        ('<Order unit="a1" openAt="-9"/>', "line 1: .*openAt must be at least 0"),
+        ('<Order unit="a1" target="r1" until="9"/>', "line 1: .*only an order to hold lasts"),
         ('<Order unit="a1" haste="9"/>', "Order/haste is not part of an order"),
         ('<Order unit="a1" kind="fire_only"><Only type="Tnak"/></Order>', "unknown type 'Tnak'"),
     ],

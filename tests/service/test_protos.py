@@ -7,8 +7,10 @@ import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
 from mcts_server import Options
+from mcts_server.scenario import Order
 from mcts_server.service.handlers import HANDLERS
 from mcts_server.service.messages import SERVICE
+from mcts_server.service.task_messages import decide_response
 from mcts_server.v1 import work_pb2
 from tests.service.harness import ROOT
 
@@ -41,3 +43,10 @@ def test_the_protos_pass_buf_lint():
 def test_every_rpc_has_a_handler_and_every_option_a_field():
     assert set(HANDLERS) == set(SERVICE.methods_by_name)
     assert set(work_pb2.Options.DESCRIPTOR.fields_by_name) == set(vars(Options()))
+
+
+def test_a_reply_has_an_orders_range_and_end_only_if_the_order_does():
+    orders = [Order("a", open_at=0, until=60), Order("b")]
+    timed, plain = decide_response({"orders": [order.json() for order in orders]}, None).orders
+    assert (timed.HasField("open_at"), timed.open_at, timed.until) == (True, 0, 60)
+    assert not plain.HasField("open_at") and not plain.HasField("until")

@@ -30,7 +30,7 @@ class Locator:
         if order.kind == "withdraw":
             distance = max(_OUTSIDE * _band(enemy, unit)[1], apart)
         else:
-            near, far = _band(unit, enemy, order.weapon)
+            near, far = _band(unit, enemy, order.weapon, order.open_at)
             distance = near + _INSIDE * (far - near) or apart
             if order.kind != "stand_off":  # one who attacks from within range stays there
                 distance = min(distance, apart)
@@ -55,8 +55,12 @@ class Locator:
         return next((enemy for enemy in nearest if scenario.hostile(unit, enemy)), None)
 
 
-def _band(shooter: Entity, target: Entity, name: str | None = None) -> tuple[float, float]:
-    """The ranges between which the named weapon harms the target, or else the longest one."""
+def _band(
+    shooter: Entity, target: Entity, name: str | None = None, open_at: float | None = None
+) -> tuple[float, float]:
+    """The ranges up to `open_at` at which the named weapon harms the target, or the longest one."""
+    limit = math.inf if open_at is None else open_at
     effects = (w.against(target.type) for w in shooter.weapons if name in (None, w.name))
-    far, near = max(((e.max_range, e.min_range) for e in effects if e), default=(0.0, 0.0))
+    bands = ((min(e.max_range, limit), e.min_range) for e in effects if e and e.min_range <= limit)
+    far, near = max(bands, default=(0.0, 0.0))
     return near, far

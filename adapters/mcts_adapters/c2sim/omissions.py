@@ -27,8 +27,11 @@ def beside_tasks(body: Element) -> set[str]:
     return names | {f"another {local_name(o)}" for o in others if o is not body}
 
 
-def unmodelled(task: Element, affected: Collection[str]) -> Iterator[str]:
-    """The parts of a task that have no effect. `affected` has the casefolded handles that do."""
+def unmodelled(task: Element, affected: Collection[str], duration: str | None) -> Iterator[str]:
+    """The parts of a task that have no effect.
+
+    `affected` has the casefolded handles that do, and `duration` is that of its order.
+    """
     located = task.find("{*}Location") is not None
     for part in task:
         name, words = local_name(part), {text.strip() for text in part.itertext()} - {""}
@@ -37,6 +40,8 @@ def unmodelled(task: Element, affected: Collection[str]) -> Iterator[str]:
                 modelled = all(handle.casefold() in affected for handle in words)
             case "DesiredEffectCode":
                 modelled = words <= _PLAIN_EFFECTS
+            case "Duration":
+                modelled = words == {duration}
             case "MapGraphicID":
                 modelled = not located
             case "StartTime":

@@ -6,13 +6,14 @@ from collections import defaultdict
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
+from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
 from mcts_adapters.c2sim.initialization import INITIALIZATIONS, position_in, texts
 from mcts_adapters.c2sim.locations import ON_ROUTE, Locator, Point
 from mcts_adapters.c2sim.omissions import beside_tasks, unmodelled
-from mcts_adapters.c2sim.writing import NOBODY, TASKS
+from mcts_adapters.c2sim.writing import NOBODY, TASKS, iso_duration
 from mcts_adapters.geodesy import Position
 from mcts_server import check_limit, limits
 from mcts_server.scenario import (
@@ -28,7 +29,11 @@ from mcts_server.scenario import (
 
 _KINDS = {task: kind for kind, task in TASKS.items()}
 _KINDS |= {(code, TASKS[k][1]): k for k in ON_ROUTE for code in ("MoveToLocation", "HoldInPlace")}
-_NAME = re.compile(r"(?P<task>[^,]*?)( with (?P<weapon>.+?))?(, only on (?P<types>.+))?")
+_NUMBER = r"\d+(\.\d+)?(e[-+]?\d+)?"
+_NAME = re.compile(
+    rf"(?P<task>[^,]*?)( with (?P<weapon>.+?))?(, opening fire at (?P<open_at>{_NUMBER}) m)?"
+    rf"(, until (?P<until>{_NUMBER}) s)?(, only on (?P<types>.+))?"
+)
 _ATTACKS = {"ATTACK", "ATTMN", "CTRATK", "DEFEAT", "DESTRY", "DLBATK", "HASTY"}
 _FIRES = {"ATTDVR", "ATTRIT", "ATTSPT", "CTRBYF", "CTRFIR", "DISRPT", "ENGAGE", "FIX", "HARASS"}
 _FIRES |= {"SUPPRS"}  # attacks on a target; but without one, no reason to seek the enemy out
@@ -102,10 +107,14 @@ class _Tasks:
         unit, name = row.text("PerformingEntity"), _name(row)
         code = row.text("TaskActionCode", "") or row.text("TaskNameCode")
         entity = self.entities.get(unit.casefold())
-        kind, weapon, types = _as_written(code, name)
+        kind, weapon, types, open_at, until = _as_written(code, name)
         weapon = weapon if entity and weapon in [w.name for w in entity.weapons] else None
         target, route = self._target(row, entity), self._route(row)
-        if entity and kind != "move" and self._is_filler(route, entity, kind, target, weapon):
+        if (
+            entity
+            and kind != "move"
+            and self._is_filler(route, entity, kind, target, weapon, open_at)
+        ):
             route = []
         if not kind or (kind == "attack" and not target) or (kind == "move" and not route):
             kind = self._nearest_kind(row, code, bool(target), bool(route))
@@ -114,7 +123,10 @@ class _Tasks:
         if route and kind not in POINT_KINDS:
             self.notes["Left out, the route of"].append(name)
             route = []
-        self._note_unmodelled(row, entity, ordered, target)
+        if until is not None and kind != "hold":
+            self.notes["Left out, the end of"].append(name)
+            until = None
+        self._note_unmodelled(row, entity, ordered, target, until)
         x, y = route[-1] if route else (None, None)
         return Order(
             unit,
@@ -125,10 +137,12 @@ class _Tasks:
             y,
             types=types,
             via=tuple(route[:-1]),
+            open_at=open_at,
+            until=until,
         )
 
     def _note_unmodelled(
-        self, row: Fields, unit: Entity | None, kind: str, target: str | None
+        self, row: Fields, unit: Entity | None, kind: str, target: str | None, until: float | None
     ) -> None:
         """Note each part of a task that an order of this kind cannot hold."""
         used = [row.text("PerformingEntity"), NOBODY]
@@ -136,18 +150,25 @@ class _Tasks:
             used.append(target)
         if unit and kind == "assault" and (prey := self.locator.enemy(Order(unit.id, kind=kind))):
             used.append(prey.id)
-        for part in dict.fromkeys(unmodelled(row.element, {id.casefold() for id in used})):
+        affected, duration = {id.casefold() for id in used}, iso_duration(until, self.scenario)
+        for part in dict.fromkeys(unmodelled(row.element, affected, duration)):
             self.notes[f"Left out, the {part} of"].append(_name(row))
 
     def _is_filler(
-        self, route: list[Point], unit: Entity, kind: str, target: str | None, weapon: str | None
+        self,
+        route: list[Point],
+        unit: Entity,
+        kind: str,
+        target: str | None,
+        weapon: str | None,
+        open_at: float | None,
     ) -> bool:
         """Whether a route is only the unit's own position, or what `write` gives such an order."""
         if all(math.dist(point, (unit.x, unit.y)) < 1 for point in route):
             return True
         if not kind or not (target in self.scenario.by_id if target else kind != "attack"):
             return False
-        filler = self.locator.points(Order(unit.id, target, weapon, kind))
+        filler = self.locator.points(Order(unit.id, target, weapon, kind, open_at=open_at))
         return len(route) == len(filler) and max(map(math.dist, route, filler)) < 1
 
     def _under_rule(
@@ -246,13 +267,22 @@ class _Tasks:
         return replace(kept[-1][0], kind=kind, target=None, via=tuple(legs[:-1]))
 
 
-def _as_written(code: str, name: str) -> tuple[str, str | None, tuple[str, ...] | None]:
-    """The kind, weapon and types of a task that `write` made. Any other has no kind."""
+class _Particulars(NamedTuple):
+    kind: str = ""
+    weapon: str | None = None
+    types: tuple[str, ...] | None = None
+    open_at: float | None = None
+    until: float | None = None
+
+
+def _as_written(code: str, name: str) -> _Particulars:
+    """What the name says of a task that `write` made. Any other has no kind."""
     parts = _NAME.fullmatch(name[:1000])
     if not parts or (code, parts["task"]) not in _KINDS:
-        return "", None, None
+        return _Particulars()
     types = tuple(parts["types"].split("; ")) if parts["types"] else None
-    return _KINDS[code, parts["task"]], parts["weapon"], types
+    open_at, until = (float(text) if text else None for text in parts.group("open_at", "until"))
+    return _Particulars(_KINDS[code, parts["task"]], parts["weapon"], types, open_at, until)
 
 
 def _name(row: Fields) -> str:

@@ -1,5 +1,6 @@
 """Writes orders as a C2SIM `OrderBody`."""
 
+import math
 import re
 import uuid
 from collections.abc import Sequence
@@ -56,11 +57,14 @@ def _task(
     elif order.kind in ON_ROUTE and unit.route:
         code = "MoveToLocation"
     name += f" with {order.weapon}" if order.weapon else ""
+    name += f", opening fire at {_exact(order.open_at)} m" if order.open_at is not None else ""
+    name += f", until {_exact(order.until)} s" if order.until is not None else ""
     name += f", only on {'; '.join(order.types)}" if order.types else ""
     rule = "ROETight" if order.types else "ROEFree"
     rule = "ROEHold" if order.kind == "hold_fire" or unit.hold_fire else rule
     places = [scenario.projection.to_degrees(*p) for p in order.points or locator.points(order)]
     target = locator.enemy(order) if order.target or order.kind == "assault" else None
+    duration = iso_duration(order.until, scenario)
     return make.ManeuverWarfareTask(
         *(
             make.Location(
@@ -72,9 +76,24 @@ def _task(
         make.UUID(str(uuid.uuid5(order_id, order.unit))),
         make.AffectedEntity((target or unit).id),
         make.DesiredEffectCode("DSTRYK" if code == "ATTACK" and target else "TaskSuccess"),
+        *([make.Duration(make.IsoTimeDuration(duration))] if duration else []),
         make.PerformingEntity(order.unit),
         make.TaskActionCode(code),
         make.RuleOfEngagement(
             make.MipWeaponUseROE(make.WeaponROECode(make.WeaponRuleOfEngagementCode(rule)))
         ),
     )
+
+
+def iso_duration(until: float | None, scenario: Scenario) -> str | None:
+    """The time left to hold, if the schema can say it: in whole seconds, and under 100 days."""
+    if until is None:
+        return None
+    minutes, seconds = divmod(math.ceil(max(until - scenario.time, 0)), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    return f"P00Y00M{days:02}DT{hours:02}H{minutes:02}M{seconds:02}S" if days < 100 else None
+
+
+def _exact(number: float) -> str:
+    return str(number).removesuffix(".0")
