@@ -9,27 +9,34 @@ from mcts_server import limits
 from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.orders import Orders
 from mcts_server.scenario.types import Entity, Lethality, Scenario, Weapon
-from mcts_server.validation import check_limit, naming
+from mcts_server.validation import check_limit, check_range, naming
 
 _FLAGS = ("dug_in", "hold_fire", "present")
-_OF_ENTITIES = (*_FLAGS, "count", "sensor_range", "speed", "strength", "value", "x", "y")
+_OF_ENTITIES = (*_FLAGS, "count", "radius", "sensor_range", "speed", "strength", "value", "x", "y")
+_OF_WEAPONS = ("lethal_radius", "max_range", "min_range", "period", "rounds", "suppression")
 _FIELDS = {
     "entity": _OF_ENTITIES,
     "group": _OF_ENTITIES,
     "side": (*_OF_ENTITIES, "breakpoint"),
     "type": _OF_ENTITIES,
-    "weapon": ("kill_scale", "lethal_radius", "max_range", "min_range", "period", "rounds"),
+    "weapon": ("kill_scale", *_OF_WEAPONS),
 }
-KINDS = tuple(_FIELDS)
-EXAMPLES = tuple(f"{kind}.NAME.FIELD" for kind in KINDS)
-WHOLE_FIELDS = ("count", "rounds", "strength")
+KINDS = (*_FIELDS, "rule")
+EXAMPLES = (*(f"{kind}.NAME.FIELD" for kind in _FIELDS), "rule.NAME.PARAMETER")
+_WHOLE_FIELDS = ("count", "rounds", "strength")
 _COPY = " +"  # parts the id of a copy from its number
 
 
 def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
-    """The scenario with one field set on every entity or weapon that `parameter` selects."""
+    """The scenario with one field set on the rule, entities or weapons that `parameter` selects."""
     selector, _, field = parameter.rpartition(".")
     kind, name, among = _selection(scenario, selector)
+    if kind == "rule" and name and field:
+        with naming(parameter):
+            _check_number(value)
+            check_range("it", value, -limits.MAGNITUDE)
+        rule = {**scenario.rules.get(name, {}), field: float(value)}
+        return replace(scenario, rules={**scenario.rules, name: rule})
     if kind not in _FIELDS or not name:
         raise unknown("scenario parameter", parameter, EXAMPLES)
     if field not in _FIELDS[kind]:
@@ -53,6 +60,11 @@ def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
         return replace(
             scenario, entities=[new.get(e.id, e) for e in scenario.entities], notes=notes
         )
+
+
+def is_whole(parameter: str) -> bool:
+    """Whether a parameter takes only whole numbers. A rule's takes any, whatever its name."""
+    return not parameter.startswith("rule.") and parameter.rpartition(".")[2] in _WHOLE_FIELDS
 
 
 def carried_over(orders: Orders, scenario: Scenario) -> Orders:
@@ -85,10 +97,15 @@ def _check(field: str, value: Any) -> None:
     if field in _FLAGS:
         if not isinstance(value, bool):
             raise InputError(f"it must be true or false, not {value!r}")
-    elif isinstance(value, bool) or not isinstance(value, int | float):
-        raise InputError(f"it must be a number, not {value!r}")
-    elif field in WHOLE_FIELDS and not (isinstance(value, int) and value >= 0):
+        return
+    _check_number(value)
+    if field in _WHOLE_FIELDS and not (isinstance(value, int) and value >= 0):
         raise InputError(f"it must be a whole number, not negative, not {value!r}")
+
+
+def _check_number(value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise InputError(f"it must be a number, not {value!r}")
 
 
 def _counted(scenario: Scenario, chosen: Sequence[Entity], wanted: int) -> Scenario:
@@ -131,4 +148,6 @@ def _adjusted(weapon: Weapon, field: str, value: Any) -> Weapon:
         return replace(kill, **{field: value}) if valid else kill
 
     own = {} if field == "kill_scale" else {field: value}
+    if field == "rounds":  # a change of capability, so this is its full load too
+        own["load"] = None
     return replace(weapon, kills=spared | {t: lethality(k) for t, k in kills.items()}, **own)

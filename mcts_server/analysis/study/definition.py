@@ -10,7 +10,7 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.analysis.episodes import specs
-from mcts_server.analysis.episodes.changes import WHOLE_FIELDS
+from mcts_server.analysis.episodes.changes import is_whole
 from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.analysis.episodes.trials import Trial
@@ -237,7 +237,7 @@ def _factors(file: StudyFile, spec: SimulatorSpec, declared: Mapping[str, bool])
             name,
             given,
             units.get(name, ""),
-            whole=declared.get(name, name in _WHOLE or name.rpartition(".")[2] in WHOLE_FIELDS),
+            whole=declared.get(name, name in _WHOLE or is_whole(name)),
             grid=file.design == "grid",
         )
         for name, given in varied.items()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from mcts_server import Error
@@ -47,6 +49,26 @@ def test_a_side_has_a_breakpoint():
     assert changed(SCENARIO, "side.Red.breakpoint", 0.3).sides[1].breakpoint == 0.3
 
 
+def test_a_radius_and_suppression_can_be_set():
+    assert changed(SCENARIO, "type.tank.radius", 80).by_id["T"].radius == 80
+    (rifle,) = changed(SCENARIO, "weapon.M1.rifle.suppression", 6).by_id["R"].weapons
+    assert rifle.suppression == 6
+
+
+def test_rounds_set_the_full_load_and_other_fields_keep_it():
+    spent = Scenario([Entity("B", "Blue", 0, 0, weapons=[replace(RIFLE, rounds=90).loaded(5)])])
+    for field, expected in ("rounds", (20, 20)), ("period", (5, 90)):
+        (rifle,) = changed(spent, f"weapon.M1.rifle.{field}", 20).by_id["B"].weapons
+        assert (rifle.rounds, rifle.full_load) == expected
+
+
+def test_a_rules_parameter_is_set_beside_the_others():
+    first = changed(SCENARIO, "rule.resupply.period", 300)
+    second = changed(changed(first, "rule.resupply.rounds", 0.5), "rule.night.present", -1)
+    assert second.rules == {"resupply": {"period": 300, "rounds": 0.5}, "night": {"present": -1}}
+    assert (SCENARIO.rules, first.rules) == ({}, {"resupply": {"period": 300}})
+
+
 @pytest.mark.parametrize(
     ("parameter", "value", "message"),
     [
@@ -58,6 +80,14 @@ def test_a_side_has_a_breakpoint():
         ("side.Red.type.tank.count", 1, "unknown type 'tank'"),
         ("side.Red.breakpoint", 2, "from 0 to 1"),
         ("group.2 Pl.dug_in", True, "Known: 1 Pl"),
+        ("type.tank.radius", -1, "radius must be"),
+        ("weapon.M1.rifle.supression", 1, "Did you mean 'suppression'"),
+        ("rule.resupply.period", "often", "rule.resupply.period: it must be a number"),
+        ("rule.resupply.period", True, "a number"),
+        ("rule.resupply.period", float("nan"), "not nan"),
+        ("rule.resupply", 1, "rule.NAME.PARAMETER"),
+        ("rules.resupply.period", 1, "rule.NAME.PARAMETER"),
+        ("side.Red.rule.resupply.period", 1, "unknown field"),
     ],
 )
 def test_a_wrong_change_is_named(parameter, value, message):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mcts_server import Error
+from mcts_server.analysis.episodes import specs
 from mcts_server.analysis.study.definition import read_study
 from mcts_server.errors import LimitError
 
@@ -141,6 +143,20 @@ def test_a_scenarios_capabilities_can_be_varied(study_file):
     assert mortars.weapons[0].kill_probability("Troops", 4900) == pytest.approx(0.08)
     assert (mortars.sensor_range, entities["Feint"].sensor_range) == (77, 900)
     assert "Patrol" not in entities
+
+
+def test_a_rules_parameters_can_be_varied(study_file, monkeypatch):
+    rules, build = [], specs.simulator
+
+    def simulator(request, scenario, **keywords):
+        rules.append(scenario.rules)
+        return build(request, replace(scenario, rules={}), **keywords)
+
+    monkeypatch.setattr(specs, "simulator", simulator)
+    text = "set.rule.mine.period = 60\nvary.rule.mine.strength = {from = 0, to = 1, steps = 3}"
+    study = read_study(study_file(SCENARIO + text))
+    assert study.points == [{"rule.mine.strength": level} for level in (0, 0.5, 1)]
+    assert {"mine": {"period": 60, "strength": 0.5}} in rules
 
 
 @reusing_fixtures
