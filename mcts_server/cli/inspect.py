@@ -67,6 +67,7 @@ def _lines(result: dict[str, Any]) -> Iterable[str]:
     for section in (
         list(_table([_weapon(w, shared=uses[w["name"]] > 1) for w in result["weapons"]])),
         list(_ground(result)),
+        [_rule(*rule) for rule in result.get("rules", {}).items()],
         [f"Note: {note}" for note in result["notes"]],
     ):
         yield from ("", *section) if section else ()
@@ -95,7 +96,17 @@ def _ground(result: dict[str, Any]) -> Iterable[str]:
             "Objective of {side}: within {radius:,.0f} m of x {x:,.0f}, y {y:,.0f}, with weight "
             "{weight:g}."
         ).format(**objective)
+    for smoke in result.get("smoke", ()):
+        yield (
+            "Smoke within {radius:,.0f} m of x {x:,.0f}, y {y:,.0f}, from {at:g} s for "
+            "{duration:g} s."
+        ).format(**smoke)
     yield from _table([_area(area) for area in result["areas"]])
+
+
+def _rule(name: str, parameters: dict[str, float]) -> str:
+    values = ", ".join(f"{parameter} {value:g}" for parameter, value in parameters.items())
+    return f"Rule {name}: {values}." if values else f"Rule {name}."
 
 
 def _area(area: dict[str, Any]) -> _Row:
@@ -134,6 +145,7 @@ def _entity(entity: dict[str, Any], names: dict[str, str]) -> _Row:
         "name": "" if entity["name"] == entity["id"] else entity["name"],
         "type": entity["type"],
         "elements": entity["strength"],
+        "radius": entity.get("radius", ""),
         "group": entity["group"] or "",
         "x": round(entity["x"]),
         "y": round(entity["y"]),
@@ -154,6 +166,7 @@ def _weapon(weapon: dict[str, Any], shared: bool) -> _Row:
         "range": f"{weapon['min_range']:g} to {weapon['max_range']:g}",
         "period": weapon["period"],
         "radius": weapon["lethal_radius"],
+        "suppression": weapon.get("suppression", ""),
         "fire": "indirect" if weapon["indirect"] else "direct",
         "kill probability, near to far": ", ".join(kills),
     }
@@ -166,7 +179,7 @@ def _table(rows: Sequence[_Row]) -> Iterable[str]:
         cells = [row[heading] for row in rows[:_ROWS]]
         if any(cell != "" for cell in cells):
             texts = [heading, *(c if isinstance(c, str) else f"{c:.10g}" for c in cells)]
-            align = str.ljust if isinstance(cells[0], str) else str.rjust
+            align = str.ljust if all(isinstance(c, str) for c in cells) else str.rjust
             columns.append([align(text, max(map(len, texts))) for text in texts])
     yield from ("  " + "  ".join(line) for line in zip(*columns, strict=True))
     if len(rows) > _ROWS:

@@ -27,7 +27,7 @@ _SUMMARIES = {
     "demo": "Start a server, play two scenarios against it and explain the decisions.",
     "explain": "Show which decisions of a run mattered, and why.",
     "inspect": "Show what an adapter reads in a scenario.",
-    "plugins": "List the adapters, simulators, policies, samplers and tasks.",
+    "plugins": "List the adapters, simulators, policies, samplers, rules and tasks.",
     "replay": "Repeat a recorded request, and compare the results.",
     "run": "Play episodes of a simulator with a policy.",
     "serve": "Serve decisions over gRPC.",

@@ -10,7 +10,7 @@ from mcts_server.terminal import echo
 @click.command("plugins")
 @json_option
 def command(as_json: bool) -> None:
-    """List the adapters, simulators, policies, samplers and tasks that plugins offer."""
+    """List the adapters, simulators, policies, samplers, rules and tasks that plugins offer."""
     found = registry()
     offers = {
         "policies" if kind == "policy" else f"{kind}s": {

@@ -7,7 +7,11 @@ from typing import Any
 from mcts_server.scenario.ground import Terrain
 from mcts_server.scenario.types import ANY, Entity, Scenario, Weapon
 
-_ENTITY_FIELDS = ("id", "name", *(field.name for field in fields(Entity) if field.name != "side"))
+_ENTITY_FIELDS = (
+    "id",
+    "name",
+    *(f.name for f in fields(Entity) if f.name not in ("side", "radius")),
+)
 
 
 def describe(scenario: Scenario) -> dict[str, Any]:
@@ -31,12 +35,20 @@ def describe(scenario: Scenario) -> dict[str, Any]:
         ],
         "weapons": _weapons(scenario),
         "areas": [asdict(area) for area in scenario.areas],
+        **_present(
+            smoke=[asdict(smoke) for smoke in scenario.smoke],
+            rules={name: dict(parameters) for name, parameters in scenario.rules.items()},
+        ),
         "objective": scenario.objective and asdict(scenario.objective),
         "origin": scenario.projection and asdict(scenario.projection),
         "terrain": scenario.terrain and _terrain(scenario.terrain),
         "order_kinds": list(scenario.order_kinds),
         "notes": list(scenario.notes),
     }
+
+
+def _present(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
 
 
 def _terrain(terrain: Terrain) -> dict[str, Any]:
@@ -61,6 +73,7 @@ def _entity(entity: Entity, terrain: Terrain | None) -> dict[str, Any]:
         "spares": sorted(entity.spares),
         "fights": sorted(entity.fights),
         "ground_height": terrain and terrain.height(entity.x, entity.y),
+        **_present(radius=entity.radius),
     }
 
 
@@ -88,6 +101,7 @@ def _weapon(weapon: Weapon, types: set[str]) -> dict[str, Any]:
         "period": weapon.period,
         "lethal_radius": weapon.lethal_radius,
         "indirect": weapon.indirect,
+        **_present(suppression=weapon.suppression),
         "kills": {
             target: asdict(lethality)
             for target in weapon.kills

@@ -38,3 +38,15 @@ def test_an_adapter_needs_a_sample():
     result = CliRunner().invoke(main, ["check", "msdl"])
     assert result.exit_code == 2
     assert "mcts check msdl FILE" in result.stderr
+
+
+def test_a_plugins_rule_is_listed_and_hinders_no_check(tmp_path):
+    (plugin := tmp_path / "rules.py").write_text(FAULTY.replace("mcts_simulators", "mcts_rules"))
+
+    def mcts(*arguments):
+        command = [sys.executable, "-m", "mcts_server", *arguments, "--plugin", plugin]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    assert "faulty" in json.loads(mcts("plugins", "--json").stdout)["rules"]
+    assert mcts("check", "jdafs", "examples/formats/jdafs.xml").returncode == 0
+    assert "unknown simulator 'faulty'" in mcts("check", "faulty").stderr

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -76,6 +77,29 @@ def test_strength_groups_and_ground_are_shown(tmp_path):
     ):
         assert words in shown
     assert json.loads(inspect(*arguments, "--json").stdout)["terrain"]["cell"] == 2000
+
+
+def test_radius_suppression_smoke_and_rules_are_shown_only_where_present(tmp_path):
+    rows = '<Smoke x="5" y="6" radius="70" at="50" duration="90"/><Rule name="night"/>'
+    rows += '<Rule name="resupply"><Parameter name="period" value="300"/></Rule></DAFSScenario>'
+    text = (SAMPLES / "jdafs.xml").read_text().replace("</DAFSScenario>", rows)
+    text = text.replace('qty="2"', 'qty="2" radius="75"')
+    (tmp_path / "a.xml").write_text(text.replace('period="20"', 'period="20" suppression="15"'))
+    shown = " ".join(inspect(tmp_path / "a.xml").stdout.split())
+    for words in (
+        "Guard1 Squad 1 75 Guard",
+        "Mortar 100 to 2000 20 30 15 indirect",
+        "Smoke within 70 m of x 5, y 6, from 50 s for 90 s.",
+        "Rule night. Rule resupply: period 300.",
+    ):
+        assert words in shown
+    result = json.loads(inspect(tmp_path / "a.xml", "--json").stdout)
+    assert [side["entities"][0].get("radius") for side in result["sides"]] == [75, None]
+    assert [weapon.get("suppression") for weapon in result["weapons"]] == [None, 15]
+    assert result["smoke"] == [{"x": 5, "y": 6, "radius": 70, "at": 50, "duration": 90}]
+    assert result["rules"] == {"night": {}, "resupply": {"period": 300}}
+    plain = (inspect(SAMPLES / "jdafs.xml", *form).stdout.lower() for form in ([], ["--json"]))
+    assert not re.search('"radius"|elements +radius|suppression|smoke|rule', "".join(plain))
 
 
 def test_two_weapons_of_one_name_are_both_shown(monkeypatch):
