@@ -26,7 +26,7 @@ from mcts_adapters.jdafs import dump
 from mcts_server import Document, Options, jit, load_simulator, search
 from mcts_server.analysis import play
 from mcts_server.engagement import Engagement, shuffle
-from mcts_server.engagement.tables import STRIDE
+from mcts_server.engagement.forces import STRIDE
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import Terrain

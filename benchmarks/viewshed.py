@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.cbook import get_sample_data
 
-from mcts_server.engagement.ground import EYE
+from mcts_server.engagement.battle.relief import EYE
 from mcts_server.engagement.picture import picture
 from mcts_server.scenario import Entity, Scenario, Terrain
 

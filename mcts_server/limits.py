@@ -45,9 +45,10 @@ GROUND_CORNERS = 10_000  # of those areas together
 ELEMENTS = 100_000  # in one entity
 ORDERED = 1_000_000  # entities that a file of orders names, each group counted by its members
 EXCEPTIONS = 1_000_000  # pairs of entities whose hostility differs from that of their sides
-ENGAGED_ENTITIES = 10_000  # on the two sides of an engagement that is simulated or searched
+ENGAGED_ENTITIES = 10_000  # on all sides of an engagement that is simulated or searched
+ENGAGED_SIDES = 32  # that fight in it
 ENGAGED_EFFECTS = 250_000  # kinds of weapon × types of target, in such an engagement
-ENGAGED_ORDERS = 5_000_000  # weapons × enemies there, where each entity is ordered singly
+ENGAGED_ORDERS = 10_000_000  # weapons × entities there, where each entity is ordered singly
 NO_GOING_CORNERS = 400  # outer corners of its areas of no going, between which routes are found
 
 # Fire allocation

@@ -8,11 +8,11 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.allocation import Choice, Duel, Unit
-from mcts_server.engagement.ground import conditions, watched_points
-from mcts_server.engagement.layout import DUG_IN
-from mcts_server.engagement.picture import exceptions, picture, positions
+from mcts_server.engagement.battle.geometry import overlap
+from mcts_server.engagement.ground import Ground, exposure, watched_points
+from mcts_server.engagement.hostility import Hostility
+from mcts_server.engagement.picture import picture, positions
 from mcts_server.errors import InputError, LimitError
-from mcts_server.native import Struct
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.types import Entity, Scenario
 
@@ -21,7 +21,7 @@ def scenario_duel(scenario: Scenario, side: str | None = None) -> Duel:
     """`side` as blue, against the enemies that it knows, with the weapons that have ammunition.
 
     Direct fire needs a line of sight, and cover counts as it does in a battle. An area weapon
-    attacks every element within its radius.
+    attacks every element within its radius, and the same share of an entity that is spread.
     """
     known = picture(scenario, side)
     if not known.own:
@@ -63,14 +63,18 @@ def assumptions(scenario: Scenario, side: str, duel: Duel) -> list[str]:
         "Taken to be exactly where reported, or at the centre of their box": [
             e.name for e in engaged if e.position_error or not e.located
         ],
+        "Taken to suppress nobody": [
+            e.name for e in engaged if any(w.suppression for w in e.weapons)
+        ],
+        "Rules that are ignored": list(scenario.rules),
         "Taken to fight to the last, whatever their breakpoint": [
             s.name for s in scenario.sides if s.breakpoint and s.name in (side, *foes)
         ],
     }
     return [
         "The scenario is taken as a duel with the known enemies at their present ranges: "
-        "movement and ammunition use are ignored, as are values, objectives, standing orders and "
-        f"the stop time. The enemy is taken to have detected all of {side}.",
+        "movement and ammunition use are ignored, as are values, objectives, standing orders, "
+        f"changes in smoke and the stop time. The enemy is taken to have detected all of {side}.",
         *(f"{words}: {listed(found)}." for words, found in names.items() if found),
     ]
 
@@ -90,48 +94,47 @@ def _units(shooters: Sequence[Entity], targets: "_Targets") -> list[Unit]:
 class _Targets:
     """One side's entities, as the other fires at them."""
 
-    def __init__(self, scenario: Scenario, entities: Sequence[Entity], ground: Struct) -> None:
-        self.entities, self.ground = entities, ground
-        self.hostile, self.unusual = scenario.hostile, exceptions(scenario)
-        self.exposure = [
-            (conditions(ground, e.x, e.y)[0] if len(ground.areas) and not e.altitude else 1.0)
-            * (DUG_IN if e.dug_in else 1.0)
-            for e in entities
-        ]
+    def __init__(self, scenario: Scenario, entities: Sequence[Entity], ground: Ground) -> None:
+        self.entities, self.ground, self.hostility = entities, ground, Hostility(scenario)
+        self.exposure = [exposure(ground, e) for e in entities]
+        self.points = np.array([(e.x, e.y, e.altitude, 1.0) for e in entities])
         self.x, self.y = positions(entities).T.copy()
-        self.around = cache(lambda at, radius: self._within(entities[at], radius))
+        self.spreads = np.array([e.radius for e in entities], float)
+        self.under_shell = cache(self._under_shell)
 
-    def _within(self, centre: Entity, radius: float) -> list[int]:
-        squares = (self.x - centre.x) ** 2 + (self.y - centre.y) ** 2
-        return np.flatnonzero(squares <= radius**2).tolist()
+    def _distances(self, centre: Entity) -> np.ndarray:
+        return np.asarray(np.hypot(self.x - centre.x, self.y - centre.y))
 
-    def _seen_by(self, shooter: Entity) -> np.ndarray:
-        """Whether the ground leaves a line of sight to each."""
-        seen = np.full(len(self.entities), not len(self.ground.heights))
-        if not seen.all():
-            eye = np.array([(shooter.x, shooter.y, shooter.altitude, math.inf)])
-            points = np.array([(e.x, e.y, e.altitude, 1.0) for e in self.entities])
-            watched_points(self.ground, eye, points, seen)
-        return seen
-
-    def _fights(self, shooter: Entity, victim: Entity) -> bool:
-        usual = shooter.id not in self.unusual and victim.id not in self.unusual
-        return usual or self.hostile(shooter, victim)
+    def _under_shell(self, aim: int, radius: float) -> list[tuple[int, float]]:
+        """Each entity that a shot at one reaches, and the share of its elements."""
+        if not radius:
+            return [(aim, 1.0)]
+        distances = self._distances(self.entities[aim])
+        return [
+            (
+                at,
+                overlap(distances[at], float(radius), spread)
+                if (spread := self.spreads[at])
+                else 1.0,
+            )
+            for at in np.flatnonzero(distances <= radius + self.spreads).tolist()
+        ]
 
     def choices(self, shooter: Entity) -> Iterator[Choice]:
-        seen = self._seen_by(shooter)
+        eye = np.array([(shooter.x, shooter.y, shooter.altitude, math.inf)])
+        seen, distances = watched_points(self.ground, eye, self.points), self._distances(shooter)
+        stance = self.hostility.stance(shooter)
         for weapon in () if shooter.hold_fire else shooter.weapons:
             against = cache(weapon.against)
-            for at in self._within(shooter, weapon.max_range) if weapon.rounds != 0 else ():
-                if not (weapon.indirect or seen[at]):
-                    continue
-                target = self.entities[at]
-                distance = math.hypot(target.x - shooter.x, target.y - shooter.y)
-                rates = {}
-                for near in self.around(at, weapon.lethal_radius) if weapon.lethal_radius else [at]:
+            reached = (distances <= weapon.max_range) & (seen | weapon.indirect)
+            for at in np.flatnonzero(reached).tolist() if weapon.rounds != 0 else ():
+                target, distance, rates = self.entities[at], distances.item(at), {}
+                for near, share in self.under_shell(at, weapon.lethal_radius):
                     victim = self.entities[near]
-                    lethality = against(victim.type) if self._fights(shooter, victim) else None
-                    if lethality and (chance := lethality.at(distance) * self.exposure[near]):
+                    lethality = self.hostility.fights(stance, victim) and against(victim.type)
+                    if lethality and (
+                        chance := lethality.at(distance) * self.exposure[near] * share
+                    ):
                         rates[victim.id] = chance / weapon.period
                 if target.id in rates:
                     name, area = f"{weapon.name} at {target.id}", weapon.lethal_radius > 0

@@ -6,32 +6,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from mcts_server.engagement import (
-    allocating,
-    cvo,
-    layout,
-    parts,
-    policies,
-    recording,
-    reviews,
-    words,
-)
-from mcts_server.engagement.battle import Battle
-from mcts_server.engagement.combat import PAUSE, shuffle
-from mcts_server.engagement.directives import PAUSED, list_directives
-from mcts_server.engagement.orders import to_entities
-from mcts_server.engagement.parts import Directive, Labels, Part
-from mcts_server.engagement.policies import greedy
+from mcts_server.engagement import recording
+from mcts_server.engagement.battle.belief import shuffle
+from mcts_server.engagement.battle.run import PAUSE
+from mcts_server.engagement.battle.state import Order as OrderRow
+from mcts_server.engagement.battle.state import State
+from mcts_server.engagement.battle.tables import ENEMY
+from mcts_server.engagement.command import allocating, cvo, options, policies, reviews, words
+from mcts_server.engagement.command.directives import PAUSED, list_directives
+from mcts_server.engagement.command.offers import part_table
+from mcts_server.engagement.command.parts import Directive, Labels, Part, parts_of
+from mcts_server.engagement.command.policies import greedy
+from mcts_server.engagement.order_book import to_entities
+from mcts_server.engagement.simulator import Battle
 from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.native import Rng, Struct
 from mcts_server.options import ALGORITHMS
-from mcts_server.scenario.orders import ORDER_KINDS, Order
+from mcts_server.scenario.orders import Order
 from mcts_server.scenario.types import Scenario
 
 REACTIVE = {"mixture": 0.5, "scripted": 0.0, "reactive": 1.0}
 """For each assumption about the enemy, the probability that he is reactive."""
 _BY_ENTITY = "cvo", "allocation"  # the policies that give orders to single entities
-_NO_PROPOSAL = np.zeros(0, layout.ORDER)
+_NO_PROPOSAL = OrderRow.zeros(0)
 
 
 class Engagement(Battle):
@@ -64,12 +61,13 @@ class Engagement(Battle):
         super().__init__(scenario, side, **battle)
         if not any(e.takes_orders for e in self.picture.own):
             raise InputError(f"{self.side} has no living unit that takes orders")
-        if not (self.blank.living[1] or self.intent.area):
+        if not (self.blank.living[ENEMY] or self.intent.area):
             raise InputError(f"the run is already over: {self.side} has no living enemy")
         self.assume, self.kinds = assume or "mixture", scenario.allowed_kinds(orders)
         if self.assume not in REACTIVE:
             raise unknown("kind of enemy to assume", self.assume, REACTIVE)
         self.assumed, self.proposal = REACTIVE[self.assume], _NO_PROPOSAL
+        self.told |= self.assume == "scripted"
         self.news = reviews.news_needed(self.forces)
         self.named_sets = self.order_book.named_sets()
         self._arrange(opponent, groups)
@@ -81,23 +79,22 @@ class Engagement(Battle):
         self.opponent, self.grouped = opponent, groups
         self.true, self.reacts = opponent is not None, REACTIVE.get(opponent or "", 0.0)
         roster, book = self.roster, self.order_book
-        self.parts = parts.parts_of(roster, 0, self.side, groups)
+        self.parts = parts_of(roster, 0, groups)
         if opponent in ALGORITHMS:
-            name = " and ".join(dict.fromkeys(e.side for e in roster.side(1)))
-            taken = {part.name for part in self.parts}
-            for part in parts.parts_of(roster, 1, name, True):
-                self.parts.append(
+            for side in sorted({roster.sides.index(e.side) for e in roster.party(ENEMY)}):
+                name, taken = roster.sides[side], {part.name for part in self.parts}
+                self.parts += [
                     part._replace(name=f"{name}'s {part.name}") if part.name in taken else part
-                )
+                    for part in parts_of(roster, side, True)
+                ]
             vars(self).update(players=2, apply=reviews.apply_for_both, mover=reviews.mover)
         elif self.players > 1:
             del self.players, self.apply, self.mover
-        kinds = self.kinds, ORDER_KINDS
-        self.table, self.members = parts.part_table(
-            self.forces, roster, book, self.parts, kinds, groups
+        self.table, self.members = part_table(
+            self.forces, roster, book, self.parts, self.kinds, groups
         )
         self.labels = Labels(roster, book, self.parts)
-        self.width, self.enemies = self.labels.width, self.labels.enemies
+        self.width = self.labels.width
         self.policies = {"scripted": policies.scripted, "greedy": greedy}
         if "react" in self.kinds:
             self.policies["reactive"] = policies.reactive
@@ -128,7 +125,7 @@ class Engagement(Battle):
         return self.using(scratch=scratch, estimate=estimate, policy=policy)
 
     def proposing(
-        self, orders: Iterable[Order], state: Struct | None = None
+        self, orders: Iterable[Order], state: State | None = None
     ) -> tuple[Self, tuple[Directive, ...]]:
         """A copy with one more action, which gives the side exactly these orders; and that action.
 
@@ -136,7 +133,7 @@ class Engagement(Battle):
         """
         book, state = self.order_book, state or self.blank
         rows = book.amended(self.forces.orders, to_entities(self.scenario, orders))
-        forces = Struct.view(**self.forces.fields() | {"type_sets": book.type_sets()})
+        forces = self.forces.replace(type_sets=book.type_sets())
         model = self.using(forces=forces, proposal=rows[: self.roster.first[1]])
         return model, self._whole(state, "proposed")
 
@@ -153,19 +150,19 @@ class Engagement(Battle):
 
     @property
     def max_actions(self) -> int:
-        return self.width if self.table["aims"].any() else parts.ATTACKS
+        return self.width if self.table["aims"].any() else options.ATTACKS
 
     def number(self, action: Hashable) -> int:
         return self.labels.number(action)
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
-        out[0] = parts.CARRY_ON
+    def legal(self, state: State, out: np.ndarray) -> int:
+        out[0] = options.CARRY_ON
         return list_directives(self, state, out) if state.part >= 0 else int(state.part == PAUSED)
 
-    def midway(self, state: Struct) -> bool:
+    def midway(self, state: State) -> bool:
         return state.given > 0
 
-    def reseeded(self, state: Struct, rng: Random) -> Struct:
+    def reseeded(self, state: State, rng: Random) -> State:
         """The same state, secrets and all, with other random numbers for the rest of the run."""
         state = state.copy()
         shuffle(self.forces, state, Rng(rng.getrandbits(64)))
@@ -173,7 +170,7 @@ class Engagement(Battle):
 
     # Actions, as orders and as words.
 
-    def asked(self, state: Struct) -> list[Part]:
+    def asked(self, state: State) -> list[Part]:
         """The parts that the decision in `state` has directives for."""
         if state.part < 0:
             return self.parts[: state.part == PAUSED]
@@ -184,7 +181,7 @@ class Engagement(Battle):
             if part.side == state.commander and any(strengths[numbers[id]] for id in part.members)
         ]
 
-    def _whole(self, state: Struct, kind: str, aim: str | None = None) -> tuple[Directive, ...]:
+    def _whole(self, state: State, kind: str, aim: str | None = None) -> tuple[Directive, ...]:
         """The action that gives one directive to the whole side."""
         return tuple(
             Directive(part.name, kind, aim)
@@ -193,7 +190,7 @@ class Engagement(Battle):
             for at, part in enumerate(self.asked(state))
         )
 
-    def courses(self, state: Struct) -> dict[str, tuple[Directive, ...]]:
+    def courses(self, state: State) -> dict[str, tuple[Directive, ...]]:
         """Whole actions that someone might really choose, by name: one directive for the side."""
         return {
             words.infinitive(first, self.names): self._whole(state, first.kind, first.aim)
@@ -201,7 +198,7 @@ class Engagement(Battle):
             if isinstance(first, Directive) and first.weapon is None and first.kind != "proposed"
         }
 
-    def ordered(self, state: Struct, action: Sequence[Directive]) -> Struct:
+    def ordered(self, state: State, action: Sequence[Directive]) -> State:
         """The state once an action's orders are given, before any time has passed."""
         state, rng = state.copy(), Rng(0)
         state.work, side = PAUSE, state.commander
@@ -211,7 +208,7 @@ class Engagement(Battle):
             self._call("apply", state, self.number(given.get(name, Directive(name))), rng)
         return state
 
-    def orders_of(self, state: Struct, action: Sequence[Directive]) -> list[Order]:
+    def orders_of(self, state: State, action: Sequence[Directive]) -> list[Order]:
         """The new order of each entity whose order an action changes."""
         after = self.ordered(state, action)
         changed = np.flatnonzero(after.orders != state.orders).tolist()
@@ -224,10 +221,10 @@ class Engagement(Battle):
         changes = [directive for directive in action if directive.kind != "carry_on"]
         return "; ".join(self.describe(d, form) for d in changes or action[:1])
 
-    def situation(self, state: Struct, action: Any = ()) -> dict[str, Any]:
+    def situation(self, state: State, action: Any = ()) -> dict[str, Any]:
         return super().situation(state) | {"orders": self.briefing(state, action)}
 
-    def briefing(self, state: Struct, action: Sequence[Directive]) -> list[dict[str, Any]]:
+    def briefing(self, state: State, action: Sequence[Directive]) -> list[dict[str, Any]]:
         """For each directive of an action: who is to do what, and whether that is a change."""
         after, rows = self.ordered(state, action) if action else state, []
         named = {part.name: part for part in self.parts}
@@ -254,14 +251,14 @@ class Engagement(Battle):
         return rows
 
     def kills(
-        self, state: Struct, actions: Sequence[Any] = (), policy: str = "scripted"
+        self, state: State, actions: Sequence[Any] = (), policy: str = "scripted"
     ) -> list[dict[str, Any]]:
         """A row for each kill of the run from `state`: these whole actions, and then `policy`."""
         return recording.kills(self, state, actions, policy)
 
     def playback(
         self,
-        state: Struct,
+        state: State,
         actions: Sequence[Any] = (),
         policy: str = "scripted",
         frames: int = 120,

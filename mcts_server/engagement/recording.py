@@ -4,15 +4,17 @@ A state holds the random numbers of the rest of its run, so the same actions giv
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.engagement import layout
-from mcts_server.engagement.directives import OVER
-from mcts_server.engagement.orders import places
+from mcts_server.engagement.battle.state import BREAK, CONTACT, DEATH, LEG, SHOT, UNKNOWN, State
+from mcts_server.engagement.battle.tables import ENEMY, OTHER, Event
+from mcts_server.engagement.command.directives import OVER
+from mcts_server.engagement.snapshots import places
 from mcts_server.errors import unknown
-from mcts_server.native import Rng, Struct, address_of, call, jit
+from mcts_server.native import Rng, address_of, call, jit
 
 KILL_COLUMNS = (
     *("time", "killer", "killer_side", "killer_type", "weapon"),
@@ -22,13 +24,13 @@ _SHOTS = 5000  # in a playback
 
 
 class _Run(NamedTuple):
-    log: np.ndarray  # of `layout.EVENT`
-    end: Struct
+    log: np.ndarray  # of `Event` rows
+    end: State
     reward: float
     decisions: list[tuple[float, int, list[int]]]  # the time, the side and the action numbers
 
 
-def _replay(model: Any, start: Struct, actions: Sequence[Any], policy: str, whole: bool) -> _Run:
+def _replay(model: Any, start: State, actions: Sequence[Any], policy: str, whole: bool) -> _Run:
     """Unless the `whole` run is wanted, only its kills are logged, and no later decisions."""
     known = {"default": model.method("policy"), "rollout": model.method("policy"), **model.policies}
     if policy not in known:
@@ -36,8 +38,7 @@ def _replay(model: Any, start: Struct, actions: Sequence[Any], policy: str, whol
     choose, apply = model.compilation("policy", known[policy]), model.compilation("apply")
     rng, room = Rng(0), (64 if whole else 2) * len(model.entities)
     while True:
-        fields = {"log": np.empty(room, layout.EVENT), "logs": -1 if whole else layout.DEATH}
-        forces = Struct.view(**model.forces.fields() | fields)
+        forces = model.forces.replace(log=Event.empty(room), logs=-1 if whole else DEATH)
         logging, state, reward = model.using(forces=forces), start.copy(), 0.0
         decisions: list[tuple[float, int, list[int]]] = []
         while state.part != OVER:
@@ -58,7 +59,7 @@ def _replay(model: Any, start: Struct, actions: Sequence[Any], policy: str, whol
 
 
 @jit
-def _finish(sim: int, state: Struct, policy: int, apply: int, rng: Any) -> None:
+def _finish(sim: int, state: State, policy: int, apply: int, rng: Any) -> None:
     """Play to the end, with a simulator and two of its methods given by address."""
     action, rewards = np.zeros(1, np.int64), np.zeros(2)
     while state.part != OVER:
@@ -66,7 +67,7 @@ def _finish(sim: int, state: Struct, policy: int, apply: int, rng: Any) -> None:
         call(apply, rewards, (sim, state, action[0], rng))
 
 
-def kills(model: Any, state: Struct, actions: Sequence[Any], policy: str) -> list[dict[str, Any]]:
+def kills(model: Any, state: State, actions: Sequence[Any], policy: str) -> list[dict[str, Any]]:
     """A row of `KILL_COLUMNS` for each element that is killed."""
     return _kills(model, _replay(model, state, actions, policy, False).log)
 
@@ -77,7 +78,7 @@ def _weapon(model: Any, shooter: int, slot: int) -> str:
 
 def _kills(model: Any, log: np.ndarray) -> list[dict[str, Any]]:
     rows = []
-    for time, x, y, distance, _, by, of, slot in log[log["event"] == layout.DEATH].tolist():
+    for _, time, by, of, slot, x, y, distance in log[log["event"] == DEATH].tolist():
         killer, victim, names = model.entities[by], model.entities[of], model.names
         row = (
             *(round(model.scenario.time + time, 3), names[killer.id], killer.side, killer.type),
@@ -89,14 +90,10 @@ def _kills(model: Any, log: np.ndarray) -> list[dict[str, Any]]:
 
 
 def playback(
-    model: Any, state: Struct, actions: Sequence[Any], policy: str, frames: int
+    model: Any, state: State, actions: Sequence[Any], policy: str, frames: int
 ) -> dict[str, Any]:
     """The truth frame by frame, with the time from which each entity is known to the other side."""
-    run, origin, own = (
-        _replay(model, state, actions, policy, True),
-        model.scenario.time,
-        model.roster.first[1],
-    )
+    run, origin = _replay(model, state, actions, policy, True), model.scenario.time
     log, area = run.log, model.intent.area
     last = min(run.end.time, 1.05 * log["time"].max(initial=0))
     last = (
@@ -105,17 +102,19 @@ def playback(
     times = np.linspace(state.time, last, frames)
     x, y = _positions(state, run, times)
     strength = np.tile(state.entities["strength"], (frames, 1))
-    for time, victim in log[log["event"] == layout.DEATH][["time", "subject"]].tolist():
+    for time, victim in log[log["event"] == DEATH][["time", "subject"]].tolist():
         strength[min(np.searchsorted(times, time, "right"), frames - 1) :, victim] -= 1
-    seen_at = dict.fromkeys(np.flatnonzero(state.entities["seen"]).tolist(), origin + state.time)
-    for time, number in log[log["event"] == layout.CONTACT][["time", "actor"]].tolist():
-        seen_at[number] = origin + time
-    shots = log[log["event"] == layout.SHOT]
+    first_seen, parties, seen_at = _first_seen(state, log), model.roster.parties, {}
+    for (side, number), time in first_seen.items():
+        if (side == 0) == (parties[number] == ENEMY):
+            seen_at.setdefault(number, origin + max(time, state.time))
+    shots = log[log["event"] == SHOT]
     shots = shots[:: 1 + len(shots) // _SHOTS][["time", "actor", "subject", "slot"]].tolist()
+    events = sorted(_events(model, run, first_seen), key=lambda event: event[0])
     return {
-        "sides": [model.side, " and ".join(dict.fromkeys(e.side for e in model.entities[own:]))],
+        "sides": _party_names(model),
         "entities": [
-            {"id": e.id, "name": model.names[e.id], "side": int(n >= own), "type": e.type}
+            {"id": e.id, "name": model.names[e.id], "side": parties[n], "type": e.type}
             | {"group": e.group, "strength": e.strength, "route": [[p.x, p.y] for p in e.route]}
             | {"box": e.box and [e.box.min_x, e.box.min_y, e.box.max_x, e.box.max_y]}
             | {"sensor_range": e.sensor_range, "seen_at": seen_at.get(n)}
@@ -133,7 +132,7 @@ def playback(
         "kills": _kills(model, log),
         "events": [
             {"time": origin + time, "kind": kind, "side": side, "text": text}
-            for time, kind, side, text in sorted(_events(model, run), key=lambda event: event[0])
+            for time, kind, side, text in events
         ],
         "objective": area and {"x": area.x, "y": area.y, "radius": area.radius},
         "reward": run.reward,
@@ -141,10 +140,10 @@ def playback(
     }
 
 
-def _positions(start: Struct, run: _Run, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _positions(start: State, run: _Run, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """x and y, each `[frame, entity]`. Between the starts of its legs, an entity moves evenly."""
     turns = [[(start.time, at)] for at in places(start).tolist()]
-    for time, x, y, number in run.log[run.log["event"] == layout.LEG][
+    for time, x, y, number in run.log[run.log["event"] == LEG][
         ["time", "x", "y", "actor"]
     ].tolist():
         turns[number].append((time, complex(x, y)))
@@ -155,27 +154,50 @@ def _positions(start: Struct, run: _Run, times: np.ndarray) -> tuple[np.ndarray,
     return np.real(paths).T, np.imag(paths).T
 
 
-def _events(model: Any, run: _Run) -> list[tuple[float, str, int, str]]:
-    """The time, kind, acting side and words of all that a timeline shows."""
-    names, own = [model.names[e.id] for e in model.entities], model.roster.first[1]
-    sides = [model.side, model.entities[-1].side]
+def _party_names(model: Any) -> list[str]:
+    """The deciding side, its enemies, and any others."""
+    names = [
+        " and ".join(dict.fromkeys(e.side for e in model.roster.party(party)))
+        for party in range(OTHER + 1)
+    ]
+    return names if names[OTHER] else names[:OTHER]
+
+
+def _first_seen(start: State, log: np.ndarray) -> dict[tuple[int, int], float]:
+    """When each side first knew of each enemy, in the order of those times."""
+    known = np.argwhere(start.contacts["status"] != UNKNOWN).tolist()
+    times = dict.fromkeys(known, -np.inf)
+    for time, number, side in log[log["event"] == CONTACT][["time", "actor", "subject"]].tolist():
+        times.setdefault((side, number), time)
+    return times
+
+
+def _events(
+    model: Any, run: _Run, first_seen: dict[tuple[int, int], float]
+) -> list[tuple[float, str, int, str]]:
+    """The time, kind, acting party and words of all that a timeline shows."""
+    names, roster = [model.names[e.id] for e in model.entities], model.roster
+    parties = [
+        min(roster.parties[first:last], default=OTHER) for first, last in pairwise(roster.first)
+    ]
     events = []
     for time, side, numbers in run.decisions:
         if any(number % model.width for number in numbers):
-            events.append(
-                (time, "orders", side, model.describe([model.labels[n] for n in numbers]))
-            )
-    told = run.log[np.isin(run.log["event"], (layout.DEATH, layout.CONTACT, layout.BREAK))]
-    for time, _, _, _, event, actor, subject, slot in told.tolist():
-        if event == layout.DEATH:
+            text = model.describe([model.labels[number] for number in numbers])
+            events.append((time, "orders", parties[side], text))
+    for (side, number), time in first_seen.items():
+        if time > -np.inf:
+            text = f"{roster.sides[side]} detects {names[number]}"
+            events.append((time, "contact", parties[side], text))
+    told = run.log[np.isin(run.log["event"], (DEATH, BREAK))]
+    for event, time, actor, subject, slot, *_ in told.tolist():
+        if event == DEATH:
             part = "one of " * (model.entities[subject].strength > 1)
             text = f"{names[actor]} kills {part}{names[subject]} with {_weapon(model, actor, slot)}"
-            events.append((time, "kill", int(actor >= own), text))
-        elif event == layout.CONTACT:
-            side = int(actor < own)
-            events.append((time, "contact", side, f"{sides[side]} detects {names[actor]}"))
+            events.append((time, "kill", roster.parties[actor], text))
         else:
-            events.append((time, "break", actor, f"{sides[actor]} breaks, and withdraws"))
+            text = f"{roster.sides[actor]} breaks, and withdraws"
+            events.append((time, "break", parties[actor], text))
     if run.end.taken < np.inf:
         events.append((run.end.taken, "objective", 0, f"{model.side} takes the objective"))
     return events

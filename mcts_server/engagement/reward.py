@@ -3,13 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts_server.engagement.battle.tables import ENEMY
+from mcts_server.engagement.hostility import Hostility
 from mcts_server.engagement.intent import Intent
-from mcts_server.engagement.picture import Picture, opposed, picture, positions
-from mcts_server.engagement.roster import Roster, may_fire
+from mcts_server.engagement.picture import Picture, picture, positions
+from mcts_server.engagement.roster import Roster, is_armed, may_fire, speed_of
 from mcts_server.scenario.types import Entity, Scenario
 
 _HORIZON, _LONGEST = 600.0, 7200.0  # seconds
@@ -27,7 +29,7 @@ def reward_scale(scenarios: Iterable[Scenario], side: str | None = None) -> Scal
     """One scale for all these scenarios, on which rewards differ only by what is won and lost."""
     rows = []
     for scenario in scenarios:
-        friends, enemies = opposed(scenario, scenario.deciding_side(side))
+        friends, enemies = Hostility(scenario).opposed(scenario.deciding_side(side))
         endless = scenario.stop_time is None
         horizon = _time_to_fight(picture(scenario, side)) if endless else _HORIZON
         rows.append((value_of(friends), value_of(enemies), horizon))
@@ -41,7 +43,7 @@ def _time_to_fight(known: Picture) -> float:
     seconds = np.full(len(armed), math.inf)
     for e in fighters[:: 1 + len(fighters) // 100]:
         gaps = abs(armed - complex(e.x, e.y)) - max(w.max_range for w in e.weapons)
-        seconds = np.minimum(seconds, gaps / (e.speed or 1e-9))
+        seconds = np.minimum(seconds, gaps / (speed_of(e) or 1e-9))
     march = seconds[seconds <= _LONGEST - _HORIZON].max(initial=0)
     return _HORIZON * (1 + math.ceil(march / _HORIZON)) if march > _HORIZON / 2 else _HORIZON
 
@@ -49,6 +51,13 @@ def _time_to_fight(known: Picture) -> float:
 def value_of(entities: Iterable[Entity]) -> float:
     """The value of all their elements."""
     return float(sum(e.value * e.strength for e in entities))
+
+
+def losses_before(scenario: Scenario, roster: Roster) -> tuple[float, float]:
+    """The value that the deciding side knows itself, and its enemies, to have lost already."""
+    friends, enemies = Hostility(scenario).opposed(roster.sides[0])
+    own = value_of(e for e in friends if e.id not in roster.numbers)
+    return own, value_of(e for e in enemies if e.id not in roster.numbers)
 
 
 def weights(intent: Intent, scale: Scale) -> tuple[float, float, float]:
@@ -59,13 +68,13 @@ def weights(intent: Intent, scale: Scale) -> tuple[float, float, float]:
 
 
 def worths(roster: Roster, own: float, enemy: float, area: float) -> list[float]:
-    """For each kind, what killing one element is worth to the other side, given those weights:
-    its own value, and its share of the threat to that side's fighting entities."""
+    """For each kind, what killing one element is worth to its enemies, given those weights:
+    its own value, and its share of its side's threat to their fighting entities."""
     found, effects = [], list(roster.effects)
-    for side, (stake, prize) in enumerate([(enemy, own), (own, enemy)]):
+    for side in range(len(roster.sides)):
         exposed: defaultdict[int, float] = defaultdict(float)
-        for e in roster.side(1 - side):
-            exposed[roster.types[e.type]] += e.value * e.strength * bool(e.weapons)
+        for e in filter(is_armed, roster.foes(side)):
+            exposed[roster.types[e.type]] += e.value * e.strength
         kinds = roster.kinds[roster.first_kind[side] : roster.first_kind[side + 1]]
         threats = [
             max(
@@ -73,16 +82,18 @@ def worths(roster: Roster, own: float, enemy: float, area: float) -> list[float]
                 / w.period
                 for w in kind[0].weapons
             )
-            if any(map(may_fire, kind))
+            if is_armed(kind[0])
             else 0.0
             for kind in kinds
         ]
         total = sum(t * e.strength for t, kind in zip(threats, kinds, strict=True) for e in kind)
+        hostile = ENEMY in roster.parties[roster.first[side] : roster.first[side + 1]]
+        stake, prize = (own, enemy) if hostile else (enemy, own)
         each = (stake * sum(exposed.values()) + area) / (total or 1)
         found += [prize * k[0].value + each * t for t, k in zip(threats, kinds, strict=True)]
     return found
 
 
-def _typical(effect: tuple[float, ...]) -> float:
+def _typical(effect: Any) -> float:
     low, high, near, slope = effect
     return near + slope * (high - low) / 2

@@ -31,3 +31,4 @@ from .simd import spread as spread
 from .simd import store as store
 from .structs import Struct as Struct
 from .structs import field_kind as field_kind
+from .structs import word_of as word_of

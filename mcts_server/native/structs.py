@@ -97,6 +97,12 @@ class Struct:
         def __setattr__(self, name: str, value: Any) -> None: ...
 
 
+def word_of(struct: Struct, name: str) -> int:
+    """The place in `words` of a number, or of the start of an array that the struct owns."""
+    owned = struct._parts.get(name)
+    return int(owned[2] // 8 if owned else struct._numba_type_.fields[name][0])
+
+
 def new_struct(base: type, fields: dict[str, Any], kinds: tuple[Any, ...]) -> Struct:
     """A `base` that holds copies of its fields, which are of these `field_kind`s."""
     self: Struct = object.__new__(_subclass(base, False, tuple(fields), kinds))

@@ -28,5 +28,15 @@ def mcts_samplers() -> dict[str, str]:
 
 
 @hookimpl
+def mcts_rules() -> dict[str, str]:
+    return {
+        "breakpoints": "mcts_server.engagement.rules.breakpoints:Breakpoints",
+        "digging_in": "mcts_server.engagement.rules.digging_in:DiggingIn",
+        "smoke": "mcts_server.engagement.rules.smoke:SmokeScreens",
+        "suppression": "mcts_server.engagement.rules.suppression:Suppression",
+    }
+
+
+@hookimpl
 def mcts_tasks() -> dict[str, str]:
     return {"schedule": "mcts_plugins.sorties.task:SCHEDULE"}

@@ -10,6 +10,7 @@ from mcts_server.engagement import (
     SPENT,
     Battle,
     Intent,
+    State,
     advance,
     deploy,
     duel_room,
@@ -17,10 +18,10 @@ from mcts_server.engagement import (
     order_move,
     place,
     position,
-    rouse,
     score,
     shuffle,
     solve_duel,
+    wake,
 )
 from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 
@@ -29,38 +30,39 @@ _BURSTS = (15, 3)
 _PACE = 2.0  # m/s
 _SPREAD = 25.0  # m: each rifleman is within this of the group's centre, along each axis
 _HALT = 80.0  # m from the soldier, where the centre stops
+_SIGHT = 2500.0  # m
 _MOST = 1000  # rounds, or grenades
 
 
 @jit
-def _rifle(sim: Any, state: Struct, rng: Any) -> int:
+def _rifle(sim: Any, state: State, rng: Any) -> int:
     return _RIFLE if state.rounds[_RIFLE] else _GRENADES
 
 
 @jit
-def _grenades(sim: Any, state: Struct, rng: Any) -> int:
+def _grenades(sim: Any, state: State, rng: Any) -> int:
     return _GRENADES if state.rounds[_GRENADES] else _RIFLE
 
 
 @jit
-def _allocation(sim: Any, state: Struct, rng: Any) -> int:
+def _allocation(sim: Any, state: State, rng: Any) -> int:
     fires = sim.scratch
     solve_duel(sim.forces, state, fires, False)
     return fires.tag[fires.pick[0]] if fires.pick[0] >= 0 else _rifle(sim, state, rng)
 
 
 @jit(inline=True)
-def _range(sim: Any, state: Struct) -> float:
+def _range(sim: Any, state: State) -> float:
     return max(sim.start_range - _PACE * state.time, _HALT)
 
 
 @jit
-def _scatter(sim: Any, state: Struct, rng: Any) -> None:
+def _scatter(sim: Any, state: State, rng: Any) -> None:
     """Draw the riflemen's places in their group, which the soldier does not take in."""
     for red in range(1, len(state.entities)):
         aside, behind = rng.uniform(-_SPREAD, _SPREAD), rng.uniform(-_SPREAD, _SPREAD)
         place(state, red, aside, _range(sim, state) + behind, state.time)
-    deploy(sim.forces, state, rng, 0.0, False)
+    deploy(sim.forces, state, rng, 0.0, False, True)
     for red in range(1, len(state.entities)):
         x, y = position(state, red)
         order_move(state, red, x, y + _HALT - _range(sim, state))
@@ -95,11 +97,10 @@ class Grenadier(Battle):
         rifle = Weapon("rifle", 500, 2, {ANY: (0.06, 0.02)}, rounds=rounds)
         launcher = Weapon("grenades", 400, 8, {ANY: (0.35, 0.03)}, 30, grenades, lethal_radius=15)
         theirs = Weapon("rifle", 300, 4, {ANY: (0.02, 0.0)})
-        entities = [Entity("Grenadier", "Blue", 0, 0, weapons=[rifle, launcher], detected=True)]
+        seeing: dict[str, Any] = {"sensor_range": _SIGHT, "detected": True}
+        entities = [Entity("Grenadier", "Blue", 0, 0, weapons=[rifle, launcher], **seeing)]
         entities += [
-            Entity(
-                f"Red{n + 1}", "Red", 0, start_range, speed=_PACE, weapons=[theirs], detected=True
-            )
+            Entity(f"Red{n + 1}", "Red", 0, start_range, speed=_PACE, weapons=[theirs], **seeing)
             for n in range(reds)
         ]
         scenario = Scenario(entities, stop_time=10 * _MOST + start_range / _PACE)
@@ -108,27 +109,27 @@ class Grenadier(Battle):
         self.start_range = float(start_range)
         self.policy = self.policies.get(rollout)
 
-    def start(self, state: Struct, rng: Random) -> None:
+    def start(self, state: State, rng: Random) -> None:
         _scatter(self, state, rng)
 
-    def redraw(self, state: Struct, rng: Random) -> None:
+    def redraw(self, state: State, rng: Random) -> None:
         _scatter(self, state, rng)
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
+    def legal(self, state: State, out: np.ndarray) -> int:
         count = 0
         for weapon in range(0 if is_over(self.forces, state) else 2):
             out[count] = weapon
             count += state.rounds[weapon] > 0
         return count
 
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
+    def apply(self, state: State, action: int, rng: Random) -> float:
         f, rounds = self.forces, state.rounds
         burst = min(rounds[action], _BURSTS[action])
         shuffle(f, state, rng)  # so that the report's chance nodes have outcomes to draw
         while True:
             kept, other = rounds[action] - burst, rounds[1 - action]
             rounds[action], rounds[1 - action] = burst, 0
-            rouse(state, 0, state.time)
+            wake(state, 0)
             while not advance(f, state, f.duration, SPENT, 0):
                 pass
             rounds[action], rounds[1 - action] = rounds[action] + kept, other
@@ -139,11 +140,11 @@ class Grenadier(Battle):
             action = _RIFLE if rounds[_RIFLE] else _GRENADES  # no choice is left
             burst = rounds[action]
 
-    def view(self, state: Struct, player: int) -> int:
+    def view(self, state: State, player: int) -> int:
         return int(
             (state.living[1] * _MOST + state.rounds[_RIFLE]) * _MOST + state.rounds[_GRENADES]
         )
 
-    def encode(self, state: Struct, out: np.ndarray) -> None:
+    def encode(self, state: State, out: np.ndarray) -> None:
         out[0], out[1] = state.living[1], _range(self, state)
         out[2], out[3] = state.rounds[_RIFLE], state.rounds[_GRENADES]

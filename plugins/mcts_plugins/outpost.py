@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from mcts_server import Error, Struct, jit
-from mcts_server.engagement import Engagement, cvo_policy, reward_scale, shuffle
+from mcts_server import Error, jit
+from mcts_server.engagement import UNKNOWN, Engagement, State, cvo_policy, reward_scale, shuffle
 from mcts_server.scenario import ANY, Box, Entity, Scenario, Waypoint, Weapon
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def outpost_scenario(
 
 
 @jit
-def _give_as_published(sim: Any, state: Struct, action: int, rng: Any) -> float:
+def _give_as_published(sim: Any, state: State, action: int, rng: Any) -> float:
     """Ask for orders at the first two detections only, and leave all others to `cvo`."""
     first = state.time == 0
     shuffle(sim.forces, state, rng)  # so that the report's chance nodes have outcomes to draw
@@ -77,17 +77,17 @@ def _give_as_published(sim: Any, state: Struct, action: int, rng: Any) -> float:
 
 
 @jit
-def _contacts(sim: Any, state: Struct) -> int:
+def _contacts(sim: Any, state: State) -> int:
     count = 0
     for enemy in range(sim.forces.first[1], len(state.entities)):
-        count += state.entities[enemy].seen
+        count += state.contacts[0, enemy].status != UNKNOWN
     return count
 
 
 class Outpost(Engagement):
     """Three platoons and mortars meet a feint, and then the main attack.
 
-    As in the report, each unit attacks or holds, and the enemy is taken to be scripted. As
+    As in the report, each unit attacks or holds, and Blue does not know the enemy's routes. As
     `published`, there are two decisions, and rollouts choose at random.
     """
 
@@ -99,7 +99,7 @@ class Outpost(Engagement):
         red_pk: float = 1.0,
         published: bool = False,
         leaf_value: bool = False,
-        assume: str = "scripted",
+        assume: str = "mixture",
         orders: str = "attack,hold",
     ) -> None:
         super().__init__(

@@ -8,14 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server import Struct, jit
+from mcts_server import jit
 from mcts_server.engagement import (
     CONTACT,
     DEATH,
     Battle,
+    Forces,
+    State,
     advance,
+    believed_position,
     distance_to,
     is_over,
+    is_placed,
     order_attack,
     order_move,
     position,
@@ -32,12 +36,12 @@ _PACE = 5.0  # m/s
 
 
 @jit
-def _hunt(f: Struct, state: Struct, blue: int, rng: Any) -> None:
+def _hunt(f: Forces, state: State, blue: int, rng: Any) -> None:
     """Attack the nearest known enemy; with none, make for a random point."""
-    (x, y), nearest, target = position(state, blue), math.inf, -1
+    nearest, target = math.inf, -1
     for red in range(f.first[1], f.first[2]):
-        distance = distance_to(state, red, x, y)
-        if state.entities[red].strength and state.entities[red].seen and distance < nearest:
+        distance = distance_to(state, blue, *believed_position(state, 0, red))
+        if is_placed(state.contacts[0, red]) and distance < nearest:
             target, nearest = red, distance
     searching = state.orders[blue].target < 0 and state.entities[blue].until < math.inf
     if target >= 0:
@@ -47,7 +51,7 @@ def _hunt(f: Struct, state: Struct, blue: int, rng: Any) -> None:
 
 
 @jit
-def _concentrate(f: Struct, state: Struct) -> None:
+def _concentrate(f: Forces, state: State) -> None:
     """Send each unit to the nearest point of a circle about their centre of mass."""
     x = y = 0.0
     for blue in range(f.first[1]):
@@ -60,12 +64,12 @@ def _concentrate(f: Struct, state: Struct) -> None:
 
 
 @jit
-def _always_hunt(sim: Any, state: Struct, rng: Any) -> int:
+def _always_hunt(sim: Any, state: State, rng: Any) -> int:
     return _HUNT
 
 
 @jit
-def _always_concentrate(sim: Any, state: Struct, rng: Any) -> int:
+def _always_concentrate(sim: Any, state: State, rng: Any) -> int:
     return _CONCENTRATE
 
 
@@ -89,11 +93,11 @@ class Skirmish(Battle):
         super().__init__(Scenario(entities, stop_time=3 * _TURN), "Blue")
         self.policies = {"hunt": _always_hunt, "concentrate": _always_concentrate}
 
-    def legal(self, state: Struct, out: np.ndarray) -> int:
+    def legal(self, state: State, out: np.ndarray) -> int:
         out[0], out[1] = _HUNT, _CONCENTRATE
         return 0 if is_over(self.forces, state) else 2
 
-    def apply(self, state: Struct, action: int, rng: Random) -> float:
+    def apply(self, state: State, action: int, rng: Random) -> float:
         f, until = self.forces, state.time + _TURN
         shuffle(f, state, rng)  # so that the report's chance nodes have outcomes to draw
         if action == _CONCENTRATE:
@@ -104,8 +108,8 @@ class Skirmish(Battle):
             advance(f, state, until, DEATH | CONTACT, 1)
         return score(f, state) if is_over(f, state) else 0.0
 
-    def view(self, state: Struct, player: int) -> int:
+    def view(self, state: State, player: int) -> int:
         contacts = 0
         for red in range(self.forces.first[1], len(state.entities)):
-            contacts += state.entities[red].strength * state.entities[red].seen
+            contacts += is_placed(state.contacts[0, red])
         return (state.living[0] * 16 + state.living[1]) * 16 + contacts

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from mcts_server.engagement import Engagement, Intent
-from mcts_server.engagement.orders import places
+from mcts_server.engagement.snapshots import places
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 
 
 def unit(name, x, y=0, *weapons, **traits):
     side = "Blue" if name[0] == "B" else "Red"
-    return Entity(name, side, x, y, weapons=weapons, **{"detected": True} | traits)
+    return Entity(name, side, x, y, weapons=weapons, **{"detected": True, "sensor_range": 9000} | traits)
 
 
 def gun(chance, reach=100, period=1, name="gun", **more):

@@ -17,7 +17,7 @@ from mcts_plugins.outpost import Outpost, outpost_scenario
 from mcts_server import Document, Error, Options, limits, search
 from mcts_server.allocation import solve
 from mcts_server.engagement import Area, Directive, Engagement, Intent, reward_scale, scenario_duel
-from mcts_server.engagement.orders import places
+from mcts_server.engagement.snapshots import places
 from mcts_server.engagement.tasks.search import decide
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import (

@@ -11,7 +11,7 @@ from scipy import stats
 from benchmarks.engagement import searched
 from mcts_server import Document, Error, Options, load_simulator, search
 from mcts_server.engagement import Engagement
-from mcts_server.engagement.orders import places
+from mcts_server.engagement.snapshots import places
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import read_scenario

@@ -11,8 +11,8 @@ from mcts_server.analysis.explain.findings import Contrast, Findings
 from mcts_server.analysis.reports.battles import replayed, still
 from mcts_server.analysis.reports.playback import Run
 from mcts_server.analysis.reports.words import capitalised, main_measures
+from mcts_server.engagement.command.parts import Directive
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.parts import Directive
 from mcts_server.native import Rng
 from mcts_server.samples import Sample
 from mcts_server.scenario.orders import Order

@@ -5,7 +5,7 @@ from typing import Any
 
 from mcts_server.analysis.explain.candidates import differing
 from mcts_server.analysis.reports.words import clipped, counted, joined_by_and
-from mcts_server.engagement.parts import Directive
+from mcts_server.engagement.command.parts import Directive
 from mcts_server.simulators.interface import SCRIPTED, Environment
 
 _NAMED, _UNITS = 2, 4  # in a headline: parts of a joint action; units that a battle's go to

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.engagement import words
+from mcts_server.engagement.command import words
+from mcts_server.engagement.command.parts import Directive, Part
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.parts import Directive, Part
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.idle_parts import Fallback, without_idle_parts
 from mcts_server.native import Rng
@@ -128,7 +128,7 @@ def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
         return words.continuing(order, bool(model.scenario.by_id[order.unit].route), model.names)
     if order.kind == "attack" and directive.unit == order.unit:
         directive = Directive(order.unit, "attack", order.target, order.weapon)
-    return words.infinitive(directive, model.names)
+    return words.infinitive(directive, model.names) + words.particulars(order)
 
 
 def _alternatives(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mcts_server.engagement.command.parts import Directive
 from mcts_server.engagement.model import REACTIVE, Engagement
-from mcts_server.engagement.parts import Directive
 from mcts_server.measures import as_json
 from mcts_server.samples import Sample, run_notes
 from mcts_server.simulators.environment import environment

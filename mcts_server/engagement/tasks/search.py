@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 
 from mcts_server import limits
+from mcts_server.engagement.command.parts import Directive
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.parts import Directive
 from mcts_server.engagement.tasks.answer import orders_in_words, without_idle_orders
 from mcts_server.engagement.tasks.evaluation import DEFAULT, ORDERS, Evaluation, unevaluated
 from mcts_server.engine.search import search

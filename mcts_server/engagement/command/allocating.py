@@ -8,6 +8,8 @@ import math
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from mcts_server.allocation import (
     BLUE,
     RED,
@@ -19,22 +21,33 @@ from mcts_server.allocation import (
     offer,
     solve_small,
 )
-from mcts_server.engagement import parts
-from mcts_server.engagement.combat import score
-from mcts_server.engagement.directives import approach, attack, attacked
-from mcts_server.engagement.fire import blast, chance, effect_of, splash
-from mcts_server.engagement.policies import digest, directive
-from mcts_server.engagement.sensing import sees
+from mcts_server.engagement.battle.pictures import foe_numbers
+from mcts_server.engagement.battle.run import score
+from mcts_server.engagement.battle.state import State
+from mcts_server.engagement.battle.tables import ENEMY, OTHER, OWN, Forces
+from mcts_server.engagement.battle.targeting import chance, effect_of
+from mcts_server.engagement.command import options
+from mcts_server.engagement.command.attacks import (
+    TRUTH,
+    approach,
+    attack,
+    attacked,
+    blast,
+    can_lay,
+    known_strength,
+    splash,
+)
+from mcts_server.engagement.command.policies import digest, directive
 from mcts_server.native import Struct, jit
 
 _EXACT = 7  # a duel is solved exactly if it has no more states than this many single elements
 _RATES = 2**17  # the most that a duel may need; a larger engagement goes without
 
 
-def duel_room(f: Struct, wanted: bool = True) -> dict[str, Any]:
+def duel_room(f: Forces, wanted: bool = True) -> dict[str, Any]:
     """The fields that a duel needs in a simulator's scratch. `tag` is empty if it is too large."""
     own, count, choices, rates = int(f.first[1]), len(f.traits), 0, 0
-    for _, radius, owner, *_ in f.slots.tolist() if wanted else ():
+    for owner, radius in np.asarray(f.slots)[["owner", "radius"]].tolist() if wanted else ():
         targets = count - own if owner < own else own
         choices, rates = choices + targets, rates + targets ** (1 + (radius > 0))
     fits = wanted and rates <= _RATES
@@ -47,72 +60,74 @@ def _fields(units: int, choices: int, rates: int) -> dict[str, Any]:
 
 
 @jit(inline=True)
-def _period(f: Struct, state: Struct, slot: int, target: int) -> tuple[float, float]:
+def _period(f: Forces, state: State, viewer: int, slot: int, target: int) -> tuple[float, float]:
     """The range of an attack, and the seconds that each of its shots costs, with the approach."""
-    distance, delay = approach(f, state, slot, target)
-    owner = f.slots[slot].owner
-    if delay == 0 and not (f.slots[slot].indirect or sees(f, state, owner, target)):
-        delay = distance / 2 / f.traits[owner].speed
+    distance, delay = approach(f, state, viewer, slot, target)
+    if delay == 0 and not can_lay(f, state, viewer, slot, target):
+        delay = distance / 2 / f.traits[f.slots[slot].owner].speed
     if not delay < math.inf:
         return distance, math.inf
     return distance, f.slots[slot].period + chance(effect_of(f, slot, target), distance) * delay
 
 
+@jit(inline=True)
+def _opposes(f: Forces, one: int, other: int) -> bool:
+    return f.traits[one].party + f.traits[other].party == OWN + ENEMY
+
+
 @jit
-def solve_duel(f: Struct, state: Struct, fires: Struct, everyone: bool) -> float:
+def solve_duel(f: Forces, state: State, fires: Struct, everyone: bool) -> float:
     """Side 0's chance of winning a duel among those that the commander knows, or `everyone`.
 
     Each choice in `fires` is tagged with its slot.
     """
     clear(fires)
-    states, fires.solved_for = 1.0, 0
+    states, fires.solved_for, viewer = 1.0, 0, TRUTH if everyone else state.commander
     for unit in range(len(f.traits)):
-        entity, side = state.entities[unit], f.traits[unit].side
-        if entity.strength and (side == state.commander or everyone or entity.seen):
-            states *= entity.strength + 1
-            enlist(fires, unit, RED if side else BLUE, entity.strength)
-            for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
-                for target in range(f.first[1 - side], f.first[2 - side]):
-                    distance, period = _period(f, state, slot, target)
-                    known = side != state.commander or everyone or state.entities[target].seen
-                    if known and period < math.inf:
-                        offer(fires, slot, f.slots[slot].radius > 0)
-                        for victim in blast(f, slot, target):
-                            kill = splash(f, state, slot, target, distance, victim)
-                            if kill > 0:
-                                hit(fires, victim, kill / period)
+        traits, strength = f.traits[unit], known_strength(f, state, viewer, unit)
+        if strength == 0 or traits.party == OTHER:
+            continue
+        states *= strength + 1
+        enlist(fires, unit, BLUE if traits.party == OWN else RED, strength)
+        for slot in range(traits.first_slot, traits.last_slot):
+            for target in foe_numbers(f, unit):
+                distance, period = _period(f, state, viewer, slot, target)
+                if period < math.inf and _opposes(f, unit, target):
+                    offer(fires, slot, f.slots[slot].radius > 0)
+                    for victim in blast(f, slot, target):
+                        kill = splash(f, state, viewer, slot, target, distance, victim)
+                        if kill > 0 and _opposes(f, unit, victim):
+                            hit(fires, victim, kill / period)
     return solve_small(fires) if states <= 2**_EXACT else approximate(fires)
 
 
 @jit
-def _payoff(sim: Any, state: Struct, slot: int, target: int) -> float:
+def _payoff(sim: Any, state: State, slot: int, target: int) -> float:
     """How fast an attack raises the chance of winning the duel."""
-    f, fires, total = sim.forces, sim.scratch, 0.0
-    distance, period = _period(f, state, slot, target)
+    f, fires, side, total = sim.forces, sim.scratch, state.commander, 0.0
+    distance, period = _period(f, state, side, slot, target)
     if period < math.inf:
         for victim in blast(f, slot, target):
-            entity = state.entities[victim]
-            if entity.seen and entity.strength:
-                worth = (
-                    fires.worth[victim] if len(fires.tag) else f.kinds[f.traits[victim].kind].worth
-                )
-                struck = entity.strength if f.slots[slot].radius > 0 else 1
-                total += worth * struck * splash(f, state, slot, target, distance, victim)
+            kill = splash(f, state, side, slot, target, distance, victim)
+            if kill > 0 and _opposes(f, f.slots[slot].owner, victim):
+                worth = f.kinds[f.traits[victim].kind].worth
+                struck = known_strength(f, state, side, victim) if f.slots[slot].radius > 0 else 1
+                total += (fires.worth[victim] if len(fires.tag) else worth) * struck * kill
     return total * state.entities[f.slots[slot].owner].strength / period
 
 
 @jit
-def _best_attack(sim: Any, state: Struct) -> int:
+def _best_attack(sim: Any, state: State) -> int:
     """The next part's best attack in range, or -1. The duel is solved first, if need be."""
     f, fires, part = sim.forces, sim.scratch, sim.table[state.part]
-    key, traits = digest(f, state), f.traits[sim.members[part.first]]
+    key, own = digest(f, state), sim.members[part.first]
     if len(fires.tag) and key != fires.solved_for:
         solve_duel(f, state, fires, False)
         fires.solved_for = key
     best, action = 0.0, -1
-    for target in range(f.first[1 - part.side], f.first[2 - part.side]):
-        for slot in range(traits.first_slot, traits.last_slot):
-            if state.entities[target].seen and approach(f, state, slot, target)[1] == 0:
+    for target in foe_numbers(f, own):
+        for slot in range(f.traits[own].first_slot, f.traits[own].last_slot):
+            if approach(f, state, part.side, slot, target)[1] == 0:
                 gain = _payoff(sim, state, slot, target)
                 if gain > best:
                     best, action = gain, attack(sim, state.part, slot, target)
@@ -120,16 +135,16 @@ def _best_attack(sim: Any, state: Struct) -> int:
 
 
 @jit
-def allocation(sim: Any, state: Struct, rng: Any) -> int:
+def allocation(sim: Any, state: State, rng: Any) -> int:
     """Fire as the duel says. An entity with nothing in range keeps to its route."""
     if state.part < 0 or not sim.table[state.part].aims:
-        return directive(sim, state, parts.CARRY_ON)
+        return directive(sim, state, options.CARRY_ON)
     action = _best_attack(sim, state)
-    return action if action >= 0 else directive(sim, state, parts.ROUTE)
+    return action if action >= 0 else directive(sim, state, options.ROUTE)
 
 
 @jit
-def merit(sim: Any, state: Struct, action: int) -> float:
+def merit(sim: Any, state: State, action: int) -> float:
     """An entity's attacks rank by the duel, and above its other options if one is in range.
 
     A duel cannot say whether to move, so next comes the rollout policy's option for a whole side,
@@ -140,26 +155,26 @@ def merit(sim: Any, state: Struct, action: int) -> float:
         part, option = sim.table[max(state.part, 0)], action % sim.width
         return 0.0 if part.top and state.reviews == 0 and option == part.rule else -0.5 - option
     idle = _best_attack(sim, state) < 0
-    return _payoff(sim, state, slot, target) - parts.ATTACKS * idle
+    return _payoff(sim, state, slot, target) - options.ATTACKS * idle
 
 
 @jit
-def leaf_value(sim: Any, state: Struct) -> float:
+def leaf_value(sim: Any, state: State) -> float:
     """The reward to expect if the fight goes on to its end, from the chance of winning it."""
     f = sim.forces
     win = solve_duel(f, state, sim.scratch, True)
     friends = enemies = 0.0
     for unit in range(len(f.traits)):
         value = f.traits[unit].value * state.entities[unit].strength
-        if unit < f.first[1]:
+        if f.traits[unit].party == OWN:
             friends += f.own_weight * value
-        else:
+        elif f.traits[unit].party == ENEMY:
             enemies += f.enemy_weight * value
     return score(f, state) + win * enemies - (1 - win) * friends
 
 
 @jit
-def leaf_values(sim: Any, state: Struct) -> tuple[float, float]:
+def leaf_values(sim: Any, state: State) -> tuple[float, float]:
     """The leaf value for each of two players."""
     value = leaf_value(sim, state)
     return value, 1 - value

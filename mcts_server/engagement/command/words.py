@@ -3,31 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from mcts_server.engagement.parts import Directive
+from mcts_server.engagement.command.options import WORDS
+from mcts_server.engagement.command.parts import Directive
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.types import Entity
-
-_WORDS = {
-    ("carry_on", None): "carry on",
-    ("route", None): "keep to the route",
-    ("hold", None): "hold",
-    ("hold_fire", None): "hold fire",
-    ("fire_only", None): "fire on the best targets",
-    ("assault", None): "assault",
-    ("react", None): "react to the enemy",
-    ("stand_off", None): "stand off",
-    ("withdraw", None): "withdraw",
-    ("move", "objective"): "move to the objective",
-    ("move", "cover"): "move into cover",
-    ("move", "overwatch"): "move to ground that overlooks the enemy",
-    ("move", "left"): "go round to the left",
-    ("move", "right"): "go round to the right",
-    ("move", "friends"): "join the friends nearest the enemy",
-    ("move", None): "go on to its destination",
-    ("attack", None): "attack the best targets",
-    ("attack", "in range"): "attack the best targets in range",
-    ("proposed", None): "follow the given orders",
-}
 
 
 def people_names(entities: Sequence[Entity]) -> dict[str, str]:
@@ -46,7 +25,7 @@ def infinitive(directive: Directive, names: Mapping[str, str]) -> str:
     _, kind, aim, weapon = directive
     if weapon is not None:
         return f"attack {names.get(aim or '', aim)} with {weapon}"
-    return _WORDS.get((kind, aim)) or f"fire only on {aim}"
+    return WORDS.get((kind, aim)) or f"fire only on {aim}"
 
 
 def sentence(directive: Directive, names: Mapping[str, str], form: str = "present") -> str:
@@ -59,11 +38,20 @@ def sentence(directive: Directive, names: Mapping[str, str], form: str = "presen
     return f"{who} {verb} {rest}".rstrip()
 
 
+def particulars(order: Order) -> str:
+    """The range at which an order opens fire, or the time at which it ends, to follow its words."""
+    if order.open_at is not None:
+        return f" ({order.open_at:,.0f} m)"
+    return "" if order.until is None else f" (until {order.until:,.0f} s)"
+
+
 def continuing(order: Order, moving: bool, names: Mapping[str, str]) -> str:
     """What it means for an entity with this order to carry on."""
     if order.kind == "route" and not moving:
         return "hold"
     if order.kind == "attack":
         return f"go on attacking {names[order.target or '']}"
+    if order.kind == "move":
+        return "go on to its destination"
     aim = " and ".join(order.types) if order.kind == "fire_only" and order.types else None
     return infinitive(Directive(order.unit, order.kind, aim), names)

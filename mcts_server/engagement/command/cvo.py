@@ -9,13 +9,21 @@ import numpy as np
 
 from mcts_server import limits
 from mcts_server.allocation.volley import LEAST_MISS, Shots, best_volley
-from mcts_server.engagement import parts
-from mcts_server.engagement.directives import approach, attack
-from mcts_server.engagement.fire import blast, splash
-from mcts_server.engagement.policies import digest, directive
-from mcts_server.engagement.sensing import sees
+from mcts_server.engagement.battle.pictures import foe_numbers
+from mcts_server.engagement.battle.state import State
+from mcts_server.engagement.battle.tables import Forces
+from mcts_server.engagement.command import options
+from mcts_server.engagement.command.attacks import (
+    approach,
+    attack,
+    blast,
+    can_lay,
+    known_strength,
+    splash,
+)
+from mcts_server.engagement.command.policies import digest, directive
 from mcts_server.errors import LimitError
-from mcts_server.native import Struct, jit
+from mcts_server.native import jit
 
 _MOST_TARGETS = 32  # in one entity: each is an element or, in a larger entity, several
 _MOST_HITS = limits.VOLLEY_HITS
@@ -34,9 +42,9 @@ def room(sim: Any) -> dict[str, Any]:
 
 
 @jit(inline=True)
-def _can_fire(f: Struct, state: Struct, slot: int, target: int) -> bool:
-    near = state.entities[target].seen and approach(f, state, slot, target)[1] == 0
-    return near and (f.slots[slot].indirect or sees(f, state, f.slots[slot].owner, target))
+def _can_fire(f: Forces, state: State, slot: int, target: int) -> bool:
+    near = approach(f, state, state.commander, slot, target)[1] == 0
+    return near and can_lay(f, state, state.commander, slot, target)
 
 
 @jit(inline=True)
@@ -47,31 +55,33 @@ def _spread(shots: int, strength: int) -> tuple[int, int]:
 
 
 @jit
-def _shots(sim: Any, state: Struct, first_target: np.ndarray) -> tuple[Shots, list[int]]:
+def _shots(sim: Any, state: State, first_target: np.ndarray) -> tuple[Shots, list[int]]:
     """The attacks with which the commander's entities can fire at once, and each one's action.
 
     An attack on an entity is offered at each place among its elements, so that two may share them.
     """
-    f, first, hits = sim.forces, [0], [0]
+    f, side, first, hits = sim.forces, state.commander, [0], [0]
     actions, aims, victims, misses = [0] * 0, [0] * 0, [0] * 0, [0.0] * 0  # empty, with types
     for part in range(len(sim.table)):
         row = sim.table[part]
         unit = sim.members[row.first]
         shots = state.entities[unit].strength
-        if not (row.aims and row.side == state.commander and shots):
+        if not (row.aims and row.side == side and shots):
             continue
         for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
-            for aim in range(f.first[1 - row.side], f.first[2 - row.side]):
+            for aim in foe_numbers(f, unit):
                 if not _can_fire(f, state, slot, aim):
                     continue
-                distance = approach(f, state, slot, aim)[0]
+                distance = approach(f, state, side, slot, aim)[0]
                 area = f.slots[slot].radius > 0  # so every shot falls on every element
-                places, step = (1, 1) if area else _spread(shots, state.entities[aim].strength)
+                places, step = (
+                    (1, 1) if area else _spread(shots, known_strength(f, state, side, aim))
+                )
                 for place in range(0, places, step):
                     for victim in blast(f, slot, aim):
-                        kill = splash(f, state, slot, aim, distance, victim)
+                        kill = splash(f, state, side, slot, aim, distance, victim)
                         if kill > 0:
-                            strength = state.entities[victim].strength
+                            strength = known_strength(f, state, side, victim)
                             targets, covered = _spread(strength if area else shots, strength)
                             miss = (1 - kill * targets / strength) ** (shots / covered)
                             miss = (1 - kill) ** shots if area else miss
@@ -92,13 +102,13 @@ def _shots(sim: Any, state: Struct, first_target: np.ndarray) -> tuple[Shots, li
 
 
 @jit
-def _assign(sim: Any, state: Struct) -> None:
+def _assign(sim: Any, state: State) -> None:
     first_target, values = np.empty(len(state.entities), np.int64), [0.0] * 0
     for number in range(len(state.entities)):
-        entity, value = state.entities[number], sim.forces.traits[number].value + 1e-9
-        first_target[number], targets = len(values), min(entity.strength, _MOST_TARGETS)
+        strength = known_strength(sim.forces, state, state.commander, number)
+        first_target[number], targets = len(values), min(strength, _MOST_TARGETS)
         for _ in range(targets):
-            values.append(value * entity.strength / targets * entity.seen)
+            values.append((sim.forces.traits[number].value + 1e-9) * strength / targets)
     shots, actions = _shots(sim, state, first_target)
     sim.scratch.assigned[:] = -1
     for shot in best_volley(shots, np.array(values)):
@@ -106,13 +116,13 @@ def _assign(sim: Any, state: Struct) -> None:
 
 
 @jit
-def cvo_policy(sim: Any, state: Struct, rng: Any) -> int:
+def cvo_policy(sim: Any, state: State, rng: Any) -> int:
     """The next entity's part of the assignment. One with nothing in range keeps to its route."""
     if state.part < 0 or not sim.table[state.part].aims:
-        return directive(sim, state, parts.CARRY_ON)
+        return directive(sim, state, options.CARRY_ON)
     work, key = sim.scratch, digest(sim.forces, state)
     if key != work.assigned_for:
         _assign(sim, state)
         work.assigned_for = key
     action = work.assigned[state.part]
-    return action if action >= 0 else directive(sim, state, parts.ROUTE)
+    return action if action >= 0 else directive(sim, state, options.ROUTE)

@@ -1,0 +1,229 @@
+"""Whose sensors hold an entity. This is where the truth reaches the pictures."""
+
+import math
+
+from mcts_server.engagement.battle.geometry import length, lowest_bit
+from mcts_server.engagement.battle.movement import position
+from mcts_server.engagement.battle.pictures import (
+    alert,
+    fights,
+    foe_numbers,
+    foes,
+    is_placed,
+    lose,
+    reach,
+    report,
+    set_status,
+)
+from mcts_server.engagement.battle.queue import aim_by, watch_by
+from mcts_server.engagement.battle.sight import (
+    closing_speed,
+    eye_of,
+    is_clear,
+    time_in_range,
+    time_to_cross,
+    time_to_range,
+)
+from mcts_server.engagement.battle.state import DEAD, GONE, HELD, INSTANT, LOST, Contact, State
+from mcts_server.engagement.battle.tables import Forces, Kind
+from mcts_server.engagement.battle.tracks import nearest, truth, within
+from mcts_server.native import jit
+
+_SHOWN = 30.0  # seconds for which a direct shot gives its firer away
+
+
+@jit(inline=True)
+def _relative(state: State, number: int, other: int) -> tuple[float, float, float, float]:
+    """The true x, y, vx and vy of another entity, from one."""
+    (x, y), (to_x, to_y) = position(state, number), position(state, other)
+    entity, him = state.entities[number], state.entities[other]
+    return to_x - x, to_y - y, him.vx - entity.vx, him.vy - entity.vy
+
+
+@jit(inline=True)
+def _sensor_range(f: Forces, kind: Kind, number: int, visibility: float) -> float:
+    """That of a kind against an entity."""
+    horizon = kind.horizon + f.kinds[f.traits[number].kind].horizon
+    return min(kind.sensor_range * visibility, horizon)
+
+
+@jit(inline=True)
+def has_moved(state: State, enemy: int, contact: Contact) -> bool:
+    """Whether an entity has left the place where a side last saw it."""
+    entity = state.entities[enemy]
+    return entity.moved > contact.time or (entity.until < math.inf and entity.since < state.time)
+
+
+@jit
+def _one_in_sight(f: Forces, state: State, kind: Kind, eye: tuple, radius: float) -> int:
+    """Any of a kind that is within `radius` of a point, and has a line of sight to it; or -1."""
+    state.work += 10 * (kind.last - kind.first)
+    for first in range(kind.first, kind.last, 32):
+        bits = within(state, truth(state), first, kind.last, eye[0], eye[1], radius)
+        while bits:
+            other, bits = first + lowest_bit(bits), bits & (bits - 1)
+            x, y = position(state, other)
+            near = length(x - eye[0], y - eye[1]) <= radius
+            if near and is_clear(f, state, eye, (x, y, kind.altitude)):
+                return other
+    return -1
+
+
+@jit
+def observer(
+    f: Forces, state: State, side: int, number: int, x: float, y: float, visibility: float
+) -> tuple[int, float]:
+    """Whose sensor on a side would see an entity at x, y. If nobody's: -1, and for how long."""
+    entity, seconds = state.entities[number], math.inf
+    for index in range(f.first_kind[side], f.first_kind[side + 1]):
+        kind = f.kinds[index]
+        radius = _sensor_range(f, kind, number, visibility)
+        if radius == 0 or not fights(f, number, index):
+            continue
+        watcher = nearest(state, truth(state), kind, x, y)
+        if watcher < 0:
+            continue
+        him, (his_x, his_y) = state.entities[watcher], position(state, watcher)
+        distance = length(his_x - x, his_y - y)
+        if distance <= radius:
+            eye = x, y, f.traits[number].altitude
+            found = _one_in_sight(f, state, kind, eye, radius) if f.masked else watcher
+            if found >= 0:
+                return found, 0.0
+        relative = his_x - x, his_y - y, him.vx - entity.vx, him.vy - entity.vy
+        speed = closing_speed(f, state, number, truth(state), index)
+        seconds = min(seconds, time_to_range(f, relative, distance, radius, speed))
+    return -1, seconds
+
+
+@jit(inline=True)
+def _time_held(f: Forces, state: State, side: int, number: int, watcher: int) -> float:
+    """For how long a watcher is sure to hold an entity; negative if he does not now."""
+    if watcher < 0 or not state.entities[watcher].strength:
+        return -1.0
+    if f.masked and not is_clear(f, state, eye_of(f, state, number), eye_of(f, state, watcher)):
+        return -1.0
+    index, relative = f.traits[watcher].kind, _relative(state, number, watcher)
+    radius = _sensor_range(f, f.kinds[index], number, state.entities[number].visibility)
+    distance = length(relative[0], relative[1])
+    if distance > radius:
+        return state.contacts[side, number].shown - state.time - INSTANT
+    speed = closing_speed(f, state, number, truth(state), index)
+    return time_in_range(f, relative, distance, radius, speed)
+
+
+@jit(inline=True)
+def _look_for(f: Forces, state: State, side: int, number: int) -> float:
+    """Bring a side's picture of an entity up to date. Returns the seconds for which that holds."""
+    entity, contact = state.entities[number], state.contacts[side, number]
+    watcher = state.watchers[side, number]
+    seconds = _time_held(f, state, side, number, watcher)
+    if seconds < 0:
+        x, y = position(state, number)
+        watcher, seconds = observer(f, state, side, number, x, y, entity.visibility)
+        seconds = seconds if watcher < 0 else _time_held(f, state, side, number, watcher)
+    if watcher >= 0:
+        state.watchers[side, number] = watcher
+        report(f, state, side, number, HELD)
+        return seconds if contact.status == HELD else math.inf
+    if contact.status == HELD:
+        lose(f, state, side, number)
+    if contact.status == LOST and (entity.moved > contact.time or entity.until < math.inf):
+        watcher, more = observer(f, state, side, number, contact.x, contact.y, contact.visibility)
+        if watcher < 0:
+            return min(seconds, more)
+        set_status(f, state, side, number, GONE)
+        alert(f, state, side)
+    return seconds
+
+
+@jit
+def watch(f: Forces, state: State, number: int) -> None:
+    """Have each side that fights an entity see it, or lose it, as its sensors allow."""
+    seconds, sides = math.inf, f.kinds[f.traits[number].kind].foe_sides
+    while sides:
+        side, sides = lowest_bit(sides), sides & (sides - 1)
+        if state.contacts[side, number].status != DEAD:
+            seconds = min(seconds, _look_for(f, state, side, number))
+    state.entities[number].watch = state.time + max(seconds, 2 * INSTANT, state.time * 1e-15)
+
+
+@jit
+def close_eyes(f: Forces, state: State, dead: int) -> None:
+    """Those whom a dead entity held need another watcher."""
+    for number in foe_numbers(f, dead):
+        if state.watchers[f.traits[dead].side, number] == dead:
+            watch_by(state, number, state.time)
+
+
+@jit
+def show_firer(f: Forces, state: State, firer: int, target: int) -> None:
+    """A direct shot shows its firer to the group fired on, if that has a sensor in sight of him."""
+    side, group = f.traits[target].side, f.traits[target].group
+    state.contacts[side, firer].shown = state.time + _SHOWN
+    if state.entities[firer].held >> side & 1 or state.contacts[side, firer].status == DEAD:
+        return
+    eye, first, count = eye_of(f, state, firer), f.first[side], f.first[side + 1] - f.first[side]
+    for turn in range(count):
+        number = first + (target - first + turn) % count
+        traits = f.traits[number]
+        able = traits.group == group and f.kinds[traits.kind].sensor_range > 0
+        if (
+            able
+            and state.entities[number].strength
+            and is_clear(f, state, eye, eye_of(f, state, number))
+        ):
+            state.watchers[side, firer] = number
+            watch(f, state, firer)
+            return
+
+
+@jit(inline=True)
+def _time_to_close(state: State, number: int, other: int, radius: float) -> float:
+    relative = _relative(state, number, other)
+    return 0.0 if length(relative[0], relative[1]) <= radius else time_to_cross(relative, radius)
+
+
+@jit(inline=True)
+def _show(f: Forces, state: State, number: int, other: int) -> None:
+    """An entity is in an enemy's line of sight: have it detected, or fired on, once in range."""
+    entity, enemy, side = state.entities[number], state.entities[other], f.traits[other].side
+    if not entity.held >> side & 1:
+        radius = f.kinds[f.traits[other].kind].sensor_range * entity.visibility
+        watch_by(state, number, state.time + _time_to_close(state, number, other, radius))
+    idle = enemy.aim > max(enemy.ready, state.time) or enemy.reloading < enemy.strength
+    if idle and is_placed(state.contacts[side, number]) and not state.orders[other].silent:
+        radius, slot = reach(f, state.rounds, other, number)
+        if slot >= 0 and not f.slots[slot].indirect:
+            radius = min(radius, state.orders[other].open_at)
+            aim_by(state, other, state.time + _time_to_close(state, number, other, radius))
+
+
+@jit
+def come_into_view(f: Forces, state: State, number: int) -> None:
+    """An entity has entered another cell. Wake it, and the enemies that it now has a line of sight
+    to, for when either can detect the other, or fire."""
+    eye, own = eye_of(f, state, number), f.kinds[f.traits[number].kind]
+    for index in foes(f, number):
+        kind = f.kinds[index]
+        unseen = not state.entities[number].held >> kind.side & 1
+        radius = max(own.reach, own.sensor_range, kind.reach, kind.sensor_range * unseen)
+        for first in range(kind.first, kind.last if fights(f, number, index) else 0, 32):
+            bits = within(
+                state, truth(state), first, kind.last, eye[0], eye[1], radius + 2 * f.relief.block
+            )
+            while bits:
+                other, bits = first + lowest_bit(bits), bits & (bits - 1)
+                x, y = position(state, other)
+                if is_clear(f, state, eye, (x, y, kind.altitude)):
+                    _show(f, state, number, other)
+                    _show(f, state, other, number)
+    state.work += 5 * len(state.entities)
+
+
+@jit
+def look_again(f: Forces, state: State) -> None:
+    """Have everybody do so, because lines of sight have changed."""
+    for number in range(len(state.entities)):
+        watch_by(state, number, state.time)
+        aim_by(state, number, state.time)

@@ -1,0 +1,157 @@
+"""All that changes in a run: the truth, each side's picture of it, and the queue."""
+
+import math
+
+import numpy as np
+
+from mcts_server.native import StructArray, StructRow, TypedStruct
+
+INSTANT = 1e-5  # seconds: what happens closer together than this is simultaneous
+
+UNKNOWN, HELD, LOST, GONE, DEAD = range(5)
+"""What a side knows of an enemy: nothing; a sensor holds him; he was last seen there; he has since
+been found not to be there; he has been seen dead."""
+
+DEATH, CONTACT, SPENT = 1, 2, 4  # events: an element dies, an enemy is detected, a weapon runs dry
+LEG, SHOT, BREAK, LOST_SIGHT = 8, 16, 32, 64  # and those that are only logged
+X, Y, VX, VY = range(4)  # the rows of `tracks`
+
+
+class Entity(StructRow):
+    """One as it truly is."""
+
+    x: float  # where it was at the time `since`
+    y: float
+    vx: float
+    vy: float
+    since: float
+    moved: float  # the last time up to which it has moved; 0 if it never has
+    error: float  # by which its position is still to be displaced
+
+    until: float  # when this leg ends; infinite at rest
+    watch: float  # when to ask again who sees it
+    aim: float  # when it next looks for a target
+    steer: float  # when it next thinks where to go
+
+    route_x: float  # the next point of its route
+    route_y: float
+    route_pace: float  # 0 if there is none
+    waypoint: int  # that point's row in `Forces.waypoints`
+    goal_x: float  # where it is going now
+    goal_y: float
+    pace: float
+    end_x: float  # as near to that as no going allows
+    end_y: float
+    turn: int  # the next of the way there
+    last_turn: int
+
+    exposure: float  # factors for this leg: on the chance of killing it,
+    visibility: float  # on the range of seeing it,
+    going: float  # on its speed,
+    rate_of_fire: float  # and on how fast it reloads
+
+    opening: int  # its elements at the start
+    strength: int  # and now
+    hits: int  # those that are killed at this instant, and still have their shot
+    toughness: float  # of the next to die; see `fire`
+    reloading: int  # elements that cannot fire before `ready`
+    ready: float
+    fired: float  # rounds, for each element
+    held: int  # a bit for each side that holds it
+    on_route: bool
+    engaged: bool  # it had a target when it last looked
+    inside: bool  # it counts for the objective
+    noticed: bool  # it has fired directly or been aimed at, so the enemy must know of it
+
+
+class Contact(StructRow):
+    """What one side believes of an enemy. One that is UNKNOWN is at the centre of his box."""
+
+    status: int
+    x: float  # where he was at `time`
+    y: float
+    vx: float
+    vy: float
+    time: float
+    moved: float  # these six are those of the `Entity`, as he was last seen
+    error: float
+    exposure: float
+    visibility: float
+    waypoint: int
+    strength: int
+    survival: float  # the chance that an element has lived through our unobserved fire since
+    shown: float  # until when his own fire gives him away
+    fired: int  # whether he has been seen to
+
+
+class Order(StructRow):
+    """What an entity has been told."""
+
+    kind: int  # a row of `ORDER_KINDS`
+    x: float = 0.0
+    y: float = 0.0
+    target: int = -1
+    slot: int = 0  # of an attack's weapon
+    types: int = 0  # the row of `Forces.type_sets` that it may fire on
+    open_at: float = math.inf  # it fires on nobody further away
+    until: float = math.inf  # when a hold ends
+    silent: int = 0  # it holds its fire
+    then: int = 0  # the option that the rollout policy gives once it is carried out
+
+
+class Nearby(StructRow):
+    """What the entity that last looked round made of one kind of enemy."""
+
+    number: int  # the nearest in its side's picture, or -1
+    distance: float
+    target: int  # the one that it would fire on
+    slot: int
+    range: float
+    rate: float  # of kills, or 0 if it cannot fire on any
+
+
+class State(TypedStruct):
+    """Pictures are numbered by side, and one more is the truth. Parties are those of `Traits`."""
+
+    time: float = 0.0  # since the scenario's own
+    key: int = 0  # of the run's random numbers
+    deployed: bool = False
+    surveyed: bool = False  # every sensor has looked since it was last deployed
+    work: int = 0  # about nanoseconds, since the caller last had control
+
+    entities: StructArray[Entity]
+    orders: StructArray[Order]  # [entity]
+    rounds: np.ndarray  # [slot] for all of its elements
+    queue: np.ndarray  # of the entities, and then the rules' timers
+    rules: np.ndarray  # the words of each rule's own struct
+    broken: np.ndarray  # [side] it has withdrawn, and takes no more orders
+    struck: np.ndarray  # the entities that are hit at this instant
+    struck_count: int = 0
+
+    contacts: StructArray[Contact]  # [side, entity]
+    watchers: np.ndarray  # [side, entity] whose sensor holds him, or -1
+    expected_rounds: np.ndarray  # [slot] for each element, as its enemies believe
+    tracks: np.ndarray  # [picture, row, entity] for quick scans; X is at time 0, or infinite
+    movers: np.ndarray  # [picture, kind] how many are on the move
+    moving: np.ndarray  # [picture, kind] the time until which some may be
+    alerted: np.ndarray  # [side] the time by which it will have heeded the latest news
+    nearby: StructArray[Nearby]  # [kind]
+    answer: np.ndarray  # what a rule's handler returned
+
+    commander: int = 0  # the side whose orders are asked for, and from which secrets are kept
+    contested: bool = False  # the enemy's orders are asked for too
+    reacted: bool = False  # a contact has been seen to react, which settles what the enemy is
+    history: int = 0  # a hash of the losses and contacts that the commander has learned of
+    events: int = 0  # since the last decision
+    news: int = 0  # elements lost and detected since then
+    part: int = 0  # whose directive comes next
+    given: int = 0  # directives of this decision so far
+    reviews: int = 0  # decisions so far
+    reviewed: float = 0.0  # the time of the last
+
+    living: np.ndarray  # [party] entities
+    inside: np.ndarray  # [party] those that count for the objective
+    tally: np.ndarray  # of rounds and kills
+    last_shot: float = 0.0
+    first_contact: float
+    taken: float = math.inf  # the time since which side 0 has had the objective to itself

@@ -1,0 +1,204 @@
+"""Whom an entity fires on, and with what, given its side's picture."""
+
+import math
+
+from mcts_server.engagement.battle.geometry import length, lowest_bit, overlap
+from mcts_server.engagement.battle.order_kinds import ATTACK, ORDER_KINDS
+from mcts_server.engagement.battle.pictures import (
+    believed_position,
+    believed_range,
+    fights,
+    foes,
+    relative_motion,
+)
+from mcts_server.engagement.battle.sensing import has_moved
+from mcts_server.engagement.battle.sight import closing_speed, eye_of, is_clear, time_to_range
+from mcts_server.engagement.battle.state import HELD, LOST, State
+from mcts_server.engagement.battle.tables import Effect, Forces, Kind
+from mcts_server.engagement.battle.tracks import within
+from mcts_server.native import jit
+
+_KEPT = 2  # the last rounds of an attack's weapon, for each element, which are for its target alone
+_HARDLY = 0.1  # of the best kill rate to be had: a target that gives less is not worth a shot
+_PRESUMED_DEAD = 0.05  # the chance of having survived, below which unobserved fire stops
+_STALE = 60.0  # seconds for which indirect fire goes on at one who was last seen on the move
+
+
+@jit(inline=True)
+def effect_of(f: Forces, slot: int, target: int) -> Effect:
+    """What a weapon does to an entity."""
+    return f.effects[f.slots[slot].weapon, f.traits[target].type]
+
+
+@jit(inline=True)
+def chance(effect: Effect, distance: float) -> float:
+    """The probability that one shot kills, in the open."""
+    if effect.low <= distance <= effect.high:
+        return effect.near + effect.slope * (distance - effect.low)
+    return 0.0
+
+
+@jit(inline=True)
+def sees_place(f: Forces, state: State, number: int, enemy: int) -> bool:
+    """Whether an entity has a line of sight to where its side has an enemy."""
+    x, y = believed_position(state, f.traits[number].side, enemy)
+    return is_clear(f, state, eye_of(f, state, number), (x, y, f.traits[enemy].altitude))
+
+
+@jit(inline=True)
+def can_aim(f: Forces, state: State, slot: int, enemy: int) -> bool:
+    """Whether a weapon can be laid on an enemy, range aside.
+
+    Direct fire needs him in sight, and held or still where he was. Indirect fire needs only a
+    contact that is not too stale.
+    """
+    owner = f.slots[slot].owner
+    contact = state.contacts[f.traits[owner].side, enemy]
+    if contact.status != HELD and contact.status != LOST:
+        return False
+    if not f.slots[slot].indirect:
+        there = contact.status == HELD or not has_moved(state, enemy, contact)
+        return there and sees_place(f, state, owner, enemy)
+    stale = (contact.vx != 0 or contact.vy != 0) and state.time > contact.time + _STALE
+    return contact.status == HELD or not (stale or contact.survival < _PRESUMED_DEAD)
+
+
+@jit(inline=True)
+def believed_splash(
+    f: Forces, state: State, slot: int, aim: int, distance: float, other: int
+) -> float:
+    """The chance that a side gives its shot at `aim`, from this far, of killing one of `other`."""
+    weapon, side = f.slots[slot], f.traits[f.slots[slot].owner].side
+    contact, share = state.contacts[side, other], 1.0 if other == aim else 0.0
+    if weapon.radius > 0:
+        (x, y), (at_x, at_y) = (
+            believed_position(state, side, other),
+            believed_position(state, side, aim),
+        )
+        share = overlap(length(x - at_x, y - at_y), weapon.radius, f.traits[other].spread)
+    return share * chance(effect_of(f, slot, other), distance) * contact.exposure
+
+
+@jit
+def _shell_kills(f: Forces, state: State, slot: int, aim: int, distance: float) -> float:
+    """The elements that a side expects a shell at `aim` to kill."""
+    owner, total = f.slots[slot].owner, 0.0
+    side = f.traits[owner].side
+    x, y = believed_position(state, side, aim)
+    for index in foes(f, owner):
+        kind = f.kinds[index]
+        for first in range(kind.first, kind.last if fights(f, owner, index) else 0, 32):
+            bits = within(state, side, first, kind.last, x, y, f.slots[slot].radius + kind.spread)
+            while bits:
+                other, bits = first + lowest_bit(bits), bits & (bits - 1)
+                contact = state.contacts[side, other]
+                kill = believed_splash(f, state, slot, aim, distance, other)
+                total += kill * contact.strength * contact.survival
+    return total
+
+
+@jit(inline=True)
+def _kill_rate(f: Forces, state: State, slot: int, target: int, distance: float) -> float:
+    weapon = f.slots[slot]
+    if weapon.radius > 0:
+        return _shell_kills(f, state, slot, target, distance) / weapon.period
+    contact = state.contacts[f.traits[weapon.owner].side, target]
+    kill = chance(effect_of(f, slot, target), distance) * contact.exposure
+    return kill * contact.survival / weapon.period
+
+
+@jit
+def _nearest_target(
+    f: Forces, state: State, slot: int, kind: Kind, low: float, high: float
+) -> tuple[int, float]:
+    """The nearest of a kind between two ranges that a weapon can be laid on, or -1; and how far."""
+    owner, found = f.slots[slot].owner, -1
+    side, (x, y, _) = f.traits[owner].side, eye_of(f, state, owner)
+    for first in range(kind.first, kind.last, 32):
+        bits = within(state, side, first, kind.last, x, y, high)
+        while bits:
+            other, bits = first + lowest_bit(bits), bits & (bits - 1)
+            to_x, to_y = believed_position(state, side, other)
+            distance = length(to_x - x, to_y - y)
+            if low <= distance <= high and can_aim(f, state, slot, other):
+                found, high = other, distance
+    state.work += 10 * (kind.last - kind.first)
+    return found, high
+
+
+@jit(inline=True)
+def _weigh_kind(f: Forces, state: State, number: int, index: int, by_worth: bool) -> float:
+    """Fill in the shot of a row of `state.nearby`. Returns the seconds for which that holds."""
+    order, traits, kind = state.orders[number], f.traits[number], f.kinds[index]
+    nearby, best, seconds = state.nearby[index], -math.inf, math.inf
+    for slot in range(traits.first_slot, traits.last_slot):
+        effect = f.effects[f.slots[slot].weapon, kind.type]
+        if effect.high < 0 or state.rounds[slot] == 0:
+            continue
+        target, distance, high = nearby.number, nearby.distance, min(effect.high, order.open_at)
+        if not f.slots[slot].indirect:
+            high = min(high, kind.horizon + f.kinds[traits.kind].horizon)
+        relative = relative_motion(f, state, number, target)
+        speed = closing_speed(f, state, number, traits.side, index)
+        seconds = min(seconds, time_to_range(f, relative, distance, high, speed))
+        kept = order.kind == ATTACK and slot == order.slot and not by_worth
+        if distance > high or (
+            kept and state.rounds[slot] <= _KEPT * state.entities[number].strength
+        ):
+            continue
+        if distance < effect.low or not can_aim(f, state, slot, target):
+            target, distance = _nearest_target(f, state, slot, kind, effect.low, high)
+        rate = _kill_rate(f, state, slot, target, distance) if target >= 0 else 0.0
+        merit = rate if by_worth else 1e-6 * rate - distance
+        if rate > 0 and merit > best:
+            nearby.target, nearby.slot, nearby.range, nearby.rate = target, slot, distance, rate
+            best = merit
+    return seconds
+
+
+@jit(inline=True)
+def _best_kind(f: Forces, state: State, number: int, by_worth: bool, fastest: float) -> int:
+    """That whose shot destroys worth fastest. Or else the nearest that is worth a shot, and of
+    those an armed one before an unarmed one."""
+    found, best = -1, (0, -math.inf)
+    for index in foes(f, number):
+        kind, nearby = f.kinds[index], state.nearby[index]
+        if nearby.rate > 0 and (by_worth or nearby.rate >= _HARDLY * fastest):
+            merit = (
+                (0, nearby.rate * kind.worth)
+                if by_worth
+                else (kind.armed, 1e-6 * nearby.rate - nearby.range)
+            )
+            if merit > best:
+                found, best = index, merit
+    return found
+
+
+@jit
+def choose_target(f: Forces, state: State, number: int, by_worth: bool) -> tuple:
+    """After `look_round`: the target, or -1; the slot; the range; and the seconds that this holds.
+
+    The target of an attack comes first if it can be hit, unless the choice is `by_worth`.
+    """
+    order, seconds, fastest = state.orders[number], math.inf, 0.0
+    for index in foes(f, number):
+        nearby = state.nearby[index]
+        nearby.rate = 0.0
+        if nearby.number >= 0 and f.type_sets[order.types, f.kinds[index].type]:
+            seconds = min(seconds, _weigh_kind(f, state, number, index, by_worth))
+            fastest = max(fastest, nearby.rate)
+    if order.kind == ATTACK and not by_worth and state.rounds[order.slot]:
+        distance = believed_range(f, state, number, order.target)
+        harms = chance(effect_of(f, order.slot, order.target), distance) > 0
+        if harms and distance <= order.open_at and can_aim(f, state, order.slot, order.target):
+            return order.target, order.slot, distance, seconds
+    if fastest == 0:
+        return -1, -1, 0.0, seconds
+    nearby = state.nearby[_best_kind(f, state, number, by_worth, fastest)]
+    return nearby.target, nearby.slot, nearby.range, seconds
+
+
+@jit(inline=True)
+def picks_by_worth(state: State, number: int) -> bool:
+    """Whether an entity's order has it fire on the best target."""
+    return ORDER_KINDS[state.orders[number].kind].by_worth

@@ -1,0 +1,135 @@
+"""A decision has a directive for each part of a side: the whole, its groups, and single entities.
+
+A later directive overrides an earlier one, so a search can start coarse and refine where that pays.
+Part p's option o is the action p × width + o. Past `ATTACKS`, an option is an attack on one enemy.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, overload
+
+from mcts_server import limits
+from mcts_server.engagement.command.options import ATTACKS, FIRE_ONLY, KEYS
+from mcts_server.engagement.order_book import OrderBook
+from mcts_server.engagement.roster import Roster, may_fire, speed_of
+from mcts_server.errors import LimitError, SimulatorError
+from mcts_server.scenario.types import Entity
+
+_SINGLES = 8  # entities of a side, up to which each is a part
+_GROUPS = 16
+
+
+class Directive(NamedTuple):
+    """What a part is told. `aim` is an attack's target, a type to fire on, or a place by name."""
+
+    unit: str
+    kind: str = "carry_on"
+    aim: str | None = None
+    weapon: str | None = None
+
+
+class Part(NamedTuple):
+    """Entities that are ordered together."""
+
+    name: str  # a single entity's id
+    members: tuple[str, ...]
+    side: int
+    top: bool  # no earlier part has its members
+    leaf: bool  # no later one has them
+
+
+def parts_of(roster: Roster, side: int, grouped: bool) -> list[Part]:
+    """The parts of a side, from the whole down. None is for what can neither move nor fire."""
+    commanded = [e for e in roster.side(side) if e.alive and (e.takes_orders or side)]
+    active = [e for e in commanded if speed_of(e) or may_fire(e)] or commanded[:1]
+    if not grouped or len(active) <= 1:
+        return [Part(e.id, (e.id,), side, True, True) for e in active]
+    few = len(active) <= _SINGLES
+    groups = _split(active, lambda e: e.group) if few else _groups(active)
+    smallest = 2 if few else 1
+    groups = {key: g for key, g in groups.items() if key and smallest <= len(g) < len(active)}
+    named = [(roster.sides[side], active), *groups.items(), *((e.id, [e]) for e in active if few)]
+    taken = set(roster.numbers)
+    parts = []
+    for place, (title, members) in enumerate(named):
+        while len(members) > 1 and title in taken:
+            title += " (group)"
+        taken.add(title)
+        leaf = len(members) == 1 or not (few or (place == 0 and groups))
+        ids = tuple(e.id for e in members)
+        parts.append(Part(title if len(ids) > 1 else ids[0], ids, side, place == 0, leaf))
+    return parts
+
+
+def _groups(entities: Sequence[Entity]) -> dict[Any, list[Entity]]:
+    """The scenario's groups, and the rest by type; but coarser, if that would make too many."""
+    groups = _split(entities, lambda e: e.group or e.type or "Others")
+    if len(groups) > _GROUPS:
+        groups = _split(entities, lambda e: e.type or "Others")
+    if len(groups) > _GROUPS:
+        largest = set(sorted(groups, key=lambda name: -len(groups[name]))[: _GROUPS - 1])
+        groups = _split(entities, lambda e: e.type if e.type in largest else "Others")
+    return groups
+
+
+def _split(
+    entities: Sequence[Entity], key: Callable[[Entity], Hashable]
+) -> dict[Any, list[Entity]]:
+    groups: dict[Any, list[Entity]] = {}
+    for entity in entities:
+        groups.setdefault(key(entity), []).append(entity)
+    return dict(sorted(groups.items(), key=lambda item: item[0] or ""))
+
+
+class Labels(Sequence[Directive]):
+    """The directive that each action number stands for."""
+
+    def __init__(self, roster: Roster, book: OrderBook, parts: Sequence[Part]) -> None:
+        self._roster, self._types, self._parts = roster, book.named, parts
+        self._places = {part.name: place for place, part in enumerate(parts)}
+        weapons = max(len(e.weapons) for e in roster.entities)
+        self.width = ATTACKS + weapons * len(roster.entities)
+        if len(parts) > len(roster.sides) * (_GROUPS + 1) and len(self) > limits.ENGAGED_ORDERS:
+            raise LimitError(
+                f"orders to each entity, as cvo and allocation give, number over the limit of "
+                f"{limits.ENGAGED_ORDERS:,}: choose a policy that orders groups"
+            )
+
+    def __len__(self) -> int:
+        return len(self._parts) * self.width
+
+    @overload
+    def __getitem__(self, number: int) -> Directive: ...
+    @overload
+    def __getitem__(self, number: slice) -> Sequence[Directive]: ...
+    def __getitem__(self, number: Any) -> Any:
+        if isinstance(number, slice):
+            return [self[n] for n in range(len(self))[number]]
+        place, option = divmod(int(number), self.width)
+        part, roster = self._parts[place], self._roster
+        if option < FIRE_ONLY:
+            return Directive(part.name, *KEYS[option])
+        if option < ATTACKS:
+            return Directive(part.name, "fire_only", self._types[part.side][option - FIRE_ONLY])
+        weapon, enemy = divmod(option - ATTACKS, len(roster.entities))
+        target = roster.entities[enemy]
+        shooter = roster.entities[roster.numbers[part.name]]
+        return Directive(part.name, "attack", target.id, shooter.weapons[weapon].name)
+
+    def number(self, directive: Any) -> int:
+        """The action number of a directive."""
+        roster = self._roster
+        try:
+            unit, kind, aim, weapon = directive
+            side = self._parts[place := self._places[unit]].side
+            if weapon is not None:
+                weapons = [w.name for w in roster.entities[roster.numbers[unit]].weapons]
+                option = (
+                    ATTACKS + weapons.index(weapon) * len(roster.entities) + roster.numbers[aim]
+                )
+            elif kind == "fire_only" and (kind, aim) not in KEYS:
+                option = FIRE_ONLY + self._types[side].index(aim)
+            else:
+                option = KEYS.index((kind, aim))
+        except (KeyError, TypeError, ValueError):
+            raise SimulatorError(f"{directive!r} is not a directive in this engagement") from None
+        return place * self.width + option

@@ -1,0 +1,104 @@
+"""Why an order cannot be obeyed, or not in full."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from mcts_server.engagement.battle.order_kinds import NAMES, ORDER_KINDS
+from mcts_server.engagement.battle.paths import plan_way
+from mcts_server.engagement.battle.tables import Forces
+from mcts_server.engagement.order_book import OrderBook
+from mcts_server.engagement.roster import Roster, may_fire, speed_of
+from mcts_server.scenario.fields import listed
+from mcts_server.scenario.orders import Order
+from mcts_server.scenario.types import Entity, Scenario
+
+_NEAR = 2.0  # m from a point, which counts as reaching it
+
+
+def objections(
+    scenario: Scenario, roster: Roster, book: OrderBook, f: Forces, plan: Iterable[Order]
+) -> list[str]:
+    """A note for each cause, with the entities whose orders or routes it concerns."""
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    ordered = {order.unit: order for order in plan}
+    for id, order in ordered.items():
+        entity = scenario.by_id[id]
+        if entity.side != roster.sides[0]:
+            names[f"Given orders, though not {roster.sides[0]}'s"].append(entity.name)
+        for cause in _causes(scenario, roster, book, f, order, entity):
+            names[cause].append(entity.name)
+    for entity in roster.side(0):
+        if entity.route and entity.id not in ordered:
+            points = [(point.x, point.y) for point in entity.route]
+            if not speed_of(entity):
+                names["Given a route but no speed, so it stays"].append(entity.name)
+            elif _falls_short(f, entity, points):
+                names["Its route leads into no going, so it stops short"].append(entity.name)
+    return [f"{cause}: {listed(found)}." for cause, found in names.items()]
+
+
+def _causes(
+    scenario: Scenario, roster: Roster, book: OrderBook, f: Forces, order: Order, entity: Entity
+) -> Iterator[str]:
+    if not entity.alive or entity.id not in roster.numbers:
+        yield "Dead or outside this battle, so its order is ignored"
+        return
+    kind = NAMES.index(order.kind) if order.kind in NAMES else NAMES.index("route")
+    if (order.points or ORDER_KINDS["needs_speed"][kind]) and not speed_of(entity):
+        yield "Ordered to move, but it has no speed"
+    elif order.points and _falls_short(f, entity, order.points):
+        yield "Ordered to a point that no going bars, so it stops short"
+    elif order.points and _metres(entity, order.points) > speed_of(entity) * f.duration:
+        yield "Ordered to a point that it cannot reach before the horizon"
+    if ORDER_KINDS["needs_weapon"][kind] and not may_fire(entity):
+        yield "Ordered to fire, but it is unarmed, out of ammunition or on weapons hold"
+    elif order.kind == "attack":
+        yield from _against_attack(scenario, roster, book, f, order, entity)
+    if order.until is not None and order.until <= scenario.time:
+        yield "Ordered to hold until a time that has passed"
+    nearest = min([weapon.min_range for weapon in entity.weapons], default=0)
+    if order.open_at is not None and order.open_at < nearest:
+        yield "Ordered to open fire inside its least range, so it never does"
+    if order.types and not any(
+        w.against(t) for t in order.types if t in roster.types for w in entity.weapons
+    ):
+        yield "Ordered to fire only on types that are absent, or that it cannot harm"
+
+
+def _against_attack(
+    scenario: Scenario, roster: Roster, book: OrderBook, f: Forces, order: Order, entity: Entity
+) -> Iterator[str]:
+    target = scenario.by_id[order.target or ""]
+    if not scenario.hostile(entity, target):
+        yield "Ordered to attack one who is no enemy of it, so it keeps to its route"
+    elif target.id not in roster.numbers:
+        yield "Ordered to attack one who is dead, so it keeps to its route"
+    elif (slot := book.aim(order, entity))[0] < 0:
+        yield "Ordered to attack with no weapon that can harm the target, so it keeps to its route"
+    elif target.id in roster.hidden:
+        yield "Ordered to attack one who is undetected, so it makes for the middle of his box"
+    else:
+        weapon = entity.weapons[slot[1] - roster.first_slot[roster.numbers[entity.id]]]
+        distance = _metres(entity, [(target.x, target.y)])
+        if distance < weapon.min_range:
+            yield "Ordered to attack one who is inside its least range"
+        elif distance - weapon.max_range > speed_of(entity) * f.duration:
+            yield "Ordered to attack one whom it cannot reach before the horizon, unless he closes"
+
+
+def _metres(entity: Entity, points: Iterable[tuple[float, float]]) -> float:
+    return sum(math.dist(*leg) for leg in pairwise([(entity.x, entity.y), *points]))
+
+
+def _falls_short(f: Forces, entity: Entity, points: Iterable[tuple[float, float]]) -> bool:
+    if entity.altitude or not len(f.obstacles.turns):
+        return False
+    at = float(entity.x), float(entity.y)
+    at = plan_way(f.obstacles, *at, *at)[2:]  # it first leaves any no going that it starts in
+    for x, y in points:
+        at = plan_way(f.obstacles, *at, float(x), float(y))[2:]
+        if math.dist(at, (x, y)) > _NEAR:
+            return True
+    return False

@@ -1,0 +1,38 @@
+"""A circle of smoke blocks sight, from a time and for a time."""
+
+import math
+from typing import Self
+
+from mcts_server.engagement.battle.sensing import look_again
+from mcts_server.engagement.battle.state import INSTANT, State
+from mcts_server.engagement.battle.tables import Forces
+from mcts_server.engagement.ground import Cloud, clouds_of, is_obscured
+from mcts_server.engagement.roster import Roster
+from mcts_server.engagement.rules.rule import Rule
+from mcts_server.native import StructArray
+from mcts_server.scenario.types import Scenario
+
+
+class SmokeScreens(Rule):
+    """Both sides know of them beforehand."""
+
+    clouds: StructArray[Cloud]
+
+    @classmethod
+    def of(cls, scenario: Scenario, roster: Roster, **parameters: float) -> Self | None:
+        return cls(clouds=clouds_of(scenario)) if scenario.smoke else None
+
+    def blocks_sight(
+        self, f: Forces, state: State, x: float, y: float, to_x: float, to_y: float
+    ) -> bool:
+        return is_obscured(self.clouds, state.time + INSTANT, x, y, to_x, to_y)
+
+    def on_timer(self, f: Forces, state: State) -> None:
+        self.timer = math.inf
+        for cloud in self.clouds:
+            for time in cloud.start, cloud.end:
+                if time > state.time + INSTANT:
+                    self.timer = min(self.timer, time)
+        look_again(f, state)
+
+    on_start = on_timer
