@@ -6,10 +6,11 @@ from dataclasses import replace
 from mcts_server.scenario import Entity, Scenario, Waypoint, Weapon
 
 _TYPES = ("infantry", "armour", "mortar")
+_SEEING = {"detected": True, "sensor_range": 10_000}
 
 
 def battle(units: int, seed: int) -> Scenario:
-    """Two forces of `units` each, with the same mix of types, and every enemy detected.
+    """Two forces of `units` each, with the same mix of types, and every enemy in view.
 
     They start 300 to 1,500 m apart. In half of the battles red advances; in the rest it waits.
     """
@@ -36,9 +37,7 @@ def battle(units: int, seed: int) -> Scenario:
             x, y = rng.uniform(0, width), sign * (gap / 2 + rng.uniform(0, 400))
             route = [Waypoint(x, gap / 2 + 200)] if advancing and side == "Red" else []
             name = f"{side[0]}{number + 1}"
-            entities.append(
-                Entity(name, side, x, y, kind, route=route, detected=True, **traits[kind])
-            )
+            entities.append(Entity(name, side, x, y, kind, route=route, **_SEEING, **traits[kind]))
     return Scenario(entities, stop_time=900)
 
 

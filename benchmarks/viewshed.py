@@ -17,6 +17,7 @@ from mcts_server.engagement.picture import picture
 from mcts_server.scenario import Entity, Scenario, Terrain
 
 CELL = 90  # m
+_CURVATURE = 6 / 7  # of the earth's, with refraction
 
 
 def agreement(observers: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -39,7 +40,7 @@ def agreement(observers: Sequence[tuple[int, int]]) -> np.ndarray:
 def _gdal(terrain: Terrain, x: float, y: float) -> np.ndarray:
     rows, columns = terrain.heights.shape
     head = f"ncols {columns}\nnrows {rows}\nxllcenter 0\nyllcenter 0\ncellsize {CELL}"
-    command = f"gdal_viewshed -q -ox {x} -oy {y} -oz {EYE} -tz {EYE} -cc 0 -f ENVI grid.asc seen"
+    command = f"gdal_viewshed -q -ox {x} -oy {y} -oz {EYE} -tz {EYE} -cc {_CURVATURE} -f ENVI grid.asc seen"
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(Path(folder, "grid.asc"), terrain.heights[::-1], "%d", header=head, comments="")
         subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)

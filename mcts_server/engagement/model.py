@@ -235,10 +235,8 @@ class Engagement(Battle):
             changed = directive.kind != "carry_on"
             told = words.infinitive(directive, self.names)
             if directive.kind in ("carry_on", "route"):
-                traits, entity = self.forces.traits[living[0]], after.entities[living[0]]
-                told = words.continuing(
-                    order, entity["waypoint"] < traits["last_waypoint"], self.names
-                )
+                en_route = after.entities["waypoint"] < self.forces.traits["last_waypoint"]
+                told = words.continuing(order, en_route[living[0]], self.names)
             rows.append(
                 {"unit": directive.unit, "who": self.names.get(directive.unit, directive.unit)}
                 | {

@@ -81,7 +81,7 @@ def surroundings(
     """
     ranges = [e.sensor_range for e in enemies] + [w.max_range for e in enemies for w in e.weapons]
     margin = max(2 * max(ranges, default=0.0), _LEAST_MARGIN)
-    points = [(point.x, point.y) for e in own for point in (e, *e.route)]
+    points = [(e.x, e.y) for e in own] + [(point.x, point.y) for e in own for point in e.route]
     points += [(scenario.objective.x, scenario.objective.y)] if scenario.objective else []
     xs, ys = zip(*points or [(0.0, 0.0)], strict=True)
     return Box(min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin), margin

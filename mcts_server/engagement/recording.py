@@ -104,7 +104,7 @@ def playback(
     strength = np.tile(state.entities["strength"], (frames, 1))
     for time, victim in log[log["event"] == DEATH][["time", "subject"]].tolist():
         strength[min(np.searchsorted(times, time, "right"), frames - 1) :, victim] -= 1
-    first_seen, parties, seen_at = _first_seen(state, log), model.roster.parties, {}
+    first_seen, parties, seen_at = _first_seen(state, log), model.roster.parties, dict[int, float]()
     for (side, number), time in first_seen.items():
         if (side == 0) == (parties[number] == ENEMY):
             seen_at.setdefault(number, origin + max(time, state.time))
@@ -165,7 +165,7 @@ def _party_names(model: Any) -> list[str]:
 
 def _first_seen(start: State, log: np.ndarray) -> dict[tuple[int, int], float]:
     """When each side first knew of each enemy, in the order of those times."""
-    known = np.argwhere(start.contacts["status"] != UNKNOWN).tolist()
+    known = [(side, n) for side, n in np.argwhere(start.contacts["status"] != UNKNOWN).tolist()]
     times = dict.fromkeys(known, -np.inf)
     for time, number, side in log[log["event"] == CONTACT][["time", "actor", "subject"]].tolist():
         times.setdefault((side, number), time)

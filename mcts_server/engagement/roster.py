@@ -77,8 +77,8 @@ class Roster:
     def foes(self, side: int) -> list[Entity]:
         """The entities that any of a side fights."""
         stances = self.stances[self.first_kind[side] : self.first_kind[side + 1]]
-        fought = self.hostile[sorted(set(stances))].any(axis=0).tolist()
-        return [e for kind, foe in zip(self.kinds, fought, strict=True) if foe for e in kind]
+        fought = self.hostile[sorted(set(stances))].any(axis=0)
+        return [e for kind, foe in zip(self.kinds, np.ravel(fought), strict=True) if foe for e in kind]
 
     def design(self, weapon: Weapon) -> int:
         """The number of a weapon's row of `effects`."""

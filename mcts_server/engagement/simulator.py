@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from mcts_server.engagement.roster import Roster, may_fire
 from mcts_server.engagement.rules.book import RuleBook
 from mcts_server.engagement.samplers import Sampler, sample_worlds
 from mcts_server.errors import InputError
-from mcts_server.native import Rng
+from mcts_server.native import Rng, Struct
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import on_ground
@@ -113,6 +113,11 @@ class Battle(Compiled):
                 f"{stop:g} s. Give a horizon to look further"
             )
         return stop - now
+
+    if TYPE_CHECKING:
+
+        def initial_state(self, rng: Random) -> State: ...
+        def step(self, state: Struct, action: Hashable, rng: Random) -> tuple[State, Any]: ...
 
     def start(self, state: State, rng: Random) -> None:
         state.contested = self.true and self.players > 1

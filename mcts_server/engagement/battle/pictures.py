@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mcts_server.engagement.battle.geometry import length
 from mcts_server.engagement.battle.hooks import ON_DETECTION, log, tell_all
 from mcts_server.engagement.battle.movement import position
@@ -101,7 +103,7 @@ def look_round(f: Forces, state: State, number: int) -> None:
 
 
 @jit(inline=True)
-def reach(f: Forces, rounds: object, shooter: int, target: int) -> tuple[float, int]:
+def reach(f: Forces, rounds: np.ndarray, shooter: int, target: int) -> tuple[float, int]:
     """The longest range at which one entity can harm another, and with which slot; or -1, -1.
 
     `rounds` is a state's own for a friend, and its `expected_rounds` for an enemy.

@@ -51,7 +51,7 @@ def nearest(state: State, picture: int, kind: Kind, x: float, y: float) -> int:
         dx = tracks[at, X, number] + tracks[at, VX, number] * time - from_x
         dy = tracks[at, Y, number] + tracks[at, VY, number] * time - from_y
         least = min(least, np.int32((np.float32(dx * dx + dy * dy).view(np.int32) & ~mask) | index))
-    return kind.first + (least & mask) if least < _FAR else -1
+    return kind.first + int(least & mask) if least < _FAR else -1
 
 
 @jit(inline=True)

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError
+from numba import NumbaError
 
 from mcts_server.engagement.battle.hooks import HOOKS
 from mcts_server.engagement.battle.state import State
