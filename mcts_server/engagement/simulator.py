@@ -1,4 +1,4 @@
-"""A battle as a simulator, without its decisions. `docs/engagement.md` gives the rules."""
+"""A battle as a simulator, without its decisions. `docs/battle.md` gives the rules."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
