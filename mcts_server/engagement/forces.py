@@ -154,6 +154,7 @@ def _kinds(
     sides = traits["side"][first[:-1]]
     foes = [np.flatnonzero(row).tolist() for row in roster.hostile]
     foe_sides = [sum(1 << side for side in set(sides[own].tolist())) for own in foes]
+    ranges = np.array([max(_reach(kind[0]), kind[0].sensor_range) for kind in roster.kinds])
     rows = []
     for index, (kind, stance) in enumerate(zip(roster.kinds, roster.stances, strict=True)):
         e = kind[0]
@@ -168,16 +169,22 @@ def _kinds(
             last_foe=foes[stance][-1] + 1 if foes[stance] else 0,
             foe_sides=foe_sides[stance],
             armed=is_armed(e),
+            lobs=any(w.indirect for w in e.weapons),
             speed=max(map(speed_of, kind)),
             spread=max(entity.radius for entity in kind),
             altitude=e.altitude,
             horizon=horizon(e.altitude) if level else math.inf,
             sensor_range=e.sensor_range,
-            reach=max([w.max_range for w in e.weapons if not w.indirect], default=0),
+            reach=_reach(e),
+            concern=ranges[[index, *foes[stance]]].max(),
             worth=worths[index],
         )
         rows.append(row)
     return Kind.array(rows)
+
+
+def _reach(entity: Entity) -> float:
+    return max([w.max_range for w in entity.weapons if not w.indirect], default=0.0)
 
 
 def _slots(roster: Roster, layout: MeasureLayout) -> StructArray[Slot]:
@@ -248,7 +255,7 @@ def _entities(f: Forces, roster: Roster) -> StructArray[EntityRow]:
     rows["error"] = [e.position_error for e in entities]
     rows["opening"] = rows["strength"] = [e.strength * e.alive for e in entities]
     rows["waypoint"], rows["turn"] = f.traits["first_waypoint"], UNPLANNED
-    rows["until"] = rows["watch"] = rows["aim"] = rows["steer"] = math.inf
+    rows["until"] = rows["look"] = rows["watch"] = rows["aim"] = rows["steer"] = math.inf
     rows["noticed"][f.orders["target"][f.orders["target"] >= 0]] = True
     return rows
 

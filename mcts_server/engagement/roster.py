@@ -78,7 +78,9 @@ class Roster:
         """The entities that any of a side fights."""
         stances = self.stances[self.first_kind[side] : self.first_kind[side + 1]]
         fought = self.hostile[sorted(set(stances))].any(axis=0)
-        return [e for kind, foe in zip(self.kinds, np.ravel(fought), strict=True) if foe for e in kind]
+        return [
+            e for kind, foe in zip(self.kinds, np.ravel(fought), strict=True) if foe for e in kind
+        ]
 
     def design(self, weapon: Weapon) -> int:
         """The number of a weapon's row of `effects`."""

@@ -13,7 +13,9 @@ from mcts_server.scenario import ANY, Entity, Scenario, Weapon
 
 def unit(name, x, y=0, *weapons, **traits):
     side = "Blue" if name[0] == "B" else "Red"
-    return Entity(name, side, x, y, weapons=weapons, **{"detected": True, "sensor_range": 9000} | traits)
+    return Entity(
+        name, side, x, y, weapons=weapons, **{"detected": True, "sensor_range": 9000} | traits
+    )
 
 
 def gun(chance, reach=100, period=1, name="gun", **more):

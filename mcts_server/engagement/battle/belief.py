@@ -230,6 +230,7 @@ def _restart(f: Forces, state: State) -> None:
                 state.movers[picture, traits.kind] += 1
                 state.moving[picture, traits.kind] = math.inf
         entity.watch = state.time
+        entity.look = state.time if f.masked and entity.until < math.inf else math.inf
         entity.aim = entity.steer = state.time if entity.strength else math.inf
         schedule(state, number)
     for rule in range(len(f.rule_starts)):

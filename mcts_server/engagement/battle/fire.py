@@ -32,6 +32,7 @@ from mcts_server.engagement.battle.targeting import (
     choose_target,
     effect_of,
     picks_by_worth,
+    time_to_new_target,
 )
 from mcts_server.engagement.battle.tracks import truth, within
 from mcts_server.native import jit, mix
@@ -101,13 +102,11 @@ def _burst_shell(f: Forces, state: State, slot: int, aim: int, distance: float, 
 
 
 @jit(inline=True)
-def _fire_rounds(
-    f: Forces, state: State, slot: int, aim: int, distance: float, seconds: float
-) -> float:
+def _fire_rounds(f: Forces, state: State, slot: int, aim: int, distance: float) -> float:
     """Fire a weapon that has no lethal radius, until its target is seen to fall. Returns the shots.
 
-    A very weak one fires a burst of rounds before they are due, within `seconds`. That is too small
-    to matter if the shooter dies.
+    A very weak one fires a burst of rounds before they are due, while its target stands. That is
+    too small to matter if the shooter dies.
     """
     weapon = f.slots[slot]
     shooter, contact = (
@@ -119,6 +118,7 @@ def _fire_rounds(
         chance(effect_of(f, slot, aim), distance),
     )
     if kill * shots < _BURST / 2:
+        seconds = time_to_new_target(f, state, weapon.owner)
         due = min(seconds, f.duration - state.time) / weapon.period
         shots *= max(1.0, math.floor(min(_BURST / (kill * shots), _BURST * shooter.fired, due)))
     shots = min(shots, state.rounds[slot])
@@ -168,7 +168,7 @@ def _be_seen_firing(f: Forces, state: State, slot: int, shots: float) -> None:
 
 
 @jit(inline=True)
-def _shoot(f: Forces, state: State, slot: int, aim: int, distance: float, seconds: float) -> None:
+def _shoot(f: Forces, state: State, slot: int, aim: int, distance: float) -> None:
     """Fire one shell at a target, or as many rounds as it takes."""
     weapon = f.slots[slot]
     side = f.traits[weapon.owner].side
@@ -188,7 +188,7 @@ def _shoot(f: Forces, state: State, slot: int, aim: int, distance: float, second
     if weapon.radius > 0:
         _burst_shell(f, state, slot, aim, distance, (x, y))
     else:
-        shots = _fire_rounds(f, state, slot, aim, distance, seconds)
+        shots = _fire_rounds(f, state, slot, aim, distance)
     if contact.status == LOST and not weapon.indirect:
         report(f, state, side, aim, LOST)
     _spend(f, state, slot, shots)
@@ -205,12 +205,10 @@ def volley(f: Forces, state: State, number: int) -> tuple[bool, float]:
     entity, fired = state.entities[number], False
     while entity.reloading < entity.strength:
         look_round(f, state, number)
-        aim, slot, distance, seconds = choose_target(
-            f, state, number, picks_by_worth(state, number)
-        )
+        aim, slot, distance = choose_target(f, state, number, picks_by_worth(state, number))
         if aim < 0:
-            return fired, state.time + seconds
-        _shoot(f, state, slot, aim, distance, seconds)
+            return fired, state.time + time_to_new_target(f, state, number)
+        _shoot(f, state, slot, aim, distance)
         fired = True
         state.work += 100
     return fired, entity.ready

@@ -1,7 +1,7 @@
 """Where entities truly are.
 
 An entity moves in straight legs. A leg ends at a waypoint, a turn round no going, or the border of
-an area, the objective or a cell of heights. So its speed, cover and view are the same all along.
+an area or the objective. So its speed and cover are the same all along.
 """
 
 import math
@@ -11,7 +11,6 @@ from mcts_server.engagement.battle.geometry import crossing, first_border, lengt
 from mcts_server.engagement.battle.hooks import ON_LEG, log, tell_all
 from mcts_server.engagement.battle.paths import LEAVING, STRAIGHT, UNPLANNED, plan_way
 from mcts_server.engagement.battle.queue import schedule, watch_by
-from mcts_server.engagement.battle.relief import next_cell
 from mcts_server.engagement.battle.state import LEG, Entity, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.tracks import plot, truth
@@ -102,8 +101,6 @@ def _step_ahead(f: Forces, state: State, number: int) -> tuple[float, float]:
 def _share_of_leg(f: Forces, entity: Entity, dx: float, dy: float, rough: bool) -> float:
     """The share of a step before the first border that ends a leg."""
     share, least = 1.0, _ARRIVED / length(dx, dy)
-    if f.masked:
-        share = min(share, next_cell(f.relief, entity.x, entity.y, dx, dy))
     if f.area_radius > 0:
         x, y = entity.x - f.area_x, entity.y - f.area_y
         share = min(share, crossing(x, y, dx, dy, f.area_radius, least))
@@ -143,6 +140,8 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
     entity.inside = inside
     if entity.held or (resting and moves) or entity.visibility > visibility:
         entity.watch = min(entity.watch, state.time)
+    if f.masked and resting == moves:  # it sets off, or halts
+        entity.look = state.time
     motion = entity.x if entity.strength else math.inf, entity.y, entity.vx, entity.vy, now
     if plot(state, truth(state), number, traits.kind, motion):
         _watch_foes(f, state, traits.kind)

@@ -9,7 +9,7 @@ from mcts_server.engagement.battle.hooks import ON_DETECTION, log, tell_all
 from mcts_server.engagement.battle.movement import position
 from mcts_server.engagement.battle.order_kinds import ORDER_KINDS
 from mcts_server.engagement.battle.queue import aim_by, steer_by, wake
-from mcts_server.engagement.battle.sight import closing_speed, time_to_range
+from mcts_server.engagement.battle.sight import closing_speed, eye_of, is_clear, time_to_range
 from mcts_server.engagement.battle.state import (
     CONTACT,
     DEAD,
@@ -177,27 +177,47 @@ def report(f: Forces, state: State, side: int, enemy: int, status: int) -> None:
         _announce(f, state, side, enemy, before == UNKNOWN)
 
 
+@jit(inline=True)
+def is_idle(state: State, number: int) -> bool:
+    """Whether an entity might fire before it is next due to look for a target."""
+    entity = state.entities[number]
+    loaded = state.time if entity.reloading < entity.strength else max(entity.ready, state.time)
+    return entity.strength > 0 and entity.aim > loaded
+
+
+@jit(inline=True)
+def sees_place(f: Forces, state: State, number: int, enemy: int) -> bool:
+    """Whether an entity has a line of sight to where its side has an enemy."""
+    x, y = believed_position(state, f.traits[number].side, enemy)
+    return is_clear(f, state, eye_of(f, state, number), (x, y, f.traits[enemy].altitude))
+
+
+@jit(inline=True)
+def _time_to_fire(f: Forces, state: State, number: int, enemy: int) -> float:
+    """The seconds before an entity may be able to fire on a new contact."""
+    traits, relative = f.traits[number], relative_motion(f, state, number, enemy)
+    radius = min(reach(f, state.rounds, number, enemy)[0], state.orders[number].open_at)
+    distance = length(relative[0], relative[1])
+    if radius < 0:
+        return math.inf
+    if distance <= radius and (f.kinds[traits.kind].lobs or sees_place(f, state, number, enemy)):
+        return 0.0
+    speed = closing_speed(f, state, number, traits.side, f.traits[enemy].kind)
+    return time_to_range(f, relative, distance, radius, speed)
+
+
 @jit
 def _announce(f: Forces, state: State, side: int, enemy: int, new: bool) -> None:
     """A side has come to hold an enemy. Wake those whom that concerns."""
-    contact, kind = state.contacts[side, enemy], f.traits[enemy].kind
+    contact = state.contacts[side, enemy]
     log(f, CONTACT, state.time, enemy, side, -1, (contact.x, contact.y, 0.0))
     if new:
         tell_commander(state, side, CONTACT, ~enemy, contact.strength)
         state.first_contact = min(state.first_contact, math.inf if side else state.time)
     alert(f, state, side)
     for number in range(f.first[side], f.first[side + 1]):
-        entity = state.entities[number]
-        if entity.reloading < entity.strength or entity.aim > entity.ready:
-            radius, slot = reach(f, state.rounds, number, enemy)
-            if slot >= 0:
-                relative = relative_motion(f, state, number, enemy)
-                distance, seconds = length(relative[0], relative[1]), 0.0
-                radius = min(radius, state.orders[number].open_at)
-                if distance > radius:
-                    speed = closing_speed(f, state, number, side, kind)
-                    seconds = time_to_range(f, relative, distance, radius, speed)
-                aim_by(state, number, state.time + seconds)
+        if is_idle(state, number):
+            aim_by(state, number, state.time + _time_to_fire(f, state, number, enemy))
     state.work += 10 * (f.first[side + 1] - f.first[side])
     tell_all(f, state, ON_DETECTION, (side, enemy))
 

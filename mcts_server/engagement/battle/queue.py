@@ -24,7 +24,7 @@ def put(state: State, place: int, time: float) -> None:
 def due_time(state: State, number: int) -> float:
     """When an entity next has anything to do."""
     entity = state.entities[number]
-    return min(min(entity.until, entity.watch), min(entity.aim, entity.steer))
+    return min(entity.until, entity.look, entity.watch, entity.aim, entity.steer)
 
 
 @jit(inline=True)

@@ -11,8 +11,6 @@ EYE = 2.0  # m above the ground, of sensors, weapons and targets alike
 EARTH = 6_371_000 * 7 / 6  # m: its radius, with the usual allowance for refraction
 _ANSWERS = 2**19  # lines of sight that are remembered
 _MOST = 2**24 - 1  # a place has this many columns and rows, with the grid at their middle
-_BLOCK = 25.0  # m: in `next_cell`, finer cells are taken together to make at least this
-_PAST = 0.01  # m, into the next cell
 
 
 class Relief(TypedStruct, view=True):
@@ -22,19 +20,16 @@ class Relief(TypedStruct, view=True):
     x: float  # of the first of them
     y: float
     cell: float
-    block: float  # how far an entity moves before other things may be in its sight
     answers: np.ndarray  # lines of sight that have been worked out
 
 
 def relief_of(terrain: Terrain | None) -> Relief:
     """That of a scenario's heights, if it has any."""
-    cell = float(terrain.cell if terrain else _BLOCK)
     return Relief(
         heights=terrain.heights if terrain else np.zeros((0, 0), np.float32),
         x=float(terrain.x if terrain else 0),
         y=float(terrain.y if terrain else 0),
-        cell=cell,
-        block=cell * math.ceil(_BLOCK / cell),
+        cell=float(terrain.cell if terrain else 0),
         answers=np.zeros(_ANSWERS if terrain else 0, np.int64),
     )
 
@@ -120,12 +115,3 @@ def on_the_map(relief: Relief, x: float, y: float) -> tuple[float, float]:
         x = min(max(x, relief.x), relief.x + (columns - 1) * relief.cell)
         y = min(max(y, relief.y), relief.y + (rows - 1) * relief.cell)
     return x, y
-
-
-@jit(inline=True)
-def next_cell(relief: Relief, x: float, y: float, dx: float, dy: float) -> float:
-    """The share of a step that takes it just into another cell, where other things are in sight."""
-    x, y = x - relief.x + relief.cell / 2, y - relief.y + relief.cell / 2
-    east = ((math.floor(x / relief.block) + (dx > 0)) * relief.block - x) / dx if dx else math.inf
-    north = ((math.floor(y / relief.block) + (dy > 0)) * relief.block - y) / dy if dy else math.inf
-    return min(east, north) + _PAST / math.sqrt(dx * dx + dy * dy)

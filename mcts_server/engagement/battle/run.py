@@ -50,8 +50,8 @@ def _act(f: Forces, state: State, number: int) -> None:
     entity, due = state.entities[number], state.time + INSTANT
     if entity.until <= due:
         start_leg(f, state, number, entity.until)
-        if f.masked:
-            come_into_view(f, state, number)
+    if entity.look <= due:
+        come_into_view(f, state, number)
     if entity.watch <= due:
         watch(f, state, number)
     if min(entity.aim, entity.steer) <= due:

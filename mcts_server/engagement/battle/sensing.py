@@ -8,10 +8,11 @@ from mcts_server.engagement.battle.pictures import (
     alert,
     fights,
     foe_numbers,
-    foes,
+    is_idle,
     is_placed,
     lose,
     reach,
+    relative_motion,
     report,
     set_status,
 )
@@ -21,7 +22,7 @@ from mcts_server.engagement.battle.sight import (
     eye_of,
     is_clear,
     time_in_range,
-    time_to_cross,
+    time_to_enter,
     time_to_range,
 )
 from mcts_server.engagement.battle.state import DEAD, GONE, HELD, INSTANT, LOST, Contact, State
@@ -30,6 +31,7 @@ from mcts_server.engagement.battle.tracks import nearest, truth, within
 from mcts_server.native import jit
 
 _SHOWN = 30.0  # seconds for which a direct shot gives its firer away
+_CLOSE = 250.0  # m: lines of sight are looked at no more often for an enemy who is nearer
 
 
 @jit(inline=True)
@@ -121,7 +123,10 @@ def _look_for(f: Forces, state: State, side: int, number: int) -> float:
     if seconds < 0:
         x, y = position(state, number)
         watcher, seconds = observer(f, state, side, number, x, y, entity.visibility)
-        seconds = seconds if watcher < 0 else _time_held(f, state, side, number, watcher)
+        if watcher >= 0:
+            seconds = _time_held(f, state, side, number, watcher)
+        elif f.masked:  # whoever comes into view says so
+            seconds = math.inf
     if watcher >= 0:
         state.watchers[side, number] = watcher
         report(f, state, side, number, HELD)
@@ -179,46 +184,53 @@ def show_firer(f: Forces, state: State, firer: int, target: int) -> None:
 
 
 @jit(inline=True)
-def _time_to_close(state: State, number: int, other: int, radius: float) -> float:
-    relative = _relative(state, number, other)
-    return 0.0 if length(relative[0], relative[1]) <= radius else time_to_cross(relative, radius)
+def _show(f: Forces, state: State, number: int, other: int) -> None:
+    """An entity is in an enemy's line of sight: have it detected, or fired on, once in range."""
+    entity, side = state.entities[number], f.traits[other].side
+    if not entity.held >> side & 1:
+        radius = f.kinds[f.traits[other].kind].sensor_range * entity.visibility
+        watch_by(state, number, state.time + time_to_enter(_relative(state, number, other), radius))
+    if is_placed(state.contacts[side, number]) and is_idle(state, other):
+        radius = min(reach(f, state.rounds, other, number)[0], state.orders[other].open_at)
+        if radius >= 0:
+            seconds = time_to_enter(relative_motion(f, state, other, number), radius)
+            aim_by(state, other, state.time + seconds)
 
 
 @jit(inline=True)
-def _show(f: Forces, state: State, number: int, other: int) -> None:
-    """An entity is in an enemy's line of sight: have it detected, or fired on, once in range."""
-    entity, enemy, side = state.entities[number], state.entities[other], f.traits[other].side
-    if not entity.held >> side & 1:
-        radius = f.kinds[f.traits[other].kind].sensor_range * entity.visibility
-        watch_by(state, number, state.time + _time_to_close(state, number, other, radius))
-    idle = enemy.aim > max(enemy.ready, state.time) or enemy.reloading < enemy.strength
-    if idle and is_placed(state.contacts[side, number]) and not state.orders[other].silent:
-        radius, slot = reach(f, state.rounds, other, number)
-        if slot >= 0 and not f.slots[slot].indirect:
-            radius = min(radius, state.orders[other].open_at)
-            aim_by(state, other, state.time + _time_to_close(state, number, other, radius))
+def _range_of_note(f: Forces, state: State, number: int, other: int) -> float:
+    """That within which a line of sight would let an entity detect another, or fire on him."""
+    kind = f.kinds[f.traits[number].kind]
+    held = state.entities[other].held >> kind.side & 1
+    return kind.reach if held else max(kind.reach, kind.sensor_range)
 
 
 @jit
 def come_into_view(f: Forces, state: State, number: int) -> None:
-    """An entity has entered another cell. Wake it, and the enemies that it now has a line of sight
-    to, for when either can detect the other, or fire."""
-    eye, own = eye_of(f, state, number), f.kinds[f.traits[number].kind]
-    for index in foes(f, number):
-        kind = f.kinds[index]
-        unseen = not state.entities[number].held >> kind.side & 1
-        radius = max(own.reach, own.sensor_range, kind.reach, kind.sensor_range * unseen)
-        for first in range(kind.first, kind.last if fights(f, number, index) else 0, 32):
-            bits = within(
-                state, truth(state), first, kind.last, eye[0], eye[1], radius + 2 * f.relief.block
+    """An entity has moved where sight may be blocked. Wake it, and the enemies that it now has a
+    line of sight to, for when either can detect the other, or fire."""
+    entity, eye, numbers = state.entities[number], eye_of(f, state, number), foe_numbers(f, number)
+    least, margin = f.kinds[f.traits[number].kind].concern, 1 + f.stride
+    radius = least * margin
+    for first in range(numbers.start, numbers.stop if entity.strength else 0, 32):
+        bits = within(state, truth(state), first, numbers.stop, eye[0], eye[1], radius)
+        while bits:
+            other, bits = first + lowest_bit(bits), bits & (bits - 1)
+            his = eye_of(f, state, other)
+            distance = length(his[0] - eye[0], his[1] - eye[1])
+            if not fights(f, number, f.traits[other].kind):
+                continue
+            least = min(least, distance)
+            ranges = (
+                _range_of_note(f, state, number, other),
+                _range_of_note(f, state, other, number),
             )
-            while bits:
-                other, bits = first + lowest_bit(bits), bits & (bits - 1)
-                x, y = position(state, other)
-                if is_clear(f, state, eye, (x, y, kind.altitude)):
-                    _show(f, state, number, other)
-                    _show(f, state, other, number)
-    state.work += 5 * len(state.entities)
+            if distance <= max(ranges) * margin and is_clear(f, state, eye, his):
+                _show(f, state, number, other)
+                _show(f, state, other, number)
+    entity.look = state.time + f.stride * max(least / 2, _CLOSE) / length(entity.vx, entity.vy)
+    entity.watch = state.time if entity.held else entity.watch
+    state.work += 5 * len(numbers)
 
 
 @jit

@@ -6,7 +6,7 @@ by the share `f.stride`, which is the model's time step.
 
 import math
 
-from mcts_server.engagement.battle.geometry import crossing
+from mcts_server.engagement.battle.geometry import crossing, length
 from mcts_server.engagement.battle.hooks import BLOCKS_SIGHT, is_blocked
 from mcts_server.engagement.battle.movement import position
 from mcts_server.engagement.battle.relief import is_open
@@ -44,6 +44,12 @@ def closing_speed(f: Forces, state: State, number: int, picture: int, kind: int)
 def time_to_cross(relative: tuple, radius: float) -> float:
     """The seconds until what is at (x, y, vx, vy) has just crossed a circle about the origin."""
     return crossing(relative[0], relative[1], relative[2], relative[3], radius, 0.0) + INSTANT
+
+
+@jit(inline=True)
+def time_to_enter(relative: tuple, radius: float) -> float:
+    """The seconds until it is inside that circle."""
+    return 0.0 if length(relative[0], relative[1]) <= radius else time_to_cross(relative, radius)
 
 
 @jit(inline=True)

@@ -30,6 +30,7 @@ class Entity(StructRow):
 
     until: float  # when this leg ends; infinite at rest
     watch: float  # when to ask again who sees it
+    look: float  # when to ask again what it has a line of sight to, if that may be blocked
     aim: float  # when it next looks for a target
     steer: float  # when it next thinks where to go
 

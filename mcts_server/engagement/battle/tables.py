@@ -60,12 +60,14 @@ class Kind(StructRow):
     last_foe: int
     foe_sides: int  # a bit for each side that has one
     armed: int
+    lobs: int  # it has indirect fire
     speed: float  # the greatest
     spread: float  # the greatest
     altitude: float
     horizon: float  # over level ground; infinite among heights, which are looked at instead
     sensor_range: float
     reach: float  # of its direct fire
+    concern: float  # the longest of those two, for it or any enemy
     worth: float  # of killing one element
 
 

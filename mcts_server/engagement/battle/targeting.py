@@ -10,9 +10,10 @@ from mcts_server.engagement.battle.pictures import (
     fights,
     foes,
     relative_motion,
+    sees_place,
 )
 from mcts_server.engagement.battle.sensing import has_moved
-from mcts_server.engagement.battle.sight import closing_speed, eye_of, is_clear, time_to_range
+from mcts_server.engagement.battle.sight import closing_speed, eye_of, time_to_range
 from mcts_server.engagement.battle.state import HELD, LOST, State
 from mcts_server.engagement.battle.tables import Effect, Forces, Kind
 from mcts_server.engagement.battle.tracks import within
@@ -36,13 +37,6 @@ def chance(effect: Effect, distance: float) -> float:
     if effect.low <= distance <= effect.high:
         return effect.near + effect.slope * (distance - effect.low)
     return 0.0
-
-
-@jit(inline=True)
-def sees_place(f: Forces, state: State, number: int, enemy: int) -> bool:
-    """Whether an entity has a line of sight to where its side has an enemy."""
-    x, y = believed_position(state, f.traits[number].side, enemy)
-    return is_clear(f, state, eye_of(f, state, number), (x, y, f.traits[enemy].altitude))
 
 
 @jit(inline=True)
@@ -127,33 +121,54 @@ def _nearest_target(
 
 
 @jit(inline=True)
-def _weigh_kind(f: Forces, state: State, number: int, index: int, by_worth: bool) -> float:
-    """Fill in the shot of a row of `state.nearby`. Returns the seconds for which that holds."""
+def _opening_range(f: Forces, state: State, slot: int, kind: Kind) -> float:
+    """That within which a weapon may fire on a kind; negative if it never does."""
+    owner = f.slots[slot].owner
+    order, high = state.orders[owner], f.effects[f.slots[slot].weapon, kind.type].high
+    if state.rounds[slot] == 0 or not f.type_sets[order.types, kind.type]:
+        return -1.0
+    if not f.slots[slot].indirect:
+        high = min(high, kind.horizon + f.kinds[f.traits[owner].kind].horizon)
+    return min(high, order.open_at)
+
+
+@jit
+def time_to_new_target(f: Forces, state: State, number: int) -> float:
+    """After `look_round`: the seconds before an entity may have another choice of targets."""
+    traits, seconds = f.traits[number], math.inf
+    for index in foes(f, number):
+        nearby, speed = state.nearby[index], closing_speed(f, state, number, traits.side, index)
+        if nearby.number < 0 or speed == 0:
+            continue
+        relative = relative_motion(f, state, number, nearby.number)
+        for slot in range(traits.first_slot, traits.last_slot):
+            high = _opening_range(f, state, slot, f.kinds[index])
+            if high >= 0:
+                seconds = min(seconds, time_to_range(f, relative, nearby.distance, high, speed))
+    return seconds
+
+
+@jit(inline=True)
+def _weigh_kind(f: Forces, state: State, number: int, index: int, by_worth: bool) -> None:
+    """Fill in the shot of a row of `state.nearby`."""
     order, traits, kind = state.orders[number], f.traits[number], f.kinds[index]
-    nearby, best, seconds = state.nearby[index], -math.inf, math.inf
+    nearby, best = state.nearby[index], -math.inf
     for slot in range(traits.first_slot, traits.last_slot):
-        effect = f.effects[f.slots[slot].weapon, kind.type]
-        if effect.high < 0 or state.rounds[slot] == 0:
+        target, distance = nearby.number, nearby.distance
+        high = _opening_range(f, state, slot, kind)
+        if distance > high:
             continue
-        target, distance, high = nearby.number, nearby.distance, min(effect.high, order.open_at)
-        if not f.slots[slot].indirect:
-            high = min(high, kind.horizon + f.kinds[traits.kind].horizon)
-        relative = relative_motion(f, state, number, target)
-        speed = closing_speed(f, state, number, traits.side, index)
-        seconds = min(seconds, time_to_range(f, relative, distance, high, speed))
         kept = order.kind == ATTACK and slot == order.slot and not by_worth
-        if distance > high or (
-            kept and state.rounds[slot] <= _KEPT * state.entities[number].strength
-        ):
+        if kept and state.rounds[slot] <= _KEPT * state.entities[number].strength:
             continue
-        if distance < effect.low or not can_aim(f, state, slot, target):
-            target, distance = _nearest_target(f, state, slot, kind, effect.low, high)
+        low = f.effects[f.slots[slot].weapon, kind.type].low
+        if distance < low or not can_aim(f, state, slot, target):
+            target, distance = _nearest_target(f, state, slot, kind, low, high)
         rate = _kill_rate(f, state, slot, target, distance) if target >= 0 else 0.0
         merit = rate if by_worth else 1e-6 * rate - distance
         if rate > 0 and merit > best:
             nearby.target, nearby.slot, nearby.range, nearby.rate = target, slot, distance, rate
             best = merit
-    return seconds
 
 
 @jit(inline=True)
@@ -175,27 +190,27 @@ def _best_kind(f: Forces, state: State, number: int, by_worth: bool, fastest: fl
 
 
 @jit
-def choose_target(f: Forces, state: State, number: int, by_worth: bool) -> tuple:
-    """After `look_round`: the target, or -1; the slot; the range; and the seconds that this holds.
+def choose_target(f: Forces, state: State, number: int, by_worth: bool) -> tuple[int, int, float]:
+    """After `look_round`: the target, or -1; the slot; and the range.
 
     The target of an attack comes first if it can be hit, unless the choice is `by_worth`.
     """
-    order, seconds, fastest = state.orders[number], math.inf, 0.0
+    order, fastest = state.orders[number], 0.0
     for index in foes(f, number):
         nearby = state.nearby[index]
         nearby.rate = 0.0
-        if nearby.number >= 0 and f.type_sets[order.types, f.kinds[index].type]:
-            seconds = min(seconds, _weigh_kind(f, state, number, index, by_worth))
+        if nearby.number >= 0:
+            _weigh_kind(f, state, number, index, by_worth)
             fastest = max(fastest, nearby.rate)
     if order.kind == ATTACK and not by_worth and state.rounds[order.slot]:
         distance = believed_range(f, state, number, order.target)
         harms = chance(effect_of(f, order.slot, order.target), distance) > 0
         if harms and distance <= order.open_at and can_aim(f, state, order.slot, order.target):
-            return order.target, order.slot, distance, seconds
+            return order.target, order.slot, distance
     if fastest == 0:
-        return -1, -1, 0.0, seconds
+        return -1, -1, 0.0
     nearby = state.nearby[_best_kind(f, state, number, by_worth, fastest)]
-    return nearby.target, nearby.slot, nearby.range, seconds
+    return nearby.target, nearby.slot, nearby.range
 
 
 @jit(inline=True)

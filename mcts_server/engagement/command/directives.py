@@ -87,7 +87,7 @@ def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
 def _pick(f: Forces, state: State, number: int, closing: bool) -> tuple[int, int]:
     """The slot and target that an entity does best to attack."""
     look_round(f, state, number)
-    target, slot, _, _ = choose_target(f, state, number, True)
+    target, slot, _ = choose_target(f, state, number, True)
     if target < 0 and closing:
         target, slot = choose_prey(f, state, number)
     return slot, target
