@@ -12,6 +12,7 @@ from mcts_server.engagement.battle.geometry import length
 from mcts_server.engagement.battle.hooks import ON_START, tell_all
 from mcts_server.engagement.battle.movement import (
     follow_route,
+    motion,
     place,
     position,
     resume_route,
@@ -76,9 +77,9 @@ def _open(f: Forces, state: State) -> None:
             if state.contacts[side, number].status == HELD:
                 copy_truth(f, state, side, number, HELD)
     for number in range(len(f.traits) * state.contested):  # side 0 has looked, in its `Picture`
-        (x, y), visibility = position(state, number), state.entities[number].visibility
+        at, visibility = motion(state, number), state.entities[number].visibility
         for side in range(1, len(state.contacts)):
-            if observer(f, state, side, number, x, y, visibility)[0] >= 0:
+            if observer(f, state, side, number, at, visibility)[0] >= 0:
                 copy_truth(f, state, side, number, HELD)
     state.deployed = True
 
@@ -136,9 +137,9 @@ def _guess_place(f: Forces, state: State, number: int, course: tuple, world: int
         while time <= state.time:
             start_leg(f, state, number, time)
             time = entity.until
-        x, y = position(state, number)
+        at = motion(state, number)
         known = contact.status == HELD or contact.status == DEAD
-        if known or observer(f, state, side, number, x, y, entity.visibility)[0] < 0:
+        if known or observer(f, state, side, number, at, entity.visibility)[0] < 0:
             return
 
 

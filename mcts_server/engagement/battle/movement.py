@@ -29,6 +29,12 @@ def position(state: State, number: int) -> tuple[float, float]:
 
 
 @jit(inline=True)
+def motion(state: State, number: int) -> tuple[float, float, float, float]:
+    """Its x, y, vx and vy."""
+    return (*position(state, number), state.entities[number].vx, state.entities[number].vy)
+
+
+@jit(inline=True)
 def distance_to(state: State, number: int, x: float, y: float) -> float:
     """How far an entity is from a point."""
     own_x, own_y = position(state, number)
@@ -142,8 +148,8 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
         entity.watch = min(entity.watch, state.time)
     if f.masked and resting == moves:  # it sets off, or halts
         entity.look = state.time
-    motion = entity.x if entity.strength else math.inf, entity.y, entity.vx, entity.vy, now
-    if plot(state, truth(state), number, traits.kind, motion):
+    track = entity.x if entity.strength else math.inf, entity.y, entity.vx, entity.vy, now
+    if plot(state, truth(state), number, traits.kind, track):
         _watch_foes(f, state, traits.kind)
     schedule(state, number)
     log(f, LEG, now, number, -1, -1, (entity.x, entity.y, 0.0))

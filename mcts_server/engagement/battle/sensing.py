@@ -3,7 +3,7 @@
 import math
 
 from mcts_server.engagement.battle.geometry import length, lowest_bit
-from mcts_server.engagement.battle.movement import position
+from mcts_server.engagement.battle.movement import motion, position
 from mcts_server.engagement.battle.pictures import (
     alert,
     fights,
@@ -11,6 +11,7 @@ from mcts_server.engagement.battle.pictures import (
     is_idle,
     is_placed,
     lose,
+    motion_of,
     reach,
     relative_motion,
     report,
@@ -73,10 +74,10 @@ def _one_in_sight(f: Forces, state: State, kind: Kind, eye: tuple, radius: float
 
 @jit
 def observer(
-    f: Forces, state: State, side: int, number: int, x: float, y: float, visibility: float
+    f: Forces, state: State, side: int, number: int, at: tuple, visibility: float
 ) -> tuple[int, float]:
-    """Whose sensor on a side would see an entity at x, y. If nobody's: -1, and for how long."""
-    entity, seconds = state.entities[number], math.inf
+    """Whose sensor on a side would see an entity at (x, y, vx, vy); or -1, and for how long."""
+    (x, y, vx, vy), seconds = at, math.inf
     for index in range(f.first_kind[side], f.first_kind[side + 1]):
         kind = f.kinds[index]
         radius = _sensor_range(f, kind, number, visibility)
@@ -92,7 +93,7 @@ def observer(
             found = _one_in_sight(f, state, kind, eye, radius) if f.masked else watcher
             if found >= 0:
                 return found, 0.0
-        relative = his_x - x, his_y - y, him.vx - entity.vx, him.vy - entity.vy
+        relative = his_x - x, his_y - y, him.vx - vx, him.vy - vy
         speed = closing_speed(f, state, number, truth(state), index)
         seconds = min(seconds, time_to_range(f, relative, distance, radius, speed))
     return -1, seconds
@@ -121,8 +122,9 @@ def _look_for(f: Forces, state: State, side: int, number: int) -> float:
     watcher = state.watchers[side, number]
     seconds = _time_held(f, state, side, number, watcher)
     if seconds < 0:
-        x, y = position(state, number)
-        watcher, seconds = observer(f, state, side, number, x, y, entity.visibility)
+        watcher, seconds = observer(
+            f, state, side, number, motion(state, number), entity.visibility
+        )
         if watcher >= 0:
             seconds = _time_held(f, state, side, number, watcher)
         elif f.masked:  # whoever comes into view says so
@@ -134,7 +136,8 @@ def _look_for(f: Forces, state: State, side: int, number: int) -> float:
     if contact.status == HELD:
         lose(f, state, side, number)
     if contact.status == LOST and (entity.moved > contact.time or entity.until < math.inf):
-        watcher, more = observer(f, state, side, number, contact.x, contact.y, contact.visibility)
+        last = motion_of(state, contact)
+        watcher, more = observer(f, state, side, number, last, contact.visibility)
         if watcher < 0:
             return min(seconds, more)
         set_status(f, state, side, number, GONE)
