@@ -40,7 +40,8 @@ def agreement(observers: Sequence[tuple[int, int]]) -> np.ndarray:
 def _gdal(terrain: Terrain, x: float, y: float) -> np.ndarray:
     rows, columns = terrain.heights.shape
     head = f"ncols {columns}\nnrows {rows}\nxllcenter 0\nyllcenter 0\ncellsize {CELL}"
-    command = f"gdal_viewshed -q -ox {x} -oy {y} -oz {EYE} -tz {EYE} -cc {_CURVATURE} -f ENVI grid.asc seen"
+    sight = f"-ox {x} -oy {y} -oz {EYE} -tz {EYE} -cc {_CURVATURE}"
+    command = f"gdal_viewshed -q {sight} -f ENVI grid.asc seen"
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(Path(folder, "grid.asc"), terrain.heights[::-1], "%d", header=head, comments="")
         subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)

@@ -181,6 +181,11 @@ class Engagement(Battle):
             if part.side == state.commander and any(strengths[numbers[id]] for id in part.members)
         ]
 
+    def offers(self, part: Part, directive: Directive) -> bool:
+        """Whether a part could itself be given another's directive, of those that name no enemy."""
+        offers = int(self.table["offers"][self.parts.index(part)])
+        return bool(offers >> self.number(directive) % self.width & 1)
+
     def _whole(self, state: State, kind: str, aim: str | None = None) -> tuple[Directive, ...]:
         """The action that gives one directive to the whole side."""
         return tuple(

@@ -131,9 +131,9 @@ def test_a_reported_position_is_uncertain_by_its_error():
 
 def test_the_reward_counts_the_dead_and_follows_the_intent():
     entities = [
-        unit("B1", 0, value=3),
+        unit("B1", 0, 0, gun(1.0, 5), value=3),
         unit("B2", 0, value=1, alive=False),
-        unit("R1", 10, value=1),
+        unit("R1", 10, 0, gun(1.0, 5), value=1),
         unit("R2", 10, value=5, alive=False),
     ]
     assert rewards(model(*entities), runs=1) == pytest.approx((6 + 3 - 1) / 10)
@@ -213,7 +213,7 @@ def test_the_measures_count_who_killed_whom_with_what_and_when():
 def test_the_objective_is_taken_when_the_last_enemy_in_it_is_gone():
     walker = unit("B", -300, 0, gun(1.0, 60), speed=2, route=[Waypoint(0, 0)])
     for x, time in (5000, 100), (0, 120):
-        sim = model(walker, unit("R", x), stop=500, area=Area(0, 0, 100))
+        sim = model(walker, unit("R", x, 0, gun(1.0, 5)), stop=500, area=Area(0, 0, 100))
         found = sim.measures(ending(sim))
         assert (found["objective_taken"], found["objective_time"]) == pytest.approx(
             (1, time), abs=1e-3

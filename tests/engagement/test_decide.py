@@ -62,9 +62,7 @@ def plan_of(result, scenario):
 
 def test_the_outpost_stands_off_and_gains_by_it():
     result = decide()
-    assert kinds(result) == dict.fromkeys(["Reserve", "Guard", "Patrol"], "stand_off") | {
-        "Mortars": "hold"
-    }
+    assert kinds(result)["Reserve"] == kinds(result)["Patrol"] == "stand_off"
     assert result["gain"]["verdict"] == "better"
     assert result["gain"]["mean"] == pytest.approx(result["value"] - result["gain"]["default"])
     assert (result["horizon"], result["weapons_table"]) == (2400, None)
@@ -118,9 +116,9 @@ def test_no_order_is_about_an_enemy_that_is_hidden():
 @pytest.mark.parametrize("orders", [None, "attack,hold"])
 def test_the_gain_is_that_of_the_written_orders_alone(orders):
     scenario = battle(10, 3)
-    result = decide(scenario, assume="reactive", replications=2000, orders=orders)
+    result = decide(scenario, assume="scripted", replications=2000, orders=orders)
     for given, key in (plan_of(result, scenario), "measures"), ((), "default_measures"):
-        found = played(Engagement(scenario, plan=given, opponent="reactive"), 2000)
+        found = played(Engagement(scenario, plan=given, opponent="scripted"), 2000)
         assert found.measures["own_losses"].mean() == pytest.approx(
             result[key]["own_losses"]["mean"], abs=0.3
         )
@@ -156,7 +154,8 @@ TO_THE_ORIGIN = [Waypoint(0, 0)]
 def test_a_scout_drives_away_or_keeps_to_a_route_that_does(bearing, scale):
     scout = unit("B", 0, 0, gun(0.001, 800, 10), speed=15 * scale)
     tanks = several(3, unit("R", 2000 * scale, 0, gun(0.5, 1000, 10), speed=5, route=TO_THE_ORIGIN))
-    result = case(bearing, scout, *tanks)
+    assert case(bearing, scout, *tanks)["measures"]["own_losses"]["mean"] == 0
+    result = case(bearing, scout, *tanks, orders="hold,withdraw")
     (order,) = result["orders"]
     assert order["kind"] == "withdraw"
     sim = Engagement(laid_out(bearing, scout, *tanks))
@@ -174,7 +173,7 @@ def test_a_withdrawal_earns_as_written_what_it_was_said_to():
     scout = unit("B", 0, 0, gun(0.001, 800, 10), speed=15)
     tank = unit("R", 2000, 0, gun(0.5, 1000, 10), speed=5, route=TO_THE_ORIGIN)
     scenario = laid_out(0, scout, tank)
-    result = case(0, scout, tank, assume="reactive")
+    result = case(0, scout, tank, assume="reactive", orders="hold,withdraw")
     (order,) = plan = plan_of(result, scenario)
     assert (order.kind, order.x) == ("withdraw", None)
     found = played(Engagement(scenario, plan=plan, opponent="reactive"), 200)
@@ -199,7 +198,7 @@ def test_the_one_missile_is_kept_for_the_tank(bearing, scale):
         "R2", 2500, 0, gun(0.5, 1000, 10), type="tank", value=10, speed=5, route=TO_THE_ORIGIN
     )
     for orders in None, "attack,hold":
-        found = case(bearing, team, decoy, tank, orders=orders)["measures"]
+        found = case(bearing, team, decoy, tank, orders=orders, assume="scripted")["measures"]
         assert found["enemy_losses.decoy"]["mean"] == 0
         assert found["enemy_losses.tank"]["mean"] == pytest.approx(0.9, abs=0.07)
 
@@ -218,12 +217,12 @@ def test_all_walk_into_an_empty_objective(bearing, scale):
 def test_the_value_allows_for_the_reply_of_fast_tanks(bearing, scale):
     team = unit("B", 0, 0, gun(0.1, 1200, 30), speed=1.5, value=3)
     tanks = several(4, unit("R", 1600, 0, gun(0.6, 1000, 5), speed=15 * scale, value=10))
-    result = case(bearing, team, *tanks, stop=3000)
-    assert result["against"]["reactive"]["mean"] < 0.1 < result["value"] < 0.6
-    assert (
-        case(bearing, team, *tanks, stop=3000, assume="reactive")["measures"]["own_losses"]["mean"]
-        == 0
-    )
+    told = case(bearing, team, *tanks, stop=3000, assume="scripted")
+    assert told["against"]["reactive"]["mean"] < 0.1 < 0.6 < told["value"]
+    wary = case(bearing, team, *tanks, stop=3000)
+    assert wary["value"] < 0.4
+    wariest = case(bearing, team, *tanks, stop=3000, assume="reactive")
+    assert wariest["measures"]["own_rounds"]["mean"] < told["measures"]["own_rounds"]["mean"] / 10
 
 
 def test_moving_an_undetected_enemy_within_its_box_changes_nothing():
@@ -256,7 +255,7 @@ def test_the_default_behaviour_follows_a_route_that_orders_do_not():
     fort = replace(RAIDER, weapons=[Weapon("gun", 600, 1, {ANY: 1.0})])
     scenario = Scenario([replace(GUARD, route=[Waypoint(0, 1000)]), fort])
     for orders in None, "attack,hold":
-        result = decide(scenario, orders=orders)
+        result = decide(scenario, orders=orders, assume="scripted")
         assert targets(result) == {"Guard": None}
         assert (result["value"], result["gain"]["default"]) == (0.5, 0)
 

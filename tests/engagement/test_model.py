@@ -97,10 +97,12 @@ def test_a_unit_may_always_keep_to_its_route(orders, y):
 def test_a_search_waits_when_closing_would_lose(orders):
     strong = replace(RAIDER, detected=True, weapons=[Weapon("gun", 600, 1, {ANY: 0.5})])
     for enemy, reward in (strong, 0.5), (replace(strong, weapons=[]), 1):
-        sim = Engagement(Scenario([GUARD, enemy], stop_time=2000), orders=orders)
+        sim = Engagement(Scenario([GUARD, enemy], stop_time=2000), orders=orders, assume="scripted")
         result = decide(sim, Options(iterations=200, seed=1), 0)
         plan = read_orders(Document("o.xml", result["orders_xml"].encode()), sim.scenario)
-        assert set(rewards(Engagement(sim.scenario, plan=plan), 20)) == {reward}
+        assert set(rewards(Engagement(sim.scenario, plan=plan, opponent="scripted"), 20)) == {
+            reward
+        }
 
 
 def test_a_later_directive_overrides_an_earlier_one():
@@ -286,11 +288,12 @@ def test_the_sampler_together_keeps_a_group_close():
 def test_in_mid_run_a_search_knows_nothing_of_the_hidden():
     def state_after_a_decision(y, opponent):
         raider = replace(RAIDER, y=y, route=[Waypoint(0, 0)], box=Box(-9, -3000, 9, -1500))
-        sim = Engagement(Scenario([GUARD, raider], stop_time=1500), opponent=opponent)
+        guard = replace(GUARD, route=[Waypoint(99, 0)])
+        sim = Engagement(Scenario([guard, raider], stop_time=1500), opponent=opponent)
         return sim, sim.step(start(sim, -y), Directive("Guard"), Random(0))[0]
 
     runs = state_after_a_decision(-1600, "scripted"), state_after_a_decision(-2900, "reactive")
-    assert [bool(state.entities["seen"][0]) for _, state in runs] == [True, False]
+    assert [bool(state.entities["held"][0]) for _, state in runs] == [True, False]
     one, other = (search(sim, state=state, iterations=200, seed=1) for sim, state in runs)
     assert one == other
 
@@ -304,7 +307,7 @@ def test_nor_after_a_kill_that_the_hidden_may_have_watched():
         sim = Engagement(Scenario([GUARD, decoy, far, raider], stop_time=3000), opponent="scripted")
         state, _ = sim.step(start(sim), Directive("Guard"), Random(4))
         assert 50 < state.time < 300 and state.living[1] == 2
-        watched.add(bool(state.entities["seen"][0]))
+        watched.add(bool(state.entities["held"][0]))
         decisions.append(search(sim, state=state, iterations=100, seed=1))
     assert watched == {True, False}
     assert decisions == [decisions[0]] * 4

@@ -138,6 +138,8 @@ def _alternatives(
     found: dict[str, Option] = {}
     for option in tried:
         rival = inherited if inherited and option.action.kind == "carry_on" else option.action
+        if inherited and rival is inherited and not model.offers(part, inherited):
+            continue
         text = words.infinitive(rival, model.names)
         if rival.kind in ("carry_on", "route"):
             order = model.order_book.order(model.blank, model.roster.numbers[part.members[0]])

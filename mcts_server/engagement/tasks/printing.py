@@ -15,6 +15,7 @@ _MEASURES = {
     "objective_taken": "Chance of taking the objective",
     "objective_time": "Time to take it (s)",
 }
+_ENEMIES = {"scripted": "does not react", "reactive": "reacts"}
 
 
 def show_decision(result: Result) -> None:
@@ -24,7 +25,8 @@ def show_decision(result: Result) -> None:
     for group in result["groups"]:
         count, style = len(group["units"]), "bold" if group["changed"] else None
         who = group["name"] + f" ({count:,})" * (count > 1)
-        table.add_row(who, group["words"], _mean(group), style=style)
+        words = group["words"] if group["changed"] else f"no change ({group['words']})"
+        table.add_row(who, words, _mean(group), style=style)
         for other in group["alternatives"]:
             table.add_row("", f"  or {other['words']}", _mean(other), style="dim")
     out.print(f"Orders for {result['side']}\n")
@@ -79,7 +81,7 @@ def _findings(result: Result) -> list[str]:
     if again and again["mean"]:
         lines.append(f"Asking again later adds at least {_signed(again)}.")
     return lines + [
-        f"Against a {enemy} enemy: {found['mean']:.3f}; by default, {found['default']:.3f}."
+        f"If the enemy {_ENEMIES[enemy]}: {found['mean']:.3f}; by default, {found['default']:.3f}."
         for enemy, found in result["against"].items()
     ]
 

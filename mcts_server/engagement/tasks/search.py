@@ -1,5 +1,6 @@
 """Searches an engagement, and measures the orders on runs that the search never saw."""
 
+import math
 import time
 from dataclasses import replace
 
@@ -15,15 +16,21 @@ from mcts_server.simulators.interrupts import interruptible
 from mcts_server.statistics import seeds
 from mcts_server.tasks import Result
 
-# Work is planned from the model's size, never from the clock, so that a result can be repeated.
+# The clock ends a search. The work that follows is planned from its iterations, so that it repeats.
 _SEARCH_SHARE = 0.7  # of `seconds`; a replication is three runs, so they take most of the rest
 _SHARE_IF_ASSUMED = 0.58  # without a mixture it is six
+_OVERRUN = 0.1  # of `seconds`, after which the fresh runs stop though fewer were planned
+_LEAST_SPARE = 0.2  # seconds for them
 _ITERATIONS_A_REPLICATION = 12
 _ITERATIONS_A_CHECK = 20  # for each run that looks for idle orders
 _DEFAULT_SECONDS = 10.0  # a model too large for the default iterations in this time gets fewer
 _SLICE_SECONDS = 0.03  # of work between calls to the watch
 _FEW, _ENOUGH = 200, 20_000  # replications
 _SECONDS_AN_ENTITY = 8e-5  # to read it, and to write its order
+_SECRETS = (
+    "{side} is not told the enemy's routes or orders, so these figures are over the courses that "
+    "it can foresee. Assume a scripted enemy to tell it those in the file."
+)
 
 
 def decide(
@@ -36,7 +43,7 @@ def decide(
     started, notes = time.perf_counter(), list(model.notes)
     if replications is not None and not 0 <= replications <= limits.REPLICATIONS:
         raise InputError(f"replications must be from 0 to {limits.REPLICATIONS:,}")
-    options, stopped = _budget(model, options.seeded(), replications), False
+    (options, spare), stopped = _budget(model, options.seeded(), replications), False
 
     def follow(done: int, fraction: float) -> bool:
         nonlocal stopped
@@ -58,11 +65,13 @@ def decide(
     wanted = _replications(model, iterations) if replications is None else replications
     found, done = unevaluated(decision.options[0].mean), 0
     evaluation = Evaluation(model, action) if wanted and not stopped else None
+    deadline = time.perf_counter() + spare
 
     def stop() -> bool:
-        return follow(decision.iterations, _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted)
+        fraction = _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted
+        return follow(decision.iterations, fraction) or time.perf_counter() > deadline
 
-    while evaluation and done < wanted and not stopped:
+    while evaluation and done < wanted and not stopped and time.perf_counter() < deadline:
         batch = min(model.runs_in(_SLICE_SECONDS), wanted - done)
         with interruptible(stop):
             evaluation.replicate(seeds(decision.seed, 0, done, done + batch), stop)
@@ -76,6 +85,8 @@ def decide(
             notes.append("The search's orders did not beat the default behaviour on fresh runs.")
     if not model.picture.contacts:
         notes.append(f"{model.side} has detected no enemy yet.")
+    if not model.told:
+        notes.append(_SECRETS.format(side=model.side))
     result = {
         "side": model.side,
         **orders_in_words(model, action, weighed),
@@ -93,14 +104,16 @@ def decide(
     return result | ({"repeat": {"replications": done}} if done < wanted else {})
 
 
-def _budget(model: Engagement, options: Options, replications: int | None) -> Options:
-    if options.seconds is not None:
-        left = max(options.seconds - len(model.entities) * _SECONDS_AN_ENTITY, options.seconds / 4)
-        share = _SEARCH_SHARE if model.assume == "mixture" else _SHARE_IF_ASSUMED
-        return replace(options, seconds=left * (0.95 if replications == 0 else share))
-    if options.iterations is None and options.max_nodes is None:
-        return replace(options, iterations=min(DEFAULT_ITERATIONS, model.runs_in(_DEFAULT_SECONDS)))
-    return options
+def _budget(model: Engagement, options: Options, replications: int | None) -> tuple[Options, float]:
+    """The options of the search, and the most seconds for the fresh runs."""
+    if (options.seconds, options.iterations, options.max_nodes) == (None, None, None):
+        options = replace(options, seconds=_DEFAULT_SECONDS, iterations=DEFAULT_ITERATIONS)
+    if options.seconds is None:
+        return options, math.inf
+    left = max(options.seconds - len(model.entities) * _SECONDS_AN_ENTITY, options.seconds / 4)
+    share = _SEARCH_SHARE if model.assume == "mixture" else _SHARE_IF_ASSUMED
+    spare = max(left * (1 - share + _OVERRUN), _LEAST_SPARE) if replications is None else math.inf
+    return replace(options, seconds=left * (0.95 if replications == 0 else share)), spare
 
 
 def _replications(model: Engagement, iterations: int) -> int:
