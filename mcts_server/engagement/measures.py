@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
@@ -77,17 +77,20 @@ class MeasureLayout:
         }
 
 
-def exposed(roster: Roster, horizon: float) -> list[list[Entity]]:
-    """Those of each party that any fire could reach in the time, however the sides move."""
+def exposed(roster: Roster, horizon: float, unplaced: Collection[str]) -> list[list[Entity]]:
+    """Those of each party that any fire could reach in the time, however the sides move.
+
+    The `unplaced` may be anywhere.
+    """
 
     def region(e: Entity, reach: float) -> tuple[float, float, float, float]:
         reach += speed_of(e) * horizon + _SPREADS * e.position_error + e.radius
-        reach += math.inf if e.id in roster.hidden else 0.0
+        reach += math.inf if e.id in unplaced else 0.0
         box = e.box or Box(e.x, e.y, e.x, e.y)
         xs, ys = (e.x, box.min_x, box.max_x), (e.y, box.min_y, box.max_y)
         return min(xs) - reach, min(ys) - reach, max(xs) + reach, max(ys) + reach
 
-    reached = set(roster.hidden)
+    reached = set(unplaced)
     for side in range(len(roster.sides)):
         foes = roster.foes(side)
         if fire := [region(e, w.max_range + w.lethal_radius) for e in foes for w in e.weapons]:

@@ -3,10 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from typing import Protocol
 
+from mcts_server.engagement.battle.movement import travel
 from mcts_server.engagement.battle.order_kinds import NAMES, ORDER_KINDS
 from mcts_server.engagement.battle.paths import plan_way
+from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.roster import Roster, may_fire, speed_of
@@ -17,17 +19,24 @@ from mcts_server.scenario.types import Entity, Scenario
 _NEAR = 2.0  # m from a point, which counts as reaching it
 
 
-def objections(
-    scenario: Scenario, roster: Roster, book: OrderBook, f: Forces, plan: Iterable[Order]
-) -> list[str]:
+class _Battle(Protocol):
+    scenario: Scenario
+    roster: Roster
+    order_book: OrderBook
+    forces: Forces
+    blank: State
+
+
+def objections(battle: _Battle, plan: Iterable[Order]) -> list[str]:
     """A note for each cause, with the entities whose orders or routes it concerns."""
+    scenario, roster, f = battle.scenario, battle.roster, battle.forces
     names: defaultdict[str, list[str]] = defaultdict(list)
     ordered = {order.unit: order for order in plan}
     for id, order in ordered.items():
         entity = scenario.by_id[id]
         if entity.side != roster.sides[0]:
             names[f"Given orders, though not {roster.sides[0]}'s"].append(entity.name)
-        for cause in _causes(scenario, roster, book, f, order, entity):
+        for cause in _causes(battle, order, entity):
             names[cause].append(entity.name)
     for entity in roster.side(0):
         if entity.route and entity.id not in ordered:
@@ -39,9 +48,8 @@ def objections(
     return [f"{cause}: {listed(found)}." for cause, found in names.items()]
 
 
-def _causes(
-    scenario: Scenario, roster: Roster, book: OrderBook, f: Forces, order: Order, entity: Entity
-) -> Iterator[str]:
+def _causes(battle: _Battle, order: Order, entity: Entity) -> Iterator[str]:
+    scenario, roster, f = battle.scenario, battle.roster, battle.forces
     if not entity.alive or entity.id not in roster.numbers:
         yield "Dead or outside this battle, so its order is ignored"
         return
@@ -50,12 +58,12 @@ def _causes(
         yield "Ordered to move, but it has no speed"
     elif order.points and _falls_short(f, entity, order.points):
         yield "Ordered to a point that no going bars, so it stops short"
-    elif order.points and _metres(entity, order.points) > speed_of(entity) * f.duration:
+    elif order.points and _seconds(battle, entity, order.points) > f.duration:
         yield "Ordered to a point that it cannot reach before the horizon"
     if ORDER_KINDS["needs_weapon"][kind] and not may_fire(entity):
         yield "Ordered to fire, but it is unarmed, out of ammunition or on weapons hold"
     elif order.kind == "attack":
-        yield from _against_attack(scenario, roster, book, f, order, entity)
+        yield from _against_attack(battle, order, entity)
     if order.until is not None and order.until <= scenario.time:
         yield "Ordered to hold until a time that has passed"
     nearest = min([weapon.min_range for weapon in entity.weapons], default=0)
@@ -67,29 +75,32 @@ def _causes(
         yield "Ordered to fire only on types that are absent, or that it cannot harm"
 
 
-def _against_attack(
-    scenario: Scenario, roster: Roster, book: OrderBook, f: Forces, order: Order, entity: Entity
-) -> Iterator[str]:
+def _against_attack(battle: _Battle, order: Order, entity: Entity) -> Iterator[str]:
+    scenario, roster, f = battle.scenario, battle.roster, battle.forces
     target = scenario.by_id[order.target or ""]
     if not scenario.hostile(entity, target):
         yield "Ordered to attack one who is no enemy of it, so it keeps to its route"
     elif target.id not in roster.numbers:
         yield "Ordered to attack one who is dead, so it keeps to its route"
-    elif (slot := book.aim(order, entity))[0] < 0:
+    elif (slot := battle.order_book.aim(order, entity))[0] < 0:
         yield "Ordered to attack with no weapon that can harm the target, so it keeps to its route"
     elif target.id in roster.hidden:
         yield "Ordered to attack one who is undetected, so it makes for the middle of his box"
     else:
         weapon = entity.weapons[slot[1] - roster.first_slot[roster.numbers[entity.id]]]
-        distance = _metres(entity, [(target.x, target.y)])
+        distance = math.dist((entity.x, entity.y), (target.x, target.y))
         if distance < weapon.min_range:
             yield "Ordered to attack one who is inside its least range"
         elif distance - weapon.max_range > speed_of(entity) * f.duration:
             yield "Ordered to attack one whom it cannot reach before the horizon, unless he closes"
 
 
-def _metres(entity: Entity, points: Iterable[tuple[float, float]]) -> float:
-    return sum(math.dist(*leg) for leg in pairwise([(entity.x, entity.y), *points]))
+def _seconds(battle: _Battle, entity: Entity, points: Iterable[tuple[float, float]]) -> float:
+    """That an entity takes to go by these points, round no going and through slow going."""
+    state, number, time = battle.blank.copy(), battle.roster.numbers[entity.id], 0.0
+    for x, y in points:
+        time = travel(battle.forces, state, number, float(x), float(y), time)
+    return time
 
 
 def _falls_short(f: Forces, entity: Entity, points: Iterable[tuple[float, float]]) -> bool:

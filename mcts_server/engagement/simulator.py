@@ -11,7 +11,7 @@ import numpy as np
 from mcts_server.engagement import measures, snapshots
 from mcts_server.engagement.battle.belief import deploy
 from mcts_server.engagement.battle.state import DEAD, HELD, LOST, State
-from mcts_server.engagement.battle.tables import ENEMY, OWN
+from mcts_server.engagement.battle.tables import ENEMY, OTHER, OWN
 from mcts_server.engagement.command.words import people_names
 from mcts_server.engagement.forces import STRIDE, blank_state, forces_of
 from mcts_server.engagement.intent import Area, Intent
@@ -91,8 +91,8 @@ class Battle(Compiled):
         self.measure_names, self.round_parties = layout.names, layout.round_parties
         self.tallied, self.ruled = layout.tallied, layout.ruled
         self.notes += _notes_on_sides(scenario, roster)
-        self.notes += objections(scenario, roster, book, self.forces, plan)
         rules.link(self.forces, self.blank)
+        self.notes += objections(self, plan)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -133,7 +133,7 @@ class Battle(Compiled):
 
     @cached_property
     def _exposed(self) -> list[list[Entity]]:
-        return measures.exposed(self.roster, self.forces.duration)
+        return measures.exposed(self.roster, self.forces.duration, self.roster.hidden)
 
     @property
     def return_range(self) -> tuple[float, float]:
@@ -145,7 +145,9 @@ class Battle(Compiled):
     def measure_ranges(self) -> dict[str, tuple[float, float]]:
         """Of all measures but the rounds fired, and those of rules."""
         names = [name for name in self.measure_names if name not in self.rule_book.measures]
-        return measures.ranges(self._exposed, names, self.forces.duration)
+        horizon = self.forces.duration
+        exposed = measures.exposed(self.roster, horizon, ()) if self.true else self._exposed
+        return measures.ranges(exposed, names, horizon)
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -187,6 +189,10 @@ def _notes_on_sides(scenario: Scenario, roster: Roster) -> list[str]:
     notes, sides = [], dict.fromkeys(e.side for e in scenario.entities)
     if bystanders := [name for name in sides if name not in roster.sides]:
         notes.append(f"Left out, as no enemy of {roster.sides[0]}: {listed(bystanders)}.")
+    if others := dict.fromkeys(e.side for e in roster.party(OTHER)):
+        notes.append(
+            f"No enemy of {roster.sides[0]}, so taken to be known to it: {listed(others)}."
+        )
     for number, name in enumerate(roster.sides):
         entities = roster.side(number)
         if any(map(may_fire, entities)) and not any(e.sensor_range for e in entities):

@@ -35,8 +35,8 @@ def grade_courses(
     """Grade up to `most` courses from the `first` decision on, by `count` runs of each.
 
     `marks` part the disastrous from the middling, and those from the good. By default they are set
-    by all that a run can come to, which random play helps to show, and not by the worst course:
-    in a battle that is won whatever is done, no course is disastrous.
+    by all that a run can come to, which a battle states and random play helps to show, and not by
+    the worst course: in a battle that is won whatever is done, no course is disastrous.
     """
     follow, point = evaluator.players, first.point
     opponent = follow.names[-1] if follow.names[1:] else None
@@ -53,8 +53,11 @@ def grade_courses(
     played = {plans[index].name: play(plans[index]) for index in shortlist(trial, [0], most)}
     courses = [GradedCourse(name, runs.value, runs.means) for name, runs in played.items()]
     courses.sort(key=lambda course: -course.value.mean)
-    anyhow = play(Plan("", None, RANDOM))
-    span = float(np.ptp([runs.returns for runs in (*played.values(), anyhow)]))
+    if is_battle(follow.environment):
+        span = float(np.ptp(follow.environment.simulator.return_range))
+    else:
+        anyhow = play(Plan("", None, RANDOM))
+        span = float(np.ptp([runs.returns for runs in (*played.values(), anyhow)]))
     best, (disastrous, good) = courses[0].value.mean, marks
     disastrous = best - _DISASTROUS * span if disastrous is None else disastrous
     good = max(best - _GOOD * span, disastrous) if good is None else good

@@ -19,7 +19,7 @@ from mcts_server.engagement.battle.movement import (
     start_leg,
 )
 from mcts_server.engagement.battle.order_kinds import REACT, ROUTE
-from mcts_server.engagement.battle.pictures import copy_truth, set_status
+from mcts_server.engagement.battle.pictures import believed_position, copy_truth, set_status
 from mcts_server.engagement.battle.queue import put, schedule
 from mcts_server.engagement.battle.relief import on_the_map
 from mcts_server.engagement.battle.sensing import observer
@@ -112,17 +112,18 @@ def _guess_place(f: Forces, state: State, number: int, course: tuple, world: int
     """
     entity, traits, side = state.entities[number], f.traits[number], state.commander
     contact = state.contacts[side, number]
+    seen_moving = contact.vx != 0 or contact.vy != 0
     for attempt in range(_TRIES):
         x, y, time = contact.x, contact.y, contact.time
         if contact.status == HELD:
-            (x, y), time = position(state, number), state.time
+            (x, y), time = believed_position(state, side, number), state.time
         elif contact.status == UNKNOWN and traits.world >= 0:
             row = (world + attempt) % len(f.worlds)
             x, y = f.worlds[row, traits.world, 0], f.worlds[row, traits.world, 1]
         elif contact.status == UNKNOWN:
             x, y = _in_box(f, state, number, attempt)
         place(state, number, x, y, time)
-        entity.moved = entity.moved if contact.status == HELD else contact.moved
+        entity.moved = contact.moved if time == contact.time or not seen_moving else time
         _take_course(f, state, number, contact, course)
         if attempt and contact.status != UNKNOWN:
             angle, far = (
@@ -180,11 +181,10 @@ def _guess_pictures(f: Forces, state: State) -> None:
         entity, traits = state.entities[number], f.traits[number]
         for side in range(len(state.contacts)):
             contact = state.contacts[side, number]
-            if side == state.commander and contact.status == HELD:
-                copy_truth(f, state, side, number, HELD)
-            elif side != state.commander and _is_foe(f, side, number):
+            if side != state.commander and _is_foe(f, side, number):
                 state.watchers[side, number] = -1
-                contact.shown, contact.fired = 0.0, entity.noticed and entity.fired > 0
+                contact.shown, contact.shown_to = 0.0, 0
+                contact.fired = entity.noticed and entity.fired > 0
                 known = traits.detected or entity.noticed
                 copy_truth(f, state, side, number, HELD if known else UNKNOWN)
                 if contact.status == UNKNOWN:

@@ -23,10 +23,11 @@ from mcts_server.engagement.battle.pictures import (
     report,
 )
 from mcts_server.engagement.battle.queue import schedule
-from mcts_server.engagement.battle.sensing import has_moved, show_firer, watch
+from mcts_server.engagement.battle.sensing import show_firer, watch
 from mcts_server.engagement.battle.state import DEATH, HELD, LOST, SHOT, SPENT, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.targeting import (
+    PRESUMED_DEAD,
     believed_splash,
     chance,
     choose_target,
@@ -38,6 +39,7 @@ from mcts_server.engagement.battle.tracks import truth, within
 from mcts_server.native import jit, mix
 
 _BURST = 0.01  # its most chance of a kill, and its largest share of the rounds fired before it
+_SAME_PLACE = 1.0  # m
 
 
 @jit(inline=True)
@@ -102,33 +104,39 @@ def _burst_shell(f: Forces, state: State, slot: int, aim: int, distance: float, 
 
 
 @jit(inline=True)
-def _fire_rounds(f: Forces, state: State, slot: int, aim: int, distance: float) -> float:
-    """Fire a weapon that has no lethal radius, until its target is seen to fall. Returns the shots.
-
-    A very weak one fires a burst of rounds before they are due, while its target stands. That is
-    too small to matter if the shooter dies.
-    """
+def _rounds_ready(f: Forces, state: State, slot: int, kill: float) -> float:
+    """One for each loaded element. A very weak weapon fires a burst of rounds before they are due,
+    while its target stands. That is too small to matter if the shooter dies."""
     weapon = f.slots[slot]
-    shooter, contact = (
-        state.entities[weapon.owner],
-        state.contacts[f.traits[weapon.owner].side, aim],
-    )
-    shots, kill = (
-        float(shooter.strength - shooter.reloading),
-        chance(effect_of(f, slot, aim), distance),
-    )
+    shooter = state.entities[weapon.owner]
+    shots = float(shooter.strength - shooter.reloading)
     if kill * shots < _BURST / 2:
         seconds = time_to_new_target(f, state, weapon.owner)
         due = min(seconds, f.duration - state.time) / weapon.period
         shots *= max(1.0, math.floor(min(_BURST / (kill * shots), _BURST * shooter.fired, due)))
-    shots = min(shots, state.rounds[slot])
+    return min(shots, state.rounds[slot])
+
+
+@jit(inline=True)
+def _fire_rounds(f: Forces, state: State, slot: int, aim: int, distance: float) -> float:
+    """Fire a weapon that has no lethal radius, until its target is seen to fall or presumed dead.
+
+    Returns the shots.
+    """
+    weapon, kill = f.slots[slot], chance(effect_of(f, slot, aim), distance)
+    contact = state.contacts[f.traits[weapon.owner].side, aim]
+    shots = _rounds_ready(f, state, slot, kill)
     if contact.status == HELD or not weapon.indirect:
-        return shots - _strike(
-            f, state, slot, aim, kill * state.entities[aim].exposure, shots, distance
-        )
-    contact.survival *= (1 - kill * contact.exposure / contact.strength) ** shots
-    if not has_moved(state, aim, contact):
-        _strike(f, state, slot, aim, kill * state.entities[aim].exposure, shots, distance)
+        kill *= state.entities[aim].exposure
+        return shots - _strike(f, state, slot, aim, kill, shots, distance)
+    miss = 1 - kill * contact.exposure / contact.strength
+    shots = min(shots, 1 + math.log(PRESUMED_DEAD / contact.survival) // math.log(miss))
+    contact.survival *= miss**shots
+    kind, left = f.kinds[f.traits[aim].kind], shots
+    for victim in range(kind.first, kind.last):  # whoever is really there
+        if left and distance_to(state, victim, contact.x, contact.y) < _SAME_PLACE:
+            exposure = state.entities[victim].exposure
+            left = _strike(f, state, slot, victim, kill * exposure, left, distance)
     return shots
 
 

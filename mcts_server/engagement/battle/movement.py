@@ -47,6 +47,7 @@ def place(state: State, number: int, x: float, y: float, time: float) -> None:
     entity = state.entities[number]
     entity.x, entity.y, entity.since, entity.until = x, y, time, math.inf
     entity.vx, entity.vy, entity.turn = 0.0, 0.0, UNPLANNED
+    entity.end_x, entity.end_y, entity.last_turn = x, y, UNPLANNED
 
 
 @jit(inline=True)
@@ -153,6 +154,18 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
         _watch_foes(f, state, traits.kind)
     schedule(state, number)
     log(f, LEG, now, number, -1, -1, (entity.x, entity.y, 0.0))
+
+
+@jit
+def travel(f: Forces, state: State, number: int, x: float, y: float, time: float) -> float:
+    """Take an entity to a point from this time, while nothing else happens. Returns the arrival."""
+    entity = state.entities[number]
+    head_for(entity, x, y, f.traits[number].speed)
+    while True:
+        start_leg(f, state, number, time)
+        if entity.until == math.inf:
+            return time
+        time = entity.until
 
 
 @jit

@@ -114,8 +114,9 @@ def break_off(f: Forces, state: State, side: int) -> None:
 @jit(inline=True)
 def is_over(f: Forces, state: State) -> bool:
     """Whether nothing that is still to come can change the reward."""
-    beaten = state.living[OWN] == 0 or (state.living[ENEMY] == 0 and f.area_radius == 0)
-    return beaten or state.time >= f.duration
+    lost = state.living[OWN] == 0 and len(state.contacts) == 2  # or others may go on fighting
+    won = state.living[ENEMY] == 0 and (f.area_radius == 0 or state.living[OWN] == 0)
+    return lost or won or state.time >= f.duration
 
 
 @jit

@@ -17,7 +17,7 @@ from mcts_server.engagement.battle.pictures import (
     report,
     set_status,
 )
-from mcts_server.engagement.battle.queue import aim_by, watch_by
+from mcts_server.engagement.battle.queue import aim_by, schedule, watch_by
 from mcts_server.engagement.battle.sight import (
     closing_speed,
     eye_of,
@@ -99,6 +99,21 @@ def observer(
     return -1, seconds
 
 
+@jit
+def _fired_on(f: Forces, state: State, side: int, firer: int) -> int:
+    """Any of the group that an entity last fired on who has a sensor in sight of him; or -1."""
+    target, eye = state.contacts[side, firer].shown_to, eye_of(f, state, firer)
+    first, count = f.first[side], f.first[side + 1] - f.first[side]
+    for turn in range(count):
+        number = first + (target - first + turn) % count
+        traits = f.traits[number]
+        able = state.entities[number].strength and f.kinds[traits.kind].sensor_range > 0
+        fired_on = able and traits.group == f.traits[target].group
+        if fired_on and is_clear(f, state, eye, eye_of(f, state, number)):
+            return number
+    return -1
+
+
 @jit(inline=True)
 def _time_held(f: Forces, state: State, side: int, number: int, watcher: int) -> float:
     """For how long a watcher is sure to hold an entity; negative if he does not now."""
@@ -110,7 +125,9 @@ def _time_held(f: Forces, state: State, side: int, number: int, watcher: int) ->
     radius = _sensor_range(f, f.kinds[index], number, state.entities[number].visibility)
     distance = length(relative[0], relative[1])
     if distance > radius:
-        return state.contacts[side, number].shown - state.time - INSTANT
+        contact = state.contacts[side, number]
+        fired_on = f.traits[watcher].group == f.traits[contact.shown_to].group
+        return contact.shown - state.time - INSTANT if fired_on else -1.0
     speed = closing_speed(f, state, number, truth(state), index)
     return time_in_range(f, relative, distance, radius, speed)
 
@@ -125,6 +142,8 @@ def _look_for(f: Forces, state: State, side: int, number: int) -> float:
         watcher, seconds = observer(
             f, state, side, number, motion(state, number), entity.visibility
         )
+        if watcher < 0 and contact.shown > state.time + INSTANT:
+            watcher = _fired_on(f, state, side, number)
         if watcher >= 0:
             seconds = _time_held(f, state, side, number, watcher)
         elif f.masked:  # whoever comes into view says so
@@ -164,26 +183,14 @@ def close_eyes(f: Forces, state: State, dead: int) -> None:
             watch_by(state, number, state.time)
 
 
-@jit
+@jit(inline=True)
 def show_firer(f: Forces, state: State, firer: int, target: int) -> None:
     """A direct shot shows its firer to the group fired on, if that has a sensor in sight of him."""
-    side, group = f.traits[target].side, f.traits[target].group
-    state.contacts[side, firer].shown = state.time + _SHOWN
-    if state.entities[firer].held >> side & 1 or state.contacts[side, firer].status == DEAD:
-        return
-    eye, first, count = eye_of(f, state, firer), f.first[side], f.first[side + 1] - f.first[side]
-    for turn in range(count):
-        number = first + (target - first + turn) % count
-        traits = f.traits[number]
-        able = traits.group == group and f.kinds[traits.kind].sensor_range > 0
-        if (
-            able
-            and state.entities[number].strength
-            and is_clear(f, state, eye, eye_of(f, state, number))
-        ):
-            state.watchers[side, firer] = number
-            watch(f, state, firer)
-            return
+    contact = state.contacts[f.traits[target].side, firer]
+    contact.shown, contact.shown_to = state.time + _SHOWN, target
+    if contact.status != HELD:
+        watch(f, state, firer)
+        schedule(state, firer)
 
 
 @jit(inline=True)
@@ -240,5 +247,6 @@ def come_into_view(f: Forces, state: State, number: int) -> None:
 def look_again(f: Forces, state: State) -> None:
     """Have everybody do so, because lines of sight have changed."""
     for number in range(len(state.entities)):
-        watch_by(state, number, state.time)
+        watch(f, state, number)
         aim_by(state, number, state.time)
+        schedule(state, number)

@@ -82,6 +82,7 @@ class Contact(StructRow):
     strength: int
     survival: float  # the chance that an element has lived through our unobserved fire since
     shown: float  # until when his own fire gives him away
+    shown_to: int  # and to whose group
     fired: int  # whether he has been seen to
 
 

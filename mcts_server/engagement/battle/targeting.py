@@ -21,7 +21,7 @@ from mcts_server.native import jit
 
 _KEPT = 2  # the last rounds of an attack's weapon, for each element, which are for its target alone
 _HARDLY = 0.1  # of the best kill rate to be had: a target that gives less is not worth a shot
-_PRESUMED_DEAD = 0.05  # the chance of having survived, below which unobserved fire stops
+PRESUMED_DEAD = 0.05  # the chance of having survived, below which unobserved fire stops
 _STALE = 60.0  # seconds for which indirect fire goes on at one who was last seen on the move
 
 
@@ -54,7 +54,7 @@ def can_aim(f: Forces, state: State, slot: int, enemy: int) -> bool:
         there = contact.status == HELD or not has_moved(state, enemy, contact)
         return there and sees_place(f, state, owner, enemy)
     stale = (contact.vx != 0 or contact.vy != 0) and state.time > contact.time + _STALE
-    return contact.status == HELD or not (stale or contact.survival < _PRESUMED_DEAD)
+    return contact.status == HELD or not (stale or contact.survival < PRESUMED_DEAD)
 
 
 @jit(inline=True)

@@ -9,8 +9,18 @@ from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.ground import Cloud, clouds_of, is_obscured
 from mcts_server.engagement.roster import Roster
 from mcts_server.engagement.rules.rule import Rule
-from mcts_server.native import StructArray
+from mcts_server.native import StructArray, jit
 from mcts_server.scenario.types import Scenario
+
+
+@jit
+def _next_change(clouds: StructArray[Cloud], now: float) -> float:
+    soonest = math.inf
+    for cloud in clouds:
+        for time in cloud.start, cloud.end:
+            if time > now + INSTANT:
+                soonest = min(soonest, time)
+    return soonest
 
 
 class SmokeScreens(Rule):
@@ -27,12 +37,9 @@ class SmokeScreens(Rule):
     ) -> bool:
         return is_obscured(self.clouds, state.time + INSTANT, x, y, to_x, to_y)
 
-    def on_timer(self, f: Forces, state: State) -> None:
-        self.timer = math.inf
-        for cloud in self.clouds:
-            for time in cloud.start, cloud.end:
-                if time > state.time + INSTANT:
-                    self.timer = min(self.timer, time)
-        look_again(f, state)
+    def on_start(self, f: Forces, state: State) -> None:
+        self.timer = _next_change(self.clouds, state.time)
 
-    on_start = on_timer
+    def on_timer(self, f: Forces, state: State) -> None:
+        self.timer = _next_change(self.clouds, state.time)
+        look_again(f, state)

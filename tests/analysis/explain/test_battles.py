@@ -88,6 +88,7 @@ def test_a_scenario_is_explained_in_its_entities_names():
 def test_a_folder_gets_the_runs_and_kills_behind_the_finding(mcts, tmp_path):
     (tmp_path / "scout.xml").write_bytes(dump(scout(name="=Scout")))
     words = ["--policy", "scripted", "--then", "scripted", "--out", tmp_path / "out", *QUICKLY]
+    words += ["--assume", "scripted"]
     for _ in range(2):  # it may replace what it wrote itself
         found = json.loads(
             mcts("explain", tmp_path / "scout.xml", "--side", "Blue", *words).stdout

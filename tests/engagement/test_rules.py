@@ -1,0 +1,135 @@
+"""Suppression and smoke, and rules from plugins."""
+
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mcts_server import Document, Error, hookimpl
+from mcts_server.engagement import Engagement, Rule
+from mcts_server.registry import registry
+from mcts_server.scenario import Scenario, Smoke, Waypoint, read_scenario
+from tests.engagement.fights import ending, gun, model, played, start, unit, where
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
+HARMLESS = 1e-12
+
+
+def rounds_fired(sim, side="own"):
+    return sim.measures(ending(sim))[f"{side}_rounds"]
+
+
+@pytest.mark.parametrize(("seconds", "slowing"), [(0, 0.5), (20, 0.5), (20, 0.75), (7, 0.5)])
+def test_suppression_slows_fire_and_movement_for_its_time(seconds, slowing):
+    one_burst = unit("R", 50, 0, gun(HARMLESS, rounds=1, suppression=seconds))
+    walker = unit("B", 0, 0, gun(0.01, 900), speed=2, route=[Waypoint(-900, 0)])
+    rules = {"suppression": {"slowing": slowing}}
+    sim = model(walker, replace(one_burst, strength=99), stop=99.9, ground={"rules": rules})
+    lost = seconds * slowing
+    assert where(sim, ending(sim), "B").real == pytest.approx(-2 * (99.9 - lost))
+    assert rounds_fired(sim) == int(99.9 - lost) + 1
+
+
+def test_it_reaches_enemies_near_the_shot_and_no_friend():
+    firer = unit("R1", 50, 0, gun(HARMLESS, rounds=1, suppression=100))
+    north = {"speed": 1, "route": [Waypoint(0, 900)]}
+    walkers = [unit(name, 0, y, **north) for name, y in [("B1", 0), ("B2", 24), ("B3", 26)]]
+    sim = model(*walkers, firer, unit("R2", 0, 5, **north))
+    walked = {e.id: where(sim, ending(sim), e.id).imag - e.y for e in sim.entities if e.speed}
+    assert walked == pytest.approx({"B1": 50, "B2": 50, "B3": 100, "R2": 100})
+
+
+@pytest.mark.parametrize(
+    ("smoke", "time"), [(Smoke(50, 0, 10, 0, 30), 30), (Smoke(50, 11, 10, 0, 30), 0)]
+)
+def test_smoke_blocks_the_lines_through_it_while_it_lasts(smoke, time):
+    entities = unit("B", 0, 0, gun(1.0)), unit("R", 100, detected=None)
+    sim = model(*entities, ground={"smoke": [smoke]})
+    assert [kill["time"] for kill in sim.kills(start(sim))] == [time]
+
+
+def test_smoke_that_comes_later_stops_direct_fire_for_its_time():
+    entities = unit("B", 0, 0, gun(0.01)), unit("R", 100, strength=99)
+    assert (
+        rounds_fired(model(*entities, stop=59.5, ground={"smoke": [Smoke(50, 0, 9, 20, 30)]})) == 30
+    )
+
+
+class Counting(Rule):
+    shots: float = 0.0
+    losses: float = 0.0
+    detections: float = 0.0
+    seen_at: np.ndarray
+
+    measures = "shots", "losses", "detections"
+    secrets = ("seen_at",)
+
+    @classmethod
+    def of(cls, scenario, roster):
+        return cls(seen_at=np.zeros(len(roster.entities)))
+
+    def on_shot(self, f, state, slot, x, y, shots):
+        self.shots += shots
+
+    def on_loss(self, f, state, number, elements):
+        self.losses += elements
+
+    def on_detection(self, f, state, side, number):
+        self.detections += side == 0
+
+
+class Misspelt(Rule):
+    def on_shots(self, f, state): ...
+
+
+class Plugin:
+    @hookimpl
+    def mcts_rules(self):
+        return {"counting": Counting, "misspelt": Misspelt}
+
+
+@pytest.fixture
+def plugins():
+    registry().load_file(EXAMPLE / "resupply.py")
+    registry().register(Plugin())
+    yield
+    registry.cache_clear()
+
+
+@pytest.mark.usefixtures("plugins")
+def test_a_plugins_handlers_see_every_shot_loss_and_detection():
+    blue = unit("B", 0, 0, gun(0.2), strength=3, sensor_range=90)
+    red = unit("R", 200, 0, gun(0.2), strength=3, speed=9, route=[Waypoint(0, 0)], detected=None)
+    sim = model(blue, red, ground={"rules": {"counting": {}}})
+    for found in played(sim, 50).measures, played(pickle.loads(pickle.dumps(sim)), 50).measures:
+        assert (found["counting.shots"] == found["own_rounds"] + found["enemy_rounds"]).all()
+        assert (found["counting.losses"] == found["own_losses"] + found["enemy_losses"]).all()
+        assert set(found["counting.detections"]) == {1}
+
+
+@pytest.mark.usefixtures("plugins")
+@pytest.mark.parametrize(("period", "refills"), [(200, 4), (400, 2), (1000, 0)])
+def test_the_example_resupplies_the_mortars(period, refills):
+    assert len((EXAMPLE / "resupply.py").read_text().splitlines()) < 60
+    scenario = read_scenario(Document("b.xml", (EXAMPLE / "battery.xml").read_bytes()))
+    sim = Engagement(replace(scenario, rules={"resupply": {"period": period}}), opponent="scripted")
+    found = sim.measures(ending(sim))
+    assert (found["resupply.rounds"], found["own_rounds"]) == (8 * refills, 8 + 8 * refills)
+
+
+@pytest.mark.usefixtures("plugins")
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ({"resuply": {}}, "Did you mean 'resupply'"),
+        ({"resupply": {"periods": 9}}, "Did you mean 'period'"),
+        ({"resupply": {"period": 0}}, "resupply: the period must be"),
+        ({"suppression": {"slowing": 2}}, "the slowing"),
+        ({"misspelt": {}}, "Did you mean 'on_shot'"),
+    ],
+)
+def test_a_bad_rule_names_its_cause(rules, cause):
+    with pytest.raises(Error, match=cause):
+        Engagement(Scenario([unit("B", 0, 0, gun(0.1)), unit("R", 50)], rules=rules))
