@@ -1,8 +1,7 @@
 """The rules of docs/battle.md, stepped by a clock: an oracle for the compiled battle.
 
 It plays routes, holds, `hold_fire` and `open_at` on level ground that is all passable. Nobody
-flies or breaks. Points are complex numbers. A comment that starts "Unstated" follows the compiled
-battle where the manual is silent.
+flies or breaks. Points are complex numbers.
 """
 
 import cmath
@@ -78,7 +77,6 @@ class Unit:
         self.elements = [Element(dict(load)) for _ in range(entity.strength)]
         self.moving = bool(self.route) and order.kind != "hold"
         self.dug_in, self.suppressed_until = entity.dug_in and not self.moving, 0.0
-        # Unstated: what makes a kind, and that an entity with no group is alone in one.
         self.kind = repr(
             (self.side, entity.type, entity.value, entity.sensor_range, entity.weapons)
         )
@@ -118,11 +116,12 @@ class Clockwork:
         orders = {e.id: Order(e.id, kind="route") for e in scenario.entities}
         orders |= {order.unit: order for order in plan}
         units = [Unit(e, orders[e.id], scenario.areas) for e in scenario.entities]
-        # Unstated: the turns go by kind, to Blue, then its enemies by name, and then the rest.
+        # The turns go by kind, to Blue, then its enemies by name, and then the rest.
         sides = ["Blue", *sorted(scenario.enemies("Blue")), *(s.name for s in scenario.sides)]
         kinds = [unit.kind for unit in units]
         self.units = sorted(units, key=lambda u: (sides.index(u.side), kinds.index(u.kind)))
         self.time, self.kills, self.rounds = scenario.time, [], Counter()
+        self.showing = []  # each firer of this instant, and the group that he fired at
         self.suppression = {"slowing": 0.5, "radius": 25} | scenario.rules.get("suppression", {})
         self.pictures = {
             side.name: {u: Contact() for u in self.units if u.side in scenario.enemies(side.name)}
@@ -135,18 +134,30 @@ class Clockwork:
 
     def play(self):
         while self.time < self.scenario.stop_time - EPSILON and self.is_open():
-            self.sense()
-            while any(self.fire(unit) for unit in self.units):
-                self.sense()
+            while self.instant():
+                pass
             for unit in self.units:
-                unit.elements = unit.standing()
                 if unit.elements:
                     self.advance(unit)
             self.time += self.tick
         return self
 
+    def instant(self):
+        """Have all fire who can. Then the hit fall, and firers are shown. True if any fired."""
+        self.sense()
+        fired = False
+        while any(self.fire(unit) for unit in self.units):
+            self.sense()
+            fired = True
+        for unit in self.units:
+            unit.elements = unit.standing()
+        for contact, group in self.showing:
+            contact.shown_until[group] = self.time + 30
+        self.showing.clear()
+        return fired
+
     def is_open(self):
-        """Unstated: a run ends once the reward cannot change."""
+        """A run ends once the reward cannot change."""
         living = {unit.side for unit in self.units if unit.elements}
         fighting = any(enemy.elements for side in living for enemy in self.pictures[side])
         return fighting or ("Blue" in living and self.scenario.objective)
@@ -157,7 +168,7 @@ class Clockwork:
         for element in unit.elements:
             element.reload = element.reload - seconds if element.reload > EPSILON else 0.0
         if unit.order.until is not None and self.time > unit.order.until - EPSILON:
-            unit.order = replace(unit.order, kind="route", until=None)  # Unstated: `open_at` stays.
+            unit.order = replace(unit.order, kind="route", until=None)
         if unit.order.kind != "hold":
             unit.move(seconds)
 
@@ -177,7 +188,7 @@ class Clockwork:
         )
 
     def is_shown(self, sensors, unit, contact):
-        """Unstated: a firer stays held only while that group has a line of sight to him."""
+        """A firer stays held only while that group has a line of sight to him."""
         shown = (u for u in sensors if self.time < contact.shown_until.get(u.group, 0))
         return any(self.in_sight(u.place, unit.place) for u in shown)
 
@@ -231,9 +242,9 @@ class Clockwork:
             for weapon in unit.entity.weapons:
                 usable = element.rounds[weapon.name] and distance <= weapon.max_range
                 if usable and self.can_aim(unit, weapon, target, contact):
-                    # Unstated: a kill rate counts all who are under a shell, if they have survived.
                     kills = self.expected_kills(unit, weapon, target)
-                    rate = sum(k * c.survival for c, k in kills.items()) / weapon.period
+                    under_shell = sum(k * c.survival for c, k in kills.items())
+                    rate = (under_shell if weapon.lethal_radius else kills[contact]) / weapon.period
                     if kills[contact]:
                         yield Shot(target, weapon, distance, rate)
 
@@ -259,17 +270,16 @@ class Clockwork:
     def shoot(self, unit, element, shot):
         target, weapon, picture = shot.target, shot.weapon, self.pictures[unit.side]
         aim = picture[target].place
-        if weapon.indirect or target.standing():  # Unstated: no direct shot is spent on a wreck.
+        if weapon.indirect or target.standing():  # no direct shot is spent on a wreck
             element.reload += weapon.period
             element.rounds[weapon.name] -= 1
             self.rounds[unit.side] += 1
-            # Unstated: survival is that of one of his elements.
             for contact, kills in self.expected_kills(unit, weapon, target).items():
                 contact.survival *= 1 - kills / contact.strength
             for enemy, contact in picture.items():
                 self.strike(enemy, contact, shot, aim)
             if not weapon.indirect:
-                self.pictures[target.side][unit].shown_until[target.group] = self.time + 30
+                self.showing.append((self.pictures[target.side][unit], target.group))
         if not weapon.indirect:
             self.report(picture[target], target, picture[target].status)
 

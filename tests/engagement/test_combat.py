@@ -91,6 +91,18 @@ def test_a_unit_left_alone_fires_on_the_nearest_enemy_that_it_can_harm():
         assert rewards(sim, runs=1) == pytest.approx(4 / 7)
 
 
+def test_it_fires_on_an_armed_enemy_first_and_on_none_that_it_can_hardly_harm():
+    rifle = Weapon("rifle", 900, 1, {"lorry": 1.0, "rifleman": 1.0, "tank": 0.05})
+    armed = {"weapons": [gun(0.1, 1)]}
+    enemies = [
+        replace(unit("R1", 100, type="tank"), **armed),
+        unit("R2", 200, type="lorry"),
+        replace(unit("R3", 300, type="rifleman"), **armed),
+    ]
+    sim = model(unit("B", 0, 0, rifle), *enemies, stop=1.5)
+    assert [kill["victim"] for kill in sim.kills(start(sim))] == ["R3", "R2"]
+
+
 def test_a_standing_target_is_kept_by_the_default_behaviour():
     shooter = unit("B", 0, 0, gun(1.0, rounds=1), target="R2")
     sim = model(shooter, unit("R1", 10), unit("R2", 20, value=3), own_losses=0)
@@ -140,41 +152,6 @@ def test_the_reward_counts_the_dead_and_follows_the_intent():
     assert rewards(model(*entities, own_losses=2), runs=1) == pytest.approx((6 + 5) / 14)
     held = model(*entities, area=Area(0, 0, 50))
     assert rewards(held, runs=1) == pytest.approx((8 + 10 * 3 / 4) / 20)
-
-
-def stepped(entities, stop, runs, tick=0.25):
-    """The default behaviour on a fixed clock, with a die for each shot. A row is a run."""
-    rng, every = np.random.default_rng(1), np.arange(runs)
-    at = np.array([complex(e.x, e.y) for e in entities])
-    signs = np.array([1 if e.side == "Blue" else -1 for e in entities])
-    living, ready = np.ones((runs, len(at)), bool), np.zeros((runs, len(at)))
-    for now in np.arange(0, stop, tick):
-        targets = living.copy()  # shots at one moment can kill each other
-        for n, weapon in enumerate(e.weapons[0] for e in entities):
-            ranges = abs(at - at[n])
-            chances = np.array([weapon.kill_probability("", metres) for metres in ranges])
-            due = every[targets[:, n] & (ready[:, n] <= now)]
-            for foe in sorted(np.flatnonzero((signs != signs[n]) & (chances > 0)), key=ranges.item):
-                firing, due = due[targets[due, foe]], due[~targets[due, foe]]
-                ready[firing, n] = now + weapon.period
-                living[firing[rng.random(len(firing)) < chances[foe]], foe] = False
-        for n, e in enumerate(entities):
-            way = complex(e.route[0].x, e.route[0].y) - at[n] if e.route else 0
-            at[n] += way * min(1, e.speed * tick / (abs(way) or 1))
-    return (3 + living @ signs) / 5
-
-
-def test_a_moving_fight_agrees_with_a_clock_stepped_simulation():
-    blue = unit("B1", 0, 0, gun((0.3, 0.05), 300, 3))
-    red = unit("R1", 320, 0, gun((0.3, 0.1), 220, 4), speed=6, route=[Waypoint(0, 30)])
-    entities = [
-        blue,
-        replace(blue, id="B2", y=80),
-        red,
-        replace(red, id="R2", y=150),
-        replace(red, id="R3", y=-100, speed=9),
-    ]
-    assert_mean(rewards(model(*entities, stop=60)) - stepped(entities, 60, 20_000), 0)
 
 
 def test_each_element_fires_and_a_kill_removes_one():

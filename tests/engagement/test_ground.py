@@ -101,6 +101,32 @@ def test_a_way_is_found_out_of_a_hollow_and_none_into_a_lake():
         assert where(sim, ending(sim), "B") == pytest.approx(end, abs=0.01)
 
 
+def test_a_goal_in_a_pond_is_neared_past_other_obstacles():
+    areas = [*strip(100, 200, going=0)["areas"], *strip(990, 1030, going=0)["areas"]]
+    walker = unit("B", 0, speed=5, route=[Waypoint(1000, 0)])
+    sim = model(walker, unit("R", 9000), stop=600, ground={"areas": areas})
+    assert where(sim, ending(sim), "B") == pytest.approx(990, abs=1.5)
+    assert "Its route leads into no going, so it stops short: B." in sim.notes
+
+
+def test_an_entity_that_starts_in_no_going_leaves_it():
+    walker = unit("B", 0, speed=5, route=[Waypoint(400, 0)])
+    sim = model(walker, unit("R", 9000), ground=strip(-100, 10, going=0))
+    assert where(sim, ending(sim), "B") == pytest.approx(400)
+
+
+def test_an_attack_goes_round_a_pond_at_its_firing_range():
+    attacker, plan = unit("B", -2000, 0, gun(1.0, 300), speed=5), [Order("B", "R")]
+    sim = model(attacker, unit("R", 0), stop=900, plan=plan, ground=strip(-360, -240, going=0))
+    assert kills(sim) == 1
+
+
+def test_an_entity_with_speed_only_on_its_waypoints_obeys_a_move():
+    walker, plan = unit("B", 0, route=[Waypoint(900, 0, 5)]), [Order("B", kind="move", x=0, y=400)]
+    sim = model(walker, unit("R", 9000), plan=plan)
+    assert where(sim, ending(sim), "B") == pytest.approx(400j)
+
+
 def test_a_move_into_cover_ends_inside_it():
     blue = [unit(f"B{n}", -500, 400 * n, speed=5) for n in range(2)]
     sim = model(*blue, unit("R", 9000), ground=strip(100, 200, cover=0.5))

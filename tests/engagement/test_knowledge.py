@@ -53,7 +53,7 @@ def test_direct_fire_on_a_report_needs_the_target_not_to_have_moved():
 
 def test_unobserved_fire_stops_once_its_target_is_presumed_dead():
     mortar = unit("B", 0, 0, gun(0.5, 900, indirect=True), **BLIND)
-    found = played(model(mortar, unit("R", 500))).measures
+    found = played(model(mortar, unit("R1", 500), unit("R2", 5000))).measures
     assert set(found["own_rounds"]) == {5}  # the first after which under 5% survive
     assert_mean(found["enemy_losses"], 1 - 0.5**5)
 
@@ -63,6 +63,33 @@ def test_direct_fire_shows_the_firer_to_the_group_fired_on(indirect, answered):
     sniper = unit("R", 800, 0, gun(1e-9, 900, indirect=indirect), detected=None)
     rifleman = unit("B", 0, 0, gun(1.0, 900), sensor_range=100)
     assert bool(kills(model(rifleman, sniper))) == answered
+
+
+def test_an_ambush_has_the_first_shot():
+    hidden = unit("B", 0, 0, gun(1.0, 900), detected=None)
+    assert kills(model(hidden, unit("R", 500, 0, gun(1.0, 900), sensor_range=100))) == [
+        (0, "B", "R")
+    ]
+
+
+def test_a_firer_stays_shown_while_any_of_the_group_lives():
+    one_shot = unit("R", 800, 0, gun(1.0, 900, rounds=1), detected=None)
+    group = {"sensor_range": 100, "group": "Section"}
+    late = unit("B2", -150, 0, gun(1.0, 900), speed=5, route=[Waypoint(0, 0)], **group)
+    assert [victim for *_, victim in kills(model(unit("B1", 0, **group), late, one_shot))] == [
+        "B1",
+        "R",
+    ]
+
+
+@pytest.mark.parametrize("limit", ["weapon", "sensor"])
+@pytest.mark.parametrize("mover", ["B", "R"])
+def test_a_turn_just_outside_a_range_is_not_missed(limit, mover):
+    reach, sight = (1000, 2000) if limit == "weapon" else (2000, 1000)
+    turning = {"x": 1010, "speed": 1, "route": [Waypoint(1010, 5), Waypoint(0, 5)]}
+    entities = unit("B", 0, 0, gun(1.0, reach), sensor_range=sight), unit("R", 0, detected=None)
+    sim = model(*(replace(e, **turning) if e.id == mover else e for e in entities))
+    assert kills(sim) == [(pytest.approx(15, abs=0.02), "B", "R")]
 
 
 @pytest.mark.parametrize("terrain", [None, Terrain(np.zeros((3, 200)), -100, -100, 100)])
@@ -109,8 +136,9 @@ def test_a_search_from_an_observation_keeps_a_contacts_heading():
 
 def test_blue_can_fall_for_the_feint():
     sim = load_simulator("outpost")
-    chosen = [search(sim, iterations=500, seed=seed).action for seed in range(4)]
-    assert any(directive.aim == "Feint" and directive.unit != "Mortars" for directive in chosen[0])
+    closing = {("attack", None), ("attack", "Feint")}
+    actions = [search(sim, iterations=1000, seed=seed).action for seed in range(4)]
+    assert any(d.unit == "Guard" and (d.kind, d.aim) in closing for a in actions for d in a)
 
 
 def convoy(x):

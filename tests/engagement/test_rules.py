@@ -57,6 +57,14 @@ def test_smoke_that_comes_later_stops_direct_fire_for_its_time():
     )
 
 
+def test_when_smoke_lifts_all_sensors_look_before_anybody_aims():
+    far, near = unit("R1", 800), unit("R2", 300, detected=None)
+    sim = model(
+        unit("B", 0, 0, gun(1.0, 900)), far, near, ground={"smoke": [Smoke(0, 0, 9, 0, 20)]}
+    )
+    assert [kill["victim"] for kill in sim.kills(start(sim))] == ["R2", "R1"]
+
+
 class Counting(Rule):
     shots: float = 0.0
     losses: float = 0.0
@@ -93,7 +101,7 @@ class Plugin:
 @pytest.fixture
 def plugins():
     registry().load_file(EXAMPLE / "resupply.py")
-    registry().register(Plugin())
+    registry().add(Plugin(), "test")
     yield
     registry.cache_clear()
 

@@ -9,7 +9,13 @@ from mcts_server.engagement.battle.hooks import ON_DETECTION, log, tell_all
 from mcts_server.engagement.battle.movement import position
 from mcts_server.engagement.battle.order_kinds import ORDER_KINDS
 from mcts_server.engagement.battle.queue import aim_by, steer_by, wake
-from mcts_server.engagement.battle.sight import closing_speed, eye_of, is_clear, time_to_range
+from mcts_server.engagement.battle.sight import (
+    Relative,
+    closing_speed,
+    eye_of,
+    is_clear,
+    time_to_range,
+)
 from mcts_server.engagement.battle.state import (
     CONTACT,
     DEAD,
@@ -55,11 +61,12 @@ def believed_position(state: State, side: int, enemy: int) -> tuple[float, float
 
 
 @jit(inline=True)
-def relative_motion(f: Forces, state: State, number: int, enemy: int) -> tuple:
+def relative_motion(f: Forces, state: State, number: int, enemy: int) -> Relative:
     """That of an enemy to an entity, as the entity's side believes."""
     entity, (own_x, own_y) = state.entities[number], position(state, number)
     x, y, vx, vy = motion_of(state, state.contacts[f.traits[number].side, enemy])
-    return x - own_x, y - own_y, vx - entity.vx, vy - entity.vy
+    steady = min(entity.until, state.entities[enemy].until) - state.time  # only for when to look
+    return x - own_x, y - own_y, vx - entity.vx, vy - entity.vy, steady
 
 
 @jit(inline=True)

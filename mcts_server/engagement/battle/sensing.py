@@ -19,6 +19,7 @@ from mcts_server.engagement.battle.pictures import (
 )
 from mcts_server.engagement.battle.queue import aim_by, schedule, watch_by
 from mcts_server.engagement.battle.sight import (
+    Relative,
     closing_speed,
     eye_of,
     is_clear,
@@ -36,11 +37,12 @@ _CLOSE = 250.0  # m: lines of sight are looked at no more often for an enemy who
 
 
 @jit(inline=True)
-def _relative(state: State, number: int, other: int) -> tuple[float, float, float, float]:
-    """The true x, y, vx and vy of another entity, from one."""
+def _relative(state: State, number: int, other: int) -> Relative:
+    """The true motion of another entity, from one."""
     (x, y), (to_x, to_y) = position(state, number), position(state, other)
     entity, him = state.entities[number], state.entities[other]
-    return to_x - x, to_y - y, him.vx - entity.vx, him.vy - entity.vy
+    steady = min(entity.until, him.until) - state.time
+    return to_x - x, to_y - y, him.vx - entity.vx, him.vy - entity.vy, steady
 
 
 @jit(inline=True)
@@ -93,7 +95,8 @@ def observer(
             found = _one_in_sight(f, state, kind, eye, radius) if f.masked else watcher
             if found >= 0:
                 return found, 0.0
-        relative = his_x - x, his_y - y, him.vx - vx, him.vy - vy
+        steady = min(state.entities[number].until, him.until) - state.time
+        relative = his_x - x, his_y - y, him.vx - vx, him.vy - vy, steady
         speed = closing_speed(f, state, number, truth(state), index)
         seconds = min(seconds, time_to_range(f, relative, distance, radius, speed))
     return -1, seconds
@@ -188,9 +191,8 @@ def show_firer(f: Forces, state: State, firer: int, target: int) -> None:
     """A direct shot shows its firer to the group fired on, if that has a sensor in sight of him."""
     contact = state.contacts[f.traits[target].side, firer]
     contact.shown, contact.shown_to = state.time + _SHOWN, target
-    if contact.status != HELD:
-        watch(f, state, firer)
-        schedule(state, firer)
+    if contact.status != HELD:  # after this instant, so that those whom he kills cannot reply
+        watch_by(state, firer, state.time + 2 * INSTANT)
 
 
 @jit(inline=True)

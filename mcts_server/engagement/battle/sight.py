@@ -16,6 +16,9 @@ from mcts_server.native import jit
 
 _MASKED = 5  # time steps between looks at what is in range, but behind hills
 
+Relative = tuple[float, float, float, float, float]
+"""The x, y, vx and vy of one entity from another, and the seconds until either ends its leg."""
+
 
 @jit(inline=True)
 def is_clear(f: Forces, state: State, one: tuple, other: tuple) -> bool:
@@ -41,20 +44,21 @@ def closing_speed(f: Forces, state: State, number: int, picture: int, kind: int)
 
 
 @jit(inline=True)
-def time_to_cross(relative: tuple, radius: float) -> float:
-    """The seconds until what is at (x, y, vx, vy) has just crossed a circle about the origin."""
-    return crossing(relative[0], relative[1], relative[2], relative[3], radius, 0.0) + INSTANT
+def time_to_cross(relative: Relative, radius: float) -> float:
+    """The seconds until a `Relative` has just crossed a circle about the origin, or has changed."""
+    x, y, vx, vy, steady = relative
+    return min(crossing(x, y, vx, vy, radius, 0.0), steady) + INSTANT
 
 
 @jit(inline=True)
-def time_to_enter(relative: tuple, radius: float) -> float:
+def time_to_enter(relative: Relative, radius: float) -> float:
     """The seconds until it is inside that circle."""
     return 0.0 if length(relative[0], relative[1]) <= radius else time_to_cross(relative, radius)
 
 
 @jit(inline=True)
 def time_to_range(
-    f: Forces, relative: tuple, distance: float, radius: float, speed: float
+    f: Forces, relative: Relative, distance: float, radius: float, speed: float
 ) -> float:
     """The seconds before any of a kind may come within `radius`, given the nearest one's motion.
 
@@ -70,10 +74,10 @@ def time_to_range(
 
 @jit(inline=True)
 def time_in_range(
-    f: Forces, relative: tuple, distance: float, radius: float, speed: float
+    f: Forces, relative: Relative, distance: float, radius: float, speed: float
 ) -> float:
     """The seconds before one that is within `radius` may be out of it, or out of sight."""
     gap, stride = radius - distance, f.stride * max(radius, 1.0)
     if gap < stride:
         return min(stride / speed, time_to_cross(relative, radius))
-    return (min(gap, _MASKED * stride) if f.masked else gap) / speed
+    return (min(gap, _MASKED * stride) if f.masked else gap) / speed + INSTANT

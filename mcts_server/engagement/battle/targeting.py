@@ -97,8 +97,7 @@ def _kill_rate(f: Forces, state: State, slot: int, target: int, distance: float)
     if weapon.radius > 0:
         return _shell_kills(f, state, slot, target, distance) / weapon.period
     contact = state.contacts[f.traits[weapon.owner].side, target]
-    kill = chance(effect_of(f, slot, target), distance) * contact.exposure
-    return kill * contact.survival / weapon.period
+    return chance(effect_of(f, slot, target), distance) * contact.exposure / weapon.period
 
 
 @jit
