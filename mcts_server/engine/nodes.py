@@ -14,6 +14,7 @@ from mcts_server.engine.rows import ROUNDING
 from mcts_server.engine.tree import END
 from mcts_server.native import Rng, mix
 from mcts_server.simulators.content import content
+from mcts_server.statistics import least_stderr, unmet_loss
 
 LISTED = 10_000  # options of one node; of more, only the best
 _LEFT_OVER = 10  # visits: a smaller share of a mixture comes only from its first strategies
@@ -129,8 +130,9 @@ class Node:
             stderr = 0.0 if edge.exact else None
             if edge.samples > 1 and not edge.exact:
                 stderr = math.sqrt(edge.squares / (edge.samples - 1) / edge.samples)
-                if random and stderr <= 1e-9 * (high - low):  # one more run might give any return
-                    stderr = max(high - low, width) / edge.visits or None
+                if random:  # one more run might give any return
+                    seen = (high - low) / edge.visits
+                    stderr = max(stderr, seen, least_stderr(width, edge.visits)) or None
             mean = edge.mean if edge.visits else None
             if edge.merit is not None and edge.visits:  # it may be a sum that no run has earned
                 mean = min(max(edge.mean, low), high)
@@ -222,7 +224,7 @@ def _mixed(options: list[Option], shares: list[float], rng: Rng) -> tuple[Option
 def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
     """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean.
 
-    Where every run of an action returned the same, the next might yet lose as much as `width`.
+    A rival of the script's action also pays for a loss, of up to `width`, that no run has met.
     """
     tried = [edge for edge in edges if edge.visits]
     scripted = any(edge.default for edge in edges)
@@ -238,8 +240,8 @@ def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
             margin = doubt / math.sqrt(edge.visits)
         if scripted and not edge.default:
             margin += ROUNDING * abs(edge.mean)  # rounding is no lead
-            if not edge.exact and edge.squares <= (1e-9 * width) ** 2:
-                margin += width / (edge.visits + 1)
+            if not edge.exact:
+                margin += unmet_loss(width, edge.squares / max(edge.samples, 1), edge.samples)
         worth = edge.mean if edge.merit is None else edge.merit
         return len(edge.links), worth - margin, edge.default, edge.exact, edge.visits
 

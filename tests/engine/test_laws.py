@@ -147,3 +147,15 @@ def test_a_large_offset_does_not_hide_a_lead_over_the_script():
     world = sim(lambda s: () if s else (0, 1), lambda s, a, rng: (1, 1e10 + a))
     world.default_action = lambda state, rng: 0
     assert search(world, seed=1).action == 1
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "uct"])
+@pytest.mark.parametrize("noise", [0, 1e-6, 0.3, 5])
+def test_a_standard_error_allows_for_a_stated_loss_that_was_not_met(noise, algorithm):
+    def step(state, action, rng):
+        return 1, (-100 if rng.random() < 0.01 else 1) + rng.uniform(-noise, noise)
+
+    world = sim(lambda s: () if s else "ab", step, return_range=(-100 - noise, 1 + noise))
+    decisions = [search(world, algorithm=algorithm, iterations=100, seed=s) for s in range(40)]
+    chosen = [decision.options[0] for decision in decisions]
+    assert np.mean([abs(o.mean + 0.01) < 1.96 * o.stderr for o in chosen]) >= 0.95

@@ -10,6 +10,7 @@ from types import ModuleType
 import psutil
 import pytest
 
+from benchmarks.lending.queues import Queues
 from mcts_server import Advisor, Copies, Error, InputError, LimitError, Replay, Turn, search
 from tests.lending.models import Counter, Global, Looping, Saving, Squad
 from tests.service.harness import ROOT, eventually, running
@@ -196,3 +197,42 @@ def test_reports_and_forced_moves_need_no_copy_and_a_closed_advisor_says_so():
         assert advisor.choose(Turn(["only"])) == "only"
     with pytest.raises(InputError, match="closed"):
         advisor.choose(Turn([0, 1]))
+
+
+class RareLoss(Gamble):
+    """A sure 0.5 against 1, which one time in a hundred is -100. Later parts do nothing."""
+
+    return_range = -101, 2
+
+    def __init__(self, noise, parts=1):
+        self.noise, self.parts = noise, parts
+
+    def reset(self, seed):
+        self.taken = []
+        return super().reset(seed)
+
+    def step(self, action):
+        self.taken.append(action)
+        if len(self.taken) < self.parts:
+            return Turn(["sure", "gamble"], default="sure", pending=True)
+        gamble, noise = -100 if self.rng.random() < 0.01 else 1, self.rng.uniform(-1, 1)
+        return Turn([], (0.5 if self.taken[0] == "sure" else gamble) + self.noise * noise)
+
+
+@pytest.mark.parametrize("parts", [1, 4])
+@pytest.mark.parametrize("noise", [0, 1e-6, 0.3])
+def test_a_stated_range_counts_though_returns_vary(noise, parts):
+    for seed in range(15):
+        decision = search(Replay(RareLoss(noise, parts), seed), iterations=100, seed=seed)
+        assert (decision.action if parts == 1 else decision.action[0]) == "sure"
+        assert decision.options[0].stderr > 1
+
+
+def test_a_loose_range_does_not_keep_it_from_ordinary_gains():
+    def advice(**stated):
+        vars(model := Queues(24)).update(stated)
+        points = (Replay(model, seed, [0] * 3) for seed in range(40))
+        return [search(point, iterations=100, seed=1).action for point in points]
+
+    assert advice(return_range=(-100, 0)) == advice()
+    assert advice().count(0) > 30  # the fast server, which the script takes only if it is free

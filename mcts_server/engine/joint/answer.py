@@ -10,6 +10,7 @@ from mcts_server.engine.decision import Option
 from mcts_server.engine.joint.race import Entrant, Race
 from mcts_server.engine.joint.sampler import Sampler
 from mcts_server.engine.rows import ROUNDING
+from mcts_server.statistics import least_stderr
 
 _MOST_OPTIONS = 8
 
@@ -76,7 +77,6 @@ def _option(entrant: Entrant, seeds: int, pooled: float, sampler: Sampler) -> Op
         return Option(action, count, float(returns[0]) if count else None, None)
     # A few equal returns do not show that there is no chance, so the others' spread counts too.
     error = math.sqrt((returns.var() + (pooled + entrant.shock**2) / count) / count)
-    stderr: float | None = error
-    if sampler.random and error <= ROUNDING * abs(returns[0]):
-        stderr = sampler.return_width / count or None
-    return Option(action, count, float(returns.mean()), stderr)
+    error = max(error, least_stderr(sampler.return_width * sampler.random, count))
+    unknown = sampler.random and error <= ROUNDING * abs(returns[0])
+    return Option(action, count, float(returns.mean()), None if unknown else error)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mcts_server.engine.joint.sampler import Sampler, Work
+from mcts_server.engine.joint.variants import BLOCK
 from mcts_server.engine.rows import ROUNDING
+from mcts_server.statistics import unmet_loss
 
 # Leads, in standard errors. One difference among zeros gives exactly 1, which must not be enough.
 _LIKELY, _CLEAR = 1.1, 2.5
@@ -28,14 +30,14 @@ class Entrant:
     shock: float = 0.0  # the most that it has lost to the script on a bad seed
     bad_seed: int = -1  # the last of those that it has met
 
-    def lead(self, other: "Entrant", noise: float) -> float:
-        """How far it is ahead on the seeds that both have met, in standard errors.
+    def lead(self, other: "Entrant", noise: float, charge: float = 0.0) -> float:
+        """How far it is ahead on the seeds that both have met, less `charge`, in standard errors.
 
         A few equal differences prove little: one more might have the variance `noise`. A shock
         that is far greater than any of them counts as one.
         """
         runs = min(len(self.returns), len(other.returns))
-        differences = self.returns[:runs] - other.returns[:runs]
+        differences = self.returns[:runs] - other.returns[:runs] - charge
         if abs(other.shock - self.shock) > 2 * np.abs(differences).max():
             differences, runs = np.append(differences, other.shock - self.shock), runs + 1
         mean = differences.sum() / runs
@@ -120,10 +122,13 @@ class Race:
     def _beats_script(self, entrant: Entrant) -> Work[bool]:
         if entrant is self.script:
             return False
-        runs = _FEWEST + self._sampler.iterations // _LEAST
+        sampler = self._sampler
+        runs = _FEWEST + sampler.iterations // _LEAST
         yield from self._try_worst_seed(entrant)
         yield from self._duel(entrant, self.script, runs, -_LIKELY, entrant.credit)
-        return entrant.lead(self.script, self.noise) + entrant.credit > _LIKELY
+        seeds = len(entrant.returns) + sampler.iterations // BLOCK  # the model's count too
+        unmet = unmet_loss(sampler.return_width * sampler.random, entrant.returns.var(), seeds)
+        return entrant.lead(self.script, self.noise, unmet) + entrant.credit > _LIKELY
 
     def _try_worst_seed(self, entrant: Entrant) -> Work[None]:
         """The model's runs are many more, and may have met a disaster that the race's have not."""
