@@ -100,10 +100,19 @@ def run_notes(returns: Iterable[Estimate], means: Iterable[Mapping[str, Estimate
             f"Time ran out in {'up to ' * (least != most)}{most} of the runs while units were "
             "still firing or closing. A longer horizon may change the result."
         )
-    if counts := [found.count for found in returns if found.count > 1 and math.isinf(found.margin)]:
-        notes.append(
-            "A return that was the same in every run has no interval: another outcome may have a "
-            f"chance of up to {1 - TAIL ** (1 / min(counts)):.1%}, and nothing shows its size. "
-            "Play more runs, or give the simulator a return_range."
-        )
+    if guesses := [found for found in returns if found.guessed]:
+        notes.append(_no_range(guesses))
     return notes
+
+
+def _no_range(guesses: Sequence[Estimate]) -> str:
+    count = min(found.count for found in guesses)
+    note = (
+        "With no stated range, intervals and verdicts assume that no outcome lies far beyond "
+        f"those that were met. In {count:,} runs, one with a chance of up to "
+        f"{100 * (1 - TAIL ** (1 / count)):.2g}% may have been missed. A simulator's return_range, "
+        "or measure_ranges for a measure, would allow for it."
+    )
+    if any(found.low == -math.inf for found in guesses):
+        note += " A result that was the same in every run has no interval."
+    return note

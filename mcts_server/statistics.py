@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import lru_cache
 from statistics import NormalDist
@@ -35,6 +35,7 @@ class Estimate:
     high: float
     stderr: float
     count: int
+    guessed: bool = field(default=False, kw_only=True)  # no stated range bounds what was not seen
 
     @classmethod
     def of(cls, mean: float, stderr: float, count: int, tail: float = TAIL) -> "Estimate":
@@ -126,7 +127,7 @@ class Support(NamedTuple):
         high = max(found.high, mean + unseen * (self.most - mean))
         if self.stated:
             low, high = max(low, min(self.least, mean)), min(high, max(self.most, mean))
-        return replace(found, low=low, high=high)
+        return replace(found, low=low, high=high, guessed=not self.stated or math.isinf(high))
 
 
 class Tally:
@@ -249,7 +250,8 @@ def ratio(above: Estimate, below: Estimate, total: Estimate) -> Estimate:
     inverse = least(y, y - below.low, x, above.high - x) if above.high else math.inf
     variance = above.stderr**2 - 2 * x / y * covariance + (x / y * below.stderr) ** 2
     high, stderr = 1 / inverse if inverse else math.inf, math.sqrt(max(variance, 0.0)) / y
-    return Estimate(x / y, min(low, x / y), max(high, x / y), stderr, above.count)
+    low, high, guessed = min(low, x / y), max(high, x / y), above.guessed or below.guessed
+    return Estimate(x / y, low, high, stderr, above.count, guessed=guessed)
 
 
 def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:

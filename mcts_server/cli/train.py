@@ -93,9 +93,11 @@ def command(
                 "settings": asdict(model.settings),
                 "teacher": model.teacher and model.teacher._asdict(),
                 "curve": [point._asdict() for point in model.curve],
+                "notes": model.notes,
             }
         )
         return
-    echo(f"{model.summary()}\nModel: {out}; report: {page}; seed: {model.settings.seed}")
+    echo("\n".join([model.summary(), *model.notes]))
+    echo(f"Model: {out}; report: {page}; seed: {model.settings.seed}")
     if model.episodes < model.settings.episodes:
         echo("To go on, give the same command with --resume.")

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from mcts_server.learning.network import Network, blank_network
 from mcts_server.learning.settings import Settings
 from mcts_server.native import Rng
 from mcts_server.outputs import write_atomically
+from mcts_server.samples import run_notes
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import Environment
 from mcts_server.statistics import UNBOUNDED, Bounds, Estimate, Support
@@ -78,7 +79,12 @@ class Model:
         count = self.settings.test_episodes * (FINAL_TESTS if final else 1)
         found = Estimate.of(point.mean, point.stderr, count)
         ends = self.return_range or self.settings.bounds or (None if point.stderr else UNBOUNDED)
-        return Support(*ends).allow_for(found) if ends else found
+        return Support(*ends).allow_for(found) if ends else replace(found, guessed=True)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the intervals of its curve assume."""
+        return run_notes(map(self.estimate, filter(None, [self.teacher, *self.curve])), [])
 
     def summary(self) -> str:
         """How well it plays, in a sentence."""

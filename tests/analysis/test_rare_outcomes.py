@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from mcts_server import Replay, SimulatorError, Turn
 from mcts_server.analysis import compare, compare_courses, explain, play, run_study
+from mcts_server.cli.main import main
 from mcts_server.registry import registry
 
 ONE_SHOT = """<DAFSScenario stopTime="60">
@@ -198,3 +200,77 @@ def test_a_study_with_no_intervals_says_so_and_is_still_json():
     results, rows = study(text + "risk = [1e-9, 1.0]")
     assert [(row["gain_low"], row["gain_high"]) for row in rows] == [("", "")] * 4
     assert json.loads(json.dumps(results.json(), allow_nan=False))["results"][1]["gain_low"] is None
+
+
+NOISY = '''
+from mcts_server import hookimpl
+
+class Noisy:
+    """About 0.5, or else about 1 with one chance in a million of losing 1,000."""
+
+    policies = {"sure": lambda state, rng: "sure", "gamble": lambda state, rng: "gamble"}
+
+    def __init__(self, ranged: bool = False):
+        self.return_range = (-1001, 2) if ranged else None
+
+    def initial_state(self, rng):
+        return 0
+
+    def actions(self, state):
+        return () if state else ("sure", "gamble")
+
+    def default_action(self, state, rng):
+        return "sure"
+
+    def features(self, state):
+        return [state]
+
+    def step(self, state, action, rng):
+        gamble = -1000 if rng.random() < 1e-6 else 1
+        return 1, (0.5 if action == "sure" else gamble) + rng.uniform(-0.1, 0.1)
+
+@hookimpl
+def mcts_simulators():
+    return {"noisy": Noisy}
+'''
+NOISY_STUDY = 'simulator = "noisy"\npolicies = ["sure", "gamble"]\n'
+ASSUMPTION = "assume that no outcome lies far beyond"
+
+
+@pytest.fixture
+def noisy(folder):
+    Path("noisy.py").write_text(NOISY)
+    registry().load_file(Path("noisy.py"))
+    return registry().get("simulator", "noisy")
+
+
+@pytest.mark.parametrize("ranged", [False, True])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run noisy --policy gamble --seed 1 --workers 1 --set ranged={}",
+        "explain noisy --iterations 20 --seed 1 --set ranged={} --out out",
+        "study study.toml --workers 1 --out out",
+        "train noisy --episodes 20 --seed 1 --set ranged={} --out model.json --report out/report.html",  # noqa: E501
+    ],
+    ids=lambda command: command.split()[0],
+)
+def test_every_command_says_what_it_assumes_for_want_of_a_range(noisy, command, ranged):
+    Path("study.toml").write_text(f"{NOISY_STUDY}[set]\nranged = {json.dumps(ranged)}")
+    Path("out").mkdir()
+    words = command.format(json.dumps(ranged)).split()
+    printed, as_json = (
+        CliRunner().invoke(main, words + more, catch_exceptions=False).stdout
+        for more in ([], ["--json"])
+    )
+    texts = [" ".join(printed.split()), " ".join(json.loads(as_json)["notes"])]
+    texts += [Path("out/report.html").read_text()] if "--out" in words else []
+    assert [text.count(ASSUMPTION) for text in texts] == [not ranged] * len(texts)
+
+
+def test_a_clear_gain_with_no_range_says_how_likely_a_missed_outcome_may_be(noisy):
+    found = compare(noisy(), episodes=50, iterations=20, seed=1)
+    (note,) = found.notes
+    assert found.gain.clear
+    assert "In 50 runs, one with a chance of up to 7.1%" in note
+    assert ASSUMPTION in found.html()

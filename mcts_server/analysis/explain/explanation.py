@@ -131,6 +131,7 @@ def _measured(
     leak = env.leak() if contrast.decision.mattered else None
     env.put_back()
     pair = contrast.better, contrast.worse
+    values = [option.value for decision in decisions for option in decision.options]
     return Explanation(
         name=name,
         policy=players.names[0],
@@ -143,7 +144,7 @@ def _measured(
         leak=leak,
         notes=[
             *_notes(played, follow),
-            *run_notes([o.value for o in pair], [o.measures for o in pair]),
+            *run_notes(values, [o.measures for o in pair]),
         ],
         wording=wording,
         played=played,

@@ -12,6 +12,8 @@ def curve_page(model: Model) -> Page:
     """A page on how a model's play changed as it was trained."""
     plan, teacher = model.settings, model.teacher
     page = Page(f"Learning the value of {model.simulator}", model.summary())
+    for note in model.notes:
+        page.text(note)
     page.facts({"Episodes": model.episodes, "Planned": plan.episodes, "Seed": str(plan.seed)})
     if model.curve and teacher:
         episodes, means, _, differences = np.array(model.curve).T

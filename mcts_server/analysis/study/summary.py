@@ -53,7 +53,8 @@ def summarise(responses: Responses, precision: float) -> Results:
     notes = list(study.notes[:_NOTES])
     if more := len(study.notes) - len(notes):
         notes.append(f"The points have {more:,} more notes like these.")
-    notes += run_notes([cell.value for cell in cells], [cell.measures for cell in cells])
+    estimates = [found for cell in cells for found in (cell.value, cell.gain) if found]
+    notes += run_notes(estimates, [cell.measures for cell in cells])
     if release := responses.store.played_by:
         notes.append(
             f"These episodes were played by release {release}. The model and the search may have "

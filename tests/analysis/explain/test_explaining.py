@@ -105,7 +105,9 @@ def test_the_command_repeats_itself_and_writes_the_page(mcts, tmp_path):
     words = ["explain", "forks", "--iterations", 50, "--replications", 20, "--most", 2, "--json"]
     found = json.loads(mcts(*words, "--out", tmp_path / "new").stdout)
     assert json.loads(mcts(*words, "--seed", found["seed"]).stdout) == found
-    assert found["notes"] == ["Only the first 2 of 3 decisions are measured."]
+    cut_short, assumed = found["notes"]
+    assert cut_short == "Only the first 2 of 3 decisions are measured."
+    assert "no stated range" in assumed
     assert found["finding"] in (tmp_path / "new" / "report.html").read_text()
 
 

@@ -128,7 +128,7 @@ def test_a_released_hypercube_opens_whole(tmp_path):
     found = run_study(tmp_path / "study.toml", tmp_path)
     lone = [row | {"best": ""} for row in table(stored / "results.csv")]  # it has no rival to beat
     assert table(tmp_path / "results.csv") == lone
-    assert "release 0.1.0" in found.notes[0]
+    assert "release 0.1.0" in found.notes[-1]
     assert (tmp_path / store.STORE).read_bytes() == (stored / store.STORE).read_bytes()
 
 
@@ -139,4 +139,5 @@ def test_episodes_of_other_code_are_never_added_to(study_file, tmp_path, monkeyp
     monkeypatch.setattr(store, "_code_digest", lambda _: "edited")
     with pytest.raises(Error, match=r"play them differently.*--restart"):
         run_study(file, tmp_path)
-    assert run_study(file, tmp_path, restart=True).notes == []
+    (note,) = run_study(file, tmp_path, restart=True).notes
+    assert "no stated range" in note
