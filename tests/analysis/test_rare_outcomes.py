@@ -274,3 +274,10 @@ def test_a_clear_gain_with_no_range_says_how_likely_a_missed_outcome_may_be(nois
     assert found.gain.clear
     assert "In 50 runs, one with a chance of up to 7.1%" in note
     assert ASSUMPTION in found.html()
+
+
+@pytest.mark.parametrize(("more", "episodes"), [("", 1000), ("precision = 0.1", 50)])
+def test_a_study_with_no_range_stops_early_only_if_told_a_precision(noisy, more, episodes):
+    results, _ = study(NOISY_STUDY + more)
+    assert [cell.value.count for cell in results.rows[0].cells] == [episodes] * 2
+    assert f"In {episodes:,} runs" in results.notes[0]

@@ -79,8 +79,12 @@ def _unclear(responses: Responses, precision: float) -> dict[str, int]:
 
 
 def _is_untested(responses: Responses, key: str) -> bool:
-    """Whether a trial is left to chance, but has not yet shown anything of what that can do."""
-    return math.isinf(responses.mean(key).margin)
+    """Whether a trial is left to chance, and its interval is no ground for stopping.
+
+    With no stated range, an interval is narrowest just when a disaster has not yet been met.
+    """
+    found = responses.mean(key)
+    return math.isinf(found.margin) or (found.guessed and responses.study.file.precision is None)
 
 
 def _needed(found: Estimate, precision: float) -> float:
