@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import lru_cache
 from statistics import NormalDist
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 TAIL = 0.025  # the chance of a miss on each side of an interval
+_ORDINARY = 100  # standard deviations, that a loosely stated range may span
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = -math.inf, math.inf
@@ -34,6 +35,7 @@ class Estimate:
     high: float
     stderr: float
     count: int
+    guessed: bool = field(default=False, kw_only=True)  # no stated range bounds what was not seen
 
     @classmethod
     def of(cls, mean: float, stderr: float, count: int, tail: float = TAIL) -> "Estimate":
@@ -125,7 +127,7 @@ class Support(NamedTuple):
         high = max(found.high, mean + unseen * (self.most - mean))
         if self.stated:
             low, high = max(low, min(self.least, mean)), min(high, max(self.most, mean))
-        return replace(found, low=low, high=high)
+        return replace(found, low=low, high=high, guessed=not self.stated or math.isinf(high))
 
 
 class Tally:
@@ -188,6 +190,23 @@ class Tally:
         return support.allow_for(found, tail, ties) if support else found
 
 
+def least_stderr(width: float, count: int) -> float:
+    """Of a mean of values that may lie `width` apart, however alike they have been so far.
+
+    Two such errors reach as far as an outcome that was missed, whose chance may be 3.7 / count.
+    """
+    return 2 * width / (count + 2)
+
+
+def unmet_loss(width: float, variance: float, count: int) -> float:
+    """What a mean would lose if one more value were `width` lower, less what its spread explains.
+
+    Only a range out of all proportion to the spread suggests a disaster. To allow for the whole of
+    every range would forgo each gain of less than `width` / `count`, which is most of them.
+    """
+    return max(width - _ORDINARY * math.sqrt(variance), 0.0) / (count + 1)
+
+
 def differ(least: float, most: float) -> bool:
     """Whether two numbers do so by more than rounding."""
     return not math.isclose(least, most, rel_tol=1e-9, abs_tol=1e-15)
@@ -231,7 +250,8 @@ def ratio(above: Estimate, below: Estimate, total: Estimate) -> Estimate:
     inverse = least(y, y - below.low, x, above.high - x) if above.high else math.inf
     variance = above.stderr**2 - 2 * x / y * covariance + (x / y * below.stderr) ** 2
     high, stderr = 1 / inverse if inverse else math.inf, math.sqrt(max(variance, 0.0)) / y
-    return Estimate(x / y, min(low, x / y), max(high, x / y), stderr, above.count)
+    low, high, guessed = min(low, x / y), max(high, x / y), above.guessed or below.guessed
+    return Estimate(x / y, low, high, stderr, above.count, guessed=guessed)
 
 
 def seeds(seed: int, purpose: int, start: int, stop: int) -> np.ndarray:
