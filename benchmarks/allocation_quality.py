@@ -1,15 +1,17 @@
 """How well the approximation plays, and how sound the exact solver is. It takes several minutes.
 
-Name parts to run only those: `loss`, `error`, `large`, `wild`.
+Name parts to run only those: `loss`, `error`, `strengths`, `large`, `wild`.
 """
 
+import itertools
 import math
 import sys
+from collections.abc import Iterator
 from random import Random
 
 import numpy as np
 
-from benchmarks.duels import FAMILIES, companies, wild
+from benchmarks.duels import FAMILIES, companies, formations, wild
 from mcts_server import Struct, jit
 from mcts_server.allocation import (
     BLUE,
@@ -131,6 +133,29 @@ def error() -> None:
         "4 to 9 a side": [f(4 + n % 6, 4 + n % 6, n) for f in FAMILIES.values() for n in seeds],
         "companies, 30 v 30": [companies(30, 30, seed) for seed in seeds],
     }
+    _print_errors(sets)
+
+
+def close_formations(scale: int = 1) -> Iterator[Duel]:
+    """Duels of up to five formations that either side may win, unless `scale` decides them."""
+    shapes = [(2, 2), (1, 2), (2, 2), (2, 1), (2, 3)]
+    for seed in itertools.count(10 * SEEDS):
+        shape = shapes[seed % len(shapes)]
+        if scale == 1 or sum(shape) < 5:  # five larger ones have too many states
+            found = solve(formations(*shape, seed), threads=1).allocation()
+            if 0.03 < found.value < 0.97 and found.stalemate < 0.9:
+                yield formations(*shape, seed, scale)
+
+
+def strengths() -> None:
+    print("The same for close duels of formations, with aimed and area fire")
+    sizes = (1, 200), (3, 100)
+    _print_errors(
+        {f"strengths × {k}": list(itertools.islice(close_formations(k), n)) for k, n in sizes}
+    )
+
+
+def _print_errors(sets: dict[str, list[Duel]]) -> None:
     for name, duels in sets.items():
         true = np.array([solve(duel, threads=1).allocation().value for duel in duels])
         for method, plays in ("plays", None), ("formula", 0):
@@ -138,7 +163,8 @@ def error() -> None:
             off, stated = abs(true - [f.value for f in found]), [f.error for f in found]
             print(
                 f"  {name} ({len(duels)}), by {method}: off by {off.mean():.3f} on average, "
-                f"stated ± {np.mean(stated):.3f}, covered {np.mean(off <= stated):.0%}"
+                f"{off.max():.3f} at worst, stated ± {np.mean(stated):.3f}, "
+                f"covered {np.mean(off <= stated):.0%}"
             )
 
 
@@ -171,6 +197,12 @@ def wild_duels(count: int = 150_000) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"loss": loss, "error": error, "large": large, "wild": wild_duels}
+    parts = {
+        "loss": loss,
+        "error": error,
+        "strengths": strengths,
+        "large": large,
+        "wild": wild_duels,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

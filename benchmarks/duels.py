@@ -88,6 +88,25 @@ def companies(blue: int, red: int, seed: int, kinds: int = 3) -> Duel:
     return armed(blue, red, seed, armoury)
 
 
+def formations(blue: int, red: int, seed: int, scale: int = 1) -> Duel:
+    """Units of 5 to 25 elements × `scale`, with one to three choices of aimed or area fire."""
+    rng = Random(seed)
+    blues, reds = [f"B{n}" for n in range(blue)], [f"R{n}" for n in range(red)]
+    density = rng.choice([0.2, 1]) / scale  # area fire is about as deadly as aimed fire, or more
+
+    def choice(name: str, enemies: list[str]) -> Choice:
+        if rng.random() < 0.6:
+            return Choice(name, {rng.choice(enemies): rng.uniform(0.05, 2)})
+        harmed = rng.sample(enemies, rng.randint(1, len(enemies)))
+        return Choice(name, {enemy: density * rng.uniform(0.05, 1) for enemy in harmed}, area=True)
+
+    def unit(name: str, enemies: list[str]) -> Unit:
+        choices = [choice(f"c{n}", enemies) for n in range(rng.randint(1, 3))]
+        return Unit(name, choices, scale * rng.randint(5, 25))
+
+    return Duel([unit(name, reds) for name in blues], [unit(name, blues) for name in reds])
+
+
 FAMILIES: dict[str, Callable[[int, int, int], Duel]] = {
     "firefight": random_duel,
     "uniform": uniform,

@@ -17,13 +17,15 @@ from mcts_server.native import jit
 
 WEIGHTS = Path(__file__).with_name("correction.npz")
 _MOST_LIVING = 64  # among more, no one unit is so crucial, and the formula plays as well
+_MOST_ALIKE = 8  # nor is an element of a larger formation, where the formula plays better
 _TINY = 1e-300
 
 
 def correct(fires: Fires, value: float) -> None:
     """Improve the worths that `approximate` has just set, when it gave `value`."""
     living = np.flatnonzero(fires.side)
-    if fires.strength[living].sum() <= _MOST_LIVING:
+    elements = np.bincount(fires.formation[living], fires.strength[living])
+    if elements.sum() <= _MOST_LIVING and elements.max() <= _MOST_ALIKE:
         places = np.repeat(np.arange(len(living)), fires.strength[living])  # one for each element
         rates, units = fastest_rates(fires, living)[np.ix_(places, places)], living[places]
         fires.worth[units] = corrected(

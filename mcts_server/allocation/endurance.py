@@ -8,17 +8,20 @@ best killed in falling order of f/h, and the sides wear down independently. One 
 and blue wins if its T is the longer. Without unit j, T's mean falls by Σₖ min(fⱼ hₖ, fₖ hⱼ): that
 is the unit's worth. Here f and h are fitted to the real rates, and each unit then picks by its real
 rates, as it would in the exact solution. The sums run over elements, in closed form within a unit.
+Elements that rank level are a formation, however they are written.
 """
 
 import math
 
 from numba import int64
 
-from mcts_server.allocation.fires import BLUE, RED, Fires, aim
+from mcts_server.allocation.fires import BLUE, RED, Fires, aim, rate_of
 from mcts_server.native import jit
 
 _FITS = 2  # threat depends on the enemies' worth, and that on their threat; a third adds nothing
 _LEAST_THREAT, _LEAST_EXPOSURE = 0.001, 0.05  # added to each, as shares of the side's mean
+_MANY = 20
+_ROUNDING = 1e-9
 _TINY = 1e-300
 
 
@@ -30,7 +33,7 @@ def approximate(fires: Fires) -> float:
     blue_safe = red_safe = False
     for unit in range(units):
         fires.worth[unit] = fires.hardness[unit] = abs(fires.side[unit])
-        fires.pick[unit] = -1
+        fires.pick[unit] = fires.formation[unit] = -1
         blues += fires.strength[unit] * (fires.side[unit] == BLUE)
         reds += fires.strength[unit] * (fires.side[unit] == RED)
     if not (blues and reds):
@@ -78,25 +81,34 @@ def _fit(fires: Fires, living: int) -> None:
     """Set each unit's threat and exposure: p-norms of its fastest rates on, and from, each enemy.
 
     In a small duel a unit may have to fire at any enemy, so p is 1. In a large one it only ever
-    uses its best few rates, so p grows with the duel.
+    uses its best few rates, so p grows. Beyond 2, only formations count: a few, however strong,
+    must each be fired at in the end.
     """
-    squarings = fires.pairs = 0
-    while living >> squarings >= 20 and squarings < 5:
-        squarings += 1
+    formations = fires.pairs = 0
+    squarings = int(living >= _MANY)
     for unit in range(len(fires.side)):
         fires.exposure[unit] = fires.fastest[unit] = 0.0
+        formations += fires.formation[unit] == unit
+    while formations >> squarings >= _MANY and squarings < 5:
+        squarings += 1
     for unit in range(len(fires.side)):
         if not fires.side[unit]:
             continue
         count, reached, peak, powers = 0, 0, _TINY, 0.0
-        for at in range(fires.hits[fires.first[unit]], fires.hits[fires.last[unit]]):
-            target, rate = fires.victim[at], fires.kill_rate[at]
-            if fires.side[target] and rate > fires.fastest[target]:
-                if fires.fastest[target] == 0:
-                    fires.roster[count] = target
-                    count += 1
-                fires.fastest[target] = rate
-                peak = max(peak, rate * fires.hardness[target])
+        best = 0.0
+        for choice in range(fires.first[unit], fires.last[unit]):
+            score, spread = _reach(fires, choice)
+            best = max(best, score)
+            for at in range(fires.hits[choice], fires.hits[choice + 1]):
+                target, rate = fires.victim[at], fires.kill_rate[at] * spread
+                if fires.side[target] and rate:
+                    if fires.fastest[target] == 0:
+                        fires.roster[count] = target
+                        count += 1
+                    fires.fastest[target] = max(fires.fastest[target], rate)
+        for place in range(count):
+            enemy = fires.roster[place]
+            peak = max(peak, fires.fastest[enemy] * fires.hardness[enemy])
         for place in range(count):
             enemy = fires.roster[place]
             hardness = fires.hardness[enemy]  # a rate counts for more where few others have one
@@ -111,9 +123,23 @@ def _fit(fires: Fires, living: int) -> None:
             fires.exposure[enemy] += fires.strength[unit] * breadth * share + _TINY
             fires.fastest[enemy] = 0.0
         # Its best choice matters now, and its other targets later.
-        fires.threat[unit] = math.sqrt(aim(fires, unit)) * math.sqrt(breadth)
+        fires.threat[unit] = math.sqrt(best) * math.sqrt(breadth)
     for unit in range(len(fires.side)):
         fires.exposure[unit] = _root(fires.exposure[unit], squarings)
+
+
+@jit(inline=True)
+def _reach(fires: Fires, choice: int) -> tuple[float, float]:
+    """A choice's score, and how many elements it harms at once, in shares of the chief one.
+
+    A rate on each of n elements wears them down as fast as n times that rate on one.
+    """
+    score = chief = 0.0
+    for at in range(fires.hits[choice], fires.hits[choice + 1]):
+        worth = fires.worth[fires.victim[at]]
+        score += rate_of(fires, choice, at) * worth
+        chief = max(chief, fires.kill_rate[at] * worth)
+    return score, score / chief if score > chief else 1.0
 
 
 @jit(inline=True)
@@ -132,7 +158,7 @@ def _root(number: float, squarings: int) -> float:
 
 @jit
 def _appraise(fires: Fires, side: int) -> tuple[float, float, float]:
-    """Set the worth of a side's units.
+    """Set the worth and the formation of a side's units.
 
     Gives their total; T's mean × the enemy's Σ score, up to a constant; and its variance ÷ mean².
     """
@@ -153,8 +179,12 @@ def _appraise(fires: Fires, side: int) -> tuple[float, float, float]:
         later += fires.strength[unit] * fires.threat[unit]
     _rank(fires, count)
     earlier = mean = variance = own = 0.0
+    first, level = 0, math.inf  # of the formation in hand
     for place in range(count):
         unit = fires.roster[place]
+        if fires.worth[unit] < level * (1 - _ROUNDING):
+            first, level = unit, fires.worth[unit]
+        fires.formation[unit] = first
         n, threat, hardness = fires.strength[unit], fires.threat[unit], 1 / fires.exposure[unit]
         fires.hardness[unit] = hardness
         # This counts k = j twice, which plays measurably better than once.

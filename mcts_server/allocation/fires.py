@@ -58,6 +58,7 @@ class FireFields(TypedStruct):
     pairs: int = 0  # of a living element and an enemy that it can harm, by `approximate`
     lead: float = 0.0  # by `approximate` too: the logarithm of blue's endurance over red's
     steepness: float = 0.0  # and the log-odds of blue's winning, for each unit of that
+    formation: np.ndarray  # [unit] by it too: one unit to stand for all that it ranks level
     roster: np.ndarray  # the units in hand
     full: np.ndarray  # [place in the roster] its strength when `solve_small` began
     stride: np.ndarray  # [place in the roster] what one of its elements counts in `subsets`
@@ -91,6 +92,7 @@ def _room(units: int, choices: int, rates: int, small: int) -> FireFields:
         worth=np.zeros(units),
         score=np.zeros(choices),
         subsets=np.zeros(2**small),
+        formation=np.zeros(units, np.int64),
         roster=np.zeros(units, np.int64),
         full=np.zeros(units, np.int64),
         stride=np.zeros(units, np.int64),

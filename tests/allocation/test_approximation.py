@@ -1,8 +1,15 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 
-from benchmarks.allocation_quality import beats_best_rate, losses, worths_by_policy
-from benchmarks.duels import FAMILIES, companies, specialists, wild
+from benchmarks.allocation_quality import (
+    beats_best_rate,
+    close_formations,
+    losses,
+    worths_by_policy,
+)
+from benchmarks.duels import FAMILIES, companies, formations, specialists, wild
 from mcts_plugins.firefight import random_duel
 from mcts_server import Struct
 from mcts_server.allocation import (
@@ -60,6 +67,40 @@ def test_the_stated_error_covers_the_exact_value(plays):
     assert covered >= len(duels) - 2
 
 
+@pytest.mark.parametrize("plays", [None, 0])
+def test_the_stated_error_covers_the_exact_value_of_formations(plays):
+    misses = []
+    for duel in islice(close_formations(), 40):
+        found = solve(duel, memory=0).allocation(plays=plays)
+        misses.append(abs(found.value - solve(duel).allocation().value) / found.error)
+        assert plays == 0 or found.stalemate / 2 <= min(found.value, 1 - found.value)
+    assert sum(miss > 1 for miss in misses) <= 3 and max(misses) < 2
+
+
+@pytest.mark.parametrize(("scale", "true"), [(1, 0.9009), (8, 0.9998), (12, 1.0)])
+def test_area_fire_counts_for_all_the_elements_that_it_falls_on(scale, true):
+    def area(target, rate):
+        return Choice("area", {target: rate / scale}, area=True)
+
+    blue = [
+        Unit("B0", [Choice("aimed", {"R0": 0.6})], 6 * scale),
+        Unit("B1", [Choice("aimed", {"R0": 1.92}), area("R1", 0.14)], 13 * scale),
+    ]
+    red = [
+        Unit("R0", [Choice("aimed", {"B1": 1.31})], 9 * scale),
+        Unit("R1", [Choice("aimed", {"B1": 0.12}), area("B0", 0.98)], 18 * scale),
+    ]
+    found = solve(Duel(blue, red), memory=0).allocation()
+    assert found.blue["B1"].choice.id == "aimed"
+    assert abs(found.value - true) <= found.error < 0.06
+
+
+def test_plays_show_when_the_formula_fires_at_the_wrong_formation():
+    duel = formations(2, 3, 324)
+    found = solve(duel, memory=0).allocation()
+    assert abs(found.value - solve(duel).allocation().value) <= found.error < 0.3
+
+
 def test_plays_estimate_stalemate():
     # Nothing harms the bunker, so it is a stalemate if the gun gets the tank first.
     gun, tank = (
@@ -72,8 +113,9 @@ def test_plays_estimate_stalemate():
     assert (found.stalemate, found.value) == pytest.approx((0.25, 0.125), abs=0.02)
 
 
-def test_plays_that_were_cut_short_repeat():
-    solution = solve(random_duel(20, 20))
+@pytest.mark.parametrize("duel", [random_duel(20, 20), formations(3, 3, 1)])
+def test_plays_that_were_cut_short_repeat(duel):
+    solution = solve(duel, memory=0)
     found = solution.allocation(plays=100_000, watch=lambda now: now.done > 0)
     assert 0 < found.plays < 100_000
     assert solution.allocation(plays=found.plays) == found

@@ -124,7 +124,7 @@ def test_the_greatest_strength_is_approximated():
 
 
 def test_the_formula_is_not_sure_of_a_large_and_close_duel():
-    entities = [replace(e, strength=100) for e in at_rest(30, 16).entities]
+    entities = [replace(e, strength=100) for e in at_rest(30, 77).entities]
     solution = solve(scenario_duel(Scenario(entities), "Blue"))
     formula, played = solution.allocation(plays=0), solution.allocation(plays=6)
     assert 0.3 < abs(formula.value - played.value) <= formula.error
