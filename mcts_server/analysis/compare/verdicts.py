@@ -9,8 +9,9 @@ import numpy as np
 
 from mcts_server.analysis.compare.paired_runs import Course
 from mcts_server.analysis.reports.words import in_words
+from mcts_server.measures import difference, widest
 from mcts_server.options import ALGORITHMS
-from mcts_server.statistics import TAIL, Estimate, estimate
+from mcts_server.statistics import TAIL, Estimate
 
 _BY_ELEMENT = "own_losses", "enemy_losses"
 _BY_VALUE = "own_value_lost", "enemy_value_lost"
@@ -120,8 +121,12 @@ def parting(course: Course, rival: Course, side: str) -> Parting | None:
         enemy, time, run = np.array(rows).reshape(-1, 3).T
         np.add.at(counts, (enemy.astype(int), np.searchsorted(times, time), run.astype(int)), 1)
     losses = losses.cumsum(axis=2)
+    chance = max(course.runs.chance, rival.runs.chance)
+    ranges = widest([course.runs.ranges, rival.runs.ranges])
     gaps = [
-        estimate(gap, tail=TAIL / _LOOKS) for gap in (losses[0] - losses[1]).reshape(2 * _TIMES, -1)
+        difference(name, ours, theirs, chance, ranges, TAIL / _LOOKS)
+        for name, both in zip(_BY_ELEMENT, losses.swapaxes(0, 1), strict=True)
+        for ours, theirs in zip(*both, strict=True)
     ]
     return Parting(times, losses.mean(axis=3), _first_clear(np.tile(times, 2), gaps))
 

@@ -11,7 +11,7 @@ from lxml import html
 from mcts_server import Error
 from mcts_server.analysis import compare_courses, play, run_study
 from mcts_server.analysis.compare.paired_runs import Course
-from mcts_server.analysis.compare.verdicts import Verdict, advice
+from mcts_server.analysis.compare.verdicts import Verdict, advice, parting
 from mcts_server.analysis.episodes.players import Episode, Players
 from mcts_server.analysis.episodes.specs import spec_for
 from mcts_server.options import Options
@@ -265,3 +265,17 @@ def test_bad_input_is_refused_with_its_cause(mcts, words, message):
     result = mcts("compare", *words.split())
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("runs", [50, 200, 333, 1000])
+def test_losses_do_not_part_by_a_run_or_two(runs):
+    def course(extra):
+        kill = {"victim_side": "Blue", "time": 60.0}
+        kills = [
+            [kill] * (run % 3) + [kill | {"time": 90.0}] * (run < extra) for run in range(runs)
+        ]
+        return Course("c", None, Sample(np.zeros(runs), np.ones(runs), {}, kills=kills))
+
+    for extra, time in (1, None), (2, None), (runs, pytest.approx(90)):
+        assert parting(course(extra), course(0), "Blue").time == time
+        assert parting(course(0), course(extra), "Blue").time == time
