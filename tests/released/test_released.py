@@ -100,3 +100,15 @@ def test_a_study_that_set_routes_keeps_its_episodes(tmp_path):
     printed = mcts("study", study / "study.toml", "--out", study / "results", "--workers=1")
     assert printed["episodes"] == 10
     assert "played by release 0.2.0" in printed["notes"][-1]
+
+
+def test_a_study_keeps_the_scenario_that_it_gave_its_orders_to(tmp_path):
+    study = shutil.copytree(HERE / "study-courses", tmp_path / "study")
+    words = "study", study / "study.toml", "--out", study / "results", "--workers=1"
+    then = list(csv.DictReader((study / "results/results.csv").read_text().splitlines()))
+    printed = mcts(*words)
+    means = [row["mean"] for row in printed["results"]]
+    assert means == pytest.approx([float(row["mean"]) for row in then])
+    assert "orders.xml: The stored episodes give these orders to one.xml" in printed["notes"][0]
+    again = CliRunner().invoke(main, [*map(str, words), "--restart"])
+    assert "unknown unit 'First'" in again.output  # which only one.xml has

@@ -203,11 +203,10 @@ def _specs(request: CompareRequest) -> dict[str, SimulatorSpec]:
         courses[0], request.side, request.weapons, request.adapter, terrain=request.terrain
     )
     parameters = with_choices(request.parameters, request.orders, request.assume)
-    spec = SimulatorSpec(source, parameters).as_reference()
+    first = SimulatorSpec(source, parameters).as_reference()
     short = Counter(Path(name).name for name in {course.name for course in courses})
     specs: dict[str, SimulatorSpec] = {}
-    for number, course in enumerate(courses, 1):
+    for number, (course, spec) in enumerate(zip(courses, first.courses(courses), strict=True), 1):
         name = Path(course.name).name if short[Path(course.name).name] == 1 else course.name
-        spec = spec.following(course)
         specs[f"{name} ({number})" if name in specs else name] = spec
     return specs

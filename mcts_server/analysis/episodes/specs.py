@@ -1,9 +1,10 @@
 """How to make a simulator in any process: by name or from a scenario, with parameters."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +75,11 @@ class SimulatorSpec:
         battle = self._battle(self.source)
         return replace(self, source=replace(self.source, side=battle.side), scale=battle.scale)
 
-    def following(self, course: Document) -> "SimulatorSpec":
-        """The spec for a course of action: another scenario, or orders for this one."""
+    def courses(self, documents: Iterable[Document]) -> list["SimulatorSpec"]:
+        """A spec for each: a scenario, or orders for the scenario before it, this one at first."""
+        return list(accumulate(documents, SimulatorSpec._following, initial=self))[1:]
+
+    def _following(self, course: Document) -> "SimulatorSpec":
         if isinstance(self.source, str):
             raise InputError(f"a course applies to a scenario file, which {self.source} is not")
         if _holds_orders(course):

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -83,24 +82,31 @@ class Study:
         return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
 
 
-def read_study(path: str | Path, slices: Slices | None = None) -> Study:
+def read_study(path: str | Path, slices: Slices | None = None, early: bool = False) -> Study:
     """The study in a TOML file, on a new hypercube or that of `slices`.
 
-    Every point's simulator is built once, to find any fault now.
+    Every point's simulator is built once, to find any fault now. An `early` study was stored in a
+    format that gave every file of orders to `scenario`.
     """
     file = read_study_file(path := Path(path))
     with naming(path):
-        return _study(file, path.parent, slices)
+        return _study(file, path.parent, slices, early)
 
 
-def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
+def _study(file: StudyFile, folder: Path, slices: Slices | None, early: bool) -> Study:
     spec, policies = _spec(file, folder), _policies(file)
     declared = spec.declared()
     factors = _factors(file, spec, declared)
     slices, points = _points(file, factors, slices)
     shared = _options(file.search, "search")
     reference = spec.as_reference()
-    read_course = cache(lambda name: read_document(_beside(folder, name)))
+    levels = {name: [value] for name, value in spec.parameters.items()}
+    levels |= {factor.name: list(factor.levels) for factor in factors}
+    for name in (name for name in _OF_STUDIES if name not in declared):
+        for value in (value for value in levels.get(name, ()) if not isinstance(value, str)):
+            raise InputError(f"{name} must be text, not {value!r:.40}")
+    names = [] if "course" in declared else levels.get("course", [])
+    bases, remarks = _courses(reference, names, folder, early)
     keys: list[list[str]] = []
     trials: dict[str, Trial] = {}
     ranges: dict[str, Ranges] = {}
@@ -109,10 +115,8 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
         tuned = {n: v for n, v in point.items() if n in _TUNABLE and n not in declared}
         given = {n: v for n, v in {**spec.parameters, **point}.items() if n not in tuned}
         own = {n: v for n, v in given.items() if n in _OF_STUDIES and n not in declared}
-        here = replace(reference, parameters={n: v for n, v in given.items() if n not in own})
-        for name in (name for name, value in own.items() if not isinstance(value, str)):
-            raise InputError(f"{name} must be text, not {own[name]!r:.40}")
-        here = here.following(read_course(own["course"])) if "course" in own else here
+        base = bases[own["course"]] if "course" in own else reference
+        here = replace(base, parameters={n: v for n, v in given.items() if n not in own})
         simulator, opponent = here.build(), own.get("opponent", file.opponent)
         keys.append([])
         for named in policies:
@@ -129,9 +133,26 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None) -> Study:
         for notes in courses.values():
             notes[f"The return and own losses are {reference.source.side}'s."] = None
     module = type(simulator).__module__
+    remarks += _notes(courses)
     return Study(
-        file, spec, policies, factors, slices, points, keys, trials, module, ranges, _notes(courses)
+        file, spec, policies, factors, slices, points, keys, trials, module, ranges, remarks
     )
+
+
+def _courses(
+    reference: SimulatorSpec, names: Sequence[str], folder: Path, early: bool
+) -> tuple[dict[str, SimulatorSpec], list[str]]:
+    """The spec of each course, and a note on each that an `early` study reads differently."""
+    documents = [read_document(_beside(folder, name)) for name in names]
+    found, notes = dict(zip(names, reference.courses(documents), strict=True)), []
+    for name, document in zip(names, documents, strict=True) if early else ():
+        if found[name].plan and found[name].documents[0].data != reference.documents[0].data:
+            notes.append(
+                f"{name}: The stored episodes give these orders to {reference.name}. "
+                f"--restart gives them to {found[name].name}, the scenario before them."
+            )
+        (found[name],) = reference.courses([document])
+    return found, notes
 
 
 def _notes(courses: Mapping[str | None, Collection[str]]) -> list[str]:

@@ -15,7 +15,7 @@ from mcts_server.analysis.study.file import SAMPLE
 from mcts_server.analysis.study.replication import replicate
 from mcts_server.analysis.study.responses import Responses
 from mcts_server.analysis.study.results import Results
-from mcts_server.analysis.study.store import STORE, open_store
+from mcts_server.analysis.study.store import STORE, is_early, open_store
 from mcts_server.analysis.study.summary import summarise
 from mcts_server.options import Watch
 from mcts_server.outputs import MANIFEST, Outputs, adopt
@@ -34,7 +34,9 @@ def run_study(
     watch: Watch | None = None,
 ) -> Results:
     """Run or resume the study in a TOML file, and write its results and report to `out`."""
-    study, folder = read_study(file), Path(out)
+    folder = Path(out)
+    early = not restart and is_early(folder)
+    study = read_study(file, early=early)
     pool, paths = Workers(workers, scheduler), [folder / name for name in FILES]
     inputs = [file, *(document.name for document in study.documents)]
     claim_files = partial(Outputs, "study", derived=paths, inputs=inputs)
@@ -45,7 +47,7 @@ def run_study(
             adopt("study", paths[:2])  # that release kept no list of what it wrote
         outputs = claim_files()
         if not restart and (slices := store.design(study.slices, study.file.seed)) != study.slices:
-            study = read_study(file, slices)
+            study = read_study(file, slices, early)
         store.claim(study, restart)
         responses = Responses(study, store)
         with pool:

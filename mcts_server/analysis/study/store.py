@@ -1,6 +1,7 @@
 """Every episode that a study has played, in a SQLite file that survives a kill at any moment.
 
 Format 1 had neither the table `design` nor `details`. It is read as it stands, and never added to.
+Up to format 2, a course of orders applied to the study's `scenario`, wherever it was listed.
 """
 
 import hashlib
@@ -27,7 +28,7 @@ from mcts_server.measures import Measures, joined
 from mcts_server.samples import Sample
 
 STORE = "episodes.sqlite"
-_FORMAT = 2
+_FORMAT = 3
 _TABLES = {
     "study": "fingerprint TEXT NOT NULL, release TEXT NOT NULL",
     "design": "slices TEXT NOT NULL",
@@ -65,6 +66,11 @@ class EpisodeStore:
             raise InputError(f"{folder / STORE} is not a study's: move it, or choose another --out")
         self._used = bool(self.format and database.execute("SELECT 1 FROM batches").fetchone())
         self.played_by: str | None = None  # the release, if its code was not this
+
+    @property
+    def early(self) -> bool:
+        """Whether it has episodes from before orders applied to the scenario before them."""
+        return self._used and self.format <= 2
 
     def design(self, slices: Slices, seed: int) -> Slices:
         """The hypercube that the episodes were played on, if it has the shape of this one."""
@@ -193,6 +199,14 @@ def open_store(folder: Path) -> Iterator[EpisodeStore]:
         if getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY":
             raise Error(f"another study is running in {folder}") from error
         raise InputError(f"{path}: {error}. If it is damaged, delete it and run again") from error
+
+
+def is_early(folder: Path) -> bool:
+    """Whether `folder` has a store that is `early`."""
+    if not (folder / STORE).exists():
+        return False
+    with open_store(folder) as store:
+        return store.early
 
 
 @cache

@@ -279,3 +279,16 @@ def test_losses_do_not_part_by_a_run_or_two(runs):
     for extra, time in (1, None), (2, None), (runs, pytest.approx(90)):
         assert parting(course(extra), course(0), "Blue").time == time
         assert parting(course(0), course(extra), "Blue").time == time
+
+
+def test_a_study_gives_orders_to_the_scenario_before_them_as_compare_does():
+    Path("quiet.xml").write_text('<Orders><Order unit="B1" kind="hold_fire"/></Orders>')
+    Path("last.xml").write_text('<Orders><Order unit="B5" kind="hold_fire"/></Orders>')
+    names = ["two.xml", "quiet.xml", "five.xml", "last.xml"]
+    Path("study.toml").write_text(
+        'scenario = "two.xml"\npolicies = ["scripted"]\nopponent = "scripted"\nepisodes = 30\n'
+        f"precision = 0\nvary.course = {names}"
+    )
+    studied = [row.cells[0].value.mean for row in run_study("study.toml", "out").rows]
+    compared = compare_courses(names, opponent="scripted", episodes=30, seed=1).courses
+    assert studied == pytest.approx([course.value.mean for course in compared])

@@ -169,7 +169,7 @@ def test_an_earlier_releases_study_opens_but_is_not_added_to(study_file, tmp_pat
     tamper(tmp_path, "DELETE FROM batches WHERE stop = 10")
     with pytest.raises(Error, match=r"release 0\.0\.1"):
         run_study(file, tmp_path)
-    tamper(tmp_path, "PRAGMA user_version = 3")
+    tamper(tmp_path, "PRAGMA user_version = 4")
     with pytest.raises(Error, match="later release"):
         run_study(file, tmp_path, restart=True)
 

@@ -1,0 +1,1 @@
+<Orders><Order unit="First" kind="hold_fire"/></Orders>
