@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,17 +36,24 @@ class _Index:
             self._groups[(entity.group or "").casefold()].append(entity)
         self._found = 0
 
-    def find(self, role: str, name: str) -> _Found:
-        """The entity with this id; else all under a superior, a group, or the one so named."""
+    def find(self, role: str, name: str, whole: bool = False) -> _Found:
+        """The entity with this id; else all under a superior, a group, or the one so named.
+
+        If `whole`, an entity comes with all under it.
+        """
         by_id, key = self._scenario.by_id, name.casefold()
-        if entity := by_id.get(name) or by_id.get(self._ids.get(key, "")):
+        entity = by_id.get(name) or by_id.get(self._ids.get(key, ""))
+        if entity and not (whole and key in self._subordinates):
             return _Found([entity], 0)
         named, group = self._names.get(key, []), self._groups.get(key, [])
-        if ids := self._under(key):
-            found = _Found([by_id[id] for id in ids if id in by_id], len(ids) + 1)
-        elif group:  # with its superior, if that is an entity too
+        if ids := self.under([key]):
+            ids = [entity.id, *ids] if entity else ids
+            found = _Found([by_id[id] for id in ids if id in by_id], len(ids) + (not entity))
+        elif group:  # with its superior, if that is an entity too, and all under that
             above = {entity.superior for entity in group}
-            found = _Found([*(e for e in named if e.id in above), *group], len(group))
+            heads = [e.id for e in named if e.id in above]
+            ids = list(dict.fromkeys([*heads, *(e.id for e in group), *self.under(heads)]))
+            found = _Found([by_id[id] for id in ids if id in by_id], len(ids))
         elif len(named) > 1:
             raise InputError(f"several entities are named {name[:100]!r}: give the id")
         else:
@@ -60,14 +68,14 @@ class _Index:
             raise InputError(f"two sides have a group named {name[:100]!r}: rename one")
         return found
 
-    def _under(self, key: str) -> list[str]:
-        """The ids of all the units below one."""
-        ids, seen = [key], {key}
+    def under(self, tops: Collection[str]) -> list[str]:
+        """The ids of all the other units below these."""
+        ids, seen = list(tops), set(tops)
         for id in ids:
             fresh = [i for i in self._subordinates.get(id.casefold(), ()) if i not in seen]
             seen.update(fresh)
             ids += fresh
-        return ids[1:]
+        return ids[len(tops) :]
 
 
 def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
@@ -75,7 +83,7 @@ def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
     index = _Index(scenario)
     given: dict[str, tuple[int, Order]] = {}
     for order in dict.fromkeys(orders):
-        entities, breadth = index.find("unit", order.unit)
+        entities, breadth = index.find("unit", order.unit, order.unit in orders.whole)
         for entity in entities:
             if entity.id not in given or breadth < given[entity.id][0]:
                 given[entity.id] = breadth, order
@@ -102,6 +110,11 @@ def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
     if unused := [order.unit for order in orders if _has_unused_fields(order)]:
         note = "Left out, a target or a point that its kind of order has no use for"
         resolved.notes.append(f"{note}: {listed(unused)}.")
+    below = map(scenario.by_id.get, index.under([o.unit for o in resolved if o.points]))
+    if left := [e.name for e in below if e and e.alive and e.id not in given]:
+        resolved.notes.append(
+            f"Left behind, since only a superior was ordered to move: {listed(left)}."
+        )
     if dead:
         resolved.notes.append(f"Left out, the orders to the dead: {listed(dead)}.")
     return resolved

@@ -86,8 +86,14 @@ class Order:
 
 
 class Orders(list[Order]):
-    """The orders in a file, with notes on whatever in it was assumed or left out."""
+    """The orders in a file, with notes on whatever in it was assumed or left out.
 
-    def __init__(self, orders: Iterable[Order] = (), notes: Iterable[str] = ()) -> None:
+    An entity's id stands for it alone, unless it is in `whole`: then for all under it too.
+    """
+
+    def __init__(
+        self, orders: Iterable[Order] = (), notes: Iterable[str] = (), whole: Iterable[str] = ()
+    ) -> None:
         super().__init__(orders)
+        self.whole = set(whole)
         self.notes = list(notes)

@@ -292,3 +292,18 @@ def test_only_a_unit_with_subordinates_may_be_no_entity(read, test_data):
     lowest = actors - {superior.text for superior in tree.iter("{*}Superior")}
     assert len(lowest) > len(actors) / 2
     assert lowest <= read(path.read_bytes()).by_id.keys()
+
+
+def test_a_task_for_a_unit_reaches_its_subordinates_by_uuid_as_by_name(scenario):
+    move = task("MoveToLocation", at(52.11))
+    by_uuid, by_name = (orders_of(scenario, move.replace(TANK, n)) for n in (COMPANY, "A Company"))
+    assert by_uuid == by_name and [order.unit for order in by_uuid] == [COMPANY, TANK]
+    both = orders_of(scenario, move.replace(TANK, COMPANY), task("HoldInPlace", id="own"))
+    assert {order.unit: order.kind for order in both} == {COMPANY: "move", TANK: "hold"}
+
+
+def test_our_own_task_is_for_one_entity_and_notes_those_under_it(scenario):
+    written = write_orders(scenario, [Order(COMPANY, kind="move", x=0, y=500)])
+    found = read_orders(Document("o.xml", written), scenario)
+    assert [order.unit for order in found] == [COMPANY]
+    assert found.notes == ["Left behind, since only a superior was ordered to move: Tank 1."]

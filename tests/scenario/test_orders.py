@@ -96,3 +96,19 @@ def test_what_a_kind_of_order_has_no_use_for_is_noted():
         '<Order unit="a3" kind="withdraw" x="1" y="2"/>'
     )
     assert found.notes[0].endswith("has no use for: a1, a2.")
+
+
+def test_a_superiors_name_reaches_all_under_it_and_its_id_notes_them():
+    chain = Scenario(
+        [
+            Entity("b", "Blue", 0, 0, name="Battalion"),
+            Entity("c", "Blue", 0, 0, name="Company", superior="b", group="Battalion"),
+            Entity("t", "Blue", 0, 0, name="Tank", superior="c", group="Company"),
+        ]
+    )
+    text = '<Orders><Order unit="{}" x="5" y="6"/></Orders>'.format
+    by_name, by_id = (
+        read_orders(Document("o.xml", text(unit).encode()), chain) for unit in ("Battalion", "b")
+    )
+    assert [order.unit for order in by_name] == ["b", "c", "t"] and not by_name.notes
+    assert len(by_id) == 1 and by_id.notes[0].endswith("was ordered to move: Company, Tank.")

@@ -61,6 +61,7 @@ class _Tasks:
             for handle in texts(graphic, "UUID")
         }
         self.points_read = 0
+        self.whole: set[str] = set()  # a task is for a whole unit; only `write` means one entity
         self.notes: defaultdict[str, list[str]] = defaultdict(list)  # note -> its tasks
 
     def orders(self) -> Orders:
@@ -70,7 +71,8 @@ class _Tasks:
                 order, name = self._order(row), _name(row)
             found.setdefault(order.unit.casefold(), []).append((order, name))
         orders = [self._joined(steps) for steps in found.values()]
-        return Orders(orders, [f"{note}: {listed(names)}." for note, names in self.notes.items()])
+        notes = [f"{note}: {listed(names)}." for note, names in self.notes.items()]
+        return Orders(orders, notes, self.whole)
 
     def _in_sequence(self) -> list[Fields]:
         """The tasks in the order of the file, but each after any whose end it waits for."""
@@ -103,6 +105,8 @@ class _Tasks:
         code = row.text("TaskActionCode", "") or row.text("TaskNameCode")
         entity = self.entities.get(unit.casefold())
         kind, weapon, types = _as_written(code, name)
+        if not kind:
+            self.whole.add(unit)
         weapon = weapon if entity and weapon in [w.name for w in entity.weapons] else None
         target, route = self._target(row, entity), self._route(row)
         if entity and kind != "move" and self._is_filler(route, entity, kind, target, weapon):
