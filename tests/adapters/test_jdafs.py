@@ -203,3 +203,9 @@ def test_contradicted_kill_probabilities_matter_only_if_the_munition_is_carried(
         read(sample("jdafs", *edits))
     unused = read(sample("jdafs", *edits, '<Munition type="Mortar" rounds="5"/>', ""))
     assert unused.notes == ("Contradicted, but carried by nobody: Mortar.",)
+
+
+def test_a_load_is_noted_as_missing_only_where_a_carrier_has_none(read, sample):
+    assert read(dump(read(sample("jdafs")))).notes == ()
+    (note,) = read(sample("jdafs", ' load="200"', "")).notes
+    assert note == "No load was given, so it has no limit: Rifle."

@@ -155,8 +155,6 @@ class _Database:
             self.notes["Its MER is taken as its lethal radius"][name] = None
         if indirect and "indirect" not in row:
             self.notes["Taken as indirect fire"][name] = None
-        if "load" not in row:
-            self.notes["No load was given, so it has no limit"][name] = None
         return Weapon(
             name,
             reach,
@@ -249,6 +247,8 @@ class _Database:
                 if weapon.name in self.disputed:
                     self._repeated(*self.disputed[weapon.name], same=False)
                 weapon = weapon.loaded(row.count("rounds", weapon.rounds))
+                if weapon.rounds is None:
+                    self.notes["No load was given, so it has no limit"][weapon.name] = None
                 earlier, first = found.setdefault(weapon.name, (weapon, row))
                 if first is not row:
                     self._repeated(row, first, earlier.rounds == weapon.rounds)
