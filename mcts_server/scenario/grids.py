@@ -5,7 +5,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +29,7 @@ _VOIDS = -99_999, -32_768, -32_767, -9_999  # stand for a missing height, in any
 _LOWEST, _HIGHEST = -9_999, 9_000  # metres: at or beyond these, so does any number
 _COARSEST_DEGREES = 0.1  # a cell of 11 km; as metres, it would be finer than any battle needs
 _MODEL_TYPE, _DATUM, _VERTICAL_UNIT, _USER_DEFINED = 1024, 2050, 4099, 32767  # of GeoKeys
+_VERTICAL_SYSTEM = 4096
 _NO_UNIT = "The grid does not state the unit of its heights, so they were taken for metres."
 
 
@@ -122,6 +123,8 @@ def _read_binary(data: bytes, driver: str) -> Grid:
                 "Convert it to one with an EPSG code, as gdalwarp -t_srs EPSG:4326 does"
             )
         metres = metres_in(unit) if unit else 1.0
+        if _is_depth(rasterio, keys.get(_VERTICAL_SYSTEM)):
+            metres = -metres
         heights = source.read(1, out_dtype=np.float32)
         voids = (*_VOIDS, np.iinfo(stored).max) if "int" in stored else _VOIDS
         heights[(source.read_masks(1) == 0) | np.isin(heights, np.array(voids, "f"))] = np.nan
@@ -133,6 +136,13 @@ def _read_binary(data: bytes, driver: str) -> Grid:
         if crs and keys.get(_DATUM) == _USER_DEFINED and "TOWGS84" not in crs.to_wkt():
             notes.append("The grid's datum has no EPSG code, so it was taken for WGS 84.")
         return Grid(heights, tuple(source.transform)[:6], crs, tuple(notes))
+
+
+def _is_depth(rasterio: Any, code: int | None) -> bool:
+    """Whether a vertical coordinate system counts downwards. GDAL omits that of a GeoTIFF 1.0."""
+    with suppress(rasterio.errors.CRSError):
+        return bool(code) and ",DOWN]" in rasterio.CRS.from_epsg(code).to_wkt()
+    return False
 
 
 def _read_ascii(data: bytes) -> Grid:

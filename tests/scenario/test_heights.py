@@ -88,6 +88,13 @@ def test_a_stated_unit_is_converted(metres, stated):
     assert not scenario.terrain.notes
 
 
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+@pytest.mark.parametrize(("code", "metres"), [(5715, 1), (6357, 1), (6358, 1200 / 3937)])
+def test_a_depth_is_a_height_below_zero(code, metres, version):
+    depths = tiff(-SLOPE / metres, crs=f"EPSG:32632+{code}", geotiff_version=version)
+    assert_on_the_slope(read(depths))
+
+
 def test_a_unit_that_is_not_stated_is_noted():
     for data in ascii_grid(), tiff(), tiff(crs="EPSG:32632"):
         assert read(data).notes[-1].endswith("were taken for metres.")
