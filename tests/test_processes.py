@@ -3,7 +3,8 @@ import re
 import subprocess
 import sys
 import threading
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, process
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,3 +61,11 @@ def test_any_failure_in_a_worker_arrives_as_an_error_with_its_message():
             error = pool.submit(fail, make).exception()
             assert type(error) is kind and re.match(message, str(error))
             assert "in fail" in error.__notes__[0]
+
+
+def test_more_workers_are_accepted_than_a_process_pool_executor_takes_on_windows(monkeypatch):
+    monkeypatch.setattr(process, "sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(ValueError, match="max_workers must be <= 61"):
+        ProcessPoolExecutor(62)
+    with ProcessPool(62):  # none is started before the first call
+        pass
