@@ -8,13 +8,14 @@ from typing import Protocol
 from mcts_server.engagement.battle.movement import travel
 from mcts_server.engagement.battle.order_kinds import NAMES, ORDER_KINDS
 from mcts_server.engagement.battle.paths import plan_way
+from mcts_server.engagement.battle.relief import is_open
 from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.roster import Roster, may_fire, speed_of
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
-from mcts_server.scenario.types import Entity, Scenario
+from mcts_server.scenario.types import Entity, Scenario, Weapon
 
 _NEAR = 2.0  # m from a point, which counts as reaching it
 
@@ -76,7 +77,7 @@ def _causes(battle: _Battle, order: Order, entity: Entity) -> Iterator[str]:
 
 
 def _against_attack(battle: _Battle, order: Order, entity: Entity) -> Iterator[str]:
-    scenario, roster, f = battle.scenario, battle.roster, battle.forces
+    scenario, roster = battle.scenario, battle.roster
     target = scenario.by_id[order.target or ""]
     if not scenario.hostile(entity, target):
         yield "Ordered to attack one who is no enemy of it, so it keeps to its route"
@@ -88,11 +89,26 @@ def _against_attack(battle: _Battle, order: Order, entity: Entity) -> Iterator[s
         yield "Ordered to attack one who is undetected, so it makes for the middle of his box"
     else:
         weapon = entity.weapons[slot[1] - roster.first_slot[roster.numbers[entity.id]]]
-        distance = math.dist((entity.x, entity.y), (target.x, target.y))
-        if distance < weapon.min_range:
-            yield "Ordered to attack one who is inside its least range"
-        elif distance - weapon.max_range > speed_of(entity) * f.duration:
-            yield "Ordered to attack one whom it cannot reach before the horizon, unless he closes"
+        yield from _against_approach(battle, entity, weapon, target)
+
+
+def _against_approach(
+    battle: _Battle, entity: Entity, weapon: Weapon, target: Entity
+) -> Iterator[str]:
+    here, there = complex(entity.x, entity.y), complex(target.x, target.y)
+    distance = abs(there - here)
+    at = here + (there - here) * max(1 - weapon.max_range / (distance or 1), 0)  # to open fire
+    ends = (
+        (at.real, at.imag, float(entity.altitude)),
+        (there.real, there.imag, float(target.altitude)),
+    )
+    late = not speed_of(entity) or _seconds(battle, entity, [ends[0][:2]]) > battle.forces.duration
+    if distance < weapon.min_range:
+        yield "Ordered to attack one who is inside its least range"
+    elif at != here and late:
+        yield "Ordered to attack one whom it cannot reach before the horizon, unless he closes"
+    elif not (weapon.indirect or is_open(battle.forces.relief, *ends)):
+        yield "Ordered to attack one who is out of sight, so it must first close until it sees him"
 
 
 def _seconds(battle: _Battle, entity: Entity, points: Iterable[tuple[float, float]]) -> float:

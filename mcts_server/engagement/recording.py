@@ -3,13 +3,25 @@
 A state holds the random numbers of the rest of its run, so the same actions give the same run.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.engagement.battle.state import BREAK, CONTACT, DEATH, LEG, SHOT, UNKNOWN, State
+from mcts_server.engagement.battle.state import (
+    BREAK,
+    CONTACT,
+    DEATH,
+    GONE,
+    LEG,
+    LOST,
+    LOST_SIGHT,
+    SHOT,
+    UNKNOWN,
+    State,
+)
 from mcts_server.engagement.battle.tables import ENEMY, OTHER, Event
 from mcts_server.engagement.command.directives import OVER
 from mcts_server.engagement.snapshots import places
@@ -92,7 +104,7 @@ def _kills(model: Any, log: np.ndarray) -> list[dict[str, Any]]:
 def playback(
     model: Any, state: State, actions: Sequence[Any], policy: str, frames: int
 ) -> dict[str, Any]:
-    """The truth frame by frame, with the time from which each entity is known to the other side."""
+    """The truth frame by frame, with when the other side found each entity, and lost it."""
     run, origin = _replay(model, state, actions, policy, True), model.scenario.time
     log, area = run.log, model.intent.area
     last = min(run.end.time, 1.05 * log["time"].max(initial=0))
@@ -104,10 +116,8 @@ def playback(
     strength = np.tile(state.entities["strength"], (frames, 1))
     for time, victim in log[log["event"] == DEATH][["time", "subject"]].tolist():
         strength[min(np.searchsorted(times, time, "right"), frames - 1) :, victim] -= 1
-    first_seen, parties, seen_at = _first_seen(state, log), model.roster.parties, dict[int, float]()
-    for (side, number), time in first_seen.items():
-        if (side == 0) == (parties[number] == ENEMY):
-            seen_at.setdefault(number, origin + max(time, state.time))
+    first_seen, parties = _first_seen(state, log), model.roster.parties
+    seen_at, lost = _sightings(state, log, parties, origin)
     shots = log[log["event"] == SHOT]
     shots = shots[:: 1 + len(shots) // _SHOTS][["time", "actor", "subject", "slot"]].tolist()
     events = sorted(_events(model, run, first_seen), key=lambda event: event[0])
@@ -117,7 +127,7 @@ def playback(
             {"id": e.id, "name": model.names[e.id], "side": parties[n], "type": e.type}
             | {"group": e.group, "strength": e.strength, "route": [[p.x, p.y] for p in e.route]}
             | {"box": e.box and [e.box.min_x, e.box.min_y, e.box.max_x, e.box.max_y]}
-            | {"sensor_range": e.sensor_range, "seen_at": seen_at.get(n)}
+            | {"sensor_range": e.sensor_range, "seen_at": seen_at.get(n), "lost": lost[n]}
             | {"weapon_range": max([w.max_range for w in e.weapons], default=0)}
             for n, e in enumerate(model.entities)
         ],
@@ -170,6 +180,35 @@ def _first_seen(start: State, log: np.ndarray) -> dict[tuple[int, int], float]:
     for time, number, side in log[log["event"] == CONTACT][["time", "actor", "subject"]].tolist():
         times.setdefault((side, number), time)
     return times
+
+
+def _sightings(
+    start: State, log: np.ndarray, parties: Sequence[int], origin: float
+) -> tuple[dict[int, float], dict[int, list[list[float | None]]]]:
+    """When side 0 first knew of each enemy, and its enemies of each of it. And each spell since,
+    from and to, in which no sensor held that entity; the last may have no end."""
+    status = start.contacts["status"]
+    known, unheld = np.argwhere(status != UNKNOWN), np.argwhere(np.isin(status, (LOST, GONE)))
+    changes = [(CONTACT, start.time, number, side) for side, number in known.tolist()]
+    changes += [(LOST_SIGHT, start.time, number, side) for side, number in unheld.tolist()]
+    logged = log[np.isin(log["event"], (CONTACT, LOST_SIGHT))]
+    changes += logged[["event", "time", "actor", "subject"]].tolist()
+    seen_at: dict[int, float] = {}
+    lost: dict[int, list[list[float | None]]] = defaultdict(list)
+    holders: dict[int, set[int]] = defaultdict(set)
+    for event, time, number, side in changes:
+        if (side == 0) != (parties[number] == ENEMY):
+            continue
+        if event == CONTACT:
+            if not holders[number] and lost[number]:
+                lost[number][-1][1] = origin + time
+            seen_at.setdefault(number, origin + time)
+            holders[number].add(side)
+        else:
+            holders[number].discard(side)
+            if not holders[number]:
+                lost[number].append([origin + time, None])
+    return seen_at, lost
 
 
 def _events(

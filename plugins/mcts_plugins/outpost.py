@@ -34,7 +34,9 @@ def outpost_scenario(
     if not (0 <= blue_pk <= 5 and 0 <= red_pk <= 5):
         raise Error("blue_pk and red_pk scale the kill probabilities: give each from 0 to 5")
     rifles = Weapon("rifles", 400, 10, {ANY: (0.12 * blue_pk, 0.03 * blue_pk)})
-    bombs = Weapon("mortars", 3000, 20, {ANY: 0.04 * blue_pk}, 200, rounds=12, lethal_radius=60)
+    bombs = Weapon(
+        "mortars", 3000, 20, {ANY: 0.04 * blue_pk}, 200, rounds=12, lethal_radius=60, indirect=True
+    )
     carbines = Weapon("carbines", 300, 10, {ANY: (0.2 * red_pk, 0.1 * red_pk)})
 
     def blue(name: str, at: Waypoint, speed: float, weapon: Weapon) -> Entity:
@@ -57,7 +59,7 @@ def outpost_scenario(
         blue("Patrol", _POST, _WALK, rifles),
         *(blue(name, _MORTARS, 0, bombs) for name in sections),
         replace(feint, detected=True),
-        *(replace(main, box=box, detected=False) for main in mains),
+        *(replace(main, box=box, detected=False, group="Main") for main in mains),
     ]
     return Scenario(entities, stop_time=round(1800 + sensor_range / _WALK))
 

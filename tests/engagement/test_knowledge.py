@@ -45,6 +45,13 @@ def test_a_lost_contact_stays_where_he_was_until_a_sensor_finds_the_place_empty(
     assert ending(model(back, lorry)).contacts[0, 1]["status"] == GONE
 
 
+def test_a_playback_says_when_a_contact_was_lost_and_found_again():
+    lorry = unit("R", 400, speed=10, route=[Waypoint(600, 0), Waypoint(0, 0)], detected=None)
+    sim = model(unit("B", 0, sensor_range=500), lorry)
+    shown = sim.playback(start(sim))["entities"][1]
+    assert (shown["seen_at"], shown["lost"]) == (0, [pytest.approx([10, 30], abs=1e-3)])
+
+
 def test_direct_fire_on_a_report_needs_the_target_not_to_have_moved():
     shooter = unit("B", 0, 0, gun(1.0, 300), speed=10, route=[Waypoint(900, 0)], **BLIND)
     assert kills(model(shooter, unit("R", 500))) == [(pytest.approx(20, abs=1e-3), "B", "R")]

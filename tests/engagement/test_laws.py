@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 from mcts_server import Document, Options, search
-from mcts_server.engagement import Engagement, reward_scale
+from mcts_server.engagement import Engagement
 from mcts_server.engagement.battle.state import DEAD, HELD, SHOT
 from mcts_server.engagement.battle.tables import ENEMY
 from mcts_server.engagement.recording import _replay
@@ -181,17 +181,22 @@ MORE = {
     "ammunition": each_weapon(lambda w: w if w.rounds is None else w.loaded(3 * w.rounds)),
     "sight": lambda e: replace(e, sensor_range=2 * e.sensor_range + 300),
     "speed": lambda e: replace(e, speed=2 * e.speed),
-    "strength": lambda e: replace(e, strength=e.strength + (e.id == "B1")),
 }
 
 
 @FEW_SEEDS
-@pytest.mark.parametrize("what", MORE)
+@pytest.mark.parametrize("what", [*MORE, "units"])
 def test_more_is_never_clearly_worse(seed, what):
-    scenario = mixed(seed)
-    better = changed(scenario, MORE[what], "Blue")
-    scale = reward_scale([scenario, better], "Blue")
-    assert_not_clearly_worse(advised(better, scale=scale), advised(scenario, scale=scale))
+    """All enemies are reported, so that more sight does not change what the side expects. A unit
+    that is added has no value, since its loss would count and its presence would not."""
+    scenario = changed(mixed(seed, hidden=False), lambda e: replace(e, detected=True))
+    if what == "units":
+        scenario = replace(scenario, sides=[replace(s, breakpoint=None) for s in scenario.sides])
+        twin = replace(scenario.by_id["B1"], id="Twin", name="", value=0)
+        better = replace(scenario, entities=[*scenario.entities, twin])
+    else:
+        better = changed(scenario, MORE[what], "Blue")
+    assert_not_clearly_worse(advised(better), advised(scenario))
 
 
 # What cannot fight wins nothing by being there.

@@ -4,7 +4,6 @@ import pickle
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from mcts_server import Document, Error, hookimpl
@@ -69,14 +68,8 @@ class Counting(Rule):
     shots: float = 0.0
     losses: float = 0.0
     detections: float = 0.0
-    seen_at: np.ndarray
 
     measures = "shots", "losses", "detections"
-    secrets = ("seen_at",)
-
-    @classmethod
-    def of(cls, scenario, roster):
-        return cls(seen_at=np.zeros(len(roster.entities)))
 
     def on_shot(self, f, state, slot, x, y, shots):
         self.shots += shots

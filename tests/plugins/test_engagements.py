@@ -11,7 +11,7 @@ from scipy import stats
 from benchmarks.engagement import searched
 from mcts_server import Document, Error, Options, load_simulator, search
 from mcts_server.engagement import UNKNOWN, Engagement
-from mcts_server.engagement.snapshots import places
+from mcts_server.engagement.snapshots import is_current, places
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import read_scenario
@@ -52,7 +52,7 @@ def test_search_beats_the_baselines_on_outpost(assume, lead):
     def choose(state, seed):
         return search(sim, state=state, iterations=300, seed=seed).action
 
-    gains = [searched(sim, choose, seed, "greedy", 200) for seed in range(12)]
+    gains = [searched(sim, choose, seed, "greedy", 200) for seed in range(50)]
     least = np.mean(gains) - stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains)
     greedy = rewards(sim, 3000, "greedy")
     for baseline in "random", "cvo", "allocation":
@@ -75,7 +75,7 @@ def test_mortars_help_the_outpost():
 
 
 def test_outpost_as_published_decides_at_the_first_two_detections():
-    sim = load_simulator("outpost", published=True)
+    sim = load_simulator("outpost", published=True, assume="scripted")
     assert not hasattr(sim, "default_action")
     contacts = [
         [(state.contacts["status"][0] != UNKNOWN).sum() for state in episode(sim, seed)[0]]
@@ -95,7 +95,12 @@ def test_an_outside_run_speaks_xml_in_both_directions():
             known = Engagement(read_scenario(sent), "Blue")
             theirs = known.situation(known.initial_state(Random(0)))
             ours = sim.situation(run.state)
-            living = {e["id"]: pytest.approx(e) for e in ours["entities"] if e["alive"]}
+            current = is_current(run.state)  # one who has been lost since is sent as undetected
+            living = {
+                e["id"]: pytest.approx(e)
+                for e in ours["entities"]
+                if e["alive"] and (e["own"] or current[sim.roster.numbers[e["id"]]])
+            }
             assert {e["id"]: e for e in theirs["entities"]} == living
             assert theirs["time"] == ours["time"]
             request = DecideRequest(

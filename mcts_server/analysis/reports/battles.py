@@ -30,7 +30,7 @@ def replayed(
 def still(title: str, situation: Mapping[str, Any]) -> Run:
     """One frame: what a side knew at a decision, and its orders."""
     entities, time = situation["entities"], situation["time"]
-    blank = {"group": None, "type": "", "strength": 1, "seen_at": time, "route": []}
+    blank = {"group": None, "type": "", "strength": 1, "seen_at": time, "lost": [], "route": []}
     recording = {
         "sides": ["Own", "Enemy"],
         "entities": [

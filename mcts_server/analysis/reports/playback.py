@@ -110,8 +110,8 @@ class Run:
         entities, sides = self.recording["entities"], self.recording["sides"]
         first: dict[str, tuple[float, int]] = {}
         for entity, name in zip(entities, self._names, strict=True):
-            if entity["seen_at"] is not None:
-                contact = entity["seen_at"], 1 - entity["side"]
+            if entity["seen_at"] is not None and entity["side"] < 2:  # ours, or an enemy
+                contact = entity["seen_at"], int(entity["side"] == 0)
                 first[name] = min(contact, first.get(name, contact))
         for name, (time, side) in first.items():
             if time > self.times[0]:
@@ -131,7 +131,7 @@ class Run:
     def _entities(self) -> Iterator[dict[str, Any]]:
         symbols = {e.id: e.symbol for e in self.scenario.entities} if self.scenario else {}
         for number, entity in enumerate(self.recording["entities"]):
-            shown = "name", "group", "type", "side", "strength", "seen_at"
+            shown = "name", "group", "type", "side", "strength", "seen_at", "lost"
             yield {key: entity[key] for key in shown} | {
                 "icon": icon(symbols.get(entity["id"], ""), entity["type"]),
                 "elements": self.recording["strength"][0][number],

@@ -5,8 +5,8 @@ const FONT = "Helvetica, Arial, sans-serif";
 const INK = "#1c2329",
   MUTED = "#56616b",
   DECISION = "#e69f00";
-const LINES = ["#0060a8", "#c8321e"],
-  FILLS = ["#80e0ff", "#ff8080"]; // own side, enemy
+const LINES = ["#0060a8", "#c8321e", "#2e7d32"],
+  FILLS = ["#80e0ff", "#ff8080", "#aaffaa"]; // own side, enemy, others
 
 const OVAL = "M-3.5-3.5h7a3.5 3.5 0 0 1 0 7h-7a3.5 3.5 0 0 1 0-7z";
 const circle = (y, r) => `M${-r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
@@ -77,7 +77,7 @@ function symbol(parent, [x, y], { side, icon, lost = false, undetected = false }
   const group = add(parent, "g", { transform: `translate(${x.toFixed(1)} ${y.toFixed(1)})` });
   const stroke = lost ? "#8a949c" : INK;
   add(group, "path", {
-    d: side ? "M0-13L13 0L0 13L-13 0z" : "M-13-9H13V9H-13z",
+    d: ["M-13-9H13V9H-13z", "M0-13L13 0L0 13L-13 0z", "M-9-9H9V9H-9z"][side],
     fill: lost ? "#e4e4e4" : FILLS[side],
     "fill-opacity": undetected ? 0.55 : 1,
     stroke,

@@ -3,6 +3,7 @@
 const MOST_SYMBOLS = 18; // on one map; more entities than this are drawn by group
 const MOST_SHOTS = 50; // recent ones on one map, and as many older kills
 const TRUTH = -1; // a viewer, as sides 0 and 1 are
+const OTHER = 2; // the side of all who are no enemies of side 0
 const AREAS = {
   cover: "#8d7b68",
   concealment: "#4f9a52",
@@ -122,17 +123,22 @@ class BattleMap {
 
   draw(time, viewer, recent) {
     const entities = this.run.entities.map((entity, number) => {
-      const detected = entity.seen_at !== null && entity.seen_at <= time;
-      const known = viewer === TRUTH || entity.side === viewer || detected;
+      // One whom no sensor holds any longer is shown to the other side as he was last seen.
+      const seen = entity.seen_at !== null && entity.seen_at <= time;
+      const lost = entity.lost.find(([from, to]) => from <= time && (to === null || time < to));
+      const open = viewer === TRUTH || entity.side === viewer || entity.side === OTHER;
+      const asOf = lost && !open ? lost[0] : time;
       return {
         ...entity,
         number,
-        detected,
-        known,
-        spot: this.project(placeAt(entity.track, time)),
+        asOf,
+        detected: seen && !lost,
+        known: open || seen,
+        spot: this.project(placeAt(entity.track, asOf)),
       };
     });
-    for (const [when, , victim] of this.run.kills) entities[victim].elements -= when <= time;
+    for (const [when, , victim] of this.run.kills)
+      entities[victim].elements -= when <= entities[victim].asOf;
     const known = entities.filter((entity) => entity.known);
     const room = new Room(this.width, this.height);
     this.forces.replaceChildren();
