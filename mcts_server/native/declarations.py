@@ -88,16 +88,19 @@ def _declare(cls: Any) -> dict[str, Any]:
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class TypedStruct(Struct):
-    """A `Struct` with the fields that a subclass annotates. With `view=True`, a `Struct.view`."""
+    """A `Struct` with the fields that a subclass annotates. With `view=True`, a `Struct.view`.
+
+    With `forward=True`, compiled code is quicker, and may give its arrays no negative index.
+    """
 
     __slots__ = ()
     _scalars: ClassVar[list[str | None]]  # the kind of each field that is a number
 
-    def __init_subclass__(cls, view: bool = False) -> None:
+    def __init_subclass__(cls, view: bool = False, forward: bool = False) -> None:
         if "_numba_type_" in vars(cls):  # which marks the class made for one layout of it
             _check_layout(cls.__base__, cls._numba_type_)
         else:
-            cls._is_view = view
+            cls._is_view, cls._forward = view, forward
             cls._scalars = [_number_kind(hint) for hint in _declare(cls).values()]
 
     def __new__(cls, /, **given: Any) -> Self:

@@ -3,12 +3,13 @@
 import struct
 from ctypes import c_ssize_t
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numba
 import numpy as np
 from numba import types
 
+from mcts_server.native.forward import ForwardArray
 from mcts_server.native.layout import StructType
 
 SCALARS = {bool: "?", int: "q", float: "d"}  # as `struct` spells them
@@ -46,6 +47,8 @@ class Struct:
     words: np.ndarray
     _address: int
     _parts: dict[str, Any]  # a view's arrays and structs; otherwise each array's shape and offset
+
+    _forward: ClassVar[bool] = False  # compiled code never indexes its arrays from the end
 
     # Each set of fields has a subclass, with these and a property for each field.
     _numba_type_: StructType
@@ -158,9 +161,9 @@ def _kinds(fields: dict[str, Any]) -> tuple[Any, ...]:
 
 @cache
 def _subclass(
-    base: type, is_view: bool, names: tuple[str, ...], kinds: tuple[Any, ...]
+    base: type[Struct], is_view: bool, names: tuple[str, ...], kinds: tuple[Any, ...]
 ) -> type[Struct]:
-    typed = [_numba_type(*field, is_view) for field in zip(names, kinds, strict=True)]
+    typed = [_numba_type(*field, is_view, base._forward) for field in zip(names, kinds, strict=True)]
     layout = StructType(tuple(zip(names, typed, strict=True)))
     members: dict[str, Any] = {"__slots__": (), "_numba_type_": layout, "_is_view": is_view}
     formats = ""
@@ -176,13 +179,14 @@ def _subclass(
     return type(base.__name__, (base,), members | {"_header": struct.Struct(f"={formats}")})
 
 
-def _numba_type(name: str, kind: Any, is_view: bool) -> Any:
+def _numba_type(name: str, kind: Any, is_view: bool, forward: bool) -> Any:
     if hasattr(Struct, name):
         raise TypeError(f"a field cannot be called {name!r}, which every Struct has")
     if isinstance(kind, str):
         return _NUMBERS[kind]
     if isinstance(kind, tuple) and not kind[0].hasobject:
-        return types.Array(numba.from_dtype(kind[0]), kind[1], "C")
+        element = numba.from_dtype(kind[0])
+        return ForwardArray(element, kind[1]) if forward else types.Array(element, kind[1], "C")
     if isinstance(kind, StructType) and is_view:
         return kind
     raise TypeError(f"field {name!r} must be a number or a numpy array of numbers")

@@ -112,7 +112,7 @@ class Nearby(StructRow):
     rate: float  # of kills, or 0 if it cannot fire on any
 
 
-class State(TypedStruct):
+class State(TypedStruct, forward=True):
     """Pictures are numbered by side, and one more is the truth. Parties are those of `Traits`."""
 
     time: float = 0.0  # since the scenario's own

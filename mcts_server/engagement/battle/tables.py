@@ -113,7 +113,7 @@ class Event(StructRow):
     distance: float
 
 
-class Forces(TypedStruct, view=True):
+class Forces(TypedStruct, view=True, forward=True):
     """`f`, in compiled code."""
 
     duration: float
