@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from mcts_server.scenario import Entity, Scenario, Waypoint, Weapon
+from mcts_server.scenario import Box, Entity, GroundArea, Objective, Scenario, Waypoint, Weapon
 
 _TYPES = ("infantry", "armour", "mortar")
 _SEEING = {"detected": True, "sensor_range": 10_000}
@@ -39,6 +39,29 @@ def battle(units: int, seed: int) -> Scenario:
             name = f"{side[0]}{number + 1}"
             entities.append(Entity(name, side, x, y, kind, route=route, **_SEEING, **traits[kind]))
     return Scenario(entities, stop_time=900)
+
+
+def battalion(seed: int) -> Scenario:
+    """53 entities attack an objective that 43 hold, 5 km off. All of those start hidden."""
+    rng, entities = random.Random(seed), list[Entity]()
+    for side, count, front in ("Blue", 53, 0), ("Red", 43, 5000):
+        for e in (e for e in battle(count, seed).entities if e.side == side):
+            x, y = rng.uniform(0, 2000), front + rng.uniform(0, 1000)
+            box = Box(x - 500, y - 500, x + 500, y + 500) if side == "Red" else None
+            seeing = {"sensor_range": 2500, "detected": False, "box": box}
+            entities.append(replace(e, x=x, y=y, route=(), speed=e.speed and 5, **seeing))
+    return Scenario(entities, stop_time=2400, objective=Objective("Blue", 1000, 5500, 400, 1))
+
+
+def town(seed: int) -> Scenario:
+    """A battle of 12 a side, among 100 houses that nobody can go through."""
+    corners = (0, 0), (20, 0), (20, 20), (0, 20)
+    houses = [
+        GroundArea("house", [(70 * east + x, 50 * north + y) for x, y in corners], going=0)
+        for east in range(10)
+        for north in range(-5, 5)
+    ]
+    return replace(battle(12, seed), areas=houses)
 
 
 def at_rest(units: int, seed: int) -> Scenario:

@@ -1,9 +1,9 @@
 """The engagement model: its speed, and how well search plays on it.
 
-    python -m benchmarks.engagement [speed] [start] [limits] [steps] [large] [rest] [outpost] ...
+    python -m benchmarks.engagement [speed] [ground] [budgets] [start] [limits] [steps] [large] ...
 
-Rival policies meet the same random numbers. Times are of the processor, but for `start` and
-`limits`.
+Rival policies meet the same random numbers. Times are of the processor, but for `start`,
+`budgets` and `limits`.
 """
 
 import os
@@ -21,13 +21,14 @@ from typing import Any
 import numpy as np
 from matplotlib.cbook import get_sample_data
 
-from benchmarks.battles import at_rest, battle, misjudged
+from benchmarks.battles import at_rest, battalion, battle, misjudged, town
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, Options, jit, load_simulator, search
 from mcts_server.analysis import play
 from mcts_server.engagement import Engagement, shuffle
 from mcts_server.engagement.forces import STRIDE
 from mcts_server.engagement.tasks.decide import DECIDE, DecideRequest
+from mcts_server.engagement.tasks.search import decide
 from mcts_server.engine.playouts import playouts
 from mcts_server.scenario import Terrain
 from mcts_server.simulators.environment import environment
@@ -93,6 +94,40 @@ def speed() -> None:
             [seconds(replace(b, terrain=hills(s)), policy, runs) for s, b in battles.items()]
         )
         print(f"{units} a side, {policy}: {flat * 1e3:.3g} ms a run; {hilly / flat:.1f}× on hills")
+
+
+def ground() -> None:
+    """Runs as a search plays them: from what the side knows, under the rollout policy."""
+
+    def milliseconds(scenarios: list[Any]) -> float:
+        models = [Engagement(scenario) for scenario in scenarios]
+        playouts(models[0], [0])
+        started = time.process_time()
+        for model in models:
+            fixed(model, "default", 100)
+        return (time.process_time() - started) * 10 / len(models)
+
+    cases = {
+        "battalion": ([replace(battalion(s), terrain=hills(s)) for s in UNSEEN], {"terrain": None}),
+        "town": ([town(seed) for seed in UNSEEN], {"areas": ()}),
+    }
+    for name, (scenarios, cleared) in cases.items():
+        rough, plain = map(milliseconds, (scenarios, [replace(s, **cleared) for s in scenarios]))
+        print(f"{name}: {rough:.2f} ms a run, {rough / plain:.1f}× that on open ground")
+
+
+def budgets() -> None:
+    DECIDE.warm_up()
+    scenarios = [battle(units, seed) for units in (4, 100, 1000) for seed in UNSEEN[:2]]
+    scenarios += [replace(battalion(seed), terrain=hills(seed)) for seed in UNSEEN[:3]]
+    scenarios += [town(seed) for seed in UNSEEN[:3]]
+    for seconds, assume in (1, "mixture"), (3, "scripted"), (None, "mixture"):
+        taken = []
+        for scenario in scenarios:
+            started = time.perf_counter()
+            decide(Engagement(scenario, assume=assume), Options(seconds=seconds, seed=1))
+            taken.append(round(time.perf_counter() - started, 2))
+        print(f"asked for {seconds} s, {assume}:", *taken)
 
 
 def start() -> None:
@@ -207,7 +242,7 @@ def grenadier() -> None:
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (speed, start, limits, steps, large, rest, outpost, grenadier)
+        for part in (speed, ground, budgets, start, limits, steps, large, rest, outpost, grenadier)
     }
     for name in sys.argv[1:] or parts:
         parts[name]()

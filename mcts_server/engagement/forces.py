@@ -61,6 +61,7 @@ def forces_of(
     return Forces(
         duration=duration,
         stride=stride,
+        spread=max(e.radius for e in roster.entities),
         first=np.array(roster.first),
         first_kind=np.array(roster.first_kind),
         hostile=roster.hostile,
@@ -171,7 +172,6 @@ def _kinds(
             armed=is_armed(e),
             lobs=any(w.indirect for w in e.weapons),
             speed=max(map(speed_of, kind)),
-            spread=max(entity.radius for entity in kind),
             altitude=e.altitude,
             horizon=horizon(e.altitude) if level else math.inf,
             sensor_range=e.sensor_range,

@@ -163,7 +163,9 @@ def _kinds(fields: dict[str, Any]) -> tuple[Any, ...]:
 def _subclass(
     base: type[Struct], is_view: bool, names: tuple[str, ...], kinds: tuple[Any, ...]
 ) -> type[Struct]:
-    typed = [_numba_type(*field, is_view, base._forward) for field in zip(names, kinds, strict=True)]
+    typed = [
+        _numba_type(*field, is_view, base._forward) for field in zip(names, kinds, strict=True)
+    ]
     layout = StructType(tuple(zip(names, typed, strict=True)))
     members: dict[str, Any] = {"__slots__": (), "_numba_type_": layout, "_is_view": is_view}
     formats = ""

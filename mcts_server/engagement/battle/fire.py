@@ -18,7 +18,7 @@ from mcts_server.engagement.battle.pictures import (
     alert,
     believed_position,
     fights,
-    foes,
+    foe_numbers,
     look_round,
     report,
 )
@@ -81,26 +81,21 @@ def _strike(
 def _burst_shell(f: Forces, state: State, slot: int, aim: int, distance: float, at: tuple) -> None:
     """Give each enemy element that is really near a point its own chance of being killed."""
     owner, radius, (x, y) = f.slots[slot].owner, f.slots[slot].radius, at
-    side = f.traits[owner].side
-    for index in foes(f, owner):
-        kind = f.kinds[index]
-        for first in range(kind.first, kind.last if fights(f, owner, index) else 0, 32):
-            bits = within(state, side, first, kind.last, x, y, radius + kind.spread)
-            while bits:
-                other, bits = first + lowest_bit(bits), bits & (bits - 1)
-                contact = state.contacts[side, other]
-                if contact.status == LOST:
-                    contact.survival *= 1 - believed_splash(f, state, slot, aim, distance, other)
-            bits = within(state, truth(state), first, kind.last, x, y, radius + kind.spread)
-            while bits:
-                other, bits = first + lowest_bit(bits), bits & (bits - 1)
-                entity = state.entities[other]
-                share = overlap(distance_to(state, other, x, y), radius, f.traits[other].spread)
-                kill = share * chance(effect_of(f, slot, other), distance) * entity.exposure
-                if kill > 0:
-                    _strike(
-                        f, state, slot, other, kill, float(entity.strength - entity.hits), distance
-                    )
+    side, numbers = f.traits[owner].side, foe_numbers(f, owner)
+    for first in range(numbers.start, numbers.stop, 32):
+        bits = within(state, side, first, numbers.stop, x, y, radius + f.spread)
+        bits |= within(state, truth(state), first, numbers.stop, x, y, radius + f.spread)
+        while bits:
+            other, bits = first + lowest_bit(bits), bits & (bits - 1)
+            entity, contact = state.entities[other], state.contacts[side, other]
+            if not fights(f, owner, f.traits[other].kind):
+                continue
+            if contact.status == LOST:
+                contact.survival *= 1 - believed_splash(f, state, slot, aim, distance, other)
+            share = overlap(distance_to(state, other, x, y), radius, f.traits[other].spread)
+            kill = share * chance(effect_of(f, slot, other), distance) * entity.exposure
+            if kill > 0:
+                _strike(f, state, slot, other, kill, float(entity.strength - entity.hits), distance)
 
 
 @jit(inline=True)

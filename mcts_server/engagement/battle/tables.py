@@ -62,7 +62,6 @@ class Kind(StructRow):
     armed: int
     lobs: int  # it has indirect fire
     speed: float  # the greatest
-    spread: float  # the greatest
     altitude: float
     horizon: float  # over level ground; infinite among heights, which are looked at instead
     sensor_range: float
@@ -118,6 +117,7 @@ class Forces(TypedStruct, view=True, forward=True):
 
     duration: float
     stride: float  # the time step: the share by which a range may change between two looks
+    spread: float  # the greatest of any entity
 
     first: np.ndarray  # [side] the number of its first entity; and then the end
     first_kind: np.ndarray  # [side] likewise

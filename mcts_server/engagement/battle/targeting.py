@@ -8,6 +8,7 @@ from mcts_server.engagement.battle.pictures import (
     believed_position,
     believed_range,
     fights,
+    foe_numbers,
     foes,
     relative_motion,
     sees_place,
@@ -77,14 +78,13 @@ def believed_splash(
 def _shell_kills(f: Forces, state: State, slot: int, aim: int, distance: float) -> float:
     """The elements that a side expects a shell at `aim` to kill."""
     owner, total = f.slots[slot].owner, 0.0
-    side = f.traits[owner].side
+    side, numbers = f.traits[owner].side, foe_numbers(f, owner)
     x, y = believed_position(state, side, aim)
-    for index in foes(f, owner):
-        kind = f.kinds[index]
-        for first in range(kind.first, kind.last if fights(f, owner, index) else 0, 32):
-            bits = within(state, side, first, kind.last, x, y, f.slots[slot].radius + kind.spread)
-            while bits:
-                other, bits = first + lowest_bit(bits), bits & (bits - 1)
+    for first in range(numbers.start, numbers.stop, 32):
+        bits = within(state, side, first, numbers.stop, x, y, f.slots[slot].radius + f.spread)
+        while bits:
+            other, bits = first + lowest_bit(bits), bits & (bits - 1)
+            if fights(f, owner, f.traits[other].kind):
                 contact = state.contacts[side, other]
                 kill = believed_splash(f, state, slot, aim, distance, other)
                 total += kill * contact.strength * contact.survival
