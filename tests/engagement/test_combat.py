@@ -103,6 +103,25 @@ def test_it_fires_on_an_armed_enemy_first_and_on_none_that_it_can_hardly_harm():
     assert [kill["victim"] for kill in sim.kills(start(sim))] == ["R3", "R2"]
 
 
+@pytest.mark.parametrize(("rounds", "value", "killed"), [(2, 1, 0), (3, 1, 1), (2, 9, 2)])
+def test_scarce_rounds_are_kept_for_armed_enemies_of_no_less_value(rounds, value, killed):
+    tanks = unit("R1", 5000, 0, gun(0.1), strength=2, value=5)
+    sim = model(
+        unit("B", 0, 0, gun(1.0, rounds=rounds)), tanks, unit("R2", 50, strength=9, value=value)
+    )
+    assert len(sim.kills(start(sim))) == killed
+
+
+def test_they_are_spare_once_those_are_seen_dead():
+    blue = unit("B1", 0, 0, gun(1.0, rounds=1)), unit("B2", 4000, 0, gun(1.0))
+    tank = unit("R1", 4300, 0, gun(0.1, 1), speed=10, route=[Waypoint(4000, 0)])
+    sim = model(*blue, tank, unit("R2", 50))
+    assert [(k["victim"], round(k["time"])) for k in sim.kills(start(sim))] == [
+        ("R1", 20),
+        ("R2", 21),
+    ]
+
+
 def test_a_standing_target_is_kept_by_the_default_behaviour():
     shooter = unit("B", 0, 0, gun(1.0, rounds=1), target="R2")
     sim = model(shooter, unit("R1", 10), unit("R2", 20, value=3), own_losses=0)

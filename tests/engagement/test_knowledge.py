@@ -83,10 +83,8 @@ def test_a_firer_stays_shown_while_any_of_the_group_lives():
     one_shot = unit("R", 800, 0, gun(1.0, 900, rounds=1), detected=None)
     group = {"sensor_range": 100, "group": "Section"}
     late = unit("B2", -150, 0, gun(1.0, 900), speed=5, route=[Waypoint(0, 0)], **group)
-    assert [victim for *_, victim in kills(model(unit("B1", 0, **group), late, one_shot))] == [
-        "B1",
-        "R",
-    ]
+    first = unit("B1", 0, 0, gun(1.0, 1), **group)
+    assert [victim for *_, victim in kills(model(first, late, one_shot))] == ["B1", "R"]
 
 
 @pytest.mark.parametrize("limit", ["weapon", "sensor"])

@@ -22,7 +22,7 @@ from mcts_server.engagement.battle.queue import wake
 from mcts_server.engagement.battle.relief import on_the_map
 from mcts_server.engagement.battle.state import HELD, State
 from mcts_server.engagement.battle.tables import Forces
-from mcts_server.engagement.battle.targeting import can_aim, chance, effect_of
+from mcts_server.engagement.battle.targeting import can_aim, chance, effect_of, is_needed
 from mcts_server.engagement.battle.tracks import nearest
 from mcts_server.native import jit
 
@@ -61,7 +61,8 @@ def choose_prey(f: Forces, state: State, number: int) -> tuple[int, int]:
             continue
         for slot in range(traits.first_slot, traits.last_slot):
             effect = f.effects[f.slots[slot].weapon, kind.type]
-            if effect.high >= 0 and state.rounds[slot]:
+            able = effect.high >= 0 and state.rounds[slot] > 0
+            if able and (kind.armed or not is_needed(f, state, slot, kind)):
                 opening = nearby.distance
                 if opening > effect.high:
                     opening = effect.low + OPENING * (effect.high - effect.low)

@@ -132,18 +132,35 @@ def _opening_range(f: Forces, state: State, slot: int, kind: Kind) -> float:
 
 
 @jit
+def is_needed(f: Forces, state: State, slot: int, kind: Kind) -> bool:
+    """Whether a weapon keeps its rounds from an unarmed kind. It keeps one for each armed element,
+    of no less value, that it could fire on and that its side has not seen dead."""
+    owner, value = f.slots[slot].owner, f.traits[kind.first].value
+    spare = state.rounds[slot] / state.entities[owner].strength
+    for index in foes(f, owner):
+        other = f.kinds[index]
+        graver = other.armed and f.traits[other.first].value >= value and fights(f, owner, index)
+        if spare < math.inf and graver and _opening_range(f, state, slot, other) >= 0:
+            for enemy in range(other.first, other.last):
+                spare -= state.contacts[f.traits[owner].side, enemy].strength
+    return spare <= 0
+
+
+@jit
 def time_to_new_target(f: Forces, state: State, number: int) -> float:
     """After `look_round`: the seconds before an entity may have another choice of targets."""
     traits, seconds = f.traits[number], math.inf
     for index in foes(f, number):
         nearby, speed = state.nearby[index], closing_speed(f, state, number, traits.side, index)
-        if nearby.number < 0 or speed == 0:
+        if nearby.number < 0:
             continue
-        relative = relative_motion(f, state, number, nearby.number)
+        kind, relative = f.kinds[index], relative_motion(f, state, number, nearby.number)
         for slot in range(traits.first_slot, traits.last_slot):
-            high = _opening_range(f, state, slot, f.kinds[index])
-            if high >= 0:
+            high = _opening_range(f, state, slot, kind)
+            if high >= 0 and speed > 0:
                 seconds = min(seconds, time_to_range(f, relative, nearby.distance, high, speed))
+            if nearby.distance <= high and not kind.armed and is_needed(f, state, slot, kind):
+                seconds = min(seconds, f.slots[slot].period)  # it may have some to spare by then
     return seconds
 
 
@@ -155,7 +172,7 @@ def _weigh_kind(f: Forces, state: State, number: int, index: int, by_worth: bool
     for slot in range(traits.first_slot, traits.last_slot):
         target, distance = nearby.number, nearby.distance
         high = _opening_range(f, state, slot, kind)
-        if distance > high:
+        if distance > high or (not kind.armed and is_needed(f, state, slot, kind)):
             continue
         kept = order.kind == ATTACK and slot == order.slot and not by_worth
         if kept and state.rounds[slot] <= _KEPT * state.entities[number].strength:
