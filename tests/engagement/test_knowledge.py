@@ -11,7 +11,7 @@ from mcts_server.engagement import Engagement
 from mcts_server.engagement.battle.state import GONE, LOST
 from mcts_server.engagement.picture import picture
 from mcts_server.engagement.tasks.search import decide
-from mcts_server.scenario import Box, Scenario, Side, Terrain, Waypoint, Weapon
+from mcts_server.scenario import Box, Objective, Scenario, Side, Terrain, Waypoint, Weapon
 from tests.engagement.fights import assert_mean, ending, gun, model, played, start, unit
 
 BLIND = {"sensor_range": 0, "detected": None}
@@ -166,6 +166,14 @@ def test_one_that_is_not_told_is_not_and_a_note_says_so():
     west, east = (orders(Engagement(convoy(x))) for x in (-3000, 3000))
     assert west["orders"] == east["orders"]
     assert any("Blue is not told the enemy's routes" in note for note in west["notes"])
+
+
+def test_no_route_is_blocked_nor_area_searched_where_there_is_none():
+    entities = [unit("B", 0, 0, gun(0.5), speed=5), unit("R", 500, speed=5)]
+    for x, blocks in (0, True), (500, False):
+        sim = Engagement(Scenario(entities, objective=Objective("Blue", x, 0, 100, 1)))
+        aims = {directive.aim for directive in sim.actions(start(sim))}
+        assert ("block" in aims, "search" in aims) == (blocks, False)
 
 
 def test_a_drone_is_sent_to_find_targets_for_the_guns():

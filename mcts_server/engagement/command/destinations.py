@@ -52,7 +52,7 @@ def _leg(sim: Any, state: State, side: int, enemy: int, leg: int) -> tuple[float
     """The end and the pace of a leg of an enemy's expected route; the pace is 0 past its last.
 
     That is his own route, if the side has been told it. Otherwise he keeps his heading, or makes
-    for the objective, or for the middle of the side.
+    for the objective unless he is there, or for the middle of the side.
     """
     f: Forces = sim.forces
     contact, traits = state.contacts[side, enemy], f.traits[enemy]
@@ -65,7 +65,8 @@ def _leg(sim: Any, state: State, side: int, enemy: int, leg: int) -> tuple[float
         x, y = contact.x + contact.vx * f.duration, contact.y + contact.vy * f.duration
         return x, y, length(contact.vx, contact.vy)
     if f.objective_radius > 0:
-        return f.objective_x, f.objective_y, traits.speed
+        there = length(contact.x - f.objective_x, contact.y - f.objective_y) <= f.objective_radius
+        return f.objective_x, f.objective_y, 0.0 if there else traits.speed
     x = y = count = 0.0
     for number in range(f.first[side], f.first[side + 1]):
         (own_x, own_y), strength = position(state, number), state.entities[number].strength
@@ -152,6 +153,16 @@ def _nearest_shelter(f: Forces, x: float, y: float) -> tuple[float, float, float
 
 
 @jit
+def enemy_meant(sim: Any, state: State, option: int, x: float, y: float) -> int:
+    """The enemy from whom an option from OVERWATCH on takes its point, or -1."""
+    wanted = _MOBILE if option >= options.BLOCK else _UNHELD if option >= options.LOOK else _PLACED
+    enemy = _nearest_enemy(sim, state, wanted, x, y)
+    if enemy < 0 and wanted == _PLACED:
+        return _nearest_enemy(sim, state, _UNHELD, x, y)
+    return enemy
+
+
+@jit
 def destination(sim: Any, state: State, option: int, x: float, y: float) -> tuple:
     """Where an option sends the part, and how far from there it may spread."""
     f: Forces = sim.forces
@@ -160,10 +171,7 @@ def destination(sim: Any, state: State, option: int, x: float, y: float) -> tupl
         return f.area_x, f.area_y, 0.7 * f.area_radius
     if option == options.COVER:
         return _nearest_shelter(f, x, y)
-    wanted = _MOBILE if option >= options.BLOCK else _UNHELD if option >= options.LOOK else _PLACED
-    enemy, spread = _nearest_enemy(sim, state, wanted, x, y), _SPREAD * part.reach
-    if enemy < 0 and wanted == _PLACED:
-        enemy = _nearest_enemy(sim, state, _UNHELD, x, y)
+    enemy, spread = enemy_meant(sim, state, option, x, y), _SPREAD * part.reach
     if enemy < 0:
         return x, y, math.inf
     at, eye = believed_position(state, part.side, enemy), (x, y, part.altitude)

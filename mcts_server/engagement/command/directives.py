@@ -25,7 +25,7 @@ from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.targeting import choose_target
 from mcts_server.engagement.command import options
 from mcts_server.engagement.command.attacks import approach, attack, attacked
-from mcts_server.engagement.command.destinations import destination
+from mcts_server.engagement.command.destinations import destination, enemy_meant
 from mcts_server.engagement.command.options import OPTIONS
 from mcts_server.native import jit
 
@@ -69,6 +69,10 @@ def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
     """The legal actions of the next part."""
     f: Forces = sim.forces
     part, count, offers = sim.table[state.part], 0, offered(sim, state)
+    for first, last in (options.LOOK, options.SEARCH), (options.BLOCK, options.ASIDE):
+        these = (2 << last) - (1 << first)
+        if offers & these and enemy_meant(sim, state, first, 0.0, 0.0) < 0:
+            offers &= ~these  # nobody is suspected, or expected to move
     for option in range(options.ATTACKS):
         if offers >> option & 1:
             out[count] = state.part * sim.width + option
