@@ -1,6 +1,7 @@
 from .battle.belief import deploy as deploy
 from .battle.belief import shuffle as shuffle
 from .battle.movement import distance_to as distance_to
+from .battle.movement import new_leg as new_leg
 from .battle.movement import place as place
 from .battle.movement import position as position
 from .battle.pictures import believed_position as believed_position

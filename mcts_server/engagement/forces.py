@@ -25,7 +25,7 @@ from mcts_server.engagement.intent import Area, Intent
 from mcts_server.engagement.measures import MeasureLayout
 from mcts_server.engagement.picture import Picture, reported, surroundings
 from mcts_server.engagement.reward import Scale, losses_before, weights, worths
-from mcts_server.engagement.roster import Roster, is_armed, may_fire, speed_of
+from mcts_server.engagement.roster import Roster, may_fire, speed_of
 from mcts_server.engagement.rules.book import RuleBook
 from mcts_server.native import StructArray
 from mcts_server.scenario.types import Entity, Scenario
@@ -169,7 +169,8 @@ def _kinds(
             first_foe=foes[stance][0] if foes[stance] else 0,
             last_foe=foes[stance][-1] + 1 if foes[stance] else 0,
             foe_sides=foe_sides[stance],
-            armed=is_armed(e),
+            strength=sum(entity.strength for entity in kind),
+            armed=roster.is_armed(e),
             lobs=any(w.indirect for w in e.weapons),
             speed=max(map(speed_of, kind)),
             altitude=e.altitude,

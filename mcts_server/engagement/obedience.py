@@ -86,7 +86,7 @@ def _against_attack(battle: _Battle, order: Order, entity: Entity) -> Iterator[s
     elif (slot := battle.order_book.aim(order, entity))[0] < 0:
         yield "Ordered to attack with no weapon that can harm the target, so it keeps to its route"
     elif target.id in roster.hidden:
-        yield "Ordered to attack one who is undetected, so it makes for the middle of his box"
+        yield "Ordered to attack one who is undetected, so at most it goes to look for him"
     else:
         weapon = entity.weapons[slot[1] - roster.first_slot[roster.numbers[entity.id]]]
         yield from _against_approach(battle, entity, weapon, target)

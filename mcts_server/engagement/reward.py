@@ -11,7 +11,7 @@ from mcts_server.engagement.battle.tables import ENEMY
 from mcts_server.engagement.hostility import Hostility
 from mcts_server.engagement.intent import Intent
 from mcts_server.engagement.picture import Picture, picture, positions
-from mcts_server.engagement.roster import Roster, is_armed, may_fire, speed_of
+from mcts_server.engagement.roster import Roster, may_fire, speed_of
 from mcts_server.scenario.types import Entity, Scenario
 
 _HORIZON, _LONGEST = 600.0, 7200.0  # seconds
@@ -73,7 +73,7 @@ def worths(roster: Roster, own: float, enemy: float, area: float) -> list[float]
     found, effects = [], list(roster.effects)
     for side in range(len(roster.sides)):
         exposed: defaultdict[int, float] = defaultdict(float)
-        for e in filter(is_armed, roster.foes(side)):
+        for e in filter(roster.is_armed, roster.foes(side)):
             exposed[roster.types[e.type]] += e.value * e.strength
         kinds = roster.kinds[roster.first_kind[side] : roster.first_kind[side + 1]]
         threats = [
@@ -82,7 +82,7 @@ def worths(roster: Roster, own: float, enemy: float, area: float) -> list[float]
                 / w.period
                 for w in kind[0].weapons
             )
-            if is_armed(kind[0])
+            if roster.is_armed(kind[0])
             else 0.0
             for kind in kinds
         ]

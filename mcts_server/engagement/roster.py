@@ -64,7 +64,11 @@ class Roster:
         """What the entities of a kind share. It has nothing that may be a secret."""
         weapons = [(self.design(w), w.period, w.indirect, w.lethal_radius) for w in entity.weapons]
         senses = entity.sensor_range, entity.altitude
-        return entity.type, entity.value, senses, is_armed(entity), *weapons
+        return entity.type, entity.value, senses, self.is_armed(entity), *weapons
+
+    def is_armed(self, entity: Entity) -> bool:
+        """Whether an entity starts able to fire, as far as the deciding side knows."""
+        return may_fire(self.hidden.get(entity.id, entity))
 
     def side(self, number: int) -> Sequence[Entity]:
         """The entities of a side."""
@@ -115,11 +119,6 @@ def _effect(weapon: Weapon, target_type: str) -> Effect:
         return _HARMLESS
     slope = (found.far - found.near) / (found.max_range - found.min_range or math.inf)
     return Effect(low=found.min_range, high=found.max_range, near=found.near, slope=slope)
-
-
-def is_armed(entity: Entity) -> bool:
-    """Whether an entity is of the fighting sort, whatever ammunition it has left."""
-    return any(weapon.full_load != 0 for weapon in entity.weapons)
 
 
 def may_fire(entity: Entity) -> bool:

@@ -252,7 +252,9 @@ class Clockwork:
         """The best shot at the nearest target that is worth one."""
         kinds = {}
         for shot in sorted(self.shots(unit, element), key=lambda s: (s.distance, -s.rate)):
-            kinds.setdefault(shot.target.kind, shot)
+            nearer = kinds.setdefault(shot.target.kind, shot)
+            if shot.target.exposure > nearer.target.exposure and nearer.rate < shot.rate / 10:
+                kinds[shot.target.kind] = shot
         least = max((shot.rate for shot in kinds.values()), default=0) / 10
         worthwhile = (shot for shot in kinds.values() if shot.rate >= least)
         return min(worthwhile, key=lambda shot: not shot.target.entity.weapons, default=None)
@@ -296,8 +298,9 @@ class Clockwork:
             if self.random.random() < chance:
                 element.hit = True
                 self.kills.append((self.time, enemy.entity.id))
-        near = self.suppression["radius"] + weapon.lethal_radius + enemy.entity.radius
-        if abs(enemy.place - aim) <= near:
+        near = self.suppression["radius"] + weapon.lethal_radius
+        share = overlap(abs(enemy.place - aim), near, enemy.entity.radius)
+        if share >= 0.5 and weapon.against(enemy.entity.type):
             enemy.suppressed_until = max(enemy.suppressed_until, self.time + weapon.suppression)
 
     def scatter(self, unit):

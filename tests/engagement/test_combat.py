@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.battles import battle
 from mcts_server.engagement import Area, Engagement
-from mcts_server.scenario import Order, Scenario, Side, Waypoint, Weapon
+from mcts_server.scenario import GroundArea, Order, Scenario, Side, Waypoint, Weapon
 from tests.engagement.fights import (
     assert_mean,
     ending,
@@ -120,6 +120,61 @@ def test_they_are_spare_once_those_are_seen_dead():
         ("R1", 20),
         ("R2", 21),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cover", "kind", "victim"),
+    [(0.5, "route", "R1"), (0.5, "fire_only", "R2"), (0.95, "route", "R2"), (1, "route", "R2")],
+)
+def test_one_in_cover_hides_nobody_behind_him(cover, kind, victim):
+    bunker = GroundArea("bunker", [(30, -9), (50, -9), (50, 9), (30, 9)], cover=cover)
+    entities = unit("B", 0, 0, gun(0.5)), unit("R1", 40), unit("R2", 60)
+    sim = model(*entities, plan=[Order("B", kind=kind)], ground={"areas": [bunker]})
+    assert sim.kills(start(sim))[0]["victim"] == victim
+
+
+def test_nor_does_one_who_is_spread_thin_under_a_shell():
+    mortar = unit("B", 0, 0, gun(0.3, 9000, rounds=1, lethal_radius=20))
+    sim = model(mortar, unit("R1", 400, strength=30, radius=900), unit("R2", 3000, strength=30))
+    assert_mean(played(sim).measures["enemy_losses"], 9)
+
+
+@pytest.mark.parametrize("names", ["R1 R2", "R2 R1"])
+def test_of_two_that_are_equally_near_it_takes_the_best(names):
+    weak, strong = names.split()
+    reds = unit(weak, -30, 40, gun(0.01, 1)), unit(strong, 30, 40, gun(0.1, 1))
+    sim = model(unit("B", 0, 0, gun(1.0)), *reds)
+    assert sim.kills(start(sim))[0]["victim"] == strong
+
+
+def test_a_fight_that_ends_in_mid_volley_is_finished():
+    sim = model(unit("B", 0, 0, gun(1.0), strength=3), unit("R1", 50), unit("R2", 5000))
+    found = sim.measures(ending(sim))
+    assert (found["unfinished"], found["duration"]) == (0, 0)
+
+
+@pytest.mark.parametrize("decoy", [{"weapons": [gun(0.1, rounds=0)]}, {"hold_fire": True}])
+def test_one_who_cannot_fire_draws_none_first_and_takes_no_ground(decoy):
+    idle = replace(unit("R1", 40, 0, gun(0.1, 1)), **decoy)
+    sim = model(unit("B", 0, 0, gun(1.0)), idle, unit("R2", 60, 0, gun(0.1, 1)))
+    assert sim.kills(start(sim))[0]["victim"] == "R2"
+    sim = model(replace(idle, id="B", side="Blue"), unit("R", 5000), area=Area(0, 0, 99))
+    assert not sim.measures(ending(sim))["objective_taken"]
+
+
+def test_standing_off_keeps_within_the_sensors_reach():
+    car = unit("B", 0, 0, gun(0.1, 2500, 10), speed=3, sensor_range=1000)
+    infantry = unit("R", 900, 0, gun(0.1, 500), strength=9, speed=2, route=[Waypoint(-9000, 0)])
+    found = played(model(car, infantry, stop=3000, plan=[Order("B", kind="stand_off")]), 50)
+    assert found.returns.min() == 1
+
+
+def test_many_who_react_close_on_one_whom_few_would_flee():
+    sniper = unit("B", 0, 0, gun(0.2, 900, 10))
+    for count, closes in (1, False), (200, True):
+        riflemen = unit("R", 800, 0, gun(0.1, 300, 10), strength=count, speed=2)
+        found = played(model(sniper, riflemen, stop=900, opponent="reactive"), 50).measures
+        assert found["own_losses"].mean() == closes
 
 
 def test_a_standing_target_is_kept_by_the_default_behaviour():

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from mcts_server import Document, Error, hookimpl
-from mcts_server.engagement import Engagement, Rule
+from mcts_server.engagement import Engagement, Rule, new_leg
 from mcts_server.registry import registry
-from mcts_server.scenario import Scenario, Smoke, Waypoint, read_scenario
+from mcts_server.scenario import Scenario, Smoke, Waypoint, Weapon, read_scenario
 from tests.engagement.fights import ending, gun, model, played, start, unit, where
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
@@ -29,6 +29,18 @@ def test_suppression_slows_fire_and_movement_for_its_time(seconds, slowing):
     lost = seconds * slowing
     assert where(sim, ending(sim), "B").real == pytest.approx(-2 * (99.9 - lost))
     assert rounds_fired(sim) == int(99.9 - lost) + 1
+
+
+def test_it_spares_what_it_cannot_harm_and_what_is_spread_far_wider():
+    firer = unit("R", 50, 0, Weapon("gun", 99, 1, {"man": HARMLESS}, rounds=1, suppression=100))
+    north = {"speed": 1, "route": [Waypoint(0, 900)]}
+    blue = [
+        unit("B1", 0, type="man", **north),
+        unit("B2", 0, type="tank", **north),
+        unit("B3", -1, type="man", radius=500, **north),
+    ]
+    sim = model(*blue, firer)
+    assert [round(where(sim, ending(sim), e.id).imag) for e in blue] == [50, 100, 100]
 
 
 def test_it_reaches_enemies_near_the_shot_and_no_friend():
@@ -85,10 +97,36 @@ class Misspelt(Rule):
     def on_shots(self, f, state): ...
 
 
+class Tiring(Rule):
+    """Everybody reloads half as fast from 30 s on."""
+
+    timer: float = 30.0
+
+    def on_timer(self, f, state):
+        for number in range(len(state.entities)):
+            new_leg(f, state, number)
+
+    def on_leg(self, f, state, number):
+        if state.time >= 30:
+            state.entities[number].rate_of_fire *= 0.5
+
+
+class Stuck(Rule):
+    timer: float = 1.0
+
+    def on_timer(self, f, state):
+        self.timer = state.time
+
+
+class Astray(Rule):
+    def on_start(self, f, state):
+        state.rounds[10**9] = 1
+
+
 class Plugin:
     @hookimpl
     def mcts_rules(self):
-        return {"counting": Counting, "misspelt": Misspelt}
+        return {rule.__name__.lower(): rule for rule in (Counting, Misspelt, Tiring, Stuck, Astray)}
 
 
 @pytest.fixture
@@ -108,6 +146,25 @@ def test_a_plugins_handlers_see_every_shot_loss_and_detection():
         assert (found["counting.shots"] == found["own_rounds"] + found["enemy_rounds"]).all()
         assert (found["counting.losses"] == found["own_losses"] + found["enemy_losses"]).all()
         assert set(found["counting.detections"]) == {1}
+
+
+@pytest.mark.usefixtures("plugins")
+def test_a_rule_can_change_the_factors_of_an_entity_at_rest():
+    entities = unit("B", 0, 0, gun(0.01)), unit("R", 50, strength=99)
+    assert rounds_fired(model(*entities, stop=59.5, ground={"rules": {"tiring": {}}})) == 30 + 15
+
+
+@pytest.mark.usefixtures("plugins")
+@pytest.mark.parametrize(("rule", "cause"), [("stuck", "later time"), ("astray", "out of bounds")])
+def test_a_slip_in_a_rule_is_an_error(rule, cause):
+    with pytest.raises((Error, IndexError), match=cause):
+        played(model(unit("B", 0, 0, gun(0.01)), unit("R", 500), ground={"rules": {rule: {}}}), 1)
+
+
+@pytest.mark.usefixtures("plugins")
+def test_contacts_at_the_start_are_detections_too():
+    sim = model(unit("B", 0), unit("R1", 50), unit("R2", 60), ground={"rules": {"counting": {}}})
+    assert sim.measures(ending(sim))["counting.detections"] == 2
 
 
 @pytest.mark.usefixtures("plugins")

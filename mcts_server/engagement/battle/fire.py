@@ -210,7 +210,8 @@ def volley(f: Forces, state: State, number: int) -> tuple[bool, float]:
         look_round(f, state, number)
         aim, slot, distance = choose_target(f, state, number, picks_by_worth(state, number))
         if aim < 0:
-            return fired, state.time + time_to_new_target(f, state, number)
+            time = state.time + time_to_new_target(f, state, number)
+            return fired, min(time, entity.ready) if entity.reloading else time
         _shoot(f, state, slot, aim, distance)
         fired = True
         state.work += 100

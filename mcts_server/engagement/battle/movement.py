@@ -10,7 +10,7 @@ from mcts_server.engagement.battle.areas import conditions
 from mcts_server.engagement.battle.geometry import crossing, first_border, length
 from mcts_server.engagement.battle.hooks import ON_LEG, log, tell_all
 from mcts_server.engagement.battle.paths import LEAVING, STRAIGHT, UNPLANNED, plan_way
-from mcts_server.engagement.battle.queue import schedule, watch_by
+from mcts_server.engagement.battle.queue import aim_by, schedule, watch_by
 from mcts_server.engagement.battle.state import LEG, Entity, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.tracks import plot, truth
@@ -154,6 +154,16 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
         _watch_foes(f, state, traits.kind)
     schedule(state, number)
     log(f, LEG, now, number, -1, -1, (entity.x, entity.y, 0.0))
+
+
+@jit
+def new_leg(f: Forces, state: State, number: int) -> None:
+    """Have an entity take its factors anew, for what is left of its leg and of its reloading."""
+    entity = state.entities[number]
+    to_do = max(entity.ready - state.time, 0.0) * entity.rate_of_fire
+    start_leg(f, state, number, state.time)
+    entity.ready = state.time + to_do / entity.rate_of_fire
+    aim_by(state, number, state.time)
 
 
 @jit

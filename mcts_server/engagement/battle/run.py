@@ -3,15 +3,16 @@
 import math
 
 from mcts_server.engagement.battle.fire import uniform, volley
-from mcts_server.engagement.battle.hooks import ON_LOSS, ON_TIMER, log, tell, tell_all
+from mcts_server.engagement.battle.hooks import ON_DETECTION, ON_LOSS, ON_TIMER, log, tell, tell_all
 from mcts_server.engagement.battle.movement import distance_to, place, position, start_leg
 from mcts_server.engagement.battle.order_kinds import ATTACK, ORDER_KINDS, ROUTE, WITHDRAW
 from mcts_server.engagement.battle.pictures import tell_commander
 from mcts_server.engagement.battle.queue import aim_by, next_due, put, schedule, wake
 from mcts_server.engagement.battle.sensing import close_eyes, come_into_view, watch
-from mcts_server.engagement.battle.state import BREAK, DEAD, DEATH, INSTANT, State
+from mcts_server.engagement.battle.state import BREAK, DEAD, DEATH, HELD, INSTANT, State
 from mcts_server.engagement.battle.steering import steer
 from mcts_server.engagement.battle.tables import ENEMY, OWN, Forces
+from mcts_server.errors import SimulatorError
 from mcts_server.native import jit
 
 PAUSE = 10_000_000  # about nanoseconds: `advance` then returns, so that a caller can be interrupted
@@ -132,6 +133,9 @@ def _survey(f: Forces, state: State) -> None:
             start_leg(f, state, number, state.time)
             entity.error = 0.0
     for number in range(len(f.traits)):
+        for side in range(len(state.contacts) if state.reviews == 0 else 0):
+            if state.contacts[side, number].status == HELD:
+                tell_all(f, state, ON_DETECTION, (side, number))
         watch(f, state, number)
         schedule(state, number)
     state.surveyed = True
@@ -142,6 +146,8 @@ def _ring(f: Forces, state: State, rule: int) -> None:
     state.rules[f.rule_starts[rule]] = math.inf
     put(state, len(f.traits) + rule, math.inf)
     tell(f, state, ON_TIMER, rule, ())
+    if not state.rules[f.rule_starts[rule]] > state.time + INSTANT:
+        raise SimulatorError("a rule's on_timer must set its timer to a later time, or leave it")
 
 
 @jit

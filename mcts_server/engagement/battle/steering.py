@@ -149,6 +149,16 @@ def _approach(f: Forces, state: State, number: int, prey: int, slot: int) -> flo
     return max(distance - effect.low - (1 - OPENING) * band * held, 0.0)
 
 
+@jit(inline=True)
+def _sight(f: Forces, state: State, number: int, enemy: int) -> float:
+    """The range beyond which an entity would lose a contact; none, if another holds him."""
+    traits = f.traits[number]
+    watcher, metres = state.watchers[traits.side, enemy], f.kinds[traits.kind].sensor_range
+    if metres == 0 or (watcher >= 0 and f.traits[watcher].kind != traits.kind):
+        return math.inf
+    return metres * state.contacts[traits.side, enemy].visibility
+
+
 @jit
 def _manoeuvre(f: Forces, state: State, number: int) -> tuple[int, float, float]:
     """Whom to steer by, or -1 to keep to the route; how far to go towards him, or away if that is
@@ -163,7 +173,8 @@ def _manoeuvre(f: Forces, state: State, number: int) -> tuple[int, float, float]
     if kind.answers:
         if wary and my_slot >= 0:  # it closes if it would more likely than not live to open fire
             kill = chance(effect_of(f, his_slot, number), (his + mine) / 2)
-            rate = kill / f.slots[his_slot].period
+            odds = f.kinds[f.traits[threat].kind].strength / f.kinds[traits.kind].strength
+            rate = odds * kill / f.slots[his_slot].period
             wary = rate * (min(distance, his) - mine) > math.log(2) * traits.speed
         if distance > SAFE * SAFE * his:
             if entity.engaged or entity.route_pace > 0:
@@ -178,6 +189,7 @@ def _manoeuvre(f: Forces, state: State, number: int) -> tuple[int, float, float]
         metres = _approach(f, state, number, prey, slot)
     if not wary:
         return prey, metres, math.inf
+    mine = min(mine, _sight(f, state, number, threat))
     keep = his + _BETWEEN * (mine - his) if mine > his else SAFE * his
     slack = max((keep - his) / 4, 1e-3 * his, 0.1)
     allowed = max(abs(distance - his) / 2, slack)

@@ -59,7 +59,8 @@ class Kind(StructRow):
     first_foe: int  # the kinds that it fights are among these
     last_foe: int
     foe_sides: int  # a bit for each side that has one
-    armed: int
+    strength: int  # of all together, at the start
+    armed: int  # as far as side 0 knows, it starts able to fire
     lobs: int  # it has indirect fire
     speed: float  # the greatest
     altitude: float

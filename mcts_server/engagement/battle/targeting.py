@@ -23,6 +23,7 @@ from mcts_server.native import jit
 _KEPT = 2  # the last rounds of an attack's weapon, for each element, which are for its target alone
 _HARDLY = 0.1  # of the best kill rate to be had: a target that gives less is not worth a shot
 PRESUMED_DEAD = 0.05  # the chance of having survived, below which unobserved fire stops
+_LEVEL = 1e-3  # m: ranges that differ by less are the same
 _STALE = 60.0  # seconds for which indirect fire goes on at one who was last seen on the move
 
 
@@ -100,11 +101,21 @@ def _kill_rate(f: Forces, state: State, slot: int, target: int, distance: float)
     return chance(effect_of(f, slot, target), distance) * contact.exposure / weapon.period
 
 
+@jit(inline=True)
+def _openness(f: Forces, state: State, slot: int, enemy: int) -> float:
+    """The share of a shot's effect that an enemy's cover leaves, and under a shell his spread."""
+    weapon, spread = f.slots[slot], f.traits[enemy].spread
+    share = (weapon.radius / spread) ** 2 if 0 < weapon.radius < spread else 1.0
+    return share * state.contacts[f.traits[weapon.owner].side, enemy].exposure
+
+
 @jit
 def _nearest_target(
-    f: Forces, state: State, slot: int, kind: Kind, low: float, high: float
+    f: Forces, state: State, slot: int, kind: Kind, high: float, openness: float
 ) -> tuple[int, float]:
-    """The nearest of a kind between two ranges that a weapon can be laid on, or -1; and how far."""
+    """The nearest of a kind within a range that a weapon can be laid on, of those who are more open
+    than this; or -1. And how far he is."""
+    low = f.effects[f.slots[slot].weapon, kind.type].low
     owner, found = f.slots[slot].owner, -1
     side, (x, y, _) = f.traits[owner].side, eye_of(f, state, owner)
     for first in range(kind.first, kind.last, 32):
@@ -113,7 +124,8 @@ def _nearest_target(
             other, bits = first + lowest_bit(bits), bits & (bits - 1)
             to_x, to_y = believed_position(state, side, other)
             distance = length(to_x - x, to_y - y)
-            if low <= distance <= high and can_aim(f, state, slot, other):
+            near = low <= distance <= high and _openness(f, state, slot, other) > openness
+            if near and can_aim(f, state, slot, other):
                 found, high = other, distance
     state.work += 10 * (kind.last - kind.first)
     return found, high
@@ -164,6 +176,24 @@ def time_to_new_target(f: Forces, state: State, number: int) -> float:
     return seconds
 
 
+@jit
+def _past_shelter(
+    f: Forces, state: State, slot: int, high: float, by_worth: bool, shot: tuple
+) -> tuple[int, float, float]:
+    """A shot (target, range, rate) at one who is sheltered; or one at another of his kind, who is
+    so much more open that he is the best, or the nearest that is worth a shot."""
+    other, distance, rate = shot
+    kind = f.kinds[f.traits[other].kind]
+    while _openness(f, state, slot, other) < 1:
+        other, far = _nearest_target(f, state, slot, kind, high, _openness(f, state, slot, other))
+        if other < 0:
+            break
+        better = _kill_rate(f, state, slot, other, far)
+        if rate < better * (1.0 if by_worth or far < distance + _LEVEL else _HARDLY):
+            shot, distance, rate = (other, far, better), far, better
+    return shot
+
+
 @jit(inline=True)
 def _weigh_kind(f: Forces, state: State, number: int, index: int, by_worth: bool) -> None:
     """Fill in the shot of a row of `state.nearby`."""
@@ -179,8 +209,13 @@ def _weigh_kind(f: Forces, state: State, number: int, index: int, by_worth: bool
             continue
         low = f.effects[f.slots[slot].weapon, kind.type].low
         if distance < low or not can_aim(f, state, slot, target):
-            target, distance = _nearest_target(f, state, slot, kind, low, high)
-        rate = _kill_rate(f, state, slot, target, distance) if target >= 0 else 0.0
+            target, distance = _nearest_target(f, state, slot, kind, high, -1.0)
+        if target < 0:
+            continue
+        rate = _kill_rate(f, state, slot, target, distance)
+        if _openness(f, state, slot, target) < 1:
+            sheltered = target, distance, rate
+            target, distance, rate = _past_shelter(f, state, slot, high, by_worth, sheltered)
         merit = rate if by_worth else 1e-6 * rate - distance
         if rate > 0 and merit > best:
             nearby.target, nearby.slot, nearby.range, nearby.rate = target, slot, distance, rate
@@ -191,17 +226,15 @@ def _weigh_kind(f: Forces, state: State, number: int, index: int, by_worth: bool
 def _best_kind(f: Forces, state: State, number: int, by_worth: bool, fastest: float) -> int:
     """That whose shot destroys worth fastest. Or else the nearest that is worth a shot, and of
     those an armed one before an unarmed one."""
-    found, best = -1, (0, -math.inf)
+    found, best = -1, (-1, 0, 0.0)
     for index in foes(f, number):
         kind, nearby = f.kinds[index], state.nearby[index]
         if nearby.rate > 0 and (by_worth or nearby.rate >= _HARDLY * fastest):
-            merit = (
-                (0, nearby.rate * kind.worth)
-                if by_worth
-                else (kind.armed, 1e-6 * nearby.rate - nearby.range)
+            armed, nearness = (
+                (0, 0) if by_worth else (kind.armed, -int(nearby.range / _LEVEL + 0.5))
             )
-            if merit > best:
-                found, best = index, merit
+            if (armed, nearness, nearby.rate * kind.worth) > best:
+                found, best = index, (armed, nearness, nearby.rate * kind.worth)
     return found
 
 

@@ -29,7 +29,7 @@ _BUNDLED: dict[str, type[Rule]] = {
     "suppression": Suppression,
     "smoke": SmokeScreens,
 }
-_compiled: Callable[[Any], Any] = cache(jit)
+_compiled: Callable[[Any], Any] = cache(jit(boundscheck=True))
 
 
 class RuleBook:

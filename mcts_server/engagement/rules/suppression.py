@@ -5,26 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from mcts_server.engagement.battle.movement import distance_to, start_leg
+from mcts_server.engagement.battle.geometry import overlap
+from mcts_server.engagement.battle.movement import distance_to, new_leg
 from mcts_server.engagement.battle.pictures import fights, foe_numbers
-from mcts_server.engagement.battle.queue import aim_by
 from mcts_server.engagement.battle.state import INSTANT, State
 from mcts_server.engagement.battle.tables import Forces
+from mcts_server.engagement.battle.targeting import effect_of
 from mcts_server.engagement.roster import Roster
 from mcts_server.engagement.rules.rule import Rule
-from mcts_server.native import jit
 from mcts_server.scenario.types import Scenario
 from mcts_server.validation import check_range
-
-
-@jit
-def _change_pace(f: Forces, state: State, number: int) -> None:
-    """Have an entity take its new factors, for what is left of its leg and of its reloading."""
-    entity = state.entities[number]
-    to_do = max(entity.ready - state.time, 0.0) * entity.rate_of_fire
-    start_leg(f, state, number, state.time)
-    entity.ready = state.time + to_do / entity.rate_of_fire
-    aim_by(state, number, state.time)
 
 
 class Suppression(Rule):
@@ -51,13 +41,14 @@ class Suppression(Rule):
         if until == state.time:
             return
         for number in foe_numbers(f, firer):
-            near = self.radius + f.slots[slot].radius + f.traits[number].spread
-            exposed = state.entities[number].strength and fights(f, firer, f.traits[number].kind)
-            if exposed and distance_to(state, number, x, y) <= near:
+            traits, near = f.traits[number], self.radius + f.slots[slot].radius
+            exposed = fights(f, firer, traits.kind) and effect_of(f, slot, number).high >= 0
+            share = overlap(distance_to(state, number, x, y), near, traits.spread)
+            if exposed and share >= 0.5 and state.entities[number].strength:
                 before, self.until[number] = self.until[number], max(self.until[number], until)
                 self.timer = min(self.timer, until)
                 if before == 0:
-                    _change_pace(f, state, number)
+                    new_leg(f, state, number)
 
     def on_leg(self, f: Forces, state: State, number: int) -> None:
         if self.until[number]:
@@ -71,6 +62,6 @@ class Suppression(Rule):
                 self.timer = min(self.timer, self.until[number])
             elif self.until[number]:
                 self.until[number] = 0.0
-                _change_pace(f, state, number)
+                new_leg(f, state, number)
 
     on_start = on_timer

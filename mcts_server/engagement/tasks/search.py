@@ -83,6 +83,8 @@ def decide(
         if not evaluation.beats_the_default and any(d.kind != "carry_on" for d in action):
             action = tuple(Directive(directive.unit) for directive in action)
             notes.append("The search's orders did not beat the default behaviour on fresh runs.")
+    else:
+        notes.append("No fresh runs were made, so the value is the search's own.")
     if not model.picture.contacts:
         notes.append(f"{model.side} has detected no enemy yet.")
     if not model.told:
