@@ -1,10 +1,10 @@
 """Spends a search's budget in slices, between which it looks at the clock and tells the watch."""
 
 import math
-import time
 from contextlib import nullcontext
 from typing import Protocol
 
+from mcts_server.native.listeners import clock
 from mcts_server.options import Options, Progress, Watch
 from mcts_server.simulators.interrupts import interruptible
 
@@ -32,11 +32,11 @@ class Search(Protocol):
 def spend(search: Search, options: Options, watch: Watch | None, started: float) -> None:
     """Advance a search until a budget runs out, it has no more to do, or the watch stops it."""
     budget, stride, deadline = options.most_iterations, search.stride, options.seconds or math.inf
-    size, last, told = stride, time.perf_counter(), started
+    size, last, told = stride, clock(), started
 
     def must_stop(exhausted: bool) -> bool:
         nonlocal told
-        told, done = time.perf_counter(), search.iterations
+        told, done = clock(), search.iterations
         nodes = search.nodes / options.max_nodes if options.max_nodes else 0.0
         fraction = max(done / budget, (told - started) / deadline, nodes)
         finished = exhausted or (fraction >= 1 and done > 0)
@@ -44,7 +44,7 @@ def spend(search: Search, options: Options, watch: Watch | None, started: float)
         return bool(watch and watch(progress)) or finished
 
     def must_leave() -> bool:
-        return time.perf_counter() - told > _POLL_SECONDS and must_stop(False)
+        return clock() - told > _POLL_SECONDS and must_stop(False)
 
     # Threads that were stopped at different counts could not be repeated.
     with interruptible(must_leave) if options.threads == 1 else nullcontext():

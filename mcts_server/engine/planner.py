@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import time
 from collections.abc import Sequence
 from random import Random
 from typing import Any
@@ -12,6 +11,7 @@ from mcts_server.engine.decision import Decision
 from mcts_server.engine.search import decide
 from mcts_server.errors import InputError
 from mcts_server.native import Rng
+from mcts_server.native.listeners import clock
 from mcts_server.options import Watch, read_options
 from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.environment import environment
@@ -49,7 +49,7 @@ class Planner:
         """Search from the present belief."""
         options = dataclasses.replace(self.options, seed=self._seed)
         with time_limit(options.seconds):
-            started = time.perf_counter()
+            started = clock()
             self.decision = decide(self._environment, self.worlds, options, watch, started)
         return self.decision
 

@@ -1,7 +1,6 @@
 """One search, from options to decision."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import ne
@@ -15,6 +14,7 @@ from mcts_server.engine.nodes import Node
 from mcts_server.engine.trees import TreeSearch
 from mcts_server.errors import InputError
 from mcts_server.native import Rng
+from mcts_server.native.listeners import clock
 from mcts_server.options import Options, Watch, read_options
 from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.environment import environment
@@ -29,7 +29,7 @@ def search(
 
     The options are the fields of `Options`. With no budget, a search runs 10,000 iterations.
     """
-    started, settings = time.perf_counter(), read_options(options)
+    started, settings = clock(), read_options(options)
     with time_limit(settings.seconds):
         world = environment(simulator, state)
         if world is not simulator and world.traits.lent and state is not None:
@@ -71,7 +71,7 @@ def decide(
         exact=root.exact,
         steps=work.steps,
         nodes=work.nodes,
-        seconds=time.perf_counter() - started,
+        seconds=clock() - started,
         best=work.best(),
         tree=root,
     )

@@ -1,5 +1,6 @@
 """`jit`, the way in which all code here is compiled."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, TypeVar, overload
@@ -12,6 +13,7 @@ from numba.core.registry import CPUDispatcher
 from mcts_server.files import without_collection
 from mcts_server.native.cache import Cache, forget_fingerprints
 from mcts_server.native.linking import LinkOnlyCompiler
+from mcts_server.native.listeners import compile_seconds
 
 F = TypeVar("F", bound=Callable[..., Any])
 _DEFAULTS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -54,6 +56,7 @@ class _Function(CPUDispatcher):
     def compile(self, signature: Any) -> Any:
         with global_compiler_lock, without_collection():
             _compiling.append(self)
+            started, misses = time.perf_counter(), self.stats.cache_misses.total()
             try:
                 return super().compile(signature)
             finally:
@@ -61,6 +64,8 @@ class _Function(CPUDispatcher):
                 self.py_func.__qualname__ = self.__qualname__  # the cache renames it for the linker
                 if not _compiling:
                     forget_fingerprints()
+                    if self.stats.cache_misses.total() > misses:
+                        compile_seconds.append(time.perf_counter() - started)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Or each constant argument, and each type tried on the way to the last, would compile anew.

@@ -4,6 +4,7 @@ import dis
 import os
 import subprocess
 import sys
+import time
 from types import ModuleType
 
 import numba
@@ -11,6 +12,7 @@ import pytest
 
 from mcts_server import Rng, Struct
 from mcts_server.native import fingerprint
+from mcts_server.native.listeners import clock
 
 HEAD = """\
 import enum, math, numpy as np
@@ -126,6 +128,12 @@ def test_callees_may_recurse_print_and_raise_whether_fresh_or_cached(load, capsy
         with pytest.raises(ValueError, match="'over', 6"):
             f(6)
         capsys.readouterr()
+
+
+def test_the_clock_of_a_budget_stands_still_for_the_compiler(load):
+    started, by_the_wall = clock(), time.perf_counter()
+    assert load("@jit\ndef f(): return 1").f() == 1
+    assert clock() - started < time.perf_counter() - by_the_wall - 1e-3
 
 
 def test_an_edit_elsewhere_compiles_nothing(load):

@@ -1,7 +1,6 @@
 """Searches an engagement, and measures the orders on runs that the search never saw."""
 
 import math
-import time
 from dataclasses import replace
 
 from mcts_server import limits
@@ -11,6 +10,7 @@ from mcts_server.engagement.tasks.answer import orders_in_words, without_idle_or
 from mcts_server.engagement.tasks.evaluation import DEFAULT, ORDERS, Evaluation, unevaluated
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError
+from mcts_server.native.listeners import clock
 from mcts_server.options import DEFAULT_ITERATIONS, Options, Progress, Watch
 from mcts_server.simulators.interrupts import interruptible
 from mcts_server.statistics import seeds
@@ -40,14 +40,14 @@ def decide(
     watch: Watch | None = None,
 ) -> Result:
     """The result of a decide request. `docs/engagement.md` lists its keys."""
-    started, notes = time.perf_counter(), list(model.notes)
+    started, notes = clock(), list(model.notes)
     if replications is not None and not 0 <= replications <= limits.REPLICATIONS:
         raise InputError(f"replications must be from 0 to {limits.REPLICATIONS:,}")
     (options, spare), stopped = _budget(model, options.seeded(), replications), False
 
     def follow(done: int, fraction: float) -> bool:
         nonlocal stopped
-        progress = Progress(done, fraction, time.perf_counter() - started)
+        progress = Progress(done, fraction, clock() - started)
         stopped = stopped or bool(watch and watch(progress))
         return stopped
 
@@ -55,9 +55,12 @@ def decide(
     model = model.using(true=False, once=not model.method("estimate"))
     if not (options.prune or options.bias):
         model = model.using(merit=None)  # it would be compiled, for next to nothing
-    decision = search(
-        model, watch=lambda p: follow(p.done, _SEARCH_SHARE * p.fraction), **vars(options)
-    )
+
+    def follow_search(progress: Progress) -> bool:
+        overdue = progress.seconds > (options.seconds or math.inf) + spare  # in its first run
+        return follow(progress.done, _SEARCH_SHARE * progress.fraction) or overdue
+
+    decision = search(model, watch=follow_search, **vars(options))
     iterations = decision.iterations // options.threads
     checks = min(iterations // _ITERATIONS_A_CHECK, model.runs_in(_SLICE_SECONDS))
     action, weighed = without_idle_orders(model, decision, checks)
@@ -65,13 +68,13 @@ def decide(
     wanted = _replications(model, iterations) if replications is None else replications
     found, done = unevaluated(decision.options[0].mean), 0
     evaluation = Evaluation(model, action) if wanted and not stopped else None
-    deadline = time.perf_counter() + spare
+    deadline = clock() + spare
 
     def stop() -> bool:
         fraction = _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted
-        return follow(decision.iterations, fraction) or time.perf_counter() > deadline
+        return follow(decision.iterations, fraction) or clock() > deadline
 
-    while evaluation and done < wanted and not stopped and time.perf_counter() < deadline:
+    while evaluation and done < wanted and not stopped and clock() < deadline:
         batch = min(model.runs_in(_SLICE_SECONDS), wanted - done)
         with interruptible(stop):
             evaluation.replicate(seeds(decision.seed, 0, done, done + batch), stop)
@@ -83,7 +86,7 @@ def decide(
         if not evaluation.beats_the_default and any(d.kind != "carry_on" for d in action):
             action = tuple(Directive(directive.unit) for directive in action)
             notes.append("The search's orders did not beat the default behaviour on fresh runs.")
-    else:
+    elif iterations:
         notes.append("No fresh runs were made, so the value is the search's own.")
     if not model.picture.contacts:
         notes.append(f"{model.side} has detected no enemy yet.")
@@ -101,7 +104,7 @@ def decide(
         "iterations": decision.iterations,
         "seed": decision.seed,
         "notes": notes,
-        "seconds": time.perf_counter() - started,
+        "seconds": clock() - started,
     }
     return result | ({"repeat": {"replications": done}} if done < wanted else {})
 
