@@ -38,11 +38,10 @@ def _nearest_enemy(sim: Any, state: State, wanted: int, x: float, y: float) -> i
     for enemy in foe_numbers(f, own):
         contact, traits = state.contacts[side, enemy], f.traits[enemy]
         fits = is_placed(contact), contact.status != HELD, traits.speed > 0
-        if wanted == _MOBILE and _leg(sim, state, side, enemy, 0)[2] == 0:
-            continue
         if fits[wanted] and contact.status != DEAD and fights(f, own, traits.kind):
             to_x, to_y = believed_position(state, side, enemy)
-            if length(to_x - x, to_y - y) < least:
+            nearer = length(to_x - x, to_y - y) < least
+            if nearer and (wanted != _MOBILE or _leg(sim, state, side, enemy, 0)[2] > 0):
                 least, found = length(to_x - x, to_y - y), enemy
     return found
 
