@@ -169,7 +169,7 @@ def steps() -> None:
 
 
 def large() -> None:
-    """Each decision gets the runs that take about a second. The search assumes the mixture."""
+    """Each decision gets the runs of a second or two. The search assumes the mixture."""
     for (units, iterations, runs), opponent in product(
         [(20, 5000, 100), (100, 1000, 20)], Engagement.opponents
     ):
