@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 TAIL = 0.025  # the chance of a miss on each side of an interval
-_ORDINARY = 100  # standard deviations, that a loosely stated range may span
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = -math.inf, math.inf
@@ -196,15 +195,6 @@ def least_stderr(width: float, count: int) -> float:
     Two such errors reach as far as an outcome that was missed, whose chance may be 3.7 / count.
     """
     return 2 * width / (count + 2)
-
-
-def unmet_loss(width: float, variance: float, count: int) -> float:
-    """What a mean would lose if one more value were `width` lower, less what its spread explains.
-
-    Only a range out of all proportion to the spread suggests a disaster. To allow for the whole of
-    every range would forgo each gain of less than `width` / `count`, which is most of them.
-    """
-    return max(width - _ORDINARY * math.sqrt(variance), 0.0) / (count + 1)
 
 
 def differ(least: float, most: float) -> bool:

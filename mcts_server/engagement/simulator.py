@@ -23,6 +23,7 @@ from mcts_server.engagement.roster import Roster, may_fire
 from mcts_server.engagement.rules.book import RuleBook
 from mcts_server.engagement.samplers import Sampler, sample_worlds
 from mcts_server.errors import InputError
+from mcts_server.measures import RETURN
 from mcts_server.native import Rng, Struct
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
@@ -136,18 +137,17 @@ class Battle(Compiled):
         return measures.exposed(self.roster, self.forces.duration, self.roster.hidden)
 
     @property
-    def return_range(self) -> tuple[float, float]:
-        """From losing all in reach and killing nobody, to the reverse with the objective held."""
-        f, (own, enemy) = self.forces, map(value_of, self._exposed)
-        return f.base - f.own_weight * own, f.base + f.enemy_weight * enemy + f.area_weight
-
-    @property
     def measure_ranges(self) -> dict[str, tuple[float, float]]:
-        """Of all measures but the rounds fired, and those of rules."""
+        """Of the return, and of all measures but the rounds fired and those of rules.
+
+        The return's runs from losing all in reach to killing all. It is no `return_range`, since a
+        search would take so loose a bound for the warning of a disaster.
+        """
+        f, (own, enemy) = self.forces, map(value_of, self._exposed)
+        returns = f.base - f.own_weight * own, f.base + f.enemy_weight * enemy + f.area_weight
         names = [name for name in self.measure_names if name not in self.rule_book.measures]
-        horizon = self.forces.duration
-        exposed = measures.exposed(self.roster, horizon, ()) if self.true else self._exposed
-        return measures.ranges(exposed, names, horizon)
+        exposed = measures.exposed(self.roster, f.duration, ()) if self.true else self._exposed
+        return measures.ranges(exposed, names, f.duration) | {RETURN: returns}
 
     @cached_property
     def names(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ from mcts_server.engine.rows import ROUNDING
 from mcts_server.engine.tree import END
 from mcts_server.native import Rng, mix
 from mcts_server.simulators.content import content
-from mcts_server.statistics import least_stderr, unmet_loss
+from mcts_server.statistics import least_stderr
 
 LISTED = 10_000  # options of one node; of more, only the best
 _LEFT_OVER = 10  # visits: a smaller share of a mixture comes only from its first strategies
@@ -125,8 +125,9 @@ class Node:
         low = min([each.struct.low.item(player) for each, _ in self._members])
         high = max([each.struct.high.item(player) for each, _ in self._members])
         width = tree.runner.traits.return_width * random
+        unmet = tree.runner.traits.unmet_loss(low, player) * random
         options: list[Option] = []
-        for edge in (edges := _ranked(list(self._edges.values()), struct, width)):
+        for edge in (edges := _ranked(list(self._edges.values()), struct, unmet)):
             stderr = 0.0 if edge.exact else None
             if edge.samples > 1 and not edge.exact:
                 stderr = math.sqrt(edge.squares / (edge.samples - 1) / edge.samples)
@@ -221,10 +222,10 @@ def _mixed(options: list[Option], shares: list[float], rng: Rng) -> tuple[Option
     return replace(drawn, mean=worth), *sorted(mixed, key=lambda option: -option.probability)
 
 
-def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
+def _ranked(edges: list[_Edge], tree: Any, unmet: float) -> list[_Edge]:
     """Those legal in most worlds first, and then by mean. `auto` allows for luck in the mean.
 
-    A rival of the script's action also pays for a loss, of up to `width`, that no run has met.
+    A rival of the script's action is taken to lose `unmet` in one run more.
     """
     tried = [edge for edge in edges if edge.visits]
     scripted = any(edge.default for edge in edges)
@@ -241,7 +242,7 @@ def _ranked(edges: list[_Edge], tree: Any, width: float) -> list[_Edge]:
         if scripted and not edge.default:
             margin += ROUNDING * abs(edge.mean)  # rounding is no lead
             if not edge.exact:
-                margin += unmet_loss(width, edge.squares / max(edge.samples, 1), edge.samples)
+                margin += unmet / (edge.samples + 1)
         worth = edge.mean if edge.merit is None else edge.merit
         return len(edge.links), worth - margin, edge.default, edge.exact, edge.visits
 

@@ -20,7 +20,7 @@ from mcts_server.lending.values import default_index, index_of, measures_of, per
 from mcts_server.measures import RETURN, as_columns
 from mcts_server.native import mix
 from mcts_server.options import Options
-from mcts_server.simulators.attributes import fading, width_of
+from mcts_server.simulators.attributes import fading, range_of
 from mcts_server.simulators.interface import (
     DEFAULT,
     RANDOM,
@@ -83,7 +83,7 @@ class LentEnvironment(Environment):
             priors=turn.priors is not None,
             measures=True,
             lent=True,
-            return_width=width_of(opening.ranges.get(RETURN)),
+            return_range=range_of(opening.ranges.get(RETURN)),
         )
         super().__init__(simulator, traits)
 

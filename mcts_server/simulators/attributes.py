@@ -39,10 +39,9 @@ def checked_range(name: str, ends: Any) -> tuple[float, float]:
     raise SimulatorError(f"the range of {name} must be (least, most), both finite, not {ends!r}")
 
 
-def width_of(return_range: Any) -> float:
-    """How far apart two returns may be, or 0 if no range is stated."""
-    least, most = (0, 0) if return_range is None else checked_range("return", return_range)
-    return most - least
+def range_of(return_range: Any) -> tuple[float, float] | None:
+    """A `return_range`, checked, if one is stated."""
+    return None if return_range is None else checked_range("return", return_range)
 
 
 def fading(discount: float) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from mcts_server.simulators.attributes import lookahead, width_of
+from mcts_server.simulators.attributes import lookahead, range_of
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Traits:
     discount: float = 1.0
     horizon: int = 0  # the most decisions to look ahead, or 0 for no limit
     max_return: float = inf  # no player can earn more, from any state
-    return_width: float = 0.0  # of `return_range`, or 0 if that is not stated
+    return_range: tuple[float, float] | None = None  # of player 0
     hidden: bool = False  # players see observations, not the state
     markov: bool = True  # an observation holds all that matters of the past
     resamples: bool = False  # a world can be drawn from an observation
@@ -29,6 +29,15 @@ class Traits:
     measures: bool = False
     compiled: bool = False
     lent: bool = False  # it can only be restarted, and its horizon never ends an episode
+
+    @property
+    def return_width(self) -> float:
+        """How far apart two returns may be, or 0 if no range is stated."""
+        return self.return_range[1] - self.return_range[0] if self.return_range else 0.0
+
+    def unmet_loss(self, worst: float, player: int) -> float:
+        """How far a player's return may lie below the worst that has been met."""
+        return max(worst - self.return_range[0], 0.0) if self.return_range and not player else 0.0
 
 
 def traits_of(simulator: Any, players: int, compiled: bool = False) -> Traits:
@@ -44,7 +53,7 @@ def traits_of(simulator: Any, players: int, compiled: bool = False) -> Traits:
         discount=discount,
         horizon=horizon,
         max_return=float(getattr(simulator, "max_return", inf)),
-        return_width=width_of(getattr(simulator, "return_range", None)),
+        return_range=range_of(getattr(simulator, "return_range", None)),
         hidden=hidden,
         markov=not hidden or bool(getattr(simulator, "markov", False)),
         resamples=has("resample"),

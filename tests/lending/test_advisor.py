@@ -202,10 +202,8 @@ def test_reports_and_forced_moves_need_no_copy_and_a_closed_advisor_says_so():
 class RareLoss(Gamble):
     """A sure 0.5 against 1, which one time in a hundred is -100. Later parts do nothing."""
 
-    return_range = -101, 2
-
     def __init__(self, noise, parts=1):
-        self.noise, self.parts = noise, parts
+        self.noise, self.parts, self.return_range = noise, parts, (-101 - noise, 2 + noise)
 
     def reset(self, seed):
         self.taken = []
@@ -220,7 +218,7 @@ class RareLoss(Gamble):
 
 
 @pytest.mark.parametrize("parts", [1, 4])
-@pytest.mark.parametrize("noise", [0, 1e-6, 0.3])
+@pytest.mark.parametrize("noise", [0, 1e-6, 0.3, 5])
 def test_a_stated_range_counts_though_returns_vary(noise, parts):
     for seed in range(15):
         decision = search(Replay(RareLoss(noise, parts), seed), iterations=100, seed=seed)
@@ -228,11 +226,11 @@ def test_a_stated_range_counts_though_returns_vary(noise, parts):
         assert decision.options[0].stderr > 1
 
 
-def test_a_loose_range_does_not_keep_it_from_ordinary_gains():
+def test_a_gain_is_taken_once_one_disaster_would_not_undo_it():
     def advice(**stated):
         vars(model := Queues(24)).update(stated)
         points = (Replay(model, seed, [0] * 3) for seed in range(40))
-        return [search(point, iterations=100, seed=1).action for point in points]
+        return [search(point, iterations=400, seed=1).action for point in points]
 
-    assert advice(return_range=(-100, 0)) == advice()
+    assert advice(return_range=(-30, 0)) == advice()
     assert advice().count(0) > 30  # the fast server, which the script takes only if it is free

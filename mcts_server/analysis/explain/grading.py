@@ -9,6 +9,7 @@ from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.explain.battles import is_battle
 from mcts_server.analysis.explain.evaluation import Evaluator, screening_runs, shortlist
 from mcts_server.analysis.explain.findings import GradedCourse, Grading, MeasuredDecision
+from mcts_server.measures import RETURN
 from mcts_server.samples import Sample
 from mcts_server.simulators.interface import RANDOM
 from mcts_server.statistics import seeds
@@ -54,7 +55,7 @@ def grade_courses(
     courses = [GradedCourse(name, runs.value, runs.means) for name, runs in played.items()]
     courses.sort(key=lambda course: -course.value.mean)
     if is_battle(follow.environment):
-        span = float(np.ptp(follow.environment.simulator.return_range))
+        span = float(np.ptp(follow.environment.ranges[RETURN]))
     else:
         anyhow = play(Plan("", None, RANDOM))
         span = float(np.ptp([runs.returns for runs in (*played.values(), anyhow)]))

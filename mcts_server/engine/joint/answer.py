@@ -77,6 +77,6 @@ def _option(entrant: Entrant, seeds: int, pooled: float, sampler: Sampler) -> Op
         return Option(action, count, float(returns[0]) if count else None, None)
     # A few equal returns do not show that there is no chance, so the others' spread counts too.
     error = math.sqrt((returns.var() + (pooled + entrant.shock**2) / count) / count)
-    error = max(error, least_stderr(sampler.return_width * sampler.random, count))
+    error = max(error, least_stderr(sampler.traits.return_width * sampler.random, count))
     unknown = sampler.random and error <= ROUNDING * abs(returns[0])
     return Option(action, count, float(returns.mean()), None if unknown else error)

@@ -8,7 +8,6 @@ import numpy as np
 from mcts_server.engine.joint.sampler import Sampler, Work
 from mcts_server.engine.joint.variants import BLOCK
 from mcts_server.engine.rows import ROUNDING
-from mcts_server.statistics import unmet_loss
 
 # Leads, in standard errors. One difference among zeros gives exactly 1, which must not be enough.
 _LIKELY, _CLEAR = 1.1, 2.5
@@ -127,8 +126,8 @@ class Race:
         yield from self._try_worst_seed(entrant)
         yield from self._duel(entrant, self.script, runs, -_LIKELY, entrant.credit)
         seeds = len(entrant.returns) + sampler.iterations // BLOCK  # the model's count too
-        unmet = unmet_loss(sampler.return_width * sampler.random, entrant.returns.var(), seeds)
-        return entrant.lead(self.script, self.noise, unmet) + entrant.credit > _LIKELY
+        unmet = sampler.traits.unmet_loss(sampler.worst_return, sampler.player) * sampler.random
+        return entrant.lead(self.script, self.noise, unmet / (seeds + 1)) + entrant.credit > _LIKELY
 
     def _try_worst_seed(self, entrant: Entrant) -> Work[None]:
         """The model's runs are many more, and may have met a disaster that the race's have not."""

@@ -32,7 +32,7 @@ class Sampler:
         self.iterations = self.allowed = 0
         self.decisions = 0  # the most that a run has had
         self.worst_return, self.worst_seed = np.inf, 0
-        self.return_width = environment.traits.return_width
+        self.traits = environment.traits
         self.random = False  # whether any run has drawn a random number
         self._best_return = -np.inf
         self._best: tuple[np.ndarray, np.ndarray] | None = None  # what to play to repeat that run
