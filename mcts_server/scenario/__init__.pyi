@@ -18,7 +18,9 @@ from .symbols import ECHELONS as ECHELONS
 from .symbols import Symbol as Symbol
 from .symbols import read_symbol as read_symbol
 from .types import ANY as ANY
+from .types import CONTROLS as CONTROLS
 from .types import Box as Box
+from .types import Course as Course
 from .types import Entity as Entity
 from .types import Lethality as Lethality
 from .types import Objective as Objective

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mcts_server.errors import InputError, unknown
+from mcts_server.scenario.conditions import condition_of
 from mcts_server.validation import check_point, check_range
 
 ORDER_KINDS = (
@@ -37,7 +38,11 @@ def kind_named(text: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Order:
-    """What one entity is to do: one of `ORDER_KINDS`. It unpacks as `(unit, target, weapon)`."""
+    """What one entity is to do: one of `ORDER_KINDS`. It unpacks as `(unit, target, weapon)`.
+
+    In a plan it starts once all of `at`, `after` and `when` have come. With none of them, it starts
+    when the entity's order before it is done, or at once if it is the first.
+    """
 
     unit: str
     target: str | None = None
@@ -48,7 +53,13 @@ class Order:
     types: tuple[str, ...] | None = None
     via: tuple[tuple[float, float], ...] = ()  # only in orders that were read from a file
     open_at: float | None = None  # it fires on nobody who is further away
-    until: float | None = None  # when a hold ends, on the scenario's clock; then to the route
+    until: float | None = None  # when it ends, on the scenario's clock; then to the route
+    duration: float | None = None  # or the seconds after its start at which it does
+    name: str | None = None  # by which others wait for it. Orders may share one
+    at: float | None = None  # on the scenario's clock
+    after: str | None = None  # the name of the orders that must be done; or several, with commas
+    when: str | None = None  # see `condition_of`
+    line: int = field(default=0, compare=False, repr=False)  # in its file, for messages
 
     def __post_init__(self) -> None:
         if not self.kind:
@@ -66,9 +77,25 @@ class Order:
         if self.kind == "attack" and self.target is None:
             raise InputError("an order to attack needs a target")
         check_range("the range to open fire at", self.open_at or 0)
-        check_range("the time to hold until", self.until or 0)
-        if self.until is not None and self.kind != "hold":
-            raise InputError(f"only an order to hold lasts until a time, not one to {self.kind}")
+        check_range("the time at which it ends", self.until or 0)
+        check_range("the duration", self.duration or 0)
+        check_range("the time at which it starts", self.at or 0)
+        if self.until is not None and self.until < (self.at or 0):
+            raise InputError(f"it would end at {self.until:g} s, and start at {self.at:g} s")
+        if "," in (self.name or ""):
+            raise InputError(f"an order's name cannot have a comma, as {self.name!r:.60} does")
+        if self.when is not None:
+            condition_of(self.when)
+
+    @property
+    def awaited(self) -> list[str]:
+        """The names in `after`."""
+        return [name for part in (self.after or "").split(",") if (name := part.strip())]
+
+    @property
+    def waits(self) -> bool:
+        """Whether it says when it starts."""
+        return self.at is not None or bool(self.awaited) or self.when is not None
 
     @property
     def points(self) -> tuple[tuple[float, float], ...]:
@@ -84,6 +111,11 @@ class Order:
             "via": [list(point) for point in self.via] or None,
             "open_at": self.open_at,
             "until": self.until,
+            "duration": self.duration,
+            "name": self.name,
+            "at": self.at,
+            "after": self.after,
+            "when": self.when,
         }
         return {
             "unit": self.unit,

@@ -16,12 +16,14 @@ from typing import Any
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.ground import GroundArea, Terrain
-from mcts_server.scenario.orders import ORDER_KINDS, kind_named
+from mcts_server.scenario.orders import ORDER_KINDS, Order, kind_named
 from mcts_server.scenario.projection import Projection
 from mcts_server.validation import check_limit, check_point, check_range
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
+CONTROLS = "central", "delegated"
+"""Who decides for a group: the side's commander, or its own leader."""
 
 
 def _folded(name: str) -> str:
@@ -213,9 +215,33 @@ class Side:
     name: str
     enemies: Collection[str] | None = None  # None for every other side that also gives None
     breakpoint: float | None = None  # the share of its elements lost at which it withdraws
+    report_delay: float = 0.0  # seconds for a report to leave its group
+    report_loss: float = 0.0  # the share of reports that never arrive
+    order_delay: float = 0.0  # seconds for the commander's order to reach a group
+    review_period: float = 0.0  # the least time between two decisions of one commander
+    control: str = "central"
 
     def __post_init__(self) -> None:
         check_range("the breakpoint", self.breakpoint or 0, 0, 1)
+        check_range("the report delay", self.report_delay)
+        check_range("the report loss", self.report_loss, 0, 1)
+        check_range("the order delay", self.order_delay)
+        check_range("the review period", self.review_period)
+        if self.control not in CONTROLS:
+            raise unknown("control", str(self.control)[:60], CONTROLS)
+
+
+@dataclass(frozen=True, slots=True)
+class Course:
+    """One thing that a side may do, of which its enemies are told. A run draws one of them."""
+
+    name: str
+    side: str
+    probability: float  # or a weight: those of a side are scaled to add up to 1
+    orders: Sequence[Order] = ()  # as in `Scenario.plan`
+
+    def __post_init__(self) -> None:
+        check_range("the probability", self.probability)
 
 
 @dataclass(frozen=True, slots=True)
@@ -272,6 +298,8 @@ class Scenario:
     smoke: Sequence[Smoke] = ()
     rules: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # parameters, by rule
     believed: bool = False  # it is one side's belief, so nothing in it is a secret from that side
+    plan: Sequence[Order] = ()  # orders to single entities; those of each are in their sequence
+    courses: Sequence[Course] = ()
     by_id: Mapping[str, Entity] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
