@@ -1,4 +1,4 @@
-"""A scenario as the `Forces` and the first `State` that compiled code reads."""
+"""A scenario as the `Forces` that compiled code reads."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,9 @@ from zlib import crc32
 import numpy as np
 
 from mcts_server.engagement.battle.hooks import BLOCKS_SIGHT, HOOKS
-from mcts_server.engagement.battle.paths import UNPLANNED, obstacles_of
+from mcts_server.engagement.battle.paths import obstacles_of
 from mcts_server.engagement.battle.relief import horizon
-from mcts_server.engagement.battle.state import HELD, Contact, Nearby, Order, State, X
-from mcts_server.engagement.battle.state import Entity as EntityRow
+from mcts_server.engagement.battle.state import Order
 from mcts_server.engagement.battle.tables import (
     Effect,
     Event,
@@ -23,7 +22,9 @@ from mcts_server.engagement.battle.tables import (
 )
 from mcts_server.engagement.intent import Area, Intent
 from mcts_server.engagement.measures import MeasureLayout
-from mcts_server.engagement.picture import Picture, reported, surroundings
+from mcts_server.engagement.nets import Nets
+from mcts_server.engagement.picture import Picture, surroundings
+from mcts_server.engagement.plan_book import PlanBook
 from mcts_server.engagement.reward import Scale, losses_before, weights, worths
 from mcts_server.engagement.roster import Roster, may_fire, speed_of
 from mcts_server.engagement.rules.book import RuleBook
@@ -40,6 +41,8 @@ def forces_of(
     roster: Roster,
     rules: RuleBook,
     layout: MeasureLayout,
+    nets: Nets,
+    plans: PlanBook,
     *,
     intent: Intent,
     scale: Scale,
@@ -55,22 +58,31 @@ def forces_of(
     objective = scenario.objective or area
     own_weight, enemy_weight, area_weight = weights(intent, scale)
     own_lost, enemy_lost = losses_before(scenario, roster)
-    traits = _traits(scenario, picture, roster, layout, draw_boxes, sampled=worlds.size > 0)
+    traits = _traits(scenario, picture, roster, layout, nets, draw_boxes, sampled=worlds.size > 0)
     worth = worths(roster, own_weight, enemy_weight, area_weight)
     effects = Effect.array(effect for row in roster.effects for effect in row)
+    kinds = _kinds(roster, traits, worth, level=scenario.terrain is None)
+    pictures, members, sensors = nets.picture_rows(kinds, plans.planned)
+    routes = [point for e in roster.entities for point in _route(e)]
     return Forces(
         duration=duration,
         stride=stride,
         spread=max(e.radius for e in roster.entities),
         first=np.array(roster.first),
-        first_kind=np.array(roster.first_kind),
+        sides=nets.side_rows([roster.sides.index(course.side) for course in plans.courses]),
+        pictures=pictures,
+        members=members,
+        sensors=sensors,
+        commanders=nets.commander_rows(),
+        reporting=len(pictures) > len(roster.sides),
         hostile=roster.hostile,
         traits=traits,
-        kinds=_kinds(roster, traits, worth, level=scenario.terrain is None),
+        kinds=kinds,
         slots=_slots(roster, layout),
         effects=effects.reshape(-1, max(len(roster.types), 1)),  # type: ignore[arg-type]
-        waypoints=Waypoint.array(point for e in roster.entities for point in _route(e)),
+        waypoints=Waypoint.array(routes + plans.waypoints),
         orders=orders,
+        plans=plans.tables(),
         type_sets=type_sets,
         worlds=worlds,
         relief=picture.ground.relief,
@@ -101,6 +113,7 @@ def _traits(
     picture: Picture,
     roster: Roster,
     layout: MeasureLayout,
+    nets: Nets,
     draw_boxes: bool,
     sampled: bool,
 ) -> StructArray[Traits]:
@@ -121,6 +134,8 @@ def _traits(
                 kind=index,
                 type=roster.types[e.type],
                 group=groups.setdefault((e.side, e.group or number), len(groups)),
+                picture=nets.picture_of[number],
+                commander=nets.commander_of[number],
                 key=crc32(e.id.encode(errors="replace")) - 2**31,
                 value=e.value,
                 strength=e.strength,
@@ -143,6 +158,7 @@ def _traits(
                 located=not drawn,
                 detected=bool(e.detected),
                 may_fire=may_fire(e),
+                on_hold=e.hold_fire,
             )
             rows.append(row)
     return Traits.array(rows)
@@ -160,6 +176,7 @@ def _kinds(
     for index, (kind, stance) in enumerate(zip(roster.kinds, roster.stances, strict=True)):
         e = kind[0]
         row = Kind(
+            number=index,
             first=first[index],
             last=first[index + 1],
             index_mask=2 ** (len(kind) - 1).bit_length() - 1,
@@ -207,71 +224,3 @@ def _route(entity: Entity) -> list[Waypoint]:
     """A waypoint's speed counts if it is given, and is below the entity's."""
     speed = speed_of(entity)
     return [Waypoint(x=p.x, y=p.y, pace=min(p.speed or speed, speed)) for p in entity.route]
-
-
-def blank_state(
-    f: Forces, picture: Picture, roster: Roster, orders: StructArray[Order], tally: int
-) -> State:
-    """The state before anything is drawn, with these orders and a tally of this length."""
-    count, sides, kinds = len(f.traits), len(roster.sides), len(f.kinds)
-    tracks = np.zeros((sides + 1, 4, count), np.float32)
-    tracks[:, X] = math.inf
-    rounds = [
-        e.alive and _rounds(w.rounds) * e.strength for e in roster.entities for w in e.weapons
-    ]
-    expected = [
-        _rounds(w.rounds) for e in roster.entities for w in roster.hidden.get(e.id, e).weapons
-    ]
-    return State(
-        entities=_entities(f, roster),
-        orders=orders,
-        rounds=np.array(rounds, float),
-        queue=np.zeros(2 * (count + len(f.rule_starts)), np.int64),
-        rules=f.rule_words,
-        broken=np.zeros(sides, bool),
-        struck=np.zeros(count, np.int64),
-        contacts=_contacts(f, picture, roster),
-        watchers=np.full((sides, count), -1),
-        expected_rounds=np.array(expected, float),
-        tracks=tracks,
-        movers=np.zeros((sides + 1, kinds), np.int64),
-        moving=np.zeros((sides + 1, kinds)),
-        alerted=np.zeros(sides),
-        nearby=Nearby.zeros(kinds),
-        answer=np.zeros(8, bool),
-        living=np.bincount(f.traits["party"], minlength=3),
-        inside=np.zeros(3, np.int64),
-        tally=np.zeros(tally),
-        first_contact=0.0 if picture.contacts else math.inf,
-    )
-
-
-def _rounds(rounds: int | None) -> float:
-    return math.inf if rounds is None else rounds
-
-
-def _entities(f: Forces, roster: Roster) -> StructArray[EntityRow]:
-    entities, rows = roster.entities, EntityRow.zeros(len(roster.entities))
-    rows["x"], rows["y"] = [e.x for e in entities], [e.y for e in entities]
-    rows["error"] = [e.position_error for e in entities]
-    rows["opening"] = rows["strength"] = [e.strength * e.alive for e in entities]
-    rows["waypoint"], rows["turn"] = f.traits["first_waypoint"], UNPLANNED
-    rows["until"] = rows["look"] = rows["watch"] = rows["aim"] = rows["steer"] = math.inf
-    rows["noticed"][f.orders["target"][f.orders["target"] >= 0]] = True
-    return rows
-
-
-def _contacts(f: Forces, picture: Picture, roster: Roster) -> StructArray[Contact]:
-    rows, traits = Contact.zeros((len(roster.sides), len(f.traits))), f.traits
-    rows["x"] = (traits["min_x"] + traits["max_x"]) / 2
-    rows["y"] = (traits["min_y"] + traits["max_y"]) / 2
-    rows["strength"], rows["waypoint"] = traits["strength"], traits["first_waypoint"]
-    rows["exposure"] = rows["visibility"] = rows["survival"] = 1.0
-    for side in range(len(roster.sides)):
-        known = (
-            reported(roster.side(side), roster.foes(side))
-            if side
-            else {e.id for e in picture.contacts}
-        )
-        rows["status"][side, [roster.numbers[id] for id in known]] = HELD
-    return rows

@@ -10,7 +10,7 @@ import numpy as np
 
 from mcts_server.engagement.battle.movement import position
 from mcts_server.engagement.battle.order_kinds import WITHDRAW
-from mcts_server.engagement.battle.pictures import fights, foe_numbers
+from mcts_server.engagement.battle.pictures import ageing, fights, foe_numbers
 from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import ENEMY, OTHER, OWN, Forces
 from mcts_server.engagement.roster import Roster, speed_of
@@ -22,11 +22,14 @@ _PARTIES = "own", "enemy"
 _TOTALS = (
     *("own_losses", "enemy_losses", "own_rounds", "enemy_rounds"),
     *("own_value_lost", "enemy_value_lost", "first_contact", "last_shot"),
-    *("duration", UNFINISHED, "objective_taken", "objective_time"),
+    *("duration", UNFINISHED, "picture_age", "decisions", "late_orders"),
+    *("objective_taken", "objective_time"),
 )
 _LOSSES, _ROUNDS, _VALUE_LOST = 0, 2, 4  # their places, to which a party is added
-_FIRST_CONTACT, _LAST_SHOT, _DURATION, _UNFINISHED, _TAKEN, _TIME_TAKEN = range(6, 12)
-_TIMES = "first_contact", "last_shot", "duration", "objective_time"
+_FIRST_CONTACT, _LAST_SHOT, _DURATION, _UNFINISHED = range(6, 10)
+_AGE, _DECISIONS, _LATE, _TAKEN, _TIME_TAKEN = range(10, 15)
+_TIMES = "first_contact", "last_shot", "duration", "picture_age", "objective_time"
+_COUNTS = "own_rounds", "enemy_rounds", "decisions", "late_orders"  # which have no most
 _SPREADS = 5  # of a position's error, beyond which it is never drawn in practice
 _MOST_TYPES = 32  # of all parties together, for which kills are counted by killer and victim
 
@@ -104,7 +107,7 @@ def exposed(roster: Roster, horizon: float, unplaced: Collection[str]) -> list[l
 def ranges(
     parties: Sequence[Sequence[Entity]], names: Sequence[str], horizon: float
 ) -> dict[str, tuple[float, float]]:
-    """The least and the most of each of these measures but the rounds, given who is `exposed`."""
+    """The least and the most of each of these measures but the counts, given who is `exposed`."""
     most: defaultdict[str, float] = defaultdict(float, dict.fromkeys(_TIMES, horizon))
     most[UNFINISHED] = most["objective_taken"] = 1.0
     for entities, ours, theirs in zip(parties, _PARTIES, _PARTIES[::-1], strict=True):
@@ -114,14 +117,14 @@ def ranges(
             most[f"{ours}_value_lost"] += entity.strength * entity.value
         for name in (name for name in names if name.startswith(f"{theirs}_kills.")):
             most[name] = most[f"{ours}_losses.{name.rpartition('>')[2]}"]
-    return {name: (0.0, most[name]) for name in names if "_rounds" not in name.partition(".")[0]}
+    return {name: (0.0, most[name]) for name in names if name.partition(".")[0] not in _COUNTS}
 
 
 @jit
 def _is_closing(f: Forces, state: State, number: int) -> bool:
     """Whether an entity on the move has further to go after this leg, or is nearing an enemy."""
-    entity, traits = state.entities[number], f.traits[number]
-    if entity.on_route and entity.waypoint + 1 < traits.last_waypoint:
+    entity = state.entities[number]
+    if entity.on_route and entity.waypoint + 1 < entity.last_waypoint:
         return True
     x, y = position(state, number)
     for other in foe_numbers(f, number):
@@ -148,6 +151,27 @@ def _is_unfinished(f: Forces, state: State) -> bool:
 
 
 @jit
+def _picture_age(f: Forces, state: State) -> float:
+    """The mean age of a contact, over all the time that it is on a commander's map."""
+    seconds, weighted = state.contact_seconds, state.age_seconds
+    for picture in range(len(f.pictures)):
+        for enemy in range(len(f.traits) * f.pictures[picture].measured):
+            more = ageing(state, state.contacts[picture, enemy])
+            seconds, weighted = seconds + more[0], weighted + more[1]
+    return weighted / seconds if seconds > 0 else math.nan
+
+
+@jit
+def _late_orders(f: Forces, state: State) -> int:
+    """With those that are still on their way to the dead."""
+    count = state.late_orders
+    for number in range(f.first[1] * (f.sides[0].order_delay > 0)):
+        for time in state.arrivals[number]:
+            count += time < math.inf and state.entities[number].strength == 0
+    return count
+
+
+@jit
 def measure(sim: Any, state: State, out: np.ndarray) -> None:
     """Write the measures of a run. A time is NaN for what never happened."""
     f: Forces = sim.forces
@@ -166,6 +190,8 @@ def measure(sim: Any, state: State, out: np.ndarray) -> None:
     out[_FIRST_CONTACT] = state.first_contact if state.first_contact < math.inf else math.nan
     out[_LAST_SHOT], out[_UNFINISHED] = state.last_shot, unfinished
     out[_DURATION] = state.time if unfinished else max(state.last_shot, state.taken if taken else 0)
+    out[_AGE], out[_LATE] = _picture_age(f, state), _late_orders(f, state)
+    out[_DECISIONS] = state.decisions
     if f.area_radius > 0:
         out[_TAKEN], out[_TIME_TAKEN] = taken, state.taken if taken else math.nan
     first = len(out) - len(sim.ruled) - len(sim.tallied)

@@ -15,9 +15,10 @@ from mcts_server.engagement.battle.tables import ENEMY
 from mcts_server.engagement.command import allocating, cvo, options, policies, reviews, words
 from mcts_server.engagement.command.directives import PAUSED, list_directives
 from mcts_server.engagement.command.offers import part_table
-from mcts_server.engagement.command.parts import Directive, Labels, Part, parts_of
+from mcts_server.engagement.command.parts import Directive, Labels, Part, parts_of, spans_of
 from mcts_server.engagement.command.policies import greedy
 from mcts_server.engagement.order_book import to_entities
+from mcts_server.engagement.plan_book import standing
 from mcts_server.engagement.simulator import Battle
 from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.native import Rng, Struct
@@ -27,6 +28,7 @@ from mcts_server.scenario.types import Scenario
 
 REACTIVE = {"mixture": 0.5, "scripted": 0.0, "reactive": 1.0}
 """For each assumption about the enemy, the probability that he is reactive."""
+KINDS_OF_ENEMY = "scripted", "reactive"
 _BY_ENTITY = "cvo", "allocation"  # the policies that give orders to single entities
 _NO_PROPOSAL = OrderRow.zeros(0)
 
@@ -41,7 +43,8 @@ class Engagement(Battle):
     """
 
     labels: Labels
-    opponents = ("scripted", "reactive")
+    opponents: Sequence[str] = KINDS_OF_ENEMY  # or his courses, if the scenario has any
+    start = reviews.start
     apply = reviews.apply
     policy = greedy
     merit = allocating.merit
@@ -58,7 +61,7 @@ class Engagement(Battle):
         groups: bool = True,
         **battle: Any,
     ) -> None:
-        super().__init__(scenario, side, **battle)
+        super().__init__(scenario, side, told=assume == "scripted", **battle)
         if not any(e.takes_orders for e in self.picture.own):
             raise InputError(f"{self.side} has no living unit that takes orders")
         if not (self.blank.living[ENEMY] or self.intent.area):
@@ -67,25 +70,30 @@ class Engagement(Battle):
         if self.assume not in REACTIVE:
             raise unknown("kind of enemy to assume", self.assume, REACTIVE)
         self.assumed, self.proposal = REACTIVE[self.assume], _NO_PROPOSAL
-        self.told |= self.assume == "scripted"
+        self.chances = self.plan_book.chances or dict.fromkeys(KINDS_OF_ENEMY, 0.5)
+        self.opponents = tuple(self.chances)
+        if self.plan_book.courses and self.assume == "mixture":
+            self.assumed = 0.0  # his courses say what he does
         self.news = reviews.news_needed(self.forces)
         self.named_sets = self.order_book.named_sets()
         self._arrange(opponent, groups)
 
     def _arrange(self, opponent: str | None, groups: bool) -> None:
         """Set the enemy, and the parts whose directives are asked for."""
-        if opponent not in (None, *self.opponents, *ALGORITHMS):
-            raise unknown("opponent", str(opponent), (*self.opponents, *ALGORITHMS))
+        known = dict.fromkeys((*self.opponents, *KINDS_OF_ENEMY, *ALGORITHMS))
+        if opponent is not None and opponent not in known:
+            raise unknown("opponent", str(opponent), known)
         self.opponent, self.grouped = opponent, groups
         self.true, self.reacts = opponent is not None, REACTIVE.get(opponent or "", 0.0)
+        self.course = self._course_number(opponent)
         roster, book = self.roster, self.order_book
-        self.parts = parts_of(roster, 0, groups)
+        self.parts = parts_of(roster, self.nets, 0, groups)
         if opponent in ALGORITHMS:
             for side in sorted({roster.sides.index(e.side) for e in roster.party(ENEMY)}):
                 name, taken = roster.sides[side], {part.name for part in self.parts}
                 self.parts += [
                     part._replace(name=f"{name}'s {part.name}") if part.name in taken else part
-                    for part in parts_of(roster, side, True)
+                    for part in parts_of(roster, self.nets, side, True)
                 ]
             vars(self).update(players=2, apply=reviews.apply_for_both, mover=reviews.mover)
         elif self.players > 1:
@@ -93,6 +101,8 @@ class Engagement(Battle):
         self.table, self.members = part_table(
             self.forces, roster, book, self.parts, self.kinds, groups
         )
+        self.commands = spans_of(self.parts, len(self.forces.commanders))
+        self.blank = self._blank_for(self.parts[0].commander)
         self.labels = Labels(roster, book, self.parts)
         self.width = self.labels.width
         self.policies = {"scripted": policies.scripted, "greedy": greedy}
@@ -104,6 +114,29 @@ class Engagement(Battle):
             self.policies["cvo"] = cvo.cvo_policy
             if len(self.scratch.tag):
                 self.policies["allocation"] = allocating.allocation
+
+    def _course_number(self, name: str | None) -> int:
+        return next((n for n, c in enumerate(self.plan_book.courses, 1) if c.name == name), 0)
+
+    def _blank_for(self, commander: int) -> State:
+        """One in which the first decision is made on this commander's picture."""
+        blank, leads = self.blank.copy(), self.commands["last"][commander] > 0
+        blank.commander, blank.picture = commander, self.nets.commanders[commander][1]
+        blank.part, blank.contested = self.commands["first"][commander], not leads
+        return blank
+
+    @property
+    def leaders(self) -> list[Self]:
+        """The model as each of the side's commanders has it. There is one, unless he delegates."""
+        own = dict.fromkeys(part.commander for part in self.parts if part.side == 0)
+        return [self.using(blank=self._blank_for(commander)) for commander in own]
+
+    def expecting(self, enemy: str) -> Self:
+        """What the whole side expects if the enemy is one of `opponents`. All its commanders are
+        asked, each on his own picture."""
+        course, blank = self._course_number(enemy), self._blank_for(0)
+        assumed = self.assumed if course else REACTIVE[enemy]
+        return self.using(blank=blank, course=course, assumed=assumed)
 
     def against(self, opponent: str | None = None, policy: str | None = None) -> Self:
         """The true battle against this enemy, with the parts that `policy` gives orders to."""
@@ -132,7 +165,11 @@ class Engagement(Battle):
         It is for `state`, or the start. An entity that they leave out has the scenario's own order.
         """
         book, state = self.order_book, state or self.blank
-        rows = book.amended(self.forces.orders, to_entities(self.scenario, orders))
+        orders, own = to_entities(self.scenario, orders), self.forces.orders.copy()
+        if len(standing(orders)) < len(orders):
+            raise InputError("orders in a sequence, or with a name or a start, must be a plan")
+        own["kind"][self.forces.plans.sequences["last"][0] > 0] = -1  # it keeps to its plan
+        rows = book.amended(own, orders)
         forces = self.forces.replace(type_sets=book.type_sets())
         model = self.using(forces=forces, proposal=rows[: self.roster.first[1]])
         return model, self._whole(state, "proposed")
@@ -178,7 +215,8 @@ class Engagement(Battle):
         return [
             part
             for part in self.parts[state.part :]
-            if part.side == state.commander and any(strengths[numbers[id]] for id in part.members)
+            if part.commander == state.commander
+            and any(strengths[numbers[id]] for id in part.members)
         ]
 
     def offers(self, part: Part, directive: Directive) -> bool:
@@ -204,14 +242,26 @@ class Engagement(Battle):
         }
 
     def ordered(self, state: State, action: Sequence[Directive]) -> State:
-        """The state once an action's orders are given, before any time has passed."""
-        state, rng = state.copy(), Rng(0)
-        state.work, side = PAUSE, state.commander
+        """The state once an action's orders are given, as though they took no time to arrive."""
+        state, rng, model = state.copy(), Rng(0), self._without_post()
+        state.work, commander = PAUSE, state.commander
         given = {directive.unit: directive for directive in action}
-        while state.part >= 0 and state.commander == side:
+        while state.part >= 0 and state.commander == commander:
             name = self.parts[state.part].name
-            self._call("apply", state, self.number(given.get(name, Directive(name))), rng)
+            model._call("apply", state, self.number(given.get(name, Directive(name))), rng)
         return state
+
+    def _without_post(self) -> Self:
+        if not self.forces.sides["posts"].any():
+            return self
+        sides = self.forces.sides.copy()
+        sides["posts"] = False
+        return self.using(forces=self.forces.replace(sides=sides))
+
+    def keeps_to_plan(self, state: State, number: int) -> bool:
+        """Whether an entity is carrying out a step of its plan, or has one to come."""
+        step, following, last, _ = state.progress[number:][:1].item()
+        return step >= 0 or following < last
 
     def orders_of(self, state: State, action: Sequence[Directive]) -> list[Order]:
         """The new order of each entity whose order an action changes."""
@@ -240,8 +290,9 @@ class Engagement(Battle):
             changed = directive.kind != "carry_on"
             told = words.infinitive(directive, self.names)
             if directive.kind in ("carry_on", "route"):
-                en_route = after.entities["waypoint"] < self.forces.traits["last_waypoint"]
+                en_route = after.entities["waypoint"] < after.entities["last_waypoint"]
                 told = words.continuing(order, en_route[living[0]], self.names)
+                told = words.ON_PLAN if self.keeps_to_plan(after, living[0]) else told
             rows.append(
                 {"unit": directive.unit, "who": self.names.get(directive.unit, directive.unit)}
                 | {

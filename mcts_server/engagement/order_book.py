@@ -42,7 +42,7 @@ class OrderBook:
     def in_the_file(self, secret: Collection[str] = ()) -> StructArray[Row]:
         """Each entity keeps to its route, or to its standing attack unless that is `secret`."""
         return Row.array(
-            self._row(Order(e.id, e.target), e)
+            self.row(Order(e.id, e.target), e)
             if e.target and e.id not in secret
             else Row(kind=ROUTE, silent=e.hold_fire)
             for e in self._roster.entities
@@ -53,12 +53,13 @@ class OrderBook:
         rows = rows.copy()
         for order in orders:
             if (number := self._roster.numbers.get(order.unit)) is not None:
-                rows[number] = self._row(order, self._roster.entities[number])
+                rows[number] = self.row(order, self._roster.entities[number])
         return rows
 
-    def _row(self, order: Order, entity: Entity) -> Row:
+    def row(self, order: Order, entity: Entity) -> Row:
+        """An order as a state keeps it."""
         kind, target, slot = ROUTE, -1, 0
-        if order.via:  # `with_routes` has made its way the route
+        if order.via:  # its way has been made the route
             kind = FIRE_ONLY
         elif order.points and order.kind in ("withdraw", "hold_fire"):
             kind = MOVE

@@ -27,23 +27,28 @@ class Picture:
     hidden: Sequence[Entity]
     notes: Sequence[str]
     ground: Ground = field(repr=False)
+    sensors: Sequence[Entity] = field(repr=False)  # those of its own whose sightings are in it
 
     def watched(self, points: np.ndarray) -> np.ndarray:
         """Whether a friendly sensor reaches each point of an array `[..., (x, y)]`."""
         rows = np.tile((0.0, 0.0, 0.0, 1.0), (points.size // 2, 1))
         rows[:, :2] = points.reshape(-1, 2)
-        return _watched(self.ground, self.own, rows).reshape(points.shape[:-1])
+        return _watched(self.ground, self.sensors, rows).reshape(points.shape[:-1])
 
 
-def picture(scenario: Scenario, side: str | None = None) -> Picture:
-    """The scenario as `side` knows it; by default, the first side with an armed entity."""
+def picture(scenario: Scenario, side: str | None = None, waits: bool = False) -> Picture:
+    """The scenario as `side` knows it; by default, the first side with an armed entity.
+
+    If it `waits` for reports, and those are late or lost, it has only what was known beforehand.
+    """
     side, ground = scenario.deciding_side(side), ground_of(scenario)
     friends, enemies = Hostility(scenario).opposed(side)
     own = [e for e in friends if e.alive]
     known = reported(own, enemies)
+    sensors = own if scenario.side(side).shares_at_once or not waits else []
     if unsure := [e for e in enemies if e.detected is None and e.located]:
         points = [(e.x, e.y, e.altitude, DUG_IN if e.dug_in else 1) for e in unsure]
-        reached = _watched(ground, own, np.array(points, float))
+        reached = _watched(ground, sensors, np.array(points, float))
         known.update(e.id for e, seen in zip(unsure, reached.tolist(), strict=True) if seen)
     hidden = [e for e in enemies if e.id not in known and (e.alive or not scenario.believed)]
     notes, anywhere = [], None
@@ -58,7 +63,7 @@ def picture(scenario: Scenario, side: str | None = None) -> Picture:
         notes.append(f"Dead but undetected, so {side} takes it to be alive: {listed(dead)}.")
     contacts = [e for e in enemies if e.id in known and e.alive]
     guesses = [_as_expected(e, e.box or anywhere, scenario.believed) for e in hidden]
-    return Picture(side, own, contacts, guesses, notes, ground)
+    return Picture(side, own, contacts, guesses, notes, ground, sensors)
 
 
 def reported(own: Sequence[Entity], enemies: Sequence[Entity]) -> set[str]:

@@ -12,19 +12,22 @@ import numpy as np
 
 from mcts_server.engagement.battle.state import (
     BREAK,
-    CONTACT,
+    DEAD,
     DEATH,
     GONE,
+    HELD,
     LEG,
     LOST,
-    LOST_SIGHT,
+    PHASE,
+    REPORTED,
     SHOT,
+    STATUS,
     UNKNOWN,
     State,
 )
 from mcts_server.engagement.battle.tables import ENEMY, OTHER, Event
 from mcts_server.engagement.command.directives import OVER
-from mcts_server.engagement.snapshots import places
+from mcts_server.engagement.snapshots import believed_places, places
 from mcts_server.errors import unknown
 from mcts_server.native import Rng, address_of, call, jit
 
@@ -33,6 +36,20 @@ KILL_COLUMNS = (
     *("victim", "victim_side", "victim_type", "range", "x", "y"),
 )
 _SHOTS = 5000  # in a playback
+_PICTURES = 24
+_STATUSES = {HELD: "held", REPORTED: "reported", LOST: "lost", GONE: "gone", DEAD: "dead"}
+
+
+class _Change(NamedTuple):
+    """Of what a picture has of an enemy."""
+
+    time: float
+    picture: int
+    enemy: int
+    status: int
+    x: float
+    y: float
+    news: bool  # or else it had that at the start
 
 
 class _Run(NamedTuple):
@@ -60,7 +77,7 @@ def _replay(model: Any, start: State, actions: Sequence[Any], policy: str, whole
                     break
                 given = actions[len(decisions)] if len(decisions) < len(actions) else ()
                 numbers = {n // model.width: n for n in map(model.number, given)}
-                decisions.append((state.time, state.commander, []))
+                decisions.append((state.time, state.side, []))
             number = numbers.get(state.part)
             number = choose.entry_point(logging, state, rng) if number is None else number
             decisions[-1][2].append(number)
@@ -116,11 +133,11 @@ def playback(
     strength = np.tile(state.entities["strength"], (frames, 1))
     for time, victim in log[log["event"] == DEATH][["time", "subject"]].tolist():
         strength[min(np.searchsorted(times, time, "right"), frames - 1) :, victim] -= 1
-    first_seen, parties = _first_seen(state, log), model.roster.parties
-    seen_at, lost = _sightings(state, log, parties, origin)
+    changes, parties = _changes(state, log), model.roster.parties
+    seen_at, lost = _sightings(model, changes, origin)
     shots = log[log["event"] == SHOT]
     shots = shots[:: 1 + len(shots) // _SHOTS][["time", "actor", "subject", "slot"]].tolist()
-    events = sorted(_events(model, run, first_seen), key=lambda event: event[0])
+    events = sorted(_events(model, run, changes), key=lambda event: event[0])
     return {
         "sides": _party_names(model),
         "entities": [
@@ -131,6 +148,7 @@ def playback(
             | {"weapon_range": max([w.max_range for w in e.weapons], default=0)}
             for n, e in enumerate(model.entities)
         ],
+        "pictures": _pictures(model, changes, origin),
         "times": (origin + times).tolist(),
         "x": x.tolist(),
         "y": y.tolist(),
@@ -173,47 +191,69 @@ def _party_names(model: Any) -> list[str]:
     return names if names[OTHER] else names[:OTHER]
 
 
-def _first_seen(start: State, log: np.ndarray) -> dict[tuple[int, int], float]:
-    """When each side first knew of each enemy, in the order of those times."""
-    known = [(side, n) for side, n in np.argwhere(start.contacts["status"] != UNKNOWN).tolist()]
-    times = dict.fromkeys(known, -np.inf)
-    for time, number, side in log[log["event"] == CONTACT][["time", "actor", "subject"]].tolist():
-        times.setdefault((side, number), time)
-    return times
+def _changes(start: State, log: np.ndarray) -> list[_Change]:
+    """What each picture starts with, and then each change, in turn."""
+    status, changes = start.contacts["status"], []
+    for picture in range(len(status)):
+        at = believed_places(start, picture).tolist()
+        changes += [
+            _Change(start.time, picture, n, int(status[picture, n]), at[n].real, at[n].imag, False)
+            for n in np.flatnonzero(status[picture] != UNKNOWN).tolist()
+        ]
+    logged = log[log["event"] == STATUS][["time", "subject", "actor", "slot", "x", "y"]].tolist()
+    return changes + [_Change(*row, news=True) for row in logged]  # type: ignore[misc]
 
 
 def _sightings(
-    start: State, log: np.ndarray, parties: Sequence[int], origin: float
+    model: Any, changes: Sequence[_Change], origin: float
 ) -> tuple[dict[int, float], dict[int, list[list[float | None]]]]:
     """When side 0 first knew of each enemy, and its enemies of each of it. And each spell since,
     from and to, in which no sensor held that entity; the last may have no end."""
-    status = start.contacts["status"]
-    known, unheld = np.argwhere(status != UNKNOWN), np.argwhere(np.isin(status, (LOST, GONE)))
-    changes = [(CONTACT, start.time, number, side) for side, number in known.tolist()]
-    changes += [(LOST_SIGHT, start.time, number, side) for side, number in unheld.tolist()]
-    logged = log[np.isin(log["event"], (CONTACT, LOST_SIGHT))]
-    changes += logged[["event", "time", "actor", "subject"]].tolist()
     seen_at: dict[int, float] = {}
     lost: dict[int, list[list[float | None]]] = defaultdict(list)
     holders: dict[int, set[int]] = defaultdict(set)
-    for event, time, number, side in changes:
-        if (side == 0) != (parties[number] == ENEMY):
+    for time, side, number, status, *_ in changes:
+        if side >= len(model.roster.sides) or (side == 0) != (
+            model.roster.parties[number] == ENEMY
+        ):
             continue
-        if event == CONTACT:
-            if not holders[number] and lost[number]:
-                lost[number][-1][1] = origin + time
-            seen_at.setdefault(number, origin + time)
+        seen_at.setdefault(number, origin + time)
+        unheld = bool(lost[number]) and lost[number][-1][1] is None
+        if status in (HELD, DEAD):
             holders[number].add(side)
+            if unheld:
+                lost[number][-1][1] = origin + time
         else:
             holders[number].discard(side)
-            if not holders[number]:
+            if not (holders[number] or unheld):
                 lost[number].append([origin + time, None])
     return seen_at, lost
 
 
-def _events(
-    model: Any, run: _Run, first_seen: dict[tuple[int, int], float]
-) -> list[tuple[float, str, int, str]]:
+def _pictures(model: Any, changes: Sequence[_Change], origin: float) -> list[dict[str, Any]]:
+    """Those of side 0's commander, and of its groups if they have their own.
+
+    Each has, by enemy, the time, status, x and y of each change. One who is "held" is where he
+    really is, and one who is "reported" where he was `delay` ago. The x and y are of one "lost".
+    """
+    nets, delay = model.nets, model.scenario.side(model.side).report_delay
+    own = [n for n, (side, _) in enumerate(nets.owners) if side == 0 and n >= nets.common[0]]
+    contacts: dict[int, dict[int, list[list[Any]]]] = {n: {} for n in own[:_PICTURES]}
+    for time, picture, enemy, status, x, y, _ in changes:
+        if picture in contacts:
+            place = [round(x, 1), round(y, 1)] if status == LOST else []
+            contacts[picture].setdefault(enemy, []).append(
+                [origin + time, _STATUSES[status], *place]
+            )
+    return [
+        {"name": nets.owners[picture][1], "delay": delay}
+        | {"members": np.flatnonzero(nets.picture_of == picture).tolist()}
+        | {"contacts": [known.get(number, []) for number in range(len(model.entities))]}
+        for picture, known in contacts.items()
+    ]
+
+
+def _events(model: Any, run: _Run, changes: Sequence[_Change]) -> list[tuple[float, str, int, str]]:
     """The time, kind, acting party and words of all that a timeline shows."""
     names, roster = [model.names[e.id] for e in model.entities], model.roster
     parties = [
@@ -224,10 +264,18 @@ def _events(
         if any(number % model.width for number in numbers):
             text = model.describe([model.labels[number] for number in numbers])
             events.append((time, "orders", parties[side], text))
-    for (side, number), time in first_seen.items():
-        if time > -np.inf:
-            text = f"{roster.sides[side]} detects {names[number]}"
-            events.append((time, "contact", parties[side], text))
+    firsts = {(change.picture, change.enemy): change for change in reversed(changes)}
+    for first in reversed(firsts.values()):
+        side, owner = model.nets.owners[first.picture]
+        if first.news and first.status != DEAD and first.picture in (side, model.nets.common[0]):
+            verb = "detects" if first.picture == side else "hears of"
+            text = f"{owner} {verb} {names[first.enemy]}"
+            events.append((first.time, "contact", parties[side], text))
+    phases = run.log[run.log["event"] == PHASE][["time", "actor", "subject"]].tolist()
+    begun = {
+        (model.plan_book.orders[at].name, roster.parties[n]): t for t, n, at in reversed(phases)
+    }
+    events += [(t, "orders", party, f"{name} begins") for (name, party), t in begun.items() if name]
     told = run.log[np.isin(run.log["event"], (DEATH, BREAK))]
     for event, time, actor, subject, slot, *_ in told.tolist():
         if event == DEATH:

@@ -40,8 +40,10 @@ class Roster:
 
         self.kinds: list[list[Entity]] = []
         self.first_kind = [0]
-        for side in sides.values():
+        for name, side in sides.items():
             kinds: dict[Hashable, list[Entity]] = {}
+            if not scenario.side(name).shares_at_once:  # so that a group's sensors are in a row
+                side.sort(key=group_of)
             for entity in side:
                 kinds.setdefault((hostility.stance(entity), self._make(entity)), []).append(entity)
             self.kinds += kinds.values()
@@ -119,6 +121,11 @@ def _effect(weapon: Weapon, target_type: str) -> Effect:
         return _HARMLESS
     slope = (found.far - found.near) / (found.max_range - found.min_range or math.inf)
     return Effect(low=found.min_range, high=found.max_range, near=found.near, slope=slope)
+
+
+def group_of(entity: Entity) -> tuple[str, str]:
+    """What those of a side who are in one group share. One with none is alone in one."""
+    return (entity.group, "") if entity.group else ("", entity.id)
 
 
 def may_fire(entity: Entity) -> bool:

@@ -10,14 +10,18 @@ import numpy as np
 
 from mcts_server.engagement import measures, snapshots
 from mcts_server.engagement.battle.belief import deploy
-from mcts_server.engagement.battle.state import DEAD, HELD, LOST, State
+from mcts_server.engagement.battle.state import DEAD, HELD, LOST, REPORTED, State
 from mcts_server.engagement.battle.tables import ENEMY, OTHER, OWN
+from mcts_server.engagement.blank_state import blank_state
 from mcts_server.engagement.command.words import people_names
-from mcts_server.engagement.forces import STRIDE, blank_state, forces_of
+from mcts_server.engagement.forces import STRIDE, forces_of
 from mcts_server.engagement.intent import Area, Intent
-from mcts_server.engagement.obedience import objections
+from mcts_server.engagement.nets import Nets
+from mcts_server.engagement.obedience import Trial, objections
 from mcts_server.engagement.order_book import OrderBook, to_entities, with_routes
 from mcts_server.engagement.picture import picture
+from mcts_server.engagement.plan_book import PlanBook, standing
+from mcts_server.engagement.rehearsals import rehearsed
 from mcts_server.engagement.reward import Scale, reward_scale, value_of
 from mcts_server.engagement.roster import Roster, may_fire
 from mcts_server.engagement.rules.book import RuleBook
@@ -39,13 +43,14 @@ class Battle(Compiled):
 
     A run starts from the scenario's positions if it is `true`, and else from what the side knows.
     That includes the enemy's routes and orders only if it has been `told`. The orders of `plan`
-    stand from the start.
+    are known from the start, and replace the scenario's own for the entities that they name.
     """
 
     blank: State
     true = False
     reacts = 0.0  # the probability that the enemy is reactive, in a true run
     assumed = 0.0  # and in what the side expects
+    course = 0  # the enemy's, counted from 1, if it is not to be drawn
     measure = measures.measure
 
     def __init__(
@@ -59,26 +64,34 @@ class Battle(Compiled):
         scale: Scale | None = None,
         draw_boxes: bool = False,
         stride: float = STRIDE,
+        told: bool = False,
     ) -> None:
-        plan_notes, plan = getattr(plan, "notes", ()), to_entities(scenario, plan)
+        plan_notes, given = getattr(plan, "notes", ()), to_entities(scenario, plan)
+        replaced = {order.unit for order in given}
+        kept = [
+            order for order in to_entities(scenario, scenario.plan) if order.unit not in replaced
+        ]
+        self.plan = plan = [*kept, *given]
         centre = (intent.area.x, intent.area.y) if intent and intent.area else None
         scenario = on_ground(scenario, plan, centre)
-        self.scenario = scenario = with_routes(scenario, plan)
-        self.picture = known = picture(scenario, side)
+        self.scenario = scenario = with_routes(scenario, standing(plan))
+        self.picture = known = picture(scenario, side, waits=True)
         self.side, self.notes = known.side, [*scenario.notes, *plan_notes, *known.notes]
         self.intent = _with_objective(intent or Intent(), scenario, self.side)
         self.scale = scale or reward_scale([scenario], self.side)
         self.roster = roster = Roster(scenario, known)
-        self.entities, self.told = roster.entities, scenario.believed
+        self.entities, self.told = roster.entities, told or scenario.believed
+        self.nets = nets = Nets(scenario, roster)
         self.order_book = book = OrderBook(scenario, roster)
         self.rule_book = rules = RuleBook(scenario, roster)
-        theirs = [order for order in plan if scenario.by_id[order.unit].side != self.side]
-        expected = book.amended(book.in_the_file(secret=roster.hidden), theirs)
-        standing = book.amended(book.in_the_file(), plan)
+        self.plan_book = plans = PlanBook(scenario, roster, nets, book, plan)
+        theirs = [order for order in given if scenario.by_id[order.unit].side != self.side]
+        expected = book.amended(book.in_the_file(secret=roster.hidden), standing(kept + theirs))
+        first = book.amended(book.in_the_file(), standing(plan))
         area = self.intent.area
         layout = measures.MeasureLayout(roster, bool(area and area.radius), rules.measures)
         self.forces = forces_of(
-            *(scenario, known, roster, rules, layout),
+            *(scenario, known, roster, rules, layout, nets, plans),
             intent=self.intent,
             scale=self.scale,
             duration=self._duration(),
@@ -88,12 +101,14 @@ class Battle(Compiled):
             draw_boxes=draw_boxes,
             stride=stride,
         )
-        self.blank = blank_state(self.forces, known, roster, standing, layout.size)
+        self.blank = blank_state(self.forces, known, roster, first, layout.size)
         self.measure_names, self.round_parties = layout.names, layout.round_parties
         self.tallied, self.ruled = layout.tallied, layout.ruled
         self.notes += _notes_on_sides(scenario, roster)
         rules.link(self.forces, self.blank)
-        self.notes += objections(self, plan)
+        self.forces = self.forces.replace(plans=rehearsed(self.forces, self.blank, self.told))
+        trial = Trial(scenario, known, roster, book, self.forces, self.blank.copy())
+        self.notes += objections(trial, plan, theirs)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -121,13 +136,12 @@ class Battle(Compiled):
         def step(self, state: Struct, action: Hashable, rng: Random) -> tuple[State, Any]: ...
 
     def start(self, state: State, rng: Random) -> None:
-        state.contested = self.true and self.players > 1
         reactive = self.reacts if self.true else self.assumed
-        deploy(self.forces, state, rng, reactive, self.true, self.told)
+        deploy(self.forces, state, rng, reactive, self.true, self.told, self.course)
 
     def redraw(self, state: State, rng: Random) -> None:
         state.contested = False
-        deploy(self.forces, state, rng, self.assumed, False, self.told)
+        deploy(self.forces, state, rng, self.assumed, False, self.told, 0)
 
     def view(self, state: State, player: int) -> int:
         return state.history
@@ -159,11 +173,13 @@ class Battle(Compiled):
         return str(action)
 
     def situation(self, state: State, action: Any = ()) -> dict[str, Any]:
-        """What the side knows of a state, and the orders of an action, as JSON for a map."""
-        own, status = self.forces.traits["party"] == OWN, state.contacts["status"][0]
-        at = np.where(own, snapshots.places(state), snapshots.believed_places(state)).tolist()
+        """What the commander knows of a state, and the orders of an action, as JSON for a map."""
+        picture = self.nets.common[0] if state.side else state.picture
+        own, status = self.forces.traits["party"] == OWN, state.contacts["status"][picture]
+        believed = snapshots.believed_places(state, picture)
+        at = np.where(own, snapshots.places(state), believed).tolist()
         alive = np.where(own, state.entities["strength"] > 0, status != DEAD).tolist()
-        shown = np.flatnonzero(own | np.isin(status, (HELD, LOST, DEAD))).tolist()
+        shown = np.flatnonzero(own | np.isin(status, (HELD, REPORTED, LOST, DEAD))).tolist()
         return {
             "time": self.scenario.time + state.time,
             "entities": [
@@ -193,7 +209,11 @@ def _notes_on_sides(scenario: Scenario, roster: Roster) -> list[str]:
         notes.append(
             f"No enemy of {roster.sides[0]}, so taken to be known to it: {listed(others)}."
         )
+    if own := [course.name for course in scenario.courses if course.side == roster.sides[0]]:
+        notes.append(f"Left out, since they are {roster.sides[0]}'s own courses: {listed(own)}.")
     for number, name in enumerate(roster.sides):
+        if (side := scenario.side(name)).control == "delegated" and side.order_delay:
+            notes.append(f"{name}'s control is delegated, so its order delay has no effect.")
         entities = roster.side(number)
         if any(map(may_fire, entities)) and not any(e.sensor_range for e in entities):
             notes.append(

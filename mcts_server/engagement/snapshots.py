@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from mcts_server.engagement.battle.order_kinds import ATTACK
-from mcts_server.engagement.battle.state import DEAD, HELD, LOST, State
+from mcts_server.engagement.battle.state import DEAD, HELD, LOST, REPORTED, State
 from mcts_server.engagement.battle.tables import ENEMY, Forces
 from mcts_server.engagement.roster import Roster
-from mcts_server.scenario.types import Box, Scenario
+from mcts_server.scenario.types import Box, Scenario, Waypoint
 
 
 def places(state: State) -> np.ndarray:
@@ -19,10 +19,11 @@ def places(state: State) -> np.ndarray:
     return e["x"] + 1j * e["y"] + (e["vx"] + 1j * e["vy"]) * (state.time - e["since"])
 
 
-def believed_places(state: State) -> np.ndarray:
-    """Where the deciding side has each enemy."""
-    c = state.contacts[:1].ravel()
-    seconds = np.where(c["status"] == HELD, state.time - c["time"], 0)
+def believed_places(state: State, picture: int = 0) -> np.ndarray:
+    """Where a picture has each enemy."""
+    c = state.contacts[picture : picture + 1].ravel()
+    tracked = np.isin(c["status"], (HELD, REPORTED))
+    seconds = np.where(tracked, state.time - c["lag"] - c["time"], 0)
     return c["x"] + 1j * c["y"] + (c["vx"] + 1j * c["vy"]) * seconds
 
 
@@ -36,7 +37,10 @@ def is_current(state: State) -> np.ndarray:
 def scenario_at(
     scenario: Scenario, roster: Roster, f: Forces, state: State, guesses: Sequence[State]
 ) -> Scenario:
-    """The truth of a state. An enemy whose place is not known has a box about those `guesses`."""
+    """The truth of a state. An enemy whose place is not known has a box about those `guesses`.
+
+    It has no plan or courses, since an outside simulation would keep those.
+    """
     at, known, current = places(state).tolist(), is_current(state), {}
     guessed = np.array([places(guess) for guess in guesses])
     rows = map(np.asarray, (state.entities, state.orders, f.traits))
@@ -46,6 +50,10 @@ def scenario_at(
             xs, ys = guessed[:, number].real.tolist(), guessed[:, number].imag.tolist()
             box = Box(min(xs), min(ys), max(xs), max(ys))
         rounds = state.rounds[traits["first_slot"] : traits["last_slot"]] / max(strength, 1)
+        route = entity.route[now["waypoint"] - traits["first_waypoint"] :]
+        if now["last_waypoint"] != traits["last_waypoint"]:  # a step has given it another
+            points = f.waypoints[now["waypoint"] : now["last_waypoint"]].tolist()
+            route = [Waypoint(x, y) for x, y, _ in points]
         current[entity.id] = replace(
             entity,
             x=at[number].real,
@@ -54,7 +62,7 @@ def scenario_at(
                 weapon.loaded(None if weapon.rounds is None else math.ceil(left))
                 for weapon, left in zip(entity.weapons, rounds, strict=True)
             ],
-            route=entity.route[now["waypoint"] - traits["first_waypoint"] :],
+            route=route,
             box=box,
             located=True,
             detected=detected,
@@ -64,4 +72,6 @@ def scenario_at(
             target=roster.entities[order["target"]].id if order["kind"] == ATTACK else None,
         )
     entities = [current.get(entity.id, entity) for entity in scenario.entities]
-    return replace(scenario, entities=entities, time=scenario.time + state.time)
+    return replace(
+        scenario, entities=entities, time=scenario.time + state.time, plan=(), courses=()
+    )

@@ -230,6 +230,11 @@ class Side:
         if self.control not in CONTROLS:
             raise unknown("control", str(self.control)[:60], CONTROLS)
 
+    @property
+    def shares_at_once(self) -> bool:
+        """Whether all that any of it sees is known to the rest without delay or loss."""
+        return not (self.report_delay or self.report_loss)
+
 
 @dataclass(frozen=True, slots=True)
 class Course:
@@ -339,9 +344,13 @@ class Scenario:
             return False
         return other.side in self.enemies(one.side)
 
+    def side(self, name: str) -> Side:
+        """The side of this name."""
+        return next(side for side in self.sides if side.name == name)
+
     def enemies(self, side: str) -> list[str]:
         """The names of the sides that this one fights. A neutral side has none."""
-        own = next(s for s in self.sides if s.name == side)
+        own = self.side(side)
         return [
             other.name
             for other in self.sides

@@ -11,6 +11,7 @@ Epidemic"), and rival orders meet the same enemy, who is as hard to kill, whenev
 
 import math
 
+from mcts_server.engagement.battle.draws import uniform
 from mcts_server.engagement.battle.geometry import lowest_bit, overlap
 from mcts_server.engagement.battle.hooks import ON_SHOT, log, tell_all
 from mcts_server.engagement.battle.movement import distance_to, position
@@ -19,12 +20,12 @@ from mcts_server.engagement.battle.pictures import (
     believed_position,
     fights,
     foe_numbers,
+    is_tracked,
     look_round,
-    report,
 )
 from mcts_server.engagement.battle.queue import schedule
-from mcts_server.engagement.battle.sensing import show_firer, watch
-from mcts_server.engagement.battle.state import DEATH, HELD, LOST, SHOT, SPENT, State
+from mcts_server.engagement.battle.sensing import show_firer, sight_target, watch
+from mcts_server.engagement.battle.state import DEATH, HELD, LOST, REPORTED, SHOT, SPENT, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.targeting import (
     PRESUMED_DEAD,
@@ -36,16 +37,10 @@ from mcts_server.engagement.battle.targeting import (
     time_to_new_target,
 )
 from mcts_server.engagement.battle.tracks import truth, within
-from mcts_server.native import jit, mix
+from mcts_server.native import jit
 
 _BURST = 0.01  # its most chance of a kill, and its largest share of the rounds fired before it
 _SAME_PLACE = 1.0  # m
-
-
-@jit(inline=True)
-def uniform(f: Forces, state: State, number: int, draw: int) -> float:
-    """An entity's own random number in (0, 1], which depends on its id and on no other entity."""
-    return ((mix(state.key + f.traits[number].key, draw) & (2**53 - 1)) + 1) * 2.0**-53
 
 
 @jit
@@ -81,13 +76,13 @@ def _strike(
 def _burst_shell(f: Forces, state: State, slot: int, aim: int, distance: float, at: tuple) -> None:
     """Give each enemy element that is really near a point its own chance of being killed."""
     owner, radius, (x, y) = f.slots[slot].owner, f.slots[slot].radius, at
-    side, numbers = f.traits[owner].side, foe_numbers(f, owner)
+    picture, numbers = f.traits[owner].picture, foe_numbers(f, owner)
     for first in range(numbers.start, numbers.stop, 32):
-        bits = within(state, side, first, numbers.stop, x, y, radius + f.spread)
+        bits = within(state, picture, first, numbers.stop, x, y, radius + f.spread)
         bits |= within(state, truth(state), first, numbers.stop, x, y, radius + f.spread)
         while bits:
             other, bits = first + lowest_bit(bits), bits & (bits - 1)
-            entity, contact = state.entities[other], state.contacts[side, other]
+            entity, contact = state.entities[other], state.contacts[picture, other]
             if not fights(f, owner, f.traits[other].kind):
                 continue
             if contact.status == LOST:
@@ -119,17 +114,19 @@ def _fire_rounds(f: Forces, state: State, slot: int, aim: int, distance: float) 
     Returns the shots.
     """
     weapon, kill = f.slots[slot], chance(effect_of(f, slot, aim), distance)
-    contact = state.contacts[f.traits[weapon.owner].side, aim]
+    picture = f.traits[weapon.owner].picture
+    contact, (x, y) = state.contacts[picture, aim], believed_position(state, picture, aim)
     shots = _rounds_ready(f, state, slot, kill)
     if contact.status == HELD or not weapon.indirect:
         kill *= state.entities[aim].exposure
         return shots - _strike(f, state, slot, aim, kill, shots, distance)
-    miss = 1 - kill * contact.exposure / contact.strength
-    shots = min(shots, 1 + math.log(PRESUMED_DEAD / contact.survival) // math.log(miss))
-    contact.survival *= miss**shots
+    if contact.status == LOST:
+        each = math.log1p(-kill * contact.exposure / contact.strength)  # the log of a miss
+        shots = min(shots, 1 + math.log(PRESUMED_DEAD / contact.survival) // each)
+        contact.survival *= math.exp(each * shots)
     kind, left = f.kinds[f.traits[aim].kind], shots
     for victim in range(kind.first, kind.last):  # whoever is really there
-        if left and distance_to(state, victim, contact.x, contact.y) < _SAME_PLACE:
+        if left and distance_to(state, victim, x, y) < _SAME_PLACE:
             exposure = state.entities[victim].exposure
             left = _strike(f, state, slot, victim, kill * exposure, left, distance)
     return shots
@@ -152,48 +149,52 @@ def _spend(f: Forces, state: State, slot: int, shots: float) -> None:
     state.last_shot = state.time
     state.tally[weapon.tally] += shots
     state.rounds[slot] -= shots
-    if state.rounds[slot] == 0 and f.traits[weapon.owner].side == state.commander:
+    if state.rounds[slot] == 0 and f.traits[weapon.owner].side == state.side:
         state.events |= SPENT
 
 
 @jit(inline=True)
 def _be_seen_firing(f: Forces, state: State, slot: int, shots: float) -> None:
     owner = f.slots[slot].owner
-    sides = state.entities[owner].held
-    if sides:
+    sides, counted = state.entities[owner].held, False
+    while sides:
+        picture, sides = lowest_bit(sides), sides & (sides - 1)
+        counted |= is_tracked(state.contacts[f.sides[picture].picture, owner])
+        while picture >= 0:
+            contact = state.contacts[picture, owner]
+            if contact.status == HELD and not contact.fired:
+                contact.fired = True
+                alert(f, state, picture)
+                state.entities[owner].news = state.time if f.reporting else math.inf
+            picture = f.pictures[picture].next
+    if counted:
         left = state.expected_rounds[slot] - shots / state.entities[owner].strength
         state.expected_rounds[slot] = left if left > 1e-9 else 0.0
-    while sides:
-        side, sides = lowest_bit(sides), sides & (sides - 1)
-        if not state.contacts[side, owner].fired:
-            state.contacts[side, owner].fired = True
-            alert(f, state, side)
 
 
 @jit(inline=True)
 def _shoot(f: Forces, state: State, slot: int, aim: int, distance: float) -> None:
     """Fire one shell at a target, or as many rounds as it takes."""
-    weapon = f.slots[slot]
-    side = f.traits[weapon.owner].side
-    contact = state.contacts[side, aim]
-    unheld = contact.status == LOST and not weapon.indirect  # so the firer sees for himself
-    if unheld:
-        mistaken = contact.error > 0 or state.entities[aim].strength == state.entities[aim].hits
-        report(f, state, side, aim, LOST)
+    weapon, target = f.slots[slot], state.entities[aim]
+    picture = f.traits[weapon.owner].picture
+    contact, (x, y) = state.contacts[picture, aim], believed_position(state, picture, aim)
+    if contact.status != HELD and not weapon.indirect:
+        elsewhere = distance_to(state, aim, x, y) > _SAME_PLACE
+        mistaken = contact.error > 0 or elsewhere or target.strength == target.hits
+        sight_target(f, state, weapon.owner, aim)
         if mistaken:
             return
-    state.entities[aim].noticed = True
+    target.noticed, shots = True, 1.0
     if not weapon.indirect:
         state.entities[weapon.owner].noticed = True
         show_firer(f, state, weapon.owner, aim)
-    (x, y), shots = believed_position(state, side, aim), 1.0
     log(f, SHOT, state.time, weapon.owner, aim, slot, (x, y, distance))
     if weapon.radius > 0:
         _burst_shell(f, state, slot, aim, distance, (x, y))
     else:
         shots = _fire_rounds(f, state, slot, aim, distance)
-    if contact.status == LOST and not weapon.indirect:
-        report(f, state, side, aim, LOST)
+    if contact.status in (REPORTED, LOST) and not weapon.indirect:
+        sight_target(f, state, weapon.owner, aim)
     _spend(f, state, slot, shots)
     _be_seen_firing(f, state, slot, shots)
     tell_all(f, state, ON_SHOT, (slot, x, y, shots))

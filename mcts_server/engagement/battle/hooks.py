@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcts_server.engagement.battle.queue import put
+from mcts_server.engagement.battle.queue import schedule_rule
 from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.native import call, jit
@@ -33,7 +33,7 @@ def tell(f: Forces, state: State, hook: int, rule: int, arguments: tuple) -> Non
         before = state.rules[f.rule_starts[rule]]
         _call(f, state, hook, rule, arguments)
         if state.rules[f.rule_starts[rule]] != before:
-            put(state, len(state.entities) + rule, state.rules[f.rule_starts[rule]])
+            schedule_rule(f, state, rule)
 
 
 @jit(inline=True)

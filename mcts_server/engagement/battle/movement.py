@@ -71,7 +71,7 @@ def resume_route(f: Forces, state: State, number: int, waypoint: int) -> None:
     """Likewise, from this row of `f.waypoints`."""
     entity = state.entities[number]
     entity.waypoint, entity.route_x, entity.route_y, entity.route_pace = waypoint, 0.0, 0.0, 0.0
-    if waypoint < f.traits[number].last_waypoint:
+    if waypoint < entity.last_waypoint:
         point = f.waypoints[waypoint]
         entity.route_x, entity.route_y, entity.route_pace = point.x, point.y, point.pace
     follow_route(entity)
@@ -153,7 +153,8 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
     if plot(state, truth(state), number, traits.kind, track):
         _watch_foes(f, state, traits.kind)
     schedule(state, number)
-    log(f, LEG, now, number, -1, -1, (entity.x, entity.y, 0.0))
+    at = entity.x, entity.y, entity.visibility
+    log(f, LEG, now, number, state.progress[number].next, entity.waypoint, at)
 
 
 @jit

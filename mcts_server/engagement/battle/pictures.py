@@ -1,19 +1,20 @@
-"""Each side's picture of its enemies. Aiming, steering and commanders read nothing else of them."""
+"""What is known of enemies. Aiming, steering and commanders read nothing else of them."""
 
 import math
 
 import numpy as np
 
-from mcts_server.engagement.battle.geometry import length
+from mcts_server.engagement.battle.geometry import containing, first_border, length
 from mcts_server.engagement.battle.hooks import ON_DETECTION, log, tell_all
 from mcts_server.engagement.battle.movement import position
 from mcts_server.engagement.battle.order_kinds import ORDER_KINDS
-from mcts_server.engagement.battle.queue import aim_by, steer_by, wake
+from mcts_server.engagement.battle.queue import aim_by, orders_by, steer_by, wake
 from mcts_server.engagement.battle.sight import (
     Relative,
     closing_speed,
     eye_of,
     is_clear,
+    relative_to,
     time_to_range,
 )
 from mcts_server.engagement.battle.state import (
@@ -21,8 +22,10 @@ from mcts_server.engagement.battle.state import (
     DEAD,
     DEATH,
     HELD,
+    INSTANT,
     LOST,
-    LOST_SIGHT,
+    REPORTED,
+    STATUS,
     UNKNOWN,
     Contact,
     State,
@@ -36,16 +39,22 @@ _REACTION = 10.0  # seconds, at most, before an entity that steers by the enemy 
 
 @jit(inline=True)
 def is_placed(contact: Contact) -> bool:
-    """Whether a side has a living enemy on its map."""
-    return contact.status == HELD or contact.status == LOST
+    """Whether a picture has a living enemy on its map."""
+    return HELD <= contact.status <= LOST
+
+
+@jit(inline=True)
+def is_tracked(contact: Contact) -> bool:
+    """Whether it has him as held, by its own sensors or by those that report to it."""
+    return HELD <= contact.status <= REPORTED
 
 
 @jit(inline=True)
 def motion_of(state: State, contact: Contact) -> tuple[float, float, float, float]:
-    """The x, y, vx and vy that a picture has. One that no sensor holds stays where he was."""
-    if contact.status != HELD:
+    """The x, y, vx and vy that a picture has. One who is not tracked stays where he was."""
+    if not is_tracked(contact):
         return contact.x, contact.y, 0.0, 0.0
-    seconds = state.time - contact.time
+    seconds = state.time - contact.lag - contact.time
     return (
         contact.x + contact.vx * seconds,
         contact.y + contact.vy * seconds,
@@ -55,18 +64,22 @@ def motion_of(state: State, contact: Contact) -> tuple[float, float, float, floa
 
 
 @jit(inline=True)
-def believed_position(state: State, side: int, enemy: int) -> tuple[float, float]:
-    """Where a side believes an enemy to be."""
-    return motion_of(state, state.contacts[side, enemy])[:2]
+def time_seen(state: State, contact: Contact) -> float:
+    """When he was there."""
+    return state.time - contact.lag if is_tracked(contact) else contact.time
+
+
+@jit(inline=True)
+def believed_position(state: State, picture: int, enemy: int) -> tuple[float, float]:
+    """Where a picture has an enemy."""
+    return motion_of(state, state.contacts[picture, enemy])[:2]
 
 
 @jit(inline=True)
 def relative_motion(f: Forces, state: State, number: int, enemy: int) -> Relative:
-    """That of an enemy to an entity, as the entity's side believes."""
-    entity, (own_x, own_y) = state.entities[number], position(state, number)
-    x, y, vx, vy = motion_of(state, state.contacts[f.traits[number].side, enemy])
-    steady = min(entity.until, state.entities[enemy].until) - state.time  # only for when to look
-    return x - own_x, y - own_y, vx - entity.vx, vy - entity.vy, steady
+    """That of an enemy to an entity, as the entity believes."""
+    believed = motion_of(state, state.contacts[f.traits[number].picture, enemy])
+    return relative_to(state, number, enemy, believed)
 
 
 @jit(inline=True)
@@ -100,12 +113,13 @@ def fights(f: Forces, number: int, kind: int) -> bool:
 @jit
 def look_round(f: Forces, state: State, number: int) -> None:
     """Fill in `state.nearby` with the contact of each kind that is nearest an entity."""
-    side, (x, y) = f.traits[number].side, position(state, number)
+    picture, (x, y) = f.traits[number].picture, position(state, number)
     for kind in foes(f, number):
         nearby = state.nearby[kind]
-        nearby.number = nearest(state, side, f.kinds[kind], x, y) if fights(f, number, kind) else -1
+        hostile = fights(f, number, kind)
+        nearby.number = nearest(state, picture, f.kinds[kind], x, y) if hostile else -1
         if nearby.number >= 0:
-            to_x, to_y = believed_position(state, side, nearby.number)
+            to_x, to_y = believed_position(state, picture, nearby.number)
             nearby.distance = length(to_x - x, to_y - y)
 
 
@@ -123,65 +137,105 @@ def reach(f: Forces, rounds: np.ndarray, shooter: int, target: int) -> tuple[flo
     return longest, best
 
 
+@jit(inline=True)
+def members_of(f: Forces, picture: int) -> np.ndarray:
+    """The entities that act on a picture."""
+    return f.members[f.pictures[picture].first_member : f.pictures[picture].last_member]
+
+
 @jit
-def alert(f: Forces, state: State, side: int) -> None:
-    """Have those of a side who steer by the enemy think again soon, for there is news of him."""
-    if state.alerted[side] <= state.time:
-        state.alerted[side] = state.time + _REACTION
-        for number in range(f.first[side], f.first[side + 1]):
+def alert(f: Forces, state: State, picture: int) -> None:
+    """Have those who steer by the enemy think again soon, for their picture has news of him."""
+    if state.alerted[picture] <= state.time:
+        state.alerted[picture] = state.time + _REACTION
+        for number in members_of(f, picture):
             if ORDER_KINDS[state.orders[number].kind].steers:
-                steer_by(state, number, state.alerted[side])
+                steer_by(state, number, state.alerted[picture])
 
 
 @jit(inline=True)
-def tell_commander(state: State, side: int, event: int, fact: int, elements: int) -> None:
-    """A side has learned of a contact or a loss, which may call for new orders."""
-    if side == state.commander or state.contested:
+def tell_commander(state: State, picture: int, event: int, fact: int, elements: int) -> None:
+    """A picture has news of a contact or a loss, which may call for new orders."""
+    if picture == state.picture or state.contested:
         state.history = mix(state.history, fact)
         state.events |= event
         state.news += elements
-
-
-@jit
-def set_status(f: Forces, state: State, side: int, enemy: int, status: int) -> None:
-    """Give a contact a status, and put him on the side's map or take him off it."""
-    contact, entity = state.contacts[side, enemy], state.entities[enemy]
-    contact.status = status
-    entity.held = entity.held & ~(1 << side) | (status == HELD) << side
-    if status != HELD:
-        state.watchers[side, enemy] = -1
-    x, y, vx, vy = motion_of(state, contact)
-    motion = x if is_placed(contact) else math.inf, y, vx, vy, state.time
-    if plot(state, side, enemy, f.traits[enemy].kind, motion):
-        for number in range(f.first[side], f.first[side + 1]):
-            wake(state, number)
+        state.heard[picture] += elements
 
 
 @jit(inline=True)
-def copy_truth(f: Forces, state: State, side: int, enemy: int, status: int) -> None:
-    """Make a contact what the entity really is."""
-    contact, entity = state.contacts[side, enemy], state.entities[enemy]
-    contact.x, contact.y = position(state, enemy)
-    contact.vx, contact.vy, contact.time = entity.vx, entity.vy, state.time
-    contact.moved, contact.error, contact.waypoint = entity.moved, entity.error, entity.waypoint
-    contact.exposure, contact.visibility = entity.exposure, entity.visibility
-    contact.strength, contact.survival = entity.strength - entity.hits, 1.0
-    set_status(f, state, side, enemy, status if contact.strength else DEAD)
+def ageing(state: State, contact: Contact) -> tuple[float, float]:
+    """The seconds for which a contact has been on the map since they were last counted, and the
+    same weighted by his age."""
+    seconds = (state.time - contact.aged) * is_placed(contact)
+    age = contact.lag if is_tracked(contact) else state.time - seconds / 2 - contact.time
+    return seconds, seconds * age
+
+
+@jit(inline=True)
+def revised(f: Forces, state: State, picture: int, enemy: int) -> Contact:
+    """A contact that is about to be changed."""
+    contact = state.contacts[picture, enemy]
+    if f.pictures[picture].measured:
+        seconds, weighted = ageing(state, contact)
+        state.contact_seconds += seconds
+        state.age_seconds += weighted
+    contact.aged = contact.dated = state.time
+    return contact
 
 
 @jit
-def report(f: Forces, state: State, side: int, enemy: int, status: int) -> None:
-    """Somebody of a side sees an enemy: and goes on doing so, if `status` is HELD."""
-    contact = state.contacts[side, enemy]
+def cue_entry(f: Forces, state: State, contact: Contact) -> None:
+    """Have plans looked at when a contact next crosses the border of an area that they name."""
+    (x, y, vx, vy), left = motion_of(state, contact), f.duration - state.time
+    if is_placed(contact) and (vx != 0 or vy != 0):
+        share = first_border(f.plans.areas, x, y, vx * left, vy * left, 0.0)[0]
+        orders_by(state, state.time + share * left + 2 * INSTANT)
+
+
+@jit
+def set_status(f: Forces, state: State, picture: int, enemy: int, status: int) -> None:
+    """Give a contact a status, and put him on the map or take him off it."""
+    contact, entity = state.contacts[picture, enemy], state.entities[enemy]
+    changed, contact.status = contact.status != status, status
+    if picture < len(f.sides):
+        entity.held = entity.held & ~(1 << picture) | (status == HELD) << picture
+    if status != HELD:
+        state.watchers[picture, enemy] = -1
+    x, y, vx, vy = motion_of(state, contact)
+    motion = x if is_placed(contact) else math.inf, y, vx, vy, state.time
+    if plot(state, picture, enemy, f.traits[enemy].kind, motion):
+        for number in members_of(f, picture):
+            wake(state, number)
+    if changed or status == LOST:
+        log(f, STATUS, state.time, enemy, picture, status, (x, y, 0.0))
+    if f.pictures[picture].planned:
+        if changed or (state.watching and containing(f.plans.areas, x, y) >= 0):
+            orders_by(state, state.time)
+        elif state.watching:
+            cue_entry(f, state, contact)
+
+
+@jit(inline=True)
+def copy_truth(f: Forces, state: State, picture: int, enemy: int, status: int) -> None:
+    """Make a contact what the entity really is."""
+    contact, entity = revised(f, state, picture, enemy), state.entities[enemy]
+    contact.x, contact.y = position(state, enemy)
+    contact.vx, contact.vy, contact.time, contact.lag = entity.vx, entity.vy, state.time, 0.0
+    contact.moved, contact.error, contact.waypoint = entity.moved, entity.error, entity.waypoint
+    contact.exposure, contact.visibility = entity.exposure, entity.visibility
+    contact.strength, contact.survival = entity.strength - entity.hits, 1.0
+    set_status(f, state, picture, enemy, status if contact.strength else DEAD)
+
+
+@jit
+def see(f: Forces, state: State, picture: int, enemy: int, status: int) -> None:
+    """Somebody sees an enemy: and goes on doing so, if `status` is HELD."""
+    contact = state.contacts[picture, enemy]
     before, strength = contact.status, contact.strength
-    copy_truth(f, state, side, enemy, status)
-    if contact.strength < strength:
-        lost = strength - contact.strength
-        tell_commander(state, side, DEATH, enemy + (contact.strength << 16), lost)
-    if contact.status == DEAD:
-        alert(f, state, side)
-    elif contact.status == HELD != before:
-        _announce(f, state, side, enemy, before == UNKNOWN)
+    copy_truth(f, state, picture, enemy, status)
+    if contact.status != before or contact.strength < strength:
+        spread_news(f, state, picture, enemy, before, strength)
 
 
 @jit(inline=True)
@@ -194,8 +248,8 @@ def is_idle(state: State, number: int) -> bool:
 
 @jit(inline=True)
 def sees_place(f: Forces, state: State, number: int, enemy: int) -> bool:
-    """Whether an entity has a line of sight to where its side has an enemy."""
-    x, y = believed_position(state, f.traits[number].side, enemy)
+    """Whether an entity has a line of sight to where its picture has an enemy."""
+    x, y = believed_position(state, f.traits[number].picture, enemy)
     return is_clear(f, state, eye_of(f, state, number), (x, y, f.traits[enemy].altitude))
 
 
@@ -209,31 +263,41 @@ def _time_to_fire(f: Forces, state: State, number: int, enemy: int) -> float:
         return math.inf
     if distance <= radius and (f.kinds[traits.kind].lobs or sees_place(f, state, number, enemy)):
         return 0.0
-    speed = closing_speed(f, state, number, traits.side, f.traits[enemy].kind)
+    speed = closing_speed(f, state, number, traits.picture, f.traits[enemy].kind)
     return time_to_range(f, relative, distance, radius, speed)
 
 
 @jit
-def _announce(f: Forces, state: State, side: int, enemy: int, new: bool) -> None:
-    """A side has come to hold an enemy. Wake those whom that concerns."""
-    contact = state.contacts[side, enemy]
-    log(f, CONTACT, state.time, enemy, side, -1, (contact.x, contact.y, 0.0))
-    if new:
-        tell_commander(state, side, CONTACT, ~enemy, contact.strength)
-        state.first_contact = min(state.first_contact, math.inf if side else state.time)
-    alert(f, state, side)
-    for number in range(f.first[side], f.first[side + 1]):
+def spread_news(
+    f: Forces, state: State, picture: int, enemy: int, before: int, strength: int
+) -> None:
+    """A contact had this status and strength until now. Wake those whom the change concerns."""
+    contact = state.contacts[picture, enemy]
+    if contact.strength < strength:
+        lost = strength - contact.strength
+        tell_commander(state, picture, DEATH, enemy + (contact.strength << 16), lost)
+        if f.pictures[picture].planned:
+            orders_by(state, state.time)
+    if contact.status == before:
+        return
+    alert(f, state, picture)
+    if not is_placed(contact):
+        return
+    if before == UNKNOWN:
+        tell_commander(state, picture, CONTACT, ~enemy, contact.strength)
+        state.first_contact = min(state.first_contact, math.inf if picture else state.time)
+    for number in members_of(f, picture):
         if is_idle(state, number):
             aim_by(state, number, state.time + _time_to_fire(f, state, number, enemy))
-    state.work += 10 * (f.first[side + 1] - f.first[side])
-    tell_all(f, state, ON_DETECTION, (side, enemy))
+    state.work += 10 * len(members_of(f, picture))
+    if picture < len(f.sides):
+        tell_all(f, state, ON_DETECTION, (picture, enemy))
 
 
 @jit
-def lose(f: Forces, state: State, side: int, enemy: int) -> None:
-    """No sensor of a side holds a contact any more, so he stays where it has him now."""
-    contact = state.contacts[side, enemy]
-    contact.x, contact.y = believed_position(state, side, enemy)
-    contact.time = state.time
-    set_status(f, state, side, enemy, LOST)
-    log(f, LOST_SIGHT, state.time, enemy, side, -1, (contact.x, contact.y, 0.0))
+def lose(f: Forces, state: State, picture: int, enemy: int) -> None:
+    """A contact is no longer tracked, so he stays where the picture has him now."""
+    contact = revised(f, state, picture, enemy)
+    contact.x, contact.y = believed_position(state, picture, enemy)
+    contact.time = time_seen(state, contact)
+    set_status(f, state, picture, enemy, LOST)

@@ -1,4 +1,4 @@
-"""The one queue, which says what is due next: an entity, or the timer of a rule."""
+"""The one queue, which says what is due next: a cue, an entity, or the timer of a rule."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.native import jit
 
+ORDERS, COURSES, ENTITIES = range(3)  # the places of the two cues, and then of the first entity
 _PLACES = 2**14 - 1  # the bits of a key that hold a place in the queue
 
 
@@ -24,22 +25,44 @@ def put(state: State, place: int, time: float) -> None:
 def due_time(state: State, number: int) -> float:
     """When an entity next has anything to do."""
     entity = state.entities[number]
-    return min(entity.until, entity.look, entity.watch, entity.aim, entity.steer)
+    return min(entity.until, entity.look, entity.watch, entity.aim, entity.steer, entity.news)
 
 
 @jit(inline=True)
 def next_due(f: Forces, state: State) -> tuple[int, float]:
     """The first place in the queue, and its time."""
     place, count = state.queue[1] & _PLACES, len(state.entities)
-    if place < count:
-        return place, due_time(state, place)
-    return place, state.rules[f.rule_starts[place - count]]
+    if place < ENTITIES:
+        return place, state.cues[place]
+    if place < ENTITIES + count:
+        return place, due_time(state, place - ENTITIES)
+    return place, state.rules[f.rule_starts[place - ENTITIES - count]]
 
 
 @jit
 def schedule(state: State, number: int) -> None:
     """Put an entity in the queue anew."""
-    put(state, number, due_time(state, number))
+    put(state, ENTITIES + number, due_time(state, number))
+
+
+@jit(inline=True)
+def schedule_rule(f: Forces, state: State, rule: int) -> None:
+    """Likewise, a rule's timer, which is its first word."""
+    put(state, ENTITIES + len(state.entities) + rule, state.rules[f.rule_starts[rule]])
+
+
+@jit
+def set_cue(state: State, cue: int, time: float) -> None:
+    """Say when ORDERS or COURSES are next looked at."""
+    state.cues[cue] = time
+    put(state, cue, time)
+
+
+@jit(inline=True)
+def orders_by(state: State, time: float) -> None:
+    """Have plans, and the orders on their way, looked at no later than `time`."""
+    if time < state.cues[ORDERS]:
+        set_cue(state, ORDERS, time)
 
 
 @jit(inline=True)

@@ -2,12 +2,25 @@
 
 import math
 
-from mcts_server.engagement.battle.fire import uniform, volley
+from mcts_server.engagement.battle.courses import look_for_courses
+from mcts_server.engagement.battle.draws import ANGLE, OFF, uniform
+from mcts_server.engagement.battle.fire import volley
 from mcts_server.engagement.battle.hooks import ON_DETECTION, ON_LOSS, ON_TIMER, log, tell, tell_all
 from mcts_server.engagement.battle.movement import distance_to, place, position, start_leg
 from mcts_server.engagement.battle.order_kinds import ATTACK, ORDER_KINDS, ROUTE, WITHDRAW
 from mcts_server.engagement.battle.pictures import tell_commander
-from mcts_server.engagement.battle.queue import aim_by, next_due, put, schedule, wake
+from mcts_server.engagement.battle.plans import drop_plan, follow_orders, is_done
+from mcts_server.engagement.battle.queue import (
+    ENTITIES,
+    ORDERS,
+    aim_by,
+    next_due,
+    orders_by,
+    schedule,
+    schedule_rule,
+    wake,
+)
+from mcts_server.engagement.battle.reports import pass_on
 from mcts_server.engagement.battle.sensing import close_eyes, come_into_view, watch
 from mcts_server.engagement.battle.state import BREAK, DEAD, DEATH, HELD, INSTANT, State
 from mcts_server.engagement.battle.steering import steer
@@ -16,20 +29,21 @@ from mcts_server.errors import SimulatorError
 from mcts_server.native import jit
 
 PAUSE = 10_000_000  # about nanoseconds: `advance` then returns, so that a caller can be interrupted
-_OFF, _ANGLE = -200, -201  # an entity's draws for its position error
 
 
 @jit(inline=True)
 def _lapse(f: Forces, state: State, number: int) -> None:
     """Put an entity back on its route if its order has run its course."""
-    order = state.orders[number]
-    ended = order.until <= state.time + INSTANT
-    if order.kind == ATTACK:
-        dead = state.contacts[f.traits[number].side, order.target].status == DEAD
-        ended = dead or state.rounds[order.slot] == 0
-    if ended:
-        order.kind, order.target, order.until = ROUTE, -1, math.inf
-        state.entities[number].steer = state.time
+    order, traits = state.orders[number], f.traits[number]
+    if order.until <= state.time + INSTANT:
+        order.kind, order.target, order.until, order.open_at = ROUTE, -1, math.inf, math.inf
+        order.types, order.silent = 0, traits.on_hold
+        wake(state, number)
+    elif order.kind == ATTACK:
+        dead = state.contacts[traits.picture, order.target].status == DEAD
+        if dead or state.rounds[order.slot] == 0:
+            order.kind, order.target = ROUTE, -1
+            state.entities[number].steer = state.time
 
 
 @jit(inline=True)
@@ -47,7 +61,7 @@ def _fire(f: Forces, state: State, number: int) -> None:
 
 @jit(inline=True)
 def _act(f: Forces, state: State, number: int) -> None:
-    """Have an entity move on, be seen, fire and steer, as far as each is due."""
+    """Have an entity move on, be seen, be reported, fire and steer, as far as each is due."""
     entity, due = state.entities[number], state.time + INSTANT
     if entity.until <= due:
         start_leg(f, state, number, entity.until)
@@ -55,6 +69,8 @@ def _act(f: Forces, state: State, number: int) -> None:
         come_into_view(f, state, number)
     if entity.watch <= due:
         watch(f, state, number)
+    if entity.news <= due:
+        pass_on(f, state, number)
     if min(entity.aim, entity.steer) <= due:
         _lapse(f, state, number)
     if entity.steer <= due and not ORDER_KINDS[state.orders[number].kind].steers:
@@ -63,6 +79,8 @@ def _act(f: Forces, state: State, number: int) -> None:
         _fire(f, state, number)
     if entity.steer <= due:
         _steer(f, state, number)
+    if state.progress[number].step >= 0 and is_done(f, state, number):
+        orders_by(state, state.time)
     schedule(state, number)
 
 
@@ -87,9 +105,10 @@ def settle(f: Forces, state: State) -> None:
             )
         entity.reloading = round(entity.reloading * left / entity.strength)
         entity.strength, entity.hits, state.struck[at] = left, 0, 0
-        tell_commander(
-            state, traits.side, DEATH, number + (left << 16), lost * (not state.contested)
-        )
+        picture = f.commanders[traits.commander].picture
+        tell_commander(state, picture, DEATH, number + (left << 16), lost)
+        if len(f.plans.steps):
+            orders_by(state, state.time)
         if not left:
             state.living[traits.party] -= 1
             entity.aim = entity.steer = math.inf
@@ -109,13 +128,14 @@ def break_off(f: Forces, state: State, side: int) -> None:
     for number in range(f.first[side], f.first[side + 1]):
         order = state.orders[number]
         order.kind, order.target, order.until = WITHDRAW, -1, math.inf
+        drop_plan(state, number)
         wake(state, number)
 
 
 @jit(inline=True)
 def is_over(f: Forces, state: State) -> bool:
     """Whether nothing that is still to come can change the reward."""
-    lost = state.living[OWN] == 0 and len(state.contacts) == 2  # or others may go on fighting
+    lost = state.living[OWN] == 0 and len(f.sides) == 2  # or others may go on fighting
     won = state.living[ENEMY] == 0 and (f.area_radius == 0 or state.living[OWN] == 0)
     return lost or won or state.time >= f.duration
 
@@ -127,24 +147,25 @@ def _survey(f: Forces, state: State) -> None:
     for number in range(len(f.traits)):
         entity = state.entities[number]
         if entity.error > 0:
-            off = entity.error * math.sqrt(-2 * math.log(uniform(f, state, number, _OFF)))
-            angle, (x, y) = math.tau * uniform(f, state, number, _ANGLE), position(state, number)
+            off = entity.error * math.sqrt(-2 * math.log(uniform(f, state, number, OFF)))
+            angle, (x, y) = math.tau * uniform(f, state, number, ANGLE), position(state, number)
             place(state, number, x + off * math.cos(angle), y + off * math.sin(angle), state.time)
             start_leg(f, state, number, state.time)
             entity.error = 0.0
     for number in range(len(f.traits)):
-        for side in range(len(state.contacts) if state.reviews == 0 else 0):
+        for side in range(len(f.sides) if state.reviews == 0 else 0):
             if state.contacts[side, number].status == HELD:
                 tell_all(f, state, ON_DETECTION, (side, number))
         watch(f, state, number)
         schedule(state, number)
     state.surveyed = True
+    orders_by(state, state.time)
 
 
 @jit(inline=True)
 def _ring(f: Forces, state: State, rule: int) -> None:
     state.rules[f.rule_starts[rule]] = math.inf
-    put(state, len(f.traits) + rule, math.inf)
+    schedule_rule(f, state, rule)
     tell(f, state, ON_TIMER, rule, ())
     if not state.rules[f.rule_starts[rule]] > state.time + INSTANT:
         raise SimulatorError("a rule's on_timer must set its timer to a later time, or leave it")
@@ -171,10 +192,14 @@ def advance(f: Forces, state: State, until: float, events: int, news: int) -> bo
             if time > until - INSTANT:
                 state.time = until
                 break
-        if place < len(f.traits):
-            _act(f, state, place)
+        if place == ORDERS:
+            follow_orders(f, state)
+        elif place < ENTITIES:
+            look_for_courses(f, state)
+        elif place < ENTITIES + len(f.traits):
+            _act(f, state, place - ENTITIES)
         else:
-            _ring(f, state, place - len(f.traits))
+            _ring(f, state, place - ENTITIES - len(f.traits))
         state.work += 150 + len(f.traits) // 8
         settled = False
     done = state.work < PAUSE

@@ -14,7 +14,8 @@ from mcts_server.engagement.battle.pictures import (
     motion_of,
     reach,
     relative_motion,
-    report,
+    revised,
+    see,
     set_status,
 )
 from mcts_server.engagement.battle.queue import aim_by, schedule, watch_by
@@ -23,11 +24,21 @@ from mcts_server.engagement.battle.sight import (
     closing_speed,
     eye_of,
     is_clear,
+    relative_to,
     time_in_range,
     time_to_enter,
     time_to_range,
 )
-from mcts_server.engagement.battle.state import DEAD, GONE, HELD, INSTANT, LOST, Contact, State
+from mcts_server.engagement.battle.state import (
+    DEAD,
+    GONE,
+    HELD,
+    INSTANT,
+    LOST,
+    REPORTED,
+    Contact,
+    State,
+)
 from mcts_server.engagement.battle.tables import Forces, Kind
 from mcts_server.engagement.battle.tracks import nearest, truth, within
 from mcts_server.native import jit
@@ -39,14 +50,11 @@ _CLOSE = 250.0  # m: lines of sight are looked at no more often for an enemy who
 @jit(inline=True)
 def _relative(state: State, number: int, other: int) -> Relative:
     """The true motion of another entity, from one."""
-    (x, y), (to_x, to_y) = position(state, number), position(state, other)
-    entity, him = state.entities[number], state.entities[other]
-    steady = min(entity.until, him.until) - state.time
-    return to_x - x, to_y - y, him.vx - entity.vx, him.vy - entity.vy, steady
+    return relative_to(state, number, other, motion(state, other))
 
 
 @jit(inline=True)
-def _sensor_range(f: Forces, kind: Kind, number: int, visibility: float) -> float:
+def sensor_range(f: Forces, kind: Kind, number: int, visibility: float) -> float:
     """That of a kind against an entity."""
     horizon = kind.horizon + f.kinds[f.traits[number].kind].horizon
     return min(kind.sensor_range * visibility, horizon)
@@ -54,7 +62,7 @@ def _sensor_range(f: Forces, kind: Kind, number: int, visibility: float) -> floa
 
 @jit(inline=True)
 def has_moved(state: State, enemy: int, contact: Contact) -> bool:
-    """Whether an entity has left the place where a side last saw it."""
+    """Whether an entity has left the place where it was last seen."""
     entity = state.entities[enemy]
     return entity.moved > contact.time or (entity.until < math.inf and entity.since < state.time)
 
@@ -76,13 +84,13 @@ def _one_in_sight(f: Forces, state: State, kind: Kind, eye: tuple, radius: float
 
 @jit
 def observer(
-    f: Forces, state: State, side: int, number: int, at: tuple, visibility: float
+    f: Forces, state: State, picture: int, number: int, at: tuple, visibility: float
 ) -> tuple[int, float]:
-    """Whose sensor on a side would see an entity at (x, y, vx, vy); or -1, and for how long."""
+    """Who of a picture's would see an entity at (x, y, vx, vy); or -1, and for how long."""
     (x, y, vx, vy), seconds = at, math.inf
-    for index in range(f.first_kind[side], f.first_kind[side + 1]):
-        kind = f.kinds[index]
-        radius = _sensor_range(f, kind, number, visibility)
+    for row in range(f.pictures[picture].first_sensor, f.pictures[picture].last_sensor):
+        kind, index = f.sensors[row], f.sensors[row].number
+        radius = sensor_range(f, kind, number, visibility)
         if radius == 0 or not fights(f, number, index):
             continue
         watcher = nearest(state, truth(state), kind, x, y)
@@ -103,9 +111,10 @@ def observer(
 
 
 @jit
-def _fired_on(f: Forces, state: State, side: int, firer: int) -> int:
+def _fired_on(f: Forces, state: State, picture: int, firer: int) -> int:
     """Any of the group that an entity last fired on who has a sensor in sight of him; or -1."""
-    target, eye = state.contacts[side, firer].shown_to, eye_of(f, state, firer)
+    target, eye = state.contacts[picture, firer].shown_to, eye_of(f, state, firer)
+    side = f.pictures[picture].side
     first, count = f.first[side], f.first[side + 1] - f.first[side]
     for turn in range(count):
         number = first + (target - first + turn) % count
@@ -118,17 +127,17 @@ def _fired_on(f: Forces, state: State, side: int, firer: int) -> int:
 
 
 @jit(inline=True)
-def _time_held(f: Forces, state: State, side: int, number: int, watcher: int) -> float:
+def _time_held(f: Forces, state: State, picture: int, number: int, watcher: int) -> float:
     """For how long a watcher is sure to hold an entity; negative if he does not now."""
     if watcher < 0 or not state.entities[watcher].strength:
         return -1.0
     if f.masked and not is_clear(f, state, eye_of(f, state, number), eye_of(f, state, watcher)):
         return -1.0
     index, relative = f.traits[watcher].kind, _relative(state, number, watcher)
-    radius = _sensor_range(f, f.kinds[index], number, state.entities[number].visibility)
+    radius = sensor_range(f, f.kinds[index], number, state.entities[number].visibility)
     distance = length(relative[0], relative[1])
     if distance > radius:
-        contact = state.contacts[side, number]
+        contact = state.contacts[picture, number]
         fired_on = f.traits[watcher].group == f.traits[contact.shown_to].group
         return contact.shown - state.time - INSTANT if fired_on else -1.0
     speed = closing_speed(f, state, number, truth(state), index)
@@ -136,73 +145,104 @@ def _time_held(f: Forces, state: State, side: int, number: int, watcher: int) ->
 
 
 @jit(inline=True)
-def _look_for(f: Forces, state: State, side: int, number: int) -> float:
-    """Bring a side's picture of an entity up to date. Returns the seconds for which that holds."""
-    entity, contact = state.entities[number], state.contacts[side, number]
-    watcher = state.watchers[side, number]
-    seconds = _time_held(f, state, side, number, watcher)
+def _look_for(f: Forces, state: State, picture: int, number: int) -> float:
+    """Bring a picture of an entity up to date. Returns the seconds for which that holds."""
+    entity, contact = state.entities[number], state.contacts[picture, number]
+    watcher, side = state.watchers[picture, number], f.pictures[picture].side
+    seconds = _time_held(f, state, picture, number, watcher)
     if seconds < 0:
         watcher, seconds = observer(
-            f, state, side, number, motion(state, number), entity.visibility
+            f, state, picture, number, motion(state, number), entity.visibility
         )
         if watcher < 0 and contact.shown > state.time + INSTANT:
-            watcher = _fired_on(f, state, side, number)
+            watcher = _fired_on(f, state, picture, number)
         if watcher >= 0:
-            seconds = _time_held(f, state, side, number, watcher)
+            seconds = _time_held(f, state, picture, number, watcher)
         elif f.masked:  # whoever comes into view says so
             seconds = math.inf
     if watcher >= 0:
-        state.watchers[side, number] = watcher
-        report(f, state, side, number, HELD)
+        state.watchers[picture, number] = watcher
+        see(f, state, picture, number, HELD)
         return seconds if contact.status == HELD else math.inf
     if contact.status == HELD:
-        lose(f, state, side, number)
+        lose(f, state, picture, number)
+        if entity.held >> side & 1:
+            state.outboxes[f.sides[side].net, number].owed = True
     if contact.status == LOST and (entity.moved > contact.time or entity.until < math.inf):
         last = motion_of(state, contact)
-        watcher, more = observer(f, state, side, number, last, contact.visibility)
+        watcher, more = observer(f, state, picture, number, last, contact.visibility)
         if watcher < 0:
             return min(seconds, more)
-        set_status(f, state, side, number, GONE)
-        alert(f, state, side)
+        revised(f, state, picture, number)
+        set_status(f, state, picture, number, GONE)
+        alert(f, state, picture)
     return seconds
+
+
+@jit(inline=True)
+def _may_change(state: State, side: int, picture: int, number: int) -> bool:
+    """Whether a look could change a contact. No group finds one whom its whole side does not."""
+    own, anyones = state.contacts[picture, number].status, state.contacts[side, number].status
+    if picture == side or own == DEAD:
+        return own != DEAD
+    return own in (HELD, LOST) or anyones in (HELD, DEAD)
 
 
 @jit
 def watch(f: Forces, state: State, number: int) -> None:
-    """Have each side that fights an entity see it, or lose it, as its sensors allow."""
-    seconds, sides = math.inf, f.kinds[f.traits[number].kind].foe_sides
+    """Have each picture of an entity's enemies gain it, or lose it, as its sensors allow."""
+    entity, seconds = state.entities[number], math.inf
+    sides = f.kinds[f.traits[number].kind].foe_sides
     while sides:
         side, sides = lowest_bit(sides), sides & (sides - 1)
-        if state.contacts[side, number].status != DEAD:
-            seconds = min(seconds, _look_for(f, state, side, number))
-    state.entities[number].watch = state.time + max(seconds, 2 * INSTANT, state.time * 1e-15)
+        picture = side
+        while picture >= 0:
+            if _may_change(state, side, picture, number):
+                seconds = min(seconds, _look_for(f, state, picture, number))
+            picture = f.pictures[picture].next
+    entity.watch = state.time + max(seconds, 2 * INSTANT, state.time * 1e-15)
+    if f.reporting:
+        entity.news = state.time
 
 
 @jit
 def close_eyes(f: Forces, state: State, dead: int) -> None:
     """Those whom a dead entity held need another watcher."""
+    side, picture = f.traits[dead].side, f.traits[dead].picture
     for number in foe_numbers(f, dead):
-        if state.watchers[f.traits[dead].side, number] == dead:
+        if dead in (state.watchers[side, number], state.watchers[picture, number]):
             watch_by(state, number, state.time)
 
 
 @jit(inline=True)
 def show_firer(f: Forces, state: State, firer: int, target: int) -> None:
     """A direct shot shows its firer to the group fired on, if that has a sensor in sight of him."""
-    contact = state.contacts[f.traits[target].side, firer]
-    contact.shown, contact.shown_to = state.time + _SHOWN, target
-    if contact.status != HELD:  # after this instant, so that those whom he kills cannot reply
-        watch_by(state, firer, state.time + 2 * INSTANT)
+    for picture in f.traits[target].side, f.traits[target].picture:
+        contact = state.contacts[picture, firer]
+        contact.shown, contact.shown_to = state.time + _SHOWN, target
+        if contact.status != HELD:  # after this instant, so that those whom he kills cannot reply
+            watch_by(state, firer, state.time + 2 * INSTANT)
+
+
+@jit
+def sight_target(f: Forces, state: State, firer: int, target: int) -> None:
+    """One who fires directly sees his target for himself, though none of his sensors holds him."""
+    side, picture = f.traits[firer].side, f.traits[firer].picture
+    held = state.entities[target].held >> side & 1
+    see(f, state, picture, target, REPORTED if held else LOST)
+    if picture != side and not held:
+        see(f, state, side, target, LOST)
+        watch_by(state, target, state.time)
 
 
 @jit(inline=True)
 def _show(f: Forces, state: State, number: int, other: int) -> None:
     """An entity is in an enemy's line of sight: have it detected, or fired on, once in range."""
-    entity, side = state.entities[number], f.traits[other].side
-    if not entity.held >> side & 1:
+    entity, contact = state.entities[number], state.contacts[f.traits[other].picture, number]
+    if contact.status != HELD:
         radius = f.kinds[f.traits[other].kind].sensor_range * entity.visibility
         watch_by(state, number, state.time + time_to_enter(_relative(state, number, other), radius))
-    if is_placed(state.contacts[side, number]) and is_idle(state, other):
+    if is_placed(contact) and is_idle(state, other):
         radius = min(reach(f, state.rounds, other, number)[0], state.orders[other].open_at)
         if radius >= 0:
             seconds = time_to_enter(relative_motion(f, state, other, number), radius)
@@ -213,7 +253,7 @@ def _show(f: Forces, state: State, number: int, other: int) -> None:
 def _range_of_note(f: Forces, state: State, number: int, other: int) -> float:
     """That within which a line of sight would let an entity detect another, or fire on him."""
     kind = f.kinds[f.traits[number].kind]
-    held = state.entities[other].held >> kind.side & 1
+    held = state.contacts[f.traits[number].picture, other].status == HELD
     return kind.reach if held else max(kind.reach, kind.sensor_range)
 
 

@@ -21,6 +21,14 @@ Relative = tuple[float, float, float, float, float]
 
 
 @jit(inline=True)
+def relative_to(state: State, number: int, other: int, motion: tuple) -> Relative:
+    """Another entity's motion (x, y, vx, vy), from one. His true leg says only when to look."""
+    entity, (own_x, own_y), (x, y, vx, vy) = state.entities[number], position(state, number), motion
+    steady = min(entity.until, state.entities[other].until) - state.time
+    return x - own_x, y - own_y, vx - entity.vx, vy - entity.vy, steady
+
+
+@jit(inline=True)
 def is_clear(f: Forces, state: State, one: tuple, other: tuple) -> bool:
     """Whether there is a line of sight between two points (x, y, altitude)."""
     if not is_open(f.relief, one, other):

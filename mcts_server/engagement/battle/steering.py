@@ -1,4 +1,4 @@
-"""How an entity moves under each kind of order, given its side's picture."""
+"""How an entity moves under each kind of order, given its picture."""
 
 import math
 
@@ -15,12 +15,13 @@ from mcts_server.engagement.battle.pictures import (
     believed_position,
     believed_range,
     foes,
+    is_tracked,
     look_round,
     reach,
 )
 from mcts_server.engagement.battle.queue import wake
 from mcts_server.engagement.battle.relief import on_the_map
-from mcts_server.engagement.battle.state import HELD, State
+from mcts_server.engagement.battle.state import REPORTED, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.targeting import can_aim, chance, effect_of, is_needed
 from mcts_server.engagement.battle.tracks import nearest
@@ -91,7 +92,7 @@ def _worst_threat(f: Forces, state: State, number: int) -> tuple[int, int, float
             direct = not (f.slots[his_slot].indirect or f.slots[his_slot].radius > 0)
             heeded = mine > his or (direct and my_slot < 0)
             if kind.answers:
-                fired = state.contacts[f.traits[number].side, enemy].fired != 0
+                fired = state.contacts[f.traits[number].picture, enemy].fired != 0
                 heeded = direct and mine < his and fired
             if heeded or kind.flees:
                 least, found = distance - his, (enemy, his_slot, his, my_slot, mine)
@@ -101,13 +102,13 @@ def _worst_threat(f: Forces, state: State, number: int) -> tuple[int, int, float
 @jit(inline=True)
 def _margin(f: Forces, state: State, number: int, x: float, y: float) -> float:
     """After `look_round`: by how much an entity would be out of every contact's reach at x, y."""
-    margin, side = math.inf, f.traits[number].side
+    margin, picture = math.inf, f.traits[number].picture
     for index in foes(f, number):
         enemy = state.nearby[index].number
         radius = reach(f, state.expected_rounds, enemy, number)[0] if enemy >= 0 else -1.0
         if radius >= 0:
             his_x, his_y = believed_position(
-                state, side, nearest(state, side, f.kinds[index], x, y)
+                state, picture, nearest(state, picture, f.kinds[index], x, y)
             )
             margin = min(margin, length(his_x - x, his_y - y) - radius)
     return margin
@@ -122,7 +123,7 @@ def refuge(f: Forces, state: State, number: int) -> tuple[float, float]:
     (x, y), (threat, _, his, _, _) = position(state, number), _worst_threat(f, state, number)
     if threat < 0:
         return x, y
-    from_x, from_y = believed_position(state, f.traits[number].side, threat)
+    from_x, from_y = believed_position(state, f.traits[number].picture, threat)
     distance, left = length(x - from_x, y - from_y), f.duration - state.time
     metres = SAFE * his + f.traits[threat].speed * left - distance
     metres, step = min(max(metres, 0.0), f.traits[number].speed * left), max(distance, his)
@@ -145,7 +146,7 @@ def _approach(f: Forces, state: State, number: int, prey: int, slot: int) -> flo
         return distance - effect.low - _HALT * band
     if f.slots[slot].indirect or can_aim(f, state, slot, prey):
         return 0.0
-    held = state.contacts[f.traits[number].side, prey].status == HELD
+    held = is_tracked(state.contacts[f.traits[number].picture, prey])
     return max(distance - effect.low - (1 - OPENING) * band * held, 0.0)
 
 
@@ -153,10 +154,15 @@ def _approach(f: Forces, state: State, number: int, prey: int, slot: int) -> flo
 def _sight(f: Forces, state: State, number: int, enemy: int) -> float:
     """The range beyond which an entity would lose a contact; none, if another holds him."""
     traits = f.traits[number]
-    watcher, metres = state.watchers[traits.side, enemy], f.kinds[traits.kind].sensor_range
-    if metres == 0 or (watcher >= 0 and f.traits[watcher].kind != traits.kind):
+    watcher, metres = state.watchers[traits.picture, enemy], f.kinds[traits.kind].sensor_range
+    contact, another = state.contacts[traits.picture, enemy], watcher >= 0
+    if (
+        metres == 0
+        or contact.status == REPORTED
+        or (another and f.traits[watcher].kind != traits.kind)
+    ):
         return math.inf
-    return metres * state.contacts[traits.side, enemy].visibility
+    return metres * contact.visibility
 
 
 @jit
@@ -183,7 +189,7 @@ def _manoeuvre(f: Forces, state: State, number: int) -> tuple[int, float, float]
             prey, slot = threat, my_slot
     if prey < 0:
         prey, slot = choose_prey(f, state, number)
-        if prey >= 0 and kind.answers and not state.contacts[traits.side, prey].fired:
+        if prey >= 0 and kind.answers and not state.contacts[traits.picture, prey].fired:
             prey = -1
     if prey >= 0 and not (entity.engaged and (wary or kind.keeps_off)):
         metres = _approach(f, state, number, prey, slot)
@@ -207,7 +213,7 @@ def _towards(
     """The point so far towards an enemy. If that is in no going, the way round to him is taken."""
     (x, y), (to_x, to_y) = (
         position(state, number),
-        believed_position(state, f.traits[number].side, enemy),
+        believed_position(state, f.traits[number].picture, enemy),
     )
     distance = length(to_x - x, to_y - y)
     east, north = ((to_x - x) / distance, (to_y - y) / distance) if distance else (1.0, 0.0)
@@ -222,7 +228,7 @@ def _time_to_rethink(f: Forces, state: State, number: int, moves: bool, allowed:
     """After `look_round`: the seconds before the range to a contact may have changed much."""
     traits, seconds = f.traits[number], math.inf
     for index in foes(f, number):
-        nearby, moving = state.nearby[index], state.moving[traits.side, index] > state.time
+        nearby, moving = state.nearby[index], state.moving[traits.picture, index] > state.time
         if nearby.number >= 0:
             moves |= moving
             change = min(_RETHINK * max(nearby.distance, f.kinds[traits.kind].reach), allowed)
@@ -243,7 +249,7 @@ def _by_the_enemy(f: Forces, state: State, number: int) -> tuple[bool, float, fl
         leaves = enemy >= 0
         if abs(metres) > _NOWHERE:
             (x, y), seconds = _towards(f, state, number, enemy, metres), abs(metres) / traits.speed
-            watched = state.entities[number].held >> state.commander & 1 == 1
+            watched = is_tracked(state.contacts[state.picture, number])
             state.reacted |= kind.answers and watched
     moves = state.entities[number].until < math.inf or distance_to(state, number, x, y) > _NOWHERE
     moves |= not leaves and state.entities[number].route_pace > 0
@@ -264,7 +270,7 @@ def steer(f: Forces, state: State, number: int) -> None:
         x, y = order.x, order.y
     elif kind.steers and speed > 0:
         leaves, x, y, seconds = _by_the_enemy(f, state, number)
-        entity.steer = state.time + seconds
+        entity.steer = min(state.time + seconds, order.until)
     pace = speed if distance_to(state, number, x, y) > _NOWHERE else 0.0
     if not leaves:
         changed = not entity.on_route

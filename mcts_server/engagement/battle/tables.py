@@ -2,17 +2,55 @@
 
 Side 0 is the deciding side. Entities are numbered by side, and then by kind. A slot is one weapon
 on one entity.
+
+Picture s has all that any of side s sees. If that side's reports are late or lost, nobody acts on
+it. The side then has a picture of the reports that have arrived, and one for each group.
 """
 
 import numpy as np
 
 from mcts_server.engagement.battle.areas import Areas
 from mcts_server.engagement.battle.paths import Obstacles
+from mcts_server.engagement.battle.plan_tables import Plans
 from mcts_server.engagement.battle.relief import Relief
 from mcts_server.engagement.battle.state import Order
 from mcts_server.native import StructArray, StructRow, TypedStruct
 
 OWN, ENEMY, OTHER = range(3)  # parties: side 0, all who fight it, and the rest
+
+
+class Side(StructRow):
+    """How a side passes on what it sees, and what it decides."""
+
+    picture: int  # of the reports that have arrived
+    net: int  # its row of `State.reports`, or -1 if it has only one picture
+    report_delay: float
+    report_loss: float
+    order_delay: float
+    posts: int  # its orders are sent, and do not take effect as they are given
+    review_period: float
+    first_course: int
+    last_course: int
+
+
+class Picture(StructRow):
+    """Whose it is."""
+
+    side: int
+    next: int  # of that side, or -1
+    first_member: int  # the range of `members` who act on it
+    last_member: int
+    first_sensor: int  # and that of the `sensors` that feed it
+    last_sensor: int
+    measured: int  # a commander of side 0 decides on it
+    planned: int  # a member has a step that waits for the enemy, or for his death
+
+
+class Commander(StructRow):
+    """Commander s is side s's own. The rest lead groups, where control is delegated."""
+
+    side: int
+    picture: int
 
 
 class Traits(StructRow):
@@ -23,6 +61,8 @@ class Traits(StructRow):
     kind: int
     type: int
     group: int
+    picture: int  # that it acts on
+    commander: int
     key: int  # picks its random numbers
     value: float
     strength: int  # at the start, or before it died unseen
@@ -45,11 +85,13 @@ class Traits(StructRow):
     located: int  # a true run starts it where the scenario says
     detected: int  # by all its enemies, at the start
     may_fire: int
+    on_hold: int  # it never fires
 
 
 class Kind(StructRow):
     """Entities of one side with the same type, value, sensor, altitude, weapons and enemies."""
 
+    number: int  # its row of `kinds`
     first: int
     last: int
     index_mask: int  # has room for the place of any of them
@@ -121,7 +163,12 @@ class Forces(TypedStruct, view=True, forward=True):
     spread: float  # the greatest of any entity
 
     first: np.ndarray  # [side] the number of its first entity; and then the end
-    first_kind: np.ndarray  # [side] likewise
+    sides: StructArray[Side]
+    pictures: StructArray[Picture]
+    members: np.ndarray  # entities, by picture
+    sensors: StructArray[Kind]  # kinds, or their parts, by picture
+    commanders: StructArray[Commander]
+    reporting: bool  # a side has several pictures
     hostile: np.ndarray  # [stance, kind] who fights whom
     traits: StructArray[Traits]
     kinds: StructArray[Kind]
@@ -129,6 +176,7 @@ class Forces(TypedStruct, view=True, forward=True):
     effects: StructArray[Effect]  # [weapon, type]
     waypoints: StructArray[Waypoint]
     orders: StructArray[Order]  # [entity] the scenario's own
+    plans: Plans
     type_sets: np.ndarray  # [set, type] whether an order with this set allows fire on it
     worlds: np.ndarray  # [world, hidden enemy, (x, y)] from a sampler
 

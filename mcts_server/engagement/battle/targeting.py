@@ -1,4 +1,4 @@
-"""Whom an entity fires on, and with what, given its side's picture."""
+"""Whom an entity fires on, and with what, given its picture."""
 
 import math
 
@@ -10,12 +10,13 @@ from mcts_server.engagement.battle.pictures import (
     fights,
     foe_numbers,
     foes,
+    is_placed,
     relative_motion,
     sees_place,
 )
 from mcts_server.engagement.battle.sensing import has_moved
-from mcts_server.engagement.battle.sight import closing_speed, eye_of, time_to_range
-from mcts_server.engagement.battle.state import HELD, LOST, State
+from mcts_server.engagement.battle.sight import closing_speed, eye_of, is_clear, time_to_range
+from mcts_server.engagement.battle.state import HELD, LOST, REPORTED, Contact, State
 from mcts_server.engagement.battle.tables import Effect, Forces, Kind
 from mcts_server.engagement.battle.tracks import within
 from mcts_server.native import jit
@@ -42,34 +43,44 @@ def chance(effect: Effect, distance: float) -> float:
 
 
 @jit(inline=True)
+def is_worth_shelling(state: State, contact: Contact) -> bool:
+    """Whether a contact is tracked; or lost, but neither too stale nor presumed dead."""
+    stale = (contact.vx != 0 or contact.vy != 0) and state.time > contact.time + _STALE
+    hopeless = contact.status == LOST and (stale or contact.survival < PRESUMED_DEAD)
+    return is_placed(contact) and not hopeless
+
+
+@jit(inline=True)
 def can_aim(f: Forces, state: State, slot: int, enemy: int) -> bool:
     """Whether a weapon can be laid on an enemy, range aside.
 
-    Direct fire needs him in sight, and held or still where he was. Indirect fire needs only a
-    contact that is not too stale.
+    Direct fire needs him in sight, and held by the side or still where he was. Indirect fire
+    needs only a contact that is not too stale.
     """
     owner = f.slots[slot].owner
-    contact = state.contacts[f.traits[owner].side, enemy]
-    if contact.status != HELD and contact.status != LOST:
+    contact = state.contacts[f.traits[owner].picture, enemy]
+    if not is_placed(contact):
         return False
     if not f.slots[slot].indirect:
         there = contact.status == HELD or not has_moved(state, enemy, contact)
+        if not there and contact.status == REPORTED:
+            held = state.entities[enemy].held >> f.traits[owner].side & 1 == 1
+            there = held and is_clear(f, state, eye_of(f, state, owner), eye_of(f, state, enemy))
         return there and sees_place(f, state, owner, enemy)
-    stale = (contact.vx != 0 or contact.vy != 0) and state.time > contact.time + _STALE
-    return contact.status == HELD or not (stale or contact.survival < PRESUMED_DEAD)
+    return is_worth_shelling(state, contact)
 
 
 @jit(inline=True)
 def believed_splash(
     f: Forces, state: State, slot: int, aim: int, distance: float, other: int
 ) -> float:
-    """The chance that a side gives its shot at `aim`, from this far, of killing one of `other`."""
-    weapon, side = f.slots[slot], f.traits[f.slots[slot].owner].side
-    contact, share = state.contacts[side, other], 1.0 if other == aim else 0.0
+    """The chance that a firer gives his shot at `aim`, from this far, of killing one of `other`."""
+    weapon, picture = f.slots[slot], f.traits[f.slots[slot].owner].picture
+    contact, share = state.contacts[picture, other], 1.0 if other == aim else 0.0
     if weapon.radius > 0:
         (x, y), (at_x, at_y) = (
-            believed_position(state, side, other),
-            believed_position(state, side, aim),
+            believed_position(state, picture, other),
+            believed_position(state, picture, aim),
         )
         share = overlap(length(x - at_x, y - at_y), weapon.radius, f.traits[other].spread)
     return share * chance(effect_of(f, slot, other), distance) * contact.exposure
@@ -77,16 +88,16 @@ def believed_splash(
 
 @jit
 def _shell_kills(f: Forces, state: State, slot: int, aim: int, distance: float) -> float:
-    """The elements that a side expects a shell at `aim` to kill."""
+    """The elements that a firer expects a shell at `aim` to kill."""
     owner, total = f.slots[slot].owner, 0.0
-    side, numbers = f.traits[owner].side, foe_numbers(f, owner)
-    x, y = believed_position(state, side, aim)
+    picture, numbers = f.traits[owner].picture, foe_numbers(f, owner)
+    x, y = believed_position(state, picture, aim)
     for first in range(numbers.start, numbers.stop, 32):
-        bits = within(state, side, first, numbers.stop, x, y, f.slots[slot].radius + f.spread)
+        bits = within(state, picture, first, numbers.stop, x, y, f.slots[slot].radius + f.spread)
         while bits:
             other, bits = first + lowest_bit(bits), bits & (bits - 1)
             if fights(f, owner, f.traits[other].kind):
-                contact = state.contacts[side, other]
+                contact = state.contacts[picture, other]
                 kill = believed_splash(f, state, slot, aim, distance, other)
                 total += kill * contact.strength * contact.survival
     return total
@@ -97,7 +108,7 @@ def _kill_rate(f: Forces, state: State, slot: int, target: int, distance: float)
     weapon = f.slots[slot]
     if weapon.radius > 0:
         return _shell_kills(f, state, slot, target, distance) / weapon.period
-    contact = state.contacts[f.traits[weapon.owner].side, target]
+    contact = state.contacts[f.traits[weapon.owner].picture, target]
     return chance(effect_of(f, slot, target), distance) * contact.exposure / weapon.period
 
 
@@ -106,7 +117,7 @@ def _openness(f: Forces, state: State, slot: int, enemy: int) -> float:
     """The share of a shot's effect that an enemy's cover leaves, and under a shell his spread."""
     weapon, spread = f.slots[slot], f.traits[enemy].spread
     share = (weapon.radius / spread) ** 2 if 0 < weapon.radius < spread else 1.0
-    return share * state.contacts[f.traits[weapon.owner].side, enemy].exposure
+    return share * state.contacts[f.traits[weapon.owner].picture, enemy].exposure
 
 
 @jit
@@ -117,12 +128,12 @@ def _nearest_target(
     than this; or -1. And how far he is."""
     low = f.effects[f.slots[slot].weapon, kind.type].low
     owner, found = f.slots[slot].owner, -1
-    side, (x, y, _) = f.traits[owner].side, eye_of(f, state, owner)
+    picture, (x, y, _) = f.traits[owner].picture, eye_of(f, state, owner)
     for first in range(kind.first, kind.last, 32):
-        bits = within(state, side, first, kind.last, x, y, high)
+        bits = within(state, picture, first, kind.last, x, y, high)
         while bits:
             other, bits = first + lowest_bit(bits), bits & (bits - 1)
-            to_x, to_y = believed_position(state, side, other)
+            to_x, to_y = believed_position(state, picture, other)
             distance = length(to_x - x, to_y - y)
             near = low <= distance <= high and _openness(f, state, slot, other) > openness
             if near and can_aim(f, state, slot, other):
@@ -154,7 +165,7 @@ def is_needed(f: Forces, state: State, slot: int, kind: Kind) -> bool:
         graver = other.armed and f.traits[other.first].value >= value and fights(f, owner, index)
         if spare < math.inf and graver and _opening_range(f, state, slot, other) >= 0:
             for enemy in range(other.first, other.last):
-                spare -= state.contacts[f.traits[owner].side, enemy].strength
+                spare -= state.contacts[f.traits[owner].picture, enemy].strength
     return spare <= 0
 
 
@@ -163,7 +174,7 @@ def time_to_new_target(f: Forces, state: State, number: int) -> float:
     """After `look_round`: the seconds before an entity may have another choice of targets."""
     traits, seconds = f.traits[number], math.inf
     for index in foes(f, number):
-        nearby, speed = state.nearby[index], closing_speed(f, state, number, traits.side, index)
+        nearby, speed = state.nearby[index], closing_speed(f, state, number, traits.picture, index)
         if nearby.number < 0:
             continue
         kind, relative = f.kinds[index], relative_motion(f, state, number, nearby.number)

@@ -82,7 +82,7 @@ def solve_duel(f: Forces, state: State, fires: Struct, everyone: bool) -> float:
     Each choice in `fires` is tagged with its slot.
     """
     clear(fires)
-    states, fires.solved_for, viewer = 1.0, 0, TRUTH if everyone else state.commander
+    states, fires.solved_for, viewer = 1.0, 0, TRUTH if everyone else state.picture
     for unit in range(len(f.traits)):
         traits, strength = f.traits[unit], known_strength(f, state, viewer, unit)
         if strength == 0 or traits.party == OTHER:
@@ -104,14 +104,16 @@ def solve_duel(f: Forces, state: State, fires: Struct, everyone: bool) -> float:
 @jit
 def _payoff(sim: Any, state: State, slot: int, target: int) -> float:
     """How fast an attack raises the chance of winning the duel."""
-    f, fires, side, total = sim.forces, sim.scratch, state.commander, 0.0
-    distance, period = _period(f, state, side, slot, target)
+    f, fires, picture, total = sim.forces, sim.scratch, state.picture, 0.0
+    distance, period = _period(f, state, picture, slot, target)
     if period < math.inf:
         for victim in blast(f, slot, target):
-            kill = splash(f, state, side, slot, target, distance, victim)
+            kill = splash(f, state, picture, slot, target, distance, victim)
             if kill > 0 and _opposes(f, f.slots[slot].owner, victim):
                 worth = f.kinds[f.traits[victim].kind].worth
-                struck = known_strength(f, state, side, victim) if f.slots[slot].radius > 0 else 1
+                struck = (
+                    known_strength(f, state, picture, victim) if f.slots[slot].radius > 0 else 1
+                )
                 total += (fires.worth[victim] if len(fires.tag) else worth) * struck * kill
     return total * state.entities[f.slots[slot].owner].strength / period
 
@@ -127,7 +129,7 @@ def _best_attack(sim: Any, state: State) -> int:
     best, action = 0.0, -1
     for target in foe_numbers(f, own):
         for slot in range(f.traits[own].first_slot, f.traits[own].last_slot):
-            if approach(f, state, part.side, slot, target)[1] == 0:
+            if approach(f, state, state.picture, slot, target)[1] == 0:
                 gain = _payoff(sim, state, slot, target)
                 if gain > best:
                     best, action = gain, attack(sim, state.part, slot, target)
@@ -153,7 +155,7 @@ def merit(sim: Any, state: State, action: int) -> float:
     slot, target = attacked(sim, action)
     if state.part < 0 or target < 0:
         part, option = sim.table[max(state.part, 0)], action % sim.width
-        return 0.0 if part.top and state.reviews == 0 and option == part.rule else -0.5 - option
+        return 0.0 if part.top and state.reviews == 0 and option == part.opening else -0.5 - option
     idle = _best_attack(sim, state) < 0
     return _payoff(sim, state, slot, target) - options.ATTACKS * idle
 

@@ -1,6 +1,6 @@
-"""Attacks as a commander weighs them: on what his side knows, or on the TRUTH of a sampled state.
+"""Attacks as a commander weighs them: on his picture, or on the TRUTH of a sampled state.
 
-`sim` is an `Engagement`, and `viewer` a side or TRUTH.
+`sim` is an `Engagement`, and `viewer` a picture or TRUTH.
 """
 
 import math
@@ -13,7 +13,7 @@ from mcts_server.engagement.battle.sight import is_clear
 from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.steering import OPENING
 from mcts_server.engagement.battle.tables import Forces
-from mcts_server.engagement.battle.targeting import can_aim, chance, effect_of
+from mcts_server.engagement.battle.targeting import chance, effect_of, is_worth_shelling
 from mcts_server.engagement.command.options import ATTACKS
 from mcts_server.native import jit
 
@@ -41,7 +41,7 @@ def attacked(sim: Any, action: int) -> tuple[int, int]:
 
 @jit(inline=True)
 def _is_own(f: Forces, viewer: int, number: int) -> bool:
-    return viewer == TRUTH or f.traits[number].side == viewer
+    return viewer == TRUTH or f.traits[number].side == f.pictures[viewer].side
 
 
 @jit(inline=True)
@@ -68,7 +68,7 @@ def is_loaded(f: Forces, state: State, viewer: int, slot: int) -> bool:
     """Whether a weapon has ammunition, and leave to use it."""
     owner = f.slots[slot].owner
     if _is_own(f, viewer, owner):
-        return state.rounds[slot] > 0 and not f.orders[owner].silent
+        return state.rounds[slot] > 0 and not f.traits[owner].on_hold
     return state.expected_rounds[slot] > 0
 
 
@@ -101,7 +101,8 @@ def can_lay(f: Forces, state: State, viewer: int, slot: int, target: int) -> boo
     """Whether a weapon could be laid on an enemy now, range aside."""
     owner = f.slots[slot].owner
     if f.slots[slot].indirect:
-        return f.traits[owner].side != viewer or can_aim(f, state, slot, target)
+        own = viewer != TRUTH and _is_own(f, viewer, owner)
+        return not own or is_worth_shelling(state, state.contacts[viewer, target])
     x, y, _, _ = known_state(f, state, viewer, owner)
     to_x, to_y, _, _ = known_state(f, state, viewer, target)
     eye, other = (x, y, f.traits[owner].altitude), (to_x, to_y, f.traits[target].altitude)

@@ -43,8 +43,8 @@ def room(sim: Any) -> dict[str, Any]:
 
 @jit(inline=True)
 def _can_fire(f: Forces, state: State, slot: int, target: int) -> bool:
-    near = approach(f, state, state.commander, slot, target)[1] == 0
-    return near and can_lay(f, state, state.commander, slot, target)
+    near = approach(f, state, state.picture, slot, target)[1] == 0
+    return near and can_lay(f, state, state.picture, slot, target)
 
 
 @jit(inline=True)
@@ -60,28 +60,28 @@ def _shots(sim: Any, state: State, first_target: np.ndarray) -> tuple[Shots, lis
 
     An attack on an entity is offered at each place among its elements, so that two may share them.
     """
-    f, side, first, hits = sim.forces, state.commander, [0], [0]
+    f, picture, first, hits = sim.forces, state.picture, [0], [0]
     actions, aims, victims, misses = [0] * 0, [0] * 0, [0] * 0, [0.0] * 0  # empty, with types
     for part in range(len(sim.table)):
         row = sim.table[part]
         unit = sim.members[row.first]
         shots = state.entities[unit].strength
-        if not (row.aims and row.side == side and shots):
+        if not (row.aims and row.commander == state.commander and shots):
             continue
         for slot in range(f.traits[unit].first_slot, f.traits[unit].last_slot):
             for aim in foe_numbers(f, unit):
                 if not _can_fire(f, state, slot, aim):
                     continue
-                distance = approach(f, state, side, slot, aim)[0]
+                distance = approach(f, state, picture, slot, aim)[0]
                 area = f.slots[slot].radius > 0  # so every shot falls on every element
                 places, step = (
-                    (1, 1) if area else _spread(shots, known_strength(f, state, side, aim))
+                    (1, 1) if area else _spread(shots, known_strength(f, state, picture, aim))
                 )
                 for place in range(0, places, step):
                     for victim in blast(f, slot, aim):
-                        kill = splash(f, state, side, slot, aim, distance, victim)
+                        kill = splash(f, state, picture, slot, aim, distance, victim)
                         if kill > 0:
-                            strength = known_strength(f, state, side, victim)
+                            strength = known_strength(f, state, picture, victim)
                             targets, covered = _spread(strength if area else shots, strength)
                             miss = (1 - kill * targets / strength) ** (shots / covered)
                             miss = (1 - kill) ** shots if area else miss
@@ -105,7 +105,7 @@ def _shots(sim: Any, state: State, first_target: np.ndarray) -> tuple[Shots, lis
 def _assign(sim: Any, state: State) -> None:
     first_target, values = np.empty(len(state.entities), np.int64), [0.0] * 0
     for number in range(len(state.entities)):
-        strength = known_strength(sim.forces, state, state.commander, number)
+        strength = known_strength(sim.forces, state, state.picture, number)
         first_target[number], targets = len(values), min(strength, _MOST_TARGETS)
         for _ in range(targets):
             values.append((sim.forces.traits[number].value + 1e-9) * strength / targets)

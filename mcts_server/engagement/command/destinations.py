@@ -1,4 +1,4 @@
-"""Where each option to move sends a part, given its side's picture.
+"""Where each option to move sends a part, given its commander's picture.
 
 `sim` is an `Engagement`, `state.part` the part whose turn it is, and x, y its middle.
 """
@@ -6,117 +6,50 @@
 import math
 from typing import Any
 
-from mcts_server.engagement.battle.geometry import length, nearest_share
+from mcts_server.engagement.battle.courses import legs_of, likeliest, rehearsed
+from mcts_server.engagement.battle.geometry import length
 from mcts_server.engagement.battle.movement import distance_to, position
 from mcts_server.engagement.battle.pictures import (
     believed_position,
     fights,
     foe_numbers,
     is_placed,
+    is_tracked,
 )
 from mcts_server.engagement.battle.relief import is_open
-from mcts_server.engagement.battle.state import DEAD, HELD, State
-from mcts_server.engagement.battle.steering import SAFE
+from mcts_server.engagement.battle.state import DEAD, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.command import options
+from mcts_server.engagement.command.expected_routes import (
+    STEPS,
+    WELL_WITHIN,
+    interception,
+    is_expected_to_move,
+    out_of_the_way,
+)
 from mcts_server.native import jit
 
 _FLANK = math.radians(70)
 _BEARINGS = 24  # that are tried for ground that overlooks a point
-_WELL_WITHIN = 0.8  # of a range, or of a speed, so that there is something in hand
+_IN_VIEW = 0.6  # of a sensor's range: how far from a course to watch it
+_PARTED = 200.0  # m between two courses that can be told apart
 _SPREAD = 0.2  # of its weapons' range: how far from its destination a part may spread
-_STEPS = 32  # along each leg of an expected route
 _PLACED, _UNHELD, _MOBILE = range(3)  # which enemies to consider
 
 
 @jit
 def _nearest_enemy(sim: Any, state: State, wanted: int, x: float, y: float) -> int:
-    """The nearest of those `wanted` that the side does not know to be dead, or -1."""
+    """The nearest of those `wanted` that the commander does not know to be dead, or -1."""
     f: Forces = sim.forces
     own, least, found = sim.members[sim.table[state.part].first], math.inf, -1
-    side = f.traits[own].side
     for enemy in foe_numbers(f, own):
-        contact, traits = state.contacts[side, enemy], f.traits[enemy]
-        fits = is_placed(contact), contact.status != HELD, traits.speed > 0
+        contact, traits = state.contacts[state.picture, enemy], f.traits[enemy]
+        fits = is_placed(contact), not is_tracked(contact), traits.speed > 0
         if fits[wanted] and contact.status != DEAD and fights(f, own, traits.kind):
-            to_x, to_y = believed_position(state, side, enemy)
+            to_x, to_y = believed_position(state, state.picture, enemy)
             nearer = length(to_x - x, to_y - y) < least
-            if nearer and (wanted != _MOBILE or _leg(sim, state, side, enemy, 0)[2] > 0):
+            if nearer and (wanted != _MOBILE or is_expected_to_move(sim, state, enemy)):
                 least, found = length(to_x - x, to_y - y), enemy
-    return found
-
-
-@jit
-def _leg(sim: Any, state: State, side: int, enemy: int, leg: int) -> tuple[float, float, float]:
-    """The end and the pace of a leg of an enemy's expected route; the pace is 0 past its last.
-
-    That is his own route, if the side has been told it. Otherwise he keeps his heading, or makes
-    for the objective unless he is there, or for the middle of the side.
-    """
-    f: Forces = sim.forces
-    contact, traits = state.contacts[side, enemy], f.traits[enemy]
-    if sim.told and contact.waypoint + leg < traits.last_waypoint:
-        point = f.waypoints[contact.waypoint + leg]
-        return point.x, point.y, point.pace
-    if sim.told or leg > 0:
-        return 0.0, 0.0, 0.0
-    if contact.vx != 0 or contact.vy != 0:
-        x, y = contact.x + contact.vx * f.duration, contact.y + contact.vy * f.duration
-        return x, y, length(contact.vx, contact.vy)
-    if f.objective_radius > 0:
-        there = length(contact.x - f.objective_x, contact.y - f.objective_y) <= f.objective_radius
-        return f.objective_x, f.objective_y, 0.0 if there else traits.speed
-    x = y = count = 0.0
-    for number in range(f.first[side], f.first[side + 1]):
-        (own_x, own_y), strength = position(state, number), state.entities[number].strength
-        x, y, count = x + own_x * strength, y + own_y * strength, count + strength
-    return x / count, y / count, traits.speed
-
-
-@jit
-def _interception(sim: Any, state: State, enemy: int, x: float, y: float) -> tuple[float, float]:
-    """The first point of an enemy's expected route that the part can reach before him; or else
-    that at which it is least late."""
-    part = sim.table[state.part]
-    contact, least, found, leg = state.contacts[part.side, enemy], math.inf, (x, y), 0
-    from_x, from_y, time = contact.x, contact.y, contact.time
-    to_x, to_y, pace = _leg(sim, state, part.side, enemy, 0)
-    while pace > 0:
-        seconds = length(to_x - from_x, to_y - from_y) / pace
-        for step in range(1, _STEPS + 1):
-            share = step / _STEPS
-            at = from_x + share * (to_x - from_x), from_y + share * (to_y - from_y)
-            arrival = state.time + length(at[0] - x, at[1] - y) / (_WELL_WITHIN * part.speed)
-            late = arrival - time - share * seconds
-            if late <= 0:
-                return at
-            if late < least:
-                least, found = late, at
-        from_x, from_y, time, leg = to_x, to_y, time + seconds, leg + 1
-        to_x, to_y, pace = _leg(sim, state, part.side, enemy, leg)
-    return found
-
-
-@jit
-def _out_of_the_way(sim: Any, state: State, enemy: int, x: float, y: float) -> tuple[float, float]:
-    """A point beside the nearest leg of an enemy's expected route, well out of his reach."""
-    f: Forces = sim.forces
-    side, traits = sim.table[state.part].side, f.traits[enemy]
-    room = max(f.kinds[traits.kind].reach, f.kinds[traits.kind].sensor_range) * SAFE / _WELL_WITHIN
-    room += length(traits.max_x - traits.min_x, traits.max_y - traits.min_y) / 2 * traits.boxed
-    least, found, leg = room, (x, y), 0
-    from_x, from_y = believed_position(state, side, enemy)
-    to_x, to_y, pace = _leg(sim, state, side, enemy, 0)
-    while pace > 0:
-        dx, dy = to_x - from_x, to_y - from_y
-        share = nearest_share(x - from_x, y - from_y, dx, dy)
-        near_x, near_y = from_x + share * dx, from_y + share * dy
-        if length(x - near_x, y - near_y) < least and length(dx, dy) > 0:
-            least = length(x - near_x, y - near_y)
-            left = math.copysign(room / length(dx, dy), dx * (y - from_y) - dy * (x - from_x))
-            found = near_x - left * dy, near_y + left * dx
-        from_x, from_y, leg = to_x, to_y, leg + 1
-        to_x, to_y, pace = _leg(sim, state, side, enemy, leg)
     return found
 
 
@@ -130,6 +63,32 @@ def _overlooking(f: Forces, eye: tuple, at: tuple, radius: float) -> tuple[float
         if is_open(f.relief, (x, y, eye[2]), (at[0], at[1], 0.0)):
             return x, y
     return eye[0], eye[1]
+
+
+@jit
+def _lookout(sim: Any, state: State, x: float, y: float) -> tuple[float, float]:
+    """The point from which the part would soonest see one of the enemy's two likeliest courses,
+    once they have parted; or else that at which it is least late."""
+    f: Forces = sim.forces
+    part, soonest, found = sim.table[state.part], math.inf, (x, y)
+    sight, eye = _IN_VIEW * part.sight, (x, y, part.altitude)
+    for party in f.plans.parties:
+        enemy = f.plans.members[party.first]
+        first = likeliest(f, state, f.traits[enemy].side, 0)
+        second = likeliest(f, state, f.traits[enemy].side, first)
+        for step in range(1, STEPS):
+            time = state.time + (f.duration - state.time) * step / STEPS
+            one = rehearsed(f, legs_of(f, first, 0, enemy), time)
+            other = rehearsed(f, legs_of(f, second, 0, enemy), time)
+            if second == 0 or length(one[0] - other[0], one[1] - other[1]) < _PARTED:
+                continue
+            for at in one[:2], other[:2]:
+                post = _overlooking(f, eye, at, min(sight, length(at[0] - x, at[1] - y)))
+                arrival = state.time + length(post[0] - x, post[1] - y) / part.speed
+                when = time if arrival <= time else f.duration + arrival - time
+                if when < soonest:
+                    soonest, found = when, post
+    return found
 
 
 @jit(inline=True)
@@ -170,21 +129,26 @@ def destination(sim: Any, state: State, option: int, x: float, y: float) -> tupl
         return f.area_x, f.area_y, 0.7 * f.area_radius
     if option == options.COVER:
         return _nearest_shelter(f, x, y)
+    if option == options.TELL:
+        return (*_lookout(sim, state, x, y), f.relief.cell / 4)
     enemy, spread = enemy_meant(sim, state, option, x, y), _SPREAD * part.reach
     if enemy < 0:
         return x, y, math.inf
-    at, eye = believed_position(state, part.side, enemy), (x, y, part.altitude)
+    at, eye = believed_position(state, state.picture, enemy), (x, y, part.altitude)
+    course = likeliest(f, state, f.traits[enemy].side, 0)
+    if option == options.BLOCK_OTHER:
+        course = likeliest(f, state, f.traits[enemy].side, course)
     if option == options.ASIDE:
-        return (*_out_of_the_way(sim, state, enemy, x, y), spread)
+        return (*out_of_the_way(sim, state, enemy, course, x, y), spread)
     if option >= options.BLOCK:
-        return (*_interception(sim, state, enemy, x, y), spread)
+        return (*interception(sim, state, enemy, course, x, y), spread)
     if option == options.SEARCH:
         return (*at, spread)
     if option == options.FRIENDS:
         return (*_nearest_friend(f, state, part.side, *at), spread)
     if option in (options.LOOK, options.OVERWATCH):
-        radius = _WELL_WITHIN * (part.sight if option == options.LOOK else part.reach)
+        radius = WELL_WITHIN * (part.sight if option == options.LOOK else part.reach)
         return (*_overlooking(f, eye, at, radius), f.relief.cell / 4)
     angle = math.atan2(y - at[1], x - at[0]) + (_FLANK if option == options.RIGHT else -_FLANK)
-    radius = _WELL_WITHIN * part.reach
+    radius = WELL_WITHIN * part.reach
     return at[0] + radius * math.cos(angle), at[1] + radius * math.sin(angle), spread

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mcts_server.engagement.battle.courses import is_settled
 from mcts_server.engagement.battle.movement import distance_to, position
 from mcts_server.engagement.battle.order_kinds import (
     ATTACK,
@@ -17,9 +18,9 @@ from mcts_server.engagement.battle.order_kinds import (
     WITHDRAW,
 )
 from mcts_server.engagement.battle.pictures import foe_numbers, look_round
-from mcts_server.engagement.battle.queue import wake
+from mcts_server.engagement.battle.plans import new_order, order_slot
 from mcts_server.engagement.battle.relief import on_the_map
-from mcts_server.engagement.battle.state import State
+from mcts_server.engagement.battle.state import INSTANT, State
 from mcts_server.engagement.battle.steering import choose_prey, refuge
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.targeting import choose_target
@@ -42,11 +43,17 @@ def leader(sim: Any, state: State, part: int) -> int:
 
 
 @jit(inline=True)
+def is_asked(state: State, commander: int, side: int) -> bool:
+    """Whether a commander decides in this run. In another's search, he leaves his orders be."""
+    return (commander == state.commander or state.contested) and not state.broken[side]
+
+
+@jit(inline=True)
 def next_part(sim: Any, state: State, first: int) -> int:
     """The next part to be asked, from number `first` on; or OVER."""
     for part in range(first, len(sim.table)):
-        side = sim.table[part].side
-        asked = (side == state.commander or state.contested) and not state.broken[side]
+        row = sim.table[part]
+        asked = is_asked(state, row.commander, row.side) and state.commanders[row.commander].due
         if asked and leader(sim, state, part) >= 0:
             return part
     return OVER
@@ -65,14 +72,23 @@ def offered(sim: Any, state: State) -> int:
 
 
 @jit(inline=True)
-def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
-    """The legal actions of the next part."""
-    f: Forces = sim.forces
-    part, count, offers = sim.table[state.part], 0, offered(sim, state)
-    for first, last in (options.LOOK, options.SEARCH), (options.BLOCK, options.ASIDE):
+def _of_use(sim: Any, state: State) -> int:
+    """Those that are `offered`, and have a purpose as the picture now is."""
+    offers = offered(sim, state)
+    for first, last in (options.LOOK, options.SEARCH), (options.BLOCK, options.BLOCK_OTHER):
         these = (2 << last) - (1 << first)
         if offers & these and enemy_meant(sim, state, first, 0.0, 0.0) < 0:
             offers &= ~these  # nobody is suspected, or expected to move
+    if is_settled(sim.forces, state):
+        offers &= ~(1 << options.BLOCK_OTHER | 1 << options.TELL | 1 << options.AWAIT)
+    return offers
+
+
+@jit(inline=True)
+def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
+    """The legal actions of the next part."""
+    f: Forces = sim.forces
+    part, count, offers = sim.table[state.part], 0, _of_use(sim, state)
     for option in range(options.ATTACKS):
         if offers >> option & 1:
             out[count] = state.part * sim.width + option
@@ -81,7 +97,7 @@ def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
         own = sim.members[part.first]
         for target in foe_numbers(f, own):
             for slot in range(f.traits[own].first_slot, f.traits[own].last_slot):
-                if approach(f, state, part.side, slot, target)[1] < math.inf:
+                if approach(f, state, state.picture, slot, target)[1] < math.inf:
                     out[count] = attack(sim, state.part, slot, target)
                     count += 1
     return count
@@ -122,7 +138,7 @@ def _order(sim: Any, state: State, action: int, number: int) -> bool:
     """Give an entity what it can obey of a directive, but for a point. False if that is nothing."""
     f: Forces = sim.forces
     part, option = sim.table[state.part], min(action % sim.width, options.ATTACKS)
-    row, traits, order = OPTIONS[option], f.traits[number], state.orders[number]
+    row, traits = OPTIONS[option], f.traits[number]
     kind, (slot, target) = row.kind, attacked(sim, action)
     if ORDER_KINDS[kind].needs_speed and traits.speed == 0:  # it can still choose its targets
         if not part.offers >> options.FIRE_ON_BEST & 1:
@@ -134,17 +150,22 @@ def _order(sim: Any, state: State, action: int, number: int) -> bool:
         slot, target = _pick(f, state, number, option == options.ATTACK_BEST)
         if target < 0:
             return False
+    order, arrival = new_order(f, state, number), state.time + f.sides[part.side].order_delay
     order.kind, order.slot, order.target, order.types = kind, slot, target, 0
     if options.FIRE_ONLY <= option < options.ATTACKS:
         order.types = sim.named_sets[part.side, option - options.FIRE_ONLY]
-    order.silent = row.silent or f.orders[number].silent
+    order.silent = row.silent or traits.on_hold
     order.x, order.y, order.open_at = 0.0, 0.0, math.inf
     if row.opens < 1 and traits.may_fire:
         order.open_at = row.opens * _longest_range(f, number)
-    order.until = state.time + row.waits * (f.duration - state.time)
+    order.until = arrival + row.waits * max(f.duration - arrival, INSTANT)
     order.then = part.rule if row.passes_on and kind == row.kind else options.CARRY_ON
+    if option == options.AWAIT:
+        order.then = options.BLOCK
     basic = kind == ATTACK and part.rule == options.ATTACK_BEST != option
-    if basic and approach(f, state, part.side, slot, target)[1] == 0:  # it was not sent to close
+    if (
+        basic and approach(f, state, state.picture, slot, target)[1] == 0
+    ):  # it was not sent to close
         order.then = options.ATTACK_IN_RANGE
     return True
 
@@ -156,8 +177,9 @@ def give(sim: Any, state: State, action: int) -> None:
     part, option = sim.table[state.part], min(action % sim.width, options.ATTACKS)
     if option == options.PROPOSED:
         for number in range(len(sim.proposal)):
-            state.orders[number] = sim.proposal[number]
-            wake(state, number)
+            if f.traits[number].commander == part.commander and sim.proposal[number].kind >= 0:
+                orders, row = order_slot(f, state, number)
+                orders[row] = sim.proposal[number]
         return
     x = y = to_x = to_y = spread = 0.0
     if OPTIONS[option].kind == MOVE:
@@ -166,13 +188,12 @@ def give(sim: Any, state: State, action: int) -> None:
     for number in sim.members[part.first : part.last]:
         if not (state.entities[number].strength and _order(sim, state, action, number)):
             continue
-        order = state.orders[number]
+        order = new_order(f, state, number)
         if order.kind == MOVE:  # it keeps its place in the group, as far as there is room
             own_x, own_y = position(state, number)
             share = min(1.0, spread / (distance_to(state, number, x, y) + 1e-9))
             own_x, own_y = to_x + (own_x - x) * share, to_y + (own_y - y) * share
             order.x, order.y = on_the_map(f.relief, own_x, own_y)
-        elif order.kind == WITHDRAW:
+        elif order.kind == WITHDRAW and not f.sides[part.side].posts:
             look_round(f, state, number)
             order.x, order.y = refuge(f, state, number)
-        wake(state, number)

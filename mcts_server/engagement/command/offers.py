@@ -29,10 +29,12 @@ class PartRow(StructRow):
     first: int  # its range of `members`
     last: int
     side: int
+    commander: int
     top: int
     leaf: int
     offers: int  # a bit for each option below ATTACKS
     rule: int  # the rollout policy's option
+    opening: int  # and that with which it starts, which leaves a plan alone
     aims: int  # it is offered attacks on single enemies
     reach: float  # the least of its entities' longest ranges
     sight: float  # the longest of their sensors'
@@ -68,14 +70,18 @@ def part_table(
         stray = any(not e.route for e in movers) and part.side == 0
         rules = (options.OBJECTIVE,) * stray + _RULES
         single = len(entities) == len(armed) == 1 and "attack" in allowed
+        rule = next((option for option in rules if option in offers), options.CARRY_ON)
+        planned = f.plans.sequences["last"][0, numbers].any()
         row = PartRow(
             first=len(members),
             last=len(members) + len(numbers),
             side=part.side,
+            commander=part.commander,
             top=part.top,
             leaf=part.leaf,
             offers=sum(1 << option for option in offers),
-            rule=next((option for option in rules if option in offers), options.CARRY_ON),
+            rule=rule,
+            opening=options.CARRY_ON if planned else rule,
             aims=single and (enemy.few or not grouped),
             reach=min([max(w.max_range for w in e.weapons) for e in armed], default=0),
             sight=max([e.sensor_range for e in movers], default=0),
@@ -110,7 +116,8 @@ def _offers(
     enemy: _Enemies,
 ) -> list[int]:
     mobile, fights = any(map(speed_of, entities)), any(map(speed_of, armed))
-    scouts = enemy.hidden and any(speed_of(e) and e.sensor_range for e in entities)
+    scouts = any(speed_of(e) and e.sensor_range for e in entities)
+    courses = len(f.plans.parties) > 0 and part.side == 0
     routed = mobile and any(e.route for e in entities) and "route" in kinds
     weapons = {(id(w.kills), w.rounds): w for e in armed for w in e.weapons}.values()
     useful = {
@@ -126,12 +133,15 @@ def _offers(
         options.OVERWATCH: fights and len(f.relief.heights),
         options.LEFT: fights,
         options.RIGHT: fights,
-        options.FRIENDS: mobile and not part.top,
-        options.LOOK: scouts,
-        options.SEARCH: scouts,
+        options.FRIENDS: mobile and not (part.top and part.commander == part.side),
+        options.LOOK: scouts and enemy.hidden,
+        options.SEARCH: scouts and enemy.hidden,
         options.BLOCK: fights and enemy.mobile,
         options.AMBUSH: fights and enemy.mobile,
         options.ASIDE: mobile and enemy.mobile,
+        options.BLOCK_OTHER: fights and enemy.mobile and courses,
+        options.TELL: scouts and courses,
+        options.AWAIT: fights and enemy.mobile and courses and "move" in kinds,
         **dict.fromkeys(options.OPENINGS, armed),
         **dict.fromkeys(options.WAITS, routed),
         options.ATTACK_BEST: fights and "assault" not in kinds,

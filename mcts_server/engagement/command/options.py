@@ -42,6 +42,9 @@ _ROWS: dict[tuple[str, str | None], tuple[str, Option]] = {
     ("move", "block"): _row("block the enemy's expected route", "move"),
     ("move", "ambush"): _row("ambush the enemy's expected route", "move", opens=1 / 2),
     ("move", "aside"): _row("get out of the way of the enemy's expected route", "move"),
+    ("move", "block other"): _row("block the enemy's second likeliest course", "move"),
+    ("move", "tell"): _row("move to where it can tell the enemy's courses apart", "move"),
+    ("hold", "course"): _row("wait until the enemy's course is known, and then block it", "hold"),
     ("fire_only", "at 1/2 range"): _row("open fire at half range", "fire_only", opens=1 / 2),
     ("fire_only", "at 1/4 range"): _row("open fire at a quarter range", "fire_only", opens=1 / 4),
     ("fire_only", "at 1/8 range"): _row("open fire at an eighth range", "fire_only", opens=1 / 8),
@@ -57,8 +60,9 @@ WORDS = {key: words for key, (words, _) in _ROWS.items()}
 
 CARRY_ON, ROUTE, HOLD, HOLD_FIRE, FIRE_ON_BEST, ASSAULT, REACT, STAND_OFF, WITHDRAW = range(9)
 OBJECTIVE, COVER, OVERWATCH, LEFT, RIGHT, FRIENDS, LOOK, SEARCH, BLOCK, AMBUSH, ASIDE = range(9, 20)
-OPENINGS, WAITS = range(20, 23), range(23, 25)
-ATTACK_BEST, ATTACK_IN_RANGE, PROPOSED = range(25, len(KEYS))
+BLOCK_OTHER, TELL, AWAIT = range(20, 23)
+OPENINGS, WAITS = range(23, 26), range(26, 28)
+ATTACK_BEST, ATTACK_IN_RANGE, PROPOSED = range(28, len(KEYS))
 FIRE_ONLY = len(KEYS)  # the first of the options that name a type
 ATTACKS = FIRE_ONLY + NAMED_TYPES  # the first of those that name an enemy
 

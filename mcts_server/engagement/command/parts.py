@@ -5,13 +5,17 @@ Part p's option o is the action p × width + o. Past `ATTACKS`, an option is an 
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple, overload
 
 from mcts_server import limits
+from mcts_server.engagement.battle.plan_tables import Span
 from mcts_server.engagement.command.options import ATTACKS, FIRE_ONLY, KEYS
+from mcts_server.engagement.nets import Nets
 from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.roster import Roster, may_fire, speed_of
 from mcts_server.errors import LimitError, SimulatorError
+from mcts_server.native import StructArray
 from mcts_server.scenario.types import Entity
 
 _SINGLES = 8  # entities of a side, up to which each is a part
@@ -35,29 +39,49 @@ class Part(NamedTuple):
     side: int
     top: bool  # no earlier part has its members
     leaf: bool  # no later one has them
+    commander: int
 
 
-def parts_of(roster: Roster, side: int, grouped: bool) -> list[Part]:
-    """The parts of a side, from the whole down. None is for what can neither move nor fire."""
+def parts_of(roster: Roster, nets: Nets, side: int, grouped: bool) -> list[Part]:
+    """Those of each of a side's commanders in turn, from his whole command down.
+
+    None is for what can neither move nor fire.
+    """
     commanded = [e for e in roster.side(side) if e.alive and (e.takes_orders or side)]
     active = [e for e in commanded if speed_of(e) or may_fire(e)] or commanded[:1]
-    if not grouped or len(active) <= 1:
-        return [Part(e.id, (e.id,), side, True, True) for e in active]
-    few = len(active) <= _SINGLES
-    groups = _split(active, lambda e: e.group) if few else _groups(active)
-    smallest = 2 if few else 1
-    groups = {key: g for key, g in groups.items() if key and smallest <= len(g) < len(active)}
-    named = [(roster.sides[side], active), *groups.items(), *((e.id, [e]) for e in active if few)]
-    taken = set(roster.numbers)
-    parts = []
-    for place, (title, members) in enumerate(named):
-        while len(members) > 1 and title in taken:
-            title += " (group)"
-        taken.add(title)
-        leaf = len(members) == 1 or not (few or (place == 0 and groups))
-        ids = tuple(e.id for e in members)
-        parts.append(Part(title if len(ids) > 1 else ids[0], ids, side, place == 0, leaf))
+    commands: dict[int, list[Entity]] = {}
+    for entity in active:
+        commands.setdefault(int(nets.commander_of[roster.numbers[entity.id]]), []).append(entity)
+    parts, taken, few = [], set(roster.numbers), len(active) <= _SINGLES
+    for commander, entities in sorted(commands.items()):
+        if not grouped or len(entities) == 1:
+            parts += [Part(e.id, (e.id,), side, True, True, commander) for e in entities]
+            continue
+        whole, groups = entities[0].group or "", {}
+        if commander == side:
+            whole = roster.sides[side]
+            groups = _split(entities, lambda e: e.group) if few else _groups(entities)
+        smallest = 2 if few else 1
+        groups = {key: g for key, g in groups.items() if key and smallest <= len(g) < len(entities)}
+        named = [(whole, entities), *groups.items(), *((e.id, [e]) for e in entities if few)]
+        for place, (title, members) in enumerate(named):
+            while len(members) > 1 and title in taken:
+                title += " (group)"
+            taken.add(title)
+            leaf = len(members) == 1 or not (few or (place == 0 and groups))
+            ids = tuple(e.id for e in members)
+            name = title if len(ids) > 1 else ids[0]
+            parts.append(Part(name, ids, side, place == 0, leaf, commander))
     return parts
+
+
+def spans_of(parts: Sequence[Part], commanders: int) -> StructArray[Span]:
+    """The range of each commander's parts."""
+    spans = Span.zeros(commanders)
+    for commander, own in groupby(range(len(parts)), lambda place: parts[place].commander):
+        places = list(own)
+        spans[commander] = places[0], places[-1] + 1
+    return spans
 
 
 def _groups(entities: Sequence[Entity]) -> dict[Any, list[Entity]]:

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
+from mcts_server.engagement.battle.courses import is_settled
 from mcts_server.engagement.battle.order_kinds import ATTACK, HOLD, MOVE
+from mcts_server.engagement.battle.plans import has_orders_coming
 from mcts_server.engagement.battle.state import DEAD, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.command import options
@@ -47,16 +49,18 @@ def greedy(sim: Any, state: State, rng: Any) -> int:
         return 0
     part, option = sim.table[state.part], options.CARRY_ON
     if state.reviews == 0:
-        option = part.rule if part.top else option
-    elif part.leaf:
+        option = part.opening if part.top else option
+    elif part.leaf and not has_orders_coming(state, leader(sim, state, state.part)):
         number = leader(sim, state, state.part)
         order, entity = state.orders[number], state.entities[number]
         done = order.kind != MOVE or (entity.until == math.inf and entity.steer > state.time)
         if order.kind == ATTACK and part.rule < options.ATTACK_BEST:
-            done = state.contacts[part.side, order.target].status == DEAD
+            done = state.contacts[state.picture, order.target].status == DEAD
+        if order.then == options.BLOCK:
+            done = is_settled(sim.forces, state)
         option = order.then if done else option
         halted = order.kind == HOLD and entity.waypoint < sim.forces.traits[number].last_waypoint
-        if option == options.CARRY_ON and part.rule >= options.ATTACK_BEST and not halted:
+        if option == options.CARRY_ON and part.opening >= options.ATTACK_BEST and not halted:
             option = options.ATTACK_IN_RANGE
     return directive(sim, state, option)
 
@@ -64,14 +68,14 @@ def greedy(sim: Any, state: State, rng: Any) -> int:
 @jit
 def digest(f: Forces, state: State) -> int:
     """Stands for what the commander knows, so that work for one decision is done once."""
-    side = state.commander
-    number = mix(state.history + side, int(state.time * 1024))
+    picture = state.picture
+    number = mix(state.history + state.commander, int(state.time * 1024))
     for other in range(len(f.traits)):
-        strength = known_strength(f, state, side, other)
+        strength = known_strength(f, state, picture, other)
         if strength:
-            x, y, moving, exposure = known_state(f, state, side, other)
+            x, y, moving, exposure = known_state(f, state, picture, other)
             number = mix(number + other + strength, int(x * 1024) * 1_000_003 + int(y * 1024))
             number = mix(number + moving, int(exposure * 1024))
             for slot in range(f.traits[other].first_slot, f.traits[other].last_slot):
-                number = 3 * number + is_loaded(f, state, side, slot)
+                number = 3 * number + is_loaded(f, state, picture, slot)
     return number

@@ -1,12 +1,22 @@
-"""When orders are reviewed: at contacts and losses, and after a quiet spell."""
+"""When each commander reviews his orders: at contacts and losses, and after a quiet spell."""
 
+import math
 from typing import Any
 
+from mcts_server.engagement.battle.belief import deploy
+from mcts_server.engagement.battle.courses import weigh_courses
 from mcts_server.engagement.battle.run import advance, is_over, score
 from mcts_server.engagement.battle.state import CONTACT, DEATH, State
 from mcts_server.engagement.battle.tables import OTHER, Forces
 from mcts_server.engagement.battle.tracks import truth
-from mcts_server.engagement.command.directives import OVER, PAUSED, give, next_part
+from mcts_server.engagement.command.directives import (
+    OVER,
+    PAUSED,
+    give,
+    is_asked,
+    leader,
+    next_part,
+)
 from mcts_server.engagement.command.options import CARRY_ON
 from mcts_server.native import jit
 
@@ -21,17 +31,90 @@ def news_needed(f: Forces) -> int:
 
 
 @jit(inline=True)
-def _is_quiet(f: Forces, state: State) -> bool:
-    """Whether, since the last review, the commander knows of no move and has fired no shot."""
+def _is_quiet(f: Forces, state: State, commander: int) -> bool:
+    """Whether, since his last review, he knows of no move, and his side has fired no shot."""
+    own, since = f.commanders[commander], state.commanders[commander].time
     for index in range(len(f.kinds)):
         kind = f.kinds[index]
-        own = kind.side == state.commander or state.contested
-        if state.moving[truth(state) if own else state.commander, index] > state.reviewed:
+        if state.moving[truth(state) if kind.side == own.side else own.picture, index] > since:
             return False
-        for number in range(kind.first, kind.last if own else 0):
-            if state.entities[number].ready > state.reviewed:
+        for number in range(kind.first, kind.last if kind.side == own.side else 0):
+            if state.entities[number].ready > since:
                 return False
     return True
+
+
+@jit(inline=True)
+def _unheeded(f: Forces, state: State, commander: int) -> int:
+    """The elements that he has heard to be lost or detected since then."""
+    return state.heard[f.commanders[commander].picture] - state.commanders[commander].heard
+
+
+@jit
+def _time_to_review(sim: Any, state: State, commander: int) -> float:
+    """When a commander next does so, unless there is more news. It is infinite if he never does."""
+    f: Forces = sim.forces
+    side, spell = f.commanders[commander].side, f.duration / _QUIET * (1 + 1e-9)
+    if not sim.once and is_asked(state, commander, side):
+        for part in range(sim.commands[commander].first, sim.commands[commander].last):
+            if leader(sim, state, part) >= 0:
+                wait = spell * (_unheeded(f, state, commander) < sim.news)
+                return state.commanders[commander].time + max(wait, f.sides[side].review_period)
+    return math.inf
+
+
+@jit(inline=True)
+def _play_on(sim: Any, state: State) -> bool:
+    """Let time pass until a commander may be due. Returns False if it has only paused."""
+    f: Forces = sim.forces
+    until, news = math.inf, 0
+    for commander in range(len(f.commanders)):
+        time, wanted = (
+            _time_to_review(sim, state, commander),
+            sim.news - _unheeded(f, state, commander),
+        )
+        until = min(until, time)
+        if time < math.inf and wanted > 0:
+            news = min(news, wanted) if news else wanted
+    state.news = 0
+    return advance(f, state, until, (DEATH | CONTACT) * (news > 0), news)
+
+
+@jit(inline=True)
+def _open_round(sim: Any, state: State) -> None:
+    """Say which commanders are due. One who has nothing new to decide lets his review go by."""
+    f: Forces = sim.forces
+    for commander in range(len(f.commanders)):
+        review = state.commanders[commander]
+        review.due = _time_to_review(sim, state, commander) <= state.time
+        if review.due:
+            review.due = _unheeded(f, state, commander) > 0 or not _is_quiet(f, state, commander)
+            review.time, review.heard = state.time, state.heard[f.commanders[commander].picture]
+    state.reviews += 1
+
+
+@jit(inline=True)
+def hand_over(sim: Any, state: State) -> None:
+    """Have the commander of the next part decide, on his own picture."""
+    f: Forces = sim.forces
+    state.commander = sim.table[state.part].commander
+    state.side, state.picture = (
+        f.commanders[state.commander].side,
+        f.commanders[state.commander].picture,
+    )
+    if len(f.plans.parties):
+        weigh_courses(f, state, state.picture)
+
+
+@jit(inline=True)
+def start(sim: Any, state: State, rng: Any) -> None:
+    """A true run asks all who command. What one of them expects asks only him."""
+    state.contested |= (
+        sim.true and sim.table[0].commander != sim.table[len(sim.table) - 1].commander
+    )
+    reactive = sim.reacts if sim.true else sim.assumed
+    deploy(sim.forces, state, rng, reactive, sim.true, sim.told, sim.course)
+    hand_over(sim, state)
 
 
 @jit(inline=True)
@@ -39,25 +122,23 @@ def apply(sim: Any, state: State, action: int, rng: Any) -> float:
     """Give the next part its directive. After the last, play on to the next decision."""
     f, reward = sim.forces, 0.0
     if state.part != PAUSED:
+        state.decisions += state.given == 0 and state.side == 0
         if action % sim.width != CARRY_ON:
             give(sim, state, action)
-        side = sim.table[state.part].side
         state.part = next_part(sim, state, state.part + 1)
-        state.given = (state.given + 1) * (state.part >= 0 and sim.table[state.part].side == side)
+        goes_on = state.part >= 0 and sim.table[state.part].commander == state.commander
+        state.given = (state.given + 1) * goes_on
     while state.part < 0:
-        asked, history = not sim.once and next_part(sim, state, 0) >= 0, state.history
-        until = state.reviewed + f.duration / _QUIET * (1 + 1e-9) if asked else f.duration
-        if not advance(f, state, until, (DEATH | CONTACT) * asked, sim.news):
+        if not _play_on(sim, state):
             state.part = PAUSED
             break
         if is_over(f, state):
             state.part, reward = OVER, score(f, state)
             break
-        lull = state.time >= until and state.history == history and _is_quiet(f, state)
-        state.part = OVER if lull else next_part(sim, state, 0)  # there is nothing new to decide
-        state.reviews, state.reviewed = state.reviews + 1, state.time
-    if state.part >= 0:
-        state.commander = sim.table[state.part].side
+        _open_round(sim, state)
+        state.part = next_part(sim, state, 0)
+    if state.part >= 0 and state.given == 0:
+        hand_over(sim, state)
     return reward
 
 
@@ -71,4 +152,4 @@ def apply_for_both(sim: Any, state: State, action: int, rng: Any) -> tuple[float
 @jit
 def mover(sim: Any, state: State) -> int:
     """The player whose turn it is: the deciding side, or any of its enemies."""
-    return min(state.commander, 1)
+    return min(state.side, 1)

@@ -8,6 +8,8 @@ from mcts_server.engagement.command.parts import Directive
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.types import Entity
 
+ON_PLAN = "keep to the plan"
+
 
 def people_names(entities: Sequence[Entity]) -> dict[str, str]:
     """What to call each entity. A name that repeats gets the start of the id, or all of it."""

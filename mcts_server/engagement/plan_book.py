@@ -1,0 +1,185 @@
+"""A scenario's plan and courses as the steps that compiled code follows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from mcts_server import limits
+from mcts_server.engagement.battle.geometry import anticlockwise, polygons_of
+from mcts_server.engagement.battle.plan_tables import (
+    ARRIVAL,
+    KILL,
+    NEVER,
+    Condition,
+    Leg,
+    Plans,
+    Span,
+    Step,
+)
+from mcts_server.engagement.battle.state import Order as OrderRow
+from mcts_server.engagement.battle.tables import Waypoint
+from mcts_server.engagement.nets import Nets
+from mcts_server.engagement.order_book import OrderBook
+from mcts_server.engagement.roster import Roster, group_of, speed_of
+from mcts_server.scenario.conditions import condition_of
+from mcts_server.scenario.orders import POINT_KINDS, Order
+from mcts_server.scenario.types import Entity, Scenario
+from mcts_server.validation import check_limit
+
+_PARTIES = 16  # in which those whom courses name are judged
+
+
+def by_entity(orders: Iterable[Order]) -> dict[str, list[Order]]:
+    """The sequence of each."""
+    found = defaultdict(list)
+    for order in orders:
+        found[order.unit].append(order)
+    return found
+
+
+def standing(plan: Iterable[Order]) -> list[Order]:
+    """The orders that are all of their entity's plan, and simply stand from the start."""
+    alone = [first for first, *later in by_entity(plan).values() if not later]
+    return [o for o in alone if not (o.waits or o.name or o.duration is not None)]
+
+
+class PlanBook:
+    """The steps of all but the `standing` orders of a plan, and of the enemy's courses."""
+
+    def __init__(
+        self, scenario: Scenario, roster: Roster, nets: Nets, book: OrderBook, plan: Sequence[Order]
+    ) -> None:
+        self._scenario, self._roster, self._nets, self._book = scenario, roster, nets, book
+        foes = {e.side for e in roster.foes(0)}
+        courses = [course for course in scenario.courses if course.side in foes]
+        self.courses = sorted(courses, key=lambda course: roster.sides.index(course.side))
+        check_limit("courses", len(courses), limits.ENGAGED_COURSES)
+        self.orders: list[Order] = []  # [step]
+        self.waypoints: list[Waypoint] = []  # which follow those of the entities' routes
+        self._first_waypoint = sum(len(e.route) for e in roster.entities)
+        self._names: dict[tuple[int, str], int] = {}
+        self._awaited: list[int] = []
+        self._conditions: dict[Condition, int] = {}
+        self._forces: dict[tuple[str, str | None], tuple[int, int, list[Entity]]] = {}
+        self._members: list[int] = []
+        self._areas: dict[str, int] = {}
+        self._steps: list[Step] = []
+        self._rows: list[OrderRow] = []
+        self._sequences = Span.zeros((1 + len(courses), len(roster.entities)))
+        plain = {order.unit for order in standing(plan)}
+        self._add(0, (order for order in plan if order.unit not in plain))
+        for number, course in enumerate(self.courses, 1):
+            self._add(number, course.orders)
+
+    @property
+    def planned(self) -> list[int]:
+        """The entities that have a step in any course."""
+        return np.flatnonzero(self._sequences["last"].any(axis=0)).tolist()
+
+    @property
+    def chances(self) -> dict[str, float]:
+        """The probability of each course. Where several sides have some, they share it equally."""
+        totals: defaultdict[str, float] = defaultdict(float)
+        for course in self.courses:
+            totals[course.side] += course.probability
+        return {c.name: c.probability / totals[c.side] / len(totals) for c in self.courses}
+
+    def tables(self) -> Plans:
+        """`f.plans`, with nothing rehearsed."""
+        count, parties = len(self._roster.entities), self._parties()
+        party, first = (
+            np.full(count, -1),
+            [*accumulate(map(len, parties), initial=len(self._members))],
+        )
+        for number, members in enumerate(parties):
+            party[members] = number
+        areas = {area.name: area.corners for area in self._scenario.areas}
+        return Plans(
+            steps=Step.array(self._steps),
+            orders=OrderRow.array(self._rows),
+            sequences=self._sequences,
+            awaited=np.array(self._awaited, np.int64),
+            conditions=Condition.array(self._conditions),
+            members=np.array(self._members + [n for members in parties for n in members], np.int64),
+            areas=polygons_of([anticlockwise(areas[name]) for name in self._areas]),
+            probabilities=np.array([0.0, *self.chances.values()]),
+            party=party,
+            parties=Span.array(Span(first=a, last=b) for a, b in pairwise(first)),
+            rehearsed=Span.zeros((len(self._sequences), 1, count)),
+            legs=Leg.zeros(0),
+        )
+
+    def _parties(self) -> list[list[int]]:
+        """Those whom any course names, by group; or several groups together, if they are many."""
+        groups = defaultdict(list)
+        for number in np.flatnonzero(self._sequences["last"][1:].any(axis=0)).tolist():
+            entity = self._roster.entities[number]
+            groups[entity.side, group_of(entity)].append(number)
+        parties: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+        for place, ((side, _), members) in enumerate(groups.items()):
+            parties[side, place % _PARTIES] += members
+        return list(parties.values())
+
+    def _add(self, course: int, orders: Iterable[Order]) -> None:
+        for id, sequence in by_entity(orders).items():
+            if (number := self._roster.numbers.get(id)) is not None:
+                first = len(self._steps)
+                for order in sequence:
+                    self._add_step(course, order, number)
+                self._sequences[course, number] = first, len(self._steps)
+
+    def _add_step(self, course: int, order: Order, number: int) -> None:
+        """An order to go anywhere gives its entity a new route."""
+        entity, first_awaited = self._roster.entities[number], len(self._awaited)
+        points = order.points if order.kind in POINT_KINDS else ()
+        first_waypoint = self._first_waypoint + len(self.waypoints)
+        self.waypoints += [Waypoint(x=x, y=y, pace=speed_of(entity)) for x, y in points]
+        self._awaited += [self._name(course, name) for name in order.awaited]
+        travels = points or order.kind == "route"
+        step = Step(
+            waits=order.waits,
+            at=(order.at or 0) - self._scenario.time,
+            first_awaited=first_awaited,
+            last_awaited=len(self._awaited),
+            condition=self._condition(order.when, number) if order.when else -1,
+            name=self._name(course, order.name) if order.name else -1,
+            duration=math.inf if order.duration is None else order.duration,
+            done_by=ARRIVAL if travels else KILL if order.kind == "attack" else NEVER,
+            first_waypoint=first_waypoint if points else -1,
+            last_waypoint=first_waypoint + len(points),
+        )
+        self.orders.append(order)
+        self._steps.append(step)
+        self._rows.append(self._book.row(replace(order, via=points), entity))
+
+    def _name(self, course: int, name: str) -> int:
+        return self._names.setdefault((course, name), len(self._names))
+
+    def _condition(self, text: str, number: int) -> int:
+        (share, force, area), picture = condition_of(text), int(self._nets.picture_of[number])
+        row = Condition(picture=picture)
+        if area is not None:
+            row = Condition(picture=picture, area=self._areas.setdefault(area, len(self._areas)))
+        elif share is not None:
+            first, last, entities = self._force(self._roster.entities[number].side, force)
+            dead = sum(e.strength for e in entities if e.id not in self._roster.numbers)
+            losses = math.ceil(share * sum(e.strength for e in entities) - 1e-9) - dead
+            row = Condition(picture=picture, first=first, last=last, losses=losses)
+        return self._conditions.setdefault(row, len(self._conditions))
+
+    def _force(self, side: str, name: str | None) -> tuple[int, int, list[Entity]]:
+        """A range of the members, and the entities, dead or alive, that a side means by a name."""
+        if (side, name) not in self._forces:
+            named = [
+                e for e in self._scenario.entities if (name or side) in (e.side, e.group, e.id)
+            ]
+            named, first = [e for e in named if e.side == side] or named, len(self._members)
+            self._members += [
+                self._roster.numbers[e.id] for e in named if e.id in self._roster.numbers
+            ]
+            self._forces[side, name] = first, len(self._members), named
+        return self._forces[side, name]
