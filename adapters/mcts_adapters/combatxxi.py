@@ -1,6 +1,8 @@
 """COMBATXXI-style views: what one entity or commander knows in mid-run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -8,6 +10,7 @@ from lxml.etree import _Element as Element
 from mcts_adapters.shared_elements import (
     centre,
     read_box,
+    read_command,
     read_ground,
     read_posture,
     read_route,
@@ -25,8 +28,9 @@ from mcts_server.scenario import (
     left_out,
     listed,
     local_name,
-    order_from,
+    orders_in,
     read_symbol,
+    with_plans,
     write_order,
 )
 
@@ -69,10 +73,7 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     for row in contacts:
         side = row.choice("affiliation", affiliations, enemy)
         entities.append(_entity(row, side, table, ids, superiors))
-    sides = [
-        Side(own, breakpoint=view.number("breakpoint", None, 0, 1)),
-        Side(enemy, breakpoint=view.number("enemyBreakpoint", None, 0, 1)),
-    ]
+    sides = _sides(view, own, enemy)
     if any(entity.side == _NEUTRAL for entity in entities):
         sides.append(Side(_NEUTRAL, ()))
 
@@ -80,10 +81,9 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     time, stop_time = view.number("time", 0.0, 0), view.number("stopTime", None, 0)
     ground = read_ground(view, {name.casefold(): name for name in (own, enemy)})
     rules = read_rules(view)
-    notes += left_out(view.foreign())
     with view:
         used = None if tables else table.name
-        return Scenario(
+        scenario = Scenario(
             entities,
             sides,
             time,
@@ -94,6 +94,23 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
             believed=True,
             **ground,
         )
+    scenario = with_plans(scenario, view, tags=_TAGS)
+    if foreign := left_out(view.foreign()):
+        return replace(scenario, notes=[*scenario.notes, *foreign])
+    return scenario
+
+
+def _sides(view: Fields, own: str, enemy: str) -> list[Side]:
+    """The two that fight, as the root and any `Side` rows describe them."""
+    breakpoint = view.number("enemyBreakpoint", None, 0, 1)
+    theirs: dict[str, Any] = {} if breakpoint is None else {"breakpoint": breakpoint}
+    ours = read_command(view)
+    for row in view.rows("Side"):
+        known = row.choice("name", {own.casefold(): ours, enemy.casefold(): theirs})
+        for name, value in read_command(row).items():
+            if known.setdefault(name, value) != value:
+                raise row.error(f"it already has a different {name.replace('_', ' ')}: keep one")
+    return [Side(own, **ours), Side(enemy, **theirs)]
 
 
 def _assumptions(friends: list[Fields], contacts: list[Fields]) -> list[str]:
@@ -168,8 +185,6 @@ def read_orders(root: Element, scenario: Scenario) -> Orders | None:
         return None
     document = Fields(root)
     document.text("time", "")
-    rows = [(row, kind) for kind, tag in _TAGS.items() for row in document.rows(tag)]
-    rows.sort(key=lambda pair: pair[0].line)
-    orders = Orders(order_from(row, row.text("entity"), kind, scenario) for row, kind in rows)
+    orders = orders_in(document, scenario, _TAGS)
     document.refuse_unread("an order")
     return orders

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mcts_server import check_limit, limits
-from mcts_server.scenario import Box, Fields, GroundArea, Objective, Projection, Smoke, Waypoint
+from mcts_server.scenario import (
+    CONTROLS,
+    Box,
+    Fields,
+    GroundArea,
+    Objective,
+    Projection,
+    Smoke,
+    Waypoint,
+)
 
 _CIRCLE = [(math.cos(n * math.tau / 16), math.sin(n * math.tau / 16)) for n in range(16)]
 
@@ -46,6 +55,19 @@ def read_posture(row: Fields, radius: float = 0.0) -> dict[str, Any]:
         "dug_in": row.flag("dugIn", False),
         "radius": row.number("radius", radius, 0),
     }
+
+
+def read_command(row: Fields) -> dict[str, Any]:
+    """The fields of a `Side` that a row gives. Delays are in seconds, whatever the clock."""
+    found = {
+        "breakpoint": row.number("breakpoint", None, 0, 1),
+        "report_delay": row.number("reportDelay", None, 0, limits.MAGNITUDE),
+        "report_loss": row.number("reportLoss", None, 0, 1),
+        "order_delay": row.number("orderDelay", None, 0, limits.MAGNITUDE),
+        "review_period": row.number("reviewPeriod", None, 0, limits.MAGNITUDE),
+        "control": row.choice("control", {name: name for name in CONTROLS}, None),
+    }
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def read_ground(root: Fields, sides: Mapping[str, str], time_unit: float = 1.0) -> dict[str, Any]:

@@ -17,6 +17,13 @@ from mcts_server.terminal import echo
 
 _ROWS = 50
 _Row = dict[str, str | float]  # by heading
+_COMMAND = {
+    "control": "control is {}",
+    "report_delay": "reports take {:g} s",
+    "report_loss": "{:.0%} of reports are lost",
+    "order_delay": "orders take {:g} s",
+    "review_period": "decisions are at least {:g} s apart",
+}
 
 
 def _print_notional(ctx: click.Context, _option: click.Parameter, asked: bool) -> None:
@@ -68,6 +75,8 @@ def _lines(result: dict[str, Any]) -> Iterable[str]:
         list(_table([_weapon(w, shared=uses[w["name"]] > 1) for w in result["weapons"]])),
         list(_ground(result)),
         [_rule(*rule) for rule in result.get("rules", {}).items()],
+        ["Plan", *_table([_order(order) for order in result["plan"]])] if "plan" in result else [],
+        *map(_course, result.get("courses", ())),
         [f"Note: {note}" for note in result["notes"]],
     ):
         yield from ("", *section) if section else ()
@@ -81,7 +90,22 @@ def _side(side: dict[str, Any]) -> str:
     text += f"; fights {enemies}"
     if side["breakpoint"] is not None:
         text += f"; withdraws at {side['breakpoint']:.0%} losses"
+    for name, words in _COMMAND.items():
+        text += f"; {words.format(side[name])}" if side[name] not in (0, "central") else ""
     return text
+
+
+def _course(course: dict[str, Any]) -> list[str]:
+    heading = "Course {name} of {side}, with probability {probability:.3g}".format(**course)
+    return [heading, *_table([_order(order) for order in course["orders"]])]
+
+
+def _order(order: dict[str, Any]) -> _Row:
+    names = "unit", "name", "at", "after", "when", "kind", "target", "weapon", "x", "y"
+    row = {name: order.get(name) for name in (*names, "open_at", "until", "duration")}
+    row["via"] = " ".join(f"({x:.0f}, {y:.0f})" for x, y in order.get("via", ()))
+    row["only on"] = ", ".join(order["types"] or ())
+    return {name.replace("_", " "): "" if value is None else value for name, value in row.items()}
 
 
 def _ground(result: dict[str, Any]) -> Iterable[str]:

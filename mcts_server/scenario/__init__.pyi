@@ -8,6 +8,7 @@ from .orders import ORDER_KINDS as ORDER_KINDS
 from .orders import POINT_KINDS as POINT_KINDS
 from .orders import Order as Order
 from .orders import Orders as Orders
+from .plans import check_plan as check_plan
 from .projection import Projection as Projection
 from .reading import Adapter as Adapter
 from .reading import holds_orders as holds_orders
@@ -33,5 +34,7 @@ from .weapons import EntityType as EntityType
 from .weapons import WeaponsTable as WeaponsTable
 from .xml import local_name as local_name
 from .xml_orders import order_from as order_from
+from .xml_orders import orders_in as orders_in
 from .xml_orders import plain_orders as plain_orders
 from .xml_orders import write_order as write_order
+from .xml_plans import with_plans as with_plans

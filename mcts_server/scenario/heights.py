@@ -43,12 +43,13 @@ def with_terrain(
 ) -> Scenario:
     """The scenario on the heights in a file, in place of any that it had.
 
-    They must cover its forces, their routes, the points of a `plan`, and an `area` to be held.
+    They must cover its forces, their routes and orders, a `plan`, and an `area` to be held.
     """
     living = [entity for entity in scenario.entities if entity.alive]
     places = [(e.name, e.x, e.y) for e in living]
     places += [(f"the route of {e.name}", p.x, p.y) for e in living for p in e.route]
     names = {e.id: e.name for e in living}
+    plan = [*plan, *scenario.plan, *(o for course in scenario.courses for o in course.orders)]
     places += [(f"the route of {names.get(o.unit, o.unit)}", *p) for o in plan for p in o.points]
     if area:
         places.append(("the area to be held", *area))

@@ -5,13 +5,14 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from mcts_server.scenario.ground import Terrain
-from mcts_server.scenario.types import ANY, Entity, Scenario, Weapon
+from mcts_server.scenario.types import ANY, Course, Entity, Scenario, Side, Weapon
 
 _ENTITY_FIELDS = (
     "id",
     "name",
     *(f.name for f in fields(Entity) if f.name not in ("side", "radius")),
 )
+_SIDE_FIELDS = [f.name for f in fields(Side) if f.name not in ("name", "enemies")]
 
 
 def describe(scenario: Scenario) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def describe(scenario: Scenario) -> dict[str, Any]:
             {
                 "name": side.name,
                 "enemies": scenario.enemies(side.name),
-                "breakpoint": side.breakpoint,
+                **{name: getattr(side, name) for name in _SIDE_FIELDS},
                 "entities": members[side.name],
             }
             for side in scenario.sides
@@ -38,6 +39,8 @@ def describe(scenario: Scenario) -> dict[str, Any]:
         **_present(
             smoke=[asdict(smoke) for smoke in scenario.smoke],
             rules={name: dict(parameters) for name, parameters in scenario.rules.items()},
+            plan=[order.json() for order in scenario.plan],
+            courses=[_course(course) for course in scenario.courses],
         ),
         "objective": scenario.objective and asdict(scenario.objective),
         "origin": scenario.projection and asdict(scenario.projection),
@@ -49,6 +52,15 @@ def describe(scenario: Scenario) -> dict[str, Any]:
 
 def _present(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
+
+
+def _course(course: Course) -> dict[str, Any]:
+    return {
+        "name": course.name,
+        "side": course.side,
+        "probability": course.probability,
+        "orders": [order.json() for order in course.orders],
+    }
 
 
 def _terrain(terrain: Terrain) -> dict[str, Any]:

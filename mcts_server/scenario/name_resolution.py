@@ -1,15 +1,18 @@
-"""Resolves the names in a file of orders: one order an entity, in the scenario's own ids."""
+"""Resolves the names in a file's orders: a sequence for each entity, in the scenario's own ids."""
 
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
+from mcts_server.scenario.conditions import condition_of
 from mcts_server.scenario.fields import MAX_CANDIDATES, listed
 from mcts_server.scenario.orders import POINT_KINDS, Order, Orders
+from mcts_server.scenario.plans import check_plan, forces, in_time_order, not_waiting_for, subject
 from mcts_server.scenario.types import Entity, Scenario
 from mcts_server.validation import check_limit, naming
 
@@ -68,6 +71,24 @@ class _Index:
             raise InputError(f"two sides have a group named {name[:100]!r}: rename one")
         return found
 
+    def force(self, name: str) -> str:
+        """The exact name of a side or a group, or the id of an entity."""
+        key = name.casefold()
+        sides = [side.name for side in self._scenario.sides if side.name.casefold() == key]
+        if sides:
+            return name if name in sides else sides[0]
+        if group := self._groups.get(key):
+            if len({entity.side for entity in group}) > 1:
+                raise InputError(f"two sides have a group named {name[:100]!r}: rename one")
+            return group[0].group or name
+        if self._ids.get(key) in self._scenario.by_id:
+            return name if name in self._scenario.by_id else self._ids[key]
+        if len(named := self._names.get(key, [])) > 1:
+            raise InputError(f"several entities are named {name[:100]!r}: give the id")
+        if not named:
+            raise unknown("force", name[:100], sorted(forces(self._scenario))[:MAX_CANDIDATES])
+        return named[0].id
+
     def under(self, tops: Collection[str]) -> list[str]:
         """The ids of all the other units below these."""
         ids, seen = list(tops), set(tops)
@@ -78,46 +99,129 @@ class _Index:
         return ids[len(tops) :]
 
 
-def resolve_orders(orders: Orders, scenario: Scenario) -> Orders:
-    """An order for each living entity. Of two that reach it, the narrower counts."""
-    index = _Index(scenario)
-    given: dict[str, tuple[int, Order]] = {}
-    for order in dict.fromkeys(orders):
-        entities, breadth = index.find("unit", order.unit, order.unit in orders.whole)
-        for entity in entities:
-            if entity.id not in given or breadth < given[entity.id][0]:
-                given[entity.id] = breadth, order
-            elif breadth == given[entity.id][0]:
-                raise InputError(f"{entity.name[:100]!r} has two orders: keep one")
-    check_limit("waypoints", sum(len(order.via) for _, order in given.values()), limits.WAYPOINTS)
-    types = {entity.type.casefold(): entity.type for entity in scenario.entities}
-    resolved, dead = Orders(notes=orders.notes), []
-    for id, (breadth, order) in given.items():
-        entity = scenario.by_id[id]
-        if not entity.alive:
-            dead.append(entity.name)
-            continue
-        with naming(f"the order to {entity.name[:100]!r}"):
-            resolved.append(
-                replace(
-                    order,
-                    unit=id,
-                    target=order.target and _target(entity, order.target, index, scenario),
-                    weapon=order.weapon and _weapon(entity, order.weapon, alone=not breadth),
-                    types=tuple(_named("type", name, types) for name in order.types or ()),
-                )
+class _Phase(NamedTuple):
+    """A unit's first order, or one that names its start, with those that follow it."""
+
+    unit: _Found
+    orders: list[Order]
+
+
+class Resolver:
+    """Turns the orders of one document into plans."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self._index = _Index(scenario)
+        self._types = {entity.type.casefold(): entity.type for entity in scenario.entities}
+        self._size = 0
+
+    @cached_property
+    def _areas(self) -> dict[str, str]:
+        return {area.name.casefold(): area.name for area in self.scenario.areas if area.name}
+
+    def side_of(self, order: Order) -> str:
+        """The side of the unit that an order names."""
+        with naming(subject(order, order.unit)):
+            return self._index.find("unit", order.unit).entities[0].side
+
+    def condition(self, text: str) -> str:
+        """A `when` with the exact name of its force or its area."""
+        _, force, area = condition_of(text := text.strip())
+        if force:
+            return text.removesuffix(force) + self._index.force(force)
+        return text.removesuffix(area) + _named("area", area, self._areas) if area else text
+
+    def resolve(self, orders: Orders, others: Sequence[Order] = ()) -> Orders:
+        """A checked sequence for each living entity. It may wait for `others`, too."""
+        names = {o.name.casefold(): o.name for o in reversed([*others, *orders]) if o.name}
+        given = self._phases(orders, names)
+        ways = sum(len(o.via) for phases in given.values() for p in phases for o in p.orders)
+        check_limit("waypoints", ways, limits.WAYPOINTS)
+        plan: list[Order] = []
+        for id, phases in given.items():
+            if (entity := self.scenario.by_id[id]).alive:
+                kept = _narrowest(phases, entity)
+                plan += in_time_order([self._to(entity, o, p) for p in kept for o in p.orders])
+        standing = {o.name for o in plan} | {o.name for o in others if o.unit not in given}
+        notes = [*orders.notes, *self._notes(orders, plan, given)]
+        if gone := {name for order in plan for name in order.awaited} - standing:
+            notes.append(f"Not waited for, since nobody is left with it: {listed(sorted(gone))}.")
+            plan = [not_waiting_for(order, gone) for order in plan]
+        return Orders(plan, notes + check_plan(plan, self.scenario, others))
+
+    def _phases(self, orders: Orders, names: dict[str, str]) -> dict[str, list[_Phase]]:
+        """Those that reach each entity, in the order of the file."""
+        given: defaultdict[str, list[_Phase]] = defaultdict(list)
+        latest: dict[frozenset[str], _Phase] = {}  # of each unit, by whichever name
+        for order in orders:
+            with naming(subject(order, order.unit)):
+                unit = self._index.find("unit", order.unit, order.unit in orders.whole)
+                order = self._spelt(order, names)
+            self._size += len(unit.entities) * max(len(order.awaited), 1)
+            check_limit("orders in a plan", self._size, limits.PLAN_ORDERS)
+            members = frozenset([e.id for e in unit.entities] + [""] * bool(unit.breadth))
+            phase = latest.get(members)
+            if phase and order == phase.orders[-1] and order.duration is None:
+                continue  # a repeated row
+            if phase and not order.waits:
+                phase.orders.append(order)
+            else:
+                latest[members] = phase = _Phase(unit, [order])
+                for entity in unit.entities:
+                    given[entity.id].append(phase)
+        return given
+
+    def _spelt(self, order: Order, names: dict[str, str]) -> Order:
+        """The order with the exact spelling of its name, and of all that it waits for."""
+        if not (order.name or order.after or order.when):
+            return order
+        after = ", ".join(dict.fromkeys(_named("order", name, names) for name in order.awaited))
+        when = order.when and self.condition(order.when)
+        name = order.name and names[order.name.casefold()]
+        return replace(order, name=name, after=after or None, when=when)
+
+    def _to(self, entity: Entity, order: Order, phase: _Phase) -> Order:
+        with naming(subject(order, entity.name)):
+            return replace(
+                order,
+                unit=entity.id,
+                target=order.target and _target(entity, order.target, self._index, self.scenario),
+                weapon=order.weapon and _weapon(entity, order.weapon, not phase.unit.breadth),
+                types=tuple(_named("type", name, self._types) for name in order.types or ()),
             )
-    if unused := [order.unit for order in orders if _has_unused_fields(order)]:
-        note = "Left out, a target or a point that its kind of order has no use for"
-        resolved.notes.append(f"{note}: {listed(unused)}.")
-    below = map(scenario.by_id.get, index.under([o.unit for o in resolved if o.points]))
-    if left := [e.name for e in below if e and e.alive and e.id not in given]:
-        resolved.notes.append(
-            f"Left behind, since only a superior was ordered to move: {listed(left)}."
-        )
-    if dead:
-        resolved.notes.append(f"Left out, the orders to the dead: {listed(dead)}.")
-    return resolved
+
+    def _notes(self, orders: Orders, plan: list[Order], reached: Collection[str]) -> list[str]:
+        by_id, moved = self.scenario.by_id, dict.fromkeys(o.unit for o in plan if o.points)
+        below = map(by_id.get, self._index.under(moved))
+        subjects = {
+            "Left out, a target or a point that its kind of order has no use for": [
+                order.unit for order in orders if _has_unused_fields(order)
+            ],
+            "Left behind, since only a superior was ordered to move": [
+                e.name for e in below if e and e.alive and e.id not in reached
+            ],
+            "Left out, the orders to the dead": [
+                by_id[id].name for id in reached if not by_id[id].alive
+            ],
+        }
+        return [f"{note}: {listed(names)}." for note, names in subjects.items() if names]
+
+
+def _narrowest(phases: list[_Phase], entity: Entity) -> list[_Phase]:
+    """An entity's phases, the opening first. Of two with the same start, the narrower counts."""
+    if len(phases) == 1:
+        return phases
+    kept: dict[object, _Phase] = {}
+    for phase in sorted(phases, key=lambda phase: phase.unit.breadth):
+        first = phase.orders[0]
+        start = first.at, frozenset(first.awaited), first.when and condition_of(first.when)
+        rival = kept.setdefault(start, phase)
+        if rival is not phase and rival.unit.breadth == phase.unit.breadth:
+            raise InputError(
+                f"{subject(first, entity.name)}: it has two orders with the same start: keep one"
+            )
+    chosen = set(map(id, kept.values()))
+    return sorted((p for p in phases if id(p) in chosen), key=lambda p: p.orders[0].waits)
 
 
 def _has_unused_fields(order: Order) -> bool:

@@ -98,6 +98,12 @@ class Order:
         return self.at is not None or bool(self.awaited) or self.when is not None
 
     @property
+    def ends(self) -> bool:
+        """Whether it can be done without being replaced."""
+        arrives = self.kind == "route" or (self.kind in POINT_KINDS and self.x is not None)
+        return arrives or self.kind == "attack" or (self.until, self.duration) != (None, None)
+
+    @property
     def points(self) -> tuple[tuple[float, float], ...]:
         """The points to go to, in turn."""
         return () if self.x is None or self.y is None else (*self.via, (self.x, self.y))

@@ -11,7 +11,7 @@ from mcts_server import limits
 from mcts_server.errors import Error, InputError
 from mcts_server.files import without_collection
 from mcts_server.registry import registry
-from mcts_server.scenario.name_resolution import resolve_orders
+from mcts_server.scenario.name_resolution import Resolver
 from mcts_server.scenario.orders import BASIC_KINDS, Order, Orders
 from mcts_server.scenario.types import Scenario
 from mcts_server.scenario.weapons import WeaponsTable, notional_weapons, read_weapons
@@ -117,7 +117,7 @@ def write_orders(scenario: Scenario, orders: Iterable[Order]) -> bytes:
 
 
 def read_orders(document: Document, scenario: Scenario) -> Orders:
-    """The orders in a document of any adapter's, one for each entity that they reach."""
+    """The orders in a document of any adapter's: a sequence for each entity that they reach."""
     with naming(document.name), without_collection():
         root = parse(document.data, limits.SCENARIO_BYTES)
         blank_controls(root, document.data)
@@ -126,7 +126,7 @@ def read_orders(document: Document, scenario: Scenario) -> Orders:
                 f"line {root.sourceline}: these are not orders: no adapter reads any in "
                 f"<{local_name(root)[:100]}>"
             )
-        return resolve_orders(orders, scenario)
+        return Resolver(scenario).resolve(orders, scenario.plan)
 
 
 def holds_orders(document: Document) -> bool:

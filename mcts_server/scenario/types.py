@@ -15,6 +15,7 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
+from mcts_server.options import ALGORITHMS
 from mcts_server.scenario.ground import GroundArea, Terrain
 from mcts_server.scenario.orders import ORDER_KINDS, Order, kind_named
 from mcts_server.scenario.projection import Projection
@@ -242,6 +243,18 @@ class Course:
 
     def __post_init__(self) -> None:
         check_range("the probability", self.probability)
+        if not self.name or "," in self.name:
+            raise InputError(f"a course needs a name without a comma, not {self.name!r:.60}")
+        if self.name.casefold() in ("scripted", "reactive", *ALGORITHMS):
+            raise InputError(f"{self.name!r} already names a kind of opponent: rename the course")
+
+
+def check_courses(courses: Sequence[Course]) -> None:
+    """Refuse two courses of one name, and too many of one side."""
+    if len({_folded(course.name) for course in courses}) < len(courses):
+        raise InputError("two courses have the same name: rename one")
+    most = max(Counter(course.side for course in courses).values(), default=0)
+    check_limit("courses of one side", most, limits.SIDE_COURSES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -317,6 +330,8 @@ class Scenario:
         if len(names) < len(self.sides):
             raise InputError("two sides have the same name: rename one")
         named = [*used, *(enemy for side in self.sides for enemy in side.enemies or ())]
+        named += [course.side for course in self.courses]
+        check_courses(self.courses)
         for name in [*named, self.objective.side] if self.objective else named:
             if name not in names:
                 raise unknown("side", name, names)

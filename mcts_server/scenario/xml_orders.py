@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from mcts_server.scenario.fields import Fields
@@ -32,24 +32,44 @@ def read_plain_orders(root: Element, scenario: Scenario) -> Orders | None:
     if local_name(root).lower() != "orders":
         return None
     document = Fields(root)
-    orders = Orders(
-        order_from(row, row.text("unit"), row.text("kind", ""), scenario)
-        for row in document.rows("Order")
-    )
+    orders = orders_in(document, scenario)
     document.refuse_unread("an order")
+    return orders
+
+
+def orders_in(
+    parent: Fields,
+    scenario: Scenario,
+    tags: Mapping[str, str] | None = None,
+    time_unit: float = 1.0,
+) -> Orders:
+    """The `Order` rows of an element, and those with the `tags` of a kind, in the file's order."""
+    kinds = {"": "Order", **(tags or {})}
+    rows = {row.element: (row, kind) for kind, tag in kinds.items() for row in parent.rows(tag)}
+    orders = Orders()
+    for row, kind in (rows[child] for child in parent.element if child in rows) if rows else ():
+        unit = row.text("entity" if "unit" not in row and "entity" in row else "unit")
+        orders.append(order_from(row, unit, kind or row.text("kind", ""), scenario, time_unit))
+        row.refuse_unread("an order")
     return orders
 
 
 def write_order(element: Element, order: Order, scenario: Scenario) -> None:
     """Put all of an order but its unit and kind into an element."""
-    if order.target is not None:
-        element.set("target", order.target)
-    if order.weapon is not None:
-        element.set("weapon", order.weapon)
-    if order.open_at is not None:
-        element.set("openAt", str(order.open_at))
-    if order.until is not None:
-        element.set("until", str(order.until))
+    values = {
+        "name": order.name,
+        "target": order.target,
+        "weapon": order.weapon,
+        "openAt": order.open_at,
+        "at": order.at,
+        "after": order.after,
+        "when": order.when,
+        "until": order.until,
+        "duration": order.duration,
+    }
+    for name, value in values.items():
+        if value is not None:
+            element.set(name, str(value))
     if order.x is not None and order.y is not None:
         element.attrib.update(_place(order.x, order.y, scenario))
     for x, y in order.via:
@@ -58,12 +78,16 @@ def write_order(element: Element, order: Order, scenario: Scenario) -> None:
         element.append(element.makeelement("Only", type=name))
 
 
-def order_from(row: Fields, unit: str, kind: str, scenario: Scenario) -> Order:
-    """The order in an element that `write_order` could have filled."""
+def order_from(
+    row: Fields, unit: str, kind: str, scenario: Scenario, time_unit: float = 1.0
+) -> Order:
+    """The order in an element that `write_order` could have filled. Times are in `time_unit`s."""
     with row:
         placed = any(name in row for name in ("x", "y", "latitude", "longitude"))
         x, y = _point(row, scenario) if placed else (None, None)
         target = row.text("target", None)
+        times = (row.number(name, None, 0) for name in ("at", "until", "duration"))
+        at, until, duration = (time and time * time_unit for time in times)
         return Order(
             unit,
             target,
@@ -74,7 +98,13 @@ def order_from(row: Fields, unit: str, kind: str, scenario: Scenario) -> Order:
             tuple(only.text("type") for only in row.rows("Only")),
             tuple(_point(via, scenario) for via in row.rows("Via")),
             row.number("openAt", None, 0),
-            row.number("until", None, 0),
+            until=until,
+            duration=duration,
+            name=row.text("name", None),
+            at=at,
+            after=row.text("after", None),
+            when=row.text("when", None),
+            line=row.line,
         )
 
 

@@ -11,6 +11,7 @@ from mcts_adapters.jdafs import dafs
 from mcts_adapters.shared_elements import (
     centre,
     read_box,
+    read_command,
     read_ground,
     read_posture,
     read_route,
@@ -28,6 +29,7 @@ from mcts_server.scenario import (
     left_out,
     listed,
     local_name,
+    with_plans,
 )
 
 T = TypeVar("T")
@@ -79,7 +81,7 @@ class _Database:
             raise tables.error("there is no Mover directly inside it, so it is not a scenario")
         self.is_dafs, self.time_unit = dafs.is_dafs(tables), dafs.time_unit(tables)
         self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)  # note -> its subjects
-        self.sides = self._table("Side", "name", self._side)
+        self.sides = self._table("Side", "name", self._commanded_side)
         self.open_sides = not self.sides
         self.platforms = self._table("PlatformType", "name", self._platform)
         self.sensors = self._table("SensorType", "name", lambda r, _: r.number("maxRange", low=0))
@@ -99,16 +101,19 @@ class _Database:
         names = {key: side.name for key, side in self.sides.items()}
         ground, rules = read_ground(self.tables, names, self.time_unit), read_rules(self.tables)
         self.tables.text("generated", "")  # Access's own
-        foreign = self.tables.foreign()
+        self.tables.foreign()  # a misspelling, before a target or an order that needs it is blamed
         entities = self._expand(movers)
         notes = [f"{note}: {listed(subjects)}." for note, subjects in self.notes.items()]
         if self.time_unit == dafs.HOUR:
             notes.insert(
                 0, "Read as DAFS has it: the clock in hours, and speeds in metres an hour."
             )
-        notes += left_out(foreign)
         sides = tuple(self.sides.values())
-        return Scenario(entities, sides, time, stop_time, notes, rules=rules, **ground)
+        scenario = Scenario(entities, sides, time, stop_time, notes, rules=rules, **ground)
+        scenario = with_plans(scenario, self.tables, self.time_unit)
+        if foreign := left_out(self.tables.foreign()):
+            return replace(scenario, notes=[*scenario.notes, *foreign])
+        return scenario
 
     def _clock(self, name: str) -> float | None:
         found = None
@@ -149,7 +154,10 @@ class _Database:
         if neutral is None and name.casefold() == "neutral":
             neutral = True
             self.notes["Taken to be neutral, from its name"][name] = None
-        return Side(name, () if neutral else None, row.number("breakpoint", None, 0, 1))
+        return Side(name, () if neutral else None)
+
+    def _commanded_side(self, row: Fields, name: str) -> Side:
+        return replace(self._side(row, name), **read_command(row))
 
     def _platform(self, row: Fields, name: str) -> _Platform:
         value = self._assume(row, name, "value", 1.0)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from mcts_server.scenario import Entity, Scenario, Weapon
+from mcts_server.scenario import Entity, Scenario, Weapon, plain_orders
 
 _UNTYPED = "Entity"
 
@@ -22,8 +22,18 @@ def dump(scenario: Scenario) -> bytes:
         "DAFSScenario", _texts(time=scenario.time, stopTime=scenario.stop_time, **origin)
     )
     for side in scenario.sides:
-        neutral = not scenario.enemies(side.name)
-        _add(root, "Side", name=side.name, neutral=neutral, breakpoint=side.breakpoint)
+        _add(
+            root,
+            "Side",
+            name=side.name,
+            neutral=not scenario.enemies(side.name),
+            breakpoint=side.breakpoint,
+            reportDelay=side.report_delay or None,
+            reportLoss=side.report_loss or None,
+            orderDelay=side.order_delay or None,
+            reviewPeriod=side.review_period or None,
+            control=None if side.control == "central" else side.control,
+        )
     types = {entity.type: entity for entity in scenario.entities}
     for name, e in types.items():
         looks = {"altitude": e.altitude or None, "symbol": e.symbol or None}
@@ -50,6 +60,12 @@ def dump(scenario: Scenario) -> bytes:
         _add(root, "Objective", **asdict(scenario.objective))
     for entity in scenario.entities:
         _add_mover(root, entity)
+    root.extend(plain_orders(scenario, scenario.plan))
+    for course in scenario.courses:
+        total = round(sum(c.probability for c in scenario.courses if c.side == course.side), 9)
+        share = course.probability / total if total else None
+        element = _add(root, "Course", name=course.name, side=course.side, probability=share)
+        element.extend(plain_orders(scenario, course.orders))
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
