@@ -1,30 +1,94 @@
 """Changes to a scenario, named like `weapon.mortar.max_range` or `side.Blue.type.Tank.count`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count, cycle, islice
 from typing import Any
 
 from mcts_server import limits
+from mcts_server.analysis.episodes import plan_changes
+from mcts_server.analysis.episodes.plan_changes import COPY, carried_over
 from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.orders import Orders
+from mcts_server.scenario.plans import check_plan
 from mcts_server.scenario.types import Entity, Lethality, Scenario, Weapon
 from mcts_server.validation import check_limit, check_range, naming
 
 _FLAGS = ("dug_in", "hold_fire", "present")
 _OF_ENTITIES = (*_FLAGS, "count", "radius", "sensor_range", "speed", "strength", "value", "x", "y")
 _OF_WEAPONS = ("lethal_radius", "max_range", "min_range", "period", "rounds", "suppression")
+_OF_SIDES = "breakpoint", "control", "order_delay", "report_delay", "report_loss", "review_period"
+_OF_PLANS = {"order": ("at", "duration", "open_at", "until", "when"), "course": ("probability",)}
+_TEXTS = ("control", "when")
 _FIELDS = {
     "entity": _OF_ENTITIES,
     "group": _OF_ENTITIES,
-    "side": (*_OF_ENTITIES, "breakpoint"),
+    "side": (*_OF_ENTITIES, *_OF_SIDES),
     "type": _OF_ENTITIES,
     "weapon": ("kill_scale", *_OF_WEAPONS),
 }
-KINDS = (*_FIELDS, "rule")
-EXAMPLES = (*(f"{kind}.NAME.FIELD" for kind in _FIELDS), "rule.NAME.PARAMETER")
+KINDS = (*_FIELDS, *_OF_PLANS, "rule")
+EXAMPLES = (*(f"{kind}.NAME.FIELD" for kind in (*_FIELDS, *_OF_PLANS)), "rule.NAME.PARAMETER")
 _WHOLE_FIELDS = ("count", "rounds", "strength")
-_COPY = " +"  # parts the id of a copy from its number
+
+
+def all_changed(
+    scenario: Scenario,
+    orders: Orders,
+    parameters: Mapping[str, Any],
+    elsewhere: Collection[str] = (),
+) -> tuple[Scenario, Orders]:
+    """A scenario and a file of orders for it, with every parameter set.
+
+    `elsewhere` names the orders of the files that they are compared with, which they may lack.
+    """
+    planned = {name: value for name, value in parameters.items() if is_of_plans(name)}
+    if planned:
+        scenario, orders = _replanned(scenario, orders, planned, elsewhere)
+    # Units come and go last, so that no other parameter names one that has gone.
+    for name in sorted(parameters, key=lambda name: name.endswith((".count", ".present"))):
+        if name not in planned:
+            scenario = changed(scenario, name, parameters[name])
+    return scenario, carried_over(orders, scenario) if orders else orders
+
+
+def is_of_plans(parameter: str) -> bool:
+    """Whether a parameter is one of an order or of a course."""
+    return parameter.partition(".")[0] in _OF_PLANS
+
+
+def _replanned(
+    scenario: Scenario, orders: Orders, parameters: Mapping[str, Any], elsewhere: Collection[str]
+) -> tuple[Scenario, Orders]:
+    """These are set together, since one may be possible only beside another."""
+    known = {
+        "order": {*plan_changes.order_names(scenario, orders), *elsewhere},
+        "course": {course.name for course in scenario.courses},
+    }
+    edits: dict[str, dict[str, dict[str, Any]]] = {kind: {} for kind in known}
+    for parameter, value in parameters.items():
+        selector, _, field = parameter.rpartition(".")
+        kind, _, name = selector.partition(".")
+        if not name:
+            raise unknown("scenario parameter", parameter, EXAMPLES)
+        if field not in _OF_PLANS[kind]:
+            raise unknown(f"field of {selector}", field, _OF_PLANS[kind])
+        with naming(parameter):
+            _check(field, value)
+            if name not in known[kind]:
+                raise unknown(kind, name, known[kind])
+        edits[kind].setdefault(name, {})[field] = value
+    for name, fields in edits["order"].items():
+        with naming(f"order.{name}"):
+            edit = partial(plan_changes.edited, scenario=scenario, name=name, fields=fields)
+            scenario, orders = plan_changes.with_each_plan(scenario, edit), edit(orders)
+    with naming(", ".join(parameters)):
+        for plan in (scenario.plan, *(course.orders for course in scenario.courses)):
+            check_plan(plan, scenario)
+        check_plan(orders, scenario, scenario.plan)
+        shares = {name: fields["probability"] for name, fields in edits["course"].items()}
+        return plan_changes.with_probabilities(scenario, shares), orders
 
 
 def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
@@ -45,8 +109,9 @@ def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
         _check(field, value)
         if not (chosen := [entity for entity in among if name in _names(entity, kind)]):
             raise unknown(kind, name, {n for entity in among for n in _names(entity, kind) if n})
-        if field == "breakpoint":
-            sides = [replace(s, breakpoint=value) if s.name == name else s for s in scenario.sides]
+        if field in _OF_SIDES:
+            new_value = {field: value.strip().casefold() if field == "control" else value}
+            sides = [replace(s, **new_value) if s.name == name else s for s in scenario.sides]
             return replace(scenario, sides=sides)
         if field in ("count", "present"):
             return scenario if value is True else _counted(scenario, chosen, int(value))
@@ -65,16 +130,6 @@ def changed(scenario: Scenario, parameter: str, value: Any) -> Scenario:
 def is_whole(parameter: str) -> bool:
     """Whether a parameter takes only whole numbers. A rule's takes any, whatever its name."""
     return not parameter.startswith("rule.") and parameter.rpartition(".")[2] in _WHOLE_FIELDS
-
-
-def carried_over(orders: Orders, scenario: Scenario) -> Orders:
-    """The orders that still apply after some changes. A copy has those of its original."""
-    given = {o.unit: o for o in orders if o.target is None or o.target in scenario.by_id}
-    found = ((id, given.get(id) or given.get(id.rpartition(_COPY)[0])) for id in scenario.by_id)
-    kept = Orders((replace(order, unit=id) for id, order in found if order), orders.notes)
-    if len(given) < len(orders):
-        kept.notes.append("An order against a unit that has been removed is left out.")
-    return kept
 
 
 def _selection(scenario: Scenario, selector: str) -> tuple[str, str, Sequence[Entity]]:
@@ -98,6 +153,10 @@ def _check(field: str, value: Any) -> None:
         if not isinstance(value, bool):
             raise InputError(f"it must be true or false, not {value!r}")
         return
+    if field in _TEXTS:
+        if not isinstance(value, str):
+            raise InputError(f"it must be text, not {value!r}")
+        return
     _check_number(value)
     if field in _WHOLE_FIELDS and not (isinstance(value, int) and value >= 0):
         raise InputError(f"it must be a whole number, not negative, not {value!r}")
@@ -117,8 +176,10 @@ def _counted(scenario: Scenario, chosen: Sequence[Entity], wanted: int) -> Scena
     entities = [replace(e, target=None) if e.target in gone else e for e in kept]
     originals = islice(cycle(living), max(wanted - len(living), 0))
     for number, e in zip(count(1), originals):
-        entities.append(replace(e, id=f"{e.id}{_COPY}{number}", name=f"{e.name}{_COPY}{number}"))
-    return replace(scenario, entities=entities)
+        entities.append(replace(e, id=f"{e.id}{COPY}{number}", name=f"{e.name}{COPY}{number}"))
+    scenario = replace(scenario, entities=entities)
+    carry = partial(carried_over, scenario=scenario, beside=False)
+    return plan_changes.with_each_plan(scenario, carry)
 
 
 def _surest(chosen: Sequence[Entity], name: str) -> float:

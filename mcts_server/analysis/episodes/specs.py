@@ -10,12 +10,14 @@ from typing import Any
 
 from mcts_server import learning, limits
 from mcts_server.analysis.episodes import changes
+from mcts_server.analysis.episodes.plan_changes import order_names
 from mcts_server.engagement.tasks.decide import DecideRequest, simulator
 from mcts_server.errors import InputError, unknown
 from mcts_server.files import read_bytes
 from mcts_server.records import read_record, repeatable
 from mcts_server.registry import load_simulator, registry
 from mcts_server.requests import checked, fields_of
+from mcts_server.scenario.orders import Orders
 from mcts_server.scenario.reading import holds_orders, read_orders, read_scenario
 from mcts_server.scenario.types import Scenario
 from mcts_server.tasks import Document, Result, read_document
@@ -42,6 +44,7 @@ class SimulatorSpec:
     recorded: Result | None = None  # if the source is the request of a record
     scale: Any = None  # of a battle's reward, if not its own
     first: DecideRequest | None = None  # the first course, if this is another scenario
+    order_names: frozenset[str] = frozenset()  # in any of the courses that it is one of
 
     @property
     def name(self) -> str:
@@ -72,12 +75,20 @@ class SimulatorSpec:
         """
         if isinstance(self.source, str):
             return self
-        battle = self._battle(self.source)
+        kept = {n: value for n, value in self.parameters.items() if not changes.is_of_plans(n)}
+        battle = replace(self, parameters=kept)._battle(self.source)
         return replace(self, source=replace(self.source, side=battle.side), scale=battle.scale)
 
     def courses(self, documents: Iterable[Document]) -> list["SimulatorSpec"]:
         """A spec for each: a scenario, or orders for the scenario before it, this one at first."""
-        return list(accumulate(documents, SimulatorSpec._following, initial=self))[1:]
+        specs = list(accumulate(documents, SimulatorSpec._following, initial=self))[1:]
+        names = frozenset(name for spec in specs for name in order_names(*spec._read()))
+        return [replace(spec, order_names=names) for spec in specs]
+
+    def _read(self) -> tuple[Scenario, Orders]:
+        assert isinstance(self.source, DecideRequest)
+        files = _files(self.source)
+        return _read_scenario(*files), _read_orders(self.plan, *files) if self.plan else Orders()
 
     def _following(self, course: Document) -> "SimulatorSpec":
         if isinstance(self.source, str):
@@ -96,13 +107,11 @@ class SimulatorSpec:
 
     def _battle(self, request: DecideRequest) -> Any:
         check_limit("parameters", len(self.parameters), limits.SCENARIO_PARAMETERS)
-        scenario = _read_scenario(*_files(request))
+        scenario, orders = self._read()
         if self.first:
             scenario = _scored_like(scenario, _read_scenario(*_files(self.first)), request.side)
         keywords = {"scale": self.scale}
-        # Units come and go last, so that no other parameter names one that has gone.
-        for name in sorted(self.parameters, key=lambda name: name.endswith((".count", ".present"))):
-            value = self.parameters[name]
+        for name, value in self.parameters.items():
             if name in _OF_REQUESTS:
                 hint = fields_of(DecideRequest)[name].hint
                 request = replace(request, **{name: checked(name, hint, value)})
@@ -110,13 +119,12 @@ class SimulatorSpec:
                 request = replace(request, intent={**(request.intent or {}), name: value})
             elif name == "draw_boxes":
                 keywords[name] = checked(name, bool, value)
-            elif "." in name:
-                scenario = changes.changed(scenario, name, value)
-            elif name != "routes":  # it has no effect, but a stored study is keyed by it
+            elif "." not in name and name != "routes":  # which only keys a stored study
                 raise unknown("scenario parameter", name, (*_OF_SCENARIOS, *changes.EXAMPLES))
+        dotted = {name: value for name, value in self.parameters.items() if "." in name}
+        scenario, orders = changes.all_changed(scenario, orders, dotted, self.order_names)
         if self.plan:
-            orders = _read_orders(self.plan, *_files(request))
-            keywords["plan"] = changes.carried_over(orders, scenario)
+            keywords["plan"] = orders
         return simulator(request, scenario, **keywords)
 
 

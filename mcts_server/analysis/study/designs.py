@@ -70,9 +70,9 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `a.b = 1` as a table within a table. This gives it back as one name."""
     found: dict[str, Any] = {}
     for key, value in table.items():
-        # The parts of a scenario parameter are tables; any other table is a value.
+        # The parts of a scenario parameter are tables; a range or any other table is a value.
         inner = isinstance(value, dict) and (prefix or key in KINDS)
-        if inner and value and not (prefix.count(".") >= 2 and value.keys() & {"from", "to"}):
+        if inner and value and all(isinstance(value.get(end, {}), dict) for end in ("from", "to")):
             found |= flattened(value, f"{prefix}{key}.")
         else:
             found[prefix + key] = value

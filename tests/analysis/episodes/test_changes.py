@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from mcts_server import Error
-from mcts_server.analysis.episodes.changes import carried_over, changed
+from mcts_server.analysis.episodes.changes import changed
+from mcts_server.analysis.episodes.plan_changes import carried_over
 from mcts_server.errors import LimitError
 from mcts_server.scenario import Entity, Order, Orders, Scenario, Weapon
 
@@ -41,7 +42,7 @@ def test_orders_follow_the_units():
     more = carried_over(orders, changed(SCENARIO, "entity.B1.count", 2))
     assert set(more) == {*orders, Order("B1 +1", "R")}
     fewer = carried_over(orders, changed(SCENARIO, "side.Red.present", False))
-    assert fewer == orders[1:]
+    assert set(fewer) == {Order("B1", kind="route", duration=0), orders[1]}
     assert (more.notes, len(fewer.notes)) == (["as read"], 2)
 
 
