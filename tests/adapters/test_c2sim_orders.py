@@ -110,26 +110,6 @@ def test_an_order_with_no_point_reads_back_with_none(scenario, fields, kind, ope
     assert (back, back.notes) == (orders, [])
 
 
-def test_a_hold_that_ends_has_the_time_left_as_its_duration(scenario):
-    scenario, order = replace(scenario, time=100), Order(TANK, open_at=300.0, until=3825.5)
-    assert written(scenario, order, "Name", "IsoTimeDuration") == [
-        "Hold, opening fire at 300 m, until 3825.5 s",
-        "P00Y00M00DT01H02M06S",
-    ]
-
-    def back(old=b"", new=b""):
-        data = write_orders(scenario, [order]).replace(old, new)
-        orders = read_orders(Document("o.xml", data), scenario)
-        return orders[0].until, [note.partition(":")[0] for note in orders.notes]
-
-    assert back() == (3825.5, [])
-    assert back(b"T01H", b"T02H") == (3825.5, ["Left out, the Duration of"])
-    assert back(b"ROEFree", b"ROEHold") == (
-        None,
-        ["Left out, the end of", "Left out, the Duration of"],
-    )
-
-
 def decide(data):
     task = load_task("decide")
     return task.run(
@@ -208,23 +188,21 @@ def test_other_systems_tasks(scenario, code, more, kind):
     assert [order.kind for order in orders_of(scenario, task(code, more))] == [kind]
 
 
-def test_a_units_tasks_are_one_route_in_the_order_of_their_waits(scenario):
-    after = "<StartTime><RelativeTime><EventReference>a</EventReference></RelativeTime></StartTime>"
+def test_an_area_stands_for_its_centre(scenario):
     area = f"<PhysicalEntity><TacticalArea><UUID>g</UUID>{at(52.1, 52.12, 52.1)}</TacticalArea>"
-    orders = orders_of(
-        scenario,
-        area + "</PhysicalEntity>",
-        task("SEIZE", after + "<MapGraphicID>g</MapGraphicID>", "b"),
-        task("MOVE", at(52.09), "a"),
-    )
-    ((first,), last) = orders[0].via, (orders[0].x, orders[0].y)
-    latitudes = [scenario.projection.to_degrees(*point)[0] for point in (first, last)]
-    assert latitudes == pytest.approx([52.09, 52.11], abs=1e-5)
-    assert "Joined into one route" in orders.notes[-1]
-    with pytest.raises(InputError, match="waits for one that waits for it"):
-        orders_of(
-            scenario, task("MOVE", after, "b"), task("MOVE", after.replace(">a<", ">b<"), "a")
-        )
+    seize = task("SEIZE", "<MapGraphicID>g</MapGraphicID>")
+    (order,) = orders_of(scenario, area + "</PhysicalEntity>", seize)
+    assert scenario.projection.to_degrees(order.x, order.y)[0] == pytest.approx(52.11, abs=1e-5)
+
+
+def test_a_task_may_name_a_route_of_the_initialization(read, sample):
+    route = f"<Entity><PhysicalEntity><Route>{at(52.1, 52.12)}<UUID>G</UUID></Route>"
+    end = "</ObjectDefinitions>"
+    scenario = read(sample("c2sim", end, f"{route}</PhysicalEntity></Entity>{end}"))
+    by_name = orders_of(scenario, task("MOVE", "<MapGraphicID>g</MapGraphicID>"))
+    assert by_name == orders_of(scenario, task("MOVE", at(52.1, 52.12)))
+    with pytest.raises(InputError, match=r"line 1: .*'h' is not in the order or the scenario"):
+        orders_of(scenario, task("MOVE", "<MapGraphicID>h</MapGraphicID>"))
 
 
 def test_what_is_not_modelled_is_noted(scenario):
@@ -234,7 +212,6 @@ def test_what_is_not_modelled_is_noted(scenario):
     assert orders_of(scenario, attack) == [Order(TANK, ENEMY)]
     assert orders_of(scenario, task("SCOUT", at(52.2), "a"), attack).notes == [
         "Taken as a move or a hold: a (SCOUT).",
-        "Left out, since its unit has another task: Attack with care.",
     ]
 
 
@@ -244,27 +221,23 @@ def test_nothing_fires_under_roehold(scenario, code):
     assert orders == [Order(TANK, kind="hold_fire")] and orders.notes
 
 
-@pytest.mark.parametrize("then", [task("DEFEND", at(52.2), "b"), task("ATTACK", AT_ENEMY, "b")])
-def test_a_silent_approach_stays_silent(scenario, then):
-    approach = task("MOVE", at(52.09) + SILENT, "a")
-    orders = orders_of(scenario, approach, then)
-    assert orders == orders_of(scenario, approach)
-    assert orders.notes == ["Left out, since it follows a change to or from ROEHold: b."]
+def test_each_task_has_its_own_rule_of_engagement(scenario):
+    orders = orders_of(scenario, task("MOVE", at(52.09) + SILENT, "a"), task("ATTACK", AT_ENEMY))
+    assert ([order.kind for order in orders], orders.notes) == (["hold_fire", "attack"], [])
 
 
-HOURS = "<IsoTimeDuration>P00Y00M00DT02H00M00S</IsoTimeDuration>"
 LINK = "<ActionTemporalAssociationCode>{}</ActionTemporalAssociationCode>"
 
 
 @pytest.mark.parametrize(
     ("part", "content"),
     [
-        ("Duration", HOURS),
-        ("StartTime", HOURS),
-        ("EndTime", HOURS),
-        ("ActionTemporalRelationship", LINK.format("ENDSNL")),
-        ("ActionTemporalRelationship", LINK.format("STREND") + HOURS),
-        ("TaskFunctionalRelation", "<Code>ALT</Code>"),
+        ("EndTime", "<EventReference>z</EventReference>"),
+        ("ActionTemporalRelationship", LINK.format("ENDEND")),
+        (
+            "TaskFunctionalRelation",
+            "<TaskFunctionalAssociationCode>IOT</TaskFunctionalAssociationCode>",
+        ),
         ("AffectedEntity", COMPANY),
         ("DesiredEffectCode", "CAPTRD"),
         ("MapGraphicID", "g"),

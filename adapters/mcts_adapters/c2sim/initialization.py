@@ -47,6 +47,7 @@ class Context(NamedTuple):
     namespace: str | None
     time: str
     sides: dict[str, str]  # name -> UUID
+    graphics: dict[str, bytes]  # the XML of each, by casefolded UUID; read when a task names it
 
 
 def recognises(root: Element) -> bool:
@@ -65,9 +66,17 @@ def read(root: Element, weapons: WeaponsTable) -> Scenario:
     _add_lesser_links(members)
     things = list(body.iter("{*}PhysicalEntity"))
     notes = [f"Left out: {len(things):,} map graphics and other entities that do not act."]
-    context = Context(etree.QName(body).namespace, time, {f.name: f.handle for f in forces})
+    graphics = {key: etree.tostring(thing) for key, thing in graphics_in(body).items()}
+    sides = {force.name: force.handle for force in forces}
+    context = Context(etree.QName(body).namespace, time, sides, graphics)
     landmarks = _landmarks(things, members)
     return assemble(forces, members, weapons, notes if things else (), landmarks, context)
+
+
+def graphics_in(body: Element) -> dict[str, Element]:
+    """The map graphics and other entities that do not act, by casefolded UUID."""
+    things = body.iter("{*}PhysicalEntity")
+    return {thing.findtext(".//{*}UUID", "").strip().casefold(): thing for thing in things}
 
 
 def position_in(row: Fields) -> Position | Anchor | None:

@@ -1,6 +1,7 @@
 """The `Location` of an order that has no point, for a simulation that drives to it regardless."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from mcts_server.scenario import Entity, Order, Scenario
@@ -18,9 +19,13 @@ class Locator:
         self._scenario = scenario
         self._enemies: dict[tuple[str, ...], tuple[list[Entity], Any]] = {}
 
-    def points(self, order: Order) -> list[Point]:
-        """Where to go. With none, a simulation refuses the task, and so the unit carries on."""
+    def points(self, order: Order, start: Point | None = None) -> list[Point]:
+        """Where to go. With none, a simulation refuses the task, and so the unit carries on.
+
+        `start` is where its earlier tasks have taken the unit.
+        """
         unit = self._scenario.by_id[order.unit]
+        unit = replace(unit, x=start[0], y=start[1]) if start else unit
         if order.kind == "route" or (order.kind in ON_ROUTE and unit.route):
             return [(point.x, point.y) for point in unit.route]
         enemy = None if order.kind in ("hold", *ON_ROUTE) else self.enemy(order)

@@ -1,6 +1,5 @@
 """Names whatever a C2SIM order holds that reading it does not carry out."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from lxml.etree import _Element as Element
@@ -10,6 +9,13 @@ from mcts_server.scenario import local_name
 
 _READ = {"Name", "UUID", "TaskActionCode", "TaskNameCode", "RuleOfEngagement"}
 _READ |= {"Location", "RouteLocation", "Route"}
+_READ |= {
+    "StartTime",
+    "EndTime",
+    "Duration",
+    "ActionTemporalRelationship",
+    "TaskFunctionalRelation",
+}
 _ENVELOPE = {"FromSender", "ToReceiver", "IssuedTime", "OrderID", "RequestingEntity", "Task"}
 _PLAIN_EFFECTS = {"TaskSuccess", "DSTRYK", "KILL", "NKN", "NOS"}
 
@@ -27,11 +33,8 @@ def beside_tasks(body: Element) -> set[str]:
     return names | {f"another {local_name(o)}" for o in others if o is not body}
 
 
-def unmodelled(task: Element, affected: Collection[str], duration: str | None) -> Iterator[str]:
-    """The parts of a task that have no effect.
-
-    `affected` has the casefolded handles that do, and `duration` is that of its order.
-    """
+def unmodelled(task: Element, affected: Collection[str]) -> Iterator[str]:
+    """The parts of a task that have no effect. `affected` has the casefolded handles that do."""
     located = task.find("{*}Location") is not None
     for part in task:
         name, words = local_name(part), {text.strip() for text in part.itertext()} - {""}
@@ -40,20 +43,9 @@ def unmodelled(task: Element, affected: Collection[str], duration: str | None) -
                 modelled = all(handle.casefold() in affected for handle in words)
             case "DesiredEffectCode":
                 modelled = words <= _PLAIN_EFFECTS
-            case "Duration":
-                modelled = words == {duration}
             case "MapGraphicID":
                 modelled = not located
-            case "StartTime":
-                modelled = not _has_time(part) and "IntervalStartTime" not in words
-            case "ActionTemporalRelationship":  # only "starts at the end of" is a leg of a route
-                modelled = not _has_time(part) and "STREND" in words
             case _:
                 modelled = name in _READ
         if words and not modelled:
             yield name
-
-
-def _has_time(part: Element) -> bool:
-    """Whether it gives a time or a delay that is not zero."""
-    return any(re.search("[1-9]", e.text or "") for e in part.iter() if "Iso" in e.tag)

@@ -2,20 +2,25 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
-from itertools import takewhile
-from typing import NamedTuple
 
+from lxml import etree
 from lxml.etree import _Element as Element
 
-from mcts_adapters.c2sim.initialization import INITIALIZATIONS, position_in, texts
-from mcts_adapters.c2sim.locations import ON_ROUTE, Locator, Point
+from mcts_adapters.c2sim.initialization import (
+    INITIALIZATIONS,
+    Context,
+    graphics_in,
+    position_in,
+    texts,
+)
+from mcts_adapters.c2sim.locations import Locator, Point
 from mcts_adapters.c2sim.omissions import beside_tasks, unmodelled
-from mcts_adapters.c2sim.writing import NOBODY, TASKS, iso_duration
+from mcts_adapters.c2sim.schedule import Notes, Task, scheduled
+from mcts_adapters.c2sim.writing import NOBODY
 from mcts_adapters.geodesy import Position
-from mcts_server import check_limit, limits
+from mcts_server import InputError, check_limit, limits
 from mcts_server.scenario import (
     POINT_KINDS,
     Entity,
@@ -27,13 +32,6 @@ from mcts_server.scenario import (
     listed,
 )
 
-_KINDS = {task: kind for kind, task in TASKS.items()}
-_KINDS |= {(code, TASKS[k][1]): k for k in ON_ROUTE for code in ("MoveToLocation", "HoldInPlace")}
-_NUMBER = r"\d+(\.\d+)?(e[-+]?\d+)?"
-_NAME = re.compile(
-    rf"(?P<task>[^,]*?)( with (?P<weapon>.+?))?(, opening fire at (?P<open_at>{_NUMBER}) m)?"
-    rf"(, until (?P<until>{_NUMBER}) s)?(, only on (?P<types>.+))?"
-)
 _ATTACKS = {"ATTACK", "ATTMN", "CTRATK", "DEFEAT", "DESTRY", "DLBATK", "HASTY"}
 _FIRES = {"ATTDVR", "ATTRIT", "ATTSPT", "CTRBYF", "CTRFIR", "DISRPT", "ENGAGE", "FIX", "HARASS"}
 _FIRES |= {"SUPPRS"}  # attacks on a target; but without one, no reason to seek the enemy out
@@ -43,7 +41,7 @@ _PLAIN = {"HoldInPlace", "MoveToLocation", "MOVE", "ADVANC", "DEFEND", "HLDDEF",
 
 
 def read_orders(root: Element, scenario: Scenario) -> Orders | None:
-    """An order for each performer. Its tasks, in their sequence, are the legs of one route."""
+    """A sequence of orders for each performer."""
     body = next(root.iter("{*}OrderBody"), None)
     if body is None or next(root.iter(*INITIALIZATIONS), None) is not None:
         return None
@@ -57,83 +55,66 @@ class _Tasks:
 
     def __init__(self, body: Element, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.body = body
         self.locator = Locator(scenario)
         self.entities = {entity.id.casefold(): entity for entity in scenario.entities}
-        self.graphics = {
-            handle.casefold(): graphic
-            for graphic in body.iter("{*}PhysicalEntity")
-            for handle in texts(graphic, "UUID")
-        }
+        self.graphics = graphics_in(body)
         self.points_read = 0
         self.whole: set[str] = set()  # a task is for a whole unit; only `write` means one entity
-        self.notes: defaultdict[str, list[str]] = defaultdict(list)  # note -> its tasks
+        self.places: dict[str, Point] = {}  # where its tasks so far leave each entity
+        self.notes: Notes = defaultdict(list)
+        self.tasks = scheduled(body, scenario, self.notes)
+        self.names = _names(self.tasks)
 
     def orders(self) -> Orders:
-        found: dict[str, list[tuple[Order, str]]] = {}
-        for row in self._in_sequence():
-            with row:
-                order, name = self._order(row), _name(row)
-            found.setdefault(order.unit.casefold(), []).append((order, name))
-        orders = [self._joined(steps) for steps in found.values()]
-        notes = [f"{note}: {listed(names)}." for note, names in self.notes.items()]
+        orders: list[Order] = []
+        silent: dict[Task | None, bool] = {}
+        for task in self.tasks:
+            with task.row:
+                order = self._order(task)
+                silent[task] = order.kind == "hold_fire"
+                orders += self._started(order, task, silent.get(task.before, silent[task]))
+        notes = [f"{note}: {listed(dict.fromkeys(names))}." for note, names in self.notes.items()]
         return Orders(orders, notes, self.whole)
 
-    def _in_sequence(self) -> list[Fields]:
-        """The tasks in the order of the file, but each after any whose end it waits for."""
-        tasks = [
-            task if task.find("{*}PerformingEntity") is not None or not len(task) else task[0]
-            for task in self.body.iterchildren("{*}Task")
-        ]
-        rows = [Fields(task, deep=True) for task in tasks]
-        numbers = {row.text("UUID", "").casefold(): number for number, row in enumerate(rows)}
-        earlier = {
-            number: {numbers.get(h.casefold(), number) for h in _awaited(row.element)} - {number}
-            for number, row in enumerate(rows)
-        }
-        depth = dict.fromkeys(earlier, 0)
-        try:
-            for number in TopologicalSorter(earlier).static_order():
-                depth[number] = max((depth[other] + 1 for other in earlier[number]), default=0)
-        except CycleError as error:
-            first = rows[error.args[1][0]]
-            raise first.error("this task waits for one that waits for it") from None
-        for number, row in enumerate(rows):
-            others = {rows[other].text("PerformingEntity") for other in earlier[number]}
-            absent = any(handle.casefold() not in numbers for handle in _awaited(row.element))
-            if absent or others - {row.text("PerformingEntity")}:
-                self.notes["Started without waiting for others"].append(_name(row))
-        return [rows[number] for number in sorted(depth, key=depth.__getitem__)]
+    def _started(self, order: Order, task: Task, silent: bool) -> list[Order]:
+        """The order with its start. A delay after other tasks is an order to wait, before it."""
+        names = [*(task.written.get("after") or ()), *(self.names[t] or "" for t in task.after)]
+        after = None if _only_follows(task) else ", ".join(dict.fromkeys(names)) or None
+        if not (delay := max(task.after.values(), default=0)):
+            return [replace(order, at=task.at, after=after)]
+        if min(task.after.values()) < delay:
+            self.notes["Waits its longest delay after all that it waits for"].append(task.title)
+        if task.before and task.before not in task.after:
+            self.notes["Its unit stops, to wait out the delay of"].append(task.title)
+        name = None if task.at is None else f"wait for {_plain(task.row.text('UUID'))}"
+        kind = "hold_fire" if silent else "hold"
+        wait = Order(order.unit, kind=kind, duration=delay, name=name, after=after, line=order.line)
+        return [wait, replace(order, at=task.at, after=name)]
 
-    def _order(self, row: Fields) -> Order:
-        unit, name = row.text("PerformingEntity"), _name(row)
-        code = row.text("TaskActionCode", "") or row.text("TaskNameCode")
-        entity = self.entities.get(unit.casefold())
-        kind, weapon, types, open_at, until = _as_written(code, name)
+    def _order(self, task: Task) -> Order:
+        """What a task is to do, and when it ends."""
+        entity, said = self.entities.get(task.unit.casefold()), task.written
+        kind, weapon, types = said.get("kind", ""), said.get("weapon"), said.get("types")
         if not kind:
-            self.whole.add(unit)
+            self.whole.add(task.unit)
         weapon = weapon if entity and weapon in [w.name for w in entity.weapons] else None
-        target, route = self._target(row, entity), self._route(row)
-        if (
-            entity
-            and kind != "move"
-            and self._is_filler(route, entity, kind, target, weapon, open_at)
-        ):
-            route = []
+        target, route = self._target(task.row, entity), self._route(task)
+        located = bool(route)
+        if entity and route:
+            start, self.places[entity.id] = self.places.get(entity.id), route[-1]
+            if kind != "move" and self._is_filler(route, entity, start, task, target, weapon):
+                route = []
         if not kind or (kind == "attack" and not target) or (kind == "move" and not route):
-            kind = self._nearest_kind(row, code, bool(target), bool(route))
+            kind = self._nearest_kind(task, bool(target), bool(route))
         ordered = kind
-        kind = self._under_rule(row, entity, kind, route, types)
+        kind = self._under_rule(task, entity, kind, route, types)
         if route and kind not in POINT_KINDS:
-            self.notes["Left out, the route of"].append(name)
+            self.notes["Left out, the route of"].append(task.title)
             route = []
-        if until is not None and kind != "hold":
-            self.notes["Left out, the end of"].append(name)
-            until = None
-        self._note_unmodelled(row, entity, ordered, target, until)
+        self._note_unmodelled(task, entity, ordered, target)
         x, y = route[-1] if route else (None, None)
-        return Order(
-            unit,
+        order = Order(
+            task.unit,
             target if kind in _AIMED else None,
             weapon if kind != "hold_fire" else None,
             kind,
@@ -141,69 +122,76 @@ class _Tasks:
             y,
             types=types,
             via=tuple(route[:-1]),
-            open_at=open_at,
-            until=until,
+            open_at=said.get("open_at"),
+            until=task.until and max(task.until, 0),
+            duration=task.duration,
+            name=self.names[task],
+            when=said.get("when"),
+            line=task.row.line,
         )
+        arrived = located and ordered == "hold" and not said  # as a move there would have done
+        return replace(order, duration=0) if arrived and task.awaited and not order.ends else order
 
     def _note_unmodelled(
-        self, row: Fields, unit: Entity | None, kind: str, target: str | None, until: float | None
+        self, task: Task, unit: Entity | None, kind: str, target: str | None
     ) -> None:
         """Note each part of a task that an order of this kind cannot hold."""
-        used = [row.text("PerformingEntity"), NOBODY]
+        used = [task.unit, NOBODY]
         if target and kind in _AIMED:
             used.append(target)
         if unit and kind == "assault" and (prey := self.locator.enemy(Order(unit.id, kind=kind))):
             used.append(prey.id)
-        affected, duration = {id.casefold() for id in used}, iso_duration(until, self.scenario)
-        for part in dict.fromkeys(unmodelled(row.element, affected, duration)):
-            self.notes[f"Left out, the {part} of"].append(_name(row))
+        for part in unmodelled(task.row.element, {id.casefold() for id in used}):
+            self.notes[f"Left out, the {part} of"].append(task.title)
 
     def _is_filler(
         self,
         route: list[Point],
         unit: Entity,
-        kind: str,
+        start: Point | None,
+        task: Task,
         target: str | None,
         weapon: str | None,
-        open_at: float | None,
     ) -> bool:
-        """Whether a route is only the unit's own position, or what `write` gives such an order."""
-        if all(math.dist(point, (unit.x, unit.y)) < 1 for point in route):
-            return True
+        """Whether a route is only where the unit then is, or what `write` gives such an order."""
+        kind, open_at = task.written.get("kind"), task.written.get("open_at")
+        if all(math.dist(point, start or (unit.x, unit.y)) < 1 for point in route):
+            return not start or bool(kind)  # another system's earlier task may be cut short
         if not kind or not (target in self.scenario.by_id if target else kind != "attack"):
             return False
-        filler = self.locator.points(Order(unit.id, target, weapon, kind, open_at=open_at))
+        filler = self.locator.points(Order(unit.id, target, weapon, kind, open_at=open_at), start)
         return len(route) == len(filler) and max(map(math.dist, route, filler)) < 1
 
     def _under_rule(
-        self, row: Fields, unit: Entity | None, kind: str, route: list[Point], types: object
+        self, task: Task, unit: Entity | None, kind: str, route: list[Point], types: object
     ) -> str:
         """The kind of order that is left under the task's rule of engagement."""
-        rule = row.text("WeaponRuleOfEngagementCode", "")
+        rule = task.row.text("WeaponRuleOfEngagementCode", "")
         if unit and unit.hold_fire:
             if rule not in ("", "ROEHold"):
-                self.notes["Never fires, since the scenario has it on hold"].append(_name(row))
+                self.notes["Never fires, since the scenario has it on hold"].append(task.title)
         elif rule == "ROEHold":
             if kind not in ("hold", "move", "hold_fire") and not (kind == "withdraw" and route):
-                self.notes["Taken only as an order to hold fire, under ROEHold"].append(_name(row))
+                self.notes["Taken only as an order to hold fire, under ROEHold"].append(task.title)
             return "hold_fire"
         elif rule not in ("", "ROEFree") and not types:
-            self.notes[f"Fires at will, in spite of {rule[:60]}"].append(_name(row))
+            self.notes[f"Fires at will, in spite of {rule[:60]}"].append(task.title)
         return kind
 
-    def _nearest_kind(self, row: Fields, code: str, target: bool, route: bool) -> str:
+    def _nearest_kind(self, task: Task, target: bool, route: bool) -> str:
         """The nearest thing that the model has to a task that another system wrote."""
+        code = task.code
         if code in _WITHDRAWALS:
             return "withdraw"
         if code in _ATTACKS and (target or not route):
             if not target:
-                self.notes["Taken as an assault, since it names no enemy"].append(_name(row))
+                self.notes["Taken as an assault, since it names no enemy"].append(task.title)
             return "attack" if target else "assault"
         if code in _FIRES and target:
-            self.notes["Taken as an attack"].append(f"{_name(row)} ({code})")
+            self.notes["Taken as an attack"].append(f"{task.title} ({code})")
             return "attack"
         if code not in _PLAIN:
-            self.notes["Taken as a move or a hold"].append(f"{_name(row)} ({code})")
+            self.notes["Taken as a move or a hold"].append(f"{task.title} ({code})")
         return "move" if route else "hold"
 
     def _target(self, row: Fields, performer: Entity | None) -> str | None:
@@ -217,19 +205,31 @@ class _Tasks:
                 return handle
         return None
 
-    def _route(self, row: Fields) -> list[Point]:
+    def _route(self, task: Task) -> list[Point]:
         """The task's own points; or else those of its graphics, with an area's centre for it."""
-        route = self._points(row.element)
-        for handle in texts(row.element, "MapGraphicID") if not route else ():
-            if (graphic := self.graphics.get(handle.casefold())) is None:
-                raise row.error(f"its map graphic {handle[:60]!r} is not in this order")
-            points = self._points(graphic)
+        route = self._points(task.row.element)
+        for handle in texts(task.row.element, "MapGraphicID") if not route else ():
+            graphic, points = self._graphic(handle)
             if points and graphic.find(".//{*}TacticalArea") is not None:
                 xs, ys = zip(*dict.fromkeys(points), strict=True)
                 points = [(sum(xs) / len(xs), sum(ys) / len(ys))]
-                self.notes["Sent to the centre of its area"].append(_name(row))
+                self.notes["Sent to the centre of its area"].append(task.title)
             route += points
         return route
+
+    def _graphic(self, handle: str) -> tuple[Element, list[Point]]:
+        """A map graphic of the order, or else of the initialization, and its points."""
+        key, context = handle.casefold(), self.scenario.context
+        if key in self.graphics:
+            return self.graphics[key], self._points(self.graphics[key])
+        if not (isinstance(context, Context) and key in context.graphics):
+            raise InputError(f"its map graphic {handle[:60]!r} is not in the order or the scenario")
+        graphic = etree.fromstring(context.graphics[key])
+        try:
+            return graphic, self._points(graphic)
+        except InputError as error:  # whose line is not one of this file
+            cause = re.sub(r"^line \d+: ", "", str(error))
+            raise type(error)(f"the scenario's map graphic {handle[:60]!r}: {cause}") from None
 
     def _points(self, element: Element) -> list[Point]:
         points = []
@@ -250,55 +250,27 @@ class _Tasks:
                 self.notes["Left out, a Location without a position"].append(f"line {row.line}")
         return points
 
-    def _joined(self, steps: list[tuple[Order, str]]) -> Order:
-        """One order for a unit's tasks: all their legs, or else the first that is not a hold."""
-        silent = steps[0][0].kind == "hold_fire"
-        alike = list(takewhile(lambda step: (step[0].kind == "hold_fire") == silent, steps))
-        for _, name in steps[len(alike) :]:  # one order cannot both fire and hold fire
-            self.notes["Left out, since it follows a change to or from ROEHold"].append(name)
-        steps = alike
-        kept = [step for step in steps if step[0].points]
-        if not kept:
-            kept = [next((s for s in steps if s[0].kind != "hold"), steps[0])]
-        for order, name in steps:
-            if not order.points and order != kept[0][0]:
-                self.notes["Left out, since its unit has another task"].append(name)
-        if len(kept) == 1:
-            return kept[0][0]
-        self.notes["Joined into one route"] += [name for _, name in kept]
-        legs = [point for order, _ in kept for point in order.points]
-        kind = "hold_fire" if silent else "move"
-        return replace(kept[-1][0], kind=kind, target=None, via=tuple(legs[:-1]))
+
+def _only_follows(task: Task) -> bool:
+    """Whether it waits for nothing but the end of its performer's task before it."""
+    said = task.written.get("after") or task.written.get("when")
+    return task.at is None and not said and list(task.after) == [task.before]
 
 
-class _Particulars(NamedTuple):
-    kind: str = ""
-    weapon: str | None = None
-    types: tuple[str, ...] | None = None
-    open_at: float | None = None
-    until: float | None = None
+def _plain(text: str) -> str:
+    """Without the commas that would part the names in `after`."""
+    return " ".join(text.replace(",", " ").split())
 
 
-def _as_written(code: str, name: str) -> _Particulars:
-    """What the name says of a task that `write` made. Any other has no kind."""
-    parts = _NAME.fullmatch(name[:1000])
-    if not parts or (code, parts["task"]) not in _KINDS:
-        return _Particulars()
-    types = tuple(parts["types"].split("; ")) if parts["types"] else None
-    open_at, until = (float(text) if text else None for text in parts.group("open_at", "until"))
-    return _Particulars(_KINDS[code, parts["task"]], parts["weapon"], types, open_at, until)
-
-
-def _name(row: Fields) -> str:
-    """A task's own name. Its start time may have one too."""
-    return " ".join(row.element.findtext("{*}Name", "").split()) or row.text("UUID", "")
-
-
-def _awaited(task: Element) -> list[str]:
-    """The tasks after which this one starts."""
-    return texts(task, "EventReference") + [
-        handle
-        for relation in task.iter("{*}ActionTemporalRelationship")
-        if relation.findtext("{*}ActionTemporalAssociationCode", "").strip().startswith("STR")
-        for handle in texts(relation, "TemporalAssociationWithAction")
-    ]
+def _names(tasks: list[Task]) -> dict[Task, str | None]:
+    """The name of each task's order: its title, or its UUID if it is waited for and needs one."""
+    awaited = {other for task in tasks if not _only_follows(task) for other in task.after}
+    titles = {task: _plain(task.title) for task in tasks}
+    uses = Counter(title.casefold() for title in titles.values())
+    names = {}
+    for task, title in titles.items():
+        handle = task.row.text("UUID", "")
+        own = title if title != handle and uses[title.casefold()] == 1 else None
+        name = task.written["name"] if task.written else own
+        names[task] = name or (_plain(handle) or title if task in awaited else None)
+    return names
