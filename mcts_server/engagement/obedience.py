@@ -14,10 +14,10 @@ from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.picture import Picture
-from mcts_server.engagement.plan_book import by_entity
 from mcts_server.engagement.roster import Roster, may_fire, speed_of
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
+from mcts_server.scenario.plans import sequences
 from mcts_server.scenario.types import Entity, Scenario, Weapon
 
 _NEAR = 2.0  # m from a point, which counts as reaching it
@@ -45,7 +45,7 @@ def objections(battle: Trial, plan: Iterable[Order], theirs: Sequence[Order]) ->
         names[f"Given orders, though not {roster.sides[0]}'s"].append(
             scenario.by_id[order.unit].name
         )
-    ordered, foreign = by_entity(plan), {order.unit for order in theirs}
+    ordered, foreign = sequences(plan), {order.unit for order in theirs}
     for id, sequence in ordered.items():
         entity, time = scenario.by_id[id], 0.0
         for order in sequence if entity.side == roster.sides[0] or id in foreign else ():

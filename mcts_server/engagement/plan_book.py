@@ -25,25 +25,19 @@ from mcts_server.engagement.battle.tables import Waypoint
 from mcts_server.engagement.nets import Nets
 from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.roster import Roster, group_of, speed_of
+from mcts_server.errors import InputError
 from mcts_server.scenario.conditions import condition_of
 from mcts_server.scenario.orders import POINT_KINDS, Order
+from mcts_server.scenario.plans import sequences
 from mcts_server.scenario.types import Entity, Scenario
 from mcts_server.validation import check_limit
 
 _PARTIES = 16  # in which those whom courses name are judged
 
 
-def by_entity(orders: Iterable[Order]) -> dict[str, list[Order]]:
-    """The sequence of each."""
-    found = defaultdict(list)
-    for order in orders:
-        found[order.unit].append(order)
-    return found
-
-
 def standing(plan: Iterable[Order]) -> list[Order]:
     """The orders that are all of their entity's plan, and simply stand from the start."""
-    alone = [first for first, *later in by_entity(plan).values() if not later]
+    alone = [first for first, *later in sequences(plan).values() if not later]
     return [o for o in alone if not (o.waits or o.name or o.duration is not None)]
 
 
@@ -58,6 +52,10 @@ class PlanBook:
         courses = [course for course in scenario.courses if course.side in foes]
         self.courses = sorted(courses, key=lambda course: roster.sides.index(course.side))
         check_limit("courses", len(courses), limits.ENGAGED_COURSES)
+        for side in {course.side for course in courses} - {
+            c.side for c in courses if c.probability
+        }:
+            raise InputError(f"none of {side}'s courses has any probability")
         self.orders: list[Order] = []  # [step]
         self.waypoints: list[Waypoint] = []  # which follow those of the entities' routes
         self._first_waypoint = sum(len(e.route) for e in roster.entities)
@@ -125,7 +123,7 @@ class PlanBook:
         return list(parties.values())
 
     def _add(self, course: int, orders: Iterable[Order]) -> None:
-        for id, sequence in by_entity(orders).items():
+        for id, sequence in sequences(orders).items():
             if (number := self._roster.numbers.get(id)) is not None:
                 first = len(self._steps)
                 for order in sequence:

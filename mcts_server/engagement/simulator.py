@@ -31,6 +31,7 @@ from mcts_server.measures import RETURN
 from mcts_server.native import Rng, Struct
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
+from mcts_server.scenario.plans import check_plan
 from mcts_server.scenario.reading import on_ground
 from mcts_server.scenario.types import Entity, Scenario
 from mcts_server.simulators.compiled import Compiled
@@ -67,16 +68,18 @@ class Battle(Compiled):
         told: bool = False,
     ) -> None:
         plan_notes, given = getattr(plan, "notes", ()), to_entities(scenario, plan)
+        scenario = _with_checked_plans(scenario)
         replaced = {order.unit for order in given}
-        kept = [
-            order for order in to_entities(scenario, scenario.plan) if order.unit not in replaced
-        ]
-        self.plan = plan = [*kept, *given]
+        kept = [order for order in scenario.plan if order.unit not in replaced]
+        doubts, plan = check_plan(given, scenario, scenario.plan), [*kept, *given]
         centre = (intent.area.x, intent.area.y) if intent and intent.area else None
         scenario = on_ground(scenario, plan, centre)
         self.scenario = scenario = with_routes(scenario, standing(plan))
         self.picture = known = picture(scenario, side, waits=True)
-        self.side, self.notes = known.side, [*scenario.notes, *plan_notes, *known.notes]
+        self.side, self.notes = (
+            known.side,
+            [*dict.fromkeys([*scenario.notes, *plan_notes, *doubts, *known.notes])],
+        )
         self.intent = _with_objective(intent or Intent(), scenario, self.side)
         self.scale = scale or reward_scale([scenario], self.side)
         self.roster = roster = Roster(scenario, known)
@@ -199,6 +202,17 @@ class Battle(Compiled):
         hiding = not snapshots.is_current(state)[enemies].all()
         guesses = [self.resample(state, rng) for _ in range(_GUESSES * hiding)]
         return snapshots.scenario_at(self.scenario, self.roster, self.forces, state, guesses)
+
+
+def _with_checked_plans(scenario: Scenario) -> Scenario:
+    """One that was made in Python may order whole groups, and has not been checked."""
+    if not (scenario.plan or scenario.courses):
+        return scenario
+    plan = to_entities(scenario, scenario.plan)
+    courses = [replace(c, orders=to_entities(scenario, c.orders)) for c in scenario.courses]
+    for orders in plan, *(course.orders for course in courses):
+        check_plan(orders, scenario)
+    return replace(scenario, plan=plan, courses=courses)
 
 
 def _notes_on_sides(scenario: Scenario, roster: Roster) -> list[str]:

@@ -172,7 +172,20 @@ def _order(sim: Any, state: State, action: int, number: int) -> bool:
 
 @jit
 def give(sim: Any, state: State, action: int) -> None:
-    """Turn the next part's directive into an order for each of its entities that can obey it."""
+    """Turn the next part's directive into an order for each of its entities that can obey it.
+
+    To wait for the enemy's course is of no use unless somebody looks, so the scout is sent too.
+    """
+    part, scout = state.part, sim.table[state.part].scout
+    _give(sim, state, action)
+    if action % sim.width == options.AWAIT and scout >= 0:
+        state.part = scout
+        _give(sim, state, scout * sim.width + options.TELL)
+        state.part = part
+
+
+@jit
+def _give(sim: Any, state: State, action: int) -> None:
     f: Forces = sim.forces
     part, option = sim.table[state.part], min(action % sim.width, options.ATTACKS)
     if option == options.PROPOSED:

@@ -40,6 +40,7 @@ class PartRow(StructRow):
     sight: float  # the longest of their sensors'
     speed: float  # the least of those that move
     altitude: float
+    scout: int  # the part within it that finds out the enemy's course while it waits; or -1
 
 
 def part_table(
@@ -87,10 +88,23 @@ def part_table(
             sight=max([e.sensor_range for e in movers], default=0),
             speed=min(map(speed_of, movers), default=0),
             altitude=min([e.altitude for e in movers], default=0),
+            scout=-1,
         )
         rows.append(row)
         members += numbers
-    return PartRow.array(rows), np.array(members, np.int64)
+    table = PartRow.array(rows)
+    if (scout := _best_scout(table)) is not None:
+        table["scout"][[parts[scout].members[0] in part.members for part in parts]] = scout
+    return table, np.array(members, np.int64)
+
+
+def _best_scout(table: StructArray[PartRow]) -> int | None:
+    """The one smallest part that searches ground faster than any other, if it could tell the
+    enemy's courses apart."""
+    able = table["leaf"] * (table["offers"] >> options.TELL & 1)
+    rates = table["sight"] * table["speed"] * able
+    stands_out = np.count_nonzero(rates == rates.max()) == 1 and len(table) > 1
+    return int(rates.argmax()) if stands_out else None
 
 
 class _Enemies:

@@ -44,7 +44,7 @@ _ROWS: dict[tuple[str, str | None], tuple[str, Option]] = {
     ("move", "aside"): _row("get out of the way of the enemy's expected route", "move"),
     ("move", "block other"): _row("block the enemy's second likeliest course", "move"),
     ("move", "tell"): _row("move to where it can tell the enemy's courses apart", "move"),
-    ("hold", "course"): _row("wait until the enemy's course is known, and then block it", "hold"),
+    ("hold", "course"): _row("wait to block the enemy's course once it is known", "hold"),
     ("fire_only", "at 1/2 range"): _row("open fire at half range", "fire_only", opens=1 / 2),
     ("fire_only", "at 1/4 range"): _row("open fire at a quarter range", "fire_only", opens=1 / 4),
     ("fire_only", "at 1/8 range"): _row("open fire at an eighth range", "fire_only", opens=1 / 8),
