@@ -90,7 +90,9 @@ class Order:
     @property
     def awaited(self) -> list[str]:
         """The names in `after`."""
-        return [name for part in (self.after or "").split(",") if (name := part.strip())]
+        if not self.after:
+            return []
+        return [name for part in self.after.split(",") if (name := part.strip())]
 
     @property
     def waits(self) -> bool:

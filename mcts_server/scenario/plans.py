@@ -25,6 +25,8 @@ def sequences(orders: Iterable[Order]) -> dict[str, list[Order]]:
 
 def in_time_order(sequence: Sequence[Order]) -> list[Order]:
     """An entity's orders, with each timed one, and the untimed that follow it, in its place."""
+    if len(sequence) == 1:
+        return list(sequence)
     times, time = [], -1.0
     named: dict[str | None, float] = {}
     for order in sequence:

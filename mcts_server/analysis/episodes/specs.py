@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import accumulate
@@ -82,8 +83,11 @@ class SimulatorSpec:
     def courses(self, documents: Iterable[Document]) -> list["SimulatorSpec"]:
         """A spec for each: a scenario, or orders for the scenario before it, this one at first."""
         specs = list(accumulate(documents, SimulatorSpec._following, initial=self))[1:]
-        names = frozenset(name for spec in specs for name in order_names(*spec._read()))
-        return [replace(spec, order_names=names) for spec in specs]
+        names: set[str] = set()
+        for spec in specs:
+            with suppress(InputError):  # it is raised if that spec is built
+                names |= order_names(*spec._read())
+        return [replace(spec, order_names=frozenset(names)) for spec in specs]
 
     def _read(self) -> tuple[Scenario, Orders]:
         assert isinstance(self.source, DecideRequest)
