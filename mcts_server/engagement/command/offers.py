@@ -34,7 +34,7 @@ class PartRow(StructRow):
     leaf: int
     offers: int  # a bit for each option below ATTACKS
     rule: int  # the rollout policy's option
-    opening: int  # and that with which it starts, which leaves a plan alone
+    opening: int  # and that with which it starts, which leaves a plan alone and uses a scout
     aims: int  # it is offered attacks on single enemies
     reach: float  # the least of its entities' longest ranges
     sight: float  # the longest of their sensors'
@@ -95,6 +95,8 @@ def part_table(
     table = PartRow.array(rows)
     if (scout := _best_scout(table)) is not None:
         table["scout"][[parts[scout].members[0] in part.members for part in parts]] = scout
+        waits = (table["scout"] >= 0) & (table["offers"] >> options.AWAIT & 1 == 1)
+        table["opening"][waits & np.isin(table["opening"], _RULES)] = options.AWAIT
     return table, np.array(members, np.int64)
 
 

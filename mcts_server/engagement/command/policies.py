@@ -40,7 +40,7 @@ def reactive(sim: Any, state: State, rng: Any) -> int:
 
 @jit
 def greedy(sim: Any, state: State, rng: Any) -> int:
-    """The rollout policy: the whole side's `rule` at the start. Later, an order that has been
+    """The rollout policy: the whole side's `opening` at the start. Later, an order that has been
     carried out is followed by the option in its `then`.
 
     Where the only orders are attacks, which lapse, they are chosen again at each decision.
