@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mcts_server import limits
+from mcts_server.analysis.compare.advice import Advice
 from mcts_server.analysis.compare.paired_runs import Course, play_courses
 from mcts_server.analysis.compare.request import CompareRequest
-from mcts_server.analysis.compare.verdicts import Verdict, advice, leading
+from mcts_server.analysis.compare.verdicts import Verdict, leading
 from mcts_server.analysis.episodes import tables
 from mcts_server.analysis.episodes.players import Episode
 from mcts_server.analysis.episodes.specs import SimulatorSpec, with_choices
@@ -38,12 +39,17 @@ _WORK = 100_000  # entities × episodes by default, between those
 
 @dataclass(frozen=True)
 class CourseComparison(Report):
-    """The courses against each kind of enemy. `courses` are those against the first."""
+    """The courses against each opponent. `courses` are those against the first."""
 
-    verdicts: Sequence[Verdict]
+    advice: Advice
     side: str
     cautions: Sequence[str]  # what was assumed or left out in some courses, and not in all
     notes: Sequence[str]  # and in all
+
+    @property
+    def verdicts(self) -> Sequence[Verdict]:
+        """One for each opponent."""
+        return self.advice.verdicts
 
     @property
     def courses(self) -> Sequence[Course]:
@@ -53,7 +59,7 @@ class CourseComparison(Report):
     @property
     def finding(self) -> str:
         """What to do, and why."""
-        return " ".join(advice(self.verdicts))
+        return " ".join(self.advice.sentences())
 
     def json(self) -> dict[str, Any]:
         """What `mcts compare --json` prints."""
@@ -63,6 +69,7 @@ class CourseComparison(Report):
             "finding": self.finding,
             **against[self.verdicts[0].opponent],
             "against": against,
+            "advice": self.advice.json(),
             "side": self.side,
             "policy": first.trial.policy,
             "opponent": first.trial.opponent,
@@ -78,7 +85,7 @@ class CourseComparison(Report):
         # The most typical run: that in which both courses come nearest to their means.
         number = int(np.add(*(abs(c.runs.returns - c.value.mean) for c in pair)).argmin())
         episodes = {c.name: Episode(c.trial.players(), c.trial.seed(number)) for c in pair}
-        return courses_page(self.verdicts, self.side, episodes, self.cautions, self.notes)
+        return courses_page(self.advice, self.side, episodes, self.cautions, self.notes)
 
     def files(self) -> dict[str, str]:
         """The text of `report.html`, `runs.csv` and `kills.csv`."""
@@ -168,9 +175,14 @@ def perform(
         for caution in _cautions(battle, [c for c in courses if c.name == name])
         if caution not in notes
     ]
+    chances = [getattr(battle, "chances", {}) for battle in battles.values()]
+    if any(each != chances[0] for each in chances):
+        notes.append(
+            "The files give the enemy's courses different chances. Those of the first count."
+        )
     if 0 < logged < episodes:
         notes.append(f"Kills are listed for the first {logged:,} runs of each course.")
-    return CourseComparison(verdicts, first.side, cautions, notes)
+    return CourseComparison(Advice(verdicts, chances[0]), first.side, cautions, notes)
 
 
 def _default_policy(options: Options, opponents: Sequence[str]) -> str:
@@ -186,7 +198,8 @@ def _cautions(battle: Any, courses: Sequence[Course]) -> Iterator[str]:
 
 
 def _opponents(text: str | None) -> list[str]:
-    return list(dict.fromkeys((text or "").replace(",", " ").split()))
+    names = (name.strip() for name in (text or "").split(","))
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _specs(request: CompareRequest) -> dict[str, SimulatorSpec]:

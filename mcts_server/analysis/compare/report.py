@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mcts_server.analysis.compare.advice import Advice, table
 from mcts_server.analysis.compare.paired_runs import Course
-from mcts_server.analysis.compare.verdicts import Verdict, advice, leading, parting
+from mcts_server.analysis.compare.verdicts import Verdict, leading, parting
 from mcts_server.analysis.episodes.players import Episode
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.battles import play_back
@@ -51,17 +52,19 @@ def search_page(
 
 
 def courses_page(
-    verdicts: Sequence[Verdict],
+    advice: Advice,
     side: str,
     episodes: Mapping[str, Episode],
     cautions: Sequence[str],
     notes: Sequence[str],
 ) -> Page:
     """Courses of action: which is better and at what cost, then where the battles part."""
+    verdicts = advice.verdicts
     verdict = leading(verdicts)
     best, rival = verdict.ranked[:2]
-    lead, reason, *others = advice(verdicts)
+    lead, reason, *others = advice.sentences()
     page = Page(f"Courses of action for {side}", f"{lead} {reason}")
+    page.table(*table(advice.json()))
     for sentence in others:
         page.text(sentence)
     page.text(f"{best.name} against {rival.name}, facing {verdict.enemy}:")
@@ -89,7 +92,8 @@ def courses_page(
         f"Each course was fought {best.value.count:,} times against each enemy, and commanded "
         f"{command}. Run n has the same random numbers in every course, and differences are taken "
         "run by run. The return weighs the value of losses, and any objective, on the scale "
-        "of the first course. Ranges are 95% intervals. The seed "
+        "of the first course. Ranges are 95% intervals. Those of a worst case, of the mixture and "
+        "of knowing his course are wider, to allow for picking among noisy means. The seed "
         f"{trial.options.seed} repeats the comparison. All performance data is notional."
     )
     for note in notes:

@@ -1,4 +1,4 @@
-"""Which course of action is best against each kind of enemy, and where the battles part."""
+"""Which course of action is best against each opponent, and where the battles part."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from mcts_server.measures import difference, widest
 from mcts_server.options import ALGORITHMS
 from mcts_server.statistics import TAIL, Estimate
 
+_KINDS = "scripted", "reactive"  # an opponent that is no kind or algorithm is a course of his
 _BY_ELEMENT = "own_losses", "enemy_losses"
 _BY_VALUE = "own_value_lost", "enemy_value_lost"
 _TIMES = 200  # at which losses are counted
@@ -22,7 +23,7 @@ _PARTED = 0.2  # of the widest gap
 
 @dataclass(frozen=True)
 class Verdict:
-    """The courses against one kind of enemy."""
+    """The courses against one opponent."""
 
     opponent: str
     courses: Sequence[Course]
@@ -44,10 +45,11 @@ class Verdict:
 
     @property
     def enemy(self) -> str:
-        """Such as `a reactive enemy`."""
-        searches = self.opponent in ALGORITHMS
+        """Such as `a reactive enemy`, or `his course North`."""
+        if self.opponent in ALGORITHMS:
+            return f"an enemy who searches by {self.opponent}"
         return (
-            f"an enemy who searches by {self.opponent}" if searches else f"a {self.opponent} enemy"
+            f"a {self.opponent} enemy" if self.opponent in _KINDS else f"his course {self.opponent}"
         )
 
     def sentence(self) -> str:
@@ -61,7 +63,10 @@ class Verdict:
             found = f"{best.name} and {rival.name} returned the same in every run"
         else:
             found = f"{best.name} leads {rival.name} by {gain:+}, which may be chance"
-        return f"Against {self.enemy}, {found}{f', with {words}' if words else ''}."
+        case = f"If he takes the course {self.opponent}"
+        if self.opponent in (*_KINDS, *ALGORITHMS):
+            case = f"Against {self.enemy}"
+        return f"{case}, {found}{f', with {words}' if words else ''}."
 
 
 def _costs(gaps: Mapping[str, Estimate]) -> str:
@@ -74,24 +79,6 @@ def _costs(gaps: Mapping[str, Estimate]) -> str:
         value = f"own losses {lost.mean:+,.1f} and enemy losses {won.mean:+,.1f} by value"
         return f"{words} ({value})" if words else value
     return words
-
-
-def advice(verdicts: Sequence[Verdict]) -> list[str]:
-    """What to do, and then why: a sentence for each enemy, the `leading` one first."""
-    winners = {verdict.winner.name for verdict in verdicts if verdict.winner}
-    beaten = {
-        course.name
-        for verdict in verdicts
-        for course in verdict.courses
-        if any(verdict.beats(other, course) for other in verdict.courses)
-    }
-    if not winners:
-        lead = "No course is clearly the best."
-    elif safe := winners - beaten:
-        lead = f"Choose {min(safe)}."
-    else:
-        lead = "The best course depends on the enemy."
-    return [lead, *(v.sentence() for v in sorted(verdicts, key=lambda v: not v.winner))]
 
 
 def leading(verdicts: Sequence[Verdict]) -> Verdict:

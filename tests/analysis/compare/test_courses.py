@@ -11,7 +11,7 @@ from lxml import html
 from mcts_server import Error
 from mcts_server.analysis import compare_courses, play, run_study
 from mcts_server.analysis.compare.paired_runs import Course
-from mcts_server.analysis.compare.verdicts import Verdict, advice, parting
+from mcts_server.analysis.compare.verdicts import parting
 from mcts_server.analysis.episodes.players import Episode, Players
 from mcts_server.analysis.episodes.specs import spec_for
 from mcts_server.options import Options
@@ -168,25 +168,20 @@ def test_a_stopped_study_of_numbers_resumes_to_the_same_tables(study_file, monke
     assert len(table("cut/kills.csv")) == lost
 
 
-@pytest.mark.parametrize(
-    ("scripted", "reactive", "lead"),
-    [
-        (1, 1, "Choose b."),
-        (0, -1, "Choose a."),
-        (1, -1, "The best course depends on the enemy."),
-        (0, 0, "No course is clearly the best."),
-    ],
-)
-def test_the_advice_heeds_every_kind_of_enemy(scripted, reactive, lead):
-    def course(name, returns):
-        return Course(name, None, Sample(returns, returns, {}))
-
-    noise = np.linspace(-1, 1, 50)
-    verdicts = [
-        Verdict(enemy, [course("a", noise), course("b", gain - noise)])
-        for enemy, gain in (("scripted", scripted), ("reactive", reactive))
-    ]
-    assert advice(verdicts)[0] == lead
+def test_one_table_has_our_courses_against_his_with_their_average_and_worst_case(mcts, compared):
+    found = compared("two.xml", "five.xml", "--opponent", "scripted, reactive", "--out", "out")
+    advice = found["advice"]
+    assert advice["chances"] == {"scripted": 0.5, "reactive": 0.5}
+    assert (advice["expected"], advice["safest"]) == ("five.xml", "five.xml")
+    assert (advice["mix"], advice["value_of_knowing"]) == ({"two.xml": 0, "five.xml": 1}, 0)
+    for number, row in enumerate(advice["table"]):
+        means = [against["courses"][number]["mean"] for against in found["against"].values()]
+        assert row["average"]["mean"] == pytest.approx(np.mean(means))
+        assert row["worst_case"]["mean"] == min(means)
+    header = ["Our return", "scripted (50%)", "reactive (50%)", "Average", "Worst case"]
+    assert html.parse("out/report.html").xpath("(//table)[1]//th/text()") == header
+    shown = mcts("compare", "two.xml", "five.xml", "--episodes=20", "--workers=1").stdout
+    assert [shown.count(words) for words in ("Worst case", "Own losses")] == [1, 1]
 
 
 def test_the_tables_have_a_row_for_each_run_and_each_kill_and_names_stay_text(mcts, compared):
