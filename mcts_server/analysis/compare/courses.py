@@ -175,7 +175,7 @@ def perform(
         for caution in _cautions(battle, [c for c in courses if c.name == name])
         if caution not in notes
     ]
-    chances = [getattr(battle, "chances", {}) for battle in battles.values()]
+    chances = [battle.chances for battle in battles.values()]
     if any(each != chances[0] for each in chances):
         notes.append(
             "The files give the enemy's courses different chances. Those of the first count."
