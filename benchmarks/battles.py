@@ -2,8 +2,18 @@
 
 import random
 from dataclasses import replace
+from typing import Any
 
-from mcts_server.scenario import Box, Entity, GroundArea, Objective, Scenario, Waypoint, Weapon
+from mcts_server.scenario import (
+    Box,
+    Entity,
+    GroundArea,
+    Objective,
+    Scenario,
+    Side,
+    Waypoint,
+    Weapon,
+)
 
 _TYPES = ("infantry", "armour", "mortar")
 _SEEING = {"detected": True, "sensor_range": 10_000}
@@ -39,6 +49,17 @@ def battle(units: int, seed: int) -> Scenario:
             name = f"{side[0]}{number + 1}"
             entities.append(Entity(name, side, x, y, kind, route=route, **_SEEING, **traits[kind]))
     return Scenario(entities, stop_time=900)
+
+
+def in_groups(scenario: Scenario, size: int, sides: str, **command: Any) -> Scenario:
+    """Such a battle with sensors of 1,500 m, and neighbours grouped. `sides` get the `command`."""
+    ranked = sorted(scenario.entities, key=lambda e: (e.side, e.x))
+    entities = [
+        replace(e, group=f"{e.side} {place // size}", sensor_range=1500, detected=None)
+        for place, e in enumerate(ranked)
+    ]
+    commanded = [Side(name, **command if name in sides else {}) for name in ("Blue", "Red")]
+    return replace(scenario, entities=entities, sides=commanded)
 
 
 def battalion(seed: int) -> Scenario:

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 from matplotlib.cbook import get_sample_data
 
-from benchmarks.battles import at_rest, battalion, battle, misjudged, town
+from benchmarks.battles import at_rest, battalion, battle, in_groups, misjudged, town
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, Options, jit, load_simulator, search
 from mcts_server.analysis import play
@@ -94,6 +94,27 @@ def speed() -> None:
             [seconds(replace(b, terrain=hills(s)), policy, runs) for s, b in battles.items()]
         )
         print(f"{units} a side, {policy}: {flat * 1e3:.3g} ms a run; {hilly / flat:.1f}× on hills")
+
+
+def pictures() -> None:
+    """What it costs for each group to have its own, at 100 a side."""
+
+    def seconds(policy: str, size: int, sides: str) -> float:
+        total = 0.0
+        for seed in UNSEEN:
+            scenario = in_groups(battle(100, seed), size, sides, report_delay=30)
+            model = Engagement(scenario, opponent="scripted")
+            playouts(model, [0], policy=policy)
+            started = time.process_time()
+            fixed(model, policy, 10)
+            total += time.process_time() - started
+        return total
+
+    for policy, size in product(("scripted", "default"), (25, 10, 4)):
+        shared, blue, both = (seconds(policy, size, sides) for sides in ("", "Blue", "Blue Red"))
+        print(
+            f"{policy}, groups of {size}: {blue / shared:.2f}× for Blue, {both / shared:.2f}× both"
+        )
 
 
 def ground() -> None:
@@ -242,7 +263,19 @@ def grenadier() -> None:
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (speed, ground, budgets, start, limits, steps, large, rest, outpost, grenadier)
+        for part in (
+            speed,
+            pictures,
+            ground,
+            budgets,
+            start,
+            limits,
+            steps,
+            large,
+            rest,
+            outpost,
+            grenadier,
+        )
     }
     for name in sys.argv[1:] or parts:
         parts[name]()

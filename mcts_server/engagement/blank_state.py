@@ -53,6 +53,7 @@ def blank_state(
         struck=np.zeros(count, np.int64),
         contacts=_contacts(f, picture, roster),
         watchers=np.full((pictures, count), -1),
+        looks=np.zeros((count, pictures)),
         expected_rounds=np.array(expected, float),
         tracks=tracks,
         movers=np.zeros((pictures + 1, kinds), np.int64),

@@ -21,7 +21,7 @@ def late_report(**command):
 def escape(**command):
     """A scout sees a tank at 1,000 m, at 50 s. It kills at 500 m, and he is as fast as it is.
 
-    So he lives if he starts to run within 50 s. He must not start sooner, or a mine gets him.
+    So he lives if he starts to run within 50 s.
     """
     scout = unit("B", 0, speed=10, sensor_range=1000, **HIDDEN)
     tank = unit("R", 1500, 0, gun(1, 500), speed=10, route=[Waypoint(-9000, 0)], **HIDDEN)

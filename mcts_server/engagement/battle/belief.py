@@ -35,7 +35,14 @@ from mcts_server.engagement.battle.pictures import (
     time_seen,
 )
 from mcts_server.engagement.battle.plans import begin_step, follow_orders
-from mcts_server.engagement.battle.queue import COURSES, ORDERS, schedule, schedule_rule, set_cue
+from mcts_server.engagement.battle.queue import (
+    COURSES,
+    ORDERS,
+    schedule,
+    schedule_rule,
+    set_cue,
+    unsettle,
+)
 from mcts_server.engagement.battle.relief import on_the_map
 from mcts_server.engagement.battle.reports import usual_delay
 from mcts_server.engagement.battle.sensing import observer, sensor_range
@@ -394,6 +401,7 @@ def _restart(f: Forces, state: State) -> None:
             if state.tracks[picture, VX, number] != 0 or state.tracks[picture, VY, number] != 0:
                 state.movers[picture, traits.kind] += 1
                 state.moving[picture, traits.kind] = math.inf
+        unsettle(state, number)
         entity.watch, entity.news = state.time, math.inf
         entity.look = state.time if f.masked and entity.until < math.inf else math.inf
         entity.aim = entity.steer = state.time if entity.strength else math.inf

@@ -10,7 +10,7 @@ from mcts_server.engagement.battle.areas import conditions
 from mcts_server.engagement.battle.geometry import crossing, first_border, length
 from mcts_server.engagement.battle.hooks import ON_LEG, log, tell_all
 from mcts_server.engagement.battle.paths import LEAVING, STRAIGHT, UNPLANNED, plan_way
-from mcts_server.engagement.battle.queue import aim_by, schedule, watch_by
+from mcts_server.engagement.battle.queue import aim_by, schedule, unsettle, watch_by
 from mcts_server.engagement.battle.state import LEG, Entity, State
 from mcts_server.engagement.battle.tables import Forces
 from mcts_server.engagement.battle.tracks import plot, truth
@@ -147,6 +147,8 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
     entity.inside = inside
     if entity.held or (resting and moves) or entity.visibility > visibility:
         entity.watch = min(entity.watch, state.time)
+    if f.reporting and ((resting and moves) or entity.visibility != visibility):
+        unsettle(state, number)
     if f.masked and resting == moves:  # it sets off, or halts
         entity.look = state.time
     track = entity.x if entity.strength else math.inf, entity.y, entity.vx, entity.vy, now
@@ -186,4 +188,5 @@ def _watch_foes(f: Forces, state: State, index: int) -> None:
     for foe in range(kind.first_foe, kind.last_foe):
         if kind.sensor_range > 0 and f.hostile[kind.stance, foe]:
             for number in range(f.kinds[foe].first, f.kinds[foe].last):
-                watch_by(state, number, state.time)
+                unsettle(state, number)
+                watch_by(f, state, number, kind.side, state.time)

@@ -176,6 +176,8 @@ def _move_on(f: Forces, state: State, number: int) -> bool:
             wake(state, number)
             return True
         orders_by(state, time)
+    if progress.step >= 0:
+        orders_by(state, progress.ends)
     return False
 
 

@@ -66,9 +66,18 @@ def orders_by(state: State, time: float) -> None:
 
 
 @jit(inline=True)
-def watch_by(state: State, number: int, time: float) -> None:
-    """Ask who sees an entity no later than `time`."""
+def unsettle(state: State, number: int) -> None:
+    """Have every picture look for an entity, when it is next asked who sees it."""
+    for picture in range(state.looks.shape[1]):
+        state.looks[number, picture] = 0.0
+
+
+@jit(inline=True)
+def watch_by(f: Forces, state: State, number: int, picture: int, time: float) -> None:
+    """Ask whether a picture's sensors see an entity no later than `time`."""
     entity = state.entities[number]
+    for own in picture, f.pictures[picture].side:
+        state.looks[number, own] = min(state.looks[number, own], time)
     if time < entity.watch:
         entity.watch = time
         schedule(state, number)

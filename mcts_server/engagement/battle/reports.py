@@ -11,6 +11,7 @@ from mcts_server.engagement.battle.draws import REPORTS, uniform
 from mcts_server.engagement.battle.geometry import length, lowest_bit
 from mcts_server.engagement.battle.movement import motion
 from mcts_server.engagement.battle.pictures import lose, revised, set_status, spread_news
+from mcts_server.engagement.battle.queue import unsettle
 from mcts_server.engagement.battle.sensing import observer
 from mcts_server.engagement.battle.state import (
     DEAD,
@@ -110,6 +111,7 @@ def _deliver(f: Forces, state: State, side: Side, number: int) -> float:
             _receive(f, state, picture, number, report)
             picture = f.pictures[picture].next
         if report.status in (UNKNOWN, LOST):  # a group may see that he is not there
+            unsettle(state, number)
             entity.watch = state.time
         box.first, box.count = (box.first + 1) % ON_THE_WAY, box.count - 1
     return math.inf

@@ -18,7 +18,7 @@ from mcts_server.engagement.battle.pictures import (
     see,
     set_status,
 )
-from mcts_server.engagement.battle.queue import aim_by, schedule, watch_by
+from mcts_server.engagement.battle.queue import aim_by, schedule, unsettle, watch_by
 from mcts_server.engagement.battle.sight import (
     Relative,
     closing_speed,
@@ -188,6 +188,41 @@ def _may_change(state: State, side: int, picture: int, number: int) -> bool:
     return own in (HELD, LOST) or anyones in (HELD, DEAD)
 
 
+@jit(inline=True)
+def _recheck_holders(state: State, number: int) -> None:
+    for picture in range(state.looks.shape[1]):
+        if state.watchers[picture, number] >= 0:
+            state.looks[number, picture] = 0.0
+
+
+@jit(inline=True)
+def _recheck_groups(f: Forces, state: State, side: int, number: int) -> None:
+    picture = f.pictures[side].next
+    while picture >= 0:
+        state.looks[number, picture], picture = 0.0, f.pictures[picture].next
+
+
+@jit(inline=True)
+def _watch_by_side(f: Forces, state: State, side: int, number: int) -> float:
+    """Have each of a side's pictures that is due look. Returns the seconds until one is again."""
+    entity, contact = state.entities[number], state.contacts[side, number]
+    picture, status, seconds = side, contact.status, math.inf
+    if f.sides[side].net < 0 or status != HELD:  # so that no group holds one whom it does not
+        state.looks[number, side] = 0.0
+    elif entity.since >= contact.time or contact.strength != entity.strength - entity.hits:
+        _recheck_holders(state, number)
+    while picture >= 0:
+        wait = state.looks[number, picture] - state.time
+        if wait <= INSTANT:
+            may_change = _may_change(state, side, picture, number)
+            wait = _look_for(f, state, picture, number) if may_change else math.inf
+            if picture == side and contact.status != status:
+                _recheck_groups(f, state, side, number)
+            state.looks[number, picture] = state.time + wait
+        picture, seconds = f.pictures[picture].next, min(seconds, wait)
+    return seconds
+
+
 @jit
 def watch(f: Forces, state: State, number: int) -> None:
     """Have each picture of an entity's enemies gain it, or lose it, as its sensors allow."""
@@ -195,11 +230,7 @@ def watch(f: Forces, state: State, number: int) -> None:
     sides = f.kinds[f.traits[number].kind].foe_sides
     while sides:
         side, sides = lowest_bit(sides), sides & (sides - 1)
-        picture = side
-        while picture >= 0:
-            if _may_change(state, side, picture, number):
-                seconds = min(seconds, _look_for(f, state, picture, number))
-            picture = f.pictures[picture].next
+        seconds = min(seconds, _watch_by_side(f, state, side, number))
     entity.watch = state.time + max(seconds, 2 * INSTANT, state.time * 1e-15)
     if f.reporting:
         entity.news = state.time
@@ -211,7 +242,7 @@ def close_eyes(f: Forces, state: State, dead: int) -> None:
     side, picture = f.traits[dead].side, f.traits[dead].picture
     for number in foe_numbers(f, dead):
         if dead in (state.watchers[side, number], state.watchers[picture, number]):
-            watch_by(state, number, state.time)
+            watch_by(f, state, number, picture, state.time)
 
 
 @jit(inline=True)
@@ -221,7 +252,7 @@ def show_firer(f: Forces, state: State, firer: int, target: int) -> None:
         contact = state.contacts[picture, firer]
         contact.shown, contact.shown_to = state.time + _SHOWN, target
         if contact.status != HELD:  # after this instant, so that those whom he kills cannot reply
-            watch_by(state, firer, state.time + 2 * INSTANT)
+            watch_by(f, state, firer, picture, state.time + 2 * INSTANT)
 
 
 @jit
@@ -232,16 +263,18 @@ def sight_target(f: Forces, state: State, firer: int, target: int) -> None:
     see(f, state, picture, target, REPORTED if held else LOST)
     if picture != side and not held:
         see(f, state, side, target, LOST)
-        watch_by(state, target, state.time)
+        watch_by(f, state, target, picture, state.time)
 
 
 @jit(inline=True)
 def _show(f: Forces, state: State, number: int, other: int) -> None:
     """An entity is in an enemy's line of sight: have it detected, or fired on, once in range."""
-    entity, contact = state.entities[number], state.contacts[f.traits[other].picture, number]
+    entity, picture = state.entities[number], f.traits[other].picture
+    contact = state.contacts[picture, number]
     if contact.status != HELD:
         radius = f.kinds[f.traits[other].kind].sensor_range * entity.visibility
-        watch_by(state, number, state.time + time_to_enter(_relative(state, number, other), radius))
+        seconds = time_to_enter(_relative(state, number, other), radius)
+        watch_by(f, state, number, picture, state.time + seconds)
     if is_placed(contact) and is_idle(state, other):
         radius = min(reach(f, state.rounds, other, number)[0], state.orders[other].open_at)
         if radius >= 0:
@@ -281,7 +314,9 @@ def come_into_view(f: Forces, state: State, number: int) -> None:
                 _show(f, state, number, other)
                 _show(f, state, other, number)
     entity.look = state.time + f.stride * max(least / 2, _CLOSE) / length(entity.vx, entity.vy)
-    entity.watch = state.time if entity.held else entity.watch
+    if entity.held:
+        entity.watch = state.time
+        _recheck_holders(state, number)
     state.work += 5 * len(numbers)
 
 
@@ -289,6 +324,7 @@ def come_into_view(f: Forces, state: State, number: int) -> None:
 def look_again(f: Forces, state: State) -> None:
     """Have everybody do so, because lines of sight have changed."""
     for number in range(len(state.entities)):
+        unsettle(state, number)
         watch(f, state, number)
         aim_by(state, number, state.time)
         schedule(state, number)

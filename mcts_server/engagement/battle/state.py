@@ -172,6 +172,7 @@ class State(TypedStruct, forward=True):
 
     contacts: StructArray[Contact]  # [picture, entity]
     watchers: np.ndarray  # [picture, entity] whose sensor holds him, or -1
+    looks: np.ndarray  # [entity, picture] when one of a side that has several next looks for him
     expected_rounds: np.ndarray  # [slot] for each element, as its enemies believe
     tracks: np.ndarray  # [picture, row, entity] for quick scans; X is at time 0, or infinite
     movers: np.ndarray  # [picture, kind] how many are on the move
