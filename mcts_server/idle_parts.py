@@ -13,7 +13,6 @@ class Fallback(NamedTuple):
 
     place: int
     part: Any
-    suspect: bool = True  # there is other reason to think it as good, so a tie of means will do
 
 
 def without_idle_parts(
@@ -28,12 +27,12 @@ def without_idle_parts(
     into `unless`.
     """
     returns, losses = play(action), {}
-    for place, part, suspect in fallbacks:
+    for place, part in fallbacks:
         if (simpler := with_part(action, place, part)) in (action, unless):
             continue
         without = play(simpler)
         losses[place] = float(np.mean(returns - without))
-        if np.array_equal(returns, without) or (suspect and losses[place] <= 0):
+        if losses[place] <= 0:
             action, returns = simpler, without
     return action, losses
 

@@ -204,12 +204,13 @@ def test_the_one_missile_is_kept_for_the_tank(bearing, scale):
 
 
 @BEARINGS
-def test_all_walk_into_an_empty_objective(bearing, scale):
+def test_one_unit_is_enough_to_walk_into_an_empty_objective(bearing, scale):
     blue = several(3, unit("B", 300 * scale, 0, gun(0.2, 500), speed=2))
     result = case(
         bearing, *blue, unit("R", 4000, 0, gun(0.2, 500)), intent=Intent(area=Area(0, 0, 200, 10))
     )
-    assert [*kinds(result).values()] == ["move"] * 3
+    assert sorted(kinds(result).values()) == ["hold", "hold", "move"]
+    assert result["groups"][0]["firm"]
     assert result["measures"]["objective_time"]["mean"] == pytest.approx((300 * scale - 200) / 2)
 
 

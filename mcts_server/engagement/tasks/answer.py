@@ -1,84 +1,25 @@
 """The orders of a decide result: for each entity, by group in words, and as XML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from mcts_server.engagement.command import words
 from mcts_server.engagement.command.parts import Directive, Part
 from mcts_server.engagement.model import Engagement
+from mcts_server.engagement.tasks.firmness import Weighed, Worth, by_part, changed_places
 from mcts_server.engine.decision import Decision, Option
-from mcts_server.idle_parts import Fallback, without_idle_parts
 from mcts_server.native import Rng
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import shows_routes, write_orders
-from mcts_server.simulators.environment import environment
-from mcts_server.statistics import seeds
 
 _OPTIONS = 4000  # in all; a large force has fewer alternatives for each entity
 _ALTERNATIVES = 3  # for each group
-_CHECKS, _FEWEST_CHECKS = 50, 4  # runs
-
-Options = Sequence[Sequence[Option]]
-"""For each part of an action, those that the search weighed."""
 
 
-def without_idle_orders(
-    model: Engagement, decision: Decision, most_runs: int
-) -> tuple[Sequence[Directive], Options]:
-    """A decision's action and options, with the default for each part that does as well with it.
-
-    A part is left to the default if fresh runs show no difference at all, or if the search rated
-    the default higher and they agree. Theirs is then the figure that is shown.
-    """
-    options = list(decision.parts)
-    count = min(_CHECKS, most_runs // (1 + sum(part.leaf for part in model.parts)))
-    if count < _FEWEST_CHECKS:
-        return decision.action, options
-    runs, fresh = environment(model).runs(), seeds(decision.seed, 1, 0, count)
-
-    def play(directives: Sequence[Directive]) -> np.ndarray:
-        numbers = np.array([*map(model.number, directives)], np.int32)
-        return runs.play(fresh, np.tile(numbers, (count, 1))).returns[:, 0]
-
-    fallbacks = list(_defaults(model, decision))
-    action, losses = without_idle_parts(decision.action, fallbacks, play)
-    for at, default, rated in fallbacks:
-        if rated or action[at] == default:
-            chosen = options[at][0]
-            measured = Option(default, count, (chosen.mean or 0.0) - losses[at], chosen.stderr)
-            options[at] = (*(o for o in options[at] if o.action != default), measured)
-    return action, options
-
-
-def _defaults(model: Engagement, decision: Decision) -> Iterator[Fallback]:
-    """The default of each part that has other orders; suspect, if the search rated it higher."""
-    for at, (part, own, inherited) in enumerate(_by_part(model, decision.action)):
-        told = inherited if own.kind == "carry_on" else own
-        if part.leaf and told and told.kind != "route" and told.aim != "objective":
-            default = Directive(part.name, "route" if inherited else "carry_on")
-            chosen, *others = decision.parts[at]
-            rated = any(o.action == default and (o.mean or 0) > (chosen.mean or 0) for o in others)
-            yield Fallback(at, default, rated)
-
-
-def _by_part(
-    model: Engagement, action: Sequence[Directive]
-) -> Iterator[tuple[Part, Directive, Directive | None]]:
-    """Each part, with its own directive, and the last before it that gave its entities orders."""
-    in_force: dict[str, Directive] = {}
-    for part, directive in zip(model.asked(model.blank), action, strict=True):
-        yield part, directive, in_force.get(part.members[0])
-        if directive.kind != "carry_on":
-            in_force |= dict.fromkeys(part.members, directive)
-
-
-def orders_in_words(
-    model: Engagement, action: Sequence[Directive], options: Options
-) -> dict[str, Any]:
-    """The keys of a result that say who is to do what."""
+def orders_in_words(model: Engagement, decision: Decision, weighed: Weighed) -> dict[str, Any]:
+    """The keys of a result that say who is to do what, when only some of a decision is taken."""
+    action, proposed = weighed.action, changed_places(model, decision.action)
     start = model.initial_state(Rng(0))
     after = model.ordered(start, action)
     changed, numbers = (after.orders != start.orders).tolist(), model.roster.numbers
@@ -91,18 +32,23 @@ def orders_in_words(
         if given[e.id].kind == "route" and not (e.route or e.hold_fire) and "hold" in model.kinds:
             given[e.id] = Order(e.id)
     groups: list[dict[str, Any]] = []
-    weighed: dict[str, list[Option]] = {}
-    for (part, own, inherited), tried in zip(_by_part(model, action), options, strict=True):
-        if part.leaf:
-            moved = [id for id in part.members if changed[numbers[id]]]
-            directive = (inherited if own.kind == "carry_on" else own) if moved else None
-            told = _told(model, given[(moved or part.members)[0]], directive)
-            tried = sorted(tried, key=lambda o: (o.action != own, -(o.mean or 0)))
-            weighed |= dict.fromkeys(part.members, tried)
-            group = {"name": model.names.get(part.name, part.name), "units": list(part.members)}
-            others = _alternatives(model, part, inherited, tried[1:], told)
-            verdict = {"words": told, "changed": bool(moved), **_figures(tried[0])}
-            groups.append({**group, **verdict, "alternatives": others})
+    options: dict[str, list[Option]] = {}
+    for place, (part, own, inherited) in enumerate(by_part(model, decision.action)):
+        if not part.leaf:
+            continue
+        moved = [id for id in part.members if changed[numbers[id]]]
+        directive = (inherited if own.kind == "carry_on" else own) if moved else None
+        if place in proposed and not moved:
+            own = Directive(part.name, "route" if inherited else "carry_on")
+        told = _told(model, given[(moved or part.members)[0]], directive)
+        tried, worth = _ranked(decision.parts[place], own), weighed.worth.get(place)
+        options |= dict.fromkeys(part.members, tried)
+        groups.append(
+            {"name": model.names.get(part.name, part.name), "units": list(part.members)}
+            | {"words": told, "changed": bool(moved), **_figures(tried[0])}
+            | {"firm": worth and worth.firm, "matters": worth and worth.matters.json()}
+            | {"alternatives": _alternatives(model, part, inherited, tried[1:], told, worth)}
+        )
     in_file = list(given.values())
     told_to = {id for id in given if changed[numbers[id]] and "route" in model.kinds}
     orders = [order for order in in_file if order.kind != "route" or order.unit in told_to]
@@ -114,12 +60,18 @@ def orders_in_words(
         ],
         "groups": sorted(groups, key=lambda group: not group["changed"]),
         "directives": [directive._asdict() for directive in action],
-        "options": [row for o in in_file for row in _options(o, weighed.get(o.unit, ())[:most])],
+        "options": [row for o in in_file for row in _options(o, options.get(o.unit, ())[:most])],
         "names": {
             e.id: e.name for e in (*model.picture.own, *model.picture.contacts) if e.name != e.id
         },
         "orders_xml": write_orders(model.scenario, orders).decode(),
     }
+
+
+def _ranked(options: Sequence[Option], own: Directive) -> list[Option]:
+    """A part's own option, tried or not, and then the others from the best down."""
+    first = next((o for o in options if o.action == own), Option(own, 0, None, None))
+    return [first, *sorted((o for o in options if o is not first), key=lambda o: -(o.mean or 0))]
 
 
 def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
@@ -132,7 +84,12 @@ def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
 
 
 def _alternatives(
-    model: Engagement, part: Part, inherited: Directive | None, tried: Sequence[Option], told: str
+    model: Engagement,
+    part: Part,
+    inherited: Directive | None,
+    tried: Sequence[Option],
+    told: str,
+    worth: Worth | None,
 ) -> list[dict[str, Any]]:
     """The first few options that would have had a part do something else than it is `told`."""
     found: dict[str, Option] = {}
@@ -148,7 +105,11 @@ def _alternatives(
             )
         if option.visits and text != told and len(found) < _ALTERNATIVES:
             found.setdefault(text, option)
-    return [{"words": text, **_figures(option)} for text, option in found.items()]
+    measured = {}
+    if worth and worth.rival and worth.rival_loses:
+        figures = {"loses": worth.rival_loses.json(), "as_good": worth.rival_is_as_good}
+        measured[words.infinitive(worth.rival, model.names)] = figures
+    return [{"words": text, **_figures(o), **measured.get(text, {})} for text, o in found.items()]
 
 
 def _figures(option: Option) -> dict[str, Any]:

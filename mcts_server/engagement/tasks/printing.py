@@ -16,21 +16,30 @@ _MEASURES = {
     "objective_time": "Time to take it (s)",
 }
 _ENEMIES = {"scripted": "does not react", "reactive": "reacts"}
+_FIRMNESS = {True: ": firm", False: ": loose", None: ""}
+_LEGEND = (
+    "Without a firm order, reward is clearly lost (95% interval); without a loose one, the runs "
+    "do not show that. Beside an alternative is what it loses against the order."
+)
 
 
 def show_decision(result: Result) -> None:
     """Print the orders by group, what they gain and cost, and what they rest on."""
     out = console(soft_wrap=True)
-    table = _table(("Who", "Order"), ("Mean in search",))
+    table = _table(("Who", "Order"), ("Lost without it", "Mean in search"))
     for group in result["groups"]:
         count, style = len(group["units"]), "bold" if group["changed"] else None
         who = group["name"] + f" ({count:,})" * (count > 1)
         words = group["words"] if group["changed"] else f"no change ({group['words']})"
-        table.add_row(who, words, _mean(group), style=style)
+        words += _FIRMNESS[group["firm"]]
+        table.add_row(who, words, _loss(group["matters"]), _mean(group), style=style)
         for other in group["alternatives"]:
-            table.add_row("", f"  or {other['words']}", _mean(other), style="dim")
+            words = f"  or {other['words']}" + ", about as good" * other.get("as_good", False)
+            table.add_row("", words, _loss(other.get("loses")), _mean(other), style="dim")
     out.print(f"Orders for {result['side']}\n")
     out.print(table)
+    if any(group["matters"] for group in result["groups"]):
+        out.print(f"\n{_LEGEND}")
     out.print("\n" + "\n".join(_findings(result)))
     if result["measures"]:
         out.print()
@@ -58,6 +67,10 @@ def _mean(option: dict[str, Any]) -> str:
     mean = "" if option["mean"] is None else f"{option['mean']:.3f}"
     error = "" if option["stderr"] is None else f" ± {option['stderr']:.3f}"
     return mean + error
+
+
+def _loss(found: dict[str, float] | None) -> str:
+    return f"{found['mean']:z.3f}\n({found['low']:z.3f} to {found['high']:z.3f})" if found else ""
 
 
 def _findings(result: Result) -> list[str]:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from mcts_server import limits
 from mcts_server.engagement.command.parts import Directive
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.tasks.answer import orders_in_words, without_idle_orders
+from mcts_server.engagement.tasks.answer import orders_in_words
 from mcts_server.engagement.tasks.evaluation import DEFAULT, ORDERS, Evaluation, unevaluated
+from mcts_server.engagement.tasks.firmness import Weighed, changed_places, weigh_orders
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError
 from mcts_server.native.listeners import clock
@@ -17,12 +18,12 @@ from mcts_server.statistics import seeds
 from mcts_server.tasks import Result
 
 # The clock ends a search. The work that follows is planned from its iterations, so that it repeats.
-_SEARCH_SHARE = 0.7  # of `seconds`; a replication is three runs, so they take most of the rest
-_SHARE_IF_ASSUMED = 0.58  # without a mixture it is six
+_SEARCH_SHARE = 0.6  # of `seconds`; fresh runs take most of the rest, three to a replication
+_SHARE_IF_ASSUMED = 0.5  # without a mixture it is six
 _OVERRUN = 0.1  # of `seconds`, after which the fresh runs stop though fewer were planned
 _LEAST_SPARE = 0.2  # seconds for them
 _ITERATIONS_A_REPLICATION = 12
-_ITERATIONS_A_CHECK = 20  # for each run that looks for idle orders
+_ITERATIONS_A_CHECK = 3  # for each run that weighs single orders
 _DEFAULT_SECONDS = 10.0  # a model too large for the default iterations in this time gets fewer
 _SLICE_SECONDS = 0.03  # of work between calls to the watch
 _FEW, _ENOUGH = 200, 20_000  # replications
@@ -62,39 +63,44 @@ def decide(
 
     decision = search(model, watch=follow_search, **vars(options))
     iterations = decision.iterations // options.threads
-    checks = min(iterations // _ITERATIONS_A_CHECK, model.runs_in(_SLICE_SECONDS))
-    action, weighed = without_idle_orders(model, decision, checks)
-
     wanted = _replications(model, iterations) if replications is None else replications
     found, done = unevaluated(decision.options[0].mean), 0
-    evaluation = Evaluation(model, action) if wanted and not stopped else None
     deadline = clock() + spare
 
     def stop() -> bool:
         fraction = _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted
         return follow(decision.iterations, fraction) or clock() > deadline
 
+    weighed, evaluation = None, None
+    if wanted and not stopped:
+        checks = iterations // _ITERATIONS_A_CHECK
+        weighed = weigh_orders(model, decision, checks, model.runs_in(_SLICE_SECONDS), stop)
+        evaluation = weighed and Evaluation(model, weighed.action)
     while evaluation and done < wanted and not stopped and clock() < deadline:
         batch = min(model.runs_in(_SLICE_SECONDS), wanted - done)
         with interruptible(stop):
             evaluation.replicate(seeds(decision.seed, 0, done, done + batch), stop)
         done = evaluation.replications
+    if not (weighed and done):  # as with no replications, which is how it will be repeated
+        weighed = Weighed(decision.action, {})
     if evaluation and done:
         arm = ORDERS if evaluation.beats_the_default else DEFAULT
         found = evaluation.json(arm)
         notes += evaluation.notes(arm)
-        if not evaluation.beats_the_default and any(d.kind != "carry_on" for d in action):
-            action = tuple(Directive(directive.unit) for directive in action)
+        if not evaluation.beats_the_default and any(d.kind != "carry_on" for d in weighed.action):
+            weighed = Weighed(tuple(Directive(d.unit) for d in weighed.action), {})
             notes.append("The search's orders did not beat the default behaviour on fresh runs.")
     elif iterations:
         notes.append("No fresh runs were made, so the value is the search's own.")
+    if done and not weighed.worth and changed_places(model, weighed.action):
+        notes.append("The budget allowed too few fresh runs to tell which orders matter.")
     if not model.picture.contacts:
         notes.append(f"{model.side} has detected no enemy yet.")
     if not model.told:
         notes.append(_SECRETS.format(side=model.side))
     result = {
         "side": model.side,
-        **orders_in_words(model, action, weighed),
+        **orders_in_words(model, decision, weighed),
         **found,
         "assume": model.assume,
         "horizon": model.forces.duration,

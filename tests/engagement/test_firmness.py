@@ -1,0 +1,87 @@
+"""Which orders `decide` keeps, and what it says of them."""
+
+import pytest
+
+from mcts_server import Options
+from mcts_server.engagement import Directive, Engagement
+from mcts_server.engagement.tasks.answer import orders_in_words
+from mcts_server.engagement.tasks.firmness import changed_places, weigh_orders
+from mcts_server.engagement.tasks.printing import show_decision
+from mcts_server.engagement.tasks.search import decide
+from mcts_server.engine.decision import Decision, Option
+from mcts_server.scenario import Order, Scenario
+from tests.engagement.fights import gun, unit
+
+
+def hunter(name, y, worth, chance=0.5):
+    """One who has a single shot at a lorry of his own, if he closes on it."""
+    ours = unit(name, 0, y, gun(chance, 500, rounds=1), speed=10, sensor_range=2000)
+    return ours, unit(f"R{name}", 1000, y, value=worth)
+
+
+def hunt(*worths, chance=0.5, **more):
+    pairs = [hunter(f"B{n}", 50_000 * n, worth, chance) for n, worth in enumerate(worths)]
+    scenario = Scenario([entity for pair in pairs for entity in pair], stop_time=200)
+    return Engagement(scenario, "Blue", assume="scripted", **more)
+
+
+def all_assault(model, rival="hold"):
+    """A decision that tells the whole side to assault, and rates a rival next for each part."""
+    action = model._whole(model.blank, "assault", None)
+    parts = [
+        [Option(d, 9, 0.5, 0.1), Option(Directive(d.unit, rival), 9, 0.4, 0.1)] for d in action
+    ]
+    return Decision(action, (), 1, 1, parts)
+
+
+def groups(model, decision):
+    weighed = weigh_orders(model, decision, 4000, 4000, lambda: False)
+    return {group["name"]: group for group in orders_in_words(model, decision, weighed)["groups"]}
+
+
+@pytest.mark.parametrize("plan", [(), [Order("B1", kind="hold_fire")]])
+def test_an_idle_order_is_taken_back_and_the_other_is_worth_its_closed_form(plan):
+    model = hunt(8, 0, plan=plan)
+    firm, idle = groups(model, all_assault(model)).values()
+    assert (firm["name"], firm["words"], firm["firm"]) == ("B0", "assault", True)
+    assert firm["matters"]["low"] < 0.5 * 8 / 10 < firm["matters"]["high"]
+    assert (idle["changed"], idle["firm"], idle["matters"]) == (False, None, None)
+
+
+@pytest.mark.parametrize(("rival", "as_good"), [("stand_off", True), ("hold", False)])
+def test_an_alternative_is_called_as_good_only_if_it_is(rival, as_good):
+    model = hunt(8, 0)
+    (other,) = groups(model, all_assault(model, rival))["B0"]["alternatives"]
+    assert other["as_good"] is as_good
+    assert other["loses"]["mean"] == pytest.approx(0 if as_good else 0.4, abs=0.05)
+
+
+def test_small_losses_do_not_add_up(monkeypatch):
+    monkeypatch.setattr(
+        "mcts_server.engagement.tasks.firmness._is_negligible", lambda loss: loss.mean < 0.15
+    )
+    model = hunt(*[1] * 8, chance=1)  # each order is worth 1/16
+    weighed = weigh_orders(model, all_assault(model), 400, 400, lambda: False)
+    assert len(changed_places(model, weighed.action)) == len(weighed.worth) == 6
+
+
+def test_too_few_runs_keep_the_orders_and_say_so(monkeypatch):
+    monkeypatch.setattr(Engagement, "run_seconds", 0.01)
+    result = decide(hunt(8, 0), Options(iterations=60, seed=1), replications=20)
+    assert {group["firm"] for group in result["groups"] if group["changed"]} == {None}
+    assert any("which orders matter" in note for note in result["notes"])
+
+
+def test_a_stop_leaves_nothing_half_weighed():
+    model, calls = hunt(8, 0), iter(range(99))
+    assert weigh_orders(model, all_assault(model), 4000, 100, lambda: next(calls) > 9) is None
+
+
+def test_every_seed_orders_only_the_unit_that_matters_and_the_table_says_so(capsys):
+    for seed in range(3):
+        result = decide(hunt(8, 0, 0), Options(iterations=600, seed=seed))
+        assert [(g["name"], g["firm"]) for g in result["groups"] if g["changed"]] == [("B0", True)]
+    show_decision(result)
+    shown = capsys.readouterr().out
+    assert ": firm" in shown
+    assert "({low:.3f} to {high:.3f})".format(**result["groups"][0]["matters"]) in shown
