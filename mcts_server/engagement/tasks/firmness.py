@@ -21,7 +21,6 @@ from mcts_server.statistics import Estimate, seeds
 
 _CHOOSING, _MEASURING = 1, 2  # the purposes of seeds; 0 is that of the gain
 _FEWEST, _ENOUGH = 8, 5000  # runs of one action
-_FEW = 1000  # runs in all, which a small battle gets however short its search
 _NEGLIGIBLE = 0.005  # of reward, which runs from 0 to 1
 
 Play = Callable[[Action, set[int], np.ndarray], Sample]
@@ -61,9 +60,9 @@ class _Stopped(Exception):
 def weigh_orders(
     model: Engagement, decision: Decision, runs: int, batch: int, stop: Callable[[], bool]
 ) -> Weighed | None:
-    """The decision's orders that matter, from about `runs` runs, or a `batch` if that is more.
+    """The decision's orders that matter, from about `runs` runs.
 
-    None if `stop`, which is asked before each batch, says so.
+    None if `stop`, which is asked before each `batch` of them, says so.
     """
     env = environment(model.using(once=True))
     standing = env.runs(policy="scripted")
@@ -78,7 +77,7 @@ def weigh_orders(
         return Sample.join(batches)
 
     with interruptible(stop), suppress(_Stopped):
-        return _weigh(model, decision, max(runs, min(batch, _FEW)), play)
+        return _weigh(model, decision, runs, play)
     return None
 
 

@@ -73,11 +73,12 @@ def decide(
 
     weighed, evaluation = None, None
     if wanted and not stopped:
-        checks = iterations // _ITERATIONS_A_CHECK
-        weighed = weigh_orders(model, decision, checks, model.runs_in(_SLICE_SECONDS), stop)
+        batch = model.runs_in(_SLICE_SECONDS)
+        checks = max(iterations // _ITERATIONS_A_CHECK, min(iterations, batch))  # more, if cheap
+        weighed = weigh_orders(model, decision, checks, batch, stop)
         evaluation = weighed and Evaluation(model, weighed.action)
     while evaluation and done < wanted and not stopped and clock() < deadline:
-        batch = min(model.runs_in(_SLICE_SECONDS), wanted - done)
+        batch = min(model.runs_in(_SLICE_SECONDS / 6), wanted - done)  # each is up to six runs
         with interruptible(stop):
             evaluation.replicate(seeds(decision.seed, 0, done, done + batch), stop)
         done = evaluation.replications
