@@ -143,9 +143,13 @@ class Gain(_message.Message):
     def __init__(self, mean: _Optional[float] = ..., low: _Optional[float] = ..., high: _Optional[float] = ..., verdict: _Optional[str] = ..., default: _Optional[float] = ..., replications: _Optional[int] = ...) -> None: ...
 
 class GroupOrder(_message.Message):
-    __slots__ = ["alternatives", "changed", "mean", "name", "stderr", "units", "visits", "words"]
+    __slots__ = ["alternatives", "as_good", "changed", "firm", "loses", "matters", "mean", "name", "stderr", "units", "visits", "words"]
     ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    AS_GOOD_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
+    FIRM_FIELD_NUMBER: _ClassVar[int]
+    LOSES_FIELD_NUMBER: _ClassVar[int]
+    MATTERS_FIELD_NUMBER: _ClassVar[int]
     MEAN_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
@@ -153,14 +157,18 @@ class GroupOrder(_message.Message):
     VISITS_FIELD_NUMBER: _ClassVar[int]
     WORDS_FIELD_NUMBER: _ClassVar[int]
     alternatives: _containers.RepeatedCompositeFieldContainer[GroupOrder]
+    as_good: bool
     changed: bool
+    firm: bool
+    loses: Interval
+    matters: Interval
     mean: float
     name: str
     stderr: float
     units: _containers.RepeatedScalarFieldContainer[str]
     visits: int
     words: str
-    def __init__(self, name: _Optional[str] = ..., units: _Optional[_Iterable[str]] = ..., words: _Optional[str] = ..., changed: bool = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ..., alternatives: _Optional[_Iterable[_Union[GroupOrder, _Mapping]]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., units: _Optional[_Iterable[str]] = ..., words: _Optional[str] = ..., changed: bool = ..., visits: _Optional[int] = ..., mean: _Optional[float] = ..., stderr: _Optional[float] = ..., alternatives: _Optional[_Iterable[_Union[GroupOrder, _Mapping]]] = ..., firm: bool = ..., matters: _Optional[_Union[Interval, _Mapping]] = ..., loses: _Optional[_Union[Interval, _Mapping]] = ..., as_good: bool = ...) -> None: ...
 
 class Intent(_message.Message):
     __slots__ = ["area", "enemy_losses", "own_losses"]
