@@ -20,21 +20,20 @@ def without_idle_parts(
     fallbacks: Iterable[Fallback],
     play: Callable[[Action], np.ndarray],
     unless: Action | None = None,
-) -> tuple[Action, dict[int, float]]:
-    """The action with each fallback, in turn, that loses nothing; and what each lost, by place.
+) -> Action:
+    """The action with each fallback, in turn, that loses nothing.
 
     `play` gives an action's returns, always on the same random numbers. The action is never made
     into `unless`.
     """
-    returns, losses = play(action), {}
+    returns = play(action)
     for place, part in fallbacks:
         if (simpler := with_part(action, place, part)) in (action, unless):
             continue
         without = play(simpler)
-        losses[place] = float(np.mean(returns - without))
-        if losses[place] <= 0:
+        if np.mean(returns - without) <= 0:
             action, returns = simpler, without
-    return action, losses
+    return action
 
 
 def with_part(action: Action, place: int, part: Any) -> Action:

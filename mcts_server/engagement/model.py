@@ -72,7 +72,7 @@ class Engagement(Battle):
         self.assumed, self.proposal = REACTIVE[self.assume], _NO_PROPOSAL
         self.chances = self.plan_book.chances or dict.fromkeys(KINDS_OF_ENEMY, 0.5)
         self.opponents = tuple(self.chances)
-        if self.plan_book.courses and self.assume == "mixture":
+        if self.has_courses and self.assume == "mixture":
             self.assumed = 0.0  # his courses say what he does
         self.news = reviews.news_needed(self.forces)
         self.named_sets = self.order_book.named_sets()
@@ -126,6 +126,11 @@ class Engagement(Battle):
         return blank
 
     @property
+    def has_courses(self) -> bool:
+        """Whether the scenario gives the enemy some, so that it may pay to wait and see."""
+        return bool(self.plan_book.courses)
+
+    @property
     def leaders(self) -> list[Self]:
         """The model as each of the side's commanders has it. There is one, unless he delegates."""
         own = dict.fromkeys(part.commander for part in self.parts if part.side == 0)
@@ -167,7 +172,7 @@ class Engagement(Battle):
         book, state = self.order_book, state or self.blank
         orders, own = to_entities(self.scenario, orders), self.forces.orders.copy()
         if len(standing(orders)) < len(orders):
-            raise InputError("orders in a sequence, or with a name or a start, must be a plan")
+            raise InputError("orders in a sequence, or with a name, a start or a way, are a plan")
         own["kind"][self.forces.plans.sequences["last"][0] > 0] = -1  # it keeps to its plan
         rows = book.amended(own, orders)
         forces = self.forces.replace(type_sets=book.type_sets())
@@ -258,6 +263,10 @@ class Engagement(Battle):
         sides["posts"] = False
         return self.using(forces=self.forces.replace(sides=sides))
 
+    def changed(self, state: State, after: State) -> np.ndarray:
+        """Whether each entity has been given another order, or taken off its plan."""
+        return np.asarray((after.orders != state.orders) | (after.progress != state.progress))
+
     def keeps_to_plan(self, state: State, number: int) -> bool:
         """Whether an entity is carrying out a step of its plan, or has one to come."""
         step, following, last, _ = state.progress[number:][:1].item()
@@ -266,7 +275,7 @@ class Engagement(Battle):
     def orders_of(self, state: State, action: Sequence[Directive]) -> list[Order]:
         """The new order of each entity whose order an action changes."""
         after = self.ordered(state, action)
-        changed = np.flatnonzero(after.orders != state.orders).tolist()
+        changed = np.flatnonzero(self.changed(state, after)).tolist()
         return [self.order_book.order(after, number) for number in changed]
 
     def describe(self, action: Any, form: str = "present") -> str:

@@ -14,7 +14,7 @@ from mcts_server.engagement.roster import Roster, may_fire
 from mcts_server.errors import InputError, unknown
 from mcts_server.native import StructArray
 from mcts_server.scenario.orders import Order
-from mcts_server.scenario.types import Entity, Scenario, Waypoint
+from mcts_server.scenario.types import Entity, Scenario
 
 NAMED_TYPES = 4  # of its enemies', on which a search may have a side fire and on no other
 
@@ -133,18 +133,6 @@ def to_entities(scenario: Scenario, orders: Iterable[Order]) -> list[Order]:
         if order.target is not None and order.target not in scenario.by_id:
             raise InputError(f"the target of {order.unit!r}, {order.target!r}, does not exist")
     return found
-
-
-def with_routes(scenario: Scenario, orders: Sequence[Order]) -> Scenario:
-    """The scenario in which an order to go by way of other points has become a route."""
-    ways = {o.unit: [*o.via, (o.x, o.y)] for o in orders if o.via}
-    if not ways:
-        return scenario
-    entities = [
-        replace(e, route=[Waypoint(*point) for point in ways[e.id]]) if e.id in ways else e  # type: ignore[arg-type]
-        for e in scenario.entities
-    ]
-    return replace(scenario, entities=entities)
 
 
 def _most_valuable(entities: Sequence[Entity]) -> list[str]:

@@ -38,7 +38,7 @@ _PARTIES = 16  # in which those whom courses name are judged
 def standing(plan: Iterable[Order]) -> list[Order]:
     """The orders that are all of their entity's plan, and simply stand from the start."""
     alone = [first for first, *later in sequences(plan).values() if not later]
-    return [o for o in alone if not (o.waits or o.name or o.duration is not None)]
+    return [o for o in alone if not (o.waits or o.name or o.via or o.duration is not None)]
 
 
 class PlanBook:

@@ -135,6 +135,7 @@ def playback(
         strength[min(np.searchsorted(times, time, "right"), frames - 1) :, victim] -= 1
     changes, parties = _changes(state, log), model.roster.parties
     seen_at, lost = _sightings(model, changes, origin)
+    routes = _routes(model, state)
     shots = log[log["event"] == SHOT]
     shots = shots[:: 1 + len(shots) // _SHOTS][["time", "actor", "subject", "slot"]].tolist()
     events = sorted(_events(model, run, changes), key=lambda event: event[0])
@@ -142,7 +143,7 @@ def playback(
         "sides": _party_names(model),
         "entities": [
             {"id": e.id, "name": model.names[e.id], "side": parties[n], "type": e.type}
-            | {"group": e.group, "strength": e.strength, "route": [[p.x, p.y] for p in e.route]}
+            | {"group": e.group, "strength": e.strength, "route": routes[n]}
             | {"box": e.box and [e.box.min_x, e.box.min_y, e.box.max_x, e.box.max_y]}
             | {"sensor_range": e.sensor_range, "seen_at": seen_at.get(n), "lost": lost[n]}
             | {"weapon_range": max([w.max_range for w in e.weapons], default=0)}
@@ -180,6 +181,19 @@ def _positions(start: State, run: _Run, times: np.ndarray) -> tuple[np.ndarray, 
         for own, end in zip(turns, places(run.end).tolist(), strict=True)
     ]
     return np.real(paths).T, np.imag(paths).T
+
+
+def _routes(model: Any, start: State) -> list[list[list[float]]]:
+    """The points of what is left of each entity's plan or course; or else its own route."""
+    orders, routes = model.plan_book.orders, []
+    for entity, (step, following, last, _) in zip(
+        model.entities, start.progress.tolist(), strict=True
+    ):
+        planned = [
+            list(p) for order in orders[following - (step >= 0) : last] for p in order.points
+        ]
+        routes.append(planned or [[point.x, point.y] for point in entity.route])
+    return routes
 
 
 def _party_names(model: Any) -> list[str]:

@@ -18,7 +18,7 @@ from mcts_server.engagement.forces import STRIDE, forces_of
 from mcts_server.engagement.intent import Area, Intent
 from mcts_server.engagement.nets import Nets
 from mcts_server.engagement.obedience import Trial, objections
-from mcts_server.engagement.order_book import OrderBook, to_entities, with_routes
+from mcts_server.engagement.order_book import OrderBook, to_entities
 from mcts_server.engagement.picture import picture
 from mcts_server.engagement.plan_book import PlanBook, standing
 from mcts_server.engagement.rehearsals import rehearsed
@@ -73,8 +73,7 @@ class Battle(Compiled):
         kept = [order for order in scenario.plan if order.unit not in replaced]
         doubts, plan = check_plan(given, scenario, scenario.plan), [*kept, *given]
         centre = (intent.area.x, intent.area.y) if intent and intent.area else None
-        scenario = on_ground(scenario, plan, centre)
-        self.scenario = scenario = with_routes(scenario, standing(plan))
+        self.scenario = scenario = on_ground(scenario, plan, centre)
         self.picture = known = picture(scenario, side, waits=True)
         self.side, self.notes = (
             known.side,
@@ -87,6 +86,7 @@ class Battle(Compiled):
         self.nets = nets = Nets(scenario, roster)
         self.order_book = book = OrderBook(scenario, roster)
         self.rule_book = rules = RuleBook(scenario, roster)
+        self.planned = frozenset(order.unit for order in plan)
         self.plan_book = plans = PlanBook(scenario, roster, nets, book, plan)
         theirs = [order for order in given if scenario.by_id[order.unit].side != self.side]
         expected = book.amended(book.in_the_file(secret=roster.hidden), standing(kept + theirs))

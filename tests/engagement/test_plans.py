@@ -150,9 +150,7 @@ def test_a_commander_weighs_courses_by_what_is_seen_and_by_what_is_not(course, p
     assert believed_north(sim, 0) == pytest.approx(0.3, abs=0.1)
     if delay:
         assert believed_north(sim, 480) == pytest.approx(0.3, abs=0.1)
-    assert believed_north(sim, 450 + delay) == pytest.approx(
-        float(course == "North"), abs=0.03
-    )
+    assert believed_north(sim, 450 + delay) == pytest.approx(float(course == "North"), abs=0.03)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -6,12 +6,13 @@ from random import Random
 import numpy as np
 import pytest
 
-from mcts_server import Error, search
+from mcts_server import Error, Options, search
 from mcts_server.analysis import play
 from mcts_server.engagement import Directive, Engagement
 from mcts_server.engagement.battle.state import DEAD, HELD, LOST, REPORTED
 from mcts_server.engagement.battle.tables import ENEMY
-from mcts_server.scenario import Scenario, Side, Waypoint, Weapon
+from mcts_server.engagement.tasks.search import decide
+from mcts_server.scenario import Box, Scenario, Side, Waypoint, Weapon
 from tests.engagement.command_cases import HIDDEN, blue, escape, late_report
 from tests.engagement.fights import assert_mean, ending, gun, played, start, unit
 from tests.engagement.test_laws import SEEDS, assert_alike, changed, mixed, true_runs
@@ -175,3 +176,32 @@ def test_too_many_pictures_are_refused():
     crowd = [unit(f"{side}{n}", n, 0, gun(0.1)) for side in "BR" for n in range(400)]
     with pytest.raises(Error, match="fewer groups"):
         truth(Scenario(crowd, blue(report_delay=1)))
+
+
+def test_no_leaders_orders_depend_on_what_only_another_sees():
+    def orders(x):
+        own = [unit(f"B{n}", 3000 * n, 0, gun(0.2, 300), speed=5, sensor_range=900) for n in (0, 1)]
+        enemy = unit("R", x, 0, gun(0.1, 100), box=Box(-900, 0, 900, 0), **HIDDEN)
+        scenario = Scenario(
+            [*own, enemy], blue(control="delegated", report_delay=60), stop_time=300
+        )
+        found = decide(Engagement(scenario, "Blue"), Options(iterations=300, seed=1))
+        assert found["gain"]["verdict"] == "better"
+        return {group["name"]: group for group in found["groups"]}
+
+    east, west = orders(500), orders(-700)
+    assert east["B1"] == west["B1"]
+    assert east["B0"]["changed"]
+    assert east["B0"] != west["B0"]
+
+
+@SEEDS
+@pytest.mark.parametrize(
+    "slower", [{"report_delay": 60}, {"order_delay": 60}, {"report_loss": 0.9}]
+)
+def test_a_quicker_or_surer_net_is_never_clearly_worse(seed, slower):
+    def worth(scenario):
+        return decide(Engagement(scenario, "Blue"), Options(iterations=500, seed=1), 400)["value"]
+
+    scenario = changed(mixed(seed, hidden=False), lambda e: replace(e, detected=True))
+    assert worth(scenario) > worth(commanded(scenario, "Blue", **slower)) - 0.05

@@ -117,7 +117,7 @@ class Evaluator:
         fallbacks = [Fallback(place, other[place]) for place in 2 * places[:_MOST_PARTS][::-1]]
         return without_idle_parts(
             action, fallbacks, lambda each: self._play(point, numbers, each).returns, other
-        )[0]
+        )
 
     def _parts(
         self,

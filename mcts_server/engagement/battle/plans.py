@@ -22,9 +22,12 @@ ON_THE_WAY = 4  # orders to one entity. A further one replaces the latest
 
 
 @jit(inline=True)
-def drop_plan(state: State, number: int) -> None:
-    """An entity leaves its plan, all of which then counts as done."""
-    progress = state.progress[number]
+def drop_plan(f: Forces, state: State, number: int) -> None:
+    """An entity leaves its plan, and any route that it gave. All of it then counts as done."""
+    progress, entity = state.progress[number], state.entities[number]
+    if entity.last_waypoint != f.traits[number].last_waypoint:
+        entity.last_waypoint = entity.waypoint = f.traits[number].last_waypoint
+        entity.route_pace, entity.on_route = 0.0, False
     if progress.step >= 0 or progress.next < progress.last:
         progress.step, progress.next = -1, progress.last
         orders_by(state, state.time)
@@ -35,7 +38,7 @@ def order_slot(f: Forces, state: State, number: int) -> tuple[StructArray[Order]
     """The array and row in which to write what an entity's commander now tells it."""
     side = f.sides[f.traits[number].side]
     if not side.posts:
-        drop_plan(state, number)
+        drop_plan(f, state, number)
         wake(state, number)
         return state.orders, number
     time, turn = state.time + side.order_delay, 0
@@ -69,7 +72,7 @@ def _deliver(f: Forces, state: State, number: int) -> None:
     state.late_orders += side == 0 and f.sides[side].order_delay > 0 and (needless or not alive)
     if not state.broken[side]:
         state.orders[number] = order
-        drop_plan(state, number)
+        drop_plan(f, state, number)
         wake(state, number)
     for turn in range(ON_THE_WAY - 1):
         state.sent[first + turn] = state.sent[first + turn + 1]

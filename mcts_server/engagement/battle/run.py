@@ -128,7 +128,7 @@ def break_off(f: Forces, state: State, side: int) -> None:
     for number in range(f.first[side], f.first[side + 1]):
         order = state.orders[number]
         order.kind, order.target, order.until = WITHDRAW, -1, math.inf
-        drop_plan(state, number)
+        drop_plan(f, state, number)
         wake(state, number)
 
 

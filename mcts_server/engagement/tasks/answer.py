@@ -1,10 +1,12 @@
 """The orders of a decide result: for each entity, by group in words, and as XML."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.command import words
+from mcts_server.engagement.command.options import AWAIT, KEYS, TELL
 from mcts_server.engagement.command.parts import Directive, Part
 from mcts_server.engagement.model import Engagement
 from mcts_server.engagement.tasks.firmness import Weighed, Worth, by_part, changed_places
@@ -17,55 +19,93 @@ _OPTIONS = 4000  # in all; a large force has fewer alternatives for each entity
 _ALTERNATIVES = 3  # for each group
 
 
-def orders_in_words(model: Engagement, decision: Decision, weighed: Weighed) -> dict[str, Any]:
-    """The keys of a result that say who is to do what, when only some of a decision is taken."""
-    action, proposed = weighed.action, changed_places(model, decision.action)
-    start = model.initial_state(Rng(0))
-    after = model.ordered(start, action)
-    changed, numbers = (after.orders != start.orders).tolist(), model.roster.numbers
-    commanded = [e for e in model.picture.own if e.takes_orders]
-    given = {e.id: model.order_book.order(after, numbers[e.id]) for e in commanded}
-    for order in [order for order in given.values() if order.kind == "withdraw"]:
-        given[order.unit] = replace(order, x=None, y=None)  # its refuge moves as the enemy does
-    # One with no route is told to hold, unless it may have a route that the document does not show.
-    for e in commanded if shows_routes(model.scenario) else ():
-        if given[e.id].kind == "route" and not (e.route or e.hold_fire) and "hold" in model.kinds:
-            given[e.id] = Order(e.id)
-    groups: list[dict[str, Any]] = []
-    options: dict[str, list[Option]] = {}
+class Command(NamedTuple):
+    """What one commander has decided."""
+
+    model: Engagement  # as he has it
+    decision: Decision
+    weighed: Weighed  # as much of that as is taken
+
+
+class _Told(NamedTuple):
+    """What becomes of one entity."""
+
+    order: Order
+    is_given: bool  # or else it carries on
+    options: Sequence[Option] = ()
+
+
+def orders_in_words(model: Engagement, commands: Sequence[Command]) -> dict[str, Any]:
+    """The keys of a result that say who is to do what."""
+    start, numbers = model.initial_state(Rng(0)), model.roster.numbers
+    own = (e for e in model.picture.own if e.takes_orders)
+    told = {e.id: _unchanged(model, start, numbers[e.id]) for e in own}
+    groups = [group for command in commands for group in _groups(command, told)]
+    orders = [each.order for each in told.values() if each.is_given]
+    most, targets = max(2, _OPTIONS // len(told)), {order.target for order in orders}
+    named = (
+        *model.picture.own,
+        *model.picture.contacts,
+        *(e for e in model.entities if e.id in targets),
+    )
+    return {
+        "orders": [order.json() for order in orders],
+        "carry_on": [id for id, each in told.items() if not each.is_given],
+        "groups": sorted(groups, key=lambda group: not group["changed"]),
+        "directives": [d._asdict() for command in commands for d in command.weighed.action],
+        "options": [row for t in told.values() for row in _options(t.order, t.options[:most])],
+        "names": {e.id: e.name for e in named if e.name != e.id},
+        "orders_xml": write_orders(model.scenario, orders).decode(),
+    }
+
+
+def _order(model: Engagement, state: State, number: int) -> Order:
+    """An entity's, as it is written. One with no route is told to hold, unless it may have a route
+    that the document does not show."""
+    order, entity = model.order_book.order(state, number), model.entities[number]
+    if order.kind == "withdraw":
+        return replace(order, x=None, y=None)  # its refuge moves as the enemy does
+    stays = order.kind == "route" and not (entity.route or entity.hold_fire)
+    return (
+        Order(entity.id)
+        if stays and "hold" in model.kinds and shows_routes(model.scenario)
+        else order
+    )
+
+
+def _unchanged(model: Engagement, start: State, number: int) -> _Told:
+    """An order would take an entity off its plan, so one that has any is given none."""
+    if (id := model.entities[number].id) in model.planned:
+        return _Told(Order(id, kind="route"), False)
+    order = _order(model, start, number)
+    return _Told(order, order.kind != "route")
+
+
+def _groups(command: Command, told: dict[str, _Told]) -> Iterator[dict[str, Any]]:
+    """Those of one commander. What he tells their entities is put in `told`."""
+    model, decision, weighed = command
+    start, proposed = model.initial_state(Rng(0)), changed_places(model, decision.action)
+    after = model.ordered(start, weighed.action)
+    changed, numbers = model.changed(start, after).tolist(), model.roster.numbers
     for place, (part, own, inherited) in enumerate(by_part(model, decision.action)):
         if not part.leaf:
             continue
         moved = [id for id in part.members if changed[numbers[id]]]
+        for id in moved:
+            order = _order(model, after, numbers[id])
+            told[id] = _Told(order, order.kind != "route" or "route" in model.kinds)
         directive = (inherited if own.kind == "carry_on" else own) if moved else None
         if place in proposed and not moved:
             own = Directive(part.name, "route" if inherited else "carry_on")
-        told = _told(model, given[(moved or part.members)[0]], directive)
+        text = _told(model, told[(moved or part.members)[0]].order, directive)
         tried, worth = _ranked(decision.parts[place], own), weighed.worth.get(place)
-        options |= dict.fromkeys(part.members, tried)
-        groups.append(
+        told |= {id: told[id]._replace(options=tried) for id in part.members}
+        yield (
             {"name": model.names.get(part.name, part.name), "units": list(part.members)}
-            | {"words": told, "changed": bool(moved), **_figures(tried[0])}
+            | {"words": text, "changed": bool(moved), **_figures(tried[0])}
             | {"firm": worth and worth.firm, "matters": worth and worth.matters.json()}
-            | {"alternatives": _alternatives(model, part, inherited, tried[1:], told, worth)}
+            | {"alternatives": _alternatives(model, part, inherited, tried[1:], text, worth)}
         )
-    in_file = list(given.values())
-    told_to = {id for id in given if changed[numbers[id]] and "route" in model.kinds}
-    orders = [order for order in in_file if order.kind != "route" or order.unit in told_to]
-    most = max(2, _OPTIONS // len(in_file))
-    return {
-        "orders": [order.json() for order in orders],
-        "carry_on": [
-            order.unit for order in in_file if order.kind == "route" and order.unit not in told_to
-        ],
-        "groups": sorted(groups, key=lambda group: not group["changed"]),
-        "directives": [directive._asdict() for directive in action],
-        "options": [row for o in in_file for row in _options(o, options.get(o.unit, ())[:most])],
-        "names": {
-            e.id: e.name for e in (*model.picture.own, *model.picture.contacts) if e.name != e.id
-        },
-        "orders_xml": write_orders(model.scenario, orders).decode(),
-    }
 
 
 def _ranked(options: Sequence[Option], own: Directive) -> list[Option]:
@@ -76,6 +116,10 @@ def _ranked(options: Sequence[Option], own: Directive) -> list[Option]:
 
 def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
     """What a part is to do, from the order of one of its entities and the directive behind it."""
+    if not directive and order.unit in model.planned:
+        return words.ON_PLAN
+    if directive and directive[1:3] == KEYS[AWAIT] and order.kind == "move":  # it is the scout
+        directive = Directive(order.unit, *KEYS[TELL])
     if not directive or directive.kind != order.kind:
         return words.continuing(order, bool(model.scenario.by_id[order.unit].route), model.names)
     if order.kind == "attack" and directive.unit == order.unit:
@@ -100,9 +144,10 @@ def _alternatives(
         text = words.infinitive(rival, model.names)
         if rival.kind in ("carry_on", "route"):
             order = model.order_book.order(model.blank, model.roster.numbers[part.members[0]])
-            text = _told(
-                model, order if rival.kind == "carry_on" else Order(order.unit, kind="route"), None
-            )
+            text = _told(model, order, None)
+            if rival.kind == "route":
+                routed = bool(model.scenario.by_id[order.unit].route)
+                text = words.continuing(Order(order.unit, kind="route"), routed, model.names)
         if option.visits and text != told and len(found) < _ALTERNATIVES:
             found.setdefault(text, option)
     measured = {}

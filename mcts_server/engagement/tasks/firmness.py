@@ -62,10 +62,11 @@ def weigh_orders(
 ) -> Weighed | None:
     """The decision's orders that matter, from about `runs` runs.
 
+    Where the enemy has courses, those who wait for his are sent on once it is known.
     None if `stop`, which is asked before each `batch` of them, says so.
     """
-    env = environment(model.using(once=True))
-    standing = env.runs(policy="scripted")
+    env = environment(model.using(once=not model.has_courses))
+    standing = env.runs() if model.has_courses else env.runs(policy="scripted")
 
     def play(action: Action, kept: set[int], fresh: np.ndarray) -> Sample:
         first = np.array([*map(model.number, _only(model, action, kept))], np.int32)
@@ -143,7 +144,7 @@ def _only(model: Engagement, action: Action, kept: set[int]) -> Action:
 def changed_places(model: Engagement, action: Sequence[Directive]) -> set[int]:
     """The places in an action of the smallest parts whose orders it changes."""
     start, numbers = model.initial_state(Rng(0)), model.roster.numbers
-    changed = (model.ordered(start, action).orders != start.orders).tolist()
+    changed = model.changed(start, model.ordered(start, action)).tolist()
     return {
         place
         for place, part in enumerate(model.asked(model.blank))

@@ -83,9 +83,8 @@ def _findings(result: Result) -> list[str]:
     if not any(group["changed"] for group in result["groups"]):
         lines = [f"{value}. No order changes the default behaviour, so there is no gain."]
     else:
-        verdict = (
-            "The orders are better." if gain["verdict"] == "better" else "It is too close to call."
-        )
+        subject = "It is" if gain["verdict"] == "too close to call" else "The orders are"
+        verdict = f"{subject} {gain['verdict']}."
         lines = [
             f"{value}, against {gain['default']:.3f} for the default behaviour.",
             f"Gain of these orders alone: {_signed(gain)}, "
@@ -94,7 +93,8 @@ def _findings(result: Result) -> list[str]:
     if again and again["mean"]:
         lines.append(f"Asking again later adds at least {_signed(again)}.")
     return lines + [
-        f"If the enemy {_ENEMIES[enemy]}: {found['mean']:.3f}; by default, {found['default']:.3f}."
+        f"If the enemy {_ENEMIES.get(enemy, f'takes the course {enemy}')}: {found['mean']:.3f}; "
+        f"by default, {found['default']:.3f}."
         for enemy, found in result["against"].items()
     ]
 

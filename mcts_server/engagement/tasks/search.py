@@ -1,12 +1,14 @@
 """Searches an engagement, and measures the orders on runs that the search never saw."""
 
 import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from mcts_server import limits
+from mcts_server.engagement.command.options import AWAIT, KEYS
 from mcts_server.engagement.command.parts import Directive
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.tasks.answer import orders_in_words
+from mcts_server.engagement.tasks.answer import Command, orders_in_words
 from mcts_server.engagement.tasks.evaluation import DEFAULT, ORDERS, Evaluation, unevaluated
 from mcts_server.engagement.tasks.firmness import Weighed, changed_places, weigh_orders
 from mcts_server.engine.search import search
@@ -32,6 +34,18 @@ _SECRETS = (
     "{side} is not told the enemy's routes or orders, so these figures are over the courses that "
     "it can foresee. Assume a scripted enemy to tell it those in the file."
 )
+_UNNAMED = (
+    "{side} is not told the routes or orders of enemies whom no course names. Assume a scripted "
+    "enemy to tell it those in the file."
+)
+_DELEGATED = (
+    "Control is delegated. Each leader searched on his own picture, and took the other groups to "
+    "keep to their plans. The figures are for all their orders together."
+)
+_WAITING = (
+    "An order to wait for the enemy's course is written as a hold. It pays only if you ask again "
+    "once that is known, so its worth counts in asking again, and not in the gain."
+)
 
 
 def decide(
@@ -52,68 +66,113 @@ def decide(
         stopped = stopped or bool(watch and watch(progress))
         return stopped
 
-    # A search that could put an order off until later would see no reason to give it now.
-    model = model.using(true=False, once=not model.method("estimate"))
+    # A search that could put an order off until later would see no reason to give it now. But to
+    # scout for the enemy's course pays only by later orders.
+    model = model.using(true=False, once=not (model.method("estimate") or model.has_courses))
     if not (options.prune or options.bias):
         model = model.using(merit=None)  # it would be compiled, for next to nothing
-
-    def follow_search(progress: Progress) -> bool:
-        overdue = progress.seconds > (options.seconds or math.inf) + spare  # in its first run
-        return follow(progress.done, _SEARCH_SHARE * progress.fraction) or overdue
-
-    decision = search(model, watch=follow_search, **vars(options))
-    iterations = decision.iterations // options.threads
+    searched = _search_each(model.leaders, options, spare, follow)
+    first = searched[0].decision
+    iterations = first.iterations // options.threads
     wanted = _replications(model, iterations) if replications is None else replications
-    found, done = unevaluated(decision.options[0].mean), 0
+    found, done = unevaluated(first.options[0].mean), 0
     deadline = clock() + spare
 
     def stop() -> bool:
         fraction = _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted
-        return follow(decision.iterations, fraction) or clock() > deadline
+        return follow(first.iterations, fraction) or clock() > deadline
 
-    weighed, evaluation = None, None
-    if wanted and not stopped:
-        batch = model.runs_in(_SLICE_SECONDS)
-        checks = max(iterations // _ITERATIONS_A_CHECK, min(iterations, batch))  # more, if cheap
-        weighed = weigh_orders(model, decision, checks, batch, stop)
-        evaluation = weighed and Evaluation(model, weighed.action)
+    commands = _weigh_each(searched, iterations, stop) if wanted and not stopped else []
+    evaluation = Evaluation(model, [c.weighed.action for c in commands]) if commands else None
     while evaluation and done < wanted and not stopped and clock() < deadline:
         batch = min(model.runs_in(_SLICE_SECONDS / 6), wanted - done)  # each is up to six runs
         with interruptible(stop):
-            evaluation.replicate(seeds(decision.seed, 0, done, done + batch), stop)
+            evaluation.replicate(seeds(first.seed, 0, done, done + batch), stop)
         done = evaluation.replications
-    if not (weighed and done):  # as with no replications, which is how it will be repeated
-        weighed = Weighed(decision.action, {})
     if evaluation and done:
-        arm = ORDERS if evaluation.beats_the_default else DEFAULT
+        # These runs know all that the side sees, so they may not overrule a leader who does not.
+        arm = ORDERS if model.nets.is_delegated(0) or evaluation.beats_the_default else DEFAULT
         found = evaluation.json(arm)
         notes += evaluation.notes(arm)
-        if not evaluation.beats_the_default and any(d.kind != "carry_on" for d in weighed.action):
-            weighed = Weighed(tuple(Directive(d.unit) for d in weighed.action), {})
+        action = commands[0].weighed.action
+        if arm == DEFAULT and any(directive.kind != "carry_on" for directive in action):
+            nothing = Weighed(tuple(Directive(directive.unit) for directive in action), {})
+            commands = [commands[0]._replace(weighed=nothing)]
             notes.append("The search's orders did not beat the default behaviour on fresh runs.")
-    elif iterations:
-        notes.append("No fresh runs were made, so the value is the search's own.")
-    if done and not weighed.worth and changed_places(model, weighed.action):
-        notes.append("The budget allowed too few fresh runs to tell which orders matter.")
-    if not model.picture.contacts:
-        notes.append(f"{model.side} has detected no enemy yet.")
-    if not model.told:
-        notes.append(_SECRETS.format(side=model.side))
+        if any(not c.weighed.worth and changed_places(c.model, c.weighed.action) for c in commands):
+            notes.append("The budget allowed too few fresh runs to tell which orders matter.")
+    else:
+        commands = searched  # as with no replications, which is how it will be repeated
+        notes += ["No fresh runs were made, so the value is the search's own."] * bool(iterations)
     result = {
         "side": model.side,
-        **orders_in_words(model, decision, weighed),
+        **orders_in_words(model, commands),
         **found,
         "assume": model.assume,
         "horizon": model.forces.duration,
         "weapons_table": model.scenario.weapons_table,
         "adapter": model.scenario.adapter,
         "algorithm": options.algorithm,
-        "iterations": decision.iterations,
-        "seed": decision.seed,
-        "notes": notes,
+        "iterations": first.iterations,
+        "seed": first.seed,
+        "notes": [*notes, *_notes_on_knowledge(model, commands)],
         "seconds": clock() - started,
     }
     return result | ({"repeat": {"replications": done}} if done < wanted else {})
+
+
+def _search_each(
+    leaders: Sequence[Engagement],
+    options: Options,
+    spare: float,
+    follow: Callable[[int, float], bool],
+) -> list[Command]:
+    """The first has his share of any seconds, and each other as many iterations as he made."""
+    commands: list[Command] = []
+    seconds = options.seconds and options.seconds / len(leaders)
+    own = replace(options, seconds=seconds)
+
+    def watch(progress: Progress) -> bool:
+        overdue = progress.seconds > (seconds or math.inf) + spare  # in its first run
+        fraction = (len(commands) + progress.fraction) / len(leaders)
+        return follow(progress.done, _SEARCH_SHARE * fraction) or overdue
+
+    for leader in leaders:
+        decision = search(leader, watch=watch, **vars(own))
+        commands.append(Command(leader, decision, Weighed(decision.action, {})))
+        if len(commands) == 1:
+            own = replace(options, seconds=None, iterations=max(decision.iterations, 1))
+    return commands
+
+
+def _weigh_each(
+    commands: Sequence[Command], iterations: int, stop: Callable[[], bool]
+) -> list[Command]:
+    """With only the orders that matter; or none, if `stop` says so."""
+    found = []
+    for model, decision, _ in commands:
+        batch = model.runs_in(_SLICE_SECONDS)
+        runs = max(iterations // _ITERATIONS_A_CHECK, min(iterations, batch))  # more, if cheap
+        if not (weighed := weigh_orders(model, decision, runs, batch, stop)):
+            return []
+        found.append(Command(model, decision, weighed))
+    return found
+
+
+def _notes_on_knowledge(model: Engagement, commands: Sequence[Command]) -> Iterator[str]:
+    side = model.scenario.side(model.side)
+    if side.control == "delegated":
+        yield _DELEGATED
+    elif not side.shares_at_once:
+        yield f"No report has reached {side.name}'s commander yet, but those marked as detected."
+    if side.control == "central" and side.order_delay:
+        yield f"These orders take effect {side.order_delay:,g} s from now."
+    if side.shares_at_once and not model.picture.contacts:
+        yield f"{side.name} has detected no enemy yet."
+    if any(d[1:3] == KEYS[AWAIT] for command in commands for d in command.weighed.action):
+        yield _WAITING
+    if not model.told and (model.forces.plans.party[model.roster.first[1] :] < 0).any():
+        yield (_UNNAMED if model.has_courses else _SECRETS).format(side=side.name)
 
 
 def _budget(model: Engagement, options: Options, replications: int | None) -> tuple[Options, float]:
@@ -123,7 +182,7 @@ def _budget(model: Engagement, options: Options, replications: int | None) -> tu
     if options.seconds is None:
         return options, math.inf
     left = max(options.seconds - len(model.entities) * _SECONDS_AN_ENTITY, options.seconds / 4)
-    share = _SEARCH_SHARE if model.assume == "mixture" else _SHARE_IF_ASSUMED
+    share = _SEARCH_SHARE if model.assume == "mixture" or model.has_courses else _SHARE_IF_ASSUMED
     spare = max(left * (1 - share + _OVERRUN), _LEAST_SPARE) if replications is None else math.inf
     return replace(options, seconds=left * (0.95 if replications == 0 else share)), spare
 
