@@ -29,7 +29,8 @@ VERSION = 1
 def current_versions() -> dict[str, str]:
     """What a result can depend on, besides its request."""
     packages = {"mcts-server": __version__} | {name: version(name) for name in ("numba", "numpy")}
-    return packages | {"python": platform.python_version(), "machine": platform.machine()}
+    host = {"system": platform.system(), "machine": platform.machine()}
+    return packages | {"python": platform.python_version()} | host
 
 
 @dataclass(frozen=True)

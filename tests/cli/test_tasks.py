@@ -67,12 +67,13 @@ def test_replay_repeats_a_time_limited_request_and_says_what_differs(run, tmp_pa
     assert run("replay", "r.json").stdout == "The result of count is the same as recorded.\n"
     record = json.loads((tmp_path / "r.json").read_text())
     record["result"]["value"] = 0.5
-    record["versions"]["numba"] = "0.1"
+    record["versions"] |= {"numba": "0.1", "system": "VMS"}
     (tmp_path / "r.json").write_text(json.dumps(record))
     done = run("replay", "r.json")
     assert done.exit_code == 1
     assert "value: recorded 0.5, now nothing" in done.stdout
     assert "numba was 0.1" in done.stdout
+    assert "system was VMS" in done.stdout
 
 
 def test_ctrl_c_gives_the_best_answer_so_far_and_a_record_that_replays(tmp_path):
