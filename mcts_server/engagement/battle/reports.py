@@ -85,10 +85,9 @@ def _receive(f: Forces, state: State, picture: int, number: int, report: Contact
     if before in (HELD, DEAD) or (report.dated < contact.dated and report.status != DEAD):
         return
     if report.status != UNKNOWN:
-        shown, shown_to, fired = contact.shown, contact.shown_to, contact.fired
-        revised(f, state, picture, number)
+        fired = revised(f, state, picture, number).fired
         state.contacts[picture, number] = report
-        contact.shown, contact.shown_to, contact.fired = shown, shown_to, fired | report.fired
+        contact.fired |= fired
         contact.status, contact.strength = before, min(strength, report.strength)
         contact.aged, contact.lag = state.time, state.time - report.dated
         set_status(f, state, picture, number, REPORTED if report.status == HELD else report.status)

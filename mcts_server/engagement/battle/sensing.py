@@ -111,10 +111,9 @@ def observer(
 
 
 @jit
-def _fired_on(f: Forces, state: State, picture: int, firer: int) -> int:
+def _fired_on(f: Forces, state: State, side: int, firer: int) -> int:
     """Any of the group that an entity last fired on who has a sensor in sight of him; or -1."""
-    target, eye = state.contacts[picture, firer].shown_to, eye_of(f, state, firer)
-    side = f.pictures[picture].side
+    target, eye = state.contacts[side, firer].shown_to, eye_of(f, state, firer)
     first, count = f.first[side], f.first[side + 1] - f.first[side]
     for turn in range(count):
         number = first + (target - first + turn) % count
@@ -127,7 +126,7 @@ def _fired_on(f: Forces, state: State, picture: int, firer: int) -> int:
 
 
 @jit(inline=True)
-def _time_held(f: Forces, state: State, picture: int, number: int, watcher: int) -> float:
+def _time_held(f: Forces, state: State, side: int, number: int, watcher: int) -> float:
     """For how long a watcher is sure to hold an entity; negative if he does not now."""
     if watcher < 0 or not state.entities[watcher].strength:
         return -1.0
@@ -137,7 +136,7 @@ def _time_held(f: Forces, state: State, picture: int, number: int, watcher: int)
     radius = sensor_range(f, f.kinds[index], number, state.entities[number].visibility)
     distance = length(relative[0], relative[1])
     if distance > radius:
-        contact = state.contacts[picture, number]
+        contact = state.contacts[side, number]
         fired_on = f.traits[watcher].group == f.traits[contact.shown_to].group
         return contact.shown - state.time - INSTANT if fired_on else -1.0
     speed = closing_speed(f, state, number, truth(state), index)
@@ -149,15 +148,17 @@ def _look_for(f: Forces, state: State, picture: int, number: int) -> float:
     """Bring a picture of an entity up to date. Returns the seconds for which that holds."""
     entity, contact = state.entities[number], state.contacts[picture, number]
     watcher, side = state.watchers[picture, number], f.pictures[picture].side
-    seconds = _time_held(f, state, picture, number, watcher)
+    seconds = _time_held(f, state, side, number, watcher)
     if seconds < 0:
         watcher, seconds = observer(
             f, state, picture, number, motion(state, number), entity.visibility
         )
-        if watcher < 0 and contact.shown > state.time + INSTANT:
-            watcher = _fired_on(f, state, picture, number)
+        shot = state.contacts[side, number]
+        shown = shot.shown > state.time + INSTANT
+        if watcher < 0 and shown and picture in (side, f.traits[shot.shown_to].picture):
+            watcher = _fired_on(f, state, side, number)
         if watcher >= 0:
-            seconds = _time_held(f, state, picture, number, watcher)
+            seconds = _time_held(f, state, side, number, watcher)
         elif f.masked:  # whoever comes into view says so
             seconds = math.inf
     if watcher >= 0:
@@ -209,7 +210,9 @@ def _watch_by_side(f: Forces, state: State, side: int, number: int) -> float:
     picture, status, seconds = side, contact.status, math.inf
     if f.sides[side].net < 0 or status != HELD:  # so that no group holds one whom it does not
         state.looks[number, side] = 0.0
-    elif entity.since >= contact.time or contact.strength != entity.strength - entity.hits:
+    if f.sides[side].net >= 0 and (
+        entity.hits or (status == HELD and entity.since >= contact.time)
+    ):
         _recheck_holders(state, number)
     while picture >= 0:
         wait = state.looks[number, picture] - state.time
@@ -248,11 +251,11 @@ def close_eyes(f: Forces, state: State, dead: int) -> None:
 @jit(inline=True)
 def show_firer(f: Forces, state: State, firer: int, target: int) -> None:
     """A direct shot shows its firer to the group fired on, if that has a sensor in sight of him."""
-    for picture in f.traits[target].side, f.traits[target].picture:
-        contact = state.contacts[picture, firer]
-        contact.shown, contact.shown_to = state.time + _SHOWN, target
-        if contact.status != HELD:  # after this instant, so that those whom he kills cannot reply
-            watch_by(f, state, firer, picture, state.time + 2 * INSTANT)
+    contact, picture = state.contacts[f.traits[target].side, firer], f.traits[target].picture
+    contact.shown, contact.shown_to = state.time + _SHOWN, target
+    if state.contacts[picture, firer].status != HELD:
+        # After this instant, so that those whom he kills cannot reply.
+        watch_by(f, state, firer, picture, state.time + 2 * INSTANT)
 
 
 @jit

@@ -86,7 +86,7 @@ class Contact(StructRow):
     waypoint: int
     strength: int
     survival: float  # the chance that an element has lived through our unobserved fire since
-    shown: float  # until when his own fire gives him away
+    shown: float  # in a side's own picture: until when his own fire gives him away
     shown_to: int  # and to whose group
     fired: int  # whether he has been seen to
 
