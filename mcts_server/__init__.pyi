@@ -11,6 +11,7 @@ from .hooks import hookimpl as hookimpl
 from .lending.advisor import Advisor as Advisor
 from .lending.contract import Turn as Turn
 from .lending.copies import Copies as Copies
+from .lending.programs.program import Program as Program
 from .lending.replay import Replay as Replay
 from .native import Int32 as Int32
 from .native import Rng as Rng

@@ -51,6 +51,11 @@ class Cluster:
         """Call a function on a worker."""
         return self._executor.submit(_with_plugins, self._plugins, function, *arguments)
 
+    def on_each(self, function: Callable[..., Any], *arguments: Any) -> None:
+        """Call a function on each worker that can still be reached."""
+        if self.client.status == "running":
+            self.client.run(function, *arguments, on_error="ignore")
+
 
 def _connect(distributed: Any, address: str) -> Any:
     try:

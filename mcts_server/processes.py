@@ -149,7 +149,7 @@ def descendants(pid: int) -> list[psutil.Process]:
     return []
 
 
-def _marked(mark: str) -> Iterator[psutil.Process]:
+def marked(mark: str) -> Iterator[psutil.Process]:
     """The processes that have inherited a variable. Orphans are nobody's descendants."""
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
@@ -232,7 +232,7 @@ def _end(workers: list[Any], alive: Any, mark: str, seconds: float = CLOSE_SECON
             kill_all(started)
             worker.join()
     if workers:
-        kill_all(list(_marked(mark)))
+        kill_all(list(marked(mark)))
     workers.clear()
 
 

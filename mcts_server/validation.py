@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from mcts_server import limits
@@ -33,6 +33,12 @@ def check_names(kind: str, given: Iterable[str], known: Collection[str]) -> None
     for name in given:
         if name not in known:
             raise unknown(kind, name, known)
+
+
+def check_patience(seconds: Any) -> None:
+    """Refuse a time to wait that is neither None nor above 0."""
+    if seconds is not None and not (isinstance(seconds, Real) and float(seconds) > 0):
+        raise InputError(f"patience must be a number of seconds above 0, not {seconds!r}")
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:

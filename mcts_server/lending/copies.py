@@ -12,7 +12,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack
 from functools import cache, lru_cache
-from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import cloudpickle
@@ -21,13 +20,16 @@ from mcts_server import limits
 from mcts_server.cluster import Cluster
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending.driver import offers
+from mcts_server.lending.programs.program import Program
 from mcts_server.lending.protocol import Job, Opening, Trajectory
-from mcts_server.lending.replica import Replica, agreed
+from mcts_server.lending.replica import Opened, Replica, agreed
 from mcts_server.lending.values import same
 from mcts_server.processes import CLOSE_SECONDS, ByValue, ProcessPool, at_end, cores
 from mcts_server.simulators.deadline import OPEN_GRACE, POLL_SECONDS, RUN_GRACE, timer
+from mcts_server.validation import check_patience
 
 _TASK_SECONDS = 0.1  # of jobs in one task: well above what it costs to send one
+_REPORT_SECONDS = 0.5  # past `patience`, for a program to be ended with its last lines
 _ATTEMPTS = 3  # at work during which a process ends
 
 
@@ -35,6 +37,7 @@ class _Point(NamedTuple):
     """All that any worker needs to reach the present."""
 
     make: bytes
+    patience: float | None
     seed: int
     history: tuple[Any, ...]
 
@@ -66,11 +69,11 @@ class Copies:
             raise InputError(f"copies must be a whole number above 0, not {count!r}")
         if count and count > limits.ADVISOR_COPIES:
             raise LimitError(f"{count:,} copies are over the limit of {limits.ADVISOR_COPIES:,}")
-        if patience is not None and not (isinstance(patience, Real) and patience > 0):
-            raise InputError(f"patience must be a number of seconds above 0, not {patience!r}")
+        check_patience(patience)
         self._make, self._patience = make, patience
-        self._point = _Point(pickle.dumps(ByValue(make)), 0, ())
+        self._point = _Point(pickle.dumps(ByValue(make)), patience, 0, ())
         self._opening: Opening | None = None
+        self._shared: Opened | None = None  # by the one copy of a batch program that opens a run
         self._job_seconds = math.inf
         self._closed = False
         self._pool: ProcessPool | _ClusterPool | None = None
@@ -96,15 +99,17 @@ class Copies:
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         point = self._point._replace(seed=seed, history=tuple(history))
-        if self._opening and same(point[1:], self._point[1:]):
+        if self._opening and same(point[2:], self._point[2:]):
             return self._opening._replace(steps=0)
         self._point, self._opening = point, None
+        numbers = [(number,) for number in range(self.copies)]
         try:
-            openings = self._map(_open, [()] * self.copies)
+            answers = self._map(_open, numbers)
         except ModuleNotFoundError as missing:  # as with a module that was loaded from its file
             self._point = point._replace(make=_with_code(self._make, missing))
-            openings = self._map(_open, [()] * self.copies)
-        self._opening = agreed(openings)
+            answers = self._map(_open, numbers)
+        self._opening = agreed([opening for opening, _ in answers if opening])
+        self._shared = answers[0][1]
         return self._opening
 
     def run(self, jobs: Sequence[Job]) -> list[Trajectory]:
@@ -112,7 +117,7 @@ class Copies:
         fair = math.ceil(len(jobs) / self.copies)
         size = max(1, min(fair, int(_TASK_SECONDS / self._job_seconds)))
         shares = [jobs[at : at + size] for at in range(0, len(jobs), size)]
-        done = self._map(_run, [(self._opening, share) for share in shares])
+        done = self._map(_run, [(self._opening, self._shared, share) for share in shares])
         self._job_seconds = max(sum(seconds for _, seconds in done) / max(len(jobs), 1), 1e-7)
         return [trajectory for trajectories, _ in done for trajectory in trajectories]
 
@@ -155,7 +160,7 @@ def _results(futures: list[Future], check: Callable[[], None], patience: float) 
     waiting, heard = set(futures), time.monotonic()
     while waiting:
         check()
-        if time.monotonic() - heard > patience:
+        if time.monotonic() - heard > patience + _REPORT_SECONDS:
             raise SimulatorError(
                 f"the simulator gave no answer in {patience:g} s, so it seems to hang. "
                 "If it is only slow, ask for more patience"
@@ -190,8 +195,7 @@ class _ClusterPool:
         return self._cluster.submit(_forward, self._name, *call)
 
     def close(self, seconds: float) -> None:
-        if self._cluster.client.status == "running":
-            self._cluster.client.run(_close, self._name, seconds, on_error="ignore")
+        self._cluster.on_each(_close, self._name, seconds)
 
 
 # What follows runs in Dask's workers.
@@ -220,22 +224,34 @@ async def _close(name: str, seconds: float) -> None:
 
 
 @cache
-def _replica(make: bytes) -> Replica:
+def _replica(make: bytes, patience: float | None) -> Replica:
     simulator = pickle.loads(make)()
+    if patience and isinstance(simulator, Program):
+        simulator.patience = patience
     if offers(simulator, "close"):
         at_end.callback(simulator.close)
     return Replica(simulator)
 
 
-def _open(point: _Point) -> Opening:
-    return _replica(point.make).open(point.seed, point.history)
+def _open(point: _Point, number: int) -> tuple[Opening | None, Opened | None]:
+    """Each opening of a batch program costs a launch, so the first copy's serves for all."""
+    replica = _replica(point.make, point.patience)
+    if replica.batch and number:
+        return None, None
+    opening = replica.open(point.seed, point.history)
+    return opening, replica.opened() if replica.batch else None
 
 
-def _run(point: _Point, expected: Opening, jobs: Sequence[Job]) -> tuple[list[Trajectory], float]:
+def _run(
+    point: _Point, expected: Opening, shared: Opened | None, jobs: Sequence[Job]
+) -> tuple[list[Trajectory], float]:
     """The trajectories, and the seconds that they took. This worker may be new to the run."""
-    opening = _open(point)
+    replica = _replica(point.make, point.patience)
+    if shared:
+        replica.adopt(shared)
+    opening = replica.open(point.seed, point.history)
     agreed([expected, opening])
     started = time.perf_counter()
-    first, *others = [_replica(point.make).do(job) for job in jobs]  # `map` hides a StopIteration
+    first, *others = [replica.do(job) for job in jobs]  # `map` hides a StopIteration
     first = first._replace(repeated=first.repeated + opening.steps)
     return [first, *others], time.perf_counter() - started

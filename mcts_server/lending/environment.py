@@ -13,7 +13,7 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.leaks import REDRAW, find_leaks
 from mcts_server.lending.present import FUTURES, Present, mode_of
-from mcts_server.lending.protocol import SEEDS, Entry, Job, Lender, Trajectory
+from mcts_server.lending.protocol import BY_POLICY, SEEDS, Entry, Job, Lender, Trajectory
 from mcts_server.lending.rollout import never_ends
 from mcts_server.lending.search import LentSearch
 from mcts_server.lending.values import default_index, index_of, measures_of, per_player, to_json
@@ -34,7 +34,6 @@ from mcts_server.simulators.seeding import step_rng
 from mcts_server.simulators.traits import Traits
 
 _LEAK_RUNS = 40
-_BY_POLICY = "(left to the policy)"  # as any action that is not legal is
 
 
 @dataclass(frozen=True)
@@ -60,11 +59,12 @@ class LentEnvironment(Environment):
         hindsight: bool,
         lookahead_time: float | None,
     ) -> None:
-        self.lender, self.decisions = lender, decisions
+        self.lender = lender
         self.copies, self.slice_seconds = lender.copies, lender.slice_seconds
         self._hindsight, self._lookahead_time = hindsight, lookahead_time
         opening = lender.open(*start)
         self.steps = opening.steps  # that no search has yet counted as its own
+        self.decisions = 1 if opening.batch else decisions
         turn = opening.present
         self.given_state = ReplayState(*start, turn) if given else None
         self.futures = FUTURES[mode_of(opening, hindsight)]
@@ -83,6 +83,7 @@ class LentEnvironment(Environment):
             priors=turn.priors is not None,
             measures=True,
             lent=True,
+            batch=opening.batch,
             return_width=width_of(opening.ranges.get(RETURN)),
         )
         super().__init__(simulator, traits)
@@ -215,6 +216,7 @@ class LentRuns:
         self._present = environment.present(worlds) if worlds else None
         self._numbers: dict[str, int] = {}
         self._actions: list[Any] = []
+        self._parts: dict[tuple[int, ...], Parts] = {}  # each took a run
 
     @property
     def steps(self) -> int:
@@ -262,7 +264,7 @@ class LentRuns:
         )
 
     def _named(self, numbers: Sequence[int] | np.ndarray) -> list[Any]:
-        return [self.action(number) if number >= 0 else _BY_POLICY for number in numbers]
+        return [self.action(number) if number >= 0 else BY_POLICY for number in numbers]
 
     def _reopened(self) -> Present | None:
         """The lender may have been opened elsewhere since the last runs."""
@@ -328,7 +330,12 @@ class LentRuns:
 
     def parts(self, seed: int, first: np.ndarray) -> Parts:
         """See `Runs.parts`."""
-        env, seed = self._environment, int(seed)
+        if (key := (int(seed), *first.tolist())) not in self._parts:
+            self._parts[key] = self._listed_parts(int(seed), first)
+        return self._parts[key]
+
+    def _listed_parts(self, seed: int, first: np.ndarray) -> Parts:
+        env = self._environment
         if (present := self._reopened()) is None:
             present = Present(env.lender, env.initial_state(step_rng(seed, -1)).seed, (), True)
         job = self._job(present, seed, self._named(first), seed)

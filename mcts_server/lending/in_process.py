@@ -8,7 +8,7 @@ from mcts_server.errors import InputError
 from mcts_server.lending.protocol import Job, Opening, Trajectory
 from mcts_server.lending.replica import Replica, agreed
 from mcts_server.processes import exit_as_error
-from mcts_server.simulators.deadline import timer
+from mcts_server.simulators.deadline import OPEN_GRACE, checked_by, timer
 from mcts_server.simulators.global_generators import global_generators_kept
 
 
@@ -23,7 +23,8 @@ class InProcessLender:
             raise InputError("each of a Replay's copies must be a separate simulator")
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
-        return agreed(self._on_each(lambda replica: replica.open(seed, tuple(history))))
+        check = timer(OPEN_GRACE)
+        return agreed(self._on_each(lambda replica: replica.open(seed, tuple(history)), check))
 
     def put_back(self) -> int:
         """Leave a simulator with `reset` at the opened point. Returns the steps that it took."""
@@ -40,14 +41,18 @@ class InProcessLender:
             finally:
                 list(queue)  # after a failure, the other copies stop too
 
-        self._on_each(work)
+        self._on_each(work, check)
         return [done[number] for number in range(len(jobs))]
 
-    def _on_each(self, work: Callable[[Replica], Any]) -> list[Any]:
+    def _on_each(self, work: Callable[[Replica], Any], check: Callable[[], None]) -> list[Any]:
+        def checked(replica: Replica) -> Any:
+            with checked_by(check):
+                return work(replica)
+
         first, *others = self._replicas
         with global_generators_kept(), exit_as_error():
             if not others:
-                return [work(first)]
+                return [checked(first)]
             with ThreadPoolExecutor(len(others)) as pool:
-                results = pool.map(work, others)
-                return [work(first), *results]
+                results = pool.map(checked, others)
+                return [checked(first), *results]

@@ -88,8 +88,9 @@ def _samples(lender: Lender, start: int, seed: int) -> Iterator[tuple[int, str, 
         if step in _STEPS:
             ahead = None if present.opening.fixed_horizon else _AHEAD
             trials = [(draws[0], n) for n in range(_TRIALS)] + [(draws[1], 0)]
+            scripted = present.opening.batch  # or each step would take a launch
             jobs = [
-                present.job(reseed, Entry(0, 0, (draws[0] + n) % width), draws[n], False, ahead)
+                present.job(reseed, Entry(0, 0, (draws[0] + n) % width), draws[n], scripted, ahead)
                 for reseed, n in trials
             ]
             *returns, other = (t.visits[1].rewards[0] + t.tail[0] for t in present.run(jobs))

@@ -14,6 +14,8 @@ MATCH: find the first seed from `job.seed` up that allows the history, and gives
 move the opened run's actions and observations. SAME: repeat the opened run, and go on with the
 future that its seed fixes."""
 
+BY_POLICY = "(left to the policy)"  # one of a job's `parts`; any that is not legal is left so
+
 SEEDS = 2**31  # a job's seeds are below this, so that they suit any language's generator
 ROLLOUT_GENERATOR = 48_271, 2**31 - 1
 """A random choice among n actions is `seed = seed * 48271 % (2**31 - 1)`, then `seed % n`."""
@@ -33,6 +35,7 @@ class Opening(NamedTuple):
     fixed_horizon: bool = False  # a client of the first protocol, which ignores `Job.horizon`
     ranges: Mapping[str, tuple[float, float]] = {}  # that it states, of the return and measures
     notes: Sequence[str] = ()  # what it has assumed or left out
+    batch: bool = False  # a run is given its actions beforehand, and then follows its script
 
 
 class Entry(NamedTuple):

@@ -9,7 +9,18 @@ from typing import Any, NamedTuple
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.driver import Checkpoint, Routine, is_restartable, offers, play
-from mcts_server.lending.protocol import MATCH, SEEDS, Job, Opening, Trajectory
+from mcts_server.lending.programs.program import Program
+from mcts_server.lending.protocol import (
+    BY_POLICY,
+    ENTRY,
+    MATCH,
+    RESEED,
+    SEEDS,
+    Entry,
+    Job,
+    Opening,
+    Trajectory,
+)
 from mcts_server.lending.rollout import do_job, for_a_time
 from mcts_server.lending.values import (
     count_players,
@@ -50,6 +61,15 @@ class _Recording(NamedTuple):
     checkpoint: Checkpoint | None
 
 
+class Opened(NamedTuple):
+    """A run that one copy has opened."""
+
+    seed: int
+    history: Sequence[Any]
+    opening: Opening
+    run: _Recording
+
+
 _proven: dict[int, _Shape] = {}
 """The simulators that have been seen to repeat, by identity, for as long as each lives."""
 
@@ -64,6 +84,7 @@ class Replica:
                 "step(action), or with run(seed, decider)"
             )
         self._simulator = simulator
+        self.batch = isinstance(simulator, Program) and simulator.batch
         self._reseeds = offers(simulator, "reseed")
         self._snapshots = self._reseeds and offers(simulator, "snapshot", "restore")
         self._shape = _proven.get(id(simulator))
@@ -83,8 +104,8 @@ class Replica:
             self._run = self._prove(seed, history)
         elif onward and self._snapshots:
             self._run = self._record(seed, history, known, self._run.checkpoint)
-        else:
-            self._run = self._record(seed, history)
+        else:  # a batch program has played on by its script anyway
+            self._run = self._record(seed, history, probe=_PROBED_STEPS if self.batch else 0)
         assert self._shape is not None
         turns = self._run.turns[: len(self._run.actions) + 1]
         self._shape = self._shape.including(turns[-1])
@@ -97,15 +118,27 @@ class Replica:
             self._steps,
             ranges=stated_ranges(self._simulator),
             notes=tuple(map(str, getattr(self._simulator, "notes", ()))),
+            batch=self.batch,
         )
         self._seed, self._history = seed, history
         return self._opening
+
+    def opened(self) -> Opened:
+        """What another copy of a batch program needs, to do jobs without opening the run itself."""
+        assert self._seed is not None
+        return Opened(self._seed, self._history, self._opening, self._run)
+
+    def adopt(self, opened: Opened) -> None:
+        """Take another copy's opening for this one's. Each job checks the history against it."""
+        self._seed, self._history, self._opening, self._run = opened
 
     def put_back(self) -> int:
         """Leave a simulator with `reset` at the opened point. Returns the steps that it took."""
         if self._seed is None or not offers(self._simulator, "reset", "step"):
             return 0
         self._steps = 0
+        if self.batch:
+            self._simulator.expect(self._run.actions)
         play(self._simulator, self._seed, self._reach(False), self._run.checkpoint)
         return self._steps
 
@@ -120,9 +153,22 @@ class Replica:
             if job.duration:
                 routine = for_a_time(routine, self._opening, job, len(run.actions))
             seed = (job.seed + tried) % SEEDS if matching else self._seed
+            if self.batch:
+                self._expect(job)
             if found := play(simulator, seed, routine, run.checkpoint):
                 return found._replace(repeated=self._steps, tried=tried + 1)
         return Trajectory((), (), 0, self._steps, job.tries)
+
+    def _expect(self, job: Job) -> None:
+        """Tell a batch program what a job will do. The script's parts are as in the opened run."""
+        past, reseed = self._run.actions, job.seed if job.mode == RESEED else None
+        first, (present, *later) = Entry(*job.plan[:ENTRY]), self._run.turns[len(past) :]
+        actions = [*past, present.actions[first.action]]
+        for part, turn in zip(job.parts, later, strict=False):
+            if not turn.pending:
+                break
+            actions.append(turn.default if same(part, BY_POLICY) else part)
+        self._simulator.expect(actions, first.reseed or reseed, len(past))
 
     def _reach(self, matching: bool) -> Routine:
         """Repeat the opened run. Returns the present, or None if another seed's turns differ."""
@@ -214,6 +260,8 @@ class Replica:
 
         if start is None:
             known = 0
+        if self.batch:
+            self._simulator.expect(history)
         return play(self._simulator, seed, routine(), start)
 
 

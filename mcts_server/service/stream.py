@@ -103,6 +103,7 @@ class RemoteLender:
                 n: checked_range(n, (r.least, r.most)) for n, r in sorted(opening.ranges.items())
             },
             notes=tuple(opening.notes),
+            batch=opening.batch,
         )
         return self._opening
 

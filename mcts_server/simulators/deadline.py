@@ -15,6 +15,7 @@ OPEN_GRACE = 10.0  # the least for reaching the present, since a copy may first 
 
 _deadline = ContextVar("deadline", default=math.inf)
 _cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
+_check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
 
 
 class Abandoned(SimulatorError):
@@ -31,6 +32,21 @@ def time_limit(seconds: float | None, cancelled: threading.Event | None = None) 
     finally:
         _deadline.reset(tokens[0])
         _cancelled.reset(tokens[1])
+
+
+@contextmanager
+def checked_by(check: Callable[[], None]) -> Iterator[None]:
+    """Within this, `present_check` gives a `timer` to a simulator that can be ended in mid-run."""
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
+
+
+def present_check() -> Callable[[], None]:
+    """What raises `Abandoned` once the time for the work in hand is up."""
+    return _check.get()
 
 
 def run_seconds() -> float:

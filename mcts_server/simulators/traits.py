@@ -29,6 +29,7 @@ class Traits:
     measures: bool = False
     compiled: bool = False
     lent: bool = False  # it can only be restarted, and its horizon never ends an episode
+    batch: bool = False  # it is lent, and only the first decision of a run can be chosen
 
 
 def traits_of(simulator: Any, players: int, compiled: bool = False) -> Traits:

@@ -108,7 +108,7 @@ class Open(_message.Message):
     def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Opening(_message.Message):
-    __slots__ = ["discount", "horizon", "joint", "notes", "observed", "players", "ranges", "reseeds", "revision", "steps", "turns"]
+    __slots__ = ["batch", "discount", "horizon", "joint", "notes", "observed", "players", "ranges", "reseeds", "revision", "steps", "turns"]
     class RangesEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -116,6 +116,7 @@ class Opening(_message.Message):
         key: str
         value: Range
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Range, _Mapping]] = ...) -> None: ...
+    BATCH_FIELD_NUMBER: _ClassVar[int]
     DISCOUNT_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
     JOINT_FIELD_NUMBER: _ClassVar[int]
@@ -127,6 +128,7 @@ class Opening(_message.Message):
     REVISION_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
+    batch: bool
     discount: float
     horizon: int
     joint: bool
@@ -138,7 +140,7 @@ class Opening(_message.Message):
     revision: int
     steps: int
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
-    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ..., ranges: _Optional[_Mapping[str, Range]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ..., ranges: _Optional[_Mapping[str, Range]] = ..., notes: _Optional[_Iterable[str]] = ..., batch: bool = ...) -> None: ...
 
 class Option(_message.Message):
     __slots__ = ["action", "index", "mean", "parts", "probability", "stderr", "visits"]

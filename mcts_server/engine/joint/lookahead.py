@@ -64,6 +64,8 @@ class Lookahead:
     def due(self) -> bool:
         """Whether it is time for trees, and there is anything for them to look at."""
         traits, sampler = self._environment.traits, self._sampler
+        if traits.batch:
+            return False
         if self._is_few:
             return sampler.iterations >= _RACE_FIRST
         if sampler.decisions < 2 and not (traits.valued and self._options.lookahead != 1):
