@@ -8,7 +8,14 @@ import click
 
 from mcts_server import limits
 from mcts_server.checks import check_adapter, check_simulator
-from mcts_server.cli.options import WHOLE, json_option, print_json, set_option
+from mcts_server.cli.options import (
+    WHOLE,
+    json_option,
+    print_json,
+    program_of,
+    program_options,
+    set_option,
+)
 from mcts_server.errors import InputError
 from mcts_server.registry import load_simulator, registry
 from mcts_server.tasks import read_document
@@ -16,25 +23,30 @@ from mcts_server.terminal import console
 
 
 @click.command("check")
-@click.argument("name")
+@click.argument("name", required=False)
 @click.argument("sample", required=False, type=click.Path())
+@program_options
 @set_option
 @click.option("--runs", type=WHOLE, default=20, show_default=True, help="Random runs to play.")
 @click.option("--seed", type=WHOLE, default=0, show_default=True, help="Seed of those runs.")
 @json_option
 def command(
-    name: str, sample: str | None, parameters: dict[str, Any], runs: int, seed: int, as_json: bool
+    name: str, sample: str | None, runs: int, seed: int, as_json: bool, **settings: Any
 ) -> None:
-    """Test the simulator NAME, or the adapter NAME on the document SAMPLE.
+    """Test the simulator NAME or a --program, or the adapter NAME on the document SAMPLE.
 
     It says how to fix what it finds, and exits 1 if there is a problem.
     """
-    if sample is not None:
+    if spec := program_of(name, settings):
+        with spec.build() as program:
+            name, report = spec.name, check_simulator(program, runs=runs, seed=seed)
+    elif sample is not None:
         report = check_adapter(name, read_document(sample, limits.SCENARIO_BYTES))
     elif name in registry().names("adapter") and name not in registry().names("simulator"):
         raise InputError(f"{name} is an adapter: give a document too, as in mcts check {name} FILE")
     else:
-        report = check_simulator(load_simulator(name, **parameters), runs=runs, seed=seed)
+        simulator = load_simulator(name, **settings["parameters"])
+        report = check_simulator(simulator, runs=runs, seed=seed)
     if as_json:
         print_json({"name": name, "ok": report.ok, **asdict(report)})
     else:

@@ -5,8 +5,11 @@ from typing import Any
 
 import click
 
+from mcts_server.cli.compare_program import compare_program
 from mcts_server.cli.options import (
     WHOLE,
+    program_of,
+    program_options,
     scenario_options,
     search_options,
     set_option,
@@ -32,6 +35,7 @@ from mcts_server.tasks import read_document
     "[default: scripted,reactive]",
 )
 @click.option("--episodes", type=WHOLE, help="Of each course.  [default: 100 to 1,000, by cost]")
+@program_options
 @set_option
 @scenario_options
 @search_options
@@ -42,13 +46,15 @@ def command(files: tuple[str, ...], workers: int, scheduler: str | None, **setti
     """Compare courses of action on the same random numbers, against each kind of enemy.
 
     Each FILE is a course: a scenario, or orders for the scenario before it. Gains are against the
-    first.
+    first. With --program, the search is compared with the program's own script.
     """
     from mcts_server.analysis.compare.task import CompareRequest, run
 
     delivery = {name: settings.pop(name) for name in ("as_json", "record", "server", "out")}
     if scheduler and delivery["server"]:
         raise InputError("the work goes either to a --server or to a --scheduler: give one")
+    if spec := program_of(files, settings):
+        return compare_program(spec, workers=workers, scheduler=scheduler, **delivery, **settings)
     for name in "weapons", "terrain":
         settings[name] = settings[name] and read_document(settings[name])
     courses = tuple(map(read_document, files))

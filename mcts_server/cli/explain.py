@@ -1,6 +1,7 @@
 """`mcts explain`."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from mcts_server.cli.options import (
     model_option,
     opponent_option,
     print_json,
+    program_options,
     scenario_options,
     search_options,
     set_option,
@@ -26,7 +28,7 @@ _LISTED = 5
 
 
 @click.command("explain")
-@click.argument("subject")
+@click.argument("subject", required=False)
 @click.option(
     "--out",
     metavar="PATH",
@@ -43,6 +45,7 @@ _LISTED = 5
 @click.option("--most", type=WHOLE, default=40, show_default=True, help="Decisions to measure.")
 @click.option("--good", type=float, help="The least mean return of a good course of action.")
 @click.option("--disastrous", type=float, help="A course with a mean below this is disastrous.")
+@program_options
 @set_option
 @scenario_options
 @opponent_option
@@ -50,7 +53,7 @@ _LISTED = 5
 @search_options
 @json_option
 def command(
-    subject: str, out: str | None, options: Options, as_json: bool, **settings: Any
+    subject: str | None, out: str | None, options: Options, as_json: bool, **settings: Any
 ) -> None:
     """Play one run, and measure how much each of its decisions mattered.
 
@@ -59,9 +62,12 @@ def command(
     with progress_bar("Explaining", best_so_far=False) as watch:
         from mcts_server.analysis.episodes.tables import FILES
         from mcts_server.analysis.explain.explanation import explain
+        from mcts_server.processes import cores
 
         inputs = [subject, settings["model"], settings["weapons"], settings["terrain"]]
         spec = spec_of(subject, settings)
+        if not subject:  # a program
+            spec = replace(spec, copies=cores())
         folder = Path(out) if out and not out.lower().endswith((".html", ".htm")) else None
         files = [folder / name for name in ("report.html", *FILES)] if folder else []
         with Outputs("explain", named=[None if folder else out], derived=files, inputs=inputs):

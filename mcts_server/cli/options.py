@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from mcts_server.errors import InputError
 from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, Options
 from mcts_server.terminal import echo
 
@@ -146,9 +147,49 @@ def scenario_options(callback: Callback) -> Callback:
     return callback
 
 
-def spec_of(subject: str, settings: dict[str, Any]) -> Any:
+def program_options(callback: Callback) -> Callback:
+    """Passes `program`, `batch` and `patience`, for `program_of`."""
+    program = click.option(
+        "--program",
+        metavar='"COMMAND"',
+        help="Lend this program as the simulator. --set KEY=VALUE replaces {KEY} in it.",
+    )
+    batch = click.option("--batch", is_flag=True, help="Launch the program once for each run.")
+    patience = click.option(
+        "--patience", type=float, help="Seconds to wait for the program's answer.  [default: 60]"
+    )
+    return program(batch(patience(callback)))
+
+
+def program_of(named: Any, settings: dict[str, Any]) -> Any:
+    """The spec for --program, or None if a simulator is `named`. It takes its own `settings`."""
+    command, batch, patience = (settings.pop(name) for name in ("program", "batch", "patience"))
+    if (command is None) == (not named):
+        raise click.UsageError('Give either an argument, or --program "COMMAND".')
+    if command is None:
+        if batch or patience is not None:
+            raise InputError("--batch and --patience apply to a --program")
+        return None
+    from mcts_server.analysis.episodes.programs import program_spec
+
+    refuse_for_program(settings, "model", *_SCENARIO)
+    parameters = settings.pop("parameters")
+    return program_spec(command, parameters=parameters, batch=batch, patience=patience)
+
+
+def refuse_for_program(settings: dict[str, Any], *names: str) -> None:
+    """Take these options out of `settings`, and refuse any that was given."""
+    for name in names:
+        if settings.pop(name, None):
+            raise InputError(f"--{name} does not apply to a --program")
+
+
+def spec_of(subject: str | None, settings: dict[str, Any]) -> Any:
     """The spec for a simulator. The options that describe it are taken out of `settings`."""
     from mcts_server.analysis.episodes.specs import spec_for
 
+    if program := program_of(subject, settings):
+        return program
+    assert subject
     names = "parameters", "model", *_SCENARIO
     return spec_for(subject, **{name: settings.pop(name) for name in names})

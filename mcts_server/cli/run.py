@@ -10,6 +10,7 @@ from mcts_server.cli.options import (
     model_option,
     opponent_option,
     print_json,
+    program_options,
     scenario_options,
     search_options,
     set_option,
@@ -22,7 +23,7 @@ from mcts_server.terminal import echo
 
 
 @click.command("run")
-@click.argument("simulator")
+@click.argument("simulator", required=False)
 @click.option(
     "--policy",
     metavar="NAME",
@@ -30,6 +31,7 @@ from mcts_server.terminal import echo
     "  [default: the search]",
 )
 @click.option("--episodes", type=WHOLE, default=100, show_default=True, help="How many to play.")
+@program_options
 @set_option
 @scenario_options
 @opponent_option
@@ -39,7 +41,7 @@ from mcts_server.terminal import echo
 @click.option("--out", metavar="DIR", help="Write a row for each run and for each kill there.")
 @json_option
 def command(
-    simulator: str,
+    simulator: str | None,
     policy: str | None,
     options: Options,
     as_json: bool,
@@ -60,7 +62,7 @@ def command(
         print_json(outcome.json())
         return
     whose = f" for {outcome.side}" if outcome.side else ""
-    echo(f"{outcome.policy}{whose} on {simulator}: mean return {outcome}")
+    echo(f"{outcome.policy}{whose} on {simulator or spec.name}: mean return {outcome}")
     interval = "95% interval; " if outcome.episodes > 1 else ""
     echo(
         f"{interval}episodes: {outcome.episodes:,}; mean steps: {outcome.steps:,.1f}; "

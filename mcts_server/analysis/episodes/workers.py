@@ -1,5 +1,6 @@
 """Shares numbered episodes out: to this process, to others beside it, or to a Dask cluster."""
 
+import gc
 import pickle
 import threading
 import time
@@ -51,6 +52,8 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if isinstance(self._executor, Cluster):
+            self._executor.on_each(_forget)
         if self._executor:
             self._executor.close()
 
@@ -146,6 +149,12 @@ def _import() -> None:
 def _unpacked(packed: bytes, _thread: int) -> tuple[Trial, Players]:
     _, trial = pickle.loads(packed)
     return trial, trial.players()
+
+
+def _forget() -> None:
+    """Dask's workers live on, and a lent program ends only with the last reference to it."""
+    _unpacked.cache_clear()
+    gc.collect()
 
 
 def _work(packed: bytes, start: int, stop: int) -> tuple[Sample, float]:

@@ -11,6 +11,7 @@ from mcts_server import limits
 from mcts_server.analysis.episodes import specs
 from mcts_server.analysis.episodes.changes import is_whole
 from mcts_server.analysis.episodes.players import Players
+from mcts_server.analysis.episodes.programs import ProgramSpec, program_spec
 from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.study import designs
@@ -78,6 +79,7 @@ class Study:
         contents = [content for _, content in plugin_files()] + [d.data for d in self.documents]
         facts = [named, self.keys, file.episodes, file.precision, model and model.digest]
         facts += [file.kills] if "kills" in file.model_fields_set else []
+        facts += [file.batch, self.spec.digests] if isinstance(self.spec, ProgramSpec) else []
         digests = [hashlib.sha256(content).hexdigest() for content in contents]
         return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
 
@@ -184,14 +186,23 @@ def _spec(file: StudyFile, folder: Path) -> SimulatorSpec:
         for name in (file.scenario, file.weapons, file.terrain, file.model)
     )
     parameters = specs.with_choices(designs.flattened(file.set), file.orders, file.assume)
-    if scenario and not file.simulator:
+    if sum(map(bool, (file.simulator, scenario, file.program))) != 1:
+        raise InputError(
+            'give either simulator = "NAME" or scenario = "FILE" or program = "COMMAND"'
+        )
+    if not file.program and (file.batch or file.patience is not None):
+        raise InputError("batch and patience apply to a program")
+    if scenario:
         source = specs.scenario_request(scenario, file.side, file.adapter, weapons, terrain)
         return SimulatorSpec(source, parameters, specs.read_model(model))
-    if scenario or not file.simulator:
-        raise InputError('give either simulator = "NAME" or scenario = "FILE"')
     for key in (key for key in ("side", "adapter", "weapons", "terrain") if getattr(file, key)):
         raise InputError(f"{key} applies to a scenario, not to a simulator")
-    return SimulatorSpec(file.simulator, parameters, specs.read_model(model))
+    if file.simulator:
+        return SimulatorSpec(file.simulator, parameters, specs.read_model(model))
+    if model:
+        raise InputError("model does not apply to a program")
+    settings = {"parameters": parameters, "batch": file.batch, "patience": file.patience}
+    return program_spec(file.program or "", folder, **settings)
 
 
 def _check_response(file: StudyFile, players: Players) -> None:

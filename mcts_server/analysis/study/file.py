@@ -36,6 +36,9 @@ class StudyFile(_Table):
     title: str = ""
     simulator: Text | None = None
     scenario: Text | None = None
+    program: Text | None = None
+    batch: bool = False
+    patience: Number | None = None
     side: Text | None = None
     adapter: Text | None = None
     weapons: Text | None = None
