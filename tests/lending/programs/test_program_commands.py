@@ -1,0 +1,83 @@
+import csv
+import json
+import shutil
+import sys
+from functools import partial
+
+import pytest
+from click.testing import CliRunner
+
+from mcts_server import Advisor, Program
+from mcts_server.analysis import compare, play
+from mcts_server.cli.main import main
+from tests.lending.programs import shop
+from tests.lending.programs.harness import Shop, command, running
+from tests.service.harness import eventually
+
+
+def mcts(*words):
+    result = CliRunner().invoke(main, [*map(str, words), "--json"], catch_exceptions=False)
+    return json.loads(result.stdout) if result.exit_code == 0 else result.stderr
+
+
+def test_run_gives_a_program_its_parameters():
+    words = "--set", "price=5", "--episodes", 3, "--iterations", 20, "--seed", 1, "--workers", 1
+    found = mcts("run", "--program", command(price="{price}"), *words)
+    assert found == play(Shop(price=5), episodes=3, iterations=20, seed=1).json()
+
+
+def test_compare_sets_the_search_against_the_script(tmp_path):
+    words = "--episodes", 3, "--iterations", 20, "--seed", 1, "--workers", 1, "--out", tmp_path
+    found = mcts("compare", "--program", command(), *words)
+    assert found == compare(Shop(), episodes=3, iterations=20, seed=1).json()
+    assert found["gain"]["mean"] > 0 and (tmp_path / "report.html").exists()
+
+
+def test_explain_and_check():
+    words = "--iterations", 20, "--replications", 10, "--courses", 0, "--seed", 1
+    assert len(mcts("explain", "--program", command(), *words)["decisions"]) == 4
+    assert mcts("check", "--program", command(), "--runs", 4)["ok"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["run"], "Give either"),
+        (["check", "tiger", "--program", "x"], "Give either"),
+        (["run", "tiger", "--batch"], "apply to a --program"),
+        (["explain", "--program", command(), "--side", "Blue"], "--side does not apply"),
+        (["compare", "--program", command(), "--record", "x"], "--record does not apply"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(words, cause):
+    assert cause in mcts(*words)
+
+
+def test_a_study_passes_its_factors_and_knows_when_its_program_has_changed(tmp_path):
+    shutil.copy(shop.__file__, tmp_path)
+    (study := tmp_path / "study.toml").write_text(
+        f"program = '''\"{sys.executable}\" -IS shop.py price={{price}}'''\nbatch = true\n"
+        'policies = ["scripted"]\nepisodes = 2\n[vary]\nprice = [2, 4.5]\n'
+    )
+    words = "study", study, "--out", tmp_path / "out", "--workers", 1
+    mcts(*words)
+    rows = csv.DictReader((tmp_path / "out/measures.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["price"], float(row["mean"])) for row in rows] == [("2", 2), ("4.5", 4.5)]
+    with (tmp_path / "shop.py").open("a") as file:
+        file.write("# changed\n")
+    assert "--restart" in mcts(*words)
+    study.write_text(study.read_text().replace("price = [", "prise = ["))
+    assert "Did you mean 'price'" in mcts(*words)
+
+
+def test_on_dask(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
+    text, episodes = command(log=tmp_path / "log"), {"episodes": 3, "seed": 1}
+    with distributed.LocalCluster(n_workers=1, processes=False, **settings) as cluster:
+        address = cluster.scheduler_address
+        found = play(Program(text), "random", scheduler=address, **episodes)
+        assert found == play(Shop(), "random", **episodes)
+        eventually(lambda: not running(tmp_path), 5)
+        with Advisor(partial(Program, text, True), 7, cluster=address, iterations=30) as advisor:
+            assert advisor.choose(Shop().reset(7)) == 1
