@@ -95,7 +95,7 @@ def _select(tree: TreeState, r: RunState) -> int:
         if blind and not (0 <= position < node.count and _is_known(tree, node.first + position)):
             _catch_up(tree, r, index, time, part)
             blind = False
-        if not node.count or (position == node.count and not r.recorded):
+        if not node.count or (position == node.count and (tree.sampling or not r.recorded)):
             tree.repetition = tree.endless and not node.count and is_repetition(tree, index)
             if tree.repetition or not (node.count or should_expand(tree, r, index)):
                 return DONE

@@ -1,9 +1,10 @@
 """Advises a live run, without touching it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 from mcts_server.engine.decision import Decision
@@ -68,12 +69,15 @@ class Advisor:
         if (present := self._held_rewards.decision(turn)) is None:
             return None
         actions = present.actions
-        index = index_of(self._parts.pop(0), actions) if present.pending and self._parts else -1
-        if index < 0:
+        if present.pending and self._parts and self._allows(self._parts[0], actions):
+            action = self._parts.pop(0)
+        else:
             self._parts = []
-            index = index_of(self._search(present), actions) if len(actions) > 1 else 0
-        self.history.append(deepcopy(actions[index]))
-        return actions[index]
+            action = self._search(present) if len(actions) > 1 or self._samples else actions[0]
+        if (index := index_of(action, actions)) >= 0:
+            action = actions[index]  # the live run's own object
+        self.history.append(deepcopy(action))
+        return action
 
     def overrule(self, action: Any) -> None:
         """Say that the live run takes this action, and not the one just chosen."""
@@ -90,6 +94,15 @@ class Advisor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _allows(self, action: Any, actions: Sequence[Any]) -> bool:
+        return index_of(action, actions) >= 0 or self._samples
+
+    @cached_property
+    def _samples(self) -> bool:
+        """Whether the simulator has more actions than it lists."""
+        with global_generators_kept(), time_limit(self._options.get("seconds")):
+            return self._copies.open(self._replay.seed, self.history).samples
 
     def _search(self, present: Turn) -> Any:
         replay = replace(self._replay, history=self.history)

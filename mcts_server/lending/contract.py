@@ -20,7 +20,10 @@ class Turn(NamedTuple):
 
 
 class Restartable(Protocol):
-    """A model that runs only forwards. It may offer `reseed`, `snapshot`, `restore` and `close`."""
+    """A model that runs only forwards.
+
+    It may offer `reseed`, `snapshot`, `restore`, `sample_action` and `close`.
+    """
 
     def reset(self, seed: int) -> Turn:
         """Run from the start to the first decision."""

@@ -13,7 +13,7 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.leaks import REDRAW, find_leaks
 from mcts_server.lending.present import FUTURES, Present, mode_of
-from mcts_server.lending.protocol import BY_POLICY, SEEDS, Entry, Job, Lender, Trajectory
+from mcts_server.lending.protocol import BY_POLICY, GIVEN, SEEDS, Entry, Job, Lender, Trajectory
 from mcts_server.lending.rollout import never_ends
 from mcts_server.lending.search import LentSearch
 from mcts_server.lending.values import default_index, index_of, measures_of, per_player, to_json
@@ -79,6 +79,7 @@ class LentEnvironment(Environment):
             resamples=True,
             scripted=turn.default is not None or not len(turn.actions),
             joint=opening.joint,
+            samples_actions=opening.samples,
             valued=turn.value is not None,
             priors=turn.priors is not None,
             measures=True,
@@ -143,7 +144,7 @@ class LentEnvironment(Environment):
         return list(state.turn.actions)
 
     def allows(self, state: ReplayState, action: Any) -> bool:
-        return index_of(action, state.turn.actions) >= 0
+        return self.traits.samples_actions or index_of(action, state.turn.actions) >= 0
 
     def step(
         self, state: ReplayState, action: Any, rng: Random | None
@@ -293,11 +294,14 @@ class LentRuns:
             1 + mix(n, i) % (SEEDS - 2) for i, n in enumerate((seed, policy_seed))
         )
         index = index_of(parts[0], turn.actions) if parts else -1
+        if index < 0 and present.opening.samples and parts and parts[0] is not BY_POLICY:
+            index = GIVEN
         index = default_index(turn) if index < 0 and scripted else index
         index = mix(rollout_seed, 0) % len(turn.actions) if index < 0 else index
         job = present.job(
             future, Entry(0, 0, index), rollout_seed, scripted, self._lookahead, parts[1:]
         )
+        job = job._replace(action=parts[0]) if index == GIVEN else job
         if self._estimates or self._lookahead or present.opening.fixed_horizon:
             return job._replace(estimates=self._estimates)
         return job._replace(horizon=fading(present.opening.discount), duration=0.0, estimates=False)
@@ -340,7 +344,8 @@ class LentRuns:
             present = Present(env.lender, env.initial_state(step_rng(seed, -1)).seed, (), True)
         job = self._job(present, seed, self._named(first), seed)
         (run,) = present.run([job._replace(horizon=1, lists_parts=True)])
-        start = present.turn._replace(default=present.turn.actions[run.visits[0].taken])
+        (taken,) = run.unlisted or [present.turn.actions[run.visits[0].taken]]
+        start = present.turn._replace(default=taken)
         turns = [start, *run.parts]
         priors = [
             p for t in turns for p in (np.zeros(len(t.actions)) if t.priors is None else t.priors)

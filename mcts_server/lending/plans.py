@@ -116,6 +116,8 @@ def _plan(
         if position == BY_POLICY:
             drawn = _seed(head.rollout_seed, source.depth) % node.count
             position = 0 if node.advised else drawn
+        elif position == node.count:  # more actions are sampled as this run is taken in
+            position = node.visits % node.count
         source.edge, source.tried = node.first + position, node.tried
         edge = tree.edges[source.edge]
         if at == 0 and tree.auto:  # rival actions meet the same futures

@@ -8,6 +8,7 @@ from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending.protocol import (
     ENTRY,
+    GIVEN,
     MATCH,
     RESEED,
     SAME,
@@ -119,14 +120,18 @@ class Present:
             and (actions is None or visits[-1].width in (0, len(actions)))
             and len(tail) == players
         )
-        total, ends = sum(tail), 0
+        total, ends, unlisted = sum(tail), 0, 0
         for _, _, width, default, taken, player, _, rewards, priors in visits:
             if player or priors:
                 self._check_mover(player, width, priors)
-            in_range = -1 <= default < width <= limits.ACTIONS and -1 <= taken < width
+            sampled = self.opening.samples and GIVEN <= taken < SEEDS
+            unlisted += sampled
+            in_range = -1 <= default < width <= limits.ACTIONS and (-1 <= taken < width or sampled)
             fits = fits and in_range and len(rewards) == players
             total, ends = total + sum(rewards), ends + (taken < 0)
-        if not (fits and ends == 1 and math.isfinite(total)):
+        if not (
+            fits and ends == 1 and unlisted == len(trajectory.unlisted) and math.isfinite(total)
+        ):
             raise SimulatorError("a trajectory does not fit its job, or its numbers are not finite")
 
     def _check_mover(self, player: int, width: int, priors: Sequence[float]) -> None:

@@ -16,6 +16,10 @@ future that its seed fixes."""
 
 BY_POLICY = "(left to the policy)"  # one of a job's `parts`; any that is not legal is left so
 
+GIVEN = 2**20
+"""An action's index from here up is that of one which is not listed. GIVEN is `Job.action`, and a
+higher one is `sample_action(Random(index))`."""
+
 SEEDS = 2**31  # a job's seeds are below this, so that they suit any language's generator
 ROLLOUT_GENERATOR = 48_271, 2**31 - 1
 """A random choice among n actions is `seed = seed * 48271 % (2**31 - 1)`, then `seed % n`."""
@@ -36,6 +40,7 @@ class Opening(NamedTuple):
     ranges: Mapping[str, tuple[float, float]] = {}  # that it states, of the return and measures
     notes: Sequence[str] = ()  # what it has assumed or left out
     batch: bool = False  # a run is given its actions beforehand, and then follows its script
+    samples: bool = False  # the simulator offers `sample_action`, and so any action may be legal
 
 
 class Entry(NamedTuple):
@@ -72,6 +77,7 @@ class Job(NamedTuple):
     estimates: bool = True  # end the rollout at the first `Turn.value`
     parts: Sequence[Any] = ()  # actions for the first pending turns of the rollout, where legal
     lists_parts: bool = False  # report those turns
+    action: Any = None  # what the index GIVEN stands for
 
 
 class Visit(NamedTuple):
@@ -99,6 +105,7 @@ class Trajectory(NamedTuple):
     actions: Sequence[Any] | None = None  # at the last visit; may be left out if sent before
     measures: Mapping[str, float] | None = None  # of the last turn of the run
     parts: Sequence[Turn] = ()  # if the job lists them; the `default` of each is the action taken
+    unlisted: Sequence[Any] = ()  # each planned action whose index was GIVEN or higher
 
 
 class Lender(Protocol):

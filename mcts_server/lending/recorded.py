@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.protocol import Trajectory, Visit
+from mcts_server.lending.protocol import GIVEN, SEEDS, Trajectory, Visit
 from mcts_server.lending.values import default_index
 from mcts_server.simulators.runner import Runner
 from mcts_server.simulators.traits import Traits
@@ -23,6 +23,7 @@ class RecordedRunner(Runner):
             "estimate": RecordedRunner._value,
             "recorded": lambda runner, _: runner._visit.taken,
             "policy": lambda runner, _: runner._visit.default,
+            "propose": RecordedRunner._propose,
             **({"merit": RecordedRunner._prior} if priors else {}),
         }
         super().__init__(traits, callbacks)
@@ -31,6 +32,7 @@ class RecordedRunner(Runner):
         self._rewards, self._hashes, self._real = r.rewards, r.hashes, r.real
         self._actions: dict[int, Sequence[Any]] = {0: present.actions}  # by their hash
         self._saved: dict[int, int] = {}  # the hash of each node's actions
+        self._sampled: dict[int, Any] = {}  # the actions that runs have drawn, by their index
         self._new: list[tuple[int, tuple[int, int]]] = []
         nothing, given = [0.0] * traits.players, () if present.priors is None else present.priors
         width, default = len(present.actions), default_index(present)
@@ -44,6 +46,9 @@ class RecordedRunner(Runner):
         for run in runs:
             if run.actions is not None and len(run.visits) > 1:
                 self._actions.setdefault(run.visits[-1].actions_hash, run.actions)
+            if run.unlisted:
+                indexes = (visit.taken for visit in run.visits if visit.taken >= GIVEN)
+                self._sampled.update(zip(indexes, run.unlisted, strict=True))
 
     def newly_saved(self) -> list[tuple[int, tuple[int, int]]]:
         """The nodes expanded since last asked, with the hashes of their actions and observation."""
@@ -77,6 +82,10 @@ class RecordedRunner(Runner):
         self._new.append((abs(node), (actions_hash, self._visit.observation_hash)))
         return 0
 
+    def _propose(self, _: int) -> int:
+        """The seed from which a run will draw an action, when a plan first takes this edge."""
+        return GIVEN + 1 + self.struct.policy_rng.randrange(SEEDS - GIVEN - 1)
+
     def _prior(self, action: int) -> int:
         self._real[0] = self._visit.priors[action] if len(self._visit.priors) else 0.0
         return 0
@@ -92,4 +101,8 @@ class RecordedRunner(Runner):
 
     def label(self, node: int, action: int) -> Any:
         actions = self._actions.get(self._saved[node], ())
+        if action in self._sampled:
+            return self._sampled[action]
+        if action >= GIVEN:  # no run has drawn it, so it adds nothing to a listed action
+            action = 0
         return actions[action] if action < len(actions) else action

@@ -86,6 +86,7 @@ class Replica:
         self._simulator = simulator
         self.batch = isinstance(simulator, Program) and simulator.batch
         self._reseeds = offers(simulator, "reseed")
+        self._samples = offers(simulator, "sample_action")
         self._snapshots = self._reseeds and offers(simulator, "snapshot", "restore")
         self._shape = _proven.get(id(simulator))
         self._seed: int | None = None
@@ -119,6 +120,7 @@ class Replica:
             ranges=stated_ranges(self._simulator),
             notes=tuple(map(str, getattr(self._simulator, "notes", ()))),
             batch=self.batch,
+            samples=self._samples,
         )
         self._seed, self._history = seed, history
         return self._opening
@@ -196,7 +198,7 @@ class Replica:
         if turn.player != earlier.player:
             return False
         if turn.player != self._opening.present.player:  # what another sees is a secret
-            return index_of(self._run.actions[step], turn.actions) >= 0
+            return self._samples or index_of(self._run.actions[step], turn.actions) >= 0
         return same(turn.observation, earlier.observation) and same(turn.actions, earlier.actions)
 
     def _prove(self, seed: int, history: Sequence[Any]) -> _Recording:
@@ -242,12 +244,13 @@ class Replica:
         def routine() -> Routine:
             turn, past, actions = (yield None), [], []
             for step in range(known, len(history)):
-                if (index := index_of(history[step], turn.actions)) < 0:
-                    raise _illegal(step, history[step], turn.actions)
+                index = index_of(action := history[step], turn.actions)
+                if index < 0 and not (self._samples and len(turn.actions)):
+                    raise _illegal(step, action, turn.actions)
                 if not self._snapshots:
                     past.append(frozen(turn))
-                    actions.append(past[-1].actions[index])
-                turn = yield turn.actions[index]
+                    actions.append(action if index < 0 else past[-1].actions[index])
+                turn = yield action if index < 0 else turn.actions[index]
             ahead, checkpoint = [frozen(turn)], None
             if self._snapshots and (len(turn.actions) or offers(self._simulator, "reset")):
                 checkpoint = Checkpoint(self._simulator.snapshot(), ahead[0])

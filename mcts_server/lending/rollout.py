@@ -1,15 +1,19 @@
 """What a job does at the present: it follows its plan, and rolls out from where that ends."""
 
 import math
+from copy import deepcopy
 from operator import mul
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.driver import Routine
 from mcts_server.lending.protocol import (
+    BY_POLICY,
     ENTRY,
+    GIVEN,
     RESEED,
     ROLLOUT_GENERATOR,
     Job,
@@ -24,6 +28,7 @@ from mcts_server.lending.values import (
     measures_of,
     numbers,
     per_player,
+    same,
     stable_hash,
 )
 
@@ -48,7 +53,7 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Routine) -> Routin
     if job.mode == RESEED:
         simulator.reseed(job.seed)
     players = opening.players
-    visits, turn, left = yield from _follow_plan(simulator, players, job, turn)
+    planned, turn, left = yield from _follow_plan(simulator, players, job, turn)
     listed = list(turn.actions)
 
     rollout_seed, (multiplier, modulus) = job.rollout_seed, ROLLOUT_GENERATOR
@@ -62,8 +67,11 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Routine) -> Routin
         if not (left and width) or (turn.value is not None and estimates and not pending):
             break
         action = turn.default
-        if joining and parts and (place := index_of(parts.pop(), actions)) >= 0:
+        part = parts.pop() if joining and parts else BY_POLICY
+        if part is not BY_POLICY and (place := index_of(part, actions)) >= 0:
             action = actions[place]
+        elif opening.samples and not same(part, BY_POLICY):
+            action = part
         elif action is None or not scripted:
             rollout_seed = rollout_seed * multiplier % modulus
             action = actions[rollout_seed % width]
@@ -79,18 +87,26 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Routine) -> Routin
     if len(rewards) == most or (width and not (left or job.horizon)):
         raise never_ends()
 
-    steps = len(visits) - 1 + len(rewards)
+    steps = len(planned.visits) - 1 + len(rewards)
     if turn.value is not None and estimates and width:
         rewards.append(per_player(turn.value, players, "value"))
         weights.append(weight)
     tail = _weighted_sum(weights, rewards, players)
-    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined)
+    visits, unlisted = planned
+    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined, unlisted)
+
+
+class _Planned(NamedTuple):
+    """The fields of a trajectory that tell how its plan went."""
+
+    visits: list[Visit]
+    unlisted: list[Any]
 
 
 def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
-    """Returns the visits, the turn at which the plan ended, and the decisions left to take."""
+    """Returns how the plan went, the turn at which it ended, and the decisions left to take."""
     plan, left = job.plan, job.horizon or limits.STEPS + 1
-    visits: list[Visit] = []
+    visits, unlisted = planned = _Planned([], [])
     rewards = [0.0] * players
     candidates = range(0, ENTRY if plan else 0, ENTRY)
     recalled: dict[int, tuple[int, int]] = {}  # each player's last hash and action
@@ -114,9 +130,14 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
         player, pending = turn.player, bool(turn.pending)
         visits.append(Visit(listed, seen, width, default, taken, player, pending, rewards, priors))
         if taken < 0:
-            return visits, turn, left
+            return planned, turn, left
         recalled[player] = seen, taken
-        turn = yield actions[taken]
+        if taken < GIVEN:
+            turn = yield actions[taken]
+        else:
+            chosen = job.action if taken == GIVEN else simulator.sample_action(Random(taken))
+            unlisted.append(deepcopy(chosen))
+            turn = yield chosen
         rewards = per_player(turn.reward, players)
         left -= not turn.pending
 

@@ -93,9 +93,10 @@ class LentSearch:
         entries = np.empty((size, plans.MOST_ENTRIES), plans.PlanEntry.dtype)
         sources = np.empty((size, plans.MOST_ENTRIES), plans.Source.dtype)
         size = plans.plan_batch(tree, self._turns, heads, entries, sources, self._present.reseeds)
+        root = tree.nodes[1]
         for (seed, rollout_seed, count), rows in zip(heads[:size].tolist(), entries, strict=False):
             # A world that kspo or ispo has not met yet begins with any action of the root's.
-            action = tree.edges["action"][1 + rollout_seed % tree.nodes["count"][1]]
+            action = tree.edges["action"][root["first"] + rollout_seed % root["count"]]
             plan = array("q", rows[:count].tobytes()) or Entry(0, 0, int(action))
             self._queue.append(
                 self._present.job(seed, plan, rollout_seed, lookahead=options.lookahead)

@@ -125,6 +125,7 @@ class Loan:
                 repeated=each.repeated,
                 measures=each.measures,
                 parts=list(map(self._turn, each.parts)),
+                unlisted=self._spell(each.unlisted) if each.unlisted else None,
             )
             if len(each.tail) == 1:
                 message.tail = each.tail[0]
@@ -190,4 +191,5 @@ def _job(message: Any) -> Job:
         estimates=message.estimates,
         parts=[json.loads(part) for part in message.parts],
         lists_parts=message.lists_parts,
+        action=json.loads(message.action) if message.action else None,
     )

@@ -104,6 +104,7 @@ class RemoteLender:
             },
             notes=tuple(opening.notes),
             batch=opening.batch,
+            samples=opening.samples,
         )
         return self._opening
 
@@ -124,6 +125,7 @@ class RemoteLender:
                 estimates=job.estimates,
                 parts=[self._spelt(part) for part in job.parts],
                 lists_parts=job.lists_parts,
+                action=None if job.action is None else self._spelt(job.action),
             )
         return list(map(self._trajectory, self._ask("trajectories", response).trajectories))
 
@@ -181,6 +183,7 @@ class RemoteLender:
             actions,
             _measures(message),
             list(map(self._turn, message.parts)),
+            self._actions(message.unlisted) if message.unlisted else (),
         )
 
     def _actions(self, texts: Sequence[str]) -> list[Any]:

@@ -58,7 +58,8 @@ class Failure(_message.Message):
     def __init__(self, cause: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["dice", "duration", "estimates", "horizon", "lists_parts", "mode", "parts", "plan", "scripted", "seed", "tries"]
+    __slots__ = ["action", "dice", "duration", "estimates", "horizon", "lists_parts", "mode", "parts", "plan", "scripted", "seed", "tries"]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
     DICE_FIELD_NUMBER: _ClassVar[int]
     DURATION_FIELD_NUMBER: _ClassVar[int]
     ESTIMATES_FIELD_NUMBER: _ClassVar[int]
@@ -70,6 +71,7 @@ class Job(_message.Message):
     SCRIPTED_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     TRIES_FIELD_NUMBER: _ClassVar[int]
+    action: str
     dice: int
     duration: float
     estimates: bool
@@ -81,7 +83,7 @@ class Job(_message.Message):
     scripted: bool
     seed: int
     tries: int
-    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ..., horizon: _Optional[int] = ..., duration: _Optional[float] = ..., estimates: bool = ..., parts: _Optional[_Iterable[str]] = ..., lists_parts: bool = ...) -> None: ...
+    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ..., horizon: _Optional[int] = ..., duration: _Optional[float] = ..., estimates: bool = ..., parts: _Optional[_Iterable[str]] = ..., lists_parts: bool = ..., action: _Optional[str] = ...) -> None: ...
 
 class Jobs(_message.Message):
     __slots__ = ["jobs"]
@@ -108,7 +110,7 @@ class Open(_message.Message):
     def __init__(self, seed: _Optional[int] = ..., history: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Opening(_message.Message):
-    __slots__ = ["batch", "discount", "horizon", "joint", "notes", "observed", "players", "ranges", "reseeds", "revision", "steps", "turns"]
+    __slots__ = ["batch", "discount", "horizon", "joint", "notes", "observed", "players", "ranges", "reseeds", "revision", "samples", "steps", "turns"]
     class RangesEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -126,6 +128,7 @@ class Opening(_message.Message):
     RANGES_FIELD_NUMBER: _ClassVar[int]
     RESEEDS_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
     batch: bool
@@ -138,9 +141,10 @@ class Opening(_message.Message):
     ranges: _containers.MessageMap[str, Range]
     reseeds: bool
     revision: int
+    samples: bool
     steps: int
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
-    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ..., ranges: _Optional[_Mapping[str, Range]] = ..., notes: _Optional[_Iterable[str]] = ..., batch: bool = ...) -> None: ...
+    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., reseeds: bool = ..., discount: _Optional[float] = ..., horizon: _Optional[int] = ..., revision: _Optional[int] = ..., players: _Optional[int] = ..., joint: bool = ..., observed: bool = ..., steps: _Optional[int] = ..., ranges: _Optional[_Mapping[str, Range]] = ..., notes: _Optional[_Iterable[str]] = ..., batch: bool = ..., samples: bool = ...) -> None: ...
 
 class Option(_message.Message):
     __slots__ = ["action", "index", "mean", "parts", "probability", "stderr", "visits"]
@@ -245,7 +249,7 @@ class Trajectories(_message.Message):
     def __init__(self, trajectories: _Optional[_Iterable[_Union[Trajectory, _Mapping]]] = ...) -> None: ...
 
 class Trajectory(_message.Message):
-    __slots__ = ["actions", "measures", "movers", "parts", "repeated", "rewards", "steps", "tail", "tails", "tried", "turns"]
+    __slots__ = ["actions", "measures", "movers", "parts", "repeated", "rewards", "steps", "tail", "tails", "tried", "turns", "unlisted"]
     class MeasuresEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -264,6 +268,7 @@ class Trajectory(_message.Message):
     TAIL_FIELD_NUMBER: _ClassVar[int]
     TRIED_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
+    UNLISTED_FIELD_NUMBER: _ClassVar[int]
     actions: _containers.RepeatedScalarFieldContainer[str]
     measures: _containers.ScalarMap[str, float]
     movers: _containers.RepeatedCompositeFieldContainer[Mover]
@@ -275,7 +280,8 @@ class Trajectory(_message.Message):
     tails: _containers.RepeatedScalarFieldContainer[float]
     tried: int
     turns: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ..., tails: _Optional[_Iterable[float]] = ..., movers: _Optional[_Iterable[_Union[Mover, _Mapping]]] = ..., measures: _Optional[_Mapping[str, float]] = ..., repeated: _Optional[int] = ..., parts: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ...) -> None: ...
+    unlisted: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ..., tails: _Optional[_Iterable[float]] = ..., movers: _Optional[_Iterable[_Union[Mover, _Mapping]]] = ..., measures: _Optional[_Mapping[str, float]] = ..., repeated: _Optional[int] = ..., parts: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., unlisted: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ["actions", "measures", "mover", "observation", "reward", "rewards", "scripted", "time", "values"]

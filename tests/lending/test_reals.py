@@ -1,0 +1,48 @@
+"""Actions and observations that are real numbers, lent and as a Python simulator."""
+
+from random import Random
+
+import pytest
+
+from mcts_server import Advisor, Replay, Turn, search
+from mcts_server.analysis import explain
+
+
+class Aiming:
+    """Twice, aim anywhere from 0 to 1. The target is at 0.7, and only 0 is listed."""
+
+    def reset(self, seed):
+        self.rng, self.left = Random(seed), 2
+        return Turn([0.0], default=0.0)
+
+    def step(self, aim):
+        self.left -= 1
+        return Turn([0.0] * bool(self.left), self.rng.gauss(-abs(aim - 0.7), 0.1), default=0.0)
+
+    def reseed(self, seed):
+        self.rng.seed(seed)
+
+    def sample_action(self, rng):
+        return rng.random()
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "isuct", "kspo"])
+def test_a_search_samples_actions_and_more_with_more_runs(algorithm):
+    replay = Replay(Aiming(), 1, [0.25])
+    few, many = (search(replay, iterations=n, seed=1, algorithm=algorithm) for n in (100, 2500))
+    assert many.action == pytest.approx(0.7, abs=0.1)
+    assert 5 < len(few.options) < len(many.options) < 200
+    assert all(0 <= option.action <= 1 for option in many.options)
+
+
+def test_an_advisor_takes_a_sampled_action_though_one_is_listed():
+    turn = (live := Aiming()).reset(1)
+    with Advisor(Aiming, 1, copies=1, iterations=400) as advisor:
+        while turn.actions:
+            turn = live.step(advisor.choose(turn))
+    assert advisor.history == pytest.approx([0.7, 0.7], abs=0.2)
+
+
+def test_an_explanation_prices_an_action_that_is_not_listed():
+    found = explain(Replay(Aiming(), 1, [0.25, 0.5]), replications=100, iterations=50, seed=1)
+    assert found.decisions[0].taken.value.mean == pytest.approx(-0.45 - 0.7, abs=0.05)
