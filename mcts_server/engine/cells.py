@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from mcts_server.engine.rows import RETIRED
+from mcts_server.native import mix
 from mcts_server.simulators.content import leaves
 
 _FIRST_TEST = 64  # visits of a whole pool; four times as many for each split above a cell
@@ -21,10 +22,15 @@ _KEPT = 4096  # the most visits that a test looks at
 _NUMBERS = 32  # of an observation
 
 
+Bounds = tuple[tuple[int, float, bool], ...]
+"""Each split that leads to a cell: which number, its threshold, and whether the cell is above."""
+
+
 @dataclass(slots=True)
 class _Cell:
     name: int
     due: int  # visits at which it is next tested
+    bounds: Bounds = ()
     visits: int = 0
     rows: list[tuple[int, float, list[float]]] = field(default_factory=list)  # action, return, seen
     split: tuple[int, float, "_Cell", "_Cell"] | None = None  # which number, threshold, halves
@@ -37,6 +43,9 @@ class Cells:
         self._observation = observation
         self.tree: Any = None  # the struct, which is replaced as it grows
         self._pools: dict[int, _Cell] = {}
+        self.bounds: dict[
+            int, Bounds
+        ] = {}  # of the halves that have been met, by their nodes' keys
         self._names = count()
         self._met: dict[int, tuple[_Cell, list[float]]] = {}  # in this iteration, by depth
 
@@ -49,6 +58,8 @@ class Cells:
         while cell.split:
             which, threshold, lower, upper = cell.split
             cell = upper if which < len(seen) and seen[which] > threshold else lower
+        if cell.bounds:
+            self.bounds[mix(pool, cell.name)] = cell.bounds
         self._met[self.tree.depth] = cell, seen
         return cell.name
 
@@ -76,8 +87,11 @@ class Cells:
         numbers = np.array([row[: min(map(len, seen))] for row in seen])
         cell.due *= 2
         if found := _best_split(np.array(actions), np.array(returns), numbers):
-            halves = (_Cell(next(self._names), 2 * cell.due) for _ in "12")
-            cell.split = (*found, next(halves), next(halves))
+            lower, upper = (
+                _Cell(next(self._names), 2 * cell.due, (*cell.bounds, (*found, above)))
+                for above in (False, True)
+            )
+            cell.split = (*found, lower, upper)
         cell.rows = [] if found or cell.due > _KEPT else cell.rows
         return found is not None
 

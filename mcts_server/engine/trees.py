@@ -51,8 +51,8 @@ class Tree:
         scripted = algorithm.auto and traits.scripted
         threads = 1 if traits.lent else options.threads
         observation = runner.observer() if algorithm.auto else None
-        self._cells = Cells(observation) if observation else None
-        self._callbacks = (self._cells.find, self._cells.learn) if self._cells else ()
+        self.cells = Cells(observation) if observation else None
+        self._callbacks = (self.cells.find, self.cells.learn) if self.cells else ()
         tree = new_tree(
             options.most_iterations // threads,
             players=traits.players,
@@ -99,8 +99,8 @@ class Tree:
 
     def _adopt(self, tree: TreeState) -> None:
         self.struct, self._advance = tree, self.runner.execute(iteration.advance, tree)
-        if self._cells:
-            self._cells.tree = tree
+        if self.cells:
+            self.cells.tree = tree
 
     @property
     def iterations(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcts_server.engine.iteration import sample_of
 from mcts_server.engine.outcomes import situation_key
-from mcts_server.engine.rows import BY_POLICY
+from mcts_server.engine.rows import BY_POLICY, RETIRED
 from mcts_server.engine.tree import TreeState
 from mcts_server.lending.protocol import SEEDS
 from mcts_server.native import StructArray, StructRow, call, jit, mix
@@ -82,6 +82,7 @@ def _add_children(
                 else chance * outcome.visits / max(edge.visits, 1)
             )
             wanted = node.count > 0 and likely >= _UNLIKELY and exact != wildcard
+            wanted &= node.pooled != RETIRED
             if wanted and tree.sample_rule:
                 situation = situation_key(turn.actions_hash, node.player, node.pending)
                 wanted = node.key == mix(situation, sample)

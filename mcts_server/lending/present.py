@@ -119,6 +119,7 @@ class Present:
             and visits[-1].taken == -1
             and (actions is None or visits[-1].width in (0, len(actions)))
             and len(tail) == players
+            and len(trajectory.numbers) in (0, len(visits))
         )
         total, ends, unlisted = sum(tail), 0, 0
         for _, _, width, default, taken, player, _, rewards, priors in visits:

@@ -60,6 +60,18 @@ class Entry(NamedTuple):
 ENTRY = len(Entry._fields)
 
 
+class Bound(NamedTuple):
+    """An entry applies only where one of the observation's numbers is on one side of a threshold."""
+
+    entry: int  # its place in the plan
+    number: int  # its place among the first `NUMBERS`; one that is missing is not above
+    threshold: float
+    above: bool
+
+
+NUMBERS = 32  # of an observation that count, in the order of its JSON with sorted keys
+
+
 class Job(NamedTuple):
     """One run: reach the present, follow the plan, and roll out from where it ends.
 
@@ -78,6 +90,8 @@ class Job(NamedTuple):
     parts: Sequence[Any] = ()  # actions for the first pending turns of the rollout, where legal
     lists_parts: bool = False  # report those turns
     action: Any = None  # what the index GIVEN stands for
+    lists_numbers: bool = False  # report those of the observation at each visit
+    bounds: Sequence[Bound] = ()
 
 
 class Visit(NamedTuple):
@@ -106,6 +120,7 @@ class Trajectory(NamedTuple):
     measures: Mapping[str, float] | None = None  # of the last turn of the run
     parts: Sequence[Turn] = ()  # if the job lists them; the `default` of each is the action taken
     unlisted: Sequence[Any] = ()  # each planned action whose index was GIVEN or higher
+    numbers: Sequence[Sequence[float]] = ()  # for each visit, if the job lists them
 
 
 class Lender(Protocol):

@@ -1,6 +1,6 @@
 """A runner for a lent simulator. It takes no step itself, but follows runs already made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mcts_server.lending.contract import Turn
@@ -54,6 +54,9 @@ class RecordedRunner(Runner):
         """The nodes expanded since last asked, with the hashes of their actions and observation."""
         new, self._new = self._new, []
         return new
+
+    def observer(self) -> Callable[[], Any]:
+        return lambda: self._run.numbers[self._at] if self._run.numbers else ()
 
     def _start(self, left: int) -> int:
         """Begin the run that is `left` from the end of those to follow."""

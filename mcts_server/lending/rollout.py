@@ -1,6 +1,7 @@
 """What a job does at the present: it follows its plan, and rolls out from where that ends."""
 
 import math
+from collections.abc import Sequence
 from copy import deepcopy
 from operator import mul
 from random import Random
@@ -14,8 +15,10 @@ from mcts_server.lending.protocol import (
     BY_POLICY,
     ENTRY,
     GIVEN,
+    NUMBERS,
     RESEED,
     ROLLOUT_GENERATOR,
+    Bound,
     Job,
     Opening,
     Trajectory,
@@ -27,6 +30,7 @@ from mcts_server.lending.values import (
     index_of,
     measures_of,
     numbers,
+    numbers_in,
     per_player,
     same,
     stable_hash,
@@ -92,8 +96,8 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Routine) -> Routin
         rewards.append(per_player(turn.value, players, "value"))
         weights.append(weight)
     tail = _weighted_sum(weights, rewards, players)
-    visits, unlisted = planned
-    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined, unlisted)
+    visits, unlisted, reals = planned
+    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined, unlisted, reals)
 
 
 class _Planned(NamedTuple):
@@ -101,12 +105,13 @@ class _Planned(NamedTuple):
 
     visits: list[Visit]
     unlisted: list[Any]
+    numbers: list[list[float]]
 
 
 def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
     """Returns how the plan went, the turn at which it ended, and the decisions left to take."""
     plan, left = job.plan, job.horizon or limits.STEPS + 1
-    visits, unlisted = planned = _Planned([], [])
+    visits, unlisted, reals = planned = _Planned([], [], [])
     rewards = [0.0] * players
     candidates = range(0, ENTRY if plan else 0, ENTRY)
     recalled: dict[int, tuple[int, int]] = {}  # each player's last hash and action
@@ -117,9 +122,13 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
         if players > 1:  # the plan branches on what the mover knows, which others may not
             mover = int(turn.player)
             seen = stable_hash((mover, len(visits), recalled.get(mover), listed, seen))
+        if job.lists_numbers:
+            reals.append(numbers_in(turn.observation)[:NUMBERS])
         taken = -1
         for at in candidates if width else ():
             actions_hash, observation_hash, action, reseed, first, children = plan[at : at + ENTRY]
+            if job.bounds and not _within(job.bounds, at // ENTRY, reals[-1]):
+                continue
             if not visits or (actions_hash == listed and observation_hash in (seen, 0)):
                 taken, candidates = action, range(ENTRY * first, ENTRY * (first + children), ENTRY)
                 if reseed:
@@ -140,6 +149,14 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
             turn = yield chosen
         rewards = per_player(turn.reward, players)
         left -= not turn.pending
+
+
+def _within(bounds: Sequence[Bound], place: int, seen: Sequence[float]) -> bool:
+    return all(
+        above == (number < len(seen) and seen[number] > threshold)
+        for entry, number, threshold, above in bounds
+        if entry == place
+    )
 
 
 def _weighted_sum(weights: list[float], rewards: list[Any], players: int) -> list[float]:

@@ -8,12 +8,13 @@ from typing import cast
 
 import numpy as np
 
+from mcts_server.engine.cells import Cells
 from mcts_server.engine.nodes import Node
 from mcts_server.engine.trees import Tree
 from mcts_server.errors import already_over
 from mcts_server.lending import plans
 from mcts_server.lending.present import Present
-from mcts_server.lending.protocol import Entry, Job
+from mcts_server.lending.protocol import Bound, Entry, Job
 from mcts_server.lending.recorded import RecordedRunner
 from mcts_server.options import Options
 from mcts_server.simulators.deadline import Abandoned, run_seconds
@@ -94,14 +95,25 @@ class LentSearch:
         sources = np.empty((size, plans.MOST_ENTRIES), plans.Source.dtype)
         size = plans.plan_batch(tree, self._turns, heads, entries, sources, self._present.reseeds)
         root = tree.nodes[1]
-        for (seed, rollout_seed, count), rows in zip(heads[:size].tolist(), entries, strict=False):
+        for number, (seed, rollout_seed, count) in enumerate(heads[:size].tolist()):
             # A world that kspo or ispo has not met yet begins with any action of the root's.
             action = tree.edges["action"][root["first"] + rollout_seed % root["count"]]
-            plan = array("q", rows[:count].tobytes()) or Entry(0, 0, int(action))
-            self._queue.append(
-                self._present.job(seed, plan, rollout_seed, lookahead=options.lookahead)
-            )
+            plan = array("q", entries[number, :count].tobytes()) or Entry(0, 0, int(action))
+            job = self._present.job(seed, plan, rollout_seed, lookahead=options.lookahead)
+            if tree.pooling and self._tree.cells:  # some observations do not repeat
+                bounds = self._bounds(self._tree.cells, sources[number, :count])
+                job = job._replace(lists_numbers=True, bounds=bounds)
+            self._queue.append(job)
         self._planned += size
+
+    def _bounds(self, cells: Cells, sources: np.ndarray) -> list[Bound]:
+        """Where the entries of a plan apply, for those that stand for a part of a pool."""
+        keys = self._tree.struct.nodes["key"][sources["node"]].tolist()
+        return [
+            Bound(entry, *split)
+            for entry, key in enumerate(keys)
+            for split in cells.bounds.get(key, ())
+        ]
 
     def root(self) -> Node:
         """The root of the tree."""

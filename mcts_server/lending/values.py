@@ -49,6 +49,13 @@ def stable_hash(value: Any) -> int:
     return found
 
 
+def numbers_in(observation: Any) -> list[float]:
+    """The finite numbers in a value, in the order of its JSON."""
+    found: list[str] = []
+    json.loads(to_json(observation), parse_int=found.append, parse_float=found.append)
+    return list(map(float, found))
+
+
 def same(one: Any, other: Any) -> bool:
     """Whether two values are equal. Either may have been through JSON, which has no tuples."""
     try:

@@ -10,7 +10,7 @@ from typing import Any
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.protocol import Job
+from mcts_server.lending.protocol import Bound, Job
 from mcts_server.lending.replay import Replay, lender_of
 from mcts_server.lending.values import measures_of, per_player, to_json
 from mcts_server.options import Options
@@ -126,6 +126,7 @@ class Loan:
                 measures=each.measures,
                 parts=list(map(self._turn, each.parts)),
                 unlisted=self._spell(each.unlisted) if each.unlisted else None,
+                numbers=[{"values": values} for values in each.numbers],
             )
             if len(each.tail) == 1:
                 message.tail = each.tail[0]
@@ -192,4 +193,6 @@ def _job(message: Any) -> Job:
         parts=[json.loads(part) for part in message.parts],
         lists_parts=message.lists_parts,
         action=json.loads(message.action) if message.action else None,
+        lists_numbers=message.lists_numbers,
+        bounds=[Bound(b.entry, b.number, b.threshold, b.above) for b in message.bounds],
     )

@@ -9,7 +9,7 @@ from typing import Any
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.protocol import Job, Opening, Trajectory, Visit
+from mcts_server.lending.protocol import NUMBERS, Job, Opening, Trajectory, Visit
 from mcts_server.lending.values import same, to_json
 from mcts_server.requests import parse_json
 from mcts_server.service import messages
@@ -126,6 +126,8 @@ class RemoteLender:
                 parts=[self._spelt(part) for part in job.parts],
                 lists_parts=job.lists_parts,
                 action=None if job.action is None else self._spelt(job.action),
+                lists_numbers=job.lists_numbers,
+                bounds=[bound._asdict() for bound in job.bounds],
             )
         return list(map(self._trajectory, self._ask("trajectories", response).trajectories))
 
@@ -184,6 +186,7 @@ class RemoteLender:
             _measures(message),
             list(map(self._turn, message.parts)),
             self._actions(message.unlisted) if message.unlisted else (),
+            [numbers.values[:NUMBERS] for numbers in message.numbers],
         )
 
     def _actions(self, texts: Sequence[str]) -> list[Any]:

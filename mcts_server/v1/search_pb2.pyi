@@ -11,6 +11,18 @@ MODE_RESEED: Mode
 MODE_SAME: Mode
 MODE_UNSPECIFIED: Mode
 
+class Bound(_message.Message):
+    __slots__ = ["above", "entry", "number", "threshold"]
+    ABOVE_FIELD_NUMBER: _ClassVar[int]
+    ENTRY_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    above: bool
+    entry: int
+    number: int
+    threshold: float
+    def __init__(self, entry: _Optional[int] = ..., number: _Optional[int] = ..., threshold: _Optional[float] = ..., above: bool = ...) -> None: ...
+
 class Check(_message.Message):
     __slots__ = ["runs"]
     RUNS_FIELD_NUMBER: _ClassVar[int]
@@ -58,12 +70,14 @@ class Failure(_message.Message):
     def __init__(self, cause: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["action", "dice", "duration", "estimates", "horizon", "lists_parts", "mode", "parts", "plan", "scripted", "seed", "tries"]
+    __slots__ = ["action", "bounds", "dice", "duration", "estimates", "horizon", "lists_numbers", "lists_parts", "mode", "parts", "plan", "scripted", "seed", "tries"]
     ACTION_FIELD_NUMBER: _ClassVar[int]
+    BOUNDS_FIELD_NUMBER: _ClassVar[int]
     DICE_FIELD_NUMBER: _ClassVar[int]
     DURATION_FIELD_NUMBER: _ClassVar[int]
     ESTIMATES_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
+    LISTS_NUMBERS_FIELD_NUMBER: _ClassVar[int]
     LISTS_PARTS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
@@ -72,10 +86,12 @@ class Job(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     TRIES_FIELD_NUMBER: _ClassVar[int]
     action: str
+    bounds: _containers.RepeatedCompositeFieldContainer[Bound]
     dice: int
     duration: float
     estimates: bool
     horizon: int
+    lists_numbers: bool
     lists_parts: bool
     mode: Mode
     parts: _containers.RepeatedScalarFieldContainer[str]
@@ -83,7 +99,7 @@ class Job(_message.Message):
     scripted: bool
     seed: int
     tries: int
-    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ..., horizon: _Optional[int] = ..., duration: _Optional[float] = ..., estimates: bool = ..., parts: _Optional[_Iterable[str]] = ..., lists_parts: bool = ..., action: _Optional[str] = ...) -> None: ...
+    def __init__(self, mode: _Optional[_Union[Mode, str]] = ..., seed: _Optional[int] = ..., plan: _Optional[_Iterable[int]] = ..., dice: _Optional[int] = ..., scripted: bool = ..., tries: _Optional[int] = ..., horizon: _Optional[int] = ..., duration: _Optional[float] = ..., estimates: bool = ..., parts: _Optional[_Iterable[str]] = ..., lists_parts: bool = ..., action: _Optional[str] = ..., lists_numbers: bool = ..., bounds: _Optional[_Iterable[_Union[Bound, _Mapping]]] = ...) -> None: ...
 
 class Jobs(_message.Message):
     __slots__ = ["jobs"]
@@ -100,6 +116,12 @@ class Mover(_message.Message):
     player: int
     priors: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, player: _Optional[int] = ..., pending: bool = ..., priors: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Numbers(_message.Message):
+    __slots__ = ["values"]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Open(_message.Message):
     __slots__ = ["history", "seed"]
@@ -249,7 +271,7 @@ class Trajectories(_message.Message):
     def __init__(self, trajectories: _Optional[_Iterable[_Union[Trajectory, _Mapping]]] = ...) -> None: ...
 
 class Trajectory(_message.Message):
-    __slots__ = ["actions", "measures", "movers", "parts", "repeated", "rewards", "steps", "tail", "tails", "tried", "turns", "unlisted"]
+    __slots__ = ["actions", "measures", "movers", "numbers", "parts", "repeated", "rewards", "steps", "tail", "tails", "tried", "turns", "unlisted"]
     class MeasuresEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -260,6 +282,7 @@ class Trajectory(_message.Message):
     ACTIONS_FIELD_NUMBER: _ClassVar[int]
     MEASURES_FIELD_NUMBER: _ClassVar[int]
     MOVERS_FIELD_NUMBER: _ClassVar[int]
+    NUMBERS_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
     REPEATED_FIELD_NUMBER: _ClassVar[int]
     REWARDS_FIELD_NUMBER: _ClassVar[int]
@@ -272,6 +295,7 @@ class Trajectory(_message.Message):
     actions: _containers.RepeatedScalarFieldContainer[str]
     measures: _containers.ScalarMap[str, float]
     movers: _containers.RepeatedCompositeFieldContainer[Mover]
+    numbers: _containers.RepeatedCompositeFieldContainer[Numbers]
     parts: _containers.RepeatedCompositeFieldContainer[Turn]
     repeated: int
     rewards: _containers.RepeatedScalarFieldContainer[float]
@@ -281,7 +305,7 @@ class Trajectory(_message.Message):
     tried: int
     turns: _containers.RepeatedScalarFieldContainer[int]
     unlisted: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ..., tails: _Optional[_Iterable[float]] = ..., movers: _Optional[_Iterable[_Union[Mover, _Mapping]]] = ..., measures: _Optional[_Mapping[str, float]] = ..., repeated: _Optional[int] = ..., parts: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., unlisted: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, tried: _Optional[int] = ..., turns: _Optional[_Iterable[int]] = ..., rewards: _Optional[_Iterable[float]] = ..., tail: _Optional[float] = ..., steps: _Optional[int] = ..., actions: _Optional[_Iterable[str]] = ..., tails: _Optional[_Iterable[float]] = ..., movers: _Optional[_Iterable[_Union[Mover, _Mapping]]] = ..., measures: _Optional[_Mapping[str, float]] = ..., repeated: _Optional[int] = ..., parts: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., unlisted: _Optional[_Iterable[str]] = ..., numbers: _Optional[_Iterable[_Union[Numbers, _Mapping]]] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ["actions", "measures", "mover", "observation", "reward", "rewards", "scripted", "time", "values"]

@@ -46,3 +46,28 @@ def test_an_advisor_takes_a_sampled_action_though_one_is_listed():
 def test_an_explanation_prices_an_action_that_is_not_listed():
     found = explain(Replay(Aiming(), 1, [0.25, 0.5]), replications=100, iterations=50, seed=1)
     assert found.decisions[0].taken.value.mean == pytest.approx(-0.45 - 0.7, abs=0.05)
+
+
+class Listening:
+    """Take a sure 0.3, or read a noisy gauge and then guess the sign behind it for 1 or -1."""
+
+    def reset(self, seed):
+        self.rng = Random(seed)
+        return Turn(["sure", "listen"], default="sure")
+
+    def step(self, action):
+        if action == "listen":
+            self.sign = self.rng.choice([-1, 1])
+            reading = {"noise": self.rng.random(), "gauge": self.rng.gauss(self.sign, 0.5)}
+            return Turn([-1, 1], observation=reading, default=1)
+        return Turn([], 0.3 if action == "sure" else action * self.sign)
+
+    def reseed(self, seed):
+        self.rng.seed(seed)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_learns_to_act_on_a_real_valued_reading(seed):
+    decision = search(Replay(Listening(), 1), iterations=3000, seed=seed)
+    assert decision.action == "listen"
+    assert 0.5 < decision.options[0].mean < 1  # the best policy earns 0.954
