@@ -1,14 +1,11 @@
 """A run opened on a lender, and futures for it other than the one that its seed fixes."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending.protocol import (
-    ENTRY,
-    GIVEN,
     MATCH,
     RESEED,
     SAME,
@@ -18,6 +15,7 @@ from mcts_server.lending.protocol import (
     Opening,
     Trajectory,
 )
+from mcts_server.lending.trajectories import fault_in, fault_in_mover, misfit
 
 FUTURES = {RESEED: "reseeded", MATCH: "matching seeds", SAME: "hindsight"}
 
@@ -51,7 +49,8 @@ class Present:
             raise LimitError(f"a turn has more than the limit of {limits.ACTIONS:,} actions")
         if width:
             priors = () if self.turn.priors is None else self.turn.priors
-            self._check_mover(self.turn.player, width, priors)
+            if fault := fault_in_mover(self.turn.player, width, priors, self.opening):
+                raise SimulatorError(fault)
 
     def job(
         self,
@@ -91,11 +90,7 @@ class Present:
             return [*self.run(jobs[:1]), *self.run(jobs[1:])]
         sent = [job._replace(seed=known[job.seed]) if job.seed in known else job for job in jobs]
         trajectories = self.lender.run(sent)
-        if len(trajectories) != len(jobs):
-            raise SimulatorError(
-                f"{len(jobs)} jobs were answered by {len(trajectories)} trajectories"
-            )
-        for job, trajectory in zip(sent, trajectories, strict=True):
+        for number, (job, trajectory) in enumerate(zip(sent, trajectories, strict=True)):
             if not trajectory.visits and job.mode == MATCH:
                 raise InputError(
                     f"too few seeds match the history: none of {job.tries:,} gave the same actions "
@@ -104,44 +99,8 @@ class Present:
                 )
             if trajectory.tried > 1:
                 known[job.seed] = (job.seed + trajectory.tried - 1) % SEEDS
-            self._check(job, trajectory)
+            if fault := fault_in(trajectory, job, self.opening):
+                raise misfit(number, job, fault)
             self.steps += trajectory.steps + trajectory.repeated
             self._matched = True
         return trajectories
-
-    def _check(self, job: Job, trajectory: Trajectory) -> None:
-        """Compiled code checks no bounds, and a lender may be anyone's program."""
-        visits, tail, actions = trajectory.visits, trajectory.tail, trajectory.actions
-        players = self.opening.players
-        fits = (
-            bool(job.plan) < len(visits) <= len(job.plan) // ENTRY + 1
-            and visits[0].width == len(self.turn.actions)
-            and visits[-1].taken == -1
-            and (actions is None or visits[-1].width in (0, len(actions)))
-            and len(tail) == players
-            and len(trajectory.numbers) in (0, len(visits))
-        )
-        total, ends, unlisted = sum(tail), 0, 0
-        for _, _, width, default, taken, player, _, rewards, priors in visits:
-            if player or priors:
-                self._check_mover(player, width, priors)
-            sampled = self.opening.samples and GIVEN <= taken < SEEDS
-            unlisted += sampled
-            in_range = -1 <= default < width <= limits.ACTIONS and (-1 <= taken < width or sampled)
-            fits = fits and in_range and len(rewards) == players
-            total, ends = total + sum(rewards), ends + (taken < 0)
-        if not (
-            fits and ends == 1 and unlisted == len(trajectory.unlisted) and math.isfinite(total)
-        ):
-            raise SimulatorError("a trajectory does not fit its job, or its numbers are not finite")
-
-    def _check_mover(self, player: int, width: int, priors: Sequence[float]) -> None:
-        if player not in range(self.opening.players):
-            raise SimulatorError(
-                f"player {player!r} is to move, but there seem to be {self.opening.players}, "
-                "counted from 0. The attribute `players` can say how many there are"
-            )
-        if len(priors) not in (0, width):
-            raise SimulatorError(f"a turn has {width} actions, but {len(priors)} priors")
-        if not math.isfinite(sum(priors)):
-            raise SimulatorError(f"a turn's priors must be finite, not {priors!r}")

@@ -61,7 +61,7 @@ ENTRY = len(Entry._fields)
 
 
 class Bound(NamedTuple):
-    """An entry applies only where one of the observation's numbers is on one side of a threshold."""
+    """An entry applies only where a number of the observation is on one side of a threshold."""
 
     entry: int  # its place in the plan
     number: int  # its place among the first `NUMBERS`; one that is missing is not above

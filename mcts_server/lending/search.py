@@ -94,10 +94,10 @@ class LentSearch:
         entries = np.empty((size, plans.MOST_ENTRIES), plans.PlanEntry.dtype)
         sources = np.empty((size, plans.MOST_ENTRIES), plans.Source.dtype)
         size = plans.plan_batch(tree, self._turns, heads, entries, sources, self._present.reseeds)
-        root = tree.nodes[1]
+        first, width = tree.nodes["first"][1], tree.nodes["count"][1]  # of the root's edges
         for number, (seed, rollout_seed, count) in enumerate(heads[:size].tolist()):
             # A world that kspo or ispo has not met yet begins with any action of the root's.
-            action = tree.edges["action"][root["first"] + rollout_seed % root["count"]]
+            action = tree.edges["action"][first + rollout_seed % width]
             plan = array("q", entries[number, :count].tobytes()) or Entry(0, 0, int(action))
             job = self._present.job(seed, plan, rollout_seed, lookahead=options.lookahead)
             if tree.pooling and self._tree.cells:  # some observations do not repeat

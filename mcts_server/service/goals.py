@@ -7,7 +7,7 @@ from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.in_process import InProcessLender
-from mcts_server.lending.protocol import Lender
+from mcts_server.lending.protocol import GIVEN, Lender
 from mcts_server.lending.replay import Replay
 from mcts_server.lending.transcripts import Playback
 from mcts_server.lending.values import to_json
@@ -59,12 +59,10 @@ def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
 def _decision(decision: Decision, environment: Any) -> Result:
     actions = environment.actions(environment.given_state)
     places = {to_json(action): index for index, action in enumerate(actions)}
-    result: Result = {
-        "options": [
-            {"index": places[to_json(environment.parts_of(option.action)[0])], **_option(option)}
-            for option in decision.options
-        ]
-    }
+    result: Result = {"options": []}
+    for option in decision.options:
+        index = places.get(to_json(environment.parts_of(option.action)[0]), GIVEN)
+        result["options"].append({"index": index, **_option(option)})
     if environment.traits.joint:
         result["parts"] = [list(map(_option, part)) for part in decision.parts]
     facts = ("iterations", "seed", "futures", "steps", "nodes", "seconds")
@@ -77,11 +75,14 @@ def _option(option: Option) -> Result:
 
 
 def _check(lender: Lender, request: LentRequest) -> Result:
+    from mcts_server.checks.clients import check_client
     from mcts_server.checks.ranges import check_ranges
     from mcts_server.checks.replays import check_lender
 
     runs = request.runs or _CHECKED_RUNS
     report = check_lender(lender, runs, request.seed)
+    if report.ok:
+        check_client(lender, request.seed, report)
     if report.ok and (environment := Replay(None, request.seed).as_environment(lender)).ranges:
         check_ranges(environment, runs, request.seed, report)
     lines = [

@@ -10,6 +10,7 @@ from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.protocol import NUMBERS, Job, Opening, Trajectory, Visit
+from mcts_server.lending.trajectories import misfit
 from mcts_server.lending.values import same, to_json
 from mcts_server.requests import parse_json
 from mcts_server.service import messages
@@ -129,7 +130,13 @@ class RemoteLender:
                 lists_numbers=job.lists_numbers,
                 bounds=[bound._asdict() for bound in job.bounds],
             )
-        return list(map(self._trajectory, self._ask("trajectories", response).trajectories))
+        answers = self._ask("trajectories", response).trajectories
+        if len(answers) != len(jobs):
+            raise SimulatorError(f"{len(jobs)} jobs were answered by {len(answers)} trajectories")
+        for number, (job, answer) in enumerate(zip(jobs, answers, strict=True)):
+            if fault := _miscount(answer, self._opening.players):
+                raise misfit(number, job, fault)
+        return list(map(self._trajectory, answers))
 
     def put_back(self) -> int:
         """The caller puts its own simulator back."""
@@ -229,6 +236,18 @@ class RemoteLender:
         return getattr(answer, wanted)
 
 
+def _miscount(message: Any, players: int) -> str | None:
+    """How a trajectory's flat lists fail to agree in length, if they do."""
+    count, over = divmod(len(message.turns), _TURN)
+    if over:
+        return f"`turns` has {len(message.turns)} numbers, which is not {_TURN} for each turn"
+    if count and len(message.rewards) != (wanted := (count - 1) * players):
+        return f"`rewards` has {len(message.rewards)} numbers, but {count} turns need {wanted}"
+    if count and len(message.movers) not in (0, count):
+        return f"`movers` has {len(message.movers)}, but there are {count} turns"
+    return None
+
+
 def _visits(message: Any, players: int) -> list[Visit]:
     """A trajectory's turns, from their flat form."""
     turns, rewards = message.turns[:], [0.0] * players + message.rewards[:]
@@ -237,8 +256,6 @@ def _visits(message: Any, players: int) -> list[Visit]:
     count = len(turns) // _TURN
     movers = [(mover.player, mover.pending, mover.priors[:]) for mover in message.movers]
     movers = movers or [(0, False, ())] * count
-    if (len(turns), len(rewards), len(movers)) != (count * _TURN, count * players, count):
-        raise SimulatorError("a trajectory's turns, rewards and movers do not agree in number")
     visits = []
     for at, (player, pending, priors) in enumerate(movers):
         numbers = turns[_TURN * at : _TURN * (at + 1)]

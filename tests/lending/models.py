@@ -170,3 +170,39 @@ class Guessing:
     def reseed(self, seed):
         self.rng.seed(seed)
         self.coin = self.rng.randrange(2) if self.redraws else self.coin
+
+
+class Aiming:
+    """Twice, aim anywhere from 0 to 1. The target is at 0.7, and only 0 is listed."""
+
+    def reset(self, seed):
+        self.rng, self.left = Random(seed), 2
+        return Turn([0.0], default=0.0)
+
+    def step(self, aim):
+        self.left -= 1
+        return Turn([0.0] * bool(self.left), self.rng.gauss(-abs(aim - 0.7), 0.1), default=0.0)
+
+    def reseed(self, seed):
+        self.rng.seed(seed)
+
+    def sample_action(self, rng):
+        return rng.random()
+
+
+class Listening:
+    """Take a sure 0.3, or read a noisy gauge and then guess the sign behind it for 1 or -1."""
+
+    def reset(self, seed):
+        self.rng = Random(seed)
+        return Turn(["sure", "listen"], default="sure")
+
+    def step(self, action):
+        if action == "listen":
+            self.sign = self.rng.choice([-1, 1])
+            reading = {"noise": self.rng.random(), "gauge": self.rng.gauss(self.sign, 0.5)}
+            return Turn([-1, 1], observation=reading, default=1)
+        return Turn([], 0.3 if action == "sure" else action * self.sign)
+
+    def reseed(self, seed):
+        self.rng.seed(seed)

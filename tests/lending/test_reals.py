@@ -1,29 +1,10 @@
 """Actions and observations that are real numbers, lent and as a Python simulator."""
 
-from random import Random
-
 import pytest
 
-from mcts_server import Advisor, Replay, Turn, search
+from mcts_server import Advisor, Replay, search
 from mcts_server.analysis import explain
-
-
-class Aiming:
-    """Twice, aim anywhere from 0 to 1. The target is at 0.7, and only 0 is listed."""
-
-    def reset(self, seed):
-        self.rng, self.left = Random(seed), 2
-        return Turn([0.0], default=0.0)
-
-    def step(self, aim):
-        self.left -= 1
-        return Turn([0.0] * bool(self.left), self.rng.gauss(-abs(aim - 0.7), 0.1), default=0.0)
-
-    def reseed(self, seed):
-        self.rng.seed(seed)
-
-    def sample_action(self, rng):
-        return rng.random()
+from tests.lending.models import Aiming, Listening
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "isuct", "kspo"])
@@ -46,24 +27,6 @@ def test_an_advisor_takes_a_sampled_action_though_one_is_listed():
 def test_an_explanation_prices_an_action_that_is_not_listed():
     found = explain(Replay(Aiming(), 1, [0.25, 0.5]), replications=100, iterations=50, seed=1)
     assert found.decisions[0].taken.value.mean == pytest.approx(-0.45 - 0.7, abs=0.05)
-
-
-class Listening:
-    """Take a sure 0.3, or read a noisy gauge and then guess the sign behind it for 1 or -1."""
-
-    def reset(self, seed):
-        self.rng = Random(seed)
-        return Turn(["sure", "listen"], default="sure")
-
-    def step(self, action):
-        if action == "listen":
-            self.sign = self.rng.choice([-1, 1])
-            reading = {"noise": self.rng.random(), "gauge": self.rng.gauss(self.sign, 0.5)}
-            return Turn([-1, 1], observation=reading, default=1)
-        return Turn([], 0.3 if action == "sure" else action * self.sign)
-
-    def reseed(self, seed):
-        self.rng.seed(seed)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -2,16 +2,21 @@
 
 import json
 import os
+import queue
 import random
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import grpc
 import psutil
 
 from mcts_server import Turn
 from mcts_server.service.launch import local_server
+from mcts_server.service.messages import stubs
+from mcts_server.v1.search_pb2 import SearchRequest
 
 ROOT = Path(__file__).parents[2]
 PLUGIN = str(Path(__file__).with_name("plugin.py"))
@@ -30,6 +35,19 @@ def light_server(*flags):
 def mcts(*words, **environment):
     command = [*MCTS, *map(str, words)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+@contextmanager
+def raw_stream(address, **start):
+    """A stream driven by hand: a function that sends, and the responses."""
+    outbox = queue.SimpleQueue()
+    outbox.put(SearchRequest(start=start))
+    with grpc.insecure_channel(address) as channel:
+        responses = stubs(channel)["Search"](iter(outbox.get, None), timeout=60)
+        try:
+            yield outbox.put, responses
+        finally:
+            outbox.put(None)
 
 
 def log_of(server):

@@ -1,14 +1,13 @@
 """The Search stream, and the ways in which either end of it can fail."""
 
 import json
-import queue
 import runpy
 import signal
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 
 import grpc
@@ -25,29 +24,36 @@ from mcts_server.options import ALGORITHMS
 from mcts_server.records import read_record, replay
 from mcts_server.service.launch import local_server
 from mcts_server.service.loan import Loan
-from mcts_server.service.messages import stubs
 from mcts_server.service.status import ServerError
 from mcts_server.v1.search_pb2 import SearchRequest
 from tests.lending.faults import TIMED, Faulty, Unmatchable, closed_and_running
-from tests.lending.models import Counter, Guessing, Investing, Looping, Nim, Pacing, Saving, Squad
+from tests.lending.models import (
+    Aiming,
+    Counter,
+    Guessing,
+    Investing,
+    Listening,
+    Looping,
+    Nim,
+    Pacing,
+    Saving,
+    Squad,
+)
 from tests.service.first_client import FirstClient
-from tests.service.harness import DUEL, PLUGIN, ROOT, ReseededWalk, Walk, eventually, log_of, logged
+from tests.service.harness import (
+    DUEL,
+    PLUGIN,
+    ROOT,
+    ReseededWalk,
+    Walk,
+    eventually,
+    log_of,
+    logged,
+    raw_stream,
+)
 
 FOREVER = {"iterations": 10**8}
 HISTORY = [("go", 1), 2]
-
-
-@contextmanager
-def raw_stream(address, **start):
-    """A stream driven by hand: a function that sends, and the responses."""
-    outbox = queue.SimpleQueue()
-    outbox.put(SearchRequest(start=start))
-    with grpc.insecure_channel(address) as channel:
-        responses = stubs(channel)["Search"](iter(outbox.get, None), timeout=60)
-        try:
-            yield outbox.put, responses
-        finally:
-            outbox.put(None)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -83,13 +89,15 @@ def test_a_comparison_over_the_stream_equals_one_in_process(server, client, reco
         (lambda: Squad(5), {}, {}),
         (Investing, {"decisions": 2}, {"prune": 2}),
         (Pacing, {"lookahead_time": 10}, {}),
+        (Aiming, {"history": [0.25]}, {}),
+        (Listening, {}, {"iterations": 1000}),
         (lambda: Looping(Saving()), {"history": [0, 1]}, {"lookahead": 3}),
     ],
 )
 def test_all_that_a_turn_holds_crosses_the_wire_and_is_recorded(
     server, client, records, model, how, options
 ):
-    since, options = len(log_of(server)), options | {"iterations": 200, "seed": 77}
+    since, options = len(log_of(server)), {"iterations": 200, "seed": 77} | options
     remote, local = (by(Replay(model(), 1, **how), **options) for by in (client.search, search))
     assert (remote, remote.steps) == (local, local.steps)
     assert replay(read_record(records / logged(server, since, seed=77)["record"])) == []
