@@ -83,6 +83,11 @@ class Replica:
                 f"{simulator!r} cannot be replayed: that takes an object with reset(seed) and "
                 "step(action), or with run(seed, decider)"
             )
+        if hasattr(simulator, "unwrapped") and hasattr(simulator, "action_space"):
+            raise InputError(
+                f"{simulator} is an environment, whose steps give no Turn. Lend LentGymnasium(env) "
+                "or PettingZoo(env), from mcts_plugins.bridges"
+            )
         self._simulator = simulator
         self.batch = isinstance(simulator, Program) and simulator.batch
         self._reseeds = offers(simulator, "reseed")

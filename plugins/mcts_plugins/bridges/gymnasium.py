@@ -1,43 +1,43 @@
-"""A Gymnasium environment with discrete actions as a simulator."""
+"""A Gymnasium environment as a simulator."""
 
 import copy
 import io
 import pickle
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from random import Random
 from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts_plugins.bridges import spaces
 from mcts_plugins.bridges.endings import has_ended
+from mcts_plugins.bridges.generators import GENERATORS, Redraw, reseed_all
 from mcts_server import Error
-
-Redraw = Callable[[Any, np.random.Generator], None]
 
 _VISIBLE = {
     "AcrobotEnv",
     "CartPoleEnv",
     "CliffWalkingEnv",
+    "Continuous_MountainCarEnv",
     "FrozenLakeEnv",
     "MountainCarEnv",
+    "PendulumEnv",
     "TaxiEnv",
 }
 _TABLES = ("P", "desc", "initial_state_distrib", "action_space", "observation_space")
+_LEND = "search Replay(LentGymnasium(env), seed) instead"
 _METADATA = ("spec", "_cached_spec", "_saved_kwargs")
 _IDLE_WRAPPERS = {"OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"}
 _IDLE_WRAPPERS |= {"HumanRendering", "RenderCollection"}
-_GENERATORS = (np.random.Generator, np.random.RandomState, Random)
-_PCG64 = np.random.PCG64(0).state
-_SPREAD = 0x1F39CC0605CEDC8341082276BF3A2725  # odd, so that a seed reaches all 128 bits
 
 
 class _State(NamedTuple):
     """How to reach a state from the environment as it was given."""
 
     world: int  # seeds what is hidden
-    moves: tuple[tuple[int, int], ...] = ()  # each action, and the seed of its random numbers
+    moves: tuple[tuple[Any, int], ...] = ()  # each action, and the seed of its random numbers
     observation: Hashable = None
     over: bool = False
 
@@ -51,7 +51,7 @@ class _Snapshot(pickle.Pickler):
         self.kept: dict[int, Any] = {}
 
     def persistent_id(self, thing: Any) -> int | None:
-        if id(thing) in self._constants or isinstance(thing, (*_GENERATORS, type, FunctionType)):
+        if id(thing) in self._constants or isinstance(thing, (*GENERATORS, type, FunctionType)):
             self.kept[id(thing)] = thing
             return id(thing)
         return None
@@ -68,10 +68,11 @@ class _Copy(threading.local):
     """Each thread's working copy of the environment, and the generators inside it."""
 
     def __init__(self, pickled: bytes, kept: Mapping[int, Any]) -> None:
-        own = {key: copy.deepcopy(g) for key, g in kept.items() if isinstance(g, _GENERATORS)}
+        own = {key: copy.deepcopy(g) for key, g in kept.items() if isinstance(g, GENERATORS)}
         self._pickled, self._kept = pickled, {**kept, **own}
-        self._generators: list[Any] = [getattr(g, "bit_generator", g) for g in own.values()]
+        self._generators = list(own.values())
         self.env: Any = None
+        self._space: Any = None  # of its actions
         self.state: _State | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,20 +82,14 @@ class _Copy(threading.local):
         unpickler = _Restorer(io.BytesIO(self._pickled))
         unpickler.kept = self._kept
         self.env = unpickler.load()
+        self._space = self.env.action_space
 
     def reseed(self, seed: int) -> None:
-        for number, generator in enumerate(self._generators):
-            if isinstance(generator, np.random.PCG64):  # Gymnasium's own, and worth a short cut
-                words = {"state": seed * _SPREAD % 2**128, "inc": 2 * (_SPREAD + number) + 1}
-                generator.state = {**_PCG64, "state": words}  # type: ignore[typeddict-item]
-            elif isinstance(generator, np.random.BitGenerator):
-                generator.state = type(generator)([seed, number]).state
-            else:
-                generator.seed((seed + number) % 2**32)
+        reseed_all(self._generators, seed)
 
-    def step(self, action: int, seed: int) -> Any:
+    def step(self, action: Any, seed: int) -> Any:
         self.reseed(seed)
-        return self.env.step(action)
+        return self.env.step(spaces.native(self._space, action))
 
 
 class Gymnasium:
@@ -133,20 +128,20 @@ class Gymnasium:
         self._over = has_ended(_layers(env))
         ends = [steps for steps in left if steps > 0] + ([] if horizon is None else [horizon])
         self.discount, self.horizon = discount, min(ends, default=None)
-        first, count = int(env.action_space.start), int(env.action_space.n)
-        self._actions = tuple(range(first, first + count))
+        self._space, self._actions = env.action_space, spaces.listed(env.action_space)
+        self.sample_action = self._sample_action if spaces.is_box(self._space) else None
         self._copy = _copy_of(layers, _METADATA + (_TABLES if name else ()))
 
     def initial_state(self, rng: Random) -> _State:
         return _State(rng.getrandbits(32) if self._redraw else 0, over=self._over)
 
-    def actions(self, state: _State) -> Sequence[int]:
+    def actions(self, state: _State) -> Sequence[Any]:
         return () if state.over else self._actions
 
     def observe(self, state: _State, player: int) -> Hashable:
         return state.observation
 
-    def step(self, state: _State, action: int, rng: Random) -> tuple[_State, float]:
+    def step(self, state: _State, action: Any, rng: Random) -> tuple[_State, float]:
         working, move = self._copy, (action, int(rng.random() * 2**53))
         if working.state is not state:
             self._reach(state)
@@ -155,6 +150,9 @@ class Gymnasium:
         over = bool(terminated or truncated)
         working.state = after = _State(state.world, (*state.moves, move), _hashable(seen), over)
         return after, float(reward)
+
+    def _sample_action(self, state: _State, rng: Random) -> Any:
+        return spaces.sample(self._space, rng)
 
     def _reach(self, state: _State) -> None:
         """Copying is slow, so a run keeps one copy, and an earlier state is played to again."""
@@ -202,12 +200,10 @@ def _require_searchable(env: Any) -> None:
 
     if not isinstance(env, gymnasium.Env):
         raise Error(f"{env!r} is not an environment: make one with gymnasium.make, and reset it")
-    if not isinstance(env.action_space, gymnasium.spaces.Discrete):
-        raise Error(f"the actions must be Discrete, not {env.action_space}: use an ActionWrapper")
     if any(vars(layer).get("_has_reset") is False for layer in _layers(env)):
         raise Error("the environment has not started: call env.reset() first")
     if isinstance(env.unwrapped, gymnasium.utils.EzPickle):
-        raise Error(f"a copy of {env} forgets its state: search it through a Replay instead")
+        raise Error(f"a copy of {env} forgets its state: {_LEND}")
 
 
 def _copy_of(layers: Sequence[Any], constant: Sequence[str]) -> _Copy:
@@ -228,7 +224,7 @@ def _copy_of(layers: Sequence[Any], constant: Sequence[str]) -> _Copy:
     try:
         snapshot.dump(inner)
     except (TypeError, pickle.PicklingError) as error:
-        raise Error(f"{inner} cannot be copied ({error}): search it through a Replay") from None
+        raise Error(f"{inner} cannot be copied ({error}): {_LEND}") from None
     return _Copy(file.getvalue(), snapshot.kept)
 
 

@@ -110,11 +110,17 @@ def test_an_unknown_environment_must_say_what_is_hidden():
     assert search(Gymnasium(Guess(1), visible=True), iterations=200, seed=1).action == 2
 
 
+def with_switches():
+    env = started("CartPole-v1")
+    env.action_space = gym.spaces.MultiBinary(3)
+    return env
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [
         (lambda: gym.make("FrozenLake-v1"), "reset"),
-        (lambda: started("Pendulum-v1"), "must be Discrete"),
+        (with_switches, "must be Discrete"),
         (lambda: "FrozenLake-v1", "gymnasium.make"),
         (lambda: gym.wrappers.TransformObservation(lake(0), bool, None), "may hold more"),
     ],

@@ -1,0 +1,107 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mcts_plugins.bridges import Gymnasium, LentGymnasium, PettingZoo
+from mcts_server import Error, Replay, search
+from mcts_server.checks import check_simulator
+
+gym = pytest.importorskip("gymnasium")
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+class Dart(gym.Env):
+    """One throw at (0.3, -0.5), in a wind that is drawn only then."""
+
+    action_space, observation_space = gym.spaces.Box(-1, 1, (1, 2)), gym.spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        assert action in self.action_space
+        miss = action + self.np_random.normal(0, 0.05, 2) - (0.3, -0.5)
+        return 0, -np.linalg.norm(miss), True, False, {}
+
+
+class Uncopyable(Dart, gym.utils.EzPickle):
+    pass
+
+
+def test_a_box_of_actions_is_sampled():
+    (env := Dart()).reset(seed=1)
+    decision = search(Gymnasium(env, visible=True), iterations=3000, seed=1)
+    assert decision.action == pytest.approx((0.3, -0.5), abs=0.25)
+
+
+def test_the_pendulum_is_pushed_back_up():
+    (env := gym.make("Pendulum-v1")).reset(seed=1)
+    env.unwrapped.state = np.array([0.2, 0.0])
+    (torque,) = search(Gymnasium(env, horizon=8), iterations=500, seed=1).action
+    assert torque < -1
+
+
+def test_the_advice_for_an_environment_that_cannot_be_copied_works():
+    (env := Uncopyable()).reset(seed=1)
+    with pytest.raises(Error, match=r"Replay\(LentGymnasium\(env\), seed\)"):
+        Gymnasium(env, visible=True)
+    with pytest.raises(Error, match=r"Lend LentGymnasium\(env\)"):
+        search(Replay(env, 1))
+    for visible, futures in (False, "matching seeds"), (True, "reseeded"):
+        decision = search(Replay(LentGymnasium(env, visible=visible), 1), iterations=2000, seed=1)
+        assert decision.action == pytest.approx((0.3, -0.5), abs=0.25)
+        assert decision.futures == futures and decision.options[0].stderr > 0
+
+
+def test_a_lent_lake_passes_the_checks():
+    lake = LentGymnasium(gym.make("FrozenLake-v1", desc=["SFG"]), visible=True, policy=lambda _: 2)
+    report = check_simulator(lake)
+    assert (report.problems, report.warnings) == ([], [])
+
+
+def classic(name):
+    pytest.importorskip("pygame")
+    return pytest.importorskip(f"pettingzoo.classic.{name}")
+
+
+def test_a_game_in_turns_heeds_its_mask_and_takes_its_win():
+    game = PettingZoo(classic("tictactoe_v3").env())
+    decision = search(Replay(game, 1, [0, 3, 8, 4, 1]), iterations=100, seed=1)
+    assert (decision.action, decision.options[0].mean) == (5, 1)
+    assert {option.action for option in decision.options} == {2, 5, 6, 7}
+
+
+@pytest.mark.parametrize("interface", ["env", "parallel_env"])
+def test_a_move_made_at_the_same_time_stays_secret(interface):
+    env = getattr(classic("rps_v2"), interface)(max_cycles=1)
+    with pytest.raises(Error, match="move at once"):
+        PettingZoo(env)
+    game = PettingZoo(env, visible=True)
+    game.reset(1), game.step(0)
+    assert game.step(1).reward == [-1, 1]  # paper covers rock
+    rock, paper = (search(Replay(game, 1, [move]), iterations=60, seed=1) for move in (0, 1))
+    assert rock == paper
+
+
+def test_a_team_earns_what_the_environment_gives_and_a_search_earns_more():
+    pytest.importorskip("mpe2")
+    example = runpy.run_path(str(EXAMPLES / "pettingzoo_spread.py"))
+    team, script = example["spread"](cycles=4), example["nearest_landmark"]
+    env = example["simple_spread_v4"].parallel_env(max_cycles=4)
+    (seen, _), expected = env.reset(seed=3), 0
+    while env.agents:
+        seen, rewards, *_ = env.step({agent: script(agent, seen[agent]) for agent in env.agents})
+        expected += sum(rewards.values())
+
+    def total(parts):
+        turn, earned = team.reset(3), 0
+        while turn.actions:
+            turn = team.step(parts.pop(0) if parts else turn.default)
+            earned += turn.reward
+        return earned
+
+    assert total([]) == pytest.approx(expected)
+    assert total(list(search(Replay(team, 3), iterations=60, seed=1).action)) > expected
