@@ -70,3 +70,15 @@ def test_mesa_passes_the_checks_and_its_snapshots_are_whole(mesa_example):
         search(Replay(each, 1, history), iterations=24, seed=1) for each in (model(), restarting)
     )
     assert with_snapshots == without
+
+
+def test_sumo_repeats_from_its_snapshots_and_a_reseed_changes_its_arrivals():
+    pytest.importorskip("libsumo")
+    pytest.importorskip("sumo")
+    signals = runpy.run_path(str(EXAMPLES / "sumo_signals.py"))["Signals"](periods=6)
+    replay = Replay(signals, 1, [signals.reset(1).default])
+    decision = search(replay, iterations=16, seed=1)
+    signals.snapshot = None
+    assert decision == search(replay, iterations=16, seed=1)
+    assert decision.futures == "reseeded" and len({o.mean for o in decision.options}) > 2
+    signals.close()
