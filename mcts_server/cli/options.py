@@ -1,6 +1,7 @@
 """The options that several commands take."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from decimal import Decimal
@@ -170,11 +171,11 @@ def program_of(named: Any, settings: dict[str, Any]) -> Any:
         if batch or patience is not None:
             raise InputError("--batch and --patience apply to a --program")
         return None
-    from mcts_server.analysis.episodes.programs import program_spec
+    from mcts_server.analysis.episodes.programs import ProgramSpec
 
     refuse_for_program(settings, "model", *_SCENARIO)
     parameters = settings.pop("parameters")
-    return program_spec(command, parameters=parameters, batch=batch, patience=patience)
+    return ProgramSpec(command, parameters, folder=os.getcwd(), batch=batch, patience=patience)
 
 
 def refuse_for_program(settings: dict[str, Any], *names: str) -> None:

@@ -2,22 +2,22 @@
 
 import hashlib
 import os
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.lending.copies import Copies
-from mcts_server.lending.programs.command import words_of
-from mcts_server.lending.programs.program import FILES, Program
+from mcts_server.lending.programs.command import FILES, places
+from mcts_server.lending.programs.program import Program
 
 
 @dataclass(frozen=True)
 class ProgramSpec(SimulatorSpec):
-    """Its `source` is the command as it was typed. A worker must see the files that it names."""
+    """Its `source` is the command. A worker must see its folder, and the files that it names."""
 
-    words: tuple[str, ...] = ()
+    source: str
+    folder: str = "."
     batch: bool = False
     patience: float | None = None
     copies: int = 1  # that make runs at once
@@ -25,24 +25,18 @@ class ProgramSpec(SimulatorSpec):
     def build(self) -> Any:
         if self.copies > 1:
             return Copies(replace(self, copies=1).build, self.copies)
-        return Program(self.words, self.batch, parameters=self.parameters, patience=self.patience)
+        settings = {name: getattr(self, name) for name in ("parameters", "patience", "folder")}
+        return Program(self.source, self.batch, **settings)
 
     def declared(self) -> dict[str, bool]:
-        """What stands in braces, but for the files of a batch job."""
-        names = set(re.findall(r"\{([\w.]+)\}", " ".join(self.words))) - set(FILES)
-        return dict.fromkeys(sorted(names), False)
-
-    @property
-    def digests(self) -> list[str]:
-        """Of the program, and of the files that its command names."""
-        found = []
-        for path in map(Path, self.words):
-            if path.is_absolute() and os.path.isfile(path):
-                with path.open("rb") as file:
-                    found.append(hashlib.file_digest(file, "sha256").hexdigest())
-        return found
+        return {name: False for name in places([self.source]) if name not in FILES}
 
 
-def program_spec(command: str, folder: str | Path = ".", **fields: Any) -> ProgramSpec:
-    """The spec for a command whose paths start from `folder`."""
-    return ProgramSpec(command, words=tuple(words_of(command, folder)), **fields)
+def digests(specs: Iterable[ProgramSpec]) -> list[str]:
+    """Of the programs, and of the files that their commands name."""
+    found = []
+    for word in dict.fromkeys(word for spec in specs for word in spec.build().words):
+        if os.path.isabs(word) and os.path.isfile(word):
+            with open(word, "rb") as file:
+                found.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return found

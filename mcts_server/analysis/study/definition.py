@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.analysis.episodes import specs
+from mcts_server.analysis.episodes import programs, specs
 from mcts_server.analysis.episodes.changes import is_whole
 from mcts_server.analysis.episodes.players import Players
-from mcts_server.analysis.episodes.programs import ProgramSpec, program_spec
 from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.study import designs
@@ -79,7 +78,8 @@ class Study:
         contents = [content for _, content in plugin_files()] + [d.data for d in self.documents]
         facts = [named, self.keys, file.episodes, file.precision, model and model.digest]
         facts += [file.kills] if "kills" in file.model_fields_set else []
-        facts += [file.batch, self.spec.digests] if isinstance(self.spec, ProgramSpec) else []
+        if file.program:
+            facts += [file.batch, programs.digests(t.simulator for t in self.trials.values())]
         digests = [hashlib.sha256(content).hexdigest() for content in contents]
         return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
 
@@ -201,8 +201,14 @@ def _spec(file: StudyFile, folder: Path) -> SimulatorSpec:
         return SimulatorSpec(file.simulator, parameters, specs.read_model(model))
     if model:
         raise InputError("model does not apply to a program")
-    settings = {"parameters": parameters, "batch": file.batch, "patience": file.patience}
-    return program_spec(file.program or "", folder, **settings)
+    assert file.program
+    return programs.ProgramSpec(
+        file.program,
+        parameters,
+        folder=str(folder.absolute()),
+        batch=file.batch,
+        patience=file.patience,
+    )
 
 
 def _check_response(file: StudyFile, players: Players) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mcts_server import limits
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.programs.command import filled, has_place
+from mcts_server.lending.programs.command import filled, places
 from mcts_server.lending.programs.supervisor import Supervisor, ending, last_lines
 from mcts_server.lending.programs.turns import read_turn
 from mcts_server.lending.values import first_difference, index_of, same, to_json
@@ -85,8 +85,10 @@ class Batch:
             source.write_text(f"{self.input[0]}\n")
             try:
                 status = self._run(folder, source, output)
-                lines = output.read_bytes().splitlines() if output.is_file() else []
-                return _turns(lines, job, status)
+                if not output.is_file():
+                    raise SimulatorError(f"the program {ending(status)}, and wrote no {{output}}")
+                with output.open("rb") as lines:
+                    return _turns(lines, job, status)
             except BaseException:
                 self.supervisor.kill()  # before its folder goes
                 if output.is_file():
@@ -102,9 +104,9 @@ class Batch:
         with ExitStack() as files:
             stdin: Any = DEVNULL
             stdout: Any = supervisor.log
-            if not has_place(self._words, "input"):
+            if "input" not in places(self._words):
                 stdin = files.enter_context(source.open("rb", buffering=0))
-            if not has_place(self._words, "output"):
+            if "output" not in places(self._words):
                 stdout = files.enter_context(output.open("wb", buffering=0))
             supervisor.start(words, folder, stdin, stdout)
         with supervisor.waiting(self._patience, output):

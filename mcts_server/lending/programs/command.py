@@ -2,22 +2,24 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mcts_server.errors import InputError
 
 Command = str | os.PathLike | Sequence[str | os.PathLike]
+FILES = "input", "output"  # of a batch job
+_PLACE = re.compile(r"\{([A-Za-z_][\w.-]*)\}")
 
 
-def words_of(command: Command, folder: str | Path = ".") -> list[str]:
-    """The program and its arguments, with the files that they name in `folder` as full paths."""
-    if isinstance(command, os.PathLike):
-        command = [command]
-    words = _split(command) if isinstance(command, str) else [str(word) for word in command]
+def words_of(command: Command, parameters: Mapping[str, Any], folder: str) -> list[str]:
+    """The program and its arguments, with the parameters in place and files as full paths."""
+    words = _split(command)
+    _check_parameters(words, parameters)
+    words = filled(words, parameters)
     if not words or any("\0" in word for word in words):
         raise InputError(f"{command!r} is not a command")
     name, *arguments = (_located(word, folder) for word in words)
@@ -31,7 +33,26 @@ def words_of(command: Command, folder: str | Path = ".") -> list[str]:
     return [os.path.abspath(program), *arguments]
 
 
-def _split(command: str) -> list[str]:
+def places(words: Iterable[str]) -> list[str]:
+    """The names that stand in braces."""
+    return [name for word in words for name in _PLACE.findall(word)]
+
+
+def filled(words: Iterable[str], values: Mapping[str, Any]) -> list[str]:
+    """The words with each value in place of its `{name}`: text as it is, and the rest as JSON."""
+
+    def text(place: re.Match[str]) -> str:
+        value = values.get(place[1], place[0])
+        return value if isinstance(value, str) else json.dumps(value)
+
+    return [_PLACE.sub(text, word) for word in words]
+
+
+def _split(command: Command) -> list[str]:
+    if isinstance(command, os.PathLike):
+        return [os.path.abspath(command)]
+    if not isinstance(command, str):
+        return list(map(str, command))
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if os.name == "nt":  # where a backslash is part of a path
@@ -42,21 +63,19 @@ def _split(command: str) -> list[str]:
         raise InputError(f"the command {command!r} cannot be read: {error}") from None
 
 
-def _located(word: str, folder: str | Path) -> str:
+def _check_parameters(words: Sequence[str], parameters: Mapping[str, Any]) -> None:
+    for name in parameters:
+        if name in FILES:
+            raise InputError(f"{{{name}}} stands for a file: give the parameter another name")
+        if name not in places(words):
+            raise InputError(f"the program is not given {name}: put {{{name}}} in its command")
+    for name in places(word for word in words if " " not in word):  # others may be code
+        if name not in (*parameters, *FILES):
+            raise InputError(f"the command has {{{name}}}, but no value is set for {name}")
+
+
+def _located(word: str, folder: str) -> str:
     """A plain word, such as `run`, is no path even if a file has that name."""
     path = os.path.join(folder, word)
     is_path = any(sign in word for sign in "./\\") and os.path.exists(path)
     return os.path.abspath(path) if is_path else word
-
-
-def has_place(words: Sequence[str], name: str) -> bool:
-    """Whether `{name}` stands anywhere in a command."""
-    return any(f"{{{name}}}" in word for word in words)
-
-
-def filled(words: Sequence[str], values: Mapping[str, Any]) -> list[str]:
-    """The command with each value in place of its `{name}`: text as it is, and the rest as JSON."""
-    for name, value in values.items():
-        text = value if isinstance(value, str) else json.dumps(value)
-        words = [word.replace(f"{{{name}}}", text) for word in words]
-    return list(words)

@@ -50,8 +50,9 @@ class LineByLine:
             with suppress(OSError, TimeoutExpired):
                 process.stdin.close()
                 process.wait(_EXIT_SECONDS)
-            process.stdout.close()
         self.supervisor.close()
+        if process:
+            process.stdout.close()
 
     def _ask(self, request: dict[str, Any]) -> Turn:
         self.input.append(to_json(request))

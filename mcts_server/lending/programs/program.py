@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.programs.command import Command, filled, has_place, words_of
+from mcts_server.lending.programs.command import FILES, Command, places, words_of
 from mcts_server.lending.programs.supervisor import last_lines
 from mcts_server.validation import check_patience
 
@@ -18,15 +18,14 @@ if TYPE_CHECKING:
     from mcts_server.lending.programs.lines import LineByLine
 
 PATIENCE = 60.0
-FILES = "input", "output"
 _ONE_DECISION = "A search of a batch program tries one decision, and leaves the rest to its script."
 
 
 class Program:
     """A lent simulator that is a program: line by line or, with `batch`, one launch for each run.
 
-    `command` is text or a list of words. Each of `parameters` replaces its `{name}` there.
-    `patience` is the seconds allowed for one answer, or for one launch of a batch program.
+    `command` is text or a list of words. Each of `parameters` replaces its `{name}` there, and
+    its paths start from `folder`. `patience` is the seconds allowed for one answer or launch.
     """
 
     def __init__(
@@ -36,20 +35,15 @@ class Program:
         *,
         parameters: Mapping[str, Any] | None = None,
         patience: float | None = None,
+        folder: str | os.PathLike = ".",
     ) -> None:
-        words, parameters = words_of(command), parameters or {}
-        for name in parameters:
-            if name in FILES:
-                raise InputError(f"{{{name}}} stands for a file: give the parameter another name")
-            if not has_place(words, name):
-                raise InputError(f"the program is not given {name}: put {{{name}}} in its command")
-        if not batch and any(has_place(words, name) for name in FILES):
+        self._folder = os.path.abspath(folder)
+        self.words, self.batch = words_of(command, parameters or {}, self._folder), batch
+        if not batch and set(FILES) & set(places(self.words)):
             raise InputError("{input} and {output} are the files of a batch program: ask for batch")
         check_patience(patience)
-        self.words, self.batch = filled(words, parameters), batch
         self.patience = patience or PATIENCE
         self.notes = [_ONE_DECISION] if batch else []
-        self._folder = os.getcwd()
         self._running: Batch | LineByLine | None = None
 
     def reset(self, seed: int) -> Turn:

@@ -102,9 +102,16 @@ def test_no_shell_reads_a_command_and_a_parameter_stays_one_word(tmp_path, monke
     Path("echo.py").write_text(
         "import json, sys; print(json.dumps({'actions': [], 'observation': sys.argv[1:]}))"
     )
-    text = f"'{sys.executable}' echo.py $HOME ; touch x #{{name}} {{other}}"
+    text = f"'{sys.executable}' echo.py $HOME ; touch x #{{name}}"
     with Program(text, batch=True, parameters={"name": "a b; `c`"}) as program:
-        assert program.reset(1).observation == ["$HOME", ";", "touch", "x", "#a b; `c`", "{other}"]
+        assert program.reset(1).observation == ["$HOME", ";", "touch", "x", "#a b; `c`"]
+
+
+def test_a_batch_program_finds_a_file_that_a_parameter_names(tmp_path):
+    (tmp_path / "turn.json").write_text('{"actions": [], "reward": 4}')
+    words = [sys.executable, "-c", "import sys; print(open(sys.argv[1]).read())", "{file}"]
+    with Program(words, True, parameters={"file": "turn.json"}, folder=tmp_path) as program:
+        assert program.reset(1).reward == 4
 
 
 def test_a_running_program_can_be_sent_to_another_process():
@@ -122,6 +129,7 @@ def test_a_running_program_can_be_sent_to_another_process():
         ("model 'open", {}, "No closing quotation"),
         (command(job="{input}"), {}, "ask for batch"),
         (command(), {"parameters": {"price": 2}}, "put {price} in its command"),
+        (command(price="{price}"), {}, "no value is set for price"),
         (command(), {"patience": 0}, "patience must be"),
     ],
 )
