@@ -85,7 +85,7 @@ class PettingZoo(_Lent):
         from pettingzoo.utils import aec_to_parallel
 
         if not isinstance(env, AECEnv | ParallelEnv):
-            raise Error(f"{env!r} is not a PettingZoo environment: make one with env()")
+            raise Error(f"{env!r} is not a PettingZoo environment: make one with pettingzoo.make")
         if isinstance(env, AECEnv) and env.metadata.get("is_parallelizable"):
             env = aec_to_parallel(env)  # its agents only seem to take turns
         self._at_once, self._agents = isinstance(env, ParallelEnv), list(env.possible_agents)

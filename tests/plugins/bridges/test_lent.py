@@ -62,21 +62,21 @@ def test_a_lent_lake_passes_the_checks():
     assert (report.problems, report.warnings) == ([], [])
 
 
-def classic(name):
+def classic(interface, name, **settings):
     pytest.importorskip("pygame")
-    return pytest.importorskip(f"pettingzoo.classic.{name}")
+    return pytest.importorskip("pettingzoo").make(interface, f"classic/{name}", **settings)
 
 
 def test_a_game_in_turns_heeds_its_mask_and_takes_its_win():
-    game = PettingZoo(classic("tictactoe_v3").env())
+    game = PettingZoo(classic("aec", "tictactoe-v3"))
     decision = search(Replay(game, 1, [0, 3, 8, 4, 1]), iterations=100, seed=1)
     assert (decision.action, decision.options[0].mean) == (5, 1)
     assert {option.action for option in decision.options} == {2, 5, 6, 7}
 
 
-@pytest.mark.parametrize("interface", ["env", "parallel_env"])
+@pytest.mark.parametrize("interface", ["aec", "parallel"])
 def test_a_move_made_at_the_same_time_stays_secret(interface):
-    env = getattr(classic("rps_v2"), interface)(max_cycles=1)
+    env = classic(interface, "rps-v2", max_cycles=1)
     with pytest.raises(Error, match="move at once"):
         PettingZoo(env)
     game = PettingZoo(env, visible=True)
