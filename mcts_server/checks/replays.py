@@ -75,13 +75,12 @@ def check_lender(lender: Lender, runs: int, seed: int) -> CheckResult:
 
 
 def _run(present: Present) -> str:
-    """What comes of one run under fixed random decisions."""
+    """What comes of one run under fixed random decisions, or under a batch program's script."""
     if not len(present.turn.actions):
         return to_json(present.turn)
     depth = None if present.opening.fixed_horizon else _DEPTH
-    (run,) = present.run(
-        [present.job(1, Entry(0, 0, 0), 1, False, depth)._replace(estimates=False)]
-    )
+    job = present.job(1, Entry(0, 0, 0), 1, present.opening.batch, depth)
+    (run,) = present.run([job._replace(estimates=False)])
     return to_json([present.turn, run.visits, run.tail, run.steps, run.measures])
 
 
