@@ -1,7 +1,9 @@
 """Starts a program's processes, ends one that hangs or floods, and leaves none running."""
 
 import os
+import signal
 import subprocess
+import sys
 import threading
 import time
 import uuid
@@ -39,15 +41,17 @@ class Supervisor:
     def start(self, words: Sequence[str], folder: str, stdin: Any, stdout: Any) -> None:
         """Launch the program."""
         try:
-            self.process = subprocess.Popen(
-                words,
-                bufsize=0,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=self.log,
-                cwd=folder,
-                env=self._environment,
-            )
+            with _deaf_to_ctrl_c() as flags:
+                self.process = subprocess.Popen(
+                    words,
+                    bufsize=0,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=self.log,
+                    cwd=folder,
+                    env=self._environment,
+                    creationflags=flags,
+                )
         except OSError as error:
             raise SimulatorError(f"the program could not be started: {error}") from None
 
@@ -110,6 +114,19 @@ class Supervisor:
         self._closed.set()
         self.kill()
         self.log.close()
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[int]:
+    """A program started in here, with these flags, leaves Ctrl-C to us: we may yet need it."""
+    if sys.platform == "win32":
+        yield subprocess.CREATE_NEW_PROCESS_GROUP
+        return
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # which it inherits
+    try:
+        yield 0
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def check_size(size: int, limit: int) -> None:

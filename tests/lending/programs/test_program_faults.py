@@ -86,6 +86,12 @@ def test_an_advisors_patience_is_the_programs(tmp_path):
     eventually(lambda: not running(tmp_path), 5)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_ctrl_c_is_left_to_the_caller_who_may_want_the_result_so_far():
+    code = 'import os; os.kill(os.getpid(), 2); print(\'{"actions": [], "reward": 1}\')'
+    assert Program([sys.executable, "-IS", "-c", code], batch=True).reset(1).reward == 1
+
+
 def test_a_program_that_is_dropped_ends(tmp_path):
     program = Program(command(log=tmp_path / "log"))
     program.reset(1)
