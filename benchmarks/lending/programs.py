@@ -46,10 +46,10 @@ def main(repair):
             decide(batch)
         launches = started.call_count
         rounds = [(seconds(lambda: decide(batch)), seconds(launch_alone)) for _ in range(ROUNDS)]
-        bare = np.median([alone for _, alone in rounds], 0) * 1e3 / launches
-        added = np.median([ours - alone for ours, alone in rounds], 0) * 1e3 / launches
-        for number, kind in enumerate(["by the clock", "of processor time"]):
-            print(f"{kind}: a launch takes {bare[number]:.2f} ms, and we add {added[number]:.2f}")
+        for name, summary in ("median", np.median), ("quickest", np.min):
+            ours, bare = summary(rounds, 0) * 1e3 / launches
+            for kind, launch, added in zip(("clock", "processor"), bare, ours - bare, strict=True):
+                print(f"{name} round, {kind}: a launch takes {launch:.2f} ms; we add {added:.2f}")
 
 
 if __name__ == "__main__":

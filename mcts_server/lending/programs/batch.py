@@ -1,10 +1,11 @@
 """A program that is launched for each run: it reads one job, and writes all the turns."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import Any, NamedTuple
 
 from mcts_server import limits
@@ -40,6 +41,7 @@ class Batch:
         self._launched = self._asked = BatchJob()  # what this run was given, and has done so far
         self._turns: list[Turn] = []
         self._output: list[str] = []
+        self._removal: Thread | None = None  # of the last run's folder
 
     @property
     def input(self) -> list[str]:
@@ -77,10 +79,26 @@ class Batch:
 
     def close(self) -> None:
         self.supervisor.close()
+        self._await_removal()
+
+    @contextmanager
+    def _new_folder(self) -> Iterator[str]:
+        """Removing one can wait on the disk for longer than a launch, so the next run goes on."""
+        folder = TemporaryDirectory(prefix="mcts-run-", ignore_cleanup_errors=True)
+        try:
+            yield folder.name
+        finally:
+            self._await_removal()
+            self._removal = Thread(target=folder.cleanup)
+            self._removal.start()
+
+    def _await_removal(self) -> None:
+        if self._removal:
+            self._removal.join()
 
     def _launch(self, job: BatchJob) -> list[Turn]:
         self._launched, self._output = job, []
-        with TemporaryDirectory(prefix="mcts-run-", ignore_cleanup_errors=True) as folder:
+        with self._new_folder() as folder:
             source, output = Path(folder, "input.json"), Path(folder, "output.jsonl")
             source.write_text(f"{self.input[0]}\n")
             try:
