@@ -14,6 +14,12 @@ MATCH: find the first seed from `job.seed` up that allows the history, and gives
 move the opened run's actions and observations. SAME: repeat the opened run, and go on with the
 future that its seed fixes."""
 
+BY_POLICY = "(left to the policy)"  # one of a job's `parts`; any that is not legal is left so
+
+GIVEN = 2**20
+"""An action's index from here up is that of one which is not listed. GIVEN is `Job.action`, and a
+higher one is `sample_action(Random(index))`."""
+
 SEEDS = 2**31  # a job's seeds are below this, so that they suit any language's generator
 ROLLOUT_GENERATOR = 48_271, 2**31 - 1
 """A random choice among n actions is `seed = seed * 48271 % (2**31 - 1)`, then `seed % n`."""
@@ -33,6 +39,8 @@ class Opening(NamedTuple):
     fixed_horizon: bool = False  # a client of the first protocol, which ignores `Job.horizon`
     ranges: Mapping[str, tuple[float, float]] = {}  # that it states, of the return and measures
     notes: Sequence[str] = ()  # what it has assumed or left out
+    batch: bool = False  # a run is given its actions beforehand, and then follows its script
+    samples: bool = False  # the simulator offers `sample_action`, and so any action may be legal
 
 
 class Entry(NamedTuple):
@@ -52,6 +60,18 @@ class Entry(NamedTuple):
 ENTRY = len(Entry._fields)
 
 
+class Bound(NamedTuple):
+    """An entry applies only where a number of the observation is on one side of a threshold."""
+
+    entry: int  # its place in the plan
+    number: int  # its place among the first `NUMBERS`; one that is missing is not above
+    threshold: float
+    above: bool
+
+
+NUMBERS = 32  # of an observation that count, in the order of its JSON with sorted keys
+
+
 class Job(NamedTuple):
     """One run: reach the present, follow the plan, and roll out from where it ends.
 
@@ -69,6 +89,9 @@ class Job(NamedTuple):
     estimates: bool = True  # end the rollout at the first `Turn.value`
     parts: Sequence[Any] = ()  # actions for the first pending turns of the rollout, where legal
     lists_parts: bool = False  # report those turns
+    action: Any = None  # what the index GIVEN stands for
+    lists_numbers: bool = False  # report those of the observation at each visit
+    bounds: Sequence[Bound] = ()
 
 
 class Visit(NamedTuple):
@@ -96,6 +119,8 @@ class Trajectory(NamedTuple):
     actions: Sequence[Any] | None = None  # at the last visit; may be left out if sent before
     measures: Mapping[str, float] | None = None  # of the last turn of the run
     parts: Sequence[Turn] = ()  # if the job lists them; the `default` of each is the action taken
+    unlisted: Sequence[Any] = ()  # each planned action whose index was GIVEN or higher
+    numbers: Sequence[Sequence[float]] = ()  # for each visit, if the job lists them
 
 
 class Lender(Protocol):

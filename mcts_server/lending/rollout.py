@@ -1,17 +1,24 @@
 """What a job does at the present: it follows its plan, and rolls out from where that ends."""
 
 import math
+from collections.abc import Sequence
+from copy import deepcopy
 from operator import mul
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.driver import Routine
 from mcts_server.lending.protocol import (
+    BY_POLICY,
     ENTRY,
+    GIVEN,
+    NUMBERS,
     RESEED,
     ROLLOUT_GENERATOR,
+    Bound,
     Job,
     Opening,
     Trajectory,
@@ -23,7 +30,9 @@ from mcts_server.lending.values import (
     index_of,
     measures_of,
     numbers,
+    numbers_in,
     per_player,
+    same,
     stable_hash,
 )
 
@@ -48,7 +57,7 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Routine) -> Routin
     if job.mode == RESEED:
         simulator.reseed(job.seed)
     players = opening.players
-    visits, turn, left = yield from _follow_plan(simulator, players, job, turn)
+    planned, turn, left = yield from _follow_plan(simulator, players, job, turn)
     listed = list(turn.actions)
 
     rollout_seed, (multiplier, modulus) = job.rollout_seed, ROLLOUT_GENERATOR
@@ -62,8 +71,11 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Routine) -> Routin
         if not (left and width) or (turn.value is not None and estimates and not pending):
             break
         action = turn.default
-        if joining and parts and (place := index_of(parts.pop(), actions)) >= 0:
+        part = parts.pop() if joining and parts else BY_POLICY
+        if part is not BY_POLICY and (place := index_of(part, actions)) >= 0:
             action = actions[place]
+        elif opening.samples and not same(part, BY_POLICY):
+            action = part
         elif action is None or not scripted:
             rollout_seed = rollout_seed * multiplier % modulus
             action = actions[rollout_seed % width]
@@ -79,18 +91,27 @@ def do_job(simulator: Any, opening: Opening, job: Job, reach: Routine) -> Routin
     if len(rewards) == most or (width and not (left or job.horizon)):
         raise never_ends()
 
-    steps = len(visits) - 1 + len(rewards)
+    steps = len(planned.visits) - 1 + len(rewards)
     if turn.value is not None and estimates and width:
         rewards.append(per_player(turn.value, players, "value"))
         weights.append(weight)
     tail = _weighted_sum(weights, rewards, players)
-    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined)
+    visits, unlisted, reals = planned
+    return Trajectory(visits, tail, steps, 0, 1, listed, measures_of(turn), joined, unlisted, reals)
+
+
+class _Planned(NamedTuple):
+    """The fields of a trajectory that tell how its plan went."""
+
+    visits: list[Visit]
+    unlisted: list[Any]
+    numbers: list[list[float]]
 
 
 def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
-    """Returns the visits, the turn at which the plan ended, and the decisions left to take."""
+    """Returns how the plan went, the turn at which it ended, and the decisions left to take."""
     plan, left = job.plan, job.horizon or limits.STEPS + 1
-    visits: list[Visit] = []
+    visits, unlisted, reals = planned = _Planned([], [], [])
     rewards = [0.0] * players
     candidates = range(0, ENTRY if plan else 0, ENTRY)
     recalled: dict[int, tuple[int, int]] = {}  # each player's last hash and action
@@ -101,9 +122,13 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
         if players > 1:  # the plan branches on what the mover knows, which others may not
             mover = int(turn.player)
             seen = stable_hash((mover, len(visits), recalled.get(mover), listed, seen))
+        if job.lists_numbers:
+            reals.append(numbers_in(turn.observation)[:NUMBERS])
         taken = -1
         for at in candidates if width else ():
             actions_hash, observation_hash, action, reseed, first, children = plan[at : at + ENTRY]
+            if job.bounds and not _within(job.bounds, at // ENTRY, reals[-1]):
+                continue
             if not visits or (actions_hash == listed and observation_hash in (seen, 0)):
                 taken, candidates = action, range(ENTRY * first, ENTRY * (first + children), ENTRY)
                 if reseed:
@@ -114,11 +139,24 @@ def _follow_plan(simulator: Any, players: int, job: Job, turn: Turn) -> Routine:
         player, pending = turn.player, bool(turn.pending)
         visits.append(Visit(listed, seen, width, default, taken, player, pending, rewards, priors))
         if taken < 0:
-            return visits, turn, left
+            return planned, turn, left
         recalled[player] = seen, taken
-        turn = yield actions[taken]
+        if taken < GIVEN:
+            turn = yield actions[taken]
+        else:
+            chosen = job.action if taken == GIVEN else simulator.sample_action(Random(taken))
+            unlisted.append(deepcopy(chosen))
+            turn = yield chosen
         rewards = per_player(turn.reward, players)
         left -= not turn.pending
+
+
+def _within(bounds: Sequence[Bound], place: int, seen: Sequence[float]) -> bool:
+    return all(
+        above == (number < len(seen) and seen[number] > threshold)
+        for entry, number, threshold, above in bounds
+        if entry == place
+    )
 
 
 def _weighted_sum(weights: list[float], rewards: list[Any], players: int) -> list[float]:

@@ -9,7 +9,8 @@ from typing import Any
 from mcts_server import limits
 from mcts_server.errors import InputError, LimitError, SimulatorError
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.protocol import Job, Opening, Trajectory, Visit
+from mcts_server.lending.protocol import NUMBERS, Job, Opening, Trajectory, Visit
+from mcts_server.lending.trajectories import misfit
 from mcts_server.lending.values import same, to_json
 from mcts_server.requests import parse_json
 from mcts_server.service import messages
@@ -103,6 +104,8 @@ class RemoteLender:
                 n: checked_range(n, (r.least, r.most)) for n, r in sorted(opening.ranges.items())
             },
             notes=tuple(opening.notes),
+            batch=opening.batch,
+            samples=opening.samples,
         )
         return self._opening
 
@@ -123,8 +126,17 @@ class RemoteLender:
                 estimates=job.estimates,
                 parts=[self._spelt(part) for part in job.parts],
                 lists_parts=job.lists_parts,
+                action=None if job.action is None else self._spelt(job.action),
+                lists_numbers=job.lists_numbers,
+                bounds=[bound._asdict() for bound in job.bounds],
             )
-        return list(map(self._trajectory, self._ask("trajectories", response).trajectories))
+        answers = self._ask("trajectories", response).trajectories
+        if len(answers) != len(jobs):
+            raise SimulatorError(f"{len(jobs)} jobs were answered by {len(answers)} trajectories")
+        for number, (job, answer) in enumerate(zip(jobs, answers, strict=True)):
+            if fault := _miscount(answer, self._opening.players):
+                raise misfit(number, job, fault)
+        return list(map(self._trajectory, answers))
 
     def put_back(self) -> int:
         """The caller puts its own simulator back."""
@@ -180,6 +192,8 @@ class RemoteLender:
             actions,
             _measures(message),
             list(map(self._turn, message.parts)),
+            self._actions(message.unlisted) if message.unlisted else (),
+            [numbers.values[:NUMBERS] for numbers in message.numbers],
         )
 
     def _actions(self, texts: Sequence[str]) -> list[Any]:
@@ -222,6 +236,18 @@ class RemoteLender:
         return getattr(answer, wanted)
 
 
+def _miscount(message: Any, players: int) -> str | None:
+    """How a trajectory's flat lists fail to agree in length, if they do."""
+    count, over = divmod(len(message.turns), _TURN)
+    if over:
+        return f"`turns` has {len(message.turns)} numbers, which is not {_TURN} for each turn"
+    if count and len(message.rewards) != (wanted := (count - 1) * players):
+        return f"`rewards` has {len(message.rewards)} numbers, but {count} turns need {wanted}"
+    if count and len(message.movers) not in (0, count):
+        return f"`movers` has {len(message.movers)}, but there are {count} turns"
+    return None
+
+
 def _visits(message: Any, players: int) -> list[Visit]:
     """A trajectory's turns, from their flat form."""
     turns, rewards = message.turns[:], [0.0] * players + message.rewards[:]
@@ -230,8 +256,6 @@ def _visits(message: Any, players: int) -> list[Visit]:
     count = len(turns) // _TURN
     movers = [(mover.player, mover.pending, mover.priors[:]) for mover in message.movers]
     movers = movers or [(0, False, ())] * count
-    if (len(turns), len(rewards), len(movers)) != (count * _TURN, count * players, count):
-        raise SimulatorError("a trajectory's turns, rewards and movers do not agree in number")
     visits = []
     for at, (player, pending, priors) in enumerate(movers):
         numbers = turns[_TURN * at : _TURN * (at + 1)]

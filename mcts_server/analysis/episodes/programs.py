@@ -1,0 +1,42 @@
+"""How to make a `Program` in any process."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mcts_server.analysis.episodes.specs import SimulatorSpec
+from mcts_server.lending.copies import Copies
+from mcts_server.lending.programs.command import FILES, places
+from mcts_server.lending.programs.program import Program
+
+
+@dataclass(frozen=True)
+class ProgramSpec(SimulatorSpec):
+    """Its `source` is the command. A worker must see its folder, and the files that it names."""
+
+    source: str
+    folder: str = "."
+    batch: bool = False
+    patience: float | None = None
+    copies: int = 1  # that make runs at once
+
+    def build(self) -> Any:
+        if self.copies > 1:
+            return Copies(replace(self, copies=1).build, self.copies)
+        settings = {name: getattr(self, name) for name in ("parameters", "patience", "folder")}
+        return Program(self.source, self.batch, **settings)
+
+    def declared(self) -> dict[str, bool]:
+        return {name: False for name in places([self.source]) if name not in FILES}
+
+
+def digests(specs: Iterable[ProgramSpec]) -> list[str]:
+    """Of the programs, and of the files that their commands name."""
+    found = []
+    for word in dict.fromkeys(word for spec in specs for word in spec.build().words):
+        if os.path.isabs(word) and os.path.isfile(word):
+            with open(word, "rb") as file:
+                found.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return found
