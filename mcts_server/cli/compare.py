@@ -32,7 +32,7 @@ from mcts_server.tasks import read_document
     "--opponent",
     metavar="NAME,...",
     help="What the enemy really does: scripted, reactive or an algorithm.  "
-    "[default: scripted,reactive]",
+    "[default: his courses, or scripted,reactive]",
 )
 @click.option("--episodes", type=WHOLE, help="Of each course.  [default: 100 to 1,000, by cost]")
 @program_options
