@@ -13,6 +13,9 @@ _LABELS = {
     "last_shot": "last shot (s)",
     "duration": "duration (s)",
     "objective_time": "objective taken at (s)",
+    "picture_age": "mean age of a contact (s)",
+    "decisions": "decisions made",
+    "late_orders": "orders that came too late",
 }
 _MOST_IN_WORDS = 4
 
