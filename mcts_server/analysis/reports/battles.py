@@ -41,7 +41,7 @@ def still(title: str, situation: Mapping[str, Any]) -> Run:
         "strength": [[int(e["alive"]) for e in entities]],
         "objective": None,
         **{axis: [[e[axis] for e in entities]] for axis in "xy"},
-        **dict.fromkeys(("shots", "kills", "events"), ()),
+        **dict.fromkeys(("shots", "kills", "events", "pictures"), ()),
     }
     shown = {entity["id"] for entity in entities}
     orders = [o | {"units": [o["unit"]]} for o in situation["orders"] if o["unit"] in shown]

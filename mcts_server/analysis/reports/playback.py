@@ -10,6 +10,7 @@ import numpy as np
 
 from mcts_server.analysis.reports import ground
 from mcts_server.analysis.reports.symbols import icon
+from mcts_server.analysis.reports.views import views_json
 from mcts_server.analysis.reports.words import clock, label
 from mcts_server.scenario.types import Scenario
 
@@ -82,6 +83,7 @@ class Run:
             "areas": list(map(ground.outline, areas)),
             "objective": recording["objective"],
             "entities": list(self._entities()),
+            **views_json(recording),
             "shots": shots,
             "kills": self.kills,
             "orders": [
@@ -131,7 +133,7 @@ class Run:
     def _entities(self) -> Iterator[dict[str, Any]]:
         symbols = {e.id: e.symbol for e in self.scenario.entities} if self.scenario else {}
         for number, entity in enumerate(self.recording["entities"]):
-            shown = "name", "group", "type", "side", "strength", "seen_at", "lost"
+            shown = "name", "group", "type", "side", "strength"
             yield {key: entity[key] for key in shown} | {
                 "icon": icon(symbols.get(entity["id"], ""), entity["type"]),
                 "elements": self.recording["strength"][0][number],

@@ -1,5 +1,6 @@
 import base64
 import io
+import json
 import re
 from collections import Counter
 from functools import cache
@@ -81,7 +82,8 @@ def slider(tab):
 
 
 def view(tab, whose):
-    tab.run(f"(s => {{ s.value = {whose}; s.onchange(); }})(document.querySelector('select'))")
+    choose = f"s => {{ s.value = {json.dumps(whose)}; s.onchange(); }}"
+    tab.run(f"({choose})(document.querySelector('select'))")
 
 
 @pytest.mark.parametrize("size", [4, 20, 200])
@@ -113,10 +115,10 @@ def test_the_list_gives_every_kill_at_its_own_time(size):
 def test_a_side_sees_only_what_it_has_detected(tab, tmp_path):
     show(tab, tmp_path, 4)
     tab.click("[type=range]", 0.001)
-    for whose, expected in (-1, [4, 4]), (0, [4, 0]), (1, [0, 4]):
+    for whose, expected in ("Truth", [4, 4]), ("Blue's picture", [4, 0]), ("Red's picture", [0, 4]):
         view(tab, whose)
         assert [count(tab, ".own"), count(tab, ".enemy")] == expected
-    view(tab, 0)
+    view(tab, "Blue's picture")
     tab.click(".events .kill, .events .loss")
     assert slider(tab) == pytest.approx(min(time for time, _, _ in run_of(4).kills), abs=25)
     assert count(tab, ".enemy") > 0

@@ -71,8 +71,8 @@ function cross(parent, [x, y], size, stroke, width) {
   return add(parent, "path", { d, stroke, "stroke-width": width });
 }
 
-// A friend is a blue rectangle and an enemy a red diamond. One that the other side has not
-// detected has a dashed frame, and one that is destroyed is grey.
+// A friend is a blue rectangle and an enemy a red diamond. One that is not in the viewer's own
+// sight has a dashed frame, and one that is destroyed is grey.
 function symbol(parent, [x, y], { side, icon, lost = false, undetected = false }) {
   const group = add(parent, "g", { transform: `translate(${x.toFixed(1)} ${y.toFixed(1)})` });
   const stroke = lost ? "#8a949c" : INK;

@@ -2,8 +2,8 @@
 
 const MOST_SYMBOLS = 18; // on one map; more entities than this are drawn by group
 const MOST_SHOTS = 50; // recent ones on one map, and as many older kills
-const TRUTH = -1; // a viewer, as sides 0 and 1 are
-const OTHER = 2; // the side of all who are no enemies of side 0
+const TRUTH = -1; // the side of the view that shows everything
+const HALO = "#c9b6f2";
 const AREAS = {
   cover: "#8d7b68",
   concealment: "#4f9a52",
@@ -21,6 +21,24 @@ function placeAt(track, time) {
   const [to, nextX, nextY] = track[index + 1] ?? track[index];
   const share = to > from ? Math.max(0, time - from) / (to - from) : 0;
   return [x + share * (nextX - x), y + share * (nextY - y)];
+}
+
+// What a view has of an entity at a time: whether he is on its map, where, and as of when.
+function knowledge(run, view, number, time) {
+  const { side, track } = run.entities[number];
+  const history = run.histories[view.contacts[number]];
+  const [, status, seen, ...place] = history.findLast(([when]) => when <= time) ?? [];
+  const enemy = side === (view.side === 1 ? 0 : 1);
+  const inSight = !enemy || status === "held" || status === "dead";
+  if (inSight || view.side === TRUTH)
+    return { known: true, inSight, asOf: time, place: placeAt(track, time) };
+  const asOf = seen ?? time - view.delay;
+  return {
+    known: status === "reported" || status === "lost",
+    inSight,
+    asOf,
+    place: place.length ? place : placeAt(track, asOf),
+  };
 }
 
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
@@ -58,6 +76,12 @@ function nameOf(cluster) {
   const left = sum(cluster, (e) => e.elements),
     full = sum(cluster, (e) => e.strength);
   return `${shortened(name, 130, 11.5)} ${full > 1 ? `${left}/${full}` : ""}`.trim();
+}
+
+// That of the latest news of any of them. A run does not say how old it was at the start.
+function ageOf(entities, time, start) {
+  const asOf = Math.max(...entities.map((entity) => entity.asOf));
+  return time - asOf < 1 ? "" : `, ${asOf <= start ? "≥ " : ""}${clock(time - asOf)} old`;
 }
 
 class BattleMap {
@@ -121,32 +145,34 @@ class BattleMap {
     }
   }
 
-  draw(time, viewer, recent) {
+  draw(time, view, recent) {
     const entities = this.run.entities.map((entity, number) => {
-      // One whom no sensor holds any longer is shown to the other side as he was last seen.
-      const seen = entity.seen_at !== null && entity.seen_at <= time;
-      const lost = entity.lost.find(([from, to]) => from <= time && (to === null || time < to));
-      const open = viewer === TRUTH || entity.side === viewer || entity.side === OTHER;
-      const asOf = lost && !open ? lost[0] : time;
-      return {
-        ...entity,
-        number,
-        asOf,
-        detected: seen && !lost,
-        known: open || seen,
-        spot: this.project(placeAt(entity.track, asOf)),
-      };
+      const known = knowledge(this.run, view, number, time);
+      return { ...entity, ...known, number, spot: this.project(known.place) };
     });
     for (const [when, , victim] of this.run.kills)
       entities[victim].elements -= when <= entities[victim].asOf;
     const known = entities.filter((entity) => entity.known);
     const room = new Room(this.width, this.height);
     this.forces.replaceChildren();
-    this.drawMovement(known, time, viewer);
-    this.drawShots(entities, time, recent);
-    if (viewer !== 1) this.drawOrders(entities);
+    if (this.run.views.filter(({ side }) => side === view.side).length > 1)
+      this.drawViewer(view, entities, room);
+    this.drawMovement(known, time, view.side);
+    this.drawShots(view, time, recent);
+    if (view.side !== 1) this.drawOrders(entities);
     this.drawScale(room);
-    this.drawUnits(known, room);
+    this.drawUnits(known, time, room);
+  }
+
+  // Where a side has several pictures: whose this is, and a halo on each of those who share it.
+  drawViewer({ name, members }, entities, room) {
+    for (const [cx, cy] of members.map((number) => entities[number].spot))
+      add(this.forces, "circle", { class: "viewer", cx, cy, r: 11, fill: HALO });
+    const text = `As known to ${shortened(name, 200, 12, 700)}`,
+      width = textWidth(text, 12, 700) + 12;
+    room.claim([[width / 2, 12]], width, 24);
+    add(this.forces, "rect", { width, height: 22, fill: HALO });
+    write(this.forces, [6, 15], text, 12, { "font-weight": 700 });
   }
 
   drawMovement(entities, time, viewer) {
@@ -164,19 +190,23 @@ class BattleMap {
   }
 
   // Recent shots are bright. A shot that killed stays, faintly, to show who killed whom from where.
-  drawShots(entities, time, recent) {
+  // A view has those that its members fired or met, between the places that it then knew.
+  drawShots(view, time, recent) {
+    const members = new Set(view.members);
+    const ends = (when, ...both) => both.map((number) => knowledge(this.run, view, number, when));
     const seen = ([when, shooter, target]) =>
-      when <= time && entities[shooter].known && entities[target].known;
+      when <= time &&
+      (members.has(shooter) || members.has(target)) &&
+      ends(when, shooter, target).every((end) => end.known);
     const kills = this.run.kills
       .filter(seen)
       .slice(-MOST_SHOTS)
       .map((kill) => [...kill, true]);
     const shots = this.run.shots.filter((shot) => shot[0] > time - recent && seen(shot));
     for (const [when, shooter, target, killed] of [...shots.slice(-MOST_SHOTS), ...kills]) {
-      const fresh = when > time - recent,
-        ends = [entities[shooter], entities[target]];
-      const [from, to] = ends.map((end) => this.project(placeAt(end.track, when)));
-      const colour = LINES[ends[0].side],
+      const fresh = when > time - recent;
+      const [from, to] = ends(when, shooter, target).map((end) => this.project(end.place));
+      const colour = LINES[this.run.entities[shooter].side],
         look = { class: "shot", "stroke-dasharray": "5 2" };
       line(this.forces, [from, to], colour, fresh && killed ? 1.6 : 0.8, {
         ...look,
@@ -278,7 +308,7 @@ class BattleMap {
     }
   }
 
-  drawUnits(known, room) {
+  drawUnits(known, time, room) {
     const entities = known.filter(
       ({ spot: [x, y] }) => x >= 0 && y >= 0 && x <= this.width && y <= this.height,
     );
@@ -299,7 +329,7 @@ class BattleMap {
       if (!spot) continue;
       line(marks, [centre, spot], INK, 0.7);
       const [[{ icon }]] = grouped(shown, (e) => e.icon).sort((a, b) => b.length - a.length);
-      const undetected = side === 1 && !shown.some((entity) => entity.detected);
+      const undetected = !shown.some((entity) => entity.inSight);
       const drawn = symbol(symbols, spot, { side, icon, lost: !living.length, undetected });
       drawn.classList.add(side ? "enemy" : "own");
       add(
@@ -313,7 +343,7 @@ class BattleMap {
       );
       placed.push([
         spot,
-        nameOf(cluster),
+        nameOf(cluster) + ageOf(shown, time, this.data.start),
         living.length ? LINES[side] : MUTED,
         isOrdered(cluster) ? 700 : 400,
       ]);

@@ -92,7 +92,7 @@ function key(parent, data, y) {
   const unit = (look) => (g) => symbol(g, [0, 0], { icon: "other", ...look });
   data.sides.forEach((name, side) => entry(shortened(name, 60, 11), unit({ side })));
   if (data.end > data.start) {
-    entry("undetected", unit({ side: 1, undetected: true }));
+    entry("undetected or stale", unit({ side: 1, undetected: true }));
     entry("lost", (g) => cross(g, [0, 0], 6, INK, 1.6));
     entry("route", stroke({ "stroke-dasharray": "2 5" }));
     entry("track", stroke({ opacity: 0.5 }));
@@ -137,6 +137,13 @@ function steer(map, look) {
   };
 }
 
+// The menu has the first run's views. Another run may lack a group, and then shows its commander's.
+function viewOf(run, first, chosen) {
+  const { side, name } = first.views[chosen];
+  const same = (view) => view?.side === side && view.name === name;
+  return [run.views[chosen], ...run.views].find(same) ?? run.views.find((v) => v.side === side);
+}
+
 function playback(section) {
   const find = (selector) => section.querySelector(selector);
   const data = JSON.parse(find("script").textContent),
@@ -173,8 +180,9 @@ function playback(section) {
     playing = false;
   function show(at = time) {
     time = Math.min(at, data.end);
-    const viewer = moving ? Number(find("select").value) : 0;
-    for (const map of maps) map.draw(time, viewer, RECENT * (data.end - data.start));
+    const chosen = moving ? find("select").selectedIndex : 0;
+    for (const map of maps)
+      map.draw(time, viewOf(map.run, data.runs[0], chosen), RECENT * (data.end - data.start));
     for (const cursor of cursors) cursor(time);
     for (const event of section.querySelectorAll("[data-time]")) {
       event.classList.toggle("later", Number(event.dataset.time) > time);
