@@ -31,11 +31,12 @@ _OF_STUDIES = ("course", "opponent")  # factors that are no parameter of the sim
 
 @dataclass(frozen=True)
 class NamedPolicy:
-    """A policy under the name that the results give it, with search options of its own."""
+    """A policy under the name that the results give it, with settings of its own."""
 
     name: str
     policy: str
-    options: Mapping[str, Any]
+    options: Mapping[str, Any]  # of its search
+    parameters: Mapping[str, Any]  # of the simulator, which override those of the point
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,10 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None, early: bool) ->
     spec, policies = _spec(file, folder), _policies(file)
     declared = spec.declared()
     factors = _factors(file, spec, declared)
+    for name in (name for named in policies for name in named.parameters):
+        if name in (*_OF_STUDIES, *_TUNABLE) and name not in declared:
+            raise InputError(f"policies.set: {name} is no parameter of the simulator")
+        _check_name(name, spec, declared, "policies.set", also=())
     slices, points = _points(file, factors, slices)
     shared = _options(file.search, "search")
     reference = spec.as_reference()
@@ -116,18 +121,22 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None, early: bool) ->
         given = {n: v for n, v in {**spec.parameters, **point}.items() if n not in tuned}
         own = {n: v for n, v in given.items() if n in _OF_STUDIES and n not in declared}
         base = bases[own["course"]] if "course" in own else reference
-        here = replace(base, parameters={n: v for n, v in given.items() if n not in own})
-        simulator, opponent = here.build(), own.get("opponent", file.opponent)
+        common = {n: v for n, v in given.items() if n not in own}
+        opponent, built = own.get("opponent", file.opponent), None
         keys.append([])
         for named in policies:
+            here = replace(base, parameters={**common, **named.parameters})
+            if named.parameters != built:
+                simulator, built = here.build(), named.parameters
             players = Players(simulator, named.policy, opponent)
             options = Options(seed=file.seed, **shared | tuned | dict(named.options))
             options = Options(seed=file.seed) if all(players.scripts) else options
             trial = Trial(here, named.policy, options, opponent, file.kills)
-            keys[-1].append(_key(trial, given))
+            keys[-1].append(_key(trial, {**given, **named.parameters}))
             trials.setdefault(keys[-1][-1], trial)
             ranges[keys[-1][-1]] = players.environment.ranges
-        courses.setdefault(own.get("course"), {}).update(dict.fromkeys(players.environment.notes))
+            notes = courses.setdefault(own.get("course"), {})
+            notes.update(dict.fromkeys(players.environment.notes))
     _check_response(file, players)
     if isinstance(reference.source, DecideRequest) and not file.side:
         for notes in courses.values():
@@ -212,17 +221,20 @@ def _policies(file: StudyFile) -> list[NamedPolicy]:
     for entry in file.policies:
         table = dict(entry) if isinstance(entry, dict) else {"policy": entry}
         policy, name = table.pop("policy", None), table.pop("name", None)
-        options = _options(table, "policies", also=("name", "policy"))
+        if not isinstance(given := table.pop("set", {}), dict):
+            raise InputError("policies.set must be a table, such as {side.Blue.order_delay = 60}")
+        options = _options(table, "policies", also=("name", "policy", "set"))
+        parameters = designs.flattened(given)
         if not isinstance(policy, str) or not isinstance(name, str | None):
             raise InputError(
                 'each of policies must be a name such as "auto", or a table such as '
                 f'{{name = "quick", policy = "auto", iterations = 100}}, not {entry!r:.60}'
             )
-        settings = ", ".join(f"{key} = {value}" for key, value in options.items())
+        settings = ", ".join(f"{key} = {value}" for key, value in (options | parameters).items())
         name = name or (f"{policy} ({settings})" if settings else policy)
         if any(name == other.name for other in policies):
             raise InputError(f"policies lists {name!r} twice")
-        policies.append(NamedPolicy(name, policy, options))
+        policies.append(NamedPolicy(name, policy, options, parameters))
     return policies
 
 

@@ -183,3 +183,12 @@ def test_a_busy_or_damaged_folder_is_named(study_file, tmp_path):
         run_study(file, tmp_path)
     with pytest.raises(Error, match="is not a folder"):
         run_study(file, file)
+
+
+def test_a_policy_with_parameters_of_its_own_is_paired_at_each_point(study_file, tmp_path):
+    fixed = '{policy = "bold", set = {edge = 3}}'
+    text = f'simulator = "bet"\npolicies = ["bold", {fixed}]\nepisodes = 50\nvary.edge = [1, 5]'
+    found = run_study(study_file(text), tmp_path)
+    assert [row.cells[1].gain.mean for row in found.rows] == pytest.approx([2, -2])
+    assert found.rows[0].cells[1].policy == "bold (edge = 3)"
+    assert found.episodes == 3 * 50  # it is the same at both points, and so is played once
