@@ -1,7 +1,7 @@
 """The report of a study."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -207,6 +207,10 @@ def _distributions(page: Page, results: Results, factors: Sequence[Factor], meas
         figures.legend(plot, keys, names)
 
 
+def _listed(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {shown(value)}" for name, value in settings.items())
+
+
 def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     study, precision = results.study, results.precision
     page.heading("Method and figures")
@@ -222,13 +226,12 @@ def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     if precision:
         rule += f" The aim was to know each {aim} to ±{precision:g}"
         rule += f"; {short} of {len(aims)} fall short of that." if short else "."
-    settings = [
-        f"{k} = {shown(v)}" for k, v in {**study.spec.parameters, **study.file.search}.items()
-    ]
+    settings = {"Fixed": {**study.spec.parameters, **study.file.search}}
+    settings |= {f"For {p.name}": {**p.options, **p.parameters} for p in study.policies}
     page.text(
         f"From seed {study.file.seed}, episode n has the same random numbers in every case. "
         f"{rule} Each interval is a 95% interval on its own, so about one in twenty misses."
-        + (f" Fixed: {', '.join(settings)}." if settings else "")
+        + "".join(f" {whose}: {_listed(given)}." for whose, given in settings.items() if given)
     )
     table = [
         (

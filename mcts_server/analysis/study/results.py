@@ -104,9 +104,9 @@ class Results:
         """Which policy is best, and what matters to it. With one policy, the second comes first."""
         name = self.study.policies[self.leader].name
         verdict = self._verdict(name)
-        upsets = Counter(
-            r.cells[r.best].policy for r in self.rows if r.clear and r.best != self.leader
-        )
+        lead = self.gains[self.leader]
+        named = self.leader if lead and lead.clear else 0  # as the verdict has it
+        upsets = Counter(r.cells[r.best].policy for r in self.rows if r.clear and r.best != named)
         for rival, count in upsets.most_common(1):
             verdict += f", though {rival} is clearly best at {count:,} of them"
         others = self._what_matters(name)

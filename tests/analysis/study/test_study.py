@@ -192,3 +192,11 @@ def test_a_policy_with_parameters_of_its_own_is_paired_at_each_point(study_file,
     assert [row.cells[1].gain.mean for row in found.rows] == pytest.approx([2, -2])
     assert found.rows[0].cells[1].policy == "bold (edge = 3)"
     assert found.episodes == 3 * 50  # it is the same at both points, and so is played once
+
+
+def test_a_win_at_one_point_is_told_though_the_average_is_unclear(study_file, tmp_path):
+    file = study_file(BET + "episodes = 50\nset.edge = 0.3\nvary.noise = [0.01, 9]")
+    found = run_study(file, tmp_path)
+    assert found.leader == 1
+    assert "safe is not clearly beaten" in found.finding
+    assert "though bold is clearly best at 1 of them" in found.finding
