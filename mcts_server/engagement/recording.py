@@ -49,6 +49,7 @@ class _Change(NamedTuple):
     status: int
     x: float
     y: float
+    seen: float  # when he was there
     news: bool  # or else it had that at the start
 
 
@@ -207,14 +208,17 @@ def _party_names(model: Any) -> list[str]:
 
 def _changes(start: State, log: np.ndarray) -> list[_Change]:
     """What each picture starts with, and then each change, in turn."""
-    status, changes = start.contacts["status"], []
-    for picture in range(len(status)):
-        at = believed_places(start, picture).tolist()
-        changes += [
-            _Change(start.time, picture, n, int(status[picture, n]), at[n].real, at[n].imag, False)
-            for n in np.flatnonzero(status[picture] != UNKNOWN).tolist()
-        ]
-    logged = log[log["event"] == STATUS][["time", "subject", "actor", "slot", "x", "y"]].tolist()
+    changes = []
+    for picture, contacts in enumerate(np.asarray(start.contacts)):
+        places_now = believed_places(start, picture).tolist()
+        for enemy in np.flatnonzero(contacts["status"] != UNKNOWN).tolist():
+            (status, seen), at = contacts[["status", "time"]][enemy].item(), places_now[enemy]
+            changes.append(
+                _Change(start.time, picture, enemy, status, at.real, at.imag, seen, False)
+            )
+    logged = log[log["event"] == STATUS][
+        ["time", "subject", "actor", "slot", "x", "y", "distance"]
+    ].tolist()
     return changes + [_Change(*row, news=True) for row in logged]  # type: ignore[misc]
 
 
@@ -247,15 +251,15 @@ def _sightings(
 def _pictures(model: Any, changes: Sequence[_Change], origin: float) -> list[dict[str, Any]]:
     """Those of side 0's commander, and of its groups if they have their own.
 
-    Each has, by enemy, the time, status, x and y of each change. One who is "held" is where he
-    really is, and one who is "reported" where he was `delay` ago. The x and y are of one "lost".
+    Each has, by enemy, the time and status of each change. One who is "held" is where he really is,
+    and one "reported" where he was `delay` ago. One "lost" has the time, x and y when last seen.
     """
     nets, delay = model.nets, model.scenario.side(model.side).report_delay
     own = [n for n, (side, _) in enumerate(nets.owners) if side == 0 and n >= nets.common[0]]
     contacts: dict[int, dict[int, list[list[Any]]]] = {n: {} for n in own[:_PICTURES]}
-    for time, picture, enemy, status, x, y, _ in changes:
+    for time, picture, enemy, status, x, y, seen, _ in changes:
         if picture in contacts:
-            place = [round(x, 1), round(y, 1)] if status == LOST else []
+            place = [origin + seen, round(x, 1), round(y, 1)] if status == LOST else []
             contacts[picture].setdefault(enemy, []).append(
                 [origin + time, _STATUSES[status], *place]
             )

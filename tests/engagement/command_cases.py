@@ -37,7 +37,7 @@ def two_roads(scout=True, north=0.5, **command):
     box = Box(6000, 0, 6000, 0)
     lorry = unit("R", 6000, speed=10, sensor_range=0, box=box, **HIDDEN)
     own = [unit("B1", 0, 0, gun(1, 200), speed=5, sensor_range=300)]
-    own += [unit("B2", 3500, speed=20, sensor_range=600, value=0)] * scout
+    own += [unit("B2", 3500, speed=20, sensor_range=600, type="scout", value=0)] * scout
     courses = [
         Course(
             name, "Red", chance, [Order("R", kind="move", x=-9000, y=y, via=[(5500, 0), (4500, y)])]

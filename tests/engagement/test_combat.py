@@ -254,7 +254,8 @@ def test_the_measures_count_who_killed_whom_with_what_and_when():
         {"own_losses": 0, "own_losses.tank": 0, "own_value_lost": 0, "enemy_rounds": 0}
         | {"enemy_losses": 2, "enemy_losses.lorry": 2, "own_kills.tank>lorry": 2}
         | {"enemy_value_lost": 6, "own_rounds": 2, "own_rounds.gun": 2}
-        | {"first_contact": 10, "last_shot": 14, "duration": 14, "unfinished": 0},
+        | {"first_contact": 10, "last_shot": 14, "duration": 14, "unfinished": 0}
+        | {"picture_age": 0, "decisions": 2, "late_orders": 0},
         abs=1e-3,
     )
     kills = [(k["time"], k["killer"], k["victim"], k["range"]) for k in sim.kills(start(sim))]

@@ -4,7 +4,7 @@ import pytest
 
 from mcts_server import Options
 from mcts_server.engagement import Directive, Engagement
-from mcts_server.engagement.tasks.answer import orders_in_words
+from mcts_server.engagement.tasks.answer import Command, orders_in_words
 from mcts_server.engagement.tasks.firmness import changed_places, weigh_orders
 from mcts_server.engagement.tasks.printing import show_decision
 from mcts_server.engagement.tasks.search import decide
@@ -36,7 +36,8 @@ def all_assault(model, rival="hold"):
 
 def groups(model, decision):
     weighed = weigh_orders(model, decision, 4000, 4000, lambda: False)
-    return {group["name"]: group for group in orders_in_words(model, decision, weighed)["groups"]}
+    found = orders_in_words(model, [Command(model, decision, weighed)])
+    return {group["name"]: group for group in found["groups"]}
 
 
 @pytest.mark.parametrize("plan", [(), [Order("B1", kind="hold_fire")]])

@@ -181,7 +181,7 @@ def test_too_many_pictures_are_refused():
 def test_no_leaders_orders_depend_on_what_only_another_sees():
     def orders(x):
         own = [unit(f"B{n}", 3000 * n, 0, gun(0.2, 300), speed=5, sensor_range=900) for n in (0, 1)]
-        enemy = unit("R", x, 0, gun(0.1, 100), box=Box(-900, 0, 900, 0), **HIDDEN)
+        enemy = unit("R", x, 0, gun(0.1, 100), box=Box(-2000, 0, 2000, 0), **HIDDEN)
         scenario = Scenario(
             [*own, enemy], blue(control="delegated", report_delay=60), stop_time=300
         )
@@ -189,10 +189,10 @@ def test_no_leaders_orders_depend_on_what_only_another_sees():
         assert found["gain"]["verdict"] == "better"
         return {group["name"]: group for group in found["groups"]}
 
-    east, west = orders(500), orders(-700)
-    assert east["B1"] == west["B1"]
+    east, west, far = orders(500), orders(-700), orders(1500)
+    assert east["B1"] == west["B1"] == far["B1"]
     assert east["B0"]["changed"]
-    assert east["B0"] != west["B0"]
+    assert east["B0"] != far["B0"]
 
 
 @SEEDS

@@ -22,7 +22,7 @@ def views_json(recording: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _views(recording: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    entities, pictures, start = recording["entities"], recording["pictures"], recording["times"][0]
+    entities, pictures = recording["entities"], recording["pictures"]
 
     def pooled(name: str, side: int, of: int) -> dict[str, Any]:
         """All that any sensor has found of a side."""
@@ -33,7 +33,7 @@ def _views(recording: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     yield pooled("Truth", _TRUTH, of=1)
     for picture in pictures:
         name = picture["name"] if pictures[1:] else f"{picture['name']}'s picture"
-        contacts = [tuple(_dated(each, picture["delay"], start)) for each in picture["contacts"]]
+        contacts = [tuple(_history(each)) for each in picture["contacts"]]
         yield {**picture, "name": name, "side": 0, "contacts": contacts}
     yield pooled(f"{recording['sides'][1]}'s picture", 1, of=0)
 
@@ -48,14 +48,10 @@ def _sightings(entity: Mapping[str, Any]) -> History:
     return tuple(changes)
 
 
-def _dated(changes: Sequence[Any], delay: float, start: float) -> Iterator[tuple[Any, ...]]:
-    """A contact who was held is lost as he was just seen. Word of any other is `delay` old."""
-    before = None
-    for time, status, *place in changes:
-        seen = time if before == "held" else max(time - delay, start)
-        last = (_rounded(seen), *map(round, place)) if status == "lost" else ()
-        yield _rounded(time), status, *last
-        before = status
+def _history(changes: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+    for time, status, *last in changes:
+        seen = (_rounded(last[0]), *map(round, last[1:])) if last else ()
+        yield _rounded(time), status, *seen
 
 
 def _rounded(time: float) -> float:

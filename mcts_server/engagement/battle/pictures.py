@@ -208,7 +208,7 @@ def set_status(f: Forces, state: State, picture: int, enemy: int, status: int) -
         for number in members_of(f, picture):
             wake(state, number)
     if changed or status == LOST:
-        log(f, STATUS, state.time, enemy, picture, status, (x, y, 0.0))
+        log(f, STATUS, state.time, enemy, picture, status, (x, y, contact.time))
     if f.pictures[picture].planned:
         if changed or (state.watching and containing(f.plans.areas, x, y) >= 0):
             orders_by(state, state.time)

@@ -152,7 +152,7 @@ class Event(StructRow):
     slot: int
     x: float
     y: float
-    distance: float
+    distance: float  # of a shot. Of a leg it is the visibility, and of a status when he was seen
 
 
 class Forces(TypedStruct, view=True, forward=True):
