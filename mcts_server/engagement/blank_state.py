@@ -96,7 +96,9 @@ def _entities(f: Forces, roster: Roster) -> StructArray[Entity]:
     rows["turn"] = UNPLANNED
     for time in "until", "look", "watch", "aim", "steer", "news":
         rows[time] = math.inf
-    rows["noticed"][f.orders["target"][f.orders["target"] >= 0]] = True
+    rows["on_hold"] = [e.hold_fire for e in entities]
+    targets = {e.target for e in entities if e.id not in roster.hidden}
+    rows["noticed"] = [e.id in targets for e in entities]
     return rows
 
 

@@ -158,7 +158,6 @@ def _traits(
                 located=not drawn,
                 detected=bool(e.detected),
                 may_fire=may_fire(e),
-                on_hold=e.hold_fire,
             )
             rows.append(row)
     return Traits.array(rows)

@@ -152,7 +152,8 @@ class PlanBook:
         )
         self.orders.append(order)
         self._steps.append(step)
-        self._rows.append(self._book.row(replace(order, via=points), entity))
+        expected = self._roster.hidden.get(entity.id, entity) if course else entity
+        self._rows.append(self._book.row(replace(order, via=points), expected))
 
     def _name(self, course: int, name: str) -> int:
         return self._names.setdefault((course, name), len(self._names))

@@ -223,8 +223,9 @@ def _notes_on_sides(scenario: Scenario, roster: Roster) -> list[str]:
         notes.append(
             f"No enemy of {roster.sides[0]}, so taken to be known to it: {listed(others)}."
         )
-    if own := [course.name for course in scenario.courses if course.side == roster.sides[0]]:
-        notes.append(f"Left out, since they are {roster.sides[0]}'s own courses: {listed(own)}.")
+    foes = {e.side for e in roster.foes(0)}
+    if unused := [course.name for course in scenario.courses if course.side not in foes]:
+        notes.append(f"Left out, as courses of no enemy of {roster.sides[0]}: {listed(unused)}.")
     for number, name in enumerate(roster.sides):
         if (side := scenario.side(name)).control == "delegated" and side.order_delay:
             notes.append(f"{name}'s control is delegated, so its order delay has no effect.")

@@ -1,11 +1,22 @@
 """Small battles drawn from a seed, for comparisons and property tests."""
 
 import cmath
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 
-from mcts_server.scenario import ANY, Entity, Order, Scenario, Side, Waypoint, Weapon
+from mcts_server.scenario import (
+    ANY,
+    CONTROLS,
+    Course,
+    Entity,
+    Order,
+    Scenario,
+    Side,
+    Waypoint,
+    Weapon,
+)
 from mcts_server.scenario.ground import GroundArea, Terrain
 from mcts_server.scenario.types import Box, Objective, Smoke
 
@@ -48,6 +59,45 @@ def plan(battle, seed):
         if entity.side == "Blue" and random.random() < 0.5:
             orders.append(random.choice(choices))
     return orders
+
+
+def with_command(battle, seed):
+    """The battle with slow nets, either control, a phased plan for Blue, and courses for Red."""
+    random = Random(f"command {seed}")
+
+    def phases(side):
+        orders, names = [], []
+        foes = [e.id for e in battle.entities if e.side == ("Red" if side == "Blue" else "Blue")]
+        conditions = ["contact", "losses 1/4", f"losses 1/2 of {random.choice(foes)}"]
+        conditions += [f"enemy in {area.name}" for area in battle.areas if area.name]
+        for entity in battle.entities:
+            for _ in range(random.randrange(4) * (entity.side == side)):
+                starts = [{"at": random.uniform(0, 150)}, {"when": random.choice(conditions)}]
+                starts += [{"after": name} for name in names[-2:]]
+                x, y = random.uniform(-500, 500), random.uniform(-500, 500)
+                tasks = [{"kind": kind} for kind in ("hold", "assault", "withdraw", "hold_fire")]
+                tasks += [{"kind": "move", "x": x, "y": y}] * 3 + [{"target": random.choice(foes)}]
+                names.append(f"phase {len(names)}")
+                ending = {"name": names[-1], "duration": random.uniform(5, 90)}
+                orders.append(
+                    Order(entity.id, **random.choice(tasks), **random.choice(starts), **ending)
+                )
+        return orders
+
+    sides = [
+        replace(
+            side,
+            report_delay=random.choice([0, 1e-6, 5, 60]),
+            report_loss=random.choice([0, 0, 0.5, 1]),
+            order_delay=random.choice([0, 20]),
+            review_period=random.choice([0, 30]),
+            control=random.choice(CONTROLS),
+        )
+        for side in battle.sides
+    ]
+    courses = [Course(name, "Red", random.random(), phases("Red")) for name in "ABC"]
+    plan = phases("Blue") + phases("Red")
+    return replace(battle, sides=sides, plan=plan, courses=courses[: random.choice([0, 2, 3])])
 
 
 class Generator(Random):

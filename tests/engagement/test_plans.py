@@ -6,14 +6,17 @@ from random import Random
 import numpy as np
 import pytest
 
-from mcts_server import Error, search
+from mcts_server import Error, Options, search
 from mcts_server.analysis import play
 from mcts_server.engagement import Directive, Engagement, advance
 from mcts_server.engagement.battle.state import PHASE
 from mcts_server.engagement.recording import _replay
+from mcts_server.engagement.tasks.search import decide
 from mcts_server.scenario import Box, Course, GroundArea, Order, Scenario, Waypoint, Weapon
+from tests.engagement import generated
 from tests.engagement.command_cases import HIDDEN, blue, phased_move, two_roads
 from tests.engagement.fights import assert_mean, ending, gun, played, start, unit, where
+from tests.engagement.test_laws import SEEDS, changed, mixed
 from tests.engagement.test_reports import truth
 
 FAR = unit("R", 9000, 9000, sensor_range=0, **HIDDEN)
@@ -191,3 +194,26 @@ def test_a_course_leaves_alone_those_whom_it_does_not_name():
     plan = [move("R1", 700), move("R2", 600, at=5)]
     sim = truth(Scenario(entities, plan=plan, courses=courses))
     assert [where(sim, ending(sim), id) for id in ("R1", "R2")] == pytest.approx([900, 600])
+
+
+@SEEDS
+@pytest.mark.parametrize("opponent", [None, "reactive", "uct"])
+def test_any_orders_in_any_battle_earn_a_return_within_its_range(seed, opponent):
+    sim = Engagement(generated.with_command(mixed(seed), seed), "Blue", opponent=opponent)
+    returns, (least, most) = played(sim, 30, "random").returns[:, 0], sim.measure_ranges["return"]
+    assert least - 1e-9 <= returns.min() <= returns.max() <= most + 1e-9
+
+
+@SEEDS
+def test_neither_his_plan_nor_his_place_changes_an_order(seed):
+    scenario = generated.with_command(mixed(seed, third_side=False), seed)
+    scenario = replace(scenario, sides=[replace(s, control="central") for s in scenario.sides])
+    own = [order for order in scenario.plan if scenario.by_id[order.unit].side == "Blue"]
+    other = changed(
+        scenario, lambda e: replace(e, x=e.box.min_x) if e.detected is False and e.box else e, "Red"
+    )
+    one, other = (
+        decide(Engagement(s, "Blue"), Options(iterations=100, seed=1), 20)
+        for s in (scenario, replace(other, plan=own))
+    )
+    assert [one[key] for key in ("orders", "value")] == [other[key] for key in ("orders", "value")]

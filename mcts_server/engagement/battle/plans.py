@@ -99,7 +99,10 @@ def begin_step(f: Forces, state: State, number: int, at: int, time: float) -> No
     step, progress, entity = f.plans.steps[at], state.progress[number], state.entities[number]
     state.orders[number] = f.plans.orders[at]
     order = state.orders[number]
-    order.until = min(order.until, time + step.duration)
+    order.until, order.silent = (
+        min(order.until, time + step.duration),
+        order.silent | entity.on_hold,
+    )
     progress.step, progress.next, progress.ends = at, at + 1, order.until
     reacts = state.reactive and f.traits[number].party == ENEMY and not order.silent
     if reacts and (order.kind == ROUTE or (order.kind == FIRE_ONLY and step.first_waypoint >= 0)):

@@ -37,7 +37,7 @@ def _lapse(f: Forces, state: State, number: int) -> None:
     order, traits = state.orders[number], f.traits[number]
     if order.until <= state.time + INSTANT:
         order.kind, order.target, order.until, order.open_at = ROUTE, -1, math.inf, math.inf
-        order.types, order.silent = 0, traits.on_hold
+        order.types, order.silent = 0, state.entities[number].on_hold
         wake(state, number)
     elif order.kind == ATTACK:
         dead = state.contacts[traits.picture, order.target].status == DEAD

@@ -61,6 +61,7 @@ class Entity(StructRow):
     ready: float
     fired: float  # rounds, for each element
     held: int  # a bit for each side that holds it
+    on_hold: bool  # it never fires
     on_route: bool
     engaged: bool  # it had a target when it last looked
     inside: bool  # it counts for the objective

@@ -85,7 +85,6 @@ class Traits(StructRow):
     located: int  # a true run starts it where the scenario says
     detected: int  # by all its enemies, at the start
     may_fire: int
-    on_hold: int  # it never fires
 
 
 class Kind(StructRow):

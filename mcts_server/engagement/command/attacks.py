@@ -68,7 +68,7 @@ def is_loaded(f: Forces, state: State, viewer: int, slot: int) -> bool:
     """Whether a weapon has ammunition, and leave to use it."""
     owner = f.slots[slot].owner
     if _is_own(f, viewer, owner):
-        return state.rounds[slot] > 0 and not f.traits[owner].on_hold
+        return state.rounds[slot] > 0 and not state.entities[owner].on_hold
     return state.expected_rounds[slot] > 0
 
 

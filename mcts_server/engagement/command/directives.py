@@ -154,7 +154,7 @@ def _order(sim: Any, state: State, action: int, number: int) -> bool:
     order.kind, order.slot, order.target, order.types = kind, slot, target, 0
     if options.FIRE_ONLY <= option < options.ATTACKS:
         order.types = sim.named_sets[part.side, option - options.FIRE_ONLY]
-    order.silent = row.silent or traits.on_hold
+    order.silent = row.silent or state.entities[number].on_hold
     order.x, order.y, order.open_at = 0.0, 0.0, math.inf
     if row.opens < 1 and traits.may_fire:
         order.open_at = row.opens * _longest_range(f, number)
