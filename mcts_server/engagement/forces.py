@@ -11,15 +11,7 @@ from mcts_server.engagement.battle.hooks import BLOCKS_SIGHT, HOOKS
 from mcts_server.engagement.battle.paths import obstacles_of
 from mcts_server.engagement.battle.relief import horizon
 from mcts_server.engagement.battle.state import Order
-from mcts_server.engagement.battle.tables import (
-    Effect,
-    Event,
-    Forces,
-    Kind,
-    Slot,
-    Traits,
-    Waypoint,
-)
+from mcts_server.engagement.battle.tables import Effect, Event, Forces, Kind, Slot, Traits, Waypoint
 from mcts_server.engagement.intent import Area, Intent
 from mcts_server.engagement.measures import MeasureLayout
 from mcts_server.engagement.nets import Nets

@@ -3,22 +3,13 @@
 import math
 from typing import Any
 
-from mcts_server.engagement.battle.courses import (
-    weigh_courses,
-)
+from mcts_server.engagement.battle.courses import weigh_courses
 from mcts_server.engagement.battle.draws import uniform
 from mcts_server.engagement.battle.guesses import draw_guess, guess_enemy, in_box, take_plan
 from mcts_server.engagement.battle.hooks import ON_START, tell_all
-from mcts_server.engagement.battle.movement import (
-    motion,
-    place,
-    resume_route,
-    start_leg,
-)
+from mcts_server.engagement.battle.movement import motion, place, resume_route, start_leg
 from mcts_server.engagement.battle.order_kinds import REACT, ROUTE
-from mcts_server.engagement.battle.pictures import (
-    copy_truth,
-)
+from mcts_server.engagement.battle.pictures import copy_truth
 from mcts_server.engagement.battle.plans import follow_orders
 from mcts_server.engagement.battle.queue import (
     COURSES,
@@ -84,9 +75,8 @@ def _draw_courses(f: Forces, state: State, rng: Any, fixed: int) -> None:
             course, pick = side.first_course, rng.random()
             while course < side.last_course - 1 and pick >= state.odds[course]:
                 course, pick = course + 1, pick - state.odds[course]
-            state.course[number] = (
-                fixed if side.first_course <= fixed < side.last_course else course
-            )
+            is_fixed = side.first_course <= fixed < side.last_course
+            state.course[number] = fixed if is_fixed else course
 
 
 @jit

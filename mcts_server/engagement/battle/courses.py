@@ -9,11 +9,7 @@ and the one that fits worst counts, since their evidence is far from independent
 import math
 
 from mcts_server.engagement.battle.geometry import length
-from mcts_server.engagement.battle.pictures import (
-    motion_of,
-    tell_commander,
-    time_seen,
-)
+from mcts_server.engagement.battle.pictures import motion_of, tell_commander, time_seen
 from mcts_server.engagement.battle.plan_tables import Span
 from mcts_server.engagement.battle.queue import COURSES, set_cue
 from mcts_server.engagement.battle.reports import usual_delay

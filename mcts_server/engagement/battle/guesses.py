@@ -25,11 +25,7 @@ from mcts_server.engagement.battle.movement import (
     start_leg,
 )
 from mcts_server.engagement.battle.order_kinds import ROUTE
-from mcts_server.engagement.battle.pictures import (
-    believed_position,
-    is_tracked,
-    time_seen,
-)
+from mcts_server.engagement.battle.pictures import believed_position, is_tracked, time_seen
 from mcts_server.engagement.battle.plans import begin_step
 from mcts_server.engagement.battle.relief import on_the_map
 from mcts_server.engagement.battle.reports import usual_delay

@@ -73,6 +73,14 @@ def unsettle(state: State, number: int) -> None:
 
 
 @jit(inline=True)
+def unsettle_holders(state: State, number: int) -> None:
+    """Likewise, those whose sensors hold it."""
+    for picture in range(state.looks.shape[1]):
+        if state.watchers[picture, number] >= 0:
+            state.looks[number, picture] = 0.0
+
+
+@jit(inline=True)
 def watch_by(f: Forces, state: State, number: int, picture: int, time: float) -> None:
     """Ask whether a picture's sensors see an entity no later than `time`."""
     entity = state.entities[number]

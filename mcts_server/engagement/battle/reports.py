@@ -42,14 +42,10 @@ def usual_delay(side: Side) -> float:
 @jit(inline=True)
 def _time_to_report(box: Outbox, contact: Contact, delay: float) -> float:
     """When a contact is next to be reported, if nothing more changes."""
-    same = (contact.status, contact.strength, contact.fired) == (
-        box.status,
-        box.strength,
-        box.fired,
-    )
     if contact.status == UNKNOWN:
         return math.inf
-    if box.owed or not same:
+    told = box.status, box.strength, box.fired
+    if box.owed or (contact.status, contact.strength, contact.fired) != told:
         return box.retry
     turned = contact.moved != box.moved or length(contact.vx, contact.vy) != box.speed
     return max(box.retry, box.sent + delay / _TURNS) if turned else math.inf

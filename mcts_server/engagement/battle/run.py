@@ -5,6 +5,7 @@ import math
 from mcts_server.engagement.battle.courses import look_for_courses
 from mcts_server.engagement.battle.draws import ANGLE, OFF, uniform
 from mcts_server.engagement.battle.fire import volley
+from mcts_server.engagement.battle.glimpses import come_into_view
 from mcts_server.engagement.battle.hooks import ON_DETECTION, ON_LOSS, ON_TIMER, log, tell, tell_all
 from mcts_server.engagement.battle.movement import distance_to, place, position, start_leg
 from mcts_server.engagement.battle.order_kinds import ATTACK, ORDER_KINDS, ROUTE, WITHDRAW
@@ -21,7 +22,7 @@ from mcts_server.engagement.battle.queue import (
     wake,
 )
 from mcts_server.engagement.battle.reports import pass_on
-from mcts_server.engagement.battle.sensing import close_eyes, come_into_view, watch
+from mcts_server.engagement.battle.sensing import close_eyes, watch
 from mcts_server.engagement.battle.state import BREAK, DEAD, DEATH, HELD, INSTANT, State
 from mcts_server.engagement.battle.steering import steer
 from mcts_server.engagement.battle.tables import ENEMY, OWN, Forces

@@ -3,11 +3,7 @@
 import math
 
 from mcts_server.engagement.battle.geometry import length
-from mcts_server.engagement.battle.pictures import (
-    copy_truth,
-    is_tracked,
-    set_status,
-)
+from mcts_server.engagement.battle.pictures import copy_truth, is_tracked, set_status
 from mcts_server.engagement.battle.reports import usual_delay
 from mcts_server.engagement.battle.state import HELD, UNKNOWN, State
 from mcts_server.engagement.battle.tables import Forces

@@ -8,25 +8,25 @@ from mcts_server.engagement.battle.pictures import (
     alert,
     fights,
     foe_numbers,
-    is_idle,
-    is_placed,
     lose,
     motion_of,
-    reach,
-    relative_motion,
     revised,
     see,
     set_status,
 )
-from mcts_server.engagement.battle.queue import aim_by, schedule, unsettle, watch_by
+from mcts_server.engagement.battle.queue import (
+    aim_by,
+    schedule,
+    unsettle,
+    unsettle_holders,
+    watch_by,
+)
 from mcts_server.engagement.battle.sight import (
-    Relative,
     closing_speed,
     eye_of,
     is_clear,
     relative_to,
     time_in_range,
-    time_to_enter,
     time_to_range,
 )
 from mcts_server.engagement.battle.state import (
@@ -44,13 +44,6 @@ from mcts_server.engagement.battle.tracks import nearest, truth, within
 from mcts_server.native import jit
 
 _SHOWN = 30.0  # seconds for which a direct shot gives its firer away
-_CLOSE = 250.0  # m: lines of sight are looked at no more often for an enemy who is nearer
-
-
-@jit(inline=True)
-def _relative(state: State, number: int, other: int) -> Relative:
-    """The true motion of another entity, from one."""
-    return relative_to(state, number, other, motion(state, other))
 
 
 @jit(inline=True)
@@ -132,7 +125,10 @@ def _time_held(f: Forces, state: State, side: int, number: int, watcher: int) ->
         return -1.0
     if f.masked and not is_clear(f, state, eye_of(f, state, number), eye_of(f, state, watcher)):
         return -1.0
-    index, relative = f.traits[watcher].kind, _relative(state, number, watcher)
+    index, relative = (
+        f.traits[watcher].kind,
+        relative_to(state, number, watcher, motion(state, watcher)),
+    )
     radius = sensor_range(f, f.kinds[index], number, state.entities[number].visibility)
     distance = length(relative[0], relative[1])
     if distance > radius:
@@ -190,14 +186,7 @@ def _may_change(state: State, side: int, picture: int, number: int) -> bool:
 
 
 @jit(inline=True)
-def _recheck_holders(state: State, number: int) -> None:
-    for picture in range(state.looks.shape[1]):
-        if state.watchers[picture, number] >= 0:
-            state.looks[number, picture] = 0.0
-
-
-@jit(inline=True)
-def _recheck_groups(f: Forces, state: State, side: int, number: int) -> None:
+def _unsettle_groups(f: Forces, state: State, side: int, number: int) -> None:
     picture = f.pictures[side].next
     while picture >= 0:
         state.looks[number, picture], picture = 0.0, f.pictures[picture].next
@@ -208,19 +197,18 @@ def _watch_by_side(f: Forces, state: State, side: int, number: int) -> float:
     """Have each of a side's pictures that is due look. Returns the seconds until one is again."""
     entity, contact = state.entities[number], state.contacts[side, number]
     picture, status, seconds = side, contact.status, math.inf
+    turned = status == HELD and entity.since >= contact.time
     if f.sides[side].net < 0 or status != HELD:  # so that no group holds one whom it does not
         state.looks[number, side] = 0.0
-    if f.sides[side].net >= 0 and (
-        entity.hits or (status == HELD and entity.since >= contact.time)
-    ):
-        _recheck_holders(state, number)
+    if f.sides[side].net >= 0 and (turned or entity.hits):
+        unsettle_holders(state, number)
     while picture >= 0:
         wait = state.looks[number, picture] - state.time
         if wait <= INSTANT:
             may_change = _may_change(state, side, picture, number)
             wait = _look_for(f, state, picture, number) if may_change else math.inf
             if picture == side and contact.status != status:
-                _recheck_groups(f, state, side, number)
+                _unsettle_groups(f, state, side, number)
             state.looks[number, picture] = state.time + wait
         picture, seconds = f.pictures[picture].next, min(seconds, wait)
     return seconds
@@ -267,60 +255,6 @@ def sight_target(f: Forces, state: State, firer: int, target: int) -> None:
     if picture != side and not held:
         see(f, state, side, target, LOST)
         watch_by(f, state, target, picture, state.time)
-
-
-@jit(inline=True)
-def _show(f: Forces, state: State, number: int, other: int) -> None:
-    """An entity is in an enemy's line of sight: have it detected, or fired on, once in range."""
-    entity, picture = state.entities[number], f.traits[other].picture
-    contact = state.contacts[picture, number]
-    if contact.status != HELD:
-        radius = f.kinds[f.traits[other].kind].sensor_range * entity.visibility
-        seconds = time_to_enter(_relative(state, number, other), radius)
-        watch_by(f, state, number, picture, state.time + seconds)
-    if is_placed(contact) and is_idle(state, other):
-        radius = min(reach(f, state.rounds, other, number)[0], state.orders[other].open_at)
-        if radius >= 0:
-            seconds = time_to_enter(relative_motion(f, state, other, number), radius)
-            aim_by(state, other, state.time + seconds)
-
-
-@jit(inline=True)
-def _range_of_note(f: Forces, state: State, number: int, other: int) -> float:
-    """That within which a line of sight would let an entity detect another, or fire on him."""
-    kind = f.kinds[f.traits[number].kind]
-    held = state.contacts[f.traits[number].picture, other].status == HELD
-    return kind.reach if held else max(kind.reach, kind.sensor_range)
-
-
-@jit
-def come_into_view(f: Forces, state: State, number: int) -> None:
-    """An entity has moved where sight may be blocked. Wake it, and the enemies that it now has a
-    line of sight to, for when either can detect the other, or fire."""
-    entity, eye, numbers = state.entities[number], eye_of(f, state, number), foe_numbers(f, number)
-    least, margin = f.kinds[f.traits[number].kind].concern, 1 + f.stride
-    radius = least * margin
-    for first in range(numbers.start, numbers.stop if entity.strength else 0, 32):
-        bits = within(state, truth(state), first, numbers.stop, eye[0], eye[1], radius)
-        while bits:
-            other, bits = first + lowest_bit(bits), bits & (bits - 1)
-            his = eye_of(f, state, other)
-            distance = length(his[0] - eye[0], his[1] - eye[1])
-            if not fights(f, number, f.traits[other].kind):
-                continue
-            least = min(least, distance)
-            ranges = (
-                _range_of_note(f, state, number, other),
-                _range_of_note(f, state, other, number),
-            )
-            if distance <= max(ranges) * margin and is_clear(f, state, eye, his):
-                _show(f, state, number, other)
-                _show(f, state, other, number)
-    entity.look = state.time + f.stride * max(least / 2, _CLOSE) / length(entity.vx, entity.vy)
-    if entity.held:
-        entity.watch = state.time
-        _recheck_holders(state, number)
-    state.work += 5 * len(numbers)
 
 
 @jit

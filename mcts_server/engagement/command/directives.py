@@ -10,13 +10,7 @@ import numpy as np
 
 from mcts_server.engagement.battle.courses import is_settled
 from mcts_server.engagement.battle.movement import distance_to, position
-from mcts_server.engagement.battle.order_kinds import (
-    ATTACK,
-    FIRE_ONLY,
-    MOVE,
-    ORDER_KINDS,
-    WITHDRAW,
-)
+from mcts_server.engagement.battle.order_kinds import ATTACK, FIRE_ONLY, MOVE, ORDER_KINDS, WITHDRAW
 from mcts_server.engagement.battle.pictures import foe_numbers, look_round
 from mcts_server.engagement.battle.plans import new_order, order_slot
 from mcts_server.engagement.battle.relief import on_the_map
