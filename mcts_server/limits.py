@@ -52,7 +52,6 @@ SCENARIO_COURSES = 512  # of all sides together
 EXCEPTIONS = 1_000_000  # pairs of entities whose hostility differs from that of their sides
 ENGAGED_ENTITIES = 10_000  # on all sides of an engagement that is simulated or searched
 ENGAGED_CONTACTS = 250_000  # pictures × entities, where late reports give each group a picture
-ENGAGED_COURSES = 60  # of all the enemy's sides
 ENGAGED_SIDES = 32  # that fight in it
 ENGAGED_EFFECTS = 250_000  # kinds of weapon × types of target, in such an engagement
 ENGAGED_ORDERS = 10_000_000  # weapons × entities there, where each entity is ordered singly

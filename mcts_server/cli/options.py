@@ -110,8 +110,8 @@ model_option = click.option(
 opponent_option = click.option(
     "--opponent",
     metavar="NAME",
-    help="What the enemy really does: scripted, reactive or an algorithm. In a game, the policy of "
-    "every other player.  [default: the simulator's script, or random]",
+    help="What the enemy really does: scripted, reactive, an algorithm or one of his courses. In a "
+    "game, the policy of every other player.  [default: the simulator's script, or random]",
 )
 _SCENARIO = {
     "side": ("NAME", "the side that decides."),

@@ -49,6 +49,7 @@ class Engagement(Battle):
     policy = greedy
     merit = allocating.merit
     once = False  # whether the first orders are the last
+    follows = False  # whether later orders are those of `greedy`, with no choice
 
     def __init__(
         self,
@@ -131,17 +132,21 @@ class Engagement(Battle):
         return bool(self.plan_book.courses)
 
     @property
+    def whole_side(self) -> Self:
+        """The model in which all of the side's commanders are asked, each on his own picture."""
+        return self.using(blank=self._blank_for(0))
+
+    @property
     def leaders(self) -> list[Self]:
         """The model as each of the side's commanders has it. There is one, unless he delegates."""
         own = dict.fromkeys(part.commander for part in self.parts if part.side == 0)
         return [self.using(blank=self._blank_for(commander)) for commander in own]
 
     def expecting(self, enemy: str) -> Self:
-        """What the whole side expects if the enemy is one of `opponents`. All its commanders are
-        asked, each on his own picture."""
-        course, blank = self._course_number(enemy), self._blank_for(0)
+        """What the whole side expects if the enemy is one of `opponents`."""
+        course = self._course_number(enemy)
         assumed = self.assumed if course else REACTIVE[enemy]
-        return self.using(blank=blank, course=course, assumed=assumed)
+        return self.whole_side.using(course=course, assumed=assumed)
 
     def against(self, opponent: str | None = None, policy: str | None = None) -> Self:
         """The true battle against this enemy, with the parts that `policy` gives orders to."""
@@ -198,6 +203,9 @@ class Engagement(Battle):
         return self.labels.number(action)
 
     def legal(self, state: State, out: np.ndarray) -> int:
+        if self.follows and state.reviews > 0 and state.part >= 0:
+            out[0] = greedy(self, state, None)
+            return 1
         out[0] = options.CARRY_ON
         return list_directives(self, state, out) if state.part >= 0 else int(state.part == PAUSED)
 

@@ -2,13 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 
 import numpy as np
 
-from mcts_server import limits
 from mcts_server.engagement.battle.geometry import anticlockwise, polygons_of
 from mcts_server.engagement.battle.plan_tables import (
     ARRIVAL,
@@ -27,10 +26,10 @@ from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.roster import Roster, group_of, speed_of
 from mcts_server.errors import InputError
 from mcts_server.scenario.conditions import condition_of
+from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import POINT_KINDS, Order
 from mcts_server.scenario.plans import sequences
 from mcts_server.scenario.types import Entity, Scenario
-from mcts_server.validation import check_limit
 
 _PARTIES = 16  # in which those whom courses name are judged
 
@@ -38,7 +37,24 @@ _PARTIES = 16  # in which those whom courses name are judged
 def standing(plan: Iterable[Order]) -> list[Order]:
     """The orders that are all of their entity's plan, and simply stand from the start."""
     alone = [first for first, *later in sequences(plan).values() if not later]
-    return [o for o in alone if not (o.waits or o.name or o.via or o.duration is not None)]
+    return [o for o in alone if not (o.waits or o.name or o.via or _is_timed(o))]
+
+
+def _is_timed(order: Order) -> bool:
+    return order.duration is not None or (order.until is not None and order.x is not None)
+
+
+def _by_the_clock(sequence: Iterable[Order]) -> Iterator[Order]:
+    """With an end in place of each duration whose start is known, since that may be past."""
+    start = None
+    for order in sequence:
+        if order.waits:
+            start = None if order.awaited or order.when else order.at
+        if start is not None and order.duration is not None:
+            until = math.inf if order.until is None else order.until
+            order = replace(order, until=min(until, start + order.duration), duration=None)
+        start = None if start is None or order.until is None else max(start, order.until)
+        yield order
 
 
 class PlanBook:
@@ -49,17 +65,19 @@ class PlanBook:
     ) -> None:
         self._scenario, self._roster, self._nets, self._book = scenario, roster, nets, book
         foes = {e.side for e in roster.foes(0)}
-        courses = [course for course in scenario.courses if course.side in foes]
-        self.courses = sorted(courses, key=lambda course: roster.sides.index(course.side))
-        check_limit("courses", len(courses), limits.ENGAGED_COURSES)
-        for side in {course.side for course in courses} - {
-            c.side for c in courses if c.probability
-        }:
-            raise InputError(f"none of {side}'s courses has any probability")
+        self.courses = courses = [course for course in scenario.courses if course.side in foes]
+        if len(sides := dict.fromkeys(course.side for course in courses)) > 1:
+            raise InputError(
+                f"only one enemy of {roster.sides[0]} may have courses, and {listed(sides)} do. "
+                "Make them one side, or give all but one a plan"
+            )
+        if courses and not any(course.probability for course in courses):
+            raise InputError(f"none of {courses[0].side}'s courses has any probability")
         self.orders: list[Order] = []  # [step]
         self.waypoints: list[Waypoint] = []  # which follow those of the entities' routes
         self._first_waypoint = sum(len(e.route) for e in roster.entities)
-        self._names: dict[tuple[int, str], int] = {}
+        self._names: dict[tuple[int, str, str], int] = {}
+        self._sides = {entity.side: entity for entity in roster.entities}  # one of each
         self._awaited: list[int] = []
         self._conditions: dict[Condition, int] = {}
         self._forces: dict[tuple[str, str | None], tuple[int, int, list[Entity]]] = {}
@@ -80,19 +98,15 @@ class PlanBook:
 
     @property
     def chances(self) -> dict[str, float]:
-        """The probability of each course. Where several sides have some, they share it equally."""
-        totals: defaultdict[str, float] = defaultdict(float)
-        for course in self.courses:
-            totals[course.side] += course.probability
-        return {c.name: c.probability / totals[c.side] / len(totals) for c in self.courses}
+        """The probability of each course."""
+        total = sum(course.probability for course in self.courses)
+        return {course.name: course.probability / total for course in self.courses}
 
     def tables(self) -> Plans:
         """`f.plans`, with nothing rehearsed."""
         count, parties = len(self._roster.entities), self._parties()
-        party, first = (
-            np.full(count, -1),
-            [*accumulate(map(len, parties), initial=len(self._members))],
-        )
+        party = np.full(count, -1)
+        first = [*accumulate(map(len, parties), initial=len(self._members))]
         for number, members in enumerate(parties):
             party[members] = number
         areas = {area.name: area.corners for area in self._scenario.areas}
@@ -115,18 +129,17 @@ class PlanBook:
         """Those whom any course names, by group; or several groups together, if they are many."""
         groups = defaultdict(list)
         for number in np.flatnonzero(self._sequences["last"][1:].any(axis=0)).tolist():
-            entity = self._roster.entities[number]
-            groups[entity.side, group_of(entity)].append(number)
-        parties: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
-        for place, ((side, _), members) in enumerate(groups.items()):
-            parties[side, place % _PARTIES] += members
+            groups[group_of(self._roster.entities[number])].append(number)
+        parties: defaultdict[int, list[int]] = defaultdict(list)
+        for place, members in enumerate(groups.values()):
+            parties[place % _PARTIES] += members
         return list(parties.values())
 
     def _add(self, course: int, orders: Iterable[Order]) -> None:
         for id, sequence in sequences(orders).items():
             if (number := self._roster.numbers.get(id)) is not None:
                 first = len(self._steps)
-                for order in sequence:
+                for order in _by_the_clock(sequence):
                     self._add_step(course, order, number)
                 self._sequences[course, number] = first, len(self._steps)
 
@@ -136,7 +149,9 @@ class PlanBook:
         points = order.points if order.kind in POINT_KINDS else ()
         first_waypoint = self._first_waypoint + len(self.waypoints)
         self.waypoints += [Waypoint(x=x, y=y, pace=speed_of(entity)) for x, y in points]
-        self._awaited += [self._name(course, name) for name in order.awaited]
+        for name, (side, other) in product(order.awaited, self._sides.items()):
+            if not self._scenario.hostile(entity, other):
+                self._awaited.append(self._name(course, side, name))
         travels = points or order.kind == "route"
         step = Step(
             waits=order.waits,
@@ -144,7 +159,7 @@ class PlanBook:
             first_awaited=first_awaited,
             last_awaited=len(self._awaited),
             condition=self._condition(order.when, number) if order.when else -1,
-            name=self._name(course, order.name) if order.name else -1,
+            name=self._name(course, entity.side, order.name) if order.name else -1,
             duration=math.inf if order.duration is None else order.duration,
             done_by=ARRIVAL if travels else KILL if order.kind == "attack" else NEVER,
             first_waypoint=first_waypoint if points else -1,
@@ -155,8 +170,8 @@ class PlanBook:
         expected = self._roster.hidden.get(entity.id, entity) if course else entity
         self._rows.append(self._book.row(replace(order, via=points), expected))
 
-    def _name(self, course: int, name: str) -> int:
-        return self._names.setdefault((course, name), len(self._names))
+    def _name(self, course: int, side: str, name: str) -> int:
+        return self._names.setdefault((course, side, name), len(self._names))
 
     def _condition(self, text: str, number: int) -> int:
         (share, force, area), picture = condition_of(text), int(self._nets.picture_of[number])

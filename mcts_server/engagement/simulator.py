@@ -75,10 +75,8 @@ class Battle(Compiled):
         centre = (intent.area.x, intent.area.y) if intent and intent.area else None
         self.scenario = scenario = on_ground(scenario, plan, centre)
         self.picture = known = picture(scenario, side, waits=True)
-        self.side, self.notes = (
-            known.side,
-            [*dict.fromkeys([*scenario.notes, *plan_notes, *doubts, *known.notes])],
-        )
+        self.side = known.side
+        self.notes = [*dict.fromkeys([*scenario.notes, *plan_notes, *doubts, *known.notes])]
         self.intent = _with_objective(intent or Intent(), scenario, self.side)
         self.scale = scale or reward_scale([scenario], self.side)
         self.roster = roster = Roster(scenario, known)

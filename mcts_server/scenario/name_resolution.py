@@ -12,7 +12,14 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.conditions import condition_of
 from mcts_server.scenario.fields import MAX_CANDIDATES, listed
 from mcts_server.scenario.orders import POINT_KINDS, Order, Orders
-from mcts_server.scenario.plans import check_plan, forces, in_time_order, not_waiting_for, subject
+from mcts_server.scenario.plans import (
+    check_plan,
+    forces,
+    in_time_order,
+    not_waited_for,
+    not_waiting_for,
+    subject,
+)
 from mcts_server.scenario.types import Entity, Scenario
 from mcts_server.validation import check_limit, naming
 
@@ -145,8 +152,8 @@ class Resolver:
         standing = {o.name for o in plan} | {o.name for o in others if o.unit not in given}
         notes = [*orders.notes, *self._notes(orders, plan, given)]
         if gone := {name for order in plan for name in order.awaited} - standing:
-            notes.append(f"Not waited for, since nobody is left with it: {listed(sorted(gone))}.")
-            plan = [not_waiting_for(order, gone) for order in plan]
+            notes.append(not_waited_for(gone))
+            plan = [not_waiting_for(order, gone, self.scenario.time) for order in plan]
         return Orders(plan, notes + check_plan(plan, self.scenario, others))
 
     def _phases(self, orders: Orders, names: dict[str, str]) -> dict[str, list[_Phase]]:

@@ -11,7 +11,7 @@ from mcts_server.errors import InputError, unknown
 from mcts_server.scenario.conditions import condition_of
 from mcts_server.scenario.fields import MAX_CANDIDATES, listed
 from mcts_server.scenario.orders import Order
-from mcts_server.scenario.types import Scenario
+from mcts_server.scenario.types import Entity, Scenario
 from mcts_server.validation import check_limit, naming
 
 
@@ -37,12 +37,12 @@ def in_time_order(sequence: Sequence[Order]) -> list[Order]:
     return [sequence[place] for place in sorted(range(len(times)), key=times.__getitem__)]
 
 
-def not_waiting_for(order: Order, gone: Collection[str]) -> Order:
+def not_waiting_for(order: Order, gone: Collection[str], now: float) -> Order:
     """The order, now that those with these names count as done from the start."""
     if not any(name in gone for name in order.awaited):
         return order
     order = replace(order, after=", ".join(n for n in order.awaited if n not in gone) or None)
-    return order if order.waits else replace(order, at=0.0)
+    return order if order.waits else replace(order, at=now)
 
 
 def forces(scenario: Scenario) -> set[str]:
@@ -77,11 +77,20 @@ def check_plan(
             )
     if not any(order.after for order in plan):
         return []
+    _check_sides(plan, scenario)
     _check_loops(plan, scenario)
+    notes = []
+    if gone := {name for order in plan for name in order.awaited} - {o.name for o in plan}:
+        notes.append(not_waited_for(gone))
     if stuck := [order for order in _stuck(plan) if order.after]:
         names = listed(dict.fromkeys(f"{order.unit} after {order.after}" for order in stuck))
-        return [f"Waits for an order that only a death can end: {names}."]
-    return []
+        notes.append(f"Waits for an order that only a death can end: {names}.")
+    return notes
+
+
+def not_waited_for(names: Iterable[str]) -> str:
+    """The note on names that are waited for, and that no order has any more."""
+    return f"Not waited for, since nobody is left with it: {listed(sorted(names))}."
 
 
 def _about(order: Order, scenario: Scenario) -> str:
@@ -102,6 +111,21 @@ def _check_names(orders: Sequence[Order], scenario: Scenario, names: set[str]) -
             for kind, name in (*awaited, ("force", force), ("area", area)):
                 if name and name not in known[kind]:
                     raise unknown(kind, name[:100], sorted(known[kind])[:MAX_CANDIDATES])
+
+
+def _check_sides(plan: Sequence[Order], scenario: Scenario) -> None:
+    """Nobody knows when an enemy's order is done."""
+    doers: defaultdict[str | None, dict[str, Entity]] = defaultdict(dict)
+    placed = [(order, scenario.by_id[order.unit]) for order in plan if order.unit in scenario.by_id]
+    for order, entity in placed:
+        doers[order.name][entity.side] = entity
+    for order, entity in placed:
+        for name in order.awaited:
+            if {scenario.hostile(entity, other) for other in doers[name].values()} == {True}:
+                raise InputError(
+                    f"{_about(order, scenario)}: it waits for {name!r:.100}, which is an order to "
+                    "its enemy, and cannot know when that is done. Use at or when"
+                )
 
 
 def _check_loops(plan: Sequence[Order], scenario: Scenario) -> None:

@@ -4,12 +4,13 @@ import pytest
 
 from mcts_server import Options
 from mcts_server.engagement import Directive, Engagement
-from mcts_server.engagement.tasks.answer import Command, orders_in_words
-from mcts_server.engagement.tasks.firmness import changed_places, weigh_orders
+from mcts_server.engagement.tasks.answer import orders_in_words
+from mcts_server.engagement.tasks.firmness import Command, Weighed, changed_places, weigh_orders
 from mcts_server.engagement.tasks.printing import show_decision
 from mcts_server.engagement.tasks.search import decide
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.scenario import Order, Scenario
+from tests.engagement.command_cases import blue
 from tests.engagement.fights import gun, unit
 
 
@@ -34,9 +35,13 @@ def all_assault(model, rival="hold"):
     return Decision(action, (), 1, 1, parts)
 
 
+def weigh(model, decision, runs=4000, batch=4000, stop=lambda: False):
+    command = Command(model, decision, Weighed(decision.action, {}))
+    return weigh_orders([command], runs, batch, stop)
+
+
 def groups(model, decision):
-    weighed = weigh_orders(model, decision, 4000, 4000, lambda: False)
-    found = orders_in_words(model, [Command(model, decision, weighed)])
+    found = orders_in_words(model, weigh(model, decision))
     return {group["name"]: group for group in found["groups"]}
 
 
@@ -62,7 +67,7 @@ def test_small_losses_do_not_add_up(monkeypatch):
         "mcts_server.engagement.tasks.firmness._is_negligible", lambda loss: loss.mean < 0.15
     )
     model = hunt(*[1] * 8, chance=1)  # each order is worth 1/16
-    weighed = weigh_orders(model, all_assault(model), 400, 400, lambda: False)
+    weighed = weigh(model, all_assault(model), 400)[0].weighed
     assert len(changed_places(model, weighed.action)) == len(weighed.worth) == 6
 
 
@@ -75,7 +80,7 @@ def test_too_few_runs_keep_the_orders_and_say_so(monkeypatch):
 
 def test_a_stop_leaves_nothing_half_weighed():
     model, calls = hunt(8, 0), iter(range(99))
-    assert weigh_orders(model, all_assault(model), 4000, 100, lambda: next(calls) > 9) is None
+    assert weigh(model, all_assault(model), 4000, 100, lambda: next(calls) > 9) == []
 
 
 def test_every_seed_orders_only_the_unit_that_matters_and_the_table_says_so(capsys):
@@ -86,3 +91,33 @@ def test_every_seed_orders_only_the_unit_that_matters_and_the_table_says_so(caps
     shown = capsys.readouterr().out
     assert ": firm" in shown
     assert "({low:.3f} to {high:.3f})".format(**result["groups"][0]["matters"]) in shown
+
+
+def test_an_order_that_fresh_runs_show_to_be_beaten_gives_way_to_its_rival():
+    ours = unit("B", 0, 0, gun(1, 500), speed=10, sensor_range=2000)
+    theirs = unit("R1", 1000, 0, gun(0.5, 100, rounds=1)), unit("R2", 2500)
+    model = Engagement(Scenario([ours, *theirs], stop_time=100), "Blue", assume="scripted")
+    withdraw = (Directive("B", "withdraw"),)
+    tried = [Option(withdraw[0], 9, 0.5, 0.1), Option(Directive("B", "assault"), 9, 0.4, 0.1)]
+    (group,) = groups(model, Decision(withdraw, (), 1, 1, [tried])).values()
+    assert (group["words"], group["firm"]) == ("assault", True)
+
+
+def test_neither_of_two_leaders_who_do_the_same_job_is_indispensable():
+    own = [unit(id, 0, 0, gun(1, 500), speed=10, sensor_range=2000) for id in ("B1", "B2")]
+    scenario = Scenario([*own, unit("R", 1000)], blue(control="delegated"), stop_time=200)
+    model = Engagement(scenario, "Blue", assume="scripted")
+    commands = [
+        Command(leader, decision, Weighed(decision.action, {}))
+        for leader in model.leaders
+        for decision in [all_assault(leader)]
+    ]
+    found = orders_in_words(model, weigh_orders(commands, 400, 400, lambda: False))["groups"]
+    assert [(group["changed"], group["matters"]["mean"]) for group in found] == [(True, 0)] * 2
+
+
+def test_written_orders_start_after_the_order_delay():
+    scenario = Scenario(hunter("B", 0, 8), blue(order_delay=30), time=100, stop_time=300)
+    model = Engagement(scenario, "Blue", assume="scripted")
+    (order,) = orders_in_words(model, weigh(model, all_assault(model)))["orders"]
+    assert (order["kind"], order["at"]) == ("assault", 130)

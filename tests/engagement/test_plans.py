@@ -12,7 +12,7 @@ from mcts_server.engagement import Directive, Engagement, advance
 from mcts_server.engagement.battle.state import PHASE
 from mcts_server.engagement.recording import _replay
 from mcts_server.engagement.tasks.search import decide
-from mcts_server.scenario import Box, Course, GroundArea, Order, Scenario, Waypoint, Weapon
+from mcts_server.scenario import Box, Course, GroundArea, Order, Scenario, Side, Waypoint, Weapon
 from tests.engagement import generated
 from tests.engagement.command_cases import HIDDEN, blue, phased_move, two_roads
 from tests.engagement.fights import assert_mean, ending, gun, played, start, unit, where
@@ -209,6 +209,8 @@ def test_neither_his_plan_nor_his_place_changes_an_order(seed):
     scenario = generated.with_command(mixed(seed, third_side=False), seed)
     scenario = replace(scenario, sides=[replace(s, control="central") for s in scenario.sides])
     own = [order for order in scenario.plan if scenario.by_id[order.unit].side == "Blue"]
+    named = {order.unit for course in scenario.courses for order in course.orders}
+    own += [order for order in scenario.plan if order.unit in named]  # part of his courses
     other = changed(
         scenario, lambda e: replace(e, x=e.box.min_x) if e.detected is False and e.box else e, "Red"
     )
@@ -217,3 +219,80 @@ def test_neither_his_plan_nor_his_place_changes_an_order(seed):
         for s in (scenario, replace(other, plan=own))
     )
     assert [one[key] for key in ("orders", "value")] == [other[key] for key in ("orders", "value")]
+
+
+@pytest.mark.parametrize("more", [{"until": 50}, {"until": 50, "name": "Go"}, {"duration": 50}])
+def test_a_move_stops_when_its_time_is_up(more):
+    plan = [move("B", 4000, **more)]
+    sim = truth(Scenario([unit("B", 0, 0, gun(1), speed=4), FAR], stop_time=900, plan=plan))
+    assert where(sim, ending(sim), "B") == pytest.approx(200)
+
+
+def test_the_durations_of_a_plan_count_from_a_start_that_is_past():
+    plan = [
+        Order("B", kind="hold", at=500, duration=200),
+        Order("B", kind="hold", duration=400),
+        move("B", 100, name="Go"),
+    ]
+    entities = [unit("B", 0, 0, gun(1), speed=4), FAR]
+    assert starts(truth(Scenario(entities, time=1000, stop_time=1600, plan=plan)))["Go"] == 100
+
+
+@pytest.mark.parametrize("delay", [0, 1, 60])
+@pytest.mark.parametrize("killer", ["B1", "R"])
+def test_a_contact_of_one_instant_is_still_a_contact(killer, delay):
+    guns = {id: [gun(1, 500)] * (id == killer) for id in ("B1", "R")}
+    picket = unit("B1", 0, 0, *guns["B1"], sensor_range=500, **HIDDEN)
+    enemy = unit("R", 1500, 0, *guns["R"], speed=10, route=[Waypoint(0, 0)], **HIDDEN)
+    reserve = unit("B2", -9000, 0, gun(1), speed=4, sensor_range=0)
+    entities = [picket, reserve, enemy, replace(FAR, id="R2", name="R2")]
+    plan = [move("B2", -9000, 500, when="contact", name="Go")]
+    sim = truth(Scenario(entities, blue(report_delay=delay), stop_time=900, plan=plan))
+    assert starts(sim) == {"Go": 100 + delay}
+
+
+def test_an_enemy_who_is_only_marked_on_the_map_is_no_contact():
+    entities = [unit("B", 0, 0, gun(1), speed=4, sensor_range=10), unit("R", 9000, detected=True)]
+    plan = [move("B", 0, 500, when="contact", name="Go")]
+    assert not starts(truth(Scenario(entities, blue(report_delay=5), stop_time=900, plan=plan)))
+
+
+def test_nobody_waits_for_an_order_to_his_enemy():
+    plan = [Order("R", kind="hold", duration=9, name="Rest"), move("B", 9, after="Rest")]
+    with pytest.raises(Error, match="an order to its enemy"):
+        truth(Scenario([unit("B", 0, 0, gun(1), speed=4), FAR], stop_time=99, plan=plan))
+
+
+def test_an_enemys_order_of_the_same_name_holds_nobody_up():
+    plan = [Order(id, kind="hold", duration=time, name="One") for id, time in (("B", 9), ("R", 50))]
+    plan.append(move("B", 9, after="One", name="Two"))
+    sim = truth(Scenario([unit("B", 0, 0, gun(1), speed=4), FAR], stop_time=99, plan=plan))
+    assert starts(sim)["Two"] == 9
+
+
+def test_orders_that_remove_what_the_plan_waits_for_get_a_note():
+    sim = Engagement(phased_move(), "Blue", plan=[Order("B1", kind="hold")])
+    assert "Not waited for, since nobody is left with it: Screen." in sim.notes
+
+
+@pytest.mark.parametrize("by", ["route", "plan"])
+def test_a_course_that_leaves_him_to_himself_is_expected_as_it_is_played(by):
+    scenario = two_roads()
+    north, south = scenario.courses
+    lorry, way = scenario.by_id["R"], [Waypoint(x, y) for x, y in south.orders[0].points]
+    entities = [*scenario.entities[:-1], replace(lorry, route=way * (by == "route"))]
+    courses, plan = [north, replace(south, orders=())], south.orders * (by == "plan")
+    sim = Engagement(replace(scenario, entities=entities, courses=courses, plan=plan), "Blue")
+    for model in sim.expecting("South"), sim.against("South"):
+        assert where(model, ending(model), "R").imag == pytest.approx(-2000)
+
+
+def test_only_one_enemy_has_courses():
+    scenario = two_roads()
+    more = {
+        "entities": [*scenario.entities, replace(FAR, id="G", name="G", side="Green")],
+        "sides": [*scenario.sides, Side("Green")],
+        "courses": [*scenario.courses, Course("Stay", "Green", 1, [])],
+    }
+    with pytest.raises(Error, match="only one enemy of Blue"):
+        Engagement(replace(scenario, **more), "Blue")

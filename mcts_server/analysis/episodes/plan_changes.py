@@ -76,7 +76,8 @@ def carried_over(orders: Sequence[Order], scenario: Scenario, beside: bool = Tru
     kept = Orders(notes=getattr(orders, "notes", ()))
     if gone:
         kept.notes.append("The orders of a unit that has been removed are not waited for.")
-    kept += (_possible(not_waiting_for(order, gone), known, kept.notes) for order in plan)
+    plan = [not_waiting_for(order, gone, scenario.time) for order in plan]
+    kept += (_possible(order, known, kept.notes) for order in plan)
     return kept
 
 

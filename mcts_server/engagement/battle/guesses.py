@@ -141,10 +141,8 @@ def _guess_place(f: Forces, state: State, number: int, guess: tuple, world: int)
         entity.moved = contact.moved if time == contact.time or not seen_moving else time
         _follow_guess(f, state, number, contact, guess)
         if attempt and contact.status != UNKNOWN:
-            angle, far = (
-                math.tau * uniform(f, state, number, BEARING - attempt),
-                traits.speed * (state.time - time),
-            )
+            angle = math.tau * uniform(f, state, number, BEARING - attempt)
+            far = traits.speed * (state.time - time)
             entity.route_x, entity.route_y = on_the_map(
                 f.relief, x + far * math.cos(angle), y + far * math.sin(angle)
             )
@@ -171,7 +169,7 @@ def _forget_orders(f: Forces, state: State, number: int, told: bool) -> None:
 
 
 @jit
-def _guess_from_rehearsal(f: Forces, state: State, number: int, first: int, told: bool) -> None:
+def _guess_from_rehearsal(f: Forces, state: State, number: int, first: int) -> None:
     """An enemy is as far on with his course as in a rehearsal, and as far off it as when he was
     seen. One who was not is on the first rehearsal, from `first`, that he could be on."""
     entity, contact = state.entities[number], state.contacts[state.picture, number]
@@ -183,12 +181,10 @@ def _guess_from_rehearsal(f: Forces, state: State, number: int, first: int, told
             then = rehearsed(f, legs_of(f, course, rehearsal, number), time_seen(state, contact))
             x, y = believed_position(state, state.picture, number)
             east, north = x - then[0], y - then[1]
-        _forget_orders(f, state, number, told)
+        _forget_orders(f, state, number, True)
         legs = legs_of(f, course, rehearsal, number)
-        leg, (x, y, _, _) = (
-            f.plans.legs[leg_at(f, legs, state.time)],
-            rehearsed(f, legs, state.time),
-        )
+        leg = f.plans.legs[leg_at(f, legs, state.time)]
+        x, y, _, _ = rehearsed(f, legs, state.time)
         place(state, number, x + east, y + north, state.time)
         stayed = (x, y) == rehearsed(f, legs, 0.0)[:2]
         entity.moved = contact.moved if stayed else state.time
@@ -220,13 +216,13 @@ def _guess_condition(f: Forces, state: State, number: int) -> None:
 @jit(inline=True)
 def guess_enemy(f: Forces, state: State, number: int, guess: tuple, world: int) -> None:
     """Replace all of an enemy that the commander has not been told."""
+    if f.plans.party[number] >= 0:  # his route and plan are part of the courses
+        guess = FOLLOWS_ROUTE, 0.0, 0.0, 0.0
     told = guess[0] == FOLLOWS_ROUTE
     _forget_orders(f, state, number, told)
     _guess_condition(f, state, number)
     legs = legs_of(f, state.course[f.traits[number].side], 0, number)
     if legs.first < legs.last and state.time > 0:
-        _guess_from_rehearsal(f, state, number, state.key + f.plans.party[number], told)
-    elif f.plans.party[number] >= 0 and not told:  # his course will start him
-        _guess_place(f, state, number, (STAYS, 0.0, 0.0, 0.0), world)
+        _guess_from_rehearsal(f, state, number, state.key + f.plans.party[number])
     else:
         _guess_place(f, state, number, guess, world)

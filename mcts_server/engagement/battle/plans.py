@@ -14,7 +14,7 @@ from mcts_server.engagement.battle.pictures import (
 )
 from mcts_server.engagement.battle.plan_tables import ARRIVAL, KILL, Condition, Step
 from mcts_server.engagement.battle.queue import ORDERS, orders_by, set_cue, wake
-from mcts_server.engagement.battle.state import DEAD, INSTANT, PHASE, Order, State
+from mcts_server.engagement.battle.state import DEAD, INSTANT, PHASE, UNKNOWN, Order, State
 from mcts_server.engagement.battle.tables import ENEMY, Forces
 from mcts_server.native import StructArray, jit
 
@@ -99,10 +99,8 @@ def begin_step(f: Forces, state: State, number: int, at: int, time: float) -> No
     step, progress, entity = f.plans.steps[at], state.progress[number], state.entities[number]
     state.orders[number] = f.plans.orders[at]
     order = state.orders[number]
-    order.until, order.silent = (
-        min(order.until, time + step.duration),
-        order.silent | entity.on_hold,
-    )
+    order.until = min(order.until, time + step.duration)
+    order.silent |= entity.on_hold
     progress.step, progress.next, progress.ends = at, at + 1, order.until
     reacts = state.reactive and f.traits[number].party == ENEMY and not order.silent
     if reacts and (order.kind == ROUTE or (order.kind == FIRE_ONLY and step.first_waypoint >= 0)):
@@ -110,6 +108,17 @@ def begin_step(f: Forces, state: State, number: int, at: int, time: float) -> No
     if step.first_waypoint >= 0:
         entity.last_waypoint = step.last_waypoint
         resume_route(f, state, number, step.first_waypoint)
+
+
+@jit(inline=True)
+def _end_step(f: Forces, state: State, number: int) -> None:
+    """If its time is up, the entity stops short of the step's points."""
+    progress, entity = state.progress[number], state.entities[number]
+    if f.plans.steps[progress.step].first_waypoint >= 0 and entity.route_pace > 0:
+        resume_route(f, state, number, entity.last_waypoint)
+        start_leg(f, state, number, state.time)
+        wake(state, number)
+    progress.step = -1
 
 
 @jit(inline=True)
@@ -124,9 +133,10 @@ def _is_met(f: Forces, state: State, condition: Condition) -> bool:
         return lost >= condition.losses
     for enemy in range(len(f.traits) if state.surveyed else 0):
         contact = state.contacts[condition.picture, enemy]
-        if condition.area < 0 and is_tracked(contact):
+        news = contact.status != UNKNOWN and contact.aged == state.time > 0  # however brief
+        if condition.area < 0 and (news or is_tracked(contact)):
             return True
-        if condition.area >= 0 and is_placed(contact):
+        if condition.area >= 0 and (news or is_placed(contact)):
             x, y = believed_position(state, condition.picture, enemy)
             if contains(f.plans.areas, condition.area, x, y):
                 return True
@@ -159,7 +169,7 @@ def _count_undone(f: Forces, state: State) -> None:
         if not state.entities[number].strength or state.broken[f.traits[number].side]:
             progress.step, progress.next = -1, progress.last
         elif progress.step >= 0 and is_done(f, state, number):
-            progress.step = -1
+            _end_step(f, state, number)
         for at in range(progress.next - (progress.step >= 0), progress.last):
             if f.plans.steps[at].name >= 0:
                 state.undone[f.plans.steps[at].name] += 1

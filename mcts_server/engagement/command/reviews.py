@@ -69,10 +69,8 @@ def _play_on(sim: Any, state: State) -> bool:
     f: Forces = sim.forces
     until, news = math.inf, 0
     for commander in range(len(f.commanders)):
-        time, wanted = (
-            _time_to_review(sim, state, commander),
-            sim.news - _unheeded(f, state, commander),
-        )
+        time = _time_to_review(sim, state, commander)
+        wanted = sim.news - _unheeded(f, state, commander)
         until = min(until, time)
         if time < math.inf and wanted > 0:
             news = min(news, wanted) if news else wanted
@@ -98,10 +96,8 @@ def hand_over(sim: Any, state: State) -> None:
     """Have the commander of the next part decide, on his own picture."""
     f: Forces = sim.forces
     state.commander = sim.table[state.part].commander
-    state.side, state.picture = (
-        f.commanders[state.commander].side,
-        f.commanders[state.commander].picture,
-    )
+    commander = f.commanders[state.commander]
+    state.side, state.picture = commander.side, commander.picture
     if len(f.plans.parties):
         weigh_courses(f, state, state.picture)
 
@@ -109,9 +105,8 @@ def hand_over(sim: Any, state: State) -> None:
 @jit(inline=True)
 def start(sim: Any, state: State, rng: Any) -> None:
     """A true run asks all who command. What one of them expects asks only him."""
-    state.contested |= (
-        sim.true and sim.table[0].commander != sim.table[len(sim.table) - 1].commander
-    )
+    several = sim.table[0].commander != sim.table[len(sim.table) - 1].commander
+    state.contested |= sim.true and several
     reactive = sim.reacts if sim.true else sim.assumed
     deploy(sim.forces, state, rng, reactive, sim.true, sim.told, sim.course)
     hand_over(sim, state)

@@ -36,7 +36,7 @@ def sentence(directive: Directive, names: Mapping[str, str], form: str = "presen
     if form == "gerund":
         return f"{'letting' if directive.kind == 'carry_on' else 'having'} {who} {words}"
     verb, _, rest = words.partition(" ")
-    verb = {"carry": "carries", "go": "goes"}.get(verb, verb + "s")
+    verb = {"carry": "carries", "go": "goes", "ambush": "ambushes"}.get(verb, verb + "s")
     return f"{who} {verb} {rest}".rstrip()
 
 

@@ -9,22 +9,14 @@ from mcts_server.engagement.command import words
 from mcts_server.engagement.command.options import AWAIT, KEYS, TELL
 from mcts_server.engagement.command.parts import Directive, Part
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.tasks.firmness import Weighed, Worth, by_part, changed_places
-from mcts_server.engine.decision import Decision, Option
+from mcts_server.engagement.tasks.firmness import Command, Worth, by_part, changed_places
+from mcts_server.engine.decision import Option
 from mcts_server.native import Rng
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import shows_routes, write_orders
 
 _OPTIONS = 4000  # in all; a large force has fewer alternatives for each entity
 _ALTERNATIVES = 3  # for each group
-
-
-class Command(NamedTuple):
-    """What one commander has decided."""
-
-    model: Engagement  # as he has it
-    decision: Decision
-    weighed: Weighed  # as much of that as is taken
 
 
 class _Told(NamedTuple):
@@ -73,6 +65,15 @@ def _order(model: Engagement, state: State, number: int) -> Order:
     )
 
 
+def _on_arrival(model: Engagement, order: Order) -> Order:
+    """A new order starts once the side's order delay has passed."""
+    side = model.scenario.side(model.side)
+    if side.control == "delegated" or not side.order_delay:
+        return order
+    at = model.scenario.time + side.order_delay
+    return replace(order, at=at if order.until is None else min(at, order.until))
+
+
 def _unchanged(model: Engagement, start: State, number: int) -> _Told:
     """An order would take an entity off its plan, so one that has any is given none."""
     if (id := model.entities[number].id) in model.planned:
@@ -92,7 +93,7 @@ def _groups(command: Command, told: dict[str, _Told]) -> Iterator[dict[str, Any]
             continue
         moved = [id for id in part.members if changed[numbers[id]]]
         for id in moved:
-            order = _order(model, after, numbers[id])
+            order = _on_arrival(model, _order(model, after, numbers[id]))
             told[id] = _Told(order, order.kind != "route" or "route" in model.kinds)
         directive = (inherited if own.kind == "carry_on" else own) if moved else None
         if place in proposed and not moved:

@@ -5,6 +5,7 @@ One set of fresh runs chooses the orders, and another measures them.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,8 @@ _CHOOSING, _MEASURING = 1, 2  # the purposes of seeds; 0 is that of the gain
 _FEWEST, _ENOUGH = 8, 5000  # runs of one action
 _NEGLIGIBLE = 0.005  # of reward, which runs from 0 to 1
 
-Play = Callable[[Action, set[int], np.ndarray], Sample]
-"""The runs of an action, with only its orders at some places, from some seeds."""
+Play = Callable[[Action, np.ndarray], Sample]
+"""The runs of an action, from some seeds."""
 
 
 class Worth(NamedTuple):
@@ -43,7 +44,9 @@ class Worth(NamedTuple):
     def rival_is_as_good(self) -> bool:
         """Whether the rival loses next to nothing, and clearly less than no order does."""
         loss = self.rival_loses
-        return loss is not None and loss.mean <= _NEGLIGIBLE and loss.high < self.matters.mean
+        if loss is None or loss.high < -_NEGLIGIBLE:
+            return False
+        return loss.mean <= _NEGLIGIBLE and loss.high < self.matters.mean
 
 
 class Weighed(NamedTuple):
@@ -53,58 +56,90 @@ class Weighed(NamedTuple):
     worth: dict[int, Worth]
 
 
+class Command(NamedTuple):
+    """What one commander has decided."""
+
+    model: Engagement  # as he has it
+    decision: Decision
+    weighed: Weighed  # as much of that as is taken
+
+
 class _Stopped(Exception):
     pass
 
 
 def weigh_orders(
-    model: Engagement, decision: Decision, runs: int, batch: int, stop: Callable[[], bool]
-) -> Weighed | None:
-    """The decision's orders that matter, from about `runs` runs.
+    commands: Sequence[Command], runs: int, batch: int, stop: Callable[[], bool]
+) -> list[Command]:
+    """The commands with only the orders that matter, from about `runs` runs for each.
 
-    Where the enemy has courses, those who wait for his are sent on once it is known.
-    None if `stop`, which is asked before each `batch` of them, says so.
+    Each commander chooses on his own picture. His orders are then measured beside the others'.
+    There are none if `stop`, which is asked before each `batch` of runs, says so.
     """
-    env = environment(model.using(once=not model.has_courses))
-    standing = env.runs() if model.has_courses else env.runs(policy="scripted")
 
-    def play(action: Action, kept: set[int], fresh: np.ndarray) -> Sample:
-        first = np.array([*map(model.number, _only(model, action, kept))], np.int32)
-        batches = []
-        for some in np.split(fresh, range(batch, len(fresh), batch)):
-            if stop():
-                raise _Stopped
-            batches.append(env.sample(standing.play(some, np.tile(first, (len(some), 1)))))
-        return Sample.join(batches)
+    def player(model: Engagement, before: Sequence[Action], after: Sequence[Action]) -> Play:
+        """For an action that comes between those of other commanders."""
+        env = environment(model.using(once=not model.has_courses))
+        standing = env.runs() if model.has_courses else env.runs(policy="scripted")
+
+        def play(action: Action, fresh: np.ndarray) -> Sample:
+            actions, batches = [*before, action, *after], []
+            first = np.array([model.number(d) for each in actions for d in each], np.int32)
+            for some in np.split(fresh, range(batch, len(fresh), batch)):
+                if stop():
+                    raise _Stopped
+                found = standing.play(some, np.tile(first, (len(some), 1)), decisions=len(actions))
+                batches.append(env.sample(found))
+            return Sample.join(batches)
+
+        return play
 
     with interruptible(stop), suppress(_Stopped):
-        return _weigh(model, decision, runs, play)
-    return None
+        chosen = [_choose(command, runs, player(command.model, (), ())) for command in commands]
+        actions, side = [c.weighed.action for c in chosen], chosen[0].model.whole_side
+        return [
+            _measure(command, runs, player(side, actions[:n], actions[n + 1 :]))
+            for n, command in enumerate(chosen)
+        ]
+    return []
 
 
-def _weigh(model: Engagement, decision: Decision, runs: int, play: Play) -> Weighed:
+def _fresh_seeds(decision: Decision, purpose: int, runs: int, orders: int) -> np.ndarray:
+    """For half of the runs, shared by an action and by it without each order; or for none."""
+    count = min(runs // 2 // (1 + orders), _ENOUGH)
+    return seeds(decision.seed, purpose, 0, count if orders and count >= _FEWEST else 0)
+
+
+def _choose(command: Command, runs: int, play: Play) -> Command:
+    """Swap each order that is clearly beaten, and take back each that does not matter."""
+    model, decision, _ = command
     action, kept = decision.action, changed_places(model, decision.action)
-
-    def fresh_seeds(purpose: int) -> np.ndarray:
-        """For half of the runs, shared by the action and by it without each order."""
-        return seeds(decision.seed, purpose, 0, min(runs // 2 // (1 + len(kept)), _ENOUGH))
-
-    fresh = fresh_seeds(_CHOOSING)
-    if not kept or len(fresh) < _FEWEST:
-        return Weighed(action, {})
-    whole = play(action, kept, fresh)  # all are compared with this, so small losses cannot add up
+    if not len(fresh := _fresh_seeds(decision, _CHOOSING, runs, len(kept))):
+        return command
+    whole = play(action, fresh)  # all are compared with this, so small losses cannot add up
     for place in sorted(kept):
-        if _is_negligible(whole.gain(play(action, kept - {place}, fresh))):
+        if rival := _next_choice(model, decision, place):
+            swapped = with_part(action, place, rival)
+            other = play(_only(model, swapped, kept), fresh)
+            if other.gain(whole).low > _NEGLIGIBLE:
+                action, whole = swapped, other
+        if _is_negligible(whole.gain(play(_only(model, action, kept - {place}), fresh))):
             kept.remove(place)
+    return Command(model, replace(decision, action=action), Weighed(_only(model, action, kept), {}))
 
-    fresh, worth = fresh_seeds(_MEASURING), {}
-    ours = play(action, kept, fresh) if kept else whole
+
+def _measure(command: Command, runs: int, play: Play) -> Command:
+    model, decision, (taken, _) = command
+    action, kept, worth = decision.action, changed_places(model, taken), {}
+    if not len(fresh := _fresh_seeds(decision, _MEASURING, runs, len(kept))):
+        return command
+    ours = play(taken, fresh)
     for place in sorted(kept):
-        worth[place] = alone = Worth(ours.gain(play(action, kept - {place}, fresh)))
+        worth[place] = alone = Worth(ours.gain(play(_only(model, action, kept - {place}), fresh)))
         if alone.firm and (rival := _next_choice(model, decision, place)):
-            loss = ours.gain(play(with_part(action, place, rival), kept, fresh))
-            worth[place] = Worth(alone.matters, rival, loss)
-    return Weighed(_only(model, action, kept), worth)
+            other = play(_only(model, with_part(action, place, rival), kept), fresh)
+            worth[place] = Worth(alone.matters, rival, ours.gain(other))
+    return command._replace(weighed=Weighed(taken, worth))
 
 
 def _is_negligible(loss: Estimate) -> bool:

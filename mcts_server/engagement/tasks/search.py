@@ -8,9 +8,9 @@ from mcts_server import limits
 from mcts_server.engagement.command.options import AWAIT, KEYS
 from mcts_server.engagement.command.parts import Directive
 from mcts_server.engagement.model import Engagement
-from mcts_server.engagement.tasks.answer import Command, orders_in_words
+from mcts_server.engagement.tasks.answer import orders_in_words
 from mcts_server.engagement.tasks.evaluation import DEFAULT, ORDERS, Evaluation, unevaluated
-from mcts_server.engagement.tasks.firmness import Weighed, changed_places, weigh_orders
+from mcts_server.engagement.tasks.firmness import Command, Weighed, changed_places, weigh_orders
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError
 from mcts_server.native.listeners import clock
@@ -44,7 +44,8 @@ _DELEGATED = (
 )
 _WAITING = (
     "An order to wait for the enemy's course is written as a hold. It pays only if you ask again "
-    "once that is known, so its worth counts in asking again, and not in the gain."
+    "once that is known, with what is left of that course. So its worth counts in asking again, "
+    "and not in the gain."
 )
 
 
@@ -67,8 +68,9 @@ def decide(
         return stopped
 
     # A search that could put an order off until later would see no reason to give it now. But to
-    # scout for the enemy's course pays only by later orders.
-    model = model.using(true=False, once=not (model.method("estimate") or model.has_courses))
+    # wait for the enemy's course pays only by the order that follows.
+    once = not (model.method("estimate") or model.has_courses)
+    model = model.using(true=False, once=once, follows=model.has_courses)
     if not (options.prune or options.bias):
         model = model.using(merit=None)  # it would be compiled, for next to nothing
     searched = _search_each(model.leaders, options, spare, follow)
@@ -82,7 +84,9 @@ def decide(
         fraction = _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted
         return follow(first.iterations, fraction) or clock() > deadline
 
-    commands = _weigh_each(searched, iterations, stop) if wanted and not stopped else []
+    batch = model.runs_in(_SLICE_SECONDS)
+    runs = max(iterations // _ITERATIONS_A_CHECK, min(iterations, batch))  # more, if cheap
+    commands = weigh_orders(searched, runs, batch, stop) if wanted and not stopped else []
     evaluation = Evaluation(model, [c.weighed.action for c in commands]) if commands else None
     while evaluation and done < wanted and not stopped and clock() < deadline:
         batch = min(model.runs_in(_SLICE_SECONDS / 6), wanted - done)  # each is up to six runs
@@ -143,20 +147,6 @@ def _search_each(
         if len(commands) == 1:
             own = replace(options, seconds=None, iterations=max(decision.iterations, 1))
     return commands
-
-
-def _weigh_each(
-    commands: Sequence[Command], iterations: int, stop: Callable[[], bool]
-) -> list[Command]:
-    """With only the orders that matter; or none, if `stop` says so."""
-    found = []
-    for model, decision, _ in commands:
-        batch = model.runs_in(_SLICE_SECONDS)
-        runs = max(iterations // _ITERATIONS_A_CHECK, min(iterations, batch))  # more, if cheap
-        if not (weighed := weigh_orders(model, decision, runs, batch, stop)):
-            return []
-        found.append(Command(model, decision, weighed))
-    return found
 
 
 def _notes_on_knowledge(model: Engagement, commands: Sequence[Command]) -> Iterator[str]:
