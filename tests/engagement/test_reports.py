@@ -187,7 +187,8 @@ def test_no_leaders_orders_depend_on_what_only_another_sees():
         )
         found = decide(Engagement(scenario, "Blue"), Options(iterations=300, seed=1))
         assert found["gain"]["verdict"] == "better"
-        return {group["name"]: group for group in found["groups"]}
+        keys = "words", "changed", "visits", "mean"  # the rest is measured on all the side sees
+        return {group["name"]: {key: group[key] for key in keys} for group in found["groups"]}
 
     east, west, far = orders(500), orders(-700), orders(1500)
     assert east["B1"] == west["B1"] == far["B1"]
