@@ -44,8 +44,9 @@ class Payoffs:
 
     @property
     def safest(self) -> int:
-        """The row with the best worst case; of equals, the first."""
-        return int(self.means.min(axis=1).argmax())
+        """The row with the best worst case; of equals, that with the best average."""
+        merits = [(round(row.min(), 12), row @ self.chances) for row in self.means]
+        return merits.index(max(merits))
 
     @cached_property
     def expected_is_clear(self) -> bool:

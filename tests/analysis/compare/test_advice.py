@@ -53,6 +53,10 @@ def test_the_sentences_agree_with_the_table():
     ]
 
 
+def test_of_equally_safe_courses_the_better_is_named():
+    assert advised([[1, 1], [5, 1]]).json()["safest"] == "b"
+
+
 def test_opponents_weigh_equally_unless_all_have_a_chance():
     found = advised([[1, 0], [0, 1]], chances={"North": 0.9}).json()
     assert found["chances"] == {"North": 0.5, "South road": 0.5}
