@@ -77,6 +77,24 @@ def _edges_of(tree: Any, index: int, root: bool) -> Iterator[_Edge]:
         yield _Edge(label, mean, squares, visits, exact, default, merit, links, samples, share)
 
 
+def _distinct(edges: Iterator[_Edge]) -> dict[Hashable, _Edge]:
+    """One edge for each action of a node. Of any listed or drawn twice, the better stands."""
+
+    def standing(edge: _Edge) -> tuple[Any, ...]:
+        return edge.exact, edge.merit or 0.0, edge.samples
+
+    found: dict[Hashable, _Edge] = {}
+    for edge in edges:
+        if twin := found.get(key := _key(edge.action)):
+            edge = max(twin, edge, key=standing)._replace(
+                visits=twin.visits + edge.visits,
+                share=twin.share + edge.share,
+                default=twin.default,
+            )
+        found[key] = edge
+    return found
+
+
 class Node:
     """A decision point of the tree, taken over all the worlds in which the search met it."""
 
@@ -168,8 +186,8 @@ class Node:
     def _edges(self) -> dict[Hashable, _Edge]:
         by_action: dict[Hashable, list[_Edge]] = {}
         for tree, index in self._members:
-            for edge in _edges_of(tree, index, self._root):
-                by_action.setdefault(_key(edge.action), []).append(edge)
+            for key, edge in _distinct(_edges_of(tree, index, self._root)).items():
+                by_action.setdefault(key, []).append(edge)
         return {key: _together(edges, self._single) for key, edges in by_action.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -4,6 +4,7 @@ import json
 import marshal
 import math
 import pickle
+import re
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from numbers import Integral
@@ -15,6 +16,7 @@ from mcts_server.lending.contract import Turn
 _CACHED_HASHES = 10_000
 _CACHED_BYTES = 1_000  # of one value
 _JSON = "use only numbers, text, lists, dicts, booleans, None and numpy arrays"
+_BOOLEAN = re.compile("true|false")
 _hashes: dict[bytes, int] = {}
 
 
@@ -90,10 +92,20 @@ def require_valid(turn: Turn) -> None:
     """Refuse a turn whose fields are of the wrong kinds. It is too slow for every step."""
     for value in turn:
         to_json(value)
+    _require_distinct(turn.actions)
     if not (isinstance(turn.player, Integral) and turn.player >= 0):
         raise SimulatorError(f"player {turn.player!r} is to move, but players are 0, 1, 2...")
     numbers(() if turn.priors is None else turn.priors, "priors")
     numbers(() if turn.time is None else [turn.time], "time")
+
+
+def _require_distinct(actions: Sequence[Any]) -> None:
+    """Python takes true for 1 and false for 0, so it would step one in place of the other."""
+    if _BOOLEAN.search(to_json(actions)):
+        for action in actions:
+            twin = actions[index_of(action, actions)]
+            if _BOOLEAN.findall(one := to_json(twin)) != _BOOLEAN.findall(other := to_json(action)):
+                raise SimulatorError(f"the actions {one} and {other} count as equal: rename one")
 
 
 def numbers(values: Any, name: str) -> list[float]:

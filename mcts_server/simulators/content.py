@@ -61,7 +61,7 @@ def _plain(value: Any, within: tuple[int, ...]) -> Any:
         return [item if type(item) in _ATOMS else _plain(item, within) for item in value]
     if isinstance(value, Mapping | Set):
         items = value.items() if isinstance(value, Mapping) else value
-        return sorted(marshal.dumps(_plain(item, within), _UNSHARED) for item in items)
+        return "set", sorted(marshal.dumps(_plain(item, within), _UNSHARED) for item in items)
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return value.shape, value.tobytes()
     if isinstance(value, Struct):

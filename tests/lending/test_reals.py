@@ -34,3 +34,8 @@ def test_a_search_learns_to_act_on_a_real_valued_reading(seed):
     decision = search(Replay(Listening(), 1), iterations=3000, seed=seed)
     assert decision.action == "listen"
     assert 0.5 < decision.options[0].mean < 1  # the best policy earns 0.954
+
+
+def test_an_action_that_no_run_has_drawn_yet_lends_nothing_to_a_listed_one():
+    for iterations in range(60, 400, 20):
+        assert search(Replay(Aiming(), 1, [0.25]), iterations=iterations, seed=1).action > 0.3
