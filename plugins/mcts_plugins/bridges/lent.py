@@ -100,9 +100,11 @@ class PettingZoo(_Lent):
         super().__init__(env, visible, redraw, boxes.pop())
         self.players, self._team, self._policy = 1 if team else len(self._agents), team, policy
         self._chosen: dict[Any, Any] = {}  # by those who move at once, until all have
+        self._mover: Any = None
+        self._reseeded = False  # in this run, and so every later choice is the search's own
 
     def reset(self, seed: int) -> Turn:
-        self._chosen, started = {}, self.env.reset(seed=seed)
+        self._chosen, self._reseeded, started = {}, False, self.env.reset(seed=seed)
         if self._at_once:
             self._seen, self._infos = started
         return self._next({})
@@ -112,21 +114,19 @@ class PettingZoo(_Lent):
         if not self._at_once:
             env.step(action)
             return self._next(dict(env.rewards))
-        self._chosen[env.agents[len(self._chosen)]] = action
+        self._chosen[self._mover] = action
         if len(self._chosen) < len(env.agents):
             return self._next({})
-        self._seen, rewards, _, _, self._infos = env.step(self._chosen)
+        self._seen, rewards, _, _, self._infos = env.step({a: self._chosen[a] for a in env.agents})
         self._chosen = {}
         return self._next(rewards)
 
     def _reseed(self, seed: int) -> None:
-        """Rivals who have already chosen this move are given their script's choice, or any."""
+        """Rivals who have already chosen this move will choose again, after the one who decides."""
         super()._reseed(seed)
-        rng = Random(seed)
-        for agent in () if self._team else self._chosen:
-            turn = self._turn_of(agent)
-            action = rng.choice(turn.actions) if turn.default is None else turn.default
-            self._chosen[agent] = spaces.native(self.env.action_space(agent), action)
+        if not (self._team or self._reseeded):
+            self._chosen = {}
+        self._reseeded = True
 
     def _next(self, rewards: Mapping[Any, float]) -> Turn:
         env, earned = self.env, [float(rewards.get(agent, 0)) for agent in self._agents]
@@ -135,7 +135,8 @@ class PettingZoo(_Lent):
             env.step(None)  # which is how an agent who is done leaves
         if not env.agents:
             return Turn([], reward)
-        agent = env.agents[len(self._chosen)] if self._at_once else env.agent_selection
+        waiting = (agent for agent in env.agents if agent not in self._chosen)
+        self._mover = agent = next(waiting) if self._at_once else env.agent_selection
         self._space, turn = env.action_space(agent), self._turn_of(agent)
         if self._team:
             return turn._replace(reward=reward, pending=bool(self._chosen))

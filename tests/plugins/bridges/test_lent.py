@@ -86,6 +86,27 @@ def test_a_move_made_at_the_same_time_stays_secret(interface):
     assert rock == paper
 
 
+def test_the_second_of_two_who_move_at_once_expects_the_first_to_choose_well():
+    class Matrix(pytest.importorskip("pettingzoo").ParallelEnv):
+        """Row 1 is the better against either column, and column 0 is the better against it."""
+
+        possible_agents = ("row", "column")
+
+        def action_space(self, agent):
+            return gym.spaces.Discrete(2)
+
+        def reset(self, seed=None, options=None):
+            self.agents = self.possible_agents
+            return dict.fromkeys(self.agents, 0), {}
+
+        def step(self, actions):
+            self.agents, won = (), [[0, -10], [1, 2]][actions["row"]][actions["column"]]
+            return {}, {"row": won, "column": -won}, {}, {}, {}
+
+    decision = search(Replay(PettingZoo(Matrix(), visible=True), 1, [0]), iterations=2000, seed=1)
+    assert (decision.action, decision.options[0].mean) == (0, pytest.approx(-1, abs=0.1))
+
+
 def test_a_team_earns_what_the_environment_gives_and_a_search_earns_more():
     pytest.importorskip("mpe2")
     example = runpy.run_path(str(EXAMPLES / "pettingzoo_spread.py"))
