@@ -3,12 +3,13 @@
 Two runs that have looked the same, and are then given the same reseed, must go on alike. Where
 turns hold real numbers, such as a clock, no two runs look quite the same. There the nearest pairs
 stand in: if what was seen explains the future, they differ less than other pairs do.
+Every step is tested, for as long as any two runs have looked alike.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, count, islice
 from json import loads
 from random import Random
 from statistics import fmean, pstdev
@@ -22,7 +23,8 @@ REDRAW = (
     "In reseed(seed), replace every random stream, and draw again all that is still unseen, such "
     "as hidden enemies and the times of events already scheduled."
 )
-_STEPS = 0, 1, 2, 4  # at which runs are reseeded
+_STEPS = 100  # the most at which runs are reseeded
+_EARLY = 5  # steps. After them, only runs with the very same turns are alike
 _AHEAD = 10  # decisions
 _TRIALS = 3  # first actions from each point
 _FEWEST = 8  # runs with a like past that can clear a step, or convict it without an exact twin
@@ -58,45 +60,54 @@ class _Sample(NamedTuple):
     chance: float  # how much another reseed changed the first of those
 
 
+_Run = Iterator[tuple[str, _Sample]]
+"""A sample at each step, with the outline of the turns so far: all but their `reals`."""
+
+
 def find_leaks(lender: Lender, runs: int, seed: int = 0) -> Leaks:
-    """Test the first few steps of runs from this many seeds."""
-    groups: dict[int, dict[str, list[_Sample]]] = defaultdict(lambda: defaultdict(list))
-    for start in Random(seed).sample(range(SEEDS), runs):
-        for step, outline, sample in _samples(lender, start, seed):
-            groups[step][outline].append(sample)
-    varies = any(s.chance for g in groups.values() for group in g.values() for s in group)
+    """Test runs from this many seeds."""
+    alike = [_samples(lender, start, seed) for start in Random(seed).sample(range(SEEDS), runs)]
     cleared: list[int] = []
     untested: list[int] = []
-    for step, by_outline in groups.items():
-        verdict = _judge([group for group in by_outline.values() if len(group) > 1])
+    varies = False
+    for step in range(_STEPS):
+        groups: dict[str, dict[_Run, _Sample]] = defaultdict(dict)
+        for run in alike:
+            for outline, sample in islice(run, 1):
+                groups[outline][run] = sample
+                varies |= bool(sample.chance)
+        if not groups:
+            break
+        shared = [group for group in groups.values() if len(group) > 1]
+        verdict = _judge([list(group.values()) for group in shared])
         if verdict in ("exact", "near"):
             return Leaks(step, verdict == "exact", cleared, untested, varies)
         (cleared if verdict == "clear" else untested).append(step)
+        kept = runs if step < _EARLY else _FEWEST
+        alike = [run for group in shared for run in islice(group, kept)]
     return Leaks(None, False, cleared, untested, varies)
 
 
-def _samples(lender: Lender, start: int, seed: int) -> Iterator[tuple[int, str, _Sample]]:
-    """Each tested step of a run, with the outline of its turns so far: all but their reals."""
+def _samples(lender: Lender, start: int, seed: int) -> _Run:
     choices, seen = Random(seed), []
     history: list[Any] = []
-    for step in range(max(_STEPS) + 1):
+    for step in count():
         present = Present(lender, start, history)
         if not (width := len(present.turn.actions)):
             return
         seen.append(loads(to_json(present.turn)))
         draws = [choices.randrange(1, SEEDS - 1) for _ in range(_TRIALS)]
-        if step in _STEPS:
-            ahead = None if present.opening.fixed_horizon else _AHEAD
-            trials = [(draws[0], n) for n in range(_TRIALS)] + [(draws[1], 0)]
-            scripted = present.opening.batch  # or each step would take a launch
-            jobs = [
-                present.job(reseed, Entry(0, 0, (draws[0] + n) % width), draws[n], scripted, ahead)
-                for reseed, n in trials
-            ]
-            *returns, other = (t.visits[1].rewards[0] + t.tail[0] for t in present.run(jobs))
-            reals: list[float] = []
-            outline = to_json(_without_reals(seen, reals))
-            yield step, outline, _Sample(reals, returns, abs(other - returns[0]))
+        ahead = None if present.opening.fixed_horizon else _AHEAD
+        trials = [(draws[0], n) for n in range(_TRIALS)] + [(draws[1], 0)]
+        scripted = present.opening.batch  # or each step would take a launch
+        jobs = [
+            present.job(reseed, Entry(0, 0, (draws[0] + n) % width), draws[n], scripted, ahead)
+            for reseed, n in trials
+        ]
+        *returns, other = (t.visits[1].rewards[0] + t.tail[0] for t in present.run(jobs))
+        reals: list[float] = []
+        outline = to_json(_without_reals(seen, reals) if step < _EARLY else seen)
+        yield outline, _Sample(reals, returns, abs(other - returns[0]))
         history.append(present.turn.actions[draws[-1] % width])
 
 

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from mcts_server import Replay, Turn
-from mcts_server.analysis import compare
+from mcts_server import Replay, SimulatorError, Turn
+from mcts_server.analysis import compare, play
 from mcts_server.checks import check_simulator
 from tests.lending.models import Guessing
 
@@ -45,3 +45,40 @@ def test_runs_that_are_never_alike_pass_nothing():
 def test_a_comparison_claims_no_gain_that_comes_of_a_leak():
     found = compare(Replay(Guessing(redraws=False), 1), episodes=40, iterations=20, seed=1)
     assert found.finding.startswith("No gain can be claimed")
+
+
+class Late:
+    """A coin is tossed, unseen, on the way to step `when`, and is guessed there."""
+
+    def __init__(self, when, redraws):
+        self.when, self.redraws = when, redraws
+
+    def reset(self, seed):
+        self.rng, self.now = Random(seed), 0
+        return Turn([0, 1], 0, 0, 0)
+
+    def step(self, guess):
+        self.now += 1
+        if self.now > self.when:
+            return Turn([], (guess == self.coin) + self.rng.random() / 100)
+        self.coin = self.rng.randrange(2) if self.now == self.when else None
+        return Turn([0, 1], 0, self.now, 0)
+
+    def reseed(self, seed):
+        self.rng.seed(seed)
+        if self.redraws:
+            self.coin = self.rng.randrange(2)
+
+
+@pytest.mark.parametrize("when", [3, 6, 25])
+def test_a_leak_is_found_at_any_step(when):
+    (warning,) = check_simulator(Late(when, redraws=False), runs=5).warnings
+    assert f"up to step {when}," in warning.cause
+    assert CHECK in check_simulator(Late(when, redraws=True), runs=5).passed
+
+
+def test_episodes_are_not_played_by_a_search_that_would_know_the_future():
+    with pytest.raises(SimulatorError, match="would know its future"):
+        play(Late(2, redraws=False), episodes=2, iterations=10)
+    assert play(Late(2, redraws=False), "scripted", episodes=2).count == 2
+    assert play(Late(2, redraws=True), episodes=2, iterations=10).count == 2

@@ -93,7 +93,7 @@ def compare(
     episodes = whole_number("episodes", episodes, 2, limits.REPLICATIONS)
     subject = subject_of(simulator, options)
     settings = read_options(options)
-    searching = Trial(subject, settings.algorithm, settings, opponent)
+    searching = Trial(subject, settings.algorithm, settings, opponent, refuses_leaks=False)
     with Workers(workers, scheduler) as pool:
         env = pool.players(searching).environment
         scripted = Trial(subject, env.policy_names[0], settings, opponent)

@@ -5,6 +5,7 @@ from typing import Any
 
 from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.episodes.specs import SimulatorSpec
+from mcts_server.errors import SimulatorError
 from mcts_server.options import Options, Watch
 from mcts_server.samples import Sample
 from mcts_server.statistics import seeds
@@ -21,6 +22,7 @@ class Trial:
     options: Options
     opponent: str | None = None
     logged: int = 0  # the first so many episodes list their kills
+    refuses_leaks: bool = True  # before its first episode, if a search plays
 
     def players(self) -> Players:
         """Build the simulator, and check the names of the policies."""
@@ -37,5 +39,8 @@ class Trial:
         if start < self.logged < stop:
             spans = (start, self.logged), (self.logged, stop)
             return Sample.join([self.play(players, *span, watch) for span in spans])
+        searched = not all(players.scripts)
+        if not start and searched and self.refuses_leaks and (leak := players.environment.leak()):
+            raise SimulatorError(f"a search of this simulator would know its future: {leak}")
         numbers = seeds(self.options.seed or 0, _EPISODES, start, stop)
         return players.play(numbers, kills=start < self.logged, watch=watch)

@@ -128,7 +128,7 @@ def _measured(
     courses = None
     if effort.courses and math.isfinite(contrast.gain.margin):
         courses = grade_courses(evaluator, decisions[0], effort.courses, count, marks)
-    leak = env.leak() if contrast.decision.mattered else None
+    leak = env.leak()
     env.put_back()
     pair = contrast.better, contrast.worse
     values = [option.value for decision in decisions for option in decision.options]
