@@ -8,8 +8,10 @@ is sent by value.
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -33,6 +35,7 @@ from mcts_server.registry import registry
 
 CLOSE_SECONDS = 10.0  # ample for `at_end`
 _POLL_SECONDS = 0.2
+_POOL = "MCTS_POOL_"
 _STARTING = threading.Lock()
 _ENDING = threading.Lock()
 
@@ -119,16 +122,21 @@ def _settle(plugins: list[Path]) -> None:
         registry().load_file(plugin)
 
 
-def _end_with_parent() -> None:
-    parent: Any = multiprocessing.parent_process()
+def kill_on_close(pipe: int, group: int) -> None:
+    """Have Linux kill a process group when the far end of a pipe closes, even in a native call."""
     if sys.platform == "linux":
         import fcntl
 
-        # The kernel kills our group when the parent's end of a pipe closes, even in a native call.
+        fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
+        fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _end_with_parent() -> None:
+    parent: Any = multiprocessing.parent_process()
+    if sys.platform == "linux":
         os.setsid()
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, -os.getpid())
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+        kill_on_close(parent.sentinel, os.getpid())
 
     def follow() -> None:
         parent.join()
@@ -157,6 +165,11 @@ def marked(mark: str) -> Iterator[psutil.Process]:
                 yield process
 
 
+def temporary_prefix(name: str) -> str:
+    """For a temporary folder. If a worker is killed and leaves one, its pool removes it."""
+    return "-".join([name, *(mark for mark in os.environ if mark.startswith(_POOL)), ""])
+
+
 def kill_all(processes: list[psutil.Process]) -> None:
     """Kill those that are still running."""
     for process in processes:
@@ -176,7 +189,7 @@ class ProcessPool(Executor):
         self._workers: list[Worker] = []
         self._idle: SimpleQueue[tuple[Worker, Any]] = SimpleQueue()
         self._lock = threading.Lock()
-        self._mark = f"MCTS_POOL_{uuid.uuid4().hex.upper()}"
+        self._mark = f"{_POOL}{uuid.uuid4().hex.upper()}"
         self._ending, self._alive = multiprocessing.Pipe(duplex=False)
         Finalize(self, _end, (self._workers, self._alive, self._mark), exitpriority=0)
 
@@ -233,6 +246,8 @@ def _end(workers: list[Any], alive: Any, mark: str, seconds: float = CLOSE_SECON
             worker.join()
     if workers:
         kill_all(list(marked(mark)))
+        for folder in Path(tempfile.gettempdir()).glob(f"*-{mark}-*"):
+            shutil.rmtree(folder, ignore_errors=True)
     workers.clear()
 
 

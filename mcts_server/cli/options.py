@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from mcts_server.cli.progress import aborted_by_sigterm
 from mcts_server.errors import InputError
 from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, Options
 from mcts_server.terminal import echo
@@ -66,13 +67,16 @@ def search_options(callback: Callback) -> Callback:
 
 
 def _parameters(
-    _ctx: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
+    ctx: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
 ) -> dict[str, Any]:
-    parameters = {}
+    parameters: dict[str, Any] = {}
     for pair in pairs:
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not key or not equals:
             raise click.BadParameter(f"{pair!r} is not of the form KEY=VALUE")
+        if isinstance(ctx.params.get("program"), str):  # which reads its own words
+            parameters[key] = text
+            continue
         try:
             parameters[key] = json.loads(text.lower() if text.isalpha() else text)
         except ValueError:
@@ -153,6 +157,7 @@ def program_options(callback: Callback) -> Callback:
     program = click.option(
         "--program",
         metavar='"COMMAND"',
+        is_eager=True,  # --set depends on it
         help="Lend this program as the simulator. --set KEY=VALUE replaces {KEY} in it.",
     )
     batch = click.option("--batch", is_flag=True, help="Launch the program once for each run.")
@@ -173,6 +178,7 @@ def program_of(named: Any, settings: dict[str, Any]) -> Any:
         return None
     from mcts_server.analysis.episodes.programs import ProgramSpec
 
+    click.get_current_context().with_resource(aborted_by_sigterm())
     refuse_for_program(settings, "model", *_SCENARIO)
     parameters = settings.pop("parameters")
     return ProgramSpec(command, parameters, folder=os.getcwd(), batch=batch, patience=patience)

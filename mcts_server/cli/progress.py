@@ -57,6 +57,16 @@ def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
                 timer.join()
 
 
+@contextmanager
+def aborted_by_sigterm() -> Iterator[None]:
+    """SIGTERM aborts as Ctrl-C does, so that a lent program is ended and its folder removed."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
+
+
 def _bar() -> Any:
     from rich import progress
 

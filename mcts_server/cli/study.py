@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mcts_server.cli.options import json_option, print_json, worker_options
-from mcts_server.cli.progress import progress_bar
+from mcts_server.cli.progress import aborted_by_sigterm, progress_bar
 from mcts_server.terminal import echo
 
 
@@ -22,7 +22,7 @@ def command(file: str, out: str, as_json: bool, **settings: Any) -> None:
     """
     from mcts_server.analysis.study.run import FILES, run_study
 
-    with progress_bar("Playing") as watch:
+    with aborted_by_sigterm(), progress_bar("Playing") as watch:
         results = run_study(file, out, watch=watch, **settings)
     if as_json:
         print_json(results.json())

@@ -8,7 +8,7 @@ from typing import Any
 
 from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.lending.copies import Copies
-from mcts_server.lending.programs.command import FILES, places
+from mcts_server.lending.programs.command import FILES, files_in, places
 from mcts_server.lending.programs.program import Program
 
 
@@ -35,8 +35,9 @@ class ProgramSpec(SimulatorSpec):
 def digests(specs: Iterable[ProgramSpec]) -> list[str]:
     """Of the programs, and of the files that their commands name."""
     found = []
-    for word in dict.fromkeys(word for spec in specs for word in spec.build().words):
-        if os.path.isabs(word) and os.path.isfile(word):
-            with open(word, "rb") as file:
+    named = (path for spec in specs for path in files_in(spec.build().words, spec.folder).values())
+    for path in dict.fromkeys(named):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
                 found.append(hashlib.file_digest(file, "sha256").hexdigest())
     return found

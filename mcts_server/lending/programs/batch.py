@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from mcts_server import limits
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.programs.command import filled, places
+from mcts_server.lending.programs.command import files_in, filled, places
 from mcts_server.lending.programs.supervisor import Supervisor, ending, last_lines
 from mcts_server.lending.programs.turns import read_turn
 from mcts_server.lending.values import first_difference, index_of, same, to_json
+from mcts_server.processes import temporary_prefix
 
 
 class BatchJob(NamedTuple):
@@ -34,8 +35,9 @@ class BatchJob(NamedTuple):
 class Batch:
     """Steps through the turns of the last launch, and launches again when a step leaves them."""
 
-    def __init__(self, words: Sequence[str], patience: float) -> None:
+    def __init__(self, words: Sequence[str], folder: str, patience: float) -> None:
         self._words, self._patience = words, patience
+        self._links = {name: path for name, path in files_in(words, folder).items() if name != path}
         self.supervisor = Supervisor()
         self._expected = BatchJob()  # what the next run will probably do
         self._launched = self._asked = BatchJob()  # what this run was given, and has done so far
@@ -52,8 +54,18 @@ class Batch:
 
     def reset(self, seed: int) -> Turn:
         job, self._expected = self._expected._replace(seed=seed), BatchJob()
-        self._asked, self._turns = BatchJob(seed), self._launch(job)
+        self._asked = BatchJob(seed)
+        if not self._has_played(job):
+            self._turns = self._launch(job)
         return self._turns[0]
+
+    def _has_played(self, job: BatchJob) -> bool:
+        """Whether a job only spells out more of the last run. The same job is a test of it."""
+        given = len(self._launched.actions)
+        more = list(job.actions[given:])
+        defaults = [turn.default for turn in self._turns[given : len(job.actions)]]
+        start = job._replace(actions=job.actions[:given])
+        return bool(more) and same(start, self._launched) and same(more, defaults)
 
     def reseed(self, seed: int) -> None:
         step = len(self._asked.actions)
@@ -84,7 +96,7 @@ class Batch:
     @contextmanager
     def _new_folder(self) -> Iterator[str]:
         """Removing one can wait on the disk for longer than a launch, so the next run goes on."""
-        folder = TemporaryDirectory(prefix="mcts-run-", ignore_cleanup_errors=True)
+        folder = TemporaryDirectory(prefix=temporary_prefix("mcts-run"), ignore_cleanup_errors=True)
         try:
             yield folder.name
         finally:
@@ -118,6 +130,11 @@ class Batch:
         """Returns the exit status. A file that the command does not name is stdin or stdout."""
         supervisor = self.supervisor
         supervisor.clear_log()
+        for name, path in self._links.items():
+            try:
+                Path(folder, name).symlink_to(path)
+            except OSError as error:
+                raise InputError(f"write {name} as ./{name}, if it is a path: {error}") from None
         words = filled(self._words, {"input": str(source), "output": str(output)})
         with ExitStack() as files:
             stdin: Any = DEVNULL

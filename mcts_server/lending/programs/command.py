@@ -13,6 +13,7 @@ from mcts_server.errors import InputError
 Command = str | os.PathLike | Sequence[str | os.PathLike]
 FILES = "input", "output"  # of a batch job
 _PLACE = re.compile(r"\{([A-Za-z_][\w.-]*)\}")
+_BETWEEN = re.compile(r"(^-\w|[=,])")  # the parts of a word, as in -fFILE or --files=ONE,OTHER
 
 
 def words_of(command: Command, parameters: Mapping[str, Any], folder: str) -> list[str]:
@@ -31,6 +32,11 @@ def words_of(command: Command, parameters: Mapping[str, Any], folder: str) -> li
     if program.lower().endswith((".bat", ".cmd")):
         raise InputError(f"Windows would give {words[0]} to a shell: name the program that it runs")
     return [os.path.abspath(program), *arguments]
+
+
+def files_in(words: Iterable[str], folder: str) -> dict[str, str]:
+    """Each name in the words that a file or a folder has, with its full path."""
+    return {part: path for word in words for part, path in _named(word, folder) if path}
 
 
 def places(words: Iterable[str]) -> list[str]:
@@ -74,8 +80,21 @@ def _check_parameters(words: Sequence[str], parameters: Mapping[str, Any]) -> No
             raise InputError(f"the command has {{{name}}}, but no value is set for {name}")
 
 
+def _named(word: str, folder: str) -> list[tuple[str, str | None]]:
+    """The parts of a word, each with its full path if it is the name of something."""
+
+    def path(name: str) -> str | None:
+        joined = os.path.join(folder, name)
+        return os.path.abspath(joined) if name and os.path.exists(joined) else None
+
+    if whole := path(word):
+        return [(word, whole)]
+    return [(part, path(part) if part.strip("./\\") else None) for part in _BETWEEN.split(word)]
+
+
 def _located(word: str, folder: str) -> str:
-    """A plain word, such as `run`, is no path even if a file has that name."""
-    path = os.path.join(folder, word)
-    is_path = any(sign in word for sign in "./\\") and os.path.exists(path)
-    return os.path.abspath(path) if is_path else word
+    """A plain name, such as `run`, stays as it is, since it may be no path."""
+    return "".join(
+        path if path and any(sign in part for sign in "./\\") else part
+        for part, path in _named(word, folder)
+    )

@@ -64,7 +64,8 @@ class LineByLine:
             line, _, more = self._read().partition(b"\n")
         turn = read_turn(line)
         if more.strip():
-            raise SimulatorError("the program wrote more than one line. A reseed has no answer")
+            hint = ". A reseed has no answer" if text.count("\n") > 1 else " for one request"
+            raise SimulatorError(f"the program wrote more than one line{hint}")
         return turn
 
     def _read(self) -> bytes:

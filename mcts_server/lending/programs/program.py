@@ -88,7 +88,7 @@ class Program:
 
         if self._running is None:
             if self.batch:
-                self._running = Batch(self.words, self.patience)
+                self._running = Batch(self.words, self._folder, self.patience)
             else:
                 self._running = LineByLine(self.words, self._folder, self.patience)
             self._end = weakref.finalize(self, self._running.close)

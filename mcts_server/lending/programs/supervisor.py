@@ -1,7 +1,6 @@
 """Starts a program's processes, ends one that hangs or floods, and leaves none running."""
 
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -15,7 +14,7 @@ from typing import IO, Any
 
 from mcts_server import limits
 from mcts_server.errors import SimulatorError
-from mcts_server.processes import descendants, kill_all, marked
+from mcts_server.processes import descendants, kill_all, kill_on_close, marked
 from mcts_server.simulators.deadline import POLL_SECONDS, present_check
 
 _TAIL_BYTES, _TAIL_LINES = 2_000, 10
@@ -35,25 +34,29 @@ class Supervisor:
         self._environment = {**os.environ, self._mark: "1"}
         self._check: Callable[[], None] | None = None  # during a wait
         self._fault: SimulatorError | None = None
+        self._lifeline = os.pipe()  # only we hold its far end, which closes however we end
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def start(self, words: Sequence[str], folder: str, stdin: Any, stdout: Any) -> None:
-        """Launch the program."""
+        """Launch the program in a process group of its own, which leaves Ctrl-C to us."""
+        apart: dict[str, Any] = {"start_new_session": True, "pass_fds": self._lifeline[:1]}
+        if sys.platform == "win32":
+            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         try:
-            with _deaf_to_ctrl_c() as flags:
-                self.process = subprocess.Popen(
-                    words,
-                    bufsize=0,
-                    stdin=stdin,
-                    stdout=stdout,
-                    stderr=self.log,
-                    cwd=folder,
-                    env=self._environment,
-                    creationflags=flags,
-                )
+            self.process = subprocess.Popen(
+                words,
+                bufsize=0,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=self.log,
+                cwd=folder,
+                env=self._environment,
+                **apart,
+            )
         except OSError as error:
             raise SimulatorError(f"the program could not be started: {error}") from None
+        kill_on_close(self._lifeline[0], self.process.pid)
 
     def clear_log(self) -> None:
         """Forget what earlier runs wrote."""
@@ -114,19 +117,8 @@ class Supervisor:
         self._closed.set()
         self.kill()
         self.log.close()
-
-
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[int]:
-    """A program started in here, with these flags, leaves Ctrl-C to us: we may yet need it."""
-    if sys.platform == "win32":
-        yield subprocess.CREATE_NEW_PROCESS_GROUP
-        return
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # which it inherits
-    try:
-        yield 0
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        for end in self._lifeline:
+            os.close(end)
 
 
 def check_size(size: int, limit: int) -> None:

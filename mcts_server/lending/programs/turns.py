@@ -41,6 +41,8 @@ def read_turn(line: bytes) -> Turn:
 
 
 def _cause(error: Any) -> str:
+    if error["type"] == "json_invalid" and error["input"].lstrip().startswith(b"{"):
+        return f"{error['msg']}. A turn is one line, and JSON has no nan, inf or number like .5"
     if not error["loc"]:
         return "that is one JSON object on one line. Write anything else to stderr"
     if error["type"] == "extra_forbidden":

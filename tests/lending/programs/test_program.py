@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcts_server import Advisor, InputError, Program, Replay, Turn, search
+from mcts_server.analysis import play
 from mcts_server.checks import check_simulator
 from mcts_server.lending.programs import turns
 from tests.lending.programs.harness import Shop, both_ways, command
@@ -107,11 +108,27 @@ def test_no_shell_reads_a_command_and_a_parameter_stays_one_word(tmp_path, monke
         assert program.reset(1).observation == ["$HOME", ";", "touch", "x", "#a b; `c`"]
 
 
-def test_a_batch_program_finds_a_file_that_a_parameter_names(tmp_path):
-    (tmp_path / "turn.json").write_text('{"actions": [], "reward": 4}')
-    words = [sys.executable, "-c", "import sys; print(open(sys.argv[1]).read())", "{file}"]
-    with Program(words, True, parameters={"file": "turn.json"}, folder=tmp_path) as program:
+@pytest.mark.parametrize("name", ["turn.json", "turn"])
+@pytest.mark.parametrize("option", ["", "--file=", "-f"])
+def test_a_batch_program_finds_a_file_that_a_parameter_names(tmp_path, option, name):
+    (tmp_path / name).write_text('{"actions": [], "reward": 4}')
+    code = f"import sys; print(open(sys.argv[1][{len(option)}:]).read())"
+    words = [sys.executable, "-c", code, option + "{file}"]
+    with Program(words, True, parameters={"file": name}, folder=tmp_path) as program:
         assert program.reset(1).reward == 4
+    assert (tmp_path / name).exists()
+
+
+def test_what_may_be_no_path_is_left_as_it_is(tmp_path):
+    (tmp_path / "fast").mkdir()
+    words = ["fast", "--mode=fast", "--point=.", "--between=/"]
+    assert Program([sys.executable, *words], folder=tmp_path).words[1:] == words
+
+
+def test_a_scripted_episode_takes_one_launch(tmp_path):
+    with Program(command(log=tmp_path / "log"), batch=True) as program:
+        assert play(program, "scripted", episodes=8).count == 8
+    assert len((tmp_path / "log").read_text().splitlines()) == 2 + 8
 
 
 def test_a_running_program_can_be_sent_to_another_process():

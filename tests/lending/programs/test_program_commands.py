@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 import shutil
 import sys
 from functools import partial
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 
 from mcts_server import Advisor, Program
 from mcts_server.analysis import compare, play
+from mcts_server.analysis.study.definition import read_study
 from mcts_server.cli.main import main
 from tests.lending.programs import shop
 from tests.lending.programs.harness import Shop, command, running
@@ -68,6 +70,25 @@ def test_a_study_passes_its_factors_and_knows_when_its_program_has_changed(tmp_p
     assert "--restart" in mcts(*words)
     study.write_text(study.read_text().replace("price = [", "prise = ["))
     assert "Did you mean 'price'" in mcts(*words)
+
+
+@pytest.mark.parametrize("name", ["prices.txt", "prices"])
+def test_a_study_knows_when_a_file_inside_a_word_has_changed(tmp_path, name):
+    (tmp_path / name).write_text("1")
+    words = [sys.executable, "-IS", "-c", "print('{\"actions\": []}')", f"--prices={name}", "{n}"]
+    (study := tmp_path / "study.toml").write_text(
+        f"program = {json.dumps(shlex.join(words))}\nbatch = true\n"
+        'policies = ["random"]\nepisodes = 2\n[vary]\nn = [1, 2]\n'
+    )
+    before = read_study(study).fingerprint
+    (tmp_path / name).write_text("2")
+    assert read_study(study).fingerprint != before
+
+
+def test_a_parameter_reaches_a_program_as_it_was_typed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mcts("check", "--set", "x=1.10", "--program", command(log="{x}"), "--runs", 1)
+    assert [file.name for file in tmp_path.iterdir()] == ["1.10"]
 
 
 def test_on_dask(tmp_path):

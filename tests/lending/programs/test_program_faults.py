@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from functools import partial
 import pytest
 
 from mcts_server import Advisor, Program, Replay, SimulatorError, limits, search
+from mcts_server.processes import ProcessPool
 from tests.lending.programs.harness import Shop, both_ways, command, running
 from tests.service.harness import eventually
 
@@ -19,6 +21,7 @@ FAULTS = {
     "Hello": "wrote 'Hello', which is not a turn",
     '{"actions": [], "rewrad": 1}': "Did you mean 'reward'",
     '{"actions": [], "reward": NaN}': "finite number",
+    '{"actions": [], "reward": .5}': "at line 1 column 27",
     '{"actions": [1], "default": 2}': "not among the actions",
 }
 
@@ -88,8 +91,35 @@ def test_an_advisors_patience_is_the_programs(tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 def test_ctrl_c_is_left_to_the_caller_who_may_want_the_result_so_far():
-    code = 'import os; os.kill(os.getpid(), 2); print(\'{"actions": [], "reward": 1}\')'
-    assert Program([sys.executable, "-IS", "-c", code], batch=True).reset(1).reward == 1
+    code = 'import os; os.killpg(os.getppid(), 2); print(\'{"actions": [], "reward": 1}\')'
+    caller = (
+        "import signal, sys; from mcts_server import Program; signal.signal(2, lambda *_: None)\n"
+        "assert Program(sys.argv[1:], batch=True).reset(1).reward == 1"
+    )
+    words = [sys.executable, "-c", caller, sys.executable, "-IS", "-c", code]
+    subprocess.run(words, start_new_session=True, check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux follows a killed caller")
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_a_program_ends_with_the_command_that_runs_it(ending, tmp_path):
+    program = shlex.join(["sh", "-c", 'sh -c "sleep 99; :" "$PWD"; :'])
+    words = [sys.executable, "-m", "mcts_server", "check", "--batch", "--program", program]
+    with subprocess.Popen(words, env={**os.environ, "TMPDIR": str(tmp_path)}) as caller:
+        eventually(lambda: running(tmp_path), 60)
+        getattr(caller, ending)()
+    eventually(lambda: not running(tmp_path), 5)
+    assert ending == "kill" or not list(tmp_path.iterdir())
+
+
+def test_a_worker_that_is_killed_leaves_no_folder(tmp_path):
+    log = tmp_path / "log"
+    program = Program(command(fault="hang", log=log), batch=True)
+    with ProcessPool(1) as pool:
+        pool.submit(lambda: (program.expect([2]), program.reset(1)))
+        eventually(lambda: log.exists() and log.read_text(), 60)
+    assert not os.path.exists(log.read_text().strip())
+    eventually(lambda: not running(tmp_path), 5)
 
 
 def test_a_program_that_is_dropped_ends(tmp_path):
