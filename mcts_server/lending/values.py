@@ -16,7 +16,6 @@ from mcts_server.lending.contract import Turn
 _CACHED_HASHES = 10_000
 _CACHED_BYTES = 1_000  # of one value
 _JSON = "use only numbers, text, lists, dicts, booleans, None and numpy arrays"
-_BOOLEAN = re.compile("true|false")
 _hashes: dict[bytes, int] = {}
 
 
@@ -101,11 +100,13 @@ def require_valid(turn: Turn) -> None:
 
 def _require_distinct(actions: Sequence[Any]) -> None:
     """Python takes true for 1 and false for 0, so it would step one in place of the other."""
-    if _BOOLEAN.search(to_json(actions)):
-        for action in actions:
-            twin = actions[index_of(action, actions)]
-            if _BOOLEAN.findall(one := to_json(twin)) != _BOOLEAN.findall(other := to_json(action)):
-                raise SimulatorError(f"the actions {one} and {other} count as equal: rename one")
+    if not re.search("true|false", to_json(actions)):
+        return
+    first: dict[str, str] = {}
+    for text in map(to_json, actions):
+        twin = first.setdefault(text.replace("true", "1").replace("false", "0"), text)
+        if twin != text and json.loads(twin) == json.loads(text):
+            raise SimulatorError(f"the actions {twin} and {text} count as equal: rename one")
 
 
 def numbers(values: Any, name: str) -> list[float]:
