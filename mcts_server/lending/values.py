@@ -4,6 +4,7 @@ import json
 import marshal
 import math
 import pickle
+import re
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from numbers import Integral
@@ -90,10 +91,22 @@ def require_valid(turn: Turn) -> None:
     """Refuse a turn whose fields are of the wrong kinds. It is too slow for every step."""
     for value in turn:
         to_json(value)
+    _require_distinct(turn.actions)
     if not (isinstance(turn.player, Integral) and turn.player >= 0):
         raise SimulatorError(f"player {turn.player!r} is to move, but players are 0, 1, 2...")
     numbers(() if turn.priors is None else turn.priors, "priors")
     numbers(() if turn.time is None else [turn.time], "time")
+
+
+def _require_distinct(actions: Sequence[Any]) -> None:
+    """Python takes true for 1 and false for 0, so it would step one in place of the other."""
+    if not re.search("true|false", to_json(actions)):
+        return
+    first: dict[str, str] = {}
+    for text in map(to_json, actions):
+        twin = first.setdefault(text.replace("true", "1").replace("false", "0"), text)
+        if twin != text and json.loads(twin) == json.loads(text):
+            raise SimulatorError(f"the actions {twin} and {text} count as equal: rename one")
 
 
 def numbers(values: Any, name: str) -> list[float]:
