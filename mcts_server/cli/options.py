@@ -153,7 +153,7 @@ def scenario_options(callback: Callback) -> Callback:
 
 
 def program_options(callback: Callback) -> Callback:
-    """Passes `program`, `batch` and `patience`, for `program_of`."""
+    """Passes `program`, `batch`, `patience` and `return_range`, for `program_of`."""
     program = click.option(
         "--program",
         metavar='"COMMAND"',
@@ -164,24 +164,31 @@ def program_options(callback: Callback) -> Callback:
     patience = click.option(
         "--patience", type=float, help="Seconds to wait for the program's answer.  [default: 60]"
     )
-    return program(batch(patience(callback)))
+    returns = click.option(
+        "--return-range",
+        type=(float, float),
+        metavar="LEAST MOST",
+        help="That a run of the program can earn. Intervals then allow for rare outcomes.",
+    )
+    return program(batch(patience(returns(callback))))
 
 
 def program_of(named: Any, settings: dict[str, Any]) -> Any:
     """The spec for --program, or None if a simulator is `named`. It takes its own `settings`."""
-    command, batch, patience = (settings.pop(name) for name in ("program", "batch", "patience"))
+    command = settings.pop("program")
+    own = {name: settings.pop(name) for name in ("batch", "patience", "return_range")}
     if (command is None) == (not named):
         raise click.UsageError('Give either an argument, or --program "COMMAND".')
     if command is None:
-        if batch or patience is not None:
-            raise InputError("--batch and --patience apply to a --program")
+        if own["batch"] or own["return_range"] or own["patience"] is not None:
+            raise InputError("--return-range, --batch and --patience apply to a --program")
         return None
     from mcts_server.analysis.episodes.programs import ProgramSpec
 
     click.get_current_context().with_resource(aborted_by_sigterm())
     refuse_for_program(settings, "model", *_SCENARIO)
     parameters = settings.pop("parameters")
-    return ProgramSpec(command, parameters, folder=os.getcwd(), batch=batch, patience=patience)
+    return ProgramSpec(command, parameters, folder=os.getcwd(), **own)
 
 
 def refuse_for_program(settings: dict[str, Any], *names: str) -> None:

@@ -20,13 +20,16 @@ class ProgramSpec(SimulatorSpec):
     folder: str = "."
     batch: bool = False
     patience: float | None = None
+    return_range: tuple[float, float] | None = None
     copies: int = 1  # that make runs at once
 
     def build(self) -> Any:
         if self.copies > 1:
             return Copies(replace(self, copies=1).build, self.copies)
         settings = {name: getattr(self, name) for name in ("parameters", "patience", "folder")}
-        return Program(self.source, self.batch, **settings)
+        program = Program(self.source, self.batch, **settings)
+        program.return_range = self.return_range
+        return program
 
     def declared(self) -> dict[str, bool]:
         return {name: False for name in places([self.source]) if name not in FILES}

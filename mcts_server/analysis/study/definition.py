@@ -199,8 +199,8 @@ def _spec(file: StudyFile, folder: Path) -> SimulatorSpec:
         raise InputError(
             'give either simulator = "NAME" or scenario = "FILE" or program = "COMMAND"'
         )
-    if not file.program and (file.batch or file.patience is not None):
-        raise InputError("batch and patience apply to a program")
+    if not file.program and (file.batch or file.return_range or file.patience is not None):
+        raise InputError("return_range, batch and patience apply to a program")
     if scenario:
         source = specs.scenario_request(scenario, file.side, file.adapter, weapons, terrain)
         return SimulatorSpec(source, parameters, specs.read_model(model))
@@ -217,6 +217,7 @@ def _spec(file: StudyFile, folder: Path) -> SimulatorSpec:
         folder=str(folder.absolute()),
         batch=file.batch,
         patience=file.patience,
+        return_range=file.return_range,
     )
 
 

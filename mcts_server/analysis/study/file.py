@@ -39,6 +39,7 @@ class StudyFile(_Table):
     program: Text | None = None
     batch: bool = False
     patience: Number | None = None
+    return_range: tuple[Number, Number] | None = None
     side: Text | None = None
     adapter: Text | None = None
     weapons: Text | None = None

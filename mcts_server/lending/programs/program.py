@@ -28,6 +28,8 @@ class Program:
     its paths start from `folder`. `patience` is the seconds allowed for one answer or launch.
     """
 
+    return_range: tuple[float, float] | None = None
+
     def __init__(
         self,
         command: Command,

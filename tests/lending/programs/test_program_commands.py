@@ -35,6 +35,22 @@ def test_compare_sets_the_search_against_the_script(tmp_path):
     assert found["gain"]["mean"] > 0 and (tmp_path / "report.html").exists()
 
 
+def test_a_stated_range_bounds_an_interval(tmp_path):
+    words = "--policy", "scripted", "--episodes", 3, "--seed", 1, "--workers", 1
+    narrow, wide = (
+        mcts("run", "--program", command(), *words, "--return-range", -most, most)
+        for most in (1e3, 1e5)
+    )
+    assert wide["low"] < narrow["low"] < narrow["mean"] == wide["mean"]
+    file = tmp_path / "study.toml"
+    keys = {"program": command(), "policies": ["scripted"], "episodes": 3}
+    keys["return_range"] = [-1e5, 1e5]
+    file.write_text("\n".join(f"{key} = {json.dumps(value)}" for key, value in keys.items()))
+    mcts("study", file, "--out", tmp_path / "out", "--workers", 1)
+    (row,) = csv.DictReader((tmp_path / "out" / "results.csv").read_text("utf-8-sig").splitlines())
+    assert float(row["low"]) == pytest.approx(wide["low"], rel=0.01)
+
+
 def test_explain_and_check():
     words = "--iterations", 20, "--replications", 10, "--courses", 0, "--seed", 1
     assert len(mcts("explain", "--program", command(), *words)["decisions"]) == 4
