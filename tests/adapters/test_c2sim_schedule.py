@@ -90,7 +90,9 @@ def told(order):
     ],
 )
 def test_times_links_and_alternatives_become_a_sequence(scenario, tasks, expected):
-    orders = orders_of(scenario, tasks)
+    side = scenario.by_id[TANK].side  # for all, since nobody can wait for his enemy
+    friends = replace(scenario, entities=[replace(e, side=side) for e in scenario.entities])
+    orders = orders_of(friends, tasks)
     assert "; ".join(told(order) for order in orders if order.unit == TANK) == expected
 
 
@@ -111,6 +113,7 @@ def test_a_unit_stays_silent_while_it_waits_and_may_return_to_where_it_was(scena
     [
         ([task("A", link("STREND", "B")), task("B", link("STREND", "A"))], "waits for one that"),
         ([task("A", place=""), task("B")], "would never start"),
+        ([task("A", link("STREND", "E")), task("E", unit=ENEMY)], "an order to its enemy"),
         ([task("A", lasting("x"))], "is not a duration"),
         ([task("A", dated("25:00"))], "is not a time"),
     ],
