@@ -29,7 +29,8 @@ def rehearsed(f: Forces, blank: State, told: bool) -> Plans:
     effects = f.effects.copy()
     effects["near"] *= _BLANKS
     effects["slope"] *= _BLANKS
-    harmless, legs, count = f.replace(effects=effects), [], 0
+    unweighed = plans.replace(parties=plans.parties[:0])  # there is nothing to weigh them by yet
+    harmless, legs, count = f.replace(effects=effects, plans=unweighed), [], 0
     spans = Span.zeros((len(plans.probabilities), starts, len(traits)))
     for course, start in np.ndindex(spans.shape[:2]):
         log, end = _rehearse(harmless, blank, course, start, told)
