@@ -11,6 +11,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
+from mcts_adapters.jdafs import dump
 from mcts_server import Document, Options, limits
 from mcts_server.errors import InputError, LimitError
 from mcts_server.records import read_record, replay
@@ -18,6 +19,7 @@ from mcts_server.requests import fields_of
 from mcts_server.service.messages import SERVICE, stubs
 from mcts_server.tasks import load_task
 from mcts_server.v1 import allocate_pb2, decide_pb2
+from tests.engagement.command_cases import two_roads
 from tests.service.harness import DUEL, SCENARIO, log_of, logged, mcts, timeless
 
 
@@ -48,6 +50,17 @@ def test_an_earlier_client_may_still_send_routes(client, channel):
     )
     request.MergeFromString(b"\x48\x01")  # field 9 is true
     assert stubs(channel)["Decide"](request).value == local["value"]
+
+
+@pytest.mark.parametrize(("control", "at"), [("central", 20), ("delegated", 0)])
+def test_the_typed_decide_says_when_orders_take_effect(channel, control, at):
+    scenario = two_roads(False, north=0.9, order_delay=20, control=control)
+    request = decide_pb2.DecideRequest(
+        scenario={"data": dump(scenario)}, side="Blue", options={"iterations": 300, "seed": 0}
+    )
+    response = stubs(channel)["Decide"](request)
+    assert [(order.kind, order.at) for order in response.orders] == [("move", at)]
+    assert response.groups[0].firm
 
 
 def test_the_typed_decide_carries_the_whole_request_and_result(channel):
