@@ -24,11 +24,10 @@ from mcts_server.errors import InputError, LimitError, unknown
 from mcts_server.native import Rng, Struct
 from mcts_server.options import ALGORITHMS
 from mcts_server.scenario.orders import Order
-from mcts_server.scenario.types import Scenario
+from mcts_server.scenario.types import KINDS_OF_ENEMY, Scenario
 
 REACTIVE = {"mixture": 0.5, "scripted": 0.0, "reactive": 1.0}
 """For each assumption about the enemy, the probability that he is reactive."""
-KINDS_OF_ENEMY = "scripted", "reactive"
 _BY_ENTITY = "cvo", "allocation"  # the policies that give orders to single entities
 _NO_PROPOSAL = OrderRow.zeros(0)
 
@@ -130,6 +129,11 @@ class Engagement(Battle):
     def has_courses(self) -> bool:
         """Whether the scenario gives the enemy some, so that it may pay to wait and see."""
         return bool(self.plan_book.courses)
+
+    @property
+    def order_delay(self) -> float:
+        """The seconds before an order to the side takes effect. A leader's has none."""
+        return float(self.forces.sides["order_delay"][0])
 
     @property
     def whole_side(self) -> Self:

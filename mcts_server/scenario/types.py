@@ -23,6 +23,8 @@ from mcts_server.validation import check_limit, check_point, check_range
 
 ANY = "*"
 """In `Weapon.kills`, every type of target that has no entry of its own."""
+KINDS_OF_ENEMY = "scripted", "reactive"
+"""An opponent that is neither of these, nor an algorithm, is a course of his."""
 CONTROLS = "central", "delegated"
 """Who decides for a group: the side's commander, or its own leader."""
 
@@ -250,7 +252,7 @@ class Course:
         check_range("the probability", self.probability)
         if not self.name or "," in self.name:
             raise InputError(f"a course needs a name without a comma, not {self.name!r:.60}")
-        if self.name.casefold() in ("scripted", "reactive", *ALGORITHMS):
+        if self.name.casefold() in (*KINDS_OF_ENEMY, *ALGORITHMS):
             raise InputError(f"{self.name!r} already names a kind of opponent: rename the course")
 
 

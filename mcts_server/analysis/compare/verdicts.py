@@ -11,9 +11,9 @@ from mcts_server.analysis.compare.paired_runs import Course
 from mcts_server.analysis.reports.words import in_words
 from mcts_server.measures import difference, widest
 from mcts_server.options import ALGORITHMS
+from mcts_server.scenario.types import KINDS_OF_ENEMY
 from mcts_server.statistics import TAIL, Estimate
 
-_KINDS = "scripted", "reactive"  # an opponent that is no kind or algorithm is a course of his
 _BY_ELEMENT = "own_losses", "enemy_losses"
 _BY_VALUE = "own_value_lost", "enemy_value_lost"
 _TIMES = 200  # at which losses are counted
@@ -48,9 +48,9 @@ class Verdict:
         """Such as `a reactive enemy`, or `his course North`."""
         if self.opponent in ALGORITHMS:
             return f"an enemy who searches by {self.opponent}"
-        return (
-            f"a {self.opponent} enemy" if self.opponent in _KINDS else f"his course {self.opponent}"
-        )
+        if self.opponent in KINDS_OF_ENEMY:
+            return f"a {self.opponent} enemy"
+        return f"his course {self.opponent}"
 
     def sentence(self) -> str:
         """The best against its nearest rival, and what that costs and saves."""
@@ -64,7 +64,7 @@ class Verdict:
         else:
             found = f"{best.name} leads {rival.name} by {gain:+}, which may be chance"
         case = f"If he takes the course {self.opponent}"
-        if self.opponent in (*_KINDS, *ALGORITHMS):
+        if self.opponent in (*KINDS_OF_ENEMY, *ALGORITHMS):
             case = f"Against {self.enemy}"
         return f"{case}, {found}{f', with {words}' if words else ''}."
 

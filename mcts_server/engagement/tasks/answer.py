@@ -67,10 +67,9 @@ def _order(model: Engagement, state: State, number: int) -> Order:
 
 def _on_arrival(model: Engagement, order: Order) -> Order:
     """A new order starts once the side's order delay has passed."""
-    side = model.scenario.side(model.side)
-    if side.control == "delegated" or not side.order_delay:
+    if not model.order_delay:
         return order
-    at = model.scenario.time + side.order_delay
+    at = model.scenario.time + model.order_delay
     return replace(order, at=at if order.until is None else min(at, order.until))
 
 

@@ -155,8 +155,8 @@ def _notes_on_knowledge(model: Engagement, commands: Sequence[Command]) -> Itera
         yield _DELEGATED
     elif not side.shares_at_once:
         yield f"No report has reached {side.name}'s commander yet, but those marked as detected."
-    if side.control == "central" and side.order_delay:
-        yield f"These orders take effect {side.order_delay:,g} s from now."
+    if model.order_delay:
+        yield f"These orders take effect {model.order_delay:,g} s from now."
     if side.shares_at_once and not model.picture.contacts:
         yield f"{side.name} has detected no enemy yet."
     if any(d[1:3] == KEYS[AWAIT] for command in commands for d in command.weighed.action):
