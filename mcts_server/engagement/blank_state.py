@@ -68,7 +68,6 @@ def blank_state(
         progress=Progress.zeros(count),
         undone=np.zeros(names, np.int64),
         met=np.zeros(len(f.plans.conditions), np.int64),
-        course=np.zeros(sides, np.int64),
         odds=np.zeros(courses),
         missed=np.full((pictures, parties, courses, STARTS), math.inf),
         picture=f.commanders["picture"][0],

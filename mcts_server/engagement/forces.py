@@ -61,7 +61,7 @@ def forces_of(
         stride=stride,
         spread=max(e.radius for e in roster.entities),
         first=np.array(roster.first),
-        sides=nets.side_rows([roster.sides.index(course.side) for course in plans.courses]),
+        sides=nets.side_rows(),
         pictures=pictures,
         members=members,
         sensors=sensors,

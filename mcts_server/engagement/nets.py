@@ -1,6 +1,6 @@
 """Who shares a picture, and who decides for whom."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -68,13 +68,12 @@ class Nets:
         own = self.commander_of[: self._roster.first[1]].tolist()
         return sorted({self.commanders[commander][1] for commander in own})
 
-    def side_rows(self, courses: Sequence[int]) -> StructArray[Side]:
-        """`f.sides`, given the side of each course from the first."""
+    def side_rows(self) -> StructArray[Side]:
+        """`f.sides`."""
         nets = list(accumulate(not side.shares_at_once for side in self._sides))
         rows = []
         for number, side in enumerate(self._sides):
             order_delay = 0.0 if self.is_delegated(number) else side.order_delay
-            first_course = 1 + sum(other < number for other in courses)
             row = Side(
                 picture=self.common[number],
                 net=-1 if side.shares_at_once else nets[number] - 1,
@@ -83,8 +82,6 @@ class Nets:
                 order_delay=order_delay,
                 posts=order_delay > 0 or self.is_delegated(number),
                 review_period=side.review_period,
-                first_course=first_course,
-                last_course=first_course + courses.count(number),
             )
             rows.append(row)
         return Side.array(rows)

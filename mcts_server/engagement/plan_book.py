@@ -118,6 +118,7 @@ class PlanBook:
             conditions=Condition.array(self._conditions),
             members=np.array(self._members + [n for members in parties for n in members], np.int64),
             areas=polygons_of([anticlockwise(areas[name]) for name in self._areas]),
+            side=self._roster.sides.index(self.courses[0].side) if self.courses else -1,
             probabilities=np.array([0.0, *self.chances.values()]),
             party=party,
             parties=Span.array(Span(first=a, last=b) for a, b in pairwise(first)),

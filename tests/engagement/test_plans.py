@@ -138,7 +138,7 @@ def test_a_run_draws_a_course_unless_the_opponent_names_one():
 def believed_north(sim, time, draws=200):
     state = start(sim)
     assert advance(sim.forces, state, float(time), 0, 0)
-    return np.mean([sim.resample(state, Random(seed)).course[1] == 1 for seed in range(draws)])
+    return np.mean([sim.resample(state, Random(seed)).course == 1 for seed in range(draws)])
 
 
 @pytest.mark.parametrize("course", ["North", "South"])

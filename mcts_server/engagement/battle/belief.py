@@ -66,17 +66,14 @@ def _open(f: Forces, state: State) -> None:
 
 
 @jit(inline=True)
-def _draw_courses(f: Forces, state: State, rng: Any, fixed: int) -> None:
-    """Give each side that has courses, but for the commander's own, one by its odds."""
+def _draw_course(f: Forces, state: State, rng: Any, fixed: int) -> None:
+    """Give the side that has courses one by its odds, unless it is the commander's own."""
     weigh_courses(f, state, state.picture)
-    for number in range(len(f.sides)):
-        side = f.sides[number]
-        if side.first_course < side.last_course and number != state.side:
-            course, pick = side.first_course, rng.random()
-            while course < side.last_course - 1 and pick >= state.odds[course]:
-                course, pick = course + 1, pick - state.odds[course]
-            is_fixed = side.first_course <= fixed < side.last_course
-            state.course[number] = fixed if is_fixed else course
+    if f.plans.side >= 0 and f.plans.side != state.side:
+        course, pick = 1, rng.random()
+        while course < len(state.odds) - 1 and pick >= state.odds[course]:
+            course, pick = course + 1, pick - state.odds[course]
+        state.course = fixed if fixed else course
 
 
 @jit
@@ -139,7 +136,7 @@ def deploy(
     """
     state.reactive = rng.random() < reactive or (state.reacted and reactive > 0)
     state.key, world = int(rng.random() * 2**53), rng.randrange(len(f.worlds))
-    _draw_courses(f, state, rng, course)
+    _draw_course(f, state, rng, course)
     if not state.deployed:
         _open(f, state)
     if not true:

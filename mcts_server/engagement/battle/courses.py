@@ -95,11 +95,11 @@ def is_missed(
 def _heed_party(f: Forces, state: State, picture: int, party: Span) -> None:
     """Lower the odds of each course to what one party says of it."""
     enemy, count = _witness(f, state, picture, party), f.plans.rehearsed.shape[1]
-    contact, side = state.contacts[picture, enemy], f.sides[f.traits[enemy].side]
+    contact = state.contacts[picture, enemy]
     sighted, nearest = contact.status != UNKNOWN and time_seen(state, contact) > 0, math.inf
-    for course in range(side.first_course, side.last_course * sighted):
+    for course in range(1, len(state.odds) * sighted):
         nearest = min(nearest, nearest_rehearsal(f, state, course, enemy, contact)[1])
-    for course in range(side.first_course, side.last_course):
+    for course in range(1, len(state.odds)):
         missed = 0
         for rehearsal in range(count):
             missed += is_missed(f, state, picture, enemy, course, rehearsal)
@@ -113,37 +113,32 @@ def _heed_party(f: Forces, state: State, picture: int, party: Span) -> None:
 @jit
 def weigh_courses(f: Forces, state: State, picture: int) -> int:
     """Fill in `state.odds`. Returns a bit for each course that is not ruled out."""
-    state.odds[:], plausible = 1.0, 0
+    state.odds[:], total, plausible = 1.0, 0.0, 0
     for party in f.plans.parties[: len(f.plans.parties) * (state.time > 0)]:
         _heed_party(f, state, picture, party)
-    for side in f.sides:
-        total = 0.0
-        for course in range(side.first_course, side.last_course):
-            state.odds[course] *= f.plans.probabilities[course]
-            total += state.odds[course]
-        for course in range(side.first_course, side.last_course):
-            state.odds[course] /= total
-            plausible |= (state.odds[course] >= _PLAUSIBLE) << course
+    for course in range(1, len(state.odds)):
+        state.odds[course] *= f.plans.probabilities[course]
+        total += state.odds[course]
+    for course in range(1, len(state.odds)):
+        state.odds[course] /= total
+        plausible |= (state.odds[course] >= _PLAUSIBLE) << course
     return plausible
 
 
 @jit(inline=True)
-def is_settled(f: Forces, state: State) -> bool:
-    """After `weigh_courses`: whether all but one course of each side are ruled out."""
-    for side in f.sides:
-        count = 0
-        for course in range(side.first_course, side.last_course):
-            count += state.odds[course] >= _PLAUSIBLE
-        if count > 1:
-            return False
-    return True
+def is_settled(state: State) -> bool:
+    """After `weigh_courses`: whether all but one course are ruled out."""
+    count = 0
+    for course in range(1, len(state.odds)):
+        count += state.odds[course] >= _PLAUSIBLE
+    return count <= 1
 
 
 @jit
-def likeliest(f: Forces, state: State, side: int, but: int) -> int:
-    """After `weigh_courses`: a side's likeliest course but for one; or 0 if it has none."""
+def likeliest(state: State, but: int) -> int:
+    """After `weigh_courses`: the likeliest course but for one; or 0 if there is none."""
     found, best = 0, -1.0
-    for course in range(f.sides[side].first_course, f.sides[side].last_course):
+    for course in range(1, len(state.odds)):
         if course != but and state.odds[course] > best:
             found, best = course, state.odds[course]
     return found
@@ -152,11 +147,11 @@ def likeliest(f: Forces, state: State, side: int, but: int) -> int:
 @jit(inline=True)
 def _note_misses(f: Forces, state: State, picture: int, party: int) -> None:
     enemy = _witness(f, state, picture, f.plans.parties[party])
-    side, missed = f.sides[f.traits[enemy].side], state.missed[picture, party]
+    missed = state.missed[picture, party]
     if state.contacts[picture, enemy].status in (HELD, DEAD):
         return
     seen = time_seen(state, state.contacts[picture, enemy])
-    for course in range(side.first_course, side.last_course):
+    for course in range(1, len(state.odds)):
         for rehearsal in range(f.plans.rehearsed.shape[1]):
             if not seen < missed[course, rehearsal] < math.inf:
                 legs = legs_of(f, course, rehearsal, enemy)
@@ -183,5 +178,5 @@ def look_for_courses(f: Forces, state: State) -> None:
             plausible = weigh_courses(f, state, commander.picture)
             if plausible != review.plausible:
                 tell_commander(state, commander.picture, CONTACT, plausible, _STARTLING)
-            review.plausible, settled = plausible, settled and is_settled(f, state)
+            review.plausible, settled = plausible, settled and is_settled(state)
     set_cue(state, COURSES, math.inf if settled else state.time + f.duration / _LOOKS)

@@ -55,7 +55,7 @@ def in_box(f: Forces, state: State, number: int, attempt: int) -> tuple[float, f
 @jit(inline=True)
 def take_plan(f: Forces, state: State, number: int, secrets: bool) -> None:
     """Put an entity at the start of its side's course, or of its own plan if that may be used."""
-    course, progress = state.course[f.traits[number].side], state.progress[number]
+    course, progress = state.course, state.progress[number]
     if f.plans.sequences[course, number].first == f.plans.sequences[course, number].last:
         course = 0
     steps = f.plans.sequences[course, number]
@@ -173,7 +173,7 @@ def _guess_from_rehearsal(f: Forces, state: State, number: int, first: int) -> N
     """An enemy is as far on with his course as in a rehearsal, and as far off it as when he was
     seen. One who was not is on the first rehearsal, from `first`, that he could be on."""
     entity, contact = state.entities[number], state.contacts[state.picture, number]
-    course, count = state.course[f.traits[number].side], f.plans.rehearsed.shape[1]
+    course, count = state.course, f.plans.rehearsed.shape[1]
     for turn in range(count if contact.status == UNKNOWN else 1):
         rehearsal, east, north = (first + turn) % count, 0.0, 0.0
         if contact.status != UNKNOWN:
@@ -221,7 +221,7 @@ def guess_enemy(f: Forces, state: State, number: int, guess: tuple, world: int) 
     told = guess[0] == FOLLOWS_ROUTE
     _forget_orders(f, state, number, told)
     _guess_condition(f, state, number)
-    legs = legs_of(f, state.course[f.traits[number].side], 0, number)
+    legs = legs_of(f, state.course, 0, number)
     if legs.first < legs.last and state.time > 0:
         _guess_from_rehearsal(f, state, number, state.key + f.plans.party[number])
     else:

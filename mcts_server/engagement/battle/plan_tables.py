@@ -1,6 +1,6 @@
 """Plans and courses, as compiled code reads them.
 
-Course 0 is the scenario's own plan. The rest are those that the deciding side's enemies may take.
+Course 0 is the scenario's own plan. The rest are those that one enemy side may take.
 """
 
 import math
@@ -71,6 +71,7 @@ class Plans(TypedStruct, view=True, forward=True):
     members: np.ndarray  # entities
     areas: Polygons
 
+    side: int  # whose the courses are, or -1
     probabilities: np.ndarray  # [course]
     party: np.ndarray  # [entity] that he is in, of those whom a course names; or -1
     parties: StructArray[Span]  # of `members`

@@ -191,7 +191,7 @@ class State(TypedStruct, forward=True):
     undone: np.ndarray  # [name] the steps that have it and are not done
     met: np.ndarray  # [condition]
     watching: bool = False  # a step waits for an enemy to enter an area
-    course: np.ndarray  # [side] the one that it has taken, or 0
+    course: int = 0  # the one that the enemy has taken, or 0
     odds: np.ndarray  # [course] as the commander weighs them
     missed: np.ndarray  # [picture, party, course, rehearsal] when it was not where that had it
 

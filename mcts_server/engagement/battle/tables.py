@@ -29,8 +29,6 @@ class Side(StructRow):
     order_delay: float
     posts: int  # its orders are sent, and do not take effect as they are given
     review_period: float
-    first_course: int
-    last_course: int
 
 
 class Picture(StructRow):

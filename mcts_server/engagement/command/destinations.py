@@ -72,10 +72,10 @@ def _lookout(sim: Any, state: State, x: float, y: float) -> tuple[float, float]:
     f: Forces = sim.forces
     part, soonest, found = sim.table[state.part], math.inf, (x, y)
     sight, eye = _IN_VIEW * part.sight, (x, y, part.altitude)
+    first = likeliest(state, 0)
+    second = likeliest(state, first)
     for party in f.plans.parties:
         enemy = f.plans.members[party.first]
-        first = likeliest(f, state, f.traits[enemy].side, 0)
-        second = likeliest(f, state, f.traits[enemy].side, first)
         for step in range(1, STEPS):
             time = state.time + (f.duration - state.time) * step / STEPS
             one = rehearsed(f, legs_of(f, first, 0, enemy), time)
@@ -135,9 +135,9 @@ def destination(sim: Any, state: State, option: int, x: float, y: float) -> tupl
     if enemy < 0:
         return x, y, math.inf
     at, eye = believed_position(state, state.picture, enemy), (x, y, part.altitude)
-    course = likeliest(f, state, f.traits[enemy].side, 0)
+    course = likeliest(state, 0)
     if option == options.BLOCK_OTHER:
-        course = likeliest(f, state, f.traits[enemy].side, course)
+        course = likeliest(state, course)
     if option == options.ASIDE:
         return (*out_of_the_way(sim, state, enemy, course, x, y), spread)
     if option >= options.BLOCK:

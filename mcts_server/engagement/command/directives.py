@@ -73,7 +73,7 @@ def _of_use(sim: Any, state: State) -> int:
         these = (2 << last) - (1 << first)
         if offers & these and enemy_meant(sim, state, first, 0.0, 0.0) < 0:
             offers &= ~these  # nobody is suspected, or expected to move
-    if is_settled(sim.forces, state):
+    if is_settled(state):
         offers &= ~(1 << options.BLOCK_OTHER | 1 << options.TELL | 1 << options.AWAIT)
     return offers
 

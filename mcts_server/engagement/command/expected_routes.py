@@ -81,8 +81,7 @@ def _leg(sim: Any, state: State, enemy: int, course: int, leg: int) -> Leg:
 @jit(inline=True)
 def is_expected_to_move(sim: Any, state: State, enemy: int) -> bool:
     """Whether an enemy is, on his likeliest course."""
-    course = likeliest(sim.forces, state, sim.forces.traits[enemy].side, 0)
-    return _leg(sim, state, enemy, course, 0)[2] > 0
+    return _leg(sim, state, enemy, likeliest(state, 0), 0)[2] > 0
 
 
 @jit

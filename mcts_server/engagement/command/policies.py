@@ -57,7 +57,7 @@ def greedy(sim: Any, state: State, rng: Any) -> int:
         if order.kind == ATTACK and part.rule < options.ATTACK_BEST:
             done = state.contacts[state.picture, order.target].status == DEAD
         if order.then == options.BLOCK:
-            done = is_settled(sim.forces, state)
+            done = is_settled(state)
         option = order.then if done else option
         halted = order.kind == HOLD and entity.waypoint < sim.forces.traits[number].last_waypoint
         if option == options.CARRY_ON and part.opening >= options.ATTACK_BEST and not halted:
