@@ -25,6 +25,7 @@ _SHARE_IF_ASSUMED = 0.5  # without a mixture it is six
 _OVERRUN = 0.1  # of `seconds`, after which the fresh runs stop though fewer were planned
 _LEAST_SPARE = 0.2  # seconds for them
 _ITERATIONS_A_REPLICATION = 12
+_ITERATIONS_IF_UNWEIGHED = 5  # the replications then have the time of the checks too
 _ITERATIONS_A_CHECK = 3  # for each run that weighs single orders
 _DEFAULT_SECONDS = 10.0  # a model too large for the default iterations in this time gets fewer
 _SLICE_SECONDS = 0.03  # of work between calls to the watch
@@ -76,17 +77,20 @@ def decide(
     searched = _search_each(model.leaders, options, spare, follow)
     first = searched[0].decision
     iterations = first.iterations // options.threads
-    wanted = _replications(model, iterations) if replications is None else replications
-    found, done = unevaluated(first.options[0].mean), 0
+    found, done, wanted = unevaluated(first.options[0].mean), 0, 0
     deadline = clock() + spare
 
     def stop() -> bool:
-        fraction = _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / wanted
+        fraction = _SEARCH_SHARE + (1 - _SEARCH_SHARE) * done / max(wanted, 1)
         return follow(first.iterations, fraction) or clock() > deadline
 
     batch = model.runs_in(_SLICE_SECONDS)
     runs = max(iterations // _ITERATIONS_A_CHECK, min(iterations, batch))  # more, if cheap
-    commands = weigh_orders(searched, runs, batch, stop) if wanted and not stopped else []
+    commands = (
+        weigh_orders(searched, runs, batch, stop) if replications != 0 and not stopped else []
+    )
+    weighed = any(command.weighed.worth for command in commands)
+    wanted = _replications(model, iterations, weighed) if replications is None else replications
     evaluation = Evaluation(model, [c.weighed.action for c in commands]) if commands else None
     while evaluation and done < wanted and not stopped and clock() < deadline:
         batch = min(model.runs_in(_SLICE_SECONDS / 6), wanted - done)  # each is up to six runs
@@ -177,7 +181,8 @@ def _budget(model: Engagement, options: Options, replications: int | None) -> tu
     return replace(options, seconds=left * (0.95 if replications == 0 else share)), spare
 
 
-def _replications(model: Engagement, iterations: int) -> int:
+def _replications(model: Engagement, iterations: int, weighed: bool) -> int:
     """An even number, so that a mixture has as many against each enemy."""
-    least = min(_FEW, model.runs_in(_SLICE_SECONDS) // 2)
-    return 2 * int(max(least, min(iterations / _ITERATIONS_A_REPLICATION, _ENOUGH)) / 2 + 0.25)
+    least = min(_FEW, model.runs_in(_SLICE_SECONDS) // 4 * 2)
+    each = _ITERATIONS_A_REPLICATION if weighed else _ITERATIONS_IF_UNWEIGHED
+    return 2 * int(max(least, min(iterations / each, _ENOUGH)) / 2 + 0.5)
