@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from mcts_server.engagement.battle.areas import Areas, areas_of, conditions
-from mcts_server.engagement.battle.geometry import length, nearest_share
+from mcts_server.engagement.battle.geometry import length
 from mcts_server.engagement.battle.relief import Relief, is_open, relief_of
 from mcts_server.native import StructArray, StructRow, TypedStruct, jit
 from mcts_server.scenario.types import Entity, Scenario
@@ -14,7 +14,7 @@ DUG_IN = 0.5  # the factor on the exposure and the visibility of an entity that 
 
 
 class Cloud(StructRow):
-    """A circle of smoke. Its times are from the scenario's own."""
+    """A dome of smoke, as high as its radius. Its times are from the scenario's own."""
 
     x: float
     y: float
@@ -61,15 +61,15 @@ def exposure(ground: Ground, entity: Entity) -> float:
 
 
 @jit
-def is_obscured(
-    clouds: StructArray[Cloud], time: float, x: float, y: float, to_x: float, to_y: float
-) -> bool:
-    """Whether a line passes through smoke."""
-    dx, dy = to_x - x, to_y - y
+def is_obscured(clouds: StructArray[Cloud], time: float, one: tuple, other: tuple) -> bool:
+    """Whether the line between two points (x, y, altitude) passes through smoke."""
+    dx, dy, dz = other[0] - one[0], other[1] - one[1], other[2] - one[2]
     for cloud in clouds:
         if cloud.start <= time < cloud.end:
-            share = nearest_share(cloud.x - x, cloud.y - y, dx, dy)
-            if length(x + share * dx - cloud.x, y + share * dy - cloud.y) < cloud.radius:
+            x, y, z = one[0] - cloud.x, one[1] - cloud.y, one[2]
+            share = -(x * dx + y * dy + z * dz) / (dx * dx + dy * dy + dz * dz + 1e-300)
+            share = min(max(share, 0.0), 1.0)
+            if length(length(x + share * dx, y + share * dy), z + share * dz) < cloud.radius:
                 return True
     return False
 
@@ -85,7 +85,7 @@ def watched_points(ground: Ground, sensors: np.ndarray, points: np.ndarray) -> n
             eye, reach = (sensors[by, 0], sensors[by, 1], sensors[by, 2]), sensors[by, 3]
             near = reach == np.inf or 0 < reach * visibility >= length(eye[0] - x, eye[1] - y)
             if near and is_open(ground.relief, eye, (x, y, altitude)):
-                seen[at] = not is_obscured(ground.clouds, 0.0, x, y, eye[0], eye[1])
+                seen[at] = not is_obscured(ground.clouds, 0.0, eye, (x, y, altitude))
                 if seen[at]:
                     break
     return seen

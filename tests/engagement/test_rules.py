@@ -43,6 +43,12 @@ def test_it_spares_what_it_cannot_harm_and_what_is_spread_far_wider():
     assert [round(where(sim, ending(sim), e.id).imag) for e in blue] == [50, 100, 100]
 
 
+def test_a_weapon_that_can_kill_nothing_still_fires_to_suppress():
+    firer = unit("R", 50, 0, gun(0, rounds=1, suppression=100))
+    sim = model(unit("B", 0, speed=1, route=[Waypoint(0, 900)]), firer)
+    assert where(sim, ending(sim), "B") == pytest.approx(50j)
+
+
 def test_it_reaches_enemies_near_the_shot_and_no_friend():
     firer = unit("R1", 50, 0, gun(HARMLESS, rounds=1, suppression=100))
     north = {"speed": 1, "route": [Waypoint(0, 900)]}
@@ -59,6 +65,13 @@ def test_smoke_blocks_the_lines_through_it_while_it_lasts(smoke, time):
     entities = unit("B", 0, 0, gun(1.0)), unit("R", 100, detected=None)
     sim = model(*entities, ground={"smoke": [smoke]})
     assert [kill["time"] for kill in sim.kills(start(sim))] == [time]
+
+
+@pytest.mark.parametrize(("altitude", "seen"), [(0, False), (25, False), (35, True)])
+def test_smoke_is_as_high_as_its_radius(altitude, seen):
+    drone, enemy = unit("B", 0, 0, gun(1, 2000), altitude=altitude), unit("R", 1500, detected=None)
+    sim = model(drone, enemy, ground={"smoke": [Smoke(0, 0, 30, 0, 999)]})
+    assert bool(sim.picture.contacts) == bool(rounds_fired(sim)) == seen
 
 
 def test_smoke_that_comes_later_stops_direct_fire_for_its_time():

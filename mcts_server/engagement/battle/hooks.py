@@ -14,7 +14,7 @@ HOOKS = {
     "on_detection": (0, 0),
     "on_shot": (0, 0.0, 0.0, 0.0),
     "on_loss": (0, 0),
-    "blocks_sight": (0.0, 0.0, 0.0, 0.0),
+    "blocks_sight": ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0)),
 }
 """The handlers that a `Rule` may have, with examples of their arguments after `f` and `state`."""
 ON_START, ON_TIMER, ON_LEG, ON_DETECTION, ON_SHOT, ON_LOSS, BLOCKS_SIGHT = range(len(HOOKS))
@@ -47,7 +47,7 @@ def tell_all(f: Forces, state: State, hook: int, arguments: tuple) -> None:
 
 @jit
 def is_blocked(f: Forces, state: State, line: tuple) -> bool:
-    """Whether any rule blocks the line of sight (x, y, to_x, to_y)."""
+    """Whether any rule blocks the line of sight between two points (x, y, altitude)."""
     for rule in range(len(f.rule_starts)):
         if f.handlers[BLOCKS_SIGHT, rule]:
             _call(f, state, BLOCKS_SIGHT, rule, line)

@@ -150,7 +150,8 @@ def _look_for(f: Forces, state: State, picture: int, number: int) -> float:
             f, state, picture, number, motion(state, number), entity.visibility
         )
         shot = state.contacts[side, number]
-        shown = shot.shown > state.time + INSTANT
+        too_soon = contact.status != HELD and shot.shown > state.time + _SHOWN - INSTANT
+        shown = shot.shown > state.time + INSTANT and not too_soon
         if watcher < 0 and shown and picture in (side, f.traits[shot.shown_to].picture):
             watcher = _fired_on(f, state, side, number)
         if watcher >= 0:

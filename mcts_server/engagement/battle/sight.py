@@ -34,7 +34,7 @@ def is_clear(f: Forces, state: State, one: tuple, other: tuple) -> bool:
     if not is_open(f.relief, one, other):
         return False
     obscured = f.hooked >> BLOCKS_SIGHT & 1
-    return not (obscured and is_blocked(f, state, (one[0], one[1], other[0], other[1])))
+    return not (obscured and is_blocked(f, state, (one, other)))
 
 
 @jit(inline=True)

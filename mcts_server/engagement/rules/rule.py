@@ -19,7 +19,7 @@ class Rule(TypedStruct):
         on_detection(f, state, side, number)    a side has come to hold an enemy
         on_shot(f, state, slot, x, y, shots)    shots fall at a point
         on_loss(f, state, number, elements)     an entity has lost some
-        blocks_sight(f, state, x, y, to_x, to_y) -> bool
+        blocks_sight(f, state, one, other) -> bool
     """
 
     timer: float = math.inf  # in seconds from the start, as `state.time` is

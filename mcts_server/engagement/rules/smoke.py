@@ -1,4 +1,4 @@
-"""A circle of smoke blocks sight, from a time and for a time."""
+"""A dome of smoke blocks sight, from a time and for a time."""
 
 import math
 from typing import Self
@@ -32,10 +32,8 @@ class SmokeScreens(Rule):
     def of(cls, scenario: Scenario, roster: Roster, **parameters: float) -> Self | None:
         return cls(clouds=clouds_of(scenario)) if scenario.smoke else None
 
-    def blocks_sight(
-        self, f: Forces, state: State, x: float, y: float, to_x: float, to_y: float
-    ) -> bool:
-        return is_obscured(self.clouds, state.time + INSTANT, x, y, to_x, to_y)
+    def blocks_sight(self, f: Forces, state: State, one: tuple, other: tuple) -> bool:
+        return is_obscured(self.clouds, state.time + INSTANT, one, other)
 
     def on_start(self, f: Forces, state: State) -> None:
         self.timer = _next_change(self.clouds, state.time)
