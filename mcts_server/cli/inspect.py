@@ -102,7 +102,7 @@ def _course(course: dict[str, Any]) -> list[str]:
 
 def _order(order: dict[str, Any]) -> _Row:
     names = "unit", "name", "at", "after", "when", "kind", "target", "weapon", "x", "y"
-    row = {name: order.get(name) for name in (*names, "open_at", "until", "duration")}
+    row = {name: order.get(name) for name in (*names, "open_at", "speed", "until", "duration")}
     row["via"] = " ".join(f"({x:.0f}, {y:.0f})" for x, y in order.get("via", ()))
     row["only on"] = ", ".join(order["types"] or ())
     return {name.replace("_", " "): "" if value is None else value for name, value in row.items()}

@@ -201,7 +201,9 @@ class Engagement(Battle):
 
     @property
     def max_actions(self) -> int:
-        return self.width if self.table["aims"].any() else options.ATTACKS
+        slowed = max(slows.bit_count() for slows in self.table["slows"].tolist())
+        plain = self.width if self.table["aims"].any() else options.ATTACKS
+        return plain + slowed * (len(options.PACES) - 1)
 
     def number(self, action: Hashable) -> int:
         return self.labels.number(action)
@@ -255,7 +257,8 @@ class Engagement(Battle):
         return {
             words.infinitive(first, self.names): self._whole(state, first.kind, first.aim)
             for first in self.actions(state)
-            if isinstance(first, Directive) and first.weapon is None and first.kind != "proposed"
+            if isinstance(first, Directive) and first.kind != "proposed"
+            if first.weapon is None and first.pace == 1
         }
 
     def ordered(self, state: State, action: Sequence[Directive]) -> State:
@@ -309,7 +312,7 @@ class Engagement(Battle):
             living = [number for number in members if state.entities["strength"][number]] or members
             order = self.order_book.order(after, living[0])
             changed = directive.kind != "carry_on"
-            told = words.infinitive(directive, self.names)
+            told = words.infinitive(directive._replace(pace=1), self.names)
             if directive.kind in ("carry_on", "route"):
                 en_route = after.entities["waypoint"] < after.entities["last_waypoint"]
                 told = words.continuing(order, en_route[living[0]], self.names)
@@ -317,7 +320,7 @@ class Engagement(Battle):
             rows.append(
                 {"unit": directive.unit, "who": self.names.get(directive.unit, directive.unit)}
                 | {
-                    "words": told,
+                    "words": told + words.slowly(order),
                     "units": [self.entities[n].id for n in living],
                     "changed": changed,
                 }

@@ -12,6 +12,7 @@ from mcts_server.engagement.battle.paths import plan_way
 from mcts_server.engagement.battle.relief import is_open
 from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import Forces
+from mcts_server.engagement.battle.targeting import keeps_rounds
 from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.picture import Picture
 from mcts_server.engagement.roster import Roster, may_fire, speed_of
@@ -49,6 +50,8 @@ def objections(battle: Trial, plan: Iterable[Order], theirs: Sequence[Order]) ->
     for id, sequence in ordered.items():
         entity, time = scenario.by_id[id], 0.0
         for order in sequence if entity.side == roster.sides[0] or id in foreign else ():
+            if id in roster.numbers:
+                battle.state.orders["speed"][roster.numbers[id]] = order.speed or math.inf
             time = max(0.0 if order.waits else time, (order.at or 0) - scenario.time)
             for cause in _causes(battle, order, entity, time):
                 names[cause].append(entity.name)
@@ -62,6 +65,11 @@ def objections(battle: Trial, plan: Iterable[Order], theirs: Sequence[Order]) ->
                 names["Given a route but no speed, so it stays"].append(entity.name)
             elif _falls_short(f, entity, points):
                 names["Its route leads into no going, so it stops short"].append(entity.name)
+    for number, entity in enumerate(roster.side(0) if not f.kinds["armed"].all() else ()):
+        if may_fire(entity) and keeps_rounds(f, battle.state, number):
+            names["Keeps its few rounds for armed enemies, and spares the unarmed"].append(
+                entity.name
+            )
     return [f"{cause}: {listed(dict.fromkeys(found))}." for cause, found in names.items()]
 
 

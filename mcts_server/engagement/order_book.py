@@ -79,6 +79,7 @@ class OrderBook:
             slot=slot,
             types=self.sets.index(order.types),
             open_at=math.inf if order.open_at is None else order.open_at,
+            speed=order.speed or math.inf,
             until=math.inf if order.until is None else max(order.until - self._scenario.time, 0),
             silent=entity.hold_fire or order.kind == "hold_fire",
         )
@@ -109,15 +110,17 @@ class OrderBook:
         row = dict(zip(Row.dtype.names or (), state.orders[number:][:1].item(), strict=True))
         roster, entity = self._roster, self._roster.entities[number]
         open_at = round(row["open_at"], 2) if row["open_at"] < math.inf else None
+        speed = float(f"{row['speed']:.4g}") if row["speed"] < math.inf else None
+        order = Order(entity.id, open_at=open_at, speed=speed)
         if row["kind"] == ATTACK:
             weapon = entity.weapons[row["slot"] - roster.first_slot[number]].name
-            return Order(entity.id, roster.entities[row["target"]].id, weapon, open_at=open_at)
+            target = roster.entities[row["target"]].id
+            return replace(order, kind="attack", target=target, weapon=weapon)
         going = row["kind"] in (MOVE, WITHDRAW)
         x, y = (round(row["x"], 2) + 0.0, round(row["y"], 2) + 0.0) if going else (None, None)
         kind = "hold_fire" if row["silent"] and may_fire(entity) else order_kinds.NAMES[row["kind"]]
         until = round(self._scenario.time + row["until"], 2) if row["until"] < math.inf else None
-        types = self.sets[row["types"]]
-        return Order(entity.id, None, None, kind, x, y, types, open_at=open_at, until=until)
+        return replace(order, kind=kind, x=x, y=y, types=self.sets[row["types"]], until=until)
 
 
 def to_entities(scenario: Scenario, orders: Iterable[Order]) -> list[Order]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise, product
 
@@ -58,11 +58,21 @@ def _by_the_clock(sequence: Iterable[Order]) -> Iterator[Order]:
 
 
 class PlanBook:
-    """The steps of all but the `standing` orders of a plan, and of the enemy's courses."""
+    """The steps of all but the `standing` orders of a plan, and of the enemy's courses.
+
+    Each of the plan's `late` orders cancels those before it when it starts.
+    """
 
     def __init__(
-        self, scenario: Scenario, roster: Roster, nets: Nets, book: OrderBook, plan: Sequence[Order]
+        self,
+        scenario: Scenario,
+        roster: Roster,
+        nets: Nets,
+        book: OrderBook,
+        plan: Sequence[Order],
+        late: Collection[Order],
     ) -> None:
+        self._late = late
         self._scenario, self._roster, self._nets, self._book = scenario, roster, nets, book
         foes = {e.side for e in roster.foes(0)}
         self.courses = courses = [course for course in scenario.courses if course.side in foes]
@@ -160,6 +170,7 @@ class PlanBook:
             first_awaited=first_awaited,
             last_awaited=len(self._awaited),
             condition=self._condition(order.when, number) if order.when else -1,
+            cancels=order in self._late,
             name=self._name(course, entity.side, order.name) if order.name else -1,
             duration=math.inf if order.duration is None else order.duration,
             done_by=ARRIVAL if travels else KILL if order.kind == "attack" else NEVER,

@@ -77,7 +77,7 @@ def _replay(model: Any, start: State, actions: Sequence[Any], policy: str, whole
                     _finish(logging._address, state, address_of(choose), address_of(apply), rng)
                     break
                 given = actions[len(decisions)] if len(decisions) < len(actions) else ()
-                numbers = {n // model.width: n for n in map(model.number, given)}
+                numbers = {n // model.width % len(model.parts): n for n in map(model.number, given)}
                 decisions.append((state.time, state.side, []))
             number = numbers.get(state.part)
             number = choose.entry_point(logging, state, rng) if number is None else number

@@ -31,7 +31,7 @@ from mcts_server.measures import RETURN
 from mcts_server.native import Rng, Struct
 from mcts_server.scenario.fields import listed
 from mcts_server.scenario.orders import Order
-from mcts_server.scenario.plans import check_plan
+from mcts_server.scenario.plans import check_plan, late_orders, not_replaced
 from mcts_server.scenario.reading import on_ground
 from mcts_server.scenario.types import Entity, Scenario
 from mcts_server.simulators.compiled import Compiled
@@ -44,7 +44,8 @@ class Battle(Compiled):
 
     A run starts from the scenario's positions if it is `true`, and else from what the side knows.
     That includes the enemy's routes and orders only if it has been `told`. The orders of `plan`
-    are known from the start, and replace the scenario's own for the entities that they name.
+    are known from the start, and replace the scenario's own for the entities that they name:
+    at once, but for `late_orders`.
     """
 
     blank: State
@@ -69,8 +70,8 @@ class Battle(Compiled):
     ) -> None:
         plan_notes, given = getattr(plan, "notes", ()), to_entities(scenario, plan)
         scenario = _with_checked_plans(scenario)
-        replaced = {order.unit for order in given}
-        kept = [order for order in scenario.plan if order.unit not in replaced]
+        late = late_orders(given, scenario.time)
+        kept = not_replaced(scenario.plan, given, scenario.time)
         doubts, plan = check_plan(given, scenario, scenario.plan), [*kept, *given]
         centre = (intent.area.x, intent.area.y) if intent and intent.area else None
         self.scenario = scenario = on_ground(scenario, plan, centre)
@@ -85,7 +86,7 @@ class Battle(Compiled):
         self.order_book = book = OrderBook(scenario, roster)
         self.rule_book = rules = RuleBook(scenario, roster)
         self.planned = frozenset(order.unit for order in plan)
-        self.plan_book = plans = PlanBook(scenario, roster, nets, book, plan)
+        self.plan_book = plans = PlanBook(scenario, roster, nets, book, plan, late)
         theirs = [order for order in given if scenario.by_id[order.unit].side != self.side]
         expected = book.amended(book.in_the_file(secret=roster.hidden), standing(kept + theirs))
         first = book.amended(book.in_the_file(), standing(plan))

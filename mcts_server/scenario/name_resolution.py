@@ -16,6 +16,7 @@ from mcts_server.scenario.plans import (
     check_plan,
     forces,
     in_time_order,
+    not_replaced,
     not_waited_for,
     not_waiting_for,
     subject,
@@ -149,7 +150,7 @@ class Resolver:
             if (entity := self.scenario.by_id[id]).alive:
                 kept = _narrowest(phases, entity)
                 plan += in_time_order([self._to(entity, o, p) for p in kept for o in p.orders])
-        standing = {o.name for o in plan} | {o.name for o in others if o.unit not in given}
+        standing = {o.name for o in (*plan, *not_replaced(others, plan, self.scenario.time))}
         notes = [*orders.notes, *self._notes(orders, plan, given)]
         if gone := {name for order in plan for name in order.awaited} - standing:
             notes.append(not_waited_for(gone))

@@ -59,6 +59,7 @@ class Order:
     at: float | None = None  # on the scenario's clock
     after: str | None = None  # the name of the orders that must be done; or several, with commas
     when: str | None = None  # see `condition_of`
+    speed: float | None = None  # in m/s: it moves no faster, until its next order
     line: int = field(default=0, compare=False, repr=False)  # in its file, for messages
 
     def __post_init__(self) -> None:
@@ -77,6 +78,9 @@ class Order:
         if self.kind == "attack" and self.target is None:
             raise InputError("an order to attack needs a target")
         check_range("the range to open fire at", self.open_at or 0)
+        check_range("the speed", self.speed or 0)
+        if self.speed == 0:
+            raise InputError("an order's speed must be above 0. To stay, hold")
         check_range("the time at which it ends", self.until or 0)
         check_range("the duration", self.duration or 0)
         check_range("the time at which it starts", self.at or 0)
@@ -118,6 +122,7 @@ class Order:
         rare = {
             "via": [list(point) for point in self.via] or None,
             "open_at": self.open_at,
+            "speed": self.speed,
             "until": self.until,
             "duration": self.duration,
             "name": self.name,

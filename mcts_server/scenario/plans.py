@@ -23,6 +23,18 @@ def sequences(orders: Iterable[Order]) -> dict[str, list[Order]]:
     return found
 
 
+def late_orders(orders: Iterable[Order], now: float) -> set[Order]:
+    """Those on their way: an entity's only order, with no name, that waits only for a time."""
+    alone = (first for first, *later in sequences(orders).values() if not later)
+    return {o for o in alone if (o.at or 0) > now and not (o.name or o.awaited or o.when)}
+
+
+def not_replaced(plan: Iterable[Order], orders: Sequence[Order], now: float) -> list[Order]:
+    """The part of a plan that is still played. A late order ends it only when it starts."""
+    replaced = {o.unit for o in orders} - {o.unit for o in late_orders(orders, now)}
+    return [order for order in plan if order.unit not in replaced]
+
+
 def in_time_order(sequence: Sequence[Order]) -> list[Order]:
     """An entity's orders, with each timed one, and the untimed that follow it, in its place."""
     if len(sequence) == 1:
@@ -61,12 +73,12 @@ def check_plan(
 ) -> list[str]:
     """Refuse orders to single entities that cannot be played. Returns notes on doubtful ones.
 
-    `others` are played beside them, by the entities that have none of `orders`, and may be waited
-    for. Names must be exact.
+    `others` are played beside them, unless they are replaced, and may be waited for. Names must be
+    exact.
     """
     check_limit("orders in a plan", len(orders), limits.PLAN_ORDERS)
-    own = sequences(orders)
-    plan = [order for sequence in (sequences(others) | own).values() for order in sequence]
+    played = sequences([*not_replaced(others, orders, scenario.time), *orders])
+    plan = [order for sequence in played.values() for order in sequence]
     _check_names(orders, scenario, {order.name for order in plan if order.name})
     for before, order in pairwise(plan):
         if before.unit == order.unit and not (order.waits or before.ends):

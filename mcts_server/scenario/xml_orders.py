@@ -61,6 +61,7 @@ def write_order(element: Element, order: Order, scenario: Scenario) -> None:
         "target": order.target,
         "weapon": order.weapon,
         "openAt": order.open_at,
+        "speed": order.speed,
         "at": order.at,
         "after": order.after,
         "when": order.when,
@@ -88,6 +89,7 @@ def order_from(
         target = row.text("target", None)
         times = (row.number(name, None, 0) for name in ("at", "until", "duration"))
         at, until, duration = (time and time * time_unit for time in times)
+        speed = row.number("speed", None, 0)
         return Order(
             unit,
             target,
@@ -104,6 +106,7 @@ def order_from(
             at=at,
             after=row.text("after", None),
             when=row.text("when", None),
+            speed=speed and speed / time_unit,
             line=row.line,
         )
 

@@ -195,10 +195,11 @@ class Interval(_message.Message):
     def __init__(self, mean: _Optional[float] = ..., low: _Optional[float] = ..., high: _Optional[float] = ..., default: _Optional[float] = ..., runs: _Optional[int] = ...) -> None: ...
 
 class Order(_message.Message):
-    __slots__ = ["at", "kind", "open_at", "target", "types", "unit", "until", "weapon", "x", "y"]
+    __slots__ = ["at", "kind", "open_at", "speed", "target", "types", "unit", "until", "weapon", "x", "y"]
     AT_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     OPEN_AT_FIELD_NUMBER: _ClassVar[int]
+    SPEED_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
     TYPES_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
@@ -209,6 +210,7 @@ class Order(_message.Message):
     at: float
     kind: str
     open_at: float
+    speed: float
     target: str
     types: _containers.RepeatedScalarFieldContainer[str]
     unit: str
@@ -216,7 +218,7 @@ class Order(_message.Message):
     weapon: str
     x: float
     y: float
-    def __init__(self, unit: _Optional[str] = ..., target: _Optional[str] = ..., weapon: _Optional[str] = ..., kind: _Optional[str] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., types: _Optional[_Iterable[str]] = ..., open_at: _Optional[float] = ..., until: _Optional[float] = ..., at: _Optional[float] = ...) -> None: ...
+    def __init__(self, unit: _Optional[str] = ..., target: _Optional[str] = ..., weapon: _Optional[str] = ..., kind: _Optional[str] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., types: _Optional[_Iterable[str]] = ..., open_at: _Optional[float] = ..., until: _Optional[float] = ..., at: _Optional[float] = ..., speed: _Optional[float] = ...) -> None: ...
 
 class OrderOption(_message.Message):
     __slots__ = ["carry_on", "kind", "mean", "stderr", "target", "unit", "visits", "weapon"]

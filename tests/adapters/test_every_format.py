@@ -97,7 +97,7 @@ def every_kind(scenario):
     }
     orders = [Order(unit.id, kind=kind, **details.get(kind, {})) for kind in ORDER_KINDS]
     orders += [Order(unit.id, kind="hold_fire", x=7, y=8), Order(unit.id, until=600.25)]
-    orders += [replace(order, open_at=1000 / 3) for order in orders]
+    orders += [replace(order, open_at=1000 / 3, speed=10 / 3) for order in orders]
     return [*orders, Order(unit.id, open_at=0, until=0), Order(unit.id, open_at=1e-7, until=1e12)]
 
 
@@ -110,7 +110,7 @@ def test_every_kind_of_order_reads_back(read, sample, name):
         assert holds_orders(document)
         (back,) = read_orders(document, scenario)
         assert (*back, back.kind, back.types) == (*order, order.kind, order.types)
-        assert (back.open_at, back.until) == (order.open_at, order.until)
+        assert (back.open_at, back.until, back.speed) == (order.open_at, order.until, order.speed)
         points = [[*sum(o.via, ()), o.x, o.y] for o in (back, order)]
         assert points[0] == pytest.approx(points[1], abs=0.01)
     assert not holds_orders(Document(name, sample(name).encode()))

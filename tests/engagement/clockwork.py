@@ -1,7 +1,7 @@
 """The rules of docs/battle.md, stepped by a clock: an oracle for the compiled battle.
 
-It plays routes, holds, `hold_fire` and `open_at` on level ground that is all passable. Nobody
-flies or breaks. Points are complex numbers.
+It plays routes, holds, `hold_fire`, `open_at` and `speed` on level ground that is all passable.
+Nobody flies or breaks. Points are complex numbers.
 """
 
 import cmath
@@ -96,7 +96,8 @@ class Unit:
     def move(self, seconds):
         start = self.place
         while self.route and self.entity.speed and seconds > EPSILON:
-            speed = min(self.entity.speed, self.route[0].speed or self.entity.speed) * self.going
+            limits = self.entity.speed, self.route[0].speed, self.order.speed
+            speed = min(filter(None, limits)) * self.going
             leg = point(self.route[0]) - self.place
             if abs(leg) > speed * seconds:
                 self.place += leg / abs(leg) * speed * seconds

@@ -44,7 +44,7 @@ def scenario(seed, **features):
 
 
 def plan(battle, seed):
-    """Orders for about half of Blue: to hold, to hold fire, or to open fire late."""
+    """Orders for about half of Blue: to hold, to hold fire, to open fire late, or to go slowly."""
     random = Random(f"plan {seed}")
     orders = []
     for entity in battle.entities:
@@ -55,6 +55,8 @@ def plan(battle, seed):
             Order(entity.id, kind="hold", open_at=open_at),
             Order(entity.id, kind="route", open_at=open_at),
             Order(entity.id, kind="hold_fire"),
+            Order(entity.id, kind="route", speed=entity.speed / 2),
+            Order(entity.id, kind="hold", until=until, speed=entity.speed / 4),
         ]
         if entity.side == "Blue" and random.random() < 0.5:
             orders.append(random.choice(choices))

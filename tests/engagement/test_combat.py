@@ -328,3 +328,11 @@ def test_a_reactive_enemy_closes_backs_away_and_helps():
     friend = replace(tank, id="R2", x=3000)
     sim = model(sniper, unit("R", 950), friend, stop=600, opponent="reactive")
     assert ending(sim).living[0] == 0
+
+
+@pytest.mark.parametrize(("rounds", "kept"), [(2, True), (4, False), (None, False)])
+def test_rounds_that_are_kept_for_armed_enemies_get_a_note(rounds, kept):
+    enemies = unit("R1", 50), unit("R2", 900, 0, gun(0.1), strength=3)
+    sim = model(unit("B", 0, 0, gun(1, rounds=rounds)), *enemies)
+    assert any("few rounds" in note for note in sim.notes) == kept
+    assert sim.measures(ending(sim))["own_rounds"] == (not kept)

@@ -62,7 +62,9 @@ def plan_of(result, scenario):
 
 def test_the_outpost_stands_off_and_gains_by_it():
     result = decide()
-    assert kinds(result)["Reserve"] == kinds(result)["Patrol"] == "stand_off"
+    standing_off = {unit for unit, kind in kinds(result).items() if kind == "stand_off"}
+    assert standing_off >= {"Patrol", "Reserve"} or standing_off >= {"Patrol", "Guard"}
+    assert result["value"] > 0.93
     assert result["gain"]["verdict"] == "better"
     assert result["gain"]["mean"] == pytest.approx(result["value"] - result["gain"]["default"])
     assert (result["horizon"], result["weapons_table"]) == (2400, None)

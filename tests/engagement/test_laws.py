@@ -4,6 +4,7 @@ import cmath
 import math
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -16,7 +17,8 @@ from mcts_server.engagement.battle.state import DEAD, HELD, SHOT
 from mcts_server.engagement.battle.tables import ENEMY
 from mcts_server.engagement.recording import _replay
 from mcts_server.engagement.tasks.search import decide
-from mcts_server.scenario import Entity, Order, Waypoint, read_orders
+from mcts_server.scenario import Entity, Order, Scenario, Smoke, Waypoint, read_orders
+from mcts_server.scenario.types import Objective
 from tests.engagement import generated
 from tests.engagement.fights import gun, model, played, rewards, start, unit, where
 
@@ -184,8 +186,10 @@ MORE = {
 }
 
 
-@FEW_SEEDS
-@pytest.mark.parametrize("what", [*MORE, "units"])
+@pytest.mark.parametrize(
+    ("seed", "what"),
+    [*product(range(4), [*MORE, "units"]), *product([126, 156, 255], ["speed"])],
+)
 def test_more_is_never_clearly_worse(seed, what):
     """All enemies are reported, so that more sight does not change what the side expects. A unit
     that is added has no value, since its loss would count and its presence would not."""
@@ -197,6 +201,39 @@ def test_more_is_never_clearly_worse(seed, what):
     else:
         better = changed(scenario, MORE[what], "Blue")
     assert_not_clearly_worse(advised(better), advised(scenario))
+
+
+@pytest.mark.parametrize("seed", [*range(6), 126, 133, 156, 250, 255])
+def test_a_faster_force_at_half_speed_does_all_that_the_slower_did(seed):
+    scenario = changed(mixed(seed, hidden=False), lambda e: replace(e, detected=True))
+    slow, fast = (
+        Engagement(s, "Blue") for s in (scenario, changed(scenario, MORE["speed"], "Blue"))
+    )
+    whole, *parts = search(slow.using(once=True), iterations=200, seed=1).action
+    orders = slow.orders_of(start(slow), [whole, *parts])
+    given = {e.id: Order(e.id, kind="route") for e in slow.picture.own} | {
+        order.unit: order for order in orders
+    }
+    plan = [replace(o, speed=o.speed or scenario.by_id[id].speed) for id, o in given.items()]
+    assert_alike(*(rewards(Engagement(m.scenario, "Blue", plan=plan), 300) for m in (slow, fast)))
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_commander_goes_slowly_to_arrive_after_the_danger(alone):
+    """Smoke covers the objective only from 150 s, and at full speed he is in range by 92 s."""
+    blue = [unit(f"B{n}", 0, n, gun(0.1, 10), speed=10) for n in range(1 if alone else 2)]
+    scenario = Scenario(
+        [*blue, unit("R", 1000, 400, gun(1, 410))],
+        stop_time=240,
+        objective=Objective("Blue", 1000, 0, 50, 1),
+        smoke=[Smoke(1000, 400, 99, 150, 999)],
+    )
+    result = decide(Engagement(scenario, "Blue"), Options(iterations=1500, seed=1))
+    words = {group["words"] for group in result["groups"]}
+    assert words - {"hold"} == {"move to the objective, and go no faster than 5 m/s"}
+    plan = read_orders(Document("o.xml", result["orders_xml"].encode()), scenario)
+    assert rewards(Engagement(scenario, "Blue", plan=plan), 9) == pytest.approx(result["value"])
+    assert result["measures"]["objective_taken"]["mean"] == 1
 
 
 # What cannot fight wins nothing by being there.
@@ -217,7 +254,7 @@ def test_a_lorry_among_the_fighters_decides_no_battle(seed):
 @pytest.mark.parametrize("change", [{"weapons": ()}, {"altitude": 500}])
 def test_neither_the_unarmed_nor_aircraft_take_ground(seed, change):
     scenario = mixed(seed)
-    scenario = replace(scenario, objective=generated.Objective("Blue", 0, 0, 1400, 1))
+    scenario = replace(scenario, objective=Objective("Blue", 0, 0, 1400, 1))
     found = true_runs(changed(scenario, lambda e: replace(e, **change), "Blue"), runs=50)
     assert not found.measures["objective_taken"].any()
     assert found.returns.max() <= 0.5 + 1e-9

@@ -110,6 +110,24 @@ def test_a_commanders_order_ends_the_plan_and_nobody_waits_for_what_is_left_of_i
     assert starts(sim, [(Directive("B1", "hold"),)]) == {None: 30}
 
 
+@pytest.mark.parametrize(("kind", "end"), [("hold", 30), ("route", 30), ("move", 30 + 40j)])
+def test_a_late_order_in_a_file_ends_the_plan_only_when_it_arrives(kind, end):
+    scenario = Scenario([unit("B", 0, speed=1), FAR], stop_time=99, plan=[move("B", 900)])
+    late = move("B", 30, 40, at=30) if kind == "move" else Order("B", kind=kind, at=30)
+    sim = Engagement(scenario, "Blue", plan=[late], opponent="scripted")
+    assert where(sim, ending(sim), "B") == pytest.approx(end)
+
+
+def test_a_speed_limit_starts_with_its_order_and_counts_in_the_notes():
+    walker = unit("B", 0, speed=4, route=[Waypoint(900, 0)])
+    scenario = Scenario([walker, FAR], stop_time=100)
+    slowed = truth(scenario, plan=[Order("B", kind="route", at=50, speed=1)])
+    assert where(slowed, ending(slowed), "B") == pytest.approx(250)
+    for speed, notes in (1, 1), (2, 0):
+        sim = truth(scenario, plan=[move("B", 150, speed=speed)])
+        assert sum("cannot reach" in note for note in sim.notes) == notes
+
+
 def test_a_plan_from_python_is_checked_too():
     plan = [move("B1", 0, name="A", after="B"), move("B2", 0, name="B", after="A")]
     with pytest.raises(Error, match="loops"):

@@ -83,6 +83,7 @@ def test_each_member_of_a_group_gets_its_range_and_its_end():
         ('<Order unit="a1" opnAt="9"/>', "line 1: .*'opnAt'. Did you mean 'openAt'"),
         ('<Order unit="a1" untill="9"/>', "line 1: .*'untill'. Did you mean 'until'"),
         ('<Order unit="a1" openAt="-9"/>', "line 1: .*openAt must be at least 0"),
+        ('<Order unit="a1" speed="0"/>', "line 1: .*speed must be above 0"),
         ('<Order unit="a1" at="10" until="9"/>', "line 1: .*would end at 9 s, and start at 10 s"),
         ('<Order unit="a1" haste="9"/>', "Order/haste is not part of an order"),
         ('<Order unit="a1" kind="fire_only"><Only type="Tnak"/></Order>', "unknown type 'Tnak'"),

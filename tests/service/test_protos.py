@@ -46,8 +46,9 @@ def test_every_rpc_has_a_handler_and_every_option_a_field():
 
 
 def test_a_reply_has_an_orders_range_and_end_only_if_the_order_does():
-    orders = [Order("a", open_at=0, until=60, at=30), Order("b")]
+    orders = [Order("a", open_at=0, until=60, at=30, speed=2), Order("b")]
     timed, plain = decide_response({"orders": [order.json() for order in orders]}, None).orders
     assert (timed.HasField("open_at"), timed.open_at, timed.until) == (True, 0, 60)
     assert (timed.at, plain.HasField("at")) == (30, False)
+    assert (timed.speed, plain.HasField("speed")) == (2, False)
     assert not plain.HasField("open_at") and not plain.HasField("until")

@@ -23,6 +23,7 @@ _KINDS = {task: kind for kind, task in TASKS.items()}
 _KINDS |= {(code, TASKS[k][1]): k for k in ON_ROUTE for code in ("MoveToLocation", "HoldInPlace")}
 _NUMBERS = {
     "open_at": ", opening fire at {} m",
+    "speed": ", no faster than {} m/s",
     "at": ", at {} s",
     "until": ", until {} s",
     "duration": ", for {} s",

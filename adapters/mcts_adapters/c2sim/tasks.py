@@ -123,6 +123,7 @@ class _Tasks:
             types=types,
             via=tuple(route[:-1]),
             open_at=said.get("open_at"),
+            speed=said.get("speed"),
             until=task.until and max(task.until, 0),
             duration=task.duration,
             name=self.names[task],

@@ -93,7 +93,7 @@ class BattleWording(Wording):
                 groups.append(place)
                 covered.update(part.members)
         obeying = [place for place in groups if action[place].kind == "carry_on"]
-        if obeying == groups or action[0].kind in ("carry_on", "proposed"):
+        if obeying == groups or action[0].kind in ("carry_on", "proposed") or action[0].pace < 1:
             return action
         told = [Directive(side.name), *action[1:]]
         for place in obeying:

@@ -163,7 +163,7 @@ def _forget_orders(f: Forces, state: State, number: int, told: bool) -> None:
     if not told:
         order = state.orders[number]
         order.kind, order.target, order.types, order.silent = ROUTE, -1, 0, False
-        order.open_at = order.until = math.inf
+        order.open_at = order.speed = order.until = math.inf
         state.entities[number].on_hold = False
     take_plan(f, state, number, told and f.traits[number].side > 0)
 

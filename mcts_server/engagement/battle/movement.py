@@ -42,6 +42,12 @@ def distance_to(state: State, number: int, x: float, y: float) -> float:
 
 
 @jit(inline=True)
+def top_speed(f: Forces, state: State, number: int) -> float:
+    """The fastest that an entity can go, and that its order allows."""
+    return min(f.traits[number].speed, state.orders[number].speed)
+
+
+@jit(inline=True)
 def place(state: State, number: int, x: float, y: float, time: float) -> None:
     """Put an entity at a point at a time, at rest. `deploy` then sets it going."""
     entity = state.entities[number]
@@ -135,9 +141,9 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
     entity.rate_of_fire, entity.since, entity.until = 1.0, now, now if moves else math.inf
     tell_all(f, state, ON_LEG, (number,))
     entity.vx = entity.vy = 0.0
-    entity.until = math.inf
+    entity.until, entity.limit = math.inf, state.orders[number].speed
     if moves and entity.going > 0:
-        rate = entity.pace * entity.going / length(dx, dy)
+        rate = min(entity.pace, entity.limit) * entity.going / length(dx, dy)
         entity.vx, entity.vy = dx * rate, dy * rate
         entity.until = now + max(share / rate, now * 1e-15)
 

@@ -22,6 +22,7 @@ class Step(StructRow):
     first_awaited: int  # its range of `awaited`
     last_awaited: int
     condition: int  # or -1
+    cancels: int  # the entity's plan so far, as an order from its commander does
     name: int  # or -1
     duration: float
     done_by: int

@@ -22,12 +22,19 @@ ON_THE_WAY = 4  # orders to one entity. A further one replaces the latest
 
 
 @jit(inline=True)
-def drop_plan(f: Forces, state: State, number: int) -> None:
-    """An entity leaves its plan, and any route that it gave. All of it then counts as done."""
-    progress, entity = state.progress[number], state.entities[number]
+def _drop_route(f: Forces, state: State, number: int) -> None:
+    """An entity leaves any route that its plan gave it."""
+    entity = state.entities[number]
     if entity.last_waypoint != f.traits[number].last_waypoint:
         entity.last_waypoint = entity.waypoint = f.traits[number].last_waypoint
         entity.route_pace, entity.on_route = 0.0, False
+
+
+@jit(inline=True)
+def drop_plan(f: Forces, state: State, number: int) -> None:
+    """An entity leaves its plan. All of it then counts as done."""
+    progress = state.progress[number]
+    _drop_route(f, state, number)
     if progress.step >= 0 or progress.next < progress.last:
         progress.step, progress.next = -1, progress.last
         orders_by(state, state.time)
@@ -105,6 +112,8 @@ def begin_step(f: Forces, state: State, number: int, at: int, time: float) -> No
     reacts = state.reactive and f.traits[number].party == ENEMY and not order.silent
     if reacts and (order.kind == ROUTE or (order.kind == FIRE_ONLY and step.first_waypoint >= 0)):
         order.kind = REACT
+    if step.cancels:
+        _drop_route(f, state, number)
     if step.first_waypoint >= 0:
         entity.last_waypoint = step.last_waypoint
         resume_route(f, state, number, step.first_waypoint)

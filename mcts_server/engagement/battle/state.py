@@ -43,6 +43,7 @@ class Entity(StructRow):
     goal_x: float  # where it is going now
     goal_y: float
     pace: float
+    limit: float  # on that, which its order set when this leg began
     end_x: float  # as near to that as no going allows
     end_y: float
     turn: int  # the next of the way there
@@ -102,6 +103,7 @@ class Order(StructRow):
     slot: int = 0  # of an attack's weapon
     types: int = 0  # the row of `Forces.type_sets` that it may fire on
     open_at: float = math.inf  # it fires on nobody further away
+    speed: float = math.inf  # it moves no faster, even once the order has lapsed
     until: float = math.inf  # when it ends
     silent: int = 0  # it holds its fire
     then: int = 0  # the option that the rollout policy gives once it is carried out
@@ -208,6 +210,7 @@ class State(TypedStruct, forward=True):
     commanders: StructArray[Review]
     part: int = 0  # whose directive comes next
     given: int = 0  # directives of this decision so far
+    pace: float = 1.0  # which the first of them set
     reviews: int = 0  # rounds of decisions so far
 
     living: np.ndarray  # [party] entities

@@ -9,6 +9,7 @@ from mcts_server.engagement.battle.movement import (
     head_for,
     position,
     start_leg,
+    top_speed,
 )
 from mcts_server.engagement.battle.order_kinds import ATTACK, MOVE, ORDER_KINDS
 from mcts_server.engagement.battle.pictures import (
@@ -67,7 +68,7 @@ def choose_prey(f: Forces, state: State, number: int) -> tuple[int, int]:
                 opening = nearby.distance
                 if opening > effect.high:
                     opening = effect.low + OPENING * (effect.high - effect.low)
-                delay = (nearby.distance - opening) / (traits.speed + 1e-9)
+                delay = (nearby.distance - opening) / (top_speed(f, state, number) + 1e-9)
                 kill = chance(effect, opening)
                 rate = kind.worth * kill / (f.slots[slot].period + kill * delay)
                 if rate > best and delay < f.duration - state.time:
@@ -126,7 +127,7 @@ def refuge(f: Forces, state: State, number: int) -> tuple[float, float]:
     from_x, from_y = believed_position(state, f.traits[number].picture, threat)
     distance, left = length(x - from_x, y - from_y), f.duration - state.time
     metres = SAFE * his + f.traits[threat].speed * left - distance
-    metres, step = min(max(metres, 0.0), f.traits[number].speed * left), max(distance, his)
+    metres, step = min(max(metres, 0.0), top_speed(f, state, number) * left), max(distance, his)
     best, bearing, away = -math.inf, 0.0, math.atan2(y - from_y, x - from_x)
     for turn in range(5):  # 0°, and 45° and 90° to each side
         angle = away + (turn + 1) // 2 * (turn % 2 * 2 - 1) * math.pi / 4
@@ -181,7 +182,7 @@ def _manoeuvre(f: Forces, state: State, number: int) -> tuple[int, float, float]
             kill = chance(effect_of(f, his_slot, number), (his + mine) / 2)
             odds = f.kinds[f.traits[threat].kind].strength / f.kinds[traits.kind].strength
             rate = odds * kill / f.slots[his_slot].period
-            wary = rate * (min(distance, his) - mine) > math.log(2) * traits.speed
+            wary = rate * (min(distance, his) - mine) > math.log(2) * top_speed(f, state, number)
         if distance > SAFE * SAFE * his:
             if entity.engaged or entity.route_pace > 0:
                 return -1, 0.0, math.inf
@@ -226,20 +227,20 @@ def _towards(
 @jit(inline=True)
 def _time_to_rethink(f: Forces, state: State, number: int, moves: bool, allowed: float) -> float:
     """After `look_round`: the seconds before the range to a contact may have changed much."""
-    traits, seconds = f.traits[number], math.inf
+    traits, speed, seconds = f.traits[number], top_speed(f, state, number), math.inf
     for index in foes(f, number):
         nearby, moving = state.nearby[index], state.moving[traits.picture, index] > state.time
         if nearby.number >= 0:
             moves |= moving
             change = min(_RETHINK * max(nearby.distance, f.kinds[traits.kind].reach), allowed)
-            seconds = min(seconds, change / max(traits.speed, f.kinds[index].speed * moving))
+            seconds = min(seconds, change / max(speed, f.kinds[index].speed * moving))
     return seconds if moves else math.inf  # or only news could change its mind
 
 
 @jit(inline=True)
 def _by_the_enemy(f: Forces, state: State, number: int) -> tuple[bool, float, float, float]:
     """Whether an entity leaves its route; the x and y to go to; and for how long that holds."""
-    order, traits, (x, y) = state.orders[number], f.traits[number], position(state, number)
+    order, (x, y) = state.orders[number], position(state, number)
     kind, leaves, allowed, seconds = ORDER_KINDS[order.kind], True, math.inf, math.inf
     look_round(f, state, number)
     if kind.flees:
@@ -248,7 +249,8 @@ def _by_the_enemy(f: Forces, state: State, number: int) -> tuple[bool, float, fl
         enemy, metres, allowed = _manoeuvre(f, state, number)
         leaves = enemy >= 0
         if abs(metres) > _NOWHERE:
-            (x, y), seconds = _towards(f, state, number, enemy, metres), abs(metres) / traits.speed
+            x, y = _towards(f, state, number, enemy, metres)
+            seconds = abs(metres) / top_speed(f, state, number)
             watched = is_tracked(state.contacts[state.picture, number])
             state.reacted |= kind.answers and watched
     moves = state.entities[number].until < math.inf or distance_to(state, number, x, y) > _NOWHERE
@@ -281,6 +283,6 @@ def steer(f: Forces, state: State, number: int) -> None:
         entity.on_route = False
         if changed:
             head_for(entity, x, y, pace)
-    if changed:
+    if changed or entity.limit != order.speed:
         entity.watch = state.time
         start_leg(f, state, number, state.time)

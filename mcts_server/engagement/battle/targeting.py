@@ -170,6 +170,18 @@ def is_needed(f: Forces, state: State, slot: int, kind: Kind) -> bool:
 
 
 @jit
+def keeps_rounds(f: Forces, state: State, number: int) -> bool:
+    """Whether any of an entity's weapons keeps its rounds from a kind that it could fire on."""
+    for slot in range(f.traits[number].first_slot, f.traits[number].last_slot):
+        for index in foes(f, number):
+            kind = f.kinds[index]
+            able = fights(f, number, index) and _opening_range(f, state, slot, kind) >= 0
+            if able and not kind.armed and is_needed(f, state, slot, kind):
+                return True
+    return False
+
+
+@jit
 def time_to_new_target(f: Forces, state: State, number: int) -> float:
     """After `look_round`: the seconds before an entity may have another choice of targets."""
     traits, seconds = f.traits[number], math.inf

@@ -35,7 +35,8 @@ def attacked(sim: Any, action: int) -> tuple[int, int]:
     option = action % sim.width - ATTACKS
     if option < 0:
         return 0, -1
-    first = f.traits[sim.members[sim.table[action // sim.width].first]].first_slot
+    part = sim.table[action // sim.width % len(sim.table)]
+    first = f.traits[sim.members[part.first]].first_slot
     return first + option // len(f.traits), option % len(f.traits)
 
 

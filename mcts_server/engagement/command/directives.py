@@ -21,7 +21,7 @@ from mcts_server.engagement.battle.targeting import choose_target
 from mcts_server.engagement.command import options
 from mcts_server.engagement.command.attacks import approach, attack, attacked
 from mcts_server.engagement.command.destinations import destination, enemy_meant
-from mcts_server.engagement.command.options import OPTIONS
+from mcts_server.engagement.command.options import OPTIONS, PACES
 from mcts_server.native import jit
 
 OVER, PAUSED = -1, -2  # in `state.part`. A long step pauses, and the only action is then to go on
@@ -87,6 +87,12 @@ def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
         if offers >> option & 1:
             out[count] = state.part * sim.width + option
             count += 1
+    slows = part.slows & (offers | 1 << options.ROUTE)  # which is now more than carrying on
+    for slowing in range(1, len(PACES)):
+        for option in range(options.FIRE_ONLY):
+            if slows >> option & 1:
+                out[count] = (slowing * len(sim.table) + state.part) * sim.width + option
+                count += 1
     if part.aims:
         own = sim.members[part.first]
         for target in foe_numbers(f, own):
@@ -95,6 +101,12 @@ def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
                     out[count] = attack(sim, state.part, slot, target)
                     count += 1
     return count
+
+
+@jit(inline=True)
+def pace_of(sim: Any, action: int) -> float:
+    """The share of its speed that an action allows a part."""
+    return PACES[action // sim.width // len(sim.table)]
 
 
 @jit(inline=True)
@@ -149,7 +161,10 @@ def _order(sim: Any, state: State, action: int, number: int) -> bool:
     if options.FIRE_ONLY <= option < options.ATTACKS:
         order.types = sim.named_sets[part.side, option - options.FIRE_ONLY]
     order.silent = row.silent or state.entities[number].on_hold
-    order.x, order.y, order.open_at = 0.0, 0.0, math.inf
+    order.x, order.y, order.open_at, order.speed = 0.0, 0.0, math.inf, math.inf
+    pace = min(pace_of(sim, action), 1.0 if option == options.ROUTE else state.pace)
+    if pace < 1 and traits.speed > 0:
+        order.speed = pace * traits.speed
     if row.opens < 1 and traits.may_fire:
         order.open_at = row.opens * _longest_range(f, number)
     order.until = arrival + row.waits * max(f.duration - arrival, INSTANT)

@@ -21,6 +21,11 @@ _RULES = (  # the rollout policy's is the first that is offered
     options.ATTACK_BEST,
     options.ATTACK_IN_RANGE,
 )
+_MOVES = {  # which a whole command may be given at a slower pace
+    option
+    for option, (kind, _) in enumerate(options.KEYS)
+    if kind in ("route", "move", "assault", "stand_off", "withdraw")
+}
 
 
 class PartRow(StructRow):
@@ -33,6 +38,7 @@ class PartRow(StructRow):
     top: int
     leaf: int
     offers: int  # a bit for each option below ATTACKS
+    slows: int  # and for each of those that it may also be given at a slower pace
     rule: int  # the rollout policy's option
     opening: int  # and that with which it starts, which leaves a plan alone and uses a scout
     aims: int  # it is offered attacks on single enemies
@@ -73,6 +79,7 @@ def part_table(
         single = len(entities) == len(armed) == 1 and "attack" in allowed
         rule = next((option for option in rules if option in offers), options.CARRY_ON)
         planned = f.plans.sequences["last"][0, numbers].any()
+        paced = part.top and movers and {"move", "route"} <= set(allowed)
         row = PartRow(
             first=len(members),
             last=len(members) + len(numbers),
@@ -81,6 +88,7 @@ def part_table(
             top=part.top,
             leaf=part.leaf,
             offers=sum(1 << option for option in offers),
+            slows=sum(1 << option for option in offers if paced and option in _MOVES),
             rule=rule,
             opening=options.CARRY_ON if planned else rule,
             aims=single and (enemy.few or not grouped),

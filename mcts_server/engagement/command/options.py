@@ -66,6 +66,9 @@ ATTACK_BEST, ATTACK_IN_RANGE, PROPOSED = range(28, len(KEYS))
 FIRE_ONLY = len(KEYS)  # the first of the options that name a type
 ATTACKS = FIRE_ONLY + NAMED_TYPES  # the first of those that name an enemy
 
+PACES = 1.0, 1 / 2, 1 / 4, 1 / 8
+"""The shares of its speed at which a part may be told to move."""
+
 OPTIONS = Option.array(
     [
         *(row for _, row in _ROWS.values()),

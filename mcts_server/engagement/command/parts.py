@@ -2,6 +2,7 @@
 
 A later directive overrides an earlier one, so a search can start coarse and refine where that pays.
 Part p's option o is the action p × width + o. Past `ATTACKS`, an option is an attack on one enemy.
+All those actions then come again for each slower pace.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple, overload
 
 from mcts_server import limits
 from mcts_server.engagement.battle.plan_tables import Span
-from mcts_server.engagement.command.options import ATTACKS, FIRE_ONLY, KEYS
+from mcts_server.engagement.command.options import ATTACKS, FIRE_ONLY, KEYS, PACES
 from mcts_server.engagement.nets import Nets
 from mcts_server.engagement.order_book import OrderBook
 from mcts_server.engagement.roster import Roster, may_fire, speed_of
@@ -23,12 +24,16 @@ _GROUPS = 16
 
 
 class Directive(NamedTuple):
-    """What a part is told. `aim` is an attack's target, a type to fire on, or a place by name."""
+    """What a part is told. `aim` is an attack's target, a type to fire on, or a place by name.
+
+    The `pace` of a whole command is also that of its parts' new orders, unless they are to `route`.
+    """
 
     unit: str
     kind: str = "carry_on"
     aim: str | None = None
     weapon: str | None = None
+    pace: float = 1.0  # one of `PACES`
 
 
 class Part(NamedTuple):
@@ -112,14 +117,15 @@ class Labels(Sequence[Directive]):
         self._places = {part.name: place for place, part in enumerate(parts)}
         weapons = max(len(e.weapons) for e in roster.entities)
         self.width = ATTACKS + weapons * len(roster.entities)
-        if len(parts) > len(roster.sides) * (_GROUPS + 1) and len(self) > limits.ENGAGED_ORDERS:
+        self._each = len(parts) * self.width  # the actions at one pace
+        if len(parts) > len(roster.sides) * (_GROUPS + 1) and self._each > limits.ENGAGED_ORDERS:
             raise LimitError(
                 f"orders to each entity, as cvo and allocation give, number over the limit of "
                 f"{limits.ENGAGED_ORDERS:,}: choose a policy that orders groups"
             )
 
     def __len__(self) -> int:
-        return len(self._parts) * self.width
+        return len(PACES) * self._each
 
     @overload
     def __getitem__(self, number: int) -> Directive: ...
@@ -128,7 +134,10 @@ class Labels(Sequence[Directive]):
     def __getitem__(self, number: Any) -> Any:
         if isinstance(number, slice):
             return [self[n] for n in range(len(self))[number]]
-        place, option = divmod(int(number), self.width)
+        slowing, number = divmod(int(number), self._each)
+        if slowing:
+            return self[number]._replace(pace=PACES[slowing])
+        place, option = divmod(number, self.width)
         part, roster = self._parts[place], self._roster
         if option < FIRE_ONLY:
             return Directive(part.name, *KEYS[option])
@@ -143,17 +152,17 @@ class Labels(Sequence[Directive]):
         """The action number of a directive."""
         roster = self._roster
         try:
-            unit, kind, aim, weapon = directive
+            unit, kind, aim, weapon, pace = Directive(*directive)
+            first = PACES.index(pace) * self._each
             side = self._parts[place := self._places[unit]].side
             if weapon is not None:
                 weapons = [w.name for w in roster.entities[roster.numbers[unit]].weapons]
-                option = (
-                    ATTACKS + weapons.index(weapon) * len(roster.entities) + roster.numbers[aim]
-                )
+                target = roster.numbers[aim or ""]
+                option = ATTACKS + weapons.index(weapon) * len(roster.entities) + target
             elif kind == "fire_only" and (kind, aim) not in KEYS:
-                option = FIRE_ONLY + self._types[side].index(aim)
+                option = FIRE_ONLY + self._types[side].index(aim or "")
             else:
                 option = KEYS.index((kind, aim))
         except (KeyError, TypeError, ValueError):
             raise SimulatorError(f"{directive!r} is not a directive in this engagement") from None
-        return place * self.width + option
+        return first + place * self.width + option

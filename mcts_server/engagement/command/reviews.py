@@ -16,6 +16,7 @@ from mcts_server.engagement.command.directives import (
     is_asked,
     leader,
     next_part,
+    pace_of,
 )
 from mcts_server.engagement.command.options import CARRY_ON
 from mcts_server.native import jit
@@ -118,6 +119,8 @@ def apply(sim: Any, state: State, action: int, rng: Any) -> float:
     f, reward = sim.forces, 0.0
     if state.part != PAUSED:
         state.decisions += state.given == 0 and state.side == 0
+        if sim.table[state.part].top:
+            state.pace = pace_of(sim, action)
         if action % sim.width != CARRY_ON:
             give(sim, state, action)
         state.part = next_part(sim, state, state.part + 1)

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from mcts_server.engagement.command.options import WORDS
+from mcts_server.engagement.command.options import PACES, WORDS
 from mcts_server.engagement.command.parts import Directive
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.types import Entity
 
 ON_PLAN = "keep to the plan"
+_PACES = dict(zip(PACES, ["full", "half", "a quarter of full", "an eighth of full"], strict=True))
 
 
 def people_names(entities: Sequence[Entity]) -> dict[str, str]:
@@ -24,7 +25,10 @@ def people_names(entities: Sequence[Entity]) -> dict[str, str]:
 
 def infinitive(directive: Directive, names: Mapping[str, str]) -> str:
     """What a directive tells its part to do, such as "attack Tank 2 with missiles"."""
-    _, kind, aim, weapon = directive
+    _, kind, aim, weapon, pace = directive
+    if pace < 1:
+        what = "move" if kind == "route" else infinitive(directive._replace(pace=1), names)
+        return f"{what} at {_PACES[pace]} speed"
     if weapon is not None:
         return f"attack {names.get(aim or '', aim)} with {weapon}"
     return WORDS.get((kind, aim)) or f"fire only on {aim}"
@@ -45,6 +49,14 @@ def particulars(order: Order) -> str:
     if order.open_at is not None:
         return f" ({order.open_at:,.0f} m)"
     return "" if order.until is None else f" (until {order.until:,.0f} s)"
+
+
+def slowly(order: Order) -> str:
+    """The speed that an order allows, to follow its words."""
+    if order.speed is None:
+        return ""
+    stays = order.kind == "hold" and order.until is None
+    return f", and {'make any withdrawal' if stays else 'go'} no faster than {order.speed:.2g} m/s"
 
 
 def continuing(order: Order, moving: bool, names: Mapping[str, str]) -> str:

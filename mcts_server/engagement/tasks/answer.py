@@ -59,7 +59,7 @@ def _order(model: Engagement, state: State, number: int) -> Order:
         return replace(order, x=None, y=None)  # its refuge moves as the enemy does
     stays = order.kind == "route" and not (entity.route or entity.hold_fire)
     return (
-        Order(entity.id)
+        Order(entity.id, speed=order.speed)
         if stays and "hold" in model.kinds and shows_routes(model.scenario)
         else order
     )
@@ -97,14 +97,18 @@ def _groups(command: Command, told: dict[str, _Told]) -> Iterator[dict[str, Any]
         directive = (inherited if own.kind == "carry_on" else own) if moved else None
         if place in proposed and not moved:
             own = Directive(part.name, "route" if inherited else "carry_on")
-        text = _told(model, told[(moved or part.members)[0]].order, directive)
+        orders = [told[id].order for id in moved or part.members]
+        fastest = max(orders, key=lambda order: order.speed or 0)
+        text, slowly = _told(model, orders[0], directive), words.slowly(fastest)
         tried, worth = _ranked(decision.parts[place], own), weighed.worth.get(place)
         told |= {id: told[id]._replace(options=tried) for id in part.members}
+        inherited = inherited and inherited._replace(pace=1)  # all alternatives are at its pace
+        same = text + slowly * part.top
         yield (
             {"name": model.names.get(part.name, part.name), "units": list(part.members)}
-            | {"words": text, "changed": bool(moved), **_figures(tried[0])}
+            | {"words": text + slowly, "changed": bool(moved), **_figures(tried[0])}
             | {"firm": worth and worth.firm, "matters": worth and worth.matters.json()}
-            | {"alternatives": _alternatives(model, part, inherited, tried[1:], text, worth)}
+            | {"alternatives": _alternatives(model, part, inherited, tried[1:], same, worth)}
         )
 
 
@@ -124,7 +128,7 @@ def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
         return words.continuing(order, bool(model.scenario.by_id[order.unit].route), model.names)
     if order.kind == "attack" and directive.unit == order.unit:
         directive = Directive(order.unit, "attack", order.target, order.weapon)
-    return words.infinitive(directive, model.names) + words.particulars(order)
+    return words.infinitive(directive._replace(pace=1), model.names) + words.particulars(order)
 
 
 def _alternatives(
@@ -142,7 +146,7 @@ def _alternatives(
         if inherited and rival is inherited and not model.offers(part, inherited):
             continue
         text = words.infinitive(rival, model.names)
-        if rival.kind in ("carry_on", "route"):
+        if rival.kind in ("carry_on", "route") and rival.pace == 1:
             order = model.order_book.order(model.blank, model.roster.numbers[part.members[0]])
             text = _told(model, order, None)
             if rival.kind == "route":
@@ -165,7 +169,7 @@ def _options(order: Order, tried: Sequence[Option]) -> list[dict[str, Any]]:
     """An entity's own order, and then the other directives that its part might have had."""
     rows: list[dict[str, Any]] = []
     for option in tried:
-        _, kind, aim, weapon = option.action
+        _, kind, aim, weapon, _ = option.action
         target = aim if weapon else None
         if not rows:
             kind, target, weapon = order.kind, order.target, order.weapon

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcts_server.engagement.command.options import PACES
 from mcts_server.engagement.command.parts import Directive, Part
 from mcts_server.engagement.model import Engagement
 from mcts_server.engine.decision import Decision
@@ -117,6 +118,9 @@ def _choose(command: Command, runs: int, play: Play) -> Command:
     if not len(fresh := _fresh_seeds(decision, _CHOOSING, runs, len(kept))):
         return command
     whole = play(action, fresh)  # all are compared with this, so small losses cannot add up
+    for paced in _at_other_paces(model, action):
+        if (other := play(paced, fresh)).gain(whole).low > _NEGLIGIBLE:
+            action, whole, kept = paced, other, changed_places(model, paced)
     for place in sorted(kept):
         if rival := _next_choice(model, decision, place):
             swapped = with_part(action, place, rival)
@@ -126,6 +130,14 @@ def _choose(command: Command, runs: int, play: Play) -> Command:
         if _is_negligible(whole.gain(play(_only(model, action, kept - {place}), fresh))):
             kept.remove(place)
     return Command(model, replace(decision, action=action), Weighed(_only(model, action, kept), {}))
+
+
+def _at_other_paces(model: Engagement, action: Action) -> list[Action]:
+    """The action at each other pace that its whole command may be given."""
+    first, legal = action[0], model.actions(model.initial_state(Rng(0)))
+    base = first._replace(kind="route") if first.kind == "carry_on" else first
+    paced = (base._replace(pace=pace) for pace in PACES if pace != first.pace)
+    return [with_part(action, 0, directive) for directive in paced if directive in legal]
 
 
 def _measure(command: Command, runs: int, play: Play) -> Command:
@@ -156,7 +168,7 @@ def _next_choice(model: Engagement, decision: Decision, place: int) -> Directive
         for option in decision.parts[place]
         if option.visits
         and option.action.kind not in ("carry_on", "route")
-        and option.action[1:] != given[1:]
+        and option.action != given._replace(unit=own.unit, pace=own.pace)
     ]
     return max(rivals, key=lambda option: option.mean or 0).action if rivals else None
 
@@ -169,8 +181,9 @@ def _only(model: Engagement, action: Action, kept: set[int]) -> Action:
         default = Directive(part.name, "route" if inherited else "carry_on")
         excused.append(default if place in dropped else own)
         given = inherited if inherited and own.kind == "carry_on" else own
+        pace = action[0].pace if inherited and given.kind != "route" else given.pace
         handed_down.append(
-            given._replace(unit=part.name) if place in kept else Directive(part.name)
+            given._replace(unit=part.name, pace=pace) if place in kept else Directive(part.name)
         )
     # The route excuses a part from a directive to all, unless it had some other order before.
     return tuple(excused if kept and changed_places(model, excused) <= kept else handed_down)
