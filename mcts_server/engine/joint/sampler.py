@@ -43,6 +43,10 @@ class Sampler:
         """How many steps the simulator has taken."""
         return sum(runs.steps for runs in self._threads)
 
+    def whole(self, numbers: np.ndarray) -> tuple[Any, ...]:
+        """The joint action with these numbered parts."""
+        return tuple(map(self.runs.action, numbers.tolist()))
+
     def room(self) -> Work[int]:
         """How many more iterations are allowed, as soon as any are."""
         while self.iterations >= self.allowed:
