@@ -14,6 +14,7 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.engine.rows import (
     STRETCHES,
+    TREE,
     EdgeRow,
     Entrant,
     Estimate,
@@ -81,13 +82,15 @@ class Judge(TypedStruct, view=True):
     lessons_given: int = 0
     width: float  # of the range of returns, or 0 if the simulator states none
     later_choice: bool  # a run has met one after the first, or may have
+    adopted: int = TREE  # the policy that trials follow
+    forms: StructArray[Moments]  # [policy] of its latest returns in practice; `squares` is a mean
     explored: int = 0  # the position that the last exploring run took
     batch: StructArray[PlannedRun]
     least_batch: int
     batch_start: int = 0  # in iterations
     batch_end: int = 0
     purpose: int = 0  # of the run under way
-    uses_tree: bool = True  # it does, after its first step
+    policy: int = TREE  # that it follows after its first step
     position: int = 0  # that it takes at the root, or ROLL_OUT for the tree's own choice
 
 
@@ -95,7 +98,8 @@ class Model(TypedStruct, view=True):
     """States, actions and outcomes, whatever the time."""
 
     active: bool  # it has not been given up
-    recurs: bool = False  # nor has each state come at one time only, so trials follow it
+    recurs: bool = False  # nor has each state come at one time only
+    rough: bool = False  # its states leave out their real numbers
     runs: int = 0  # that it has been given
     states: StructArray[ModelState]
     actions: StructArray[ModelAction]
@@ -118,14 +122,10 @@ class Softmax(TypedStruct, view=True):
     """A learned rollout policy."""
 
     usable: bool  # rollouts are played here
-    adopted: bool = False  # trials follow it
     weights: np.ndarray  # [the last action or the step, action]
     last: int = 0  # the code of the last action
     log: StructArray[LoggedChoice]  # of the run under way
     logged: int = 0
-    runs: int = 0
-    mean: float = 0.0  # of its latest returns
-    variance: float = 0.0
 
 
 class TreeState(TypedStruct, view=True):

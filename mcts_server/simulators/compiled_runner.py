@@ -37,6 +37,16 @@ class Worlds(Sequence[Struct]):
         return Worlds(self.blank, np.concatenate([self.rows, other.rows]))
 
 
+def _discrete_words(state: Struct) -> np.ndarray:
+    """The places of the words that no real number is in."""
+    one, other = state.copy(), state.copy()
+    for name, value in state.fields().items():
+        if np.asarray(value).dtype.kind == "f":
+            setattr(one, name, 0.0)
+            setattr(other, name, 1.0)
+    return np.flatnonzero(one.words == other.words)
+
+
 class CompiledEnvironment(LocalEnvironment):
     """A subclass of `Compiled`."""
 
@@ -49,6 +59,7 @@ class CompiledEnvironment(LocalEnvironment):
             if simulator.method("redraw") and not simulator.method("view"):
                 raise SimulatorError(f"{name} has redraw, so it needs view too")
             simulator.derived["traits"] = traits_of(simulator, simulator.players, compiled=True)
+            simulator.derived["discrete"] = _discrete_words(simulator.blank)
             simulator.derived["long runs"] = getattr(simulator, "run_seconds", 0.0) > LONG_RUN
         super().__init__(simulator, simulator.derived["traits"])
         self.long_runs = simulator.derived["long runs"]
@@ -132,6 +143,7 @@ class CompiledRunner(LocalRunner):
             simulator=self._data._address,
             state=self._state._address,
             content=self._state.words,
+            discrete=simulator.derived["discrete"],
             worlds=worlds.rows,
             world_count=len(worlds),
             actions=np.empty(simulator.max_actions + 16, np.int32),

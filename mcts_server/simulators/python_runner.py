@@ -12,7 +12,7 @@ from mcts_server.errors import InputError, SimulatorError, global_generator
 from mcts_server.measures import as_columns
 from mcts_server.native import Rng
 from mcts_server.simulators import contract_checks
-from mcts_server.simulators.content import content_hash
+from mcts_server.simulators.content import content_hash, leaves
 from mcts_server.simulators.global_generators import (
     Generator,
     Seeded,
@@ -22,7 +22,7 @@ from mcts_server.simulators.global_generators import (
 from mcts_server.simulators.interface import DEFAULT, Parts, Playouts, Policy
 from mcts_server.simulators.local import LocalEnvironment, LocalRunner
 from mcts_server.simulators.seeding import uniform_index
-from mcts_server.simulators.stepping import BY_POLICY, CODES, EVERYBODY, MOVER, NUMBERED
+from mcts_server.simulators.stepping import BY_POLICY, CODES, EVERYBODY, MOVER, NUMBERED, ROUGHLY
 from mcts_server.simulators.traits import traits_of
 
 _SAVED = 1 << 17  # states that one runner keeps, at most
@@ -255,6 +255,9 @@ class PythonRunner(LocalRunner):
         elif observers == EVERYBODY:
             for observer in range(self.traits.players):
                 hashes[1 + observer] = content_hash(self._environment.observe(state, observer))
+        elif observers == ROUGHLY:
+            seen = leaves(self._environment.observe(state, 0))
+            hashes[1] = content_hash([leaf for leaf in seen if type(leaf) is not float])
         return int(player)
 
     def _encode(self, _: int) -> int:

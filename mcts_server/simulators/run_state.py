@@ -41,6 +41,7 @@ class RunState(TypedStruct, view=True):
     simulator: int = 0  # its address
     state: int = 0  # the address of the present state
     content: np.ndarray = np.empty(0, np.int64)  # that state's words
+    discrete: np.ndarray = np.empty(0, np.int64)  # the places of those that hold no real number
     worlds: np.ndarray = np.empty((0, 0), np.int64)  # [world, word] to start from
     policies: np.ndarray = np.empty(0, np.int64)  # [player] addresses, if the players' differ
 

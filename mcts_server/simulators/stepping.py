@@ -270,7 +270,16 @@ def observation_hash(r: RunState, player: int) -> int:
     return digest
 
 
-NOBODY, MOVER, EVERYBODY = range(3)
+NOBODY, MOVER, EVERYBODY, ROUGHLY = range(4)
+
+
+@jit(inline=True)
+def _rough_hash(r: RunState) -> int:
+    digest = 0
+    for index in r.discrete:
+        digest = (digest ^ r.content[index]) * 0x2545F4914F6CDD1D
+        digest ^= (digest >> 32) & 0xFFFFFFFF
+    return digest
 
 
 @jit(inline=True)
@@ -278,7 +287,8 @@ def identify(r: RunState, observers: int) -> int:
     """Return the player to move, and hash the state for the tree.
 
     `r.hashes[0]` stands for the legal actions, and `r.hashes[1 + player]` for what a player sees,
-    if it is among the `observers`: NOBODY, the MOVER or EVERYBODY.
+    if it is among the `observers`: NOBODY, the MOVER or EVERYBODY. ROUGHLY is for a single player,
+    and leaves out the real numbers.
     """
     if r.python:
         return call_python(r.identify, observers)
@@ -289,6 +299,8 @@ def identify(r: RunState, observers: int) -> int:
     for observer in range(r.players):
         if observers == EVERYBODY or (observers == MOVER and observer == player):
             r.hashes[1 + observer] = observation_hash(r, observer)
+    if observers == ROUGHLY:
+        r.hashes[1] = observation_hash(r, 0) if r.observe else _rough_hash(r)
     return player
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks import ablations
-from benchmarks.search import classics, league, problems, standard
+from benchmarks.search import classics, league, problems, standard, unseen
 from benchmarks.search.choices import Arms, Insurance, Investment
 from mcts_server import search
+from mcts_server.engine.playouts import playouts
 from tests.engine.test_cases import sim
 
 
@@ -34,6 +35,42 @@ def test_it_improves_on_a_script(kind, recur):
     played = problem.using(policy=league.by_table, script=script, recur=recur)
     regrets, _ = league.match(played, list(league.choices(problem, 8, range(5000, 5040))), script)
     assert np.mean(regrets["auto"]) < np.mean(regrets["script"])
+
+
+@pytest.mark.parametrize("kind", ["good script", "gives up"])
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_real_number_that_matters_to_nothing_does_not_hide_a_flat_tyre(kind, plain):
+    problem = unseen.tireworld()
+    played = problem.using(policy=league.by_table, script=league.scripts(problem)[kind])
+    if plain:
+
+        def step(state, action, rng):
+            draw = problem.sums[state[0], action, 0].searchsorted(rng.random(), "right")
+            after = int(problem.values[state[0], action, 0, min(draw, len(problem.sums.T) - 1)])
+            return (after, rng.random()), float(problem.rewards[state[0], action])
+
+        legal = [np.flatnonzero(row > -np.inf).tolist() for row in problem.rewards]
+        script = played.script.tolist()
+        world = sim(lambda s: legal[s[0]], step, lambda rng: (0, 0.0), horizon=standard.HORIZON)
+        world.default_action = lambda state, rng: script[state[0]]
+    else:
+        world = played.using(recur=False)
+    values = problem.action_values[standard.HORIZON][0]
+    chosen = [search(world, iterations=2000, seed=seed).action for seed in range(3)]
+    assert values[chosen] == pytest.approx([values.max()] * 3, abs=1)
+
+
+def test_a_script_that_reads_a_real_number_is_not_dropped_for_a_table_that_cannot():
+    def step(state, push, rng):
+        place = state[1] + 0.3 * push + rng.gauss(0, 0.3)
+        return (rng.randrange(3), place), -abs(place)
+
+    world = sim(lambda s: (-1, 0, 1), step, lambda rng: (0, 1.0), horizon=20)
+    world.default_action = lambda state, rng: -round(max(min(state[1] / 0.3, 1), -1))
+    scripted = playouts(world, range(2000)).returns.mean()
+    for seed in range(4):
+        chosen = search(world, iterations=1500, seed=seed).options[0]
+        assert (chosen.action, chosen.mean) == (-1, pytest.approx(scripted, abs=0.5))
 
 
 @pytest.mark.parametrize("make", [problems.garnet, problems.hidden_garnet, problems.inventory])

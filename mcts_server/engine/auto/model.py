@@ -24,10 +24,15 @@ _NEARNESS = 0.9  # what is unknown counts for less with each step to it
 
 @jit(inline=True)
 def takes_a_run(model: Model) -> bool:
-    """Whether it has another run. It is given up if its first runs find no state that recurs."""
+    """Whether it has another run. If its first runs find no state that recurs, it begins again
+    without their real numbers. Failing that too, it is given up."""
+    model.active &= model.recurs or model.runs < _FIRST_RUNS
+    if model.times > 2 and not (model.active or model.rough) and model.runs <= _FIRST_RUNS:
+        model.active = model.rough = True
+        model.runs = model.steps = model.action_count = model.known = 0
+        model.state_count, model.outcome_count, model.due = 2, 1, 1
     if model.active and not model.runs:
         model.state_table[:] = 0
-    model.active &= model.recurs or model.runs < _FIRST_RUNS
     model.runs += 1
     return model.active
 
@@ -38,7 +43,7 @@ def state_of(tree: TreeState, r: RunState, adds: bool) -> int:
     if not r.count:
         return END
     model, mask = tree.model, len(tree.model.state_table) - 1
-    stepping.identify(r, stepping.MOVER)
+    stepping.identify(r, stepping.ROUGHLY if model.rough else stepping.MOVER)
     key = mix(r.hashes[0], r.hashes[1])
     slot = key & mask
     while model.state_table[slot] and model.states[model.state_table[slot]].key != key:

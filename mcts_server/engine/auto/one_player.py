@@ -2,14 +2,7 @@
 
 from mcts_server.engine.auto import softmax
 from mcts_server.engine.auto.rollout import by_policy, roll_out, seed_by_time, uses_softmax
-from mcts_server.engine.auto.schedule import (
-    LEARNING,
-    PRACTICE,
-    TRIAL,
-    lesson,
-    plan_batch,
-    widens,
-)
+from mcts_server.engine.auto.schedule import lesson, note_form, plan_batch, widens
 from mcts_server.engine.auto.values import (
     appraise,
     include,
@@ -18,7 +11,7 @@ from mcts_server.engine.auto.values import (
     refresh,
     variance_of_mean,
 )
-from mcts_server.engine.rows import BY_POLICY, ROLL_OUT, STRETCHES
+from mcts_server.engine.rows import BY_POLICY, ROLL_OUT, SOFTMAX, STRETCHES, TABLE, TREE, TRIAL
 from mcts_server.engine.rules import Algorithm, common_numbers, on_second_visit
 from mcts_server.engine.tree import ROOT, TreeState, new_row, wide
 from mcts_server.native import jit, mix
@@ -35,7 +28,7 @@ def _is_judged(tree: TreeState) -> bool:
 def begin(tree: TreeState) -> int:
     """Say what the next run is for. Returns how many have been planned, from this one on."""
     judge, done, planned = tree.judge, tree.edges[0].visits, 1
-    judge.purpose, judge.position, tree.exploring = LEARNING, ROLL_OUT, False
+    judge.purpose, judge.position, tree.exploring = TREE, ROLL_OUT, False
     if not (done or (tree.recorded and tree.edges[0].link)):
         judge.purpose, judge.position, tree.round = TRIAL, 0, 0
     elif _is_judged(tree):
@@ -48,13 +41,12 @@ def begin(tree: TreeState) -> int:
         tree.exploring, planned = tree.stale > 0 and done % 2 == 1, 0
     elif not widens(tree, ROOT, tree.nodes[ROOT].tried):
         judge.purpose, tree.exploring = lesson(tree, done)
-        judge.position = BY_POLICY if judge.purpose == PRACTICE else ROLL_OUT
+        judge.position = BY_POLICY if judge.purpose == SOFTMAX else ROLL_OUT
     tree.adaptive, tree.on_trial = True, judge.purpose == TRIAL
     tree.run_seed = mix(tree.seed, tree.round if tree.on_trial else -1 - done)
-    judge.uses_tree = judge.purpose == LEARNING
+    judge.policy = judge.purpose
     if tree.on_trial:  # where no choice is left open, the tree's policy is the best
-        learned = tree.model.recurs or tree.softmax.adopted
-        judge.uses_tree = not (learned and judge.entrants[judge.position].open)
+        judge.policy = judge.adopted if judge.entrants[judge.position].open else TREE
     for stretch in range(STRETCHES):
         tree.stretches[tree.trial_count, stretch] = 0.0
     softmax.begin_run(tree)
@@ -72,7 +64,7 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
     tree.judge.later_choice |= index != ROOT and node.count > 1
     if index == ROOT and tree.judge.position != ROLL_OUT:
         return tree.judge.position
-    if depth and not tree.judge.uses_tree:
+    if depth and tree.judge.policy != TREE:
         return ROLL_OUT
     if depth and tree.on_trial:
         return estimate.choice
@@ -92,7 +84,7 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
 @jit(allocates=False)
 def expands(tree: TreeState, index: int) -> bool:
     """Only in a run that is for the tree."""
-    return tree.judge.purpose == LEARNING and on_second_visit(tree, index)
+    return tree.judge.purpose == TREE and on_second_visit(tree, index)
 
 
 @jit(allocates=False)
@@ -100,7 +92,7 @@ def seed(tree: TreeState, r: RunState, index: int, position: int) -> int:
     """By edge to grow the tree, by round for a trial, and else afresh."""
     if index and uses_softmax(tree):
         softmax.note_action(tree, r, wide(tree.edges[tree.path[tree.depth].edge].action))
-    if tree.judge.purpose == LEARNING:
+    if tree.judge.purpose == TREE:
         return common_numbers(tree, r, index, position)
     seed_by_time(tree, r, r.time if index else -1, r.part if index else 0)
     return 0
@@ -131,7 +123,7 @@ def _take_in_rollout(tree: TreeState, index: int) -> None:
     rollouts, earned = tree.rollouts[index], tree.leaf_return
     if not tree.stochastic:
         rollouts.mean, rollouts.count = max(rollouts.mean, earned) if rollouts.count else earned, 1
-    elif tree.judge.uses_tree or not rollouts.count:
+    elif tree.judge.policy == TREE or not rollouts.count:
         include(rollouts, earned)
         tree.noise = nearer_median(tree.noise, rollouts.squares / rollouts.count)
         tree.rollout_noise = nearer_median(tree.rollout_noise, rollouts.squares / rollouts.count)
@@ -178,8 +170,8 @@ def back_up(tree: TreeState, depth: int) -> int:
 def _finish(tree: TreeState) -> None:
     if tree.on_trial:
         _record_trial(tree)
-    elif tree.judge.purpose == PRACTICE:
-        softmax.reinforce(tree, tree.path[1].value)
+    elif tree.judge.purpose in (SOFTMAX, TABLE):  # a run of the table has no choices to reinforce
+        softmax.reinforce(tree, note_form(tree, tree.path[1].value))
 
 
 ALGORITHM = Algorithm(

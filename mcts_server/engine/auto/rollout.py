@@ -4,9 +4,8 @@ import math
 
 from mcts_server.engine.auto import softmax
 from mcts_server.engine.auto.model import UNKNOWN, entry_of, record, state_of
-from mcts_server.engine.auto.schedule import MODELLING, PRACTICE
 from mcts_server.engine.auto.values import include
-from mcts_server.engine.rows import BY_POLICY, STRETCHES
+from mcts_server.engine.rows import BY_POLICY, MODELLING, SOFTMAX, STRETCHES, TABLE
 from mcts_server.engine.tree import END, TreeState, wide
 from mcts_server.native import jit, mix, stratify
 from mcts_server.simulators import stepping
@@ -31,10 +30,8 @@ def seed_by_time(tree: TreeState, r: RunState, time: int, part: int) -> None:
 @jit(inline=True)
 def uses_softmax(tree: TreeState) -> bool:
     """Whether the run under way rolls out by the learned policy."""
-    if tree.on_trial:
-        return not (tree.judge.uses_tree or tree.model.recurs)
-    unguided = tree.softmax.usable and not (tree.scripted or tree.stochastic)
-    return unguided or tree.judge.purpose == PRACTICE
+    unguided = tree.softmax.usable and not (tree.scripted or tree.stochastic or tree.on_trial)
+    return unguided or tree.judge.policy == SOFTMAX
 
 
 @jit(allocates=False)
@@ -70,7 +67,8 @@ def _lesson_step(tree: TreeState, r: RunState, index: int) -> int:
     model, row, action = tree.model, -1, stepping.BY_POLICY
     seed_by_time(tree, r, r.time, 0)
     if index != UNKNOWN:
-        model.recurs |= model.states[index].time != r.time and model.active
+        several = model.state_count > UNKNOWN + 2 or not model.rough
+        model.recurs |= model.states[index].time != r.time and model.active and several
         place = _lesson(tree, index, r.time)
         row, action = model.states[index].first + place, stepping.legal_action(r, place)
         stratify(r.rng, mix(~tree.seed, row), wide(model.actions[row].visits))
@@ -114,7 +112,7 @@ def _play_on(tree: TreeState, r: RunState) -> tuple[float, float]:
     """
     tails, earned, weight = tree.stretches[tree.trial_count], 0.0, 1.0
     model, learned, start = tree.model, uses_softmax(tree), r.time
-    by_model = tree.on_trial and model.recurs and model.known and not tree.judge.uses_tree
+    by_model = tree.judge.policy == TABLE and model.recurs and model.known
     planned = model.start + model.times if by_model else 0
     first = 1
     while first < STRETCHES and 1 << first - 1 < r.time + r.pending:

@@ -2,18 +2,17 @@
 
 import math
 
-from mcts_server.engine.auto import model, softmax
+from mcts_server.engine.auto import model
 from mcts_server.engine.auto.judge import review
 from mcts_server.engine.auto.values import meet_new_nodes, refresh
-from mcts_server.engine.rows import BY_POLICY
+from mcts_server.engine.rows import BY_POLICY, MODELLING, ROUNDING, SOFTMAX, TABLE, TREE, TRIAL
 from mcts_server.engine.tree import ROOT, TreeState, may_sample
 from mcts_server.native import jit
 
-TRIAL, LEARNING, PRACTICE, MODELLING = range(4)
-"""A run is for the judge, or it improves the tree, the softmax policy or the model."""
-
 MOST_BATCH = 512  # runs, beyond which no round is begun
 _SOLVABLE = 1024  # runs without chance, after which a tree that is still growing gets few
+_MEMORY = 20  # runs of practice, by which a policy is rated
+_CLEAR = 2.0  # standard errors
 _FOR_A_MODEL = 3.0  # runs to learn from, for each trial
 _DELAY = 8, 64  # rounds by which a trial brings half a run to learn from; without and with a script
 
@@ -37,12 +36,47 @@ def lesson(tree: TreeState, number: int) -> tuple[int, bool]:
 
     One that explores heads for what is least known, whatever the rewards.
     """
-    if tree.stochastic and number % 8 and model.takes_a_run(tree.model):
+    turn = number % 8
+    if tree.model.rough and tree.model.recurs and turn in (2, 3):
+        return TABLE if turn == 3 else SOFTMAX, False
+    if tree.stochastic and turn and model.takes_a_run(tree.model):
         return MODELLING, number % 4 == 1
     if tree.stale and number % (4 if tree.softmax.usable else 2) == 1:
-        return LEARNING, True
+        return TREE, True
     vast = number > _SOLVABLE and not (tree.stale or tree.stochastic)
-    return PRACTICE if tree.softmax.usable and number % (8 if vast else 2) else LEARNING, False
+    return SOFTMAX if tree.softmax.usable and number % (8 if vast else 2) else TREE, False
+
+
+@jit(inline=True)
+def note_form(tree: TreeState, earned: float) -> float:
+    """Take in a run of practice. Returns its lead over the latest, in standard deviations."""
+    form = tree.judge.forms[tree.judge.purpose]
+    form.count += 1
+    share, error = 1 / min(form.count, _MEMORY), earned - form.mean
+    form.mean += share * error
+    form.squares = (1 - share) * (form.squares + share * error**2)
+    return error / math.sqrt(form.squares) if form.squares else 0.0
+
+
+@jit(inline=True)
+def _best_policy(tree: TreeState) -> int:
+    """A table of whole states. Else the best in practice, with a margin for the one in use.
+
+    A softmax draws its actions, and so needs a clear lead.
+    """
+    judge, table = tree.judge, tree.model
+    if table.recurs and not table.rough:
+        return TABLE
+    best, highest = TREE, tree.estimates[ROOT].value
+    if judge.adopted == TREE:
+        highest = max(highest, judge.entrants[judge.leader].mean)
+    for policy in range(SOFTMAX, TABLE + table.recurs):
+        form = judge.forms[policy]
+        margin = _CLEAR * math.sqrt(form.squares / (2 * _MEMORY)) + ROUNDING * abs(form.mean)
+        rating = form.mean + margin * (1 if policy == judge.adopted else -(policy == SOFTMAX))
+        if form.count >= _MEMORY and rating > highest:
+            best, highest = policy, rating
+    return best
 
 
 @jit(inline=True)
@@ -62,14 +96,16 @@ def _add_trial(tree: TreeState, position: int) -> None:
     if not (judge.entrants[position].open and judge.later_choice):
         return
     share = judge.round / (judge.round + _DELAY[int(tree.scripted)])
-    judge.lessons += _FOR_A_MODEL if tree.model.recurs else share
+    share = 1.0 if judge.adopted == TABLE else share
+    judge.lessons += share * (_FOR_A_MODEL if tree.model.recurs else 1.0)
     while judge.lessons >= judge.lessons_given + 1:
         purpose, exploring = lesson(tree, judge.lessons_given)
         judge.lessons_given += 1
         if exploring:  # any action may hide a prize, so they take turns
             judge.explored = (judge.explored + 1) % judge.entrant_count
             position = judge.explored if judge.entrants[judge.explored].open else position
-        _add(tree, purpose, BY_POLICY if purpose == PRACTICE else position, exploring)
+        first = BY_POLICY if purpose == SOFTMAX else judge.leader if purpose == TABLE else position
+        _add(tree, purpose, first, exploring)
 
 
 @jit(inline=True)
@@ -78,7 +114,7 @@ def _admit(tree: TreeState) -> None:
     judge, root = tree.judge, tree.nodes[ROOT]
     while judge.entrant_count < len(judge.entrants) and widens(tree, ROOT, judge.entrant_count):
         if judge.entrant_count == root.count:
-            _add(tree, LEARNING, root.count, False)
+            _add(tree, TREE, root.count, False)
             return
         entrant = judge.entrants[judge.entrant_count]
         entrant.rate, entrant.credit, entrant.open = 0.0, 1.0, False
@@ -92,7 +128,9 @@ def _take_stock(tree: TreeState) -> None:
         edge = tree.edges[root.first + position]
         judge.entrants[position].open = not edge.exact and refresh(tree, edge)[0] > 0
     review(tree)
-    softmax.review(tree, judge.entrants[judge.leader])
+    policy = _best_policy(tree)
+    if policy != judge.adopted:
+        judge.adopted, tree.revised = policy, tree.trial_count
     judge.due = tree.trial_count + tree.trial_count // 8 + 1
 
 

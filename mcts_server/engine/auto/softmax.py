@@ -5,19 +5,14 @@ for taking it at this step. Runs that did well raise them. See Williams, "Simple
 Gradient-Following Algorithms for Connectionist Reinforcement Learning".
 """
 
-import math
-
 from mcts_server.engine.expansion import index_of
-from mcts_server.engine.rows import ROUNDING, Entrant
-from mcts_server.engine.tree import ROOT, TreeState
+from mcts_server.engine.tree import TreeState
 from mcts_server.native import jit
 from mcts_server.simulators import stepping
 from mcts_server.simulators.run_state import RunState
 from mcts_server.simulators.stepping import CODES
 
 _RATE = 0.03  # of learning, for a return that is one standard deviation above the mean
-_MEMORY = 20  # runs behind that mean
-_CLEAR = 3.0  # standard errors
 _FIRST = CODES  # stands for the action before the first
 _RANGE = 1e-9, 1e9  # of a weight
 
@@ -62,30 +57,10 @@ def draw_action(tree: TreeState, r: RunState) -> int:
 
 
 @jit
-def reinforce(tree: TreeState, earned: float) -> None:
-    """Learn from the run just made."""
-    policy = tree.softmax
-    policy.runs += 1
-    share, error = 1 / min(policy.runs, _MEMORY), earned - policy.mean
-    policy.mean += share * error
-    policy.variance = (1 - share) * (policy.variance + share * error**2)
-    if policy.variance > 0:
-        rate = _RATE * error / math.sqrt(policy.variance)
-        for choice in policy.log[: policy.logged]:
-            for context in choice.last, choice.step:
-                weight = policy.weights[context, choice.code] * (1 + rate * choice.surprise)
-                policy.weights[context, choice.code] = min(max(weight, _RANGE[0]), _RANGE[1])
-
-
-@jit(inline=True)
-def review(tree: TreeState, leader: Entrant) -> None:
-    """Have the trials follow this policy if it is clearly the best, until the tree catches up."""
-    policy, tree_value = tree.softmax, tree.estimates[ROOT].value
-    if policy.adopted:
-        better = leader.mean > tree_value
-    else:
-        error = math.sqrt(policy.variance / (2 * _MEMORY) + leader.variance)
-        margin = _CLEAR * error + ROUNDING * abs(policy.mean)
-        better = policy.runs >= 2 * _MEMORY and policy.mean > max(leader.mean, tree_value) + margin
-    if better != policy.adopted:
-        policy.adopted, tree.revised = better, tree.trial_count
+def reinforce(tree: TreeState, advantage: float) -> None:
+    """Learn from the run just made, which did better than usual by so many standard deviations."""
+    policy, rate = tree.softmax, _RATE * advantage
+    for choice in policy.log[: policy.logged]:
+        for context in choice.last, choice.step:
+            weight = policy.weights[context, choice.code] * (1 + rate * choice.surprise)
+            policy.weights[context, choice.code] = min(max(weight, _RANGE[0]), _RANGE[1])

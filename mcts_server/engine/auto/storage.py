@@ -57,6 +57,7 @@ def _fields(
             tallies=rows.Moments.empty((entrants, WHOLE + 1)),
             batch=rows.PlannedRun.empty(MOST_BATCH + 4 * entrants + 1),
             weights=np.empty(rows.STRETCHES),
+            forms=rows.Moments.zeros(rows.TABLE + 1),
             least_batch=least_batch,
             width=width,
             later_choice=not rolls_out,

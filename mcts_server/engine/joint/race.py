@@ -42,7 +42,7 @@ class Race:
     def enter(self, plan: np.ndarray) -> Entrant:
         """The entrant with this plan, which keeps its runs if it has raced before."""
         key = plan.tobytes()
-        self.entrants[key] = self.entrants.pop(key, None) or Entrant(plan)
+        self.entrants[key] = self.entrants.pop(key, Entrant(plan))
         return self.entrants[key]
 
     def run(self, entrant: Entrant, runs: int) -> Work[None]:
