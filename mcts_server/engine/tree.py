@@ -75,6 +75,7 @@ class Judge(TypedStruct, view=True):
     leader: int = 0  # the position that the others are compared with
     tallies: np.ndarray  # [position, stretch] `Moments` of its differences from the leader
     weights: np.ndarray  # [stretch] how much it counts for
+    noise: float = 0.0  # the usual variance of a difference from the leader
     stretch_count: int = 1  # in which anything has been earned
     due: int = 0  # the count of trials at which they are next reviewed
     round: int = 0  # the next to be planned

@@ -67,6 +67,16 @@ def _weigh_stretches(tree: TreeState) -> None:
 
 
 @jit(inline=True)
+def _usual_noise(tree: TreeState) -> float:
+    """The variance of a paired difference, over all rivals. That of a return is the first guess."""
+    squares, freedom = tree.noise, 1.0
+    for position in range(tree.judge.entrant_count):
+        whole = tree.judge.tallies[position, WHOLE]
+        squares, freedom = squares + whole.squares, freedom + max(whole.count - 1, 0)
+    return min(squares / freedom, tree.noise)
+
+
+@jit(inline=True)
 def _shrunk(tree: TreeState, tallies: StructArray[Moments]) -> tuple[float, float]:
     """A lead on paired trials, and its variance.
 
@@ -83,7 +93,7 @@ def _shrunk(tree: TreeState, tallies: StructArray[Moments]) -> tuple[float, floa
     share = expected / (expected + ignored) if ignored else 1.0
     lead, variance = lead + share * rest, variance + share * ignored
     freedom = whole.count * max(whole.count - 1, 1)
-    return lead, min(variance, _noise(whole)) + tree.noise / (freedom * whole.count)
+    return lead, min(variance, _noise(whole)) + tree.judge.noise / (freedom * whole.count)
 
 
 @jit(inline=True)
@@ -131,6 +141,7 @@ def weigh(tree: TreeState) -> int:
     judge, root = tree.judge, tree.nodes[ROOT]
     _tally(tree)
     _weigh_stretches(tree)
+    judge.noise = _usual_noise(tree)
     _measure(tree, judge.leader)
     leader, best = judge.entrants[judge.leader], judge.leader
     leader.lead = leader.doubt = leader.merit = 0.0

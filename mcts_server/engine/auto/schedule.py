@@ -26,7 +26,7 @@ def widens(tree: TreeState, index: int, tried: int) -> bool:
     if tried == node.count and tree.sampling:
         room = math.sqrt(node.visits) * may_sample(tree, node)
     else:
-        room = max(8 if node.advised and tree.stochastic else 64, node.visits / 4)
+        room = max(16 if node.advised and tree.stochastic else 64, node.visits / 4)
     return tried - tree.estimates[index].solved + 1 <= room
 
 
