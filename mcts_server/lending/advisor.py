@@ -12,7 +12,7 @@ from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.copies import Copies
 from mcts_server.lending.driver import HeldRewards
-from mcts_server.lending.replay import Replay
+from mcts_server.lending.replay import Replay, guarded_lender
 from mcts_server.lending.values import first_difference, index_of
 from mcts_server.options import OPTION_NAMES, Options
 from mcts_server.simulators.deadline import time_limit
@@ -109,7 +109,7 @@ class Advisor:
         options, started = dict(self._options), time.monotonic()
         with global_generators_kept():
             with time_limit(seconds := options.get("seconds")):
-                opening = self._copies.open(replay.seed, replay.history)
+                opening = guarded_lender(replay).open(replay.seed, replay.history)
             if seconds and self.decision:  # at a run's first search, the copies were starting
                 options["seconds"] = max(seconds - (time.monotonic() - started), 1e-3)
             if how := first_difference(present, opening.present):

@@ -11,7 +11,7 @@ import numpy as np
 from mcts_server import limits
 from mcts_server.errors import InputError, unknown
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.leaks import REDRAW, find_leaks
+from mcts_server.lending.leaks import REDRAW, RUNS, find_leaks
 from mcts_server.lending.present import FUTURES, Present, mode_of
 from mcts_server.lending.protocol import BY_POLICY, GIVEN, SEEDS, Entry, Job, Lender, Trajectory
 from mcts_server.lending.rollout import never_ends
@@ -32,8 +32,6 @@ from mcts_server.simulators.interface import (
 )
 from mcts_server.simulators.seeding import step_rng
 from mcts_server.simulators.traits import Traits
-
-_LEAK_RUNS = 40
 
 
 @dataclass(frozen=True)
@@ -113,7 +111,7 @@ class LentEnvironment(Environment):
     def leak(self) -> str | None:
         if self._hindsight or not self._reseeds:
             return None
-        leaks = find_leaks(self.lender, _LEAK_RUNS)
+        leaks = find_leaks(self.lender, RUNS)
         return None if leaks.found is None else f"{leaks.cause}. {REDRAW}"
 
     def runs(

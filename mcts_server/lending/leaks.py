@@ -15,6 +15,7 @@ from random import Random
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple
 
+from mcts_server.errors import SimulatorError
 from mcts_server.lending.present import Present
 from mcts_server.lending.protocol import SEEDS, Entry, Lender
 from mcts_server.lending.values import to_json
@@ -23,6 +24,7 @@ REDRAW = (
     "In reseed(seed), replace every random stream, and draw again all that is still unseen, such "
     "as hidden enemies and the times of events already scheduled."
 )
+RUNS = 40  # that are compared before a search is trusted
 _STEPS = 100  # the most at which runs are reseeded
 _EARLY = 5  # steps. After them, only runs with the very same turns are alike
 _AHEAD = 10  # decisions
@@ -51,6 +53,13 @@ class Leaks(NamedTuple):
             "differently, so a search can exploit what the first seed fixed"
         )
 
+    def error(self) -> SimulatorError:
+        """The refusal of a search."""
+        return SimulatorError(
+            f"a search of this simulator would know its future: {self.cause}. {REDRAW} Or set its "
+            "reseed to None, to search on other seeds that match the history"
+        )
+
 
 class _Sample(NamedTuple):
     """One run at one step."""
@@ -64,13 +73,13 @@ _Run = Iterator[tuple[str, _Sample]]
 """A sample at each step, with the outline of the turns so far: all but their `reals`."""
 
 
-def find_leaks(lender: Lender, runs: int, seed: int = 0) -> Leaks:
-    """Test runs from this many seeds."""
+def find_leaks(lender: Lender, runs: int, seed: int = 0, steps: int = _STEPS) -> Leaks:
+    """Test runs from this many seeds, at each of their first `steps`."""
     alike = [_samples(lender, start, seed) for start in Random(seed).sample(range(SEEDS), runs)]
     cleared: list[int] = []
     untested: list[int] = []
     varies = False
-    for step in range(_STEPS):
+    for step in range(steps):
         groups: dict[str, dict[_Run, _Sample]] = defaultdict(dict)
         for run in alike:
             for outline, sample in islice(run, 1):

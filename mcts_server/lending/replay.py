@@ -10,6 +10,7 @@ from mcts_server.errors import InputError
 from mcts_server.lending.contract import EventDriven, Restartable
 from mcts_server.lending.copies import Copies
 from mcts_server.lending.driver import is_restartable
+from mcts_server.lending.guard import Guard
 from mcts_server.lending.in_process import InProcessLender
 from mcts_server.lending.protocol import Lender
 
@@ -44,11 +45,14 @@ class Replay:
         object.__setattr__(self, "history", tuple(self.history))
 
     def as_environment(self, lender: Lender | None = None, given: bool = True) -> "Environment":
-        """The one interface to it. Unless its point is `given`, that only shows its traits."""
+        """The one interface to it. Unless its point is `given`, that only shows its traits.
+
+        With no `lender` it is for one search, which is refused if it would know its future.
+        """
         from mcts_server.lending.environment import LentEnvironment  # a client needs no numba
 
         return LentEnvironment(
-            lender or lender_of(self),
+            lender or guarded_lender(self),
             self.simulator,
             (int(self.seed), tuple(self.history)),
             given=given,
@@ -69,6 +73,12 @@ def lender_of(replay: Replay) -> Lender:
     return replay.simulator
 
 
+def guarded_lender(replay: Replay, seconds: float = math.inf) -> Lender:
+    """The same for a search, which must not have hindsight unless it asks. See `Guard`."""
+    lender, timed = lender_of(replay), bool(replay.lookahead_time)
+    return lender if replay.hindsight else Guard(lender, replay.simulator, timed, seconds)
+
+
 def restartable(simulator: Any) -> Any:
     """The simulator itself, or that of a `Replay`, if it can only be restarted; else None."""
     if isinstance(simulator, Replay):
@@ -78,9 +88,14 @@ def restartable(simulator: Any) -> Any:
 
 
 def any_environment(simulator: Any) -> "Environment":
-    """`environment`, for work that starts its own runs, and so needs no `Replay` to name one."""
+    """`environment`, for work that starts its own runs, and so needs no `Replay` to name one.
+
+    Such work makes the whole test for leaks itself, where a search plays.
+    """
     from mcts_server.simulators.environment import environment
 
-    if restartable(simulator) is simulator:
-        return Replay(simulator, 0).as_environment(given=False)
-    return environment(simulator)
+    given = isinstance(simulator, Replay)
+    if not given and restartable(simulator) is not simulator:
+        return environment(simulator)
+    replay = simulator if given else Replay(simulator, 0)
+    return replay.as_environment(lender_of(replay), given)

@@ -162,7 +162,7 @@ class Replica:
             seed = (job.seed + tried) % SEEDS if matching else self._seed
             if self.batch:
                 self._expect(job)
-            if found := play(simulator, seed, routine, run.checkpoint):
+            if found := play(simulator, seed, routine, None if matching else run.checkpoint):
                 return found._replace(repeated=self._steps, tried=tried + 1)
         return Trajectory((), (), 0, self._steps, job.tries)
 
@@ -181,7 +181,7 @@ class Replica:
         """Repeat the opened run. Returns the present, or None if another seed's turns differ."""
         turn, (turns, actions, _) = (yield None), self._run
         now = len(actions)
-        for step in range(0 if self._snapshots else now + 1):
+        for step in range(0 if self._snapshots and not matching else now + 1):
             earlier = turns[step]
             try:
                 differs = turn != earlier

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self
@@ -13,7 +14,7 @@ import grpc
 from mcts_server import limits
 from mcts_server.engine.decision import Decision
 from mcts_server.errors import InputError, LimitError, SimulatorError
-from mcts_server.lending.replay import Replay
+from mcts_server.lending.replay import Replay, guarded_lender
 from mcts_server.options import OPTION_NAMES, Options, Watch
 from mcts_server.records import Record
 from mcts_server.requests import RequestFields, split
@@ -139,7 +140,9 @@ class Client:
 
         `patience` is the seconds that it may stay silent before it is taken to hang.
         """
-        loan = Loan(replay)
+        waits = options.get("seconds"), options.get("patience"), limits.IDLE_SECONDS
+        seconds = min(wait for wait in waits if isinstance(wait, Real))
+        loan = Loan(replay, guarded_lender(replay, seconds))
         return loan.decision(self._lend(loan, {}, **options).decision)
 
     def explain(

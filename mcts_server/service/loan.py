@@ -10,7 +10,7 @@ from typing import Any
 from mcts_server.engine.decision import Decision, Option
 from mcts_server.errors import InputError
 from mcts_server.lending.contract import Turn
-from mcts_server.lending.protocol import Bound, Job
+from mcts_server.lending.protocol import Bound, Job, Lender
 from mcts_server.lending.replay import Replay, lender_of
 from mcts_server.lending.values import measures_of, per_player, to_json
 from mcts_server.options import Options
@@ -38,11 +38,11 @@ class RemoteReport:
 class Loan:
     """A simulator for as long as one stream has the use of it."""
 
-    def __init__(self, replay: Replay) -> None:
+    def __init__(self, replay: Replay, lender: Lender | None = None) -> None:
         self.failure: BaseException | None = None  # what the simulator raised
         self._busy, self._ended = threading.Lock(), threading.Event()
         self._replay = replay
-        self._lender = lender_of(replay)
+        self._lender = lender or lender_of(replay)
         self._history = [to_json(action) for action in replay.history]
         self._players = 1
         self._sent: set[int] = set()  # hashes of actions

@@ -72,11 +72,11 @@ def test_a_model_that_has_been_seen_to_repeat_is_not_proved_again():
 @pytest.mark.parametrize("dress", [lambda model: model, Looping])
 def test_snapshots_change_the_cost_and_nothing_else(dress):
     history, options = [0, 1] * 100, {"iterations": 60, "seed": 1}
-    saving, restarting = (
-        search(Replay(dress(kind(500, 5)), 3, history), **options) for kind in (Saving, Counter)
-    )
-    assert saving == restarting
-    assert saving.steps < 1100 < 60 * 200 < restarting.steps
+    replays = [Replay(dress(kind(500, 5)), 3, history) for kind in (Saving, Counter)]
+    first = search(replays[0], **options)  # with the checks, which are made once
+    saving, restarting = (search(replay, **options) for replay in replays)
+    assert first == saving == restarting
+    assert saving.steps == 200 + 60 * 5 < 60 * 200 < restarting.steps
 
 
 def test_an_incomplete_snapshot_is_named():

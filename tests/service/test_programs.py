@@ -17,7 +17,16 @@ def test_a_server_gives_the_same_decision(client, batch, tmp_path):
         remote = client.search(Replay(program, 7, [1]), iterations=30, seed=1)
     here = search(Replay(Shop(), 7, [1], decisions=1 if batch else None), iterations=30, seed=1)
     assert remote.options == here.options
-    assert len((tmp_path / "log").read_text().splitlines()) == (33 if batch else 1)
+    assert len((tmp_path / "log").read_text().splitlines()) == (40 if batch else 1)
+
+
+@both_ways
+def test_a_server_does_not_search_a_program_that_ignores_reseed(client, batch):
+    with (
+        Program(command(deaf=1), batch) as program,
+        pytest.raises(SimulatorError, match="would know its future"),
+    ):
+        client.search(Replay(program, 7, [1]), iterations=30)
 
 
 def test_an_advisor_with_a_server_gets_the_programs_own_error(client, tmp_path):

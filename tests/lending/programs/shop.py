@@ -11,8 +11,8 @@ from random import Random
 class Shop:
     """On each of 4 days, stock 0 to 2 of each of some goods. The script stocks none."""
 
-    def __init__(self, price=3, goods=1):
-        self.price, self.goods = float(price), int(goods)
+    def __init__(self, price=3, goods=1, deaf=False):
+        self.price, self.goods, self.deaf = float(price), int(goods), deaf
 
     def reset(self, seed):
         self.rng, self.day, self.stocks = Random(seed), 0, []
@@ -29,7 +29,8 @@ class Shop:
         return self.turn(reward, demand)
 
     def reseed(self, seed):
-        self.rng.seed(seed)
+        if not self.deaf:
+            self.rng.seed(seed)
 
     def turn(self, reward, demand):
         actions = [0, 1, 2] if self.day < 4 else []

@@ -1,0 +1,140 @@
+"""A plain search is refused if it would know its future, and only then."""
+
+from functools import partial
+from random import Random
+
+import pytest
+
+from mcts_server import Advisor, Program, Replay, SimulatorError, Turn, search
+from tests.lending.models import Looping
+from tests.lending.programs.harness import Shop, command
+
+refused = partial(pytest.raises, SimulatorError, match="would know its future")
+
+
+class Bet:
+    """Take 0.6, or toss a coin for 1. `reseed` replaces only the generators that it `heeds`."""
+
+    def __init__(self, heeds=("coin", "noise"), noise=0.0, rounds=1, default="sure"):
+        self.heeds, self.noise, self.rounds, self.default = heeds, noise, rounds, default
+
+    def reset(self, seed):
+        self.rngs, self.left = {"coin": Random(seed), "noise": Random(seed + 1)}, self.rounds
+        return Turn(["sure", "coin"], default=self.default)
+
+    def step(self, action):
+        self.left -= 1
+        won = 0.6 if action == "sure" else self.rngs["coin"].randrange(2)
+        reward = won + self.noise * self.rngs["noise"].random()
+        return Turn(["sure", "coin"] * bool(self.left), reward, reward, self.default)
+
+    def reseed(self, seed):
+        for name in self.heeds:
+            self.rngs[name] = Random(f"{name} {seed}")
+
+
+class SavedBet(Bet):
+    def snapshot(self):
+        return self.left, {name: rng.getstate() for name, rng in self.rngs.items()}
+
+    def restore(self, snapshot):
+        self.left, states = snapshot
+        for name, state in states.items():
+            self.rngs[name].setstate(state)
+
+
+class Priced(Bet):
+    """A real price is drawn at the start, and shown. The coin is `tossed`, or else pays it."""
+
+    def __init__(self, tossed):
+        super().__init__(heeds=())
+        self.tossed = tossed
+
+    def reset(self, seed):
+        turn, self.price = super().reset(seed), self.rngs["noise"].random()
+        return turn._replace(observation=self.price)
+
+    def step(self, action):
+        return super().step(action) if self.tossed else Turn([], self.price * (action == "coin"))
+
+
+class AsBatch(Program):
+    """A model in this process, which is lent as a batch program is, and counts its launches."""
+
+    def __init__(self, model):
+        self.batch, self.launches, self._model = True, 0, model
+        self.step, self.reseed = model.step, model.reseed
+
+    def expect(self, *_):
+        pass
+
+    def reset(self, seed):
+        self.launches += 1
+        return self._model.reset(seed)
+
+
+both_ways = pytest.mark.parametrize("lent", [lambda model: model, AsBatch], ids=["steps", "batch"])
+
+
+@both_ways
+@pytest.mark.parametrize("default", ["sure", "coin"])
+@pytest.mark.parametrize("past", [0, 9])
+def test_a_model_that_ignores_reseed_is_refused(lent, default, past):
+    for seed in range(10):
+        model = lent(Bet(heeds=(), rounds=past + 1, default=default))
+        with refused():
+            search(Replay(model, seed, ["coin"] * past), iterations=100, seed=seed)
+
+
+@pytest.mark.parametrize("dress", [lambda model: model, Looping])
+@pytest.mark.parametrize("kind", [Bet, SavedBet])
+def test_a_model_that_reseeds_one_generator_of_two_is_refused(kind, dress):
+    model = dress(kind(heeds=["noise"], noise=0.1, rounds=3))
+    for _ in range(2):
+        with refused():
+            search(Replay(model, 1, ["coin"]), iterations=10)
+    assert search(Replay(model, 1, hindsight=True), iterations=10).futures == "hindsight"
+    model.reseed = None
+    assert search(Replay(model, 1), iterations=10).futures == "matching seeds"
+
+
+@both_ways
+def test_chance_that_is_all_shown_at_the_start_is_told_from_a_reseed_that_is_ignored(lent):
+    for seed in range(5):
+        decision = search(Replay(lent(Priced(tossed=False)), seed), iterations=100)
+        assert (decision.action, decision.futures) == ("coin", "reseeded")
+        with refused():
+            search(Replay(lent(Priced(tossed=True)), seed), iterations=100)
+
+
+def test_runs_that_differ_only_in_their_clocks_are_no_twins():
+    class Timed(Bet):
+        def reset(self, seed):
+            turn, self.now = super().reset(seed), seed % 5
+            return turn._replace(time=self.now)
+
+        def step(self, action):
+            return Turn([], self.now * (action == "coin"))
+
+    assert search(Replay(Timed(), 3), iterations=10).action == "coin"
+
+
+@pytest.mark.parametrize("past", [0, 2])
+def test_a_sound_batch_program_takes_at_most_ten_more_launches_with_chance_or_without(past):
+    class Certain(Bet):
+        def step(self, action):
+            return super().step("sure")
+
+    for seed in range(10):
+        for kind in Bet, Certain:
+            program, history = AsBatch(kind(rounds=3)), ["sure"] * past
+            decision = search(Replay(program, seed, history), iterations=100, seed=seed)
+            assert program.launches <= 110
+            replay = Replay(kind(rounds=3), seed, history, decisions=1)
+            assert decision == search(replay, iterations=100, seed=seed)
+
+
+def test_an_advisor_refuses_a_program_that_ignores_reseed():
+    make = partial(Program, command(deaf=1), batch=True)
+    with Advisor(make, 7, copies=1) as advisor, refused():
+        advisor.choose(Shop().reset(7))
