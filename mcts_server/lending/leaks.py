@@ -3,12 +3,12 @@
 Two runs that have looked the same, and are then given the same reseed, must go on alike. Where
 turns hold real numbers, such as a clock, no two runs look quite the same. There the nearest pairs
 stand in: if what was seen explains the future, they differ less than other pairs do.
-Every step is tested, for as long as any two runs have looked alike.
+Once too few runs look alike, one run is forked by reseeding it, to make some that do.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, count, islice
 from json import loads
 from random import Random
@@ -29,6 +29,7 @@ _STEPS = 100  # the most at which runs are reseeded
 _EARLY = 5  # steps. After them, only runs with the very same turns are alike
 _AHEAD = 10  # decisions
 _TRIALS = 3  # first actions from each point
+_FORKS = 6  # of one run, for each of those actions
 _FEWEST = 8  # runs with a like past that can clear a step, or convict it without an exact twin
 _NEAR = 0.35  # of the mean distance between pasts
 _UNEXPLAINED = 0.6  # of the mean difference between futures
@@ -94,7 +95,45 @@ def find_leaks(lender: Lender, runs: int, seed: int = 0, steps: int = _STEPS) ->
         (cleared if verdict == "clear" else untested).append(step)
         kept = runs if step < _EARLY else _FEWEST
         alike = [run for group in shared for run in islice(group, kept)]
-    return Leaks(None, False, cleared, untested, varies)
+    found = _first_leak_in_forks(lender, seed, steps, cleared)
+    return Leaks(found, found is not None, cleared, untested, varies)
+
+
+def _first_leak_in_forks(
+    lender: Lender, seed: int, steps: int, cleared: Collection[int]
+) -> int | None:
+    choices = Random(seed)
+    start = choices.randrange(SEEDS)
+    history: list[Any] = []
+    for step in range(1, steps):
+        present = Present(lender, start, history)
+        turn = present.turn
+        # A batch job has one reseed, and a trajectory does not show whether clocks agree.
+        if not len(turn.actions) or present.opening.batch or turn.time is not None:
+            break
+        action = choices.randrange(len(turn.actions))
+        if step not in cleared and _forks_part(present, action, choices):
+            return step
+        history.append(turn.actions[action])
+    return None
+
+
+def _forks_part(present: Present, action: int, choices: Random) -> bool:
+    """Whether runs that were reseeded apart, yet next saw the same, differ after a like reseed."""
+    reseed, *forks = choices.sample(range(1, SEEDS - 1), 1 + _FORKS)
+    ahead = None if present.opening.fixed_horizon else _AHEAD
+    (run,) = present.run([present.job(forks[0], Entry(0, 0, action), reseed, False, ahead)])
+    after, first = run.visits[1], Entry(0, 0, action, first=1, children=1)
+    seconds = choices.sample(range(after.width), min(after.width, _TRIALS))
+    plans = [[*first, *Entry(after.actions_hash, 0, second, reseed)] for second in seconds]
+    jobs = [present.job(fork, plan, reseed, False, ahead) for plan in plans for fork in forks]
+    returns: dict[str, float] = {}  # after each turn and action
+    for run in present.run(jobs) if jobs else ():
+        for last in run.visits[2:]:
+            earned = last.rewards[0] + run.tail[0]
+            if not math.isclose(earned, returns.setdefault(to_json(run.visits[1]), earned)):
+                return True
+    return False
 
 
 def _samples(lender: Lender, start: int, seed: int) -> _Run:

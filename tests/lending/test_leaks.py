@@ -77,6 +77,18 @@ def test_a_leak_is_found_at_any_step(when):
     assert CHECK in check_simulator(Late(when, redraws=True), runs=5).passed
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_leak_is_found_after_all_runs_have_come_to_look_different(seed):
+    class Noisy(Late):
+        def step(self, guess):
+            turn = super().step(guess)
+            return turn._replace(observation=self.rng.random()) if self.now < self.when else turn
+
+    (warning,) = check_simulator(Noisy(12, redraws=False), seed=seed).warnings
+    assert "up to step 12," in warning.cause
+    assert CHECK in check_simulator(Noisy(12, redraws=True), seed=seed).passed
+
+
 def test_episodes_are_not_played_by_a_search_that_would_know_the_future():
     with pytest.raises(SimulatorError, match="would know its future"):
         play(Late(2, redraws=False), episodes=2, iterations=10)
