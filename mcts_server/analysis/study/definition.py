@@ -24,6 +24,7 @@ from mcts_server.options import Options
 from mcts_server.tasks import Document, read_document
 from mcts_server.validation import check_limit, naming
 
+STORE = "episodes.sqlite"
 _WHOLE = ("iterations", "k", "lookahead", "max_nodes", "prune", "threads")
 _TUNABLE = ("bias", "exploration", *_WHOLE)
 _OF_STUDIES = ("course", "opponent")  # factors that are no parameter of the simulator
@@ -80,7 +81,8 @@ class Study:
         facts = [named, self.keys, file.episodes, file.precision, model and model.digest]
         facts += [file.kills] if "kills" in file.model_fields_set else []
         if file.program:
-            facts += [file.batch, programs.digests(t.simulator for t in self.trials.values())]
+            commands = (trial.simulator for trial in self.trials.values())
+            facts += [file.batch, programs.digests(commands, STORE)]
         digests = [hashlib.sha256(content).hexdigest() for content in contents]
         return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
 

@@ -21,13 +21,12 @@ import numpy as np
 from mcts_server import __version__, hooks
 from mcts_server.analysis.episodes.players import LoggedAction
 from mcts_server.analysis.study import designs
-from mcts_server.analysis.study.definition import Study
+from mcts_server.analysis.study.definition import STORE, Study
 from mcts_server.analysis.study.designs import Slices
 from mcts_server.errors import Error, InputError
 from mcts_server.measures import Measures, joined
 from mcts_server.samples import Sample
 
-STORE = "episodes.sqlite"
 _FORMAT = 3
 _TABLES = {
     "study": "fingerprint TEXT NOT NULL, release TEXT NOT NULL",
@@ -89,7 +88,7 @@ class EpisodeStore:
         elif self._one("SELECT fingerprint FROM study") != study.fingerprint:
             raise InputError(
                 f"{self._folder} holds episodes of a different study: the study file has changed, "
-                f"or a scenario, model or plugin that it uses. {_WAY_OUT}."
+                f"or a scenario, program, model or plugin that it uses. {_WAY_OUT}."
             )
         elif (stored := self._one("SELECT release FROM study")) != release:
             self.played_by = stored

@@ -101,6 +101,24 @@ def test_a_study_knows_when_a_file_inside_a_word_has_changed(tmp_path, name):
     assert read_study(study).fingerprint != before
 
 
+def test_a_study_knows_when_a_folder_has_changed_but_for_its_own_results(tmp_path):
+    (data := tmp_path / "data/maps").mkdir(parents=True)
+    (data / "roads").write_text("1")
+    (data / "loop").symlink_to(data.parent)
+    words = [sys.executable, "-IS", "-c", "print('{\"actions\": []}')", "data", "{n}"]
+    (study := tmp_path / "study.toml").write_text(
+        f"program = {json.dumps(shlex.join(words))}\nbatch = true\n"
+        'policies = ["random"]\nepisodes = 2\n[vary]\nn = [1, 2]\n'
+    )
+    seen = [read_study(study).fingerprint]
+    mcts("study", study, "--out", data / "out", "--workers", 1)
+    assert (data / "out/report.html").exists() and read_study(study).fingerprint == seen[0]
+    (data / "roads").write_text("2")
+    seen.append(read_study(study).fingerprint)
+    (data / "roads").rename(data / "rivers")
+    assert len({*seen, read_study(study).fingerprint}) == 3
+
+
 def test_a_parameter_reaches_a_program_as_it_was_typed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mcts("check", "--set", "x=1.10", "--program", command(log="{x}"), "--runs", 1)
