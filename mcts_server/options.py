@@ -13,6 +13,7 @@ from mcts_server.validation import check_names, whole_number
 
 ALGORITHMS = ("auto", "uct", "kspo", "ispo", "isuct")
 DEFAULT_ITERATIONS = 10_000
+LENT_ITERATIONS = 100  # each is a run of the caller's simulator
 
 _MOST_VISITS = 2**31 - 1
 _WHOLE = {
@@ -64,6 +65,11 @@ class Options:
     def seeded(self) -> "Options":
         """These options with a seed, drawn if there was none (small enough for any JSON reader)."""
         return self if self.seed is not None else replace(self, seed=secrets.randbits(53))
+
+    def for_lent(self) -> "Options":
+        """These options with a lent simulator's default budget, if they have none."""
+        unset = (self.iterations, self.seconds, self.max_nodes) == (None, None, None)
+        return replace(self, iterations=LENT_ITERATIONS) if unset else self
 
     @property
     def most_iterations(self) -> int:

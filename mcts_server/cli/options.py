@@ -12,7 +12,7 @@ import click
 
 from mcts_server.cli.progress import aborted_by_sigterm
 from mcts_server.errors import InputError
-from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, Options
+from mcts_server.options import ALGORITHMS, DEFAULT_ITERATIONS, LENT_ITERATIONS, Options
 from mcts_server.terminal import echo
 
 Callback = Callable[..., Any]
@@ -37,7 +37,10 @@ WHOLE = WholeNumber()
 
 _SEARCH: dict[str, tuple[Any, str]] = {
     "algorithm": (str.lower, f"One of {', '.join(ALGORITHMS)}.  [default: auto]"),
-    "iterations": (WHOLE, f"Budget in iterations.  [default: {DEFAULT_ITERATIONS:,}]"),
+    "iterations": (
+        WHOLE,
+        f"Budget in iterations.  [default: {DEFAULT_ITERATIONS:,}; {LENT_ITERATIONS} if lent]",
+    ),
     "seconds": (float, "Budget in seconds."),
     "max_nodes": (WHOLE, "Budget in tree nodes."),
     "seed": (WHOLE, "Makes the result repeatable.  [default: drawn, and reported]"),

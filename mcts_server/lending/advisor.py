@@ -19,9 +19,6 @@ from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.global_generators import global_generators_kept
 from mcts_server.validation import check_names
 
-RUNS = 100  # at each decision, unless there is another budget
-_BUDGETS = "iterations", "seconds", "max_nodes"
-
 
 class Advisor:
     """Chooses a live run's actions, by searching copies of its simulator in other processes.
@@ -47,9 +44,9 @@ class Advisor:
         **options: Any,
     ) -> None:
         check_names("option", options, {*OPTION_NAMES, "watch", *(["timeout"] if client else [])})
-        Options(seed=search_seed, **{name: options[name] for name in options.keys() & OPTION_NAMES})
-        budget = {} if any(map(options.get, _BUDGETS)) else {"iterations": RUNS}
-        self._options = options | budget
+        given = {name: options[name] for name in options.keys() & OPTION_NAMES}
+        budget = Options(seed=search_seed, **given).for_lent().iterations
+        self._options = options | {"iterations": budget}
         self._client, self._search_seed = client, search_seed
         self._replay = Replay(None, seed, decisions=decisions, lookahead_time=lookahead_time)
         with global_generators_kept():

@@ -55,7 +55,8 @@ class Players:
             self.environment = env = any_environment(against(opponent, policy))
             opponent = env.optional("opponent") if env.traits.players > 1 else None
         env.seed_globals()
-        self.options, self._planning = options or Options(), planning
+        options = options or Options()
+        self.options, self._planning = options.for_lent() if env.traits.lent else options, planning
         self.stand_in = env.policy(env.policy_names[0])
         opponent = opponent or env.policy_names[0]
         self.names = [policy] + [opponent] * (env.traits.players - 1)

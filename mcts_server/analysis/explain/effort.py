@@ -62,6 +62,7 @@ def read_settings(settings: dict[str, Any]) -> tuple[Effort, Options]:
 
 def budgeted(options: Options, env: Environment) -> Options:
     """With iterations that allow for what a run costs, unless they have a budget."""
+    options = options.for_lent() if env.traits.lent else options
     if (options.iterations, options.seconds, options.max_nodes) != (None, None, None):
         return options
     iterations = int(min(DEFAULT_ITERATIONS, _affordable(env) / _SEARCHES))

@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcts_server import Advisor, InputError, Program, Replay, Turn, search
-from mcts_server.analysis import play
+from mcts_server.analysis import explain, play
 from mcts_server.checks import check_simulator
 from mcts_server.lending.programs import turns
+from tests.lending.models import Counter
 from tests.lending.programs.harness import Shop, both_ways, command
 
 ROOT = Path(__file__).parents[3]
@@ -96,6 +97,38 @@ def test_a_program_that_cannot_reseed_is_searched_on_matching_seeds():
         decision = search(Replay(program, 7, [1]), iterations=8, seed=1)
     assert decision.futures == "matching seeds"
     assert decision == search(Replay(model, 7, [1], decisions=1), iterations=8, seed=1)
+
+
+AIMING = """
+import json, random, sys
+
+for request in map(json.loads, sys.stdin):
+    if "reset" in request:
+        rng = random.Random(request["reset"])
+        print(json.dumps({"actions": [0, *(rng.random() for _ in range(5))], "default": 0}))
+    elif "step" in request:
+        print(json.dumps({"actions": [], "reward": -abs(request["step"] - 0.7)}))
+"""
+
+
+def test_a_program_may_list_its_own_draws_or_be_given_a_sampler():
+    with Program([sys.executable, "-uIS", "-c", AIMING]) as program:
+        best = min(program.reset(7).actions, key=lambda aim: abs(aim - 0.7))
+        assert search(Replay(program, 7), iterations=100, seed=1).action == best
+        program.sample_action = lambda rng: rng.uniform(0, 1)
+        drawn = search(Replay(program, 7), iterations=1000, seed=1).action
+    assert abs(drawn - 0.7) < abs(best - 0.7)
+    program.batch = True
+    with pytest.raises(InputError, match="list its draws"):
+        search(Replay(program, 7))
+
+
+def test_the_default_budget_is_100_runs_a_decision():
+    by_default, asked = Counter(2), Counter(2)
+    play(by_default, episodes=1, seed=1), play(asked, episodes=1, seed=1, iterations=100)
+    assert by_default.calls == asked.calls
+    figures = explain(Shop(), seed=1, courses=0).json()
+    assert figures == explain(Shop(), seed=1, courses=0, iterations=100).json()
 
 
 def test_no_shell_reads_a_command_and_a_parameter_stays_one_word(tmp_path, monkeypatch):
