@@ -21,7 +21,7 @@ from mcts_server.lending.protocol import (
     Opening,
     Trajectory,
 )
-from mcts_server.lending.rollout import do_job, for_a_time
+from mcts_server.lending.rollout import do_job, for_a_time, kept_in_range
 from mcts_server.lending.values import (
     count_players,
     default_index,
@@ -31,6 +31,7 @@ from mcts_server.lending.values import (
     require_valid,
     same,
 )
+from mcts_server.measures import RETURN
 from mcts_server.simulators.attributes import lookahead, stated_ranges
 
 _PROBED_STEPS = 100  # past the present, to show any stray randomness
@@ -92,6 +93,8 @@ class Replica:
         self.batch = isinstance(simulator, Program) and simulator.batch
         self._reseeds = offers(simulator, "reseed")
         self._samples = offers(simulator, "sample_action")
+        if self.batch and self._samples:
+            raise InputError("a batch program cannot have sample_action: list its draws in a turn")
         self._snapshots = self._reseeds and offers(simulator, "snapshot", "restore")
         self._shape = _proven.get(id(simulator))
         self._seed: int | None = None
@@ -151,7 +154,16 @@ class Replica:
 
     def do(self, job: Job, check: Callable[[], None] = lambda: None) -> Trajectory:
         """Do one job. `check` is called before each run, and may raise."""
-        assert self._seed is not None
+        seed = self._seed
+        assert seed is not None
+        if not (job.mode == MATCH and self._snapshots):
+            return self._do(job, seed, check)
+        self._seed = None  # a snapshot may leave out what `reset` builds, so it is taken anew
+        trajectory = self._do(job, seed, check)
+        self.open(seed, self._history)
+        return trajectory
+
+    def _do(self, job: Job, opened: int, check: Callable[[], None]) -> Trajectory:
         self._steps = 0
         matching, simulator, run = job.mode == MATCH, self._simulator, self._run
         for tried in range(job.tries if matching else 1):
@@ -159,7 +171,9 @@ class Replica:
             routine = do_job(simulator, self._opening, job, self._reach(matching))
             if job.duration:
                 routine = for_a_time(routine, self._opening, job, len(run.actions))
-            seed = (job.seed + tried) % SEEDS if matching else self._seed
+            if RETURN in self._opening.ranges and not (self._snapshots and self._history):
+                routine = kept_in_range(routine, self._opening)
+            seed = (job.seed + tried) % SEEDS if matching else opened
             if self.batch:
                 self._expect(job)
             if found := play(simulator, seed, routine, None if matching else run.checkpoint):

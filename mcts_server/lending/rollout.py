@@ -35,6 +35,8 @@ from mcts_server.lending.values import (
     same,
     stable_hash,
 )
+from mcts_server.measures import RETURN
+from mcts_server.simulators.attributes import require_in_range
 
 _PLAIN = int, str  # actions that can be compared at once
 
@@ -167,6 +169,21 @@ def _weighted_sum(weights: list[float], rewards: list[Any], players: int) -> lis
         pass
     rows = [per_player(reward, players) for reward in rewards] or [[0.0] * players]
     return [math.fsum(map(mul, weights, column)) for column in zip(*rows, strict=True)]
+
+
+def kept_in_range(routine: Routine, opening: Opening) -> Routine:
+    """Let a routine see a run from its start, and test the return if the run ends."""
+    try:
+        turn = yield next(routine)
+        earned, weight = per_player(turn.reward, opening.players)[0], 1.0
+        while len(turn.actions):
+            turn = yield routine.send(turn)
+            earned += weight * per_player(turn.reward, opening.players)[0]
+            weight *= 1.0 if turn.pending else opening.discount
+        require_in_range(earned, opening.ranges[RETURN])
+        routine.send(turn)
+    except StopIteration as stop:
+        return stop.value
 
 
 def for_a_time(routine: Routine, opening: Opening, job: Job, past: int) -> Routine:

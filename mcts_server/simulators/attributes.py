@@ -44,6 +44,17 @@ def range_of(return_range: Any) -> tuple[float, float] | None:
     return None if return_range is None else checked_range("return", return_range)
 
 
+def require_in_range(earned: float, return_range: tuple[float, float]) -> None:
+    """Refuse the return of a whole run, if it shows that `return_range` is false."""
+    least, most = return_range
+    slack = 10 * _NEGLIGIBLE * max(abs(least), abs(most), 1e-9)  # a run may end as rewards fade
+    if not least - slack <= earned <= most + slack:
+        raise SimulatorError(
+            f"a run's return was {earned:g}, outside its range of {least:g} to {most:g}. "
+            "Widen return_range, on which intervals and searches rely"
+        )
+
+
 def fading(discount: float) -> int:
     """The decisions after which rewards count for next to nothing, or 0 if they never do."""
     if discount in (0, 1):

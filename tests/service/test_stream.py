@@ -121,6 +121,9 @@ def test_ranges_and_notes_cross_the_wire(client):
     walk = ReseededWalk()
     walk.notes, walk.return_range = ["All is notional."], (1e6, 2e6)
     assert "outside its range" in client.check(Replay(walk, 1)).finding
+    with pytest.raises(SimulatorError, match="outside its range"):
+        client.search(Replay(walk, 1), iterations=10)
+    walk.return_range = -1e6, 1e6
     report = client.compare(Replay(walk, 1), episodes=2, iterations=10, seed=1)
     assert "All is notional." in report.figures["notes"]
 

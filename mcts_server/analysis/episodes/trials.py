@@ -8,6 +8,7 @@ from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.errors import SimulatorError
 from mcts_server.options import Options, Watch
 from mcts_server.samples import Sample
+from mcts_server.simulators.attributes import require_in_range
 from mcts_server.statistics import seeds
 
 _EPISODES = 0  # the purpose of their seeds
@@ -43,4 +44,8 @@ class Trial:
         if not start and searched and self.refuses_leaks and (leak := players.environment.leak()):
             raise SimulatorError(f"a search of this simulator would know its future: {leak}")
         numbers = seeds(self.options.seed or 0, _EPISODES, start, stop)
-        return players.play(numbers, kills=start < self.logged, watch=watch)
+        runs = players.play(numbers, kills=start < self.logged, watch=watch)
+        if stated := players.environment.traits.return_range:
+            for extreme in runs.returns.min(), runs.returns.max():
+                require_in_range(extreme, stated)
+        return runs
