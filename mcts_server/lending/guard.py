@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 from weakref import WeakValueDictionary
 
+from mcts_server import limits
 from mcts_server.lending.leaks import RUNS, Leaks, find_leaks
 from mcts_server.lending.present import Present
 from mcts_server.lending.protocol import (
@@ -23,55 +24,56 @@ from mcts_server.lending.protocol import (
     Trajectory,
 )
 from mcts_server.lending.values import default_index, same, to_json
-from mcts_server.simulators.deadline import Abandoned, run_seconds
+from mcts_server.simulators.deadline import Abandoned, run_seconds, timer
 
-_TWINS = [4] * 6  # after each of so many first actions
-_BATCH_TWINS = [3, 2]  # a decision may take ten launches more than it has runs, and three are spent
+_ACTIONS, _TWINS = 6, 4  # first actions to try, and twins for each
 _STEPS, _WHOLE_RUN = 100, 1000  # decisions that are compared, with and without a look-ahead
 _REPEATS = 16  # of a search's runs that come out as before, to suggest that they meet no chance
-_SHARE = 0.25  # of a time limit, after which the test tries no further action
+_SHARE = 0.25  # of a time limit, after which a test begins no more runs
 
-# Simulators by identity: those whose start has been tested, and those known to heed `reseed`.
-_tested: WeakValueDictionary[int, Any] = WeakValueDictionary()
-_trusted: WeakValueDictionary[int, Any] = WeakValueDictionary()
+# Simulators by identity: those whose start has been tested, and those that need no more testing.
+_tested: WeakValueDictionary[Any, Any] = WeakValueDictionary()
+_trusted: WeakValueDictionary[Any, Any] = WeakValueDictionary()
 
 
 class Guard:
     """A lender that refuses a simulator whose first seed outlives `reseed`."""
 
     def __init__(self, lender: Lender, simulator: Any, timed: bool, seconds: float) -> None:
-        """A `timed` search looks ahead by the clock. `seconds` limits the first opening."""
+        """A `timed` search looks ahead by the clock. `seconds` is the longest silence allowed."""
         self.copies, self.slice_seconds = lender.copies, lender.slice_seconds
         self.put_back = lender.put_back
-        self._lender, self._simulator = lender, simulator
-        self._timed, self._seconds = timed, seconds
+        self._lender, self._simulator, self._timed = lender, simulator, timed
+        self._trial = _Metered(lender, seconds)
+        hurried = min(seconds, run_seconds()) < limits.IDLE_SECONDS
+        self._key = id(simulator), hurried  # a hurried test does not stand for a whole one
         self._point: tuple[int, Sequence[Any]] = 0, ()
-        self._steps = 0  # of the tests, not yet reported
         self._watching = False  # the runs of a batch program
         self._outcomes: dict[str, Any] = {}  # of each action that those runs began with
         self._repeats = 0
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
-        opening, self._point = self._lender.open(seed, history), (seed, history)
-        if opening.reseeds and id(self._simulator) not in _tested:
+        opening, self._point = self._trial.open(seed, history), (seed, history)
+        if opening.reseeds and self._key not in _tested:
             with suppress(Abandoned):  # a time limit ends the test, and not the search
                 self._test_start()
             self._remember(_tested)
-            self._open(seed, history)
+            self._trial.open(seed, history)
         self._watching = opening.reseeds and opening.batch
-        steps, self._steps = opening.steps + self._steps, 0
+        steps, self._trial.steps = self._trial.steps, 0
         return opening._replace(steps=steps)
 
     def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
         """While a batch program shows no chance, its runs are made by twins, at no cost."""
-        if not self._watching or id(self._simulator) in _trusted:
+        if not self._watching or self._key in _trusted:
             return self._lender.run(jobs)
         known = dict(self._outcomes) if self._repeats >= _REPEATS else {}
         actions = [to_json([Entry(*job.plan[:ENTRY]).action, job.parts]) for job in jobs]
         sent = [_twin(j, j.seed) if a in known else j for j, a in zip(jobs, actions, strict=True)]
         runs = []
         for job, action, run in zip(jobs, actions, self._lender.run(sent), strict=True):
-            if action in known and _outcome(run) != known[action]:
+            trusted = self._key in _trusted
+            if action in known and _outcome(run) != known[action] and not (trusted and run.visits):
                 run = self._run_beside(job, run)
             self._repeats += action in self._outcomes
             if self._outcomes.setdefault(action, _outcome(run)) != _outcome(run):
@@ -82,68 +84,86 @@ class Guard:
     def _run_beside(self, job: Job, twin: Trajectory) -> Trajectory:
         """Do a job itself, since its twin has met chance."""
         (own,) = self._lender.run([job])
-        self._steps += twin.steps + twin.repeated
-        compared = twin.visits and self._compare(own, twin, job.seed, self._point[1])
-        if not compared and id(self._simulator) not in _trusted:
+        self._trial.steps += twin.steps + twin.repeated
+        if not self._compare(own, twin, job.seed, self._point[1]):
+            self._trial.start_clock()
             self._test_fully()
-        self._open(*self._point)
+            self._trial.open(*self._point)
         return own
 
     def _test_start(self) -> None:
         """Compare twins at the first decision, where they are easiest to find."""
-        end = time.monotonic() + _SHARE * min(self._seconds, run_seconds())
         seed, history = self._point
-        opening, rng = self._open(seed, ()), Random(seed)
-        first, counts = opening.present, _BATCH_TWINS if opening.batch else _TWINS
-        if opening.batch and opening.joint:  # launches go to listing its parts, too
-            counts = counts[1:]
-        short = opening.horizon or self._timed or first.value is not None
+        opening, rng = self._trial.open(seed, ()), Random(seed)
+        if not (width := len(opening.present.actions)):
+            return
+        actions, twins = _ACTIONS, _TWINS
+        if opening.batch:  # ten launches are spare, and a history or a joint action takes some
+            actions, twins = 1 if history or opening.joint else 2, 2
+        short = opening.horizon or self._timed or opening.present.value is not None
         depth = max(opening.horizon, _STEPS) if short else _WHOLE_RUN
-        varies = unmatched = False
-        for n, count in enumerate(counts if len(first.actions) else ()):
-            reseed, other, *seeds = rng.sample(range(1, SEEDS - 1), 2 + count)
-            if opening.batch and history:  # two launches go to opening the start and the present
-                seeds.pop()
-            action = Entry(0, 0, (default_index(first) - n) % len(first.actions))
+        varies = opening.batch  # `run` sees whether it does
+        self._trial.start_clock()
+        for n in range(actions):
+            reseed, other, *seeds = rng.sample(range(1, SEEDS - 1), 2 + twins)
+            action = Entry(0, 0, (default_index(opening.present) + 1 - n) % width)
             scripted = opening.batch or n % 2 == 0
-            job = Present(self._lender, seed).job(reseed, action, other, scripted, depth)
+            job = Present(self._trial, seed).job(reseed, action, other, scripted, depth)
             job = job._replace(estimates=False)
-            again = [] if opening.batch else [job._replace(seed=other)]  # `run` watches for chance
-            own, *runs = self._lender.run([job, *(_twin(job, each) for each in seeds), *again])
-            self._steps += sum(run.steps + run.repeated for run in (own, *runs))
-            varies |= not again or _outcome(runs.pop()) != _outcome(own)
+            own, *runs = self._trial.run([job, *(_twin(job, start) for start in seeds)])
+            if not varies:
+                varies = _outcome(*self._trial.run([job._replace(seed=other)])) != _outcome(own)
             for start, twin in zip(seeds, runs, strict=True):
-                unmatched |= not (twin.visits and self._compare(own, twin, start, ()))
-            if time.monotonic() > end:
-                break
-        else:
-            if unmatched and not varies:
-                self._test_fully()
+                self._compare(own, twin, start, ())
+        if not varies:
+            self._test_fully()
 
     def _compare(self, own: Trajectory, twin: Trajectory, seed: int, past: Sequence[Any]) -> bool:
-        """Refuse twins that parted. False if their turns differ in more than a job matches."""
-        if _outcome(own) == _outcome(twin):
-            return True
+        """Refuse twins that parted. False if they are none: a job matches only part of a turn."""
+        if not twin.visits or _outcome(own) == _outcome(twin):
+            return bool(twin.visits)
         for step in range(len(past) + 1):
-            if not same(*(self._open(s, past[:step]).present for s in (seed, self._point[0]))):
+            turns = (self._trial.open(s, past[:step]).present for s in (seed, self._point[0]))
+            if not same(*turns):
                 return False
         raise Leaks(len(past), True, [], [], False).error()
 
     def _test_fully(self) -> None:
-        """The seed matters, and no reseed has. Either all chance is shown, or reseed is ignored."""
-        leaks = find_leaks(self._lender, RUNS, steps=1)
-        if leaks.found is not None:
-            raise leaks.error()
-        self._remember(_trusted)
+        """No reseed has mattered. Either all chance is shown at the start, or it is ignored."""
+        if self._key not in _trusted:
+            with suppress(Abandoned):
+                if (leaks := find_leaks(self._trial, RUNS, steps=1)).found is not None:
+                    raise leaks.error()
+            self._remember(_trusted)
 
-    def _open(self, seed: int, history: Sequence[Any]) -> Opening:
+    def _remember(self, known: WeakValueDictionary[Any, Any]) -> None:
+        timer()()  # which raises if it was the caller who ended the test
+        with suppress(TypeError):  # it has `__slots__`, and so is tested by each search
+            known[self._key] = self._simulator
+
+
+class _Metered:
+    """A lender that counts the steps of a test, and gives it up after its share of the time."""
+
+    def __init__(self, lender: Lender, seconds: float) -> None:
+        self.copies, self.slice_seconds = lender.copies, lender.slice_seconds
+        self.put_back = lender.put_back
+        self._lender, self._seconds, self.steps = lender, seconds, 0
+
+    def start_clock(self) -> None:
+        self._end = time.monotonic() + _SHARE * min(self._seconds, run_seconds())
+
+    def open(self, seed: int, history: Sequence[Any]) -> Opening:
         opening = self._lender.open(seed, history)
-        self._steps += opening.steps
+        self.steps += opening.steps
         return opening
 
-    def _remember(self, known: WeakValueDictionary[int, Any]) -> None:
-        with suppress(TypeError):  # it has `__slots__`, and so is tested by each search
-            known[id(self._simulator)] = self._simulator
+    def run(self, jobs: Sequence[Job]) -> Sequence[Trajectory]:
+        if time.monotonic() > self._end:
+            raise Abandoned("the test for leaks has had its time")
+        runs = self._lender.run(jobs)
+        self.steps += sum(run.steps + run.repeated for run in runs)
+        return runs
 
 
 def _twin(job: Job, seed: int) -> Job:

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Real
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self
@@ -141,7 +140,7 @@ class Client:
         `patience` is the seconds that it may stay silent before it is taken to hang.
         """
         waits = options.get("seconds"), options.get("patience"), limits.IDLE_SECONDS
-        seconds = min(wait for wait in waits if isinstance(wait, Real))
+        seconds = min(wait for wait in waits if isinstance(wait, int | float))
         loan = Loan(replay, guarded_lender(replay, seconds))
         return loan.decision(self._lend(loan, {}, **options).decision)
 

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from mcts_server import Advisor, Program, Replay, SimulatorError, Turn, search
+from mcts_server.lending import guard
 from tests.lending.models import Looping
 from tests.lending.programs.harness import Shop, command
 
@@ -132,6 +133,15 @@ def test_a_sound_batch_program_takes_at_most_ten_more_launches_with_chance_or_wi
             assert program.launches <= 110
             replay = Replay(kind(rounds=3), seed, history, decisions=1)
             assert decision == search(replay, iterations=100, seed=seed)
+
+
+def test_a_test_that_ran_out_of_time_does_not_clear_a_model(monkeypatch):
+    model = Bet(heeds=())
+    with monkeypatch.context() as patch:
+        patch.setattr(guard, "_SHARE", -1)
+        assert search(Replay(model, 1), seconds=0.01).iterations
+    with refused():
+        search(Replay(model, 1), iterations=10)
 
 
 def test_an_advisor_refuses_a_program_that_ignores_reseed():

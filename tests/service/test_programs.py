@@ -17,7 +17,7 @@ def test_a_server_gives_the_same_decision(client, batch, tmp_path):
         remote = client.search(Replay(program, 7, [1]), iterations=30, seed=1)
     here = search(Replay(Shop(), 7, [1], decisions=1 if batch else None), iterations=30, seed=1)
     assert remote.options == here.options
-    assert len((tmp_path / "log").read_text().splitlines()) == (40 if batch else 1)
+    assert len((tmp_path / "log").read_text().splitlines()) == (38 if batch else 1)
 
 
 @both_ways

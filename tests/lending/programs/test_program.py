@@ -86,7 +86,7 @@ def test_an_advisor_launches_once_a_run_however_many_copies_and_each_in_its_own_
     with Advisor(make, 7, copies=3) as advisor:
         assert advisor.choose(Shop().reset(7)) == 1
     folders = (tmp_path / "log").read_text().splitlines()
-    assert len(folders) == len(set(folders)) == 109
+    assert len(folders) == len(set(folders)) == 108
     assert not any(Path(folder).exists() for folder in folders)
 
 
