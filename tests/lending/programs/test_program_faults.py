@@ -41,7 +41,7 @@ def test_a_fault_gives_its_last_lines_and_its_job_and_leaves_nothing_running(
     assert "about to fail" in message or fault == "flood_the_log"
     assert len(message) < 5_000
     requests = list(map(json.loads, message.partition("this input:\n")[2].splitlines()))
-    assert requests[-1].get("actions") == [2] or requests[-1] == {"step": 2}
+    assert requests[-1].get("actions") == [1, 2] or requests[-1] == {"step": 2}
     eventually(lambda: not running(tmp_path), 5)
     assert program.reset(7) == Shop().reset(7)
     program.close()
