@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mcts_server.analysis import play
+from mcts_server.analysis.episodes.progress import ProgressMeter
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.study.definition import read_study
 from mcts_server.analysis.study.designs import Factor, latin_hypercube, space_filling
@@ -47,9 +48,7 @@ def effect_coverage(trials: int) -> float:
     for seed in range(trials):
         points = latin_hypercube(factors, space_filling(30, len(factors), seed))
         cliff = np.array([point["a"] > 0.7 and point["b"] > 0.3 for point in points], float)
-        hits += [
-            covers(t.misfit, t.weights @ cliff) for t in fit(factors, points, cliff).terms[2:4]
-        ]
+        hits += [covers(t.misfit, t.weights @ cliff) for t in fit(factors, points, cliff)[2:4]]
     return float(np.mean(hits))
 
 
@@ -61,7 +60,8 @@ def replicated(text: str) -> Iterator[Responses]:
         study = read_study(Path(folder, "study.toml"))
         with open_store(Path(folder)) as store:
             store.claim(study)
-            replicate(responses := Responses(study, store), Workers(), None)
+            responses = Responses(study, store)
+            replicate(responses, Workers(), ProgressMeter(None), study, study.file.precision)
             yield responses
 
 

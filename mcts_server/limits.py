@@ -79,6 +79,7 @@ COMPARED_COURSES = 32  # of action, in one comparison
 SCENARIO_PARAMETERS = 1_000  # that are set or varied at once
 STUDY_FACTORS = 100
 STUDY_BYTES = 1 << 20
+DESIGN_BYTES = 32 * 2**20  # of a CSV file of a study's points
 STUDY_NESTING = 32  # parts of a dotted key, or brackets within brackets
 STUDY_POINTS = 10_000
 STUDY_POLICIES = 32

@@ -1,5 +1,6 @@
 """`mcts study`."""
 
+import sys
 from typing import Any
 
 import click
@@ -7,6 +8,8 @@ import click
 from mcts_server.cli.options import json_option, print_json, worker_options
 from mcts_server.cli.progress import aborted_by_sigterm, progress_bar
 from mcts_server.terminal import echo
+
+_FAILURES = 10  # that are printed
 
 
 @click.command("study")
@@ -18,7 +21,8 @@ from mcts_server.terminal import echo
 def command(file: str, out: str, as_json: bool, **settings: Any) -> None:
     """Compare policies over a range of parameters, as a TOML file describes.
 
-    It writes a report and tables. If it is stopped, the same command resumes it.
+    It writes a report and tables. If it is stopped, the same command resumes it. If some points
+    fail, it finishes the rest and exits 1.
     """
     from mcts_server.analysis.study.run import FILES, run_study
 
@@ -26,7 +30,12 @@ def command(file: str, out: str, as_json: bool, **settings: Any) -> None:
         results = run_study(file, out, watch=watch, **settings)
     if as_json:
         print_json(results.json())
-        return
-    for line in results.finding, *results.notes:
-        echo(line)
-    echo(f"Wrote {', '.join(FILES)} in {out}, from {results.episodes:,} episodes.")
+    else:
+        for line in results.finding, *results.notes:
+            echo(line)
+        echo(f"Wrote {', '.join(FILES)} in {out}, from {results.episodes:,} episodes.")
+    if results.failures:
+        for failure in results.failures[:_FAILURES]:
+            echo(str(failure), err=True)
+        echo("--json gives every failure with its traceback. Run it again to retry them.", err=True)
+        sys.exit(1)

@@ -6,7 +6,7 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from functools import lru_cache
@@ -14,7 +14,7 @@ from typing import Self
 
 from mcts_server import limits
 from mcts_server.analysis.episodes.players import Players
-from mcts_server.analysis.episodes.progress import ProgressMeter
+from mcts_server.analysis.episodes.progress import ProgressMeter, Stopped
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.cluster import Cluster
 from mcts_server.errors import Error
@@ -57,9 +57,18 @@ class Workers:
         if self._executor:
             self._executor.close()
 
-    def play(self, spans: Iterable[Span], meter: ProgressMeter) -> Iterator[tuple[Trial, Sample]]:
-        """Play the spans in batches, which come in order, until the meter raises `Stopped`."""
-        batches = self._cut(spans)
+    def play(
+        self,
+        spans: Iterable[Span],
+        meter: ProgressMeter,
+        on_failure: Callable[[Trial, Exception], None] | None = None,
+    ) -> Iterator[tuple[Trial, Sample]]:
+        """Play the spans in batches, which come in order, until the meter raises `Stopped`.
+
+        With `on_failure`, a trial that raises an error is given up, and the others go on.
+        """
+        failed: set[Trial] = set()
+        batches = (span for span in self._cut(spans) if span[0] not in failed)
         waiting: deque[tuple[Trial, futures.Future]] = deque()
         while True:
             meter()
@@ -74,8 +83,17 @@ class Workers:
                 return
             while waiting and waiting[0][1].done():
                 trial, future = waiting.popleft()
+                if trial in failed:
+                    continue
                 with self._explaining_losses():
-                    runs, seconds = future.result()
+                    try:
+                        runs, seconds = future.result()
+                    except Exception as error:
+                        if not on_failure or isinstance(error, self._losses):
+                            raise
+                        failed.add(trial)
+                        on_failure(trial, error)
+                        continue
                 self._pace(trial, runs, seconds)
                 meter.advance(len(runs))
                 yield trial, runs
@@ -88,11 +106,17 @@ class Workers:
                 start = end
 
     def _do(self, trial: Trial, start: int, stop: int, watch: Watch) -> futures.Future:
-        with exit_as_error():
-            runs, seconds = _timed(trial, self.players(trial), start, stop, watch)
+        future: futures.Future = futures.Future()
+        try:
+            with exit_as_error():
+                runs, seconds = _timed(trial, self.players(trial), start, stop, watch)
+        except Stopped:
+            raise
+        except Exception as error:
+            future.set_exception(error)
+            return future
         self._worked += seconds if self._batch else 0  # the first batch loads the machine code
         self._pace(trial, runs, seconds)
-        future: futures.Future = futures.Future()
         future.set_result((runs, seconds))
         return future
 

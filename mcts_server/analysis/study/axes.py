@@ -5,16 +5,13 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from matplotlib.ticker import LogLocator
+
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.study.designs import Factor, shown
 from mcts_server.analysis.study.results import PointResult
 
 WIDTH = 96  # characters across a figure
-
-
-def setting(row: PointResult, factors: Sequence[Factor]) -> str:
-    """The values of some factors at a point, in words."""
-    return ", ".join(f"{f.words} {f.show(row.point[f.name])} {f.unit}".rstrip() for f in factors)
 
 
 def x_places(
@@ -27,15 +24,22 @@ def x_places(
         name_ticks(plot.xaxis, factor, room)
         plot.set_xlim(-0.5, len(factor.levels) - 0.5)
         return [factor.levels.index(value) for value in values]
-    if not factor.continuous and max(values) >= 50 * min(values) > 0:
-        plot.set_xscale("log")
-        plot.minorticks_off()
-        plot.xaxis.set_major_formatter(lambda value, _: shown(float(value)))
+    if factor.log or (not factor.continuous and max(values) >= 50 * min(values) > 0):
+        log_scale(plot, "x", values)
     elif not factor.continuous and len(factor.levels) <= 4:
         plot.set_xticks(factor.levels)
     elif all(type(value) is int for value in values):
         plot.xaxis.get_major_locator().set_params(integer=True)
     return values
+
+
+def log_scale(plot: Any, name: str, values: Sequence[float]) -> None:
+    """Put the axis `x` or `y` on a log scale, with plain numbers."""
+    plot.set(**{f"{name}scale": "log"})
+    plot.minorticks_off()
+    axis = getattr(plot, f"{name}axis")
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if max(values) < 50 * min(values) else (1,)))
+    axis.set_major_formatter(lambda value, _: shown(float(value)))
 
 
 def name_ticks(axis: Any, factor: Factor | None, room: int = WIDTH) -> None:

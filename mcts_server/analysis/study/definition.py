@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.episodes.specs import SimulatorSpec
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.study import designs
+from mcts_server.analysis.study.design_file import read_design
 from mcts_server.analysis.study.designs import Factor, Point, Slices
 from mcts_server.analysis.study.file import StudyFile, read_study_file
 from mcts_server.cluster import plugin_files
 from mcts_server.engagement.tasks.decide import DecideRequest
-from mcts_server.errors import InputError, unknown
+from mcts_server.errors import Error, InputError, unknown
 from mcts_server.measures import EXCHANGE_RATIO, RETURN, Ranges
 from mcts_server.options import Options
 from mcts_server.tasks import Document, read_document
@@ -47,13 +49,30 @@ class Study:
     spec: SimulatorSpec
     policies: Sequence[NamedPolicy]  # the first is the baseline
     factors: Sequence[Factor]
-    slices: Slices  # empty for a grid
-    points: Sequence[Point]
-    keys: Sequence[Sequence[str]]
-    trials: Mapping[str, Trial]
-    module: str  # in which the simulator is defined
-    ranges: Mapping[str, Ranges]  # by trial
+    slices: Slices  # of a hypercube
+    bases: Mapping[str | None, SimulatorSpec]  # of each course, and under None of no course
     notes: Sequence[str]  # what the simulators of the points have assumed or left out
+    points: Sequence[Point] = ()
+    keys: Sequence[Sequence[str]] = ()
+    trials: Mapping[str, Trial] = field(default_factory=dict)
+    module: str = ""  # in which the simulator is defined
+    ranges: Mapping[str, Ranges] = field(default_factory=dict)  # by trial
+
+    def at(self, points: Sequence[Point], checked: bool = True) -> "Study":
+        """The same study on these points. If `checked`, a value that is refused is an error."""
+        return _at(self, points, checked)
+
+    def without(self, failed: Collection[str]) -> "Study":
+        """The points that have none of these trials, and the levels that are left."""
+        kept = [n for n, row in enumerate(self.keys) if not any(key in failed for key in row)]
+        points, keys = [self.points[n] for n in kept], [self.keys[n] for n in kept]
+        factors = []
+        for f in self.factors:
+            left = {repr(point[f.name]) for point in points}
+            levels = [level for level in f.levels if f.continuous or repr(level) in left]
+            factors.append(replace(f, levels=levels))
+        trials = {key: self.trials[key] for row in keys for key in row}
+        return replace(self, factors=factors, points=points, keys=keys, trials=trials)
 
     @property
     def title(self) -> str:
@@ -99,13 +118,11 @@ def read_study(path: str | Path, slices: Slices | None = None, early: bool = Fal
 def _study(file: StudyFile, folder: Path, slices: Slices | None, early: bool) -> Study:
     spec, policies = _spec(file, folder), _policies(file)
     declared = spec.declared()
-    factors = _factors(file, spec, declared)
+    factors, slices, points = _design(file, folder, spec, slices)
     for name in (name for named in policies for name in named.parameters):
         if name in (*_OF_STUDIES, *_TUNABLE) and name not in declared:
             raise InputError(f"policies.set: {name} is no parameter of the simulator")
         _check_name(name, spec, declared, "policies.set", also=())
-    slices, points = _points(file, factors, slices)
-    shared = _options(file.search, "search")
     reference = spec.as_reference()
     levels = {name: [value] for name, value in spec.parameters.items()}
     levels |= {factor.name: list(factor.levels) for factor in factors}
@@ -114,45 +131,73 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None, early: bool) ->
             raise InputError(f"{name} must be text, not {value!r:.40}")
     names = [] if "course" in declared else levels.get("course", [])
     bases, remarks = _courses(reference, names, folder, early)
-    keys: list[list[str]] = []
-    trials: dict[str, Trial] = {}
-    ranges: dict[str, Ranges] = {}
+    study = Study(file, spec, policies, factors, slices, {None: reference} | bases, remarks)
+    return study.at(points)
+
+
+def _at(study: Study, points: Sequence[Point], checked: bool) -> Study:
+    file, spec, reference = study.file, study.spec, study.bases[None]
+    declared, shared = spec.declared(), _options(file.search, "search")
+    cases: list[tuple[Trial, dict[str, Any], bool | None, Ranges]] = []
+    scripted: dict[tuple[str, str | None], bool] = {}
     courses: dict[str | None, dict[str, None]] = {}  # the notes of each
+    module = ""
     for point in points:
         tuned = {n: v for n, v in point.items() if n in _TUNABLE and n not in declared}
         given = {n: v for n, v in {**spec.parameters, **point}.items() if n not in tuned}
         own = {n: v for n, v in given.items() if n in _OF_STUDIES and n not in declared}
-        base = bases[own["course"]] if "course" in own else reference
+        base = study.bases[own.get("course")]
         common = {n: v for n, v in given.items() if n not in own}
         opponent, built = own.get("opponent", file.opponent), None
-        keys.append([])
-        for named in policies:
+        for named in study.policies:
             here = replace(base, parameters={**common, **named.parameters})
-            if named.parameters != built:
-                simulator, built = here.build(), named.parameters
-            players = Players(simulator, named.policy, opponent)
             options = Options(seed=file.seed, **shared | tuned | dict(named.options))
-            options = Options(seed=file.seed) if all(players.scripts) else options
             trial = Trial(here, named.policy, options, opponent, file.kills)
-            keys[-1].append(_key(trial, {**given, **named.parameters}))
-            trials.setdefault(keys[-1][-1], trial)
-            ranges[keys[-1][-1]] = players.environment.ranges
+            try:
+                with naming(f"at {designs.listed(point)}") if point else nullcontext():
+                    if named.parameters != built:
+                        simulator, built = here.build(), named.parameters
+                    players = Players(simulator, named.policy, opponent)
+            except Exception as error:
+                if checked and isinstance(error, Error):
+                    raise
+                # It will fail again when it is played, and be reported then.
+                cases.append((trial, {**given, **named.parameters}, None, {}))
+                continue
+            if not module:
+                module = type(simulator).__module__
+                _check_response(file, players)
+            script = scripted[named.policy, opponent] = all(players.scripts)
+            cases.append((trial, {**given, **named.parameters}, script, players.environment.ranges))
             notes = courses.setdefault(own.get("course"), {})
             notes.update(dict.fromkeys(players.environment.notes))
-    _check_response(file, players)
+    keys: list[str] = []
+    trials: dict[str, Trial] = {}
+    ranges: dict[str, Ranges] = {}
+    for trial, parameters, is_script, stated in cases:
+        if scripted.get((trial.policy, trial.opponent)) if is_script is None else is_script:
+            trial = replace(trial, options=Options(seed=file.seed))
+        keys.append(key := _key(trial, parameters))
+        trials.setdefault(key, trial)
+        ranges[key] = stated
     if isinstance(reference.source, DecideRequest) and not file.side:
         for notes in courses.values():
             notes[f"The return and own losses are {reference.source.side}'s."] = None
-    module = type(simulator).__module__
-    remarks += _notes(courses)
-    return Study(
-        file, spec, policies, factors, slices, points, keys, trials, module, ranges, remarks
+    width = len(study.policies)
+    return replace(
+        study,
+        notes=[*study.notes, *_notes(courses)],
+        points=points,
+        keys=[keys[start : start + width] for start in range(0, len(keys), width)],
+        trials=trials,
+        module=module,
+        ranges=ranges,
     )
 
 
 def _courses(
     reference: SimulatorSpec, names: Sequence[str], folder: Path, early: bool
-) -> tuple[dict[str, SimulatorSpec], list[str]]:
+) -> tuple[dict[Any, SimulatorSpec], list[str]]:
     """The spec of each course, and a note on each that an `early` study reads differently."""
     documents = [read_document(_beside(folder, name)) for name in names]
     found, notes = dict(zip(names, reference.courses(documents), strict=True)), []
@@ -268,8 +313,44 @@ def _options(table: Mapping[str, Any], place: str, also: Sequence[str] = ()) -> 
     return dict(table)
 
 
-def _factors(file: StudyFile, spec: SimulatorSpec, declared: Mapping[str, bool]) -> list[Factor]:
-    varied, units = designs.flattened(file.vary), designs.flattened(file.units)
+def _design(
+    file: StudyFile, folder: Path, spec: SimulatorSpec, slices: Slices | None
+) -> tuple[list[Factor], Slices, list[Point]]:
+    declared, units = spec.declared(), designs.flattened(file.units)
+
+    def whole(name: str) -> bool:
+        return declared.get(name, name in _WHOLE or is_whole(name))
+
+    if file.points and file.design != "latin hypercube":
+        raise InputError('points applies to design = "latin hypercube"')
+    if file.design_file:
+        if file.vary:
+            raise InputError(f"the columns of {file.design} are the factors: remove [vary]")
+        columns = read_design(_beside(folder, file.design), whole)
+        with naming(file.design):
+            _check_factors(file, spec, columns, units)
+        factors, points = designs.own(columns, units)
+        return factors, [], points
+    _check_factors(file, spec, varied := designs.flattened(file.vary), units)
+    factors = [
+        designs.factor(
+            name, given, units.get(name, ""), whole=whole(name), grid=file.design == "grid"
+        )
+        for name, given in varied.items()
+    ]
+    if file.design == "grid":
+        return factors, [], designs.grid(factors)
+    if not factors:
+        raise InputError("a Latin hypercube needs parameters under [vary]")
+    count = file.points or 10 * len(factors)
+    slices = slices or designs.space_filling(count, len(factors), file.seed)
+    return factors, slices, designs.latin_hypercube(factors, slices)
+
+
+def _check_factors(
+    file: StudyFile, spec: SimulatorSpec, varied: Collection[str], units: Mapping[str, Any]
+) -> None:
+    declared = spec.declared()
     check_limit("parameters are varied", len(varied), limits.STUDY_FACTORS)
     for name in spec.parameters:
         _check_name(name, spec, declared, "set", also=("course",))
@@ -283,16 +364,6 @@ def _factors(file: StudyFile, spec: SimulatorSpec, declared: Mapping[str, bool])
             raise InputError(f"units: {unknown('name', name, set(known))}")
         if not isinstance(unit, str):
             raise InputError(f'units.{name} must be text, such as "m"')
-    return [
-        designs.factor(
-            name,
-            given,
-            units.get(name, ""),
-            whole=declared.get(name, name in _WHOLE or is_whole(name)),
-            grid=file.design == "grid",
-        )
-        for name, given in varied.items()
-    ]
 
 
 def _check_name(
@@ -307,17 +378,3 @@ def _check_name(
         raise InputError(f"{name} is an option of the search: put it under [search]")
     if "**" not in declared:
         raise unknown(f"{spec.name} parameter", name, (*declared, *also))
-
-
-def _points(
-    file: StudyFile, factors: Sequence[Factor], slices: Slices | None
-) -> tuple[Slices, list[Point]]:
-    if file.design == "grid":
-        if file.points:
-            raise InputError('points applies to design = "latin hypercube"')
-        return [], designs.grid(factors)
-    if not factors:
-        raise InputError("a Latin hypercube needs parameters under [vary]")
-    count = file.points or 10 * len(factors)
-    slices = slices or designs.space_filling(count, len(factors), file.seed)
-    return slices, designs.latin_hypercube(factors, slices)

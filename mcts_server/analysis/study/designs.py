@@ -1,14 +1,15 @@
-"""The points of a study: a grid, or a Latin hypercube."""
+"""The points of a study: a grid, a Latin hypercube, or the user's own."""
 
 import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mcts_server import limits
 from mcts_server.analysis.episodes.changes import KINDS
@@ -33,6 +34,7 @@ class Factor:
     levels: Sequence[Any]
     unit: str = ""
     continuous: bool = False
+    log: bool = False  # equal ratios are equal steps
 
     @property
     def words(self) -> str:
@@ -57,6 +59,29 @@ class Factor:
     def numeric(self) -> bool:
         """Whether its values can be placed on an axis."""
         return all(type(level) in (int, float) for level in self.levels)
+
+    def scaled(self, values: ArrayLike) -> np.ndarray:
+        """Values on the scale along which they are evenly spread."""
+        return (np.log if self.log else np.asarray)(np.asarray(values, float))
+
+    def unscaled(self, place: float) -> float:
+        """The value at a place on that scale."""
+        return _rounded(math.exp(place) if self.log else place, 9)
+
+    def middle(self, low: float, high: float) -> float:
+        """The value halfway between two, which is whole if all the levels are."""
+        value = self.unscaled(self.scaled([low, high]).mean())
+        return round(value) if all(type(level) is int for level in self.levels) else value
+
+
+def setting(point: Point, factors: Sequence[Factor]) -> str:
+    """The values of some factors at a point, in words."""
+    return ", ".join(f"{f.words} {f.show(point[f.name])} {f.unit}".rstrip() for f in factors)
+
+
+def listed(settings: Mapping[str, Any]) -> str:
+    """Such as `a = 1, b = 2`."""
+    return ", ".join(f"{name} = {shown(value)}" for name, value in settings.items())
 
 
 def shown(level: Any) -> str:
@@ -88,9 +113,12 @@ def factor(name: str, given: Any, unit: str, *, whole: bool, grid: bool) -> Fact
                 raise InputError("from and to must differ")
             if grid and not span.steps:
                 raise InputError("on a grid, a range needs steps")
-        values = np.linspace(span.start, span.to, span.steps or 2).tolist()
+            if span.log and min(span.start, span.to) <= 0:
+                raise InputError("on a log scale, from and to must be above 0")
+        spaced: Any = np.geomspace if span.log else np.linspace
+        values = spaced(span.start, span.to, span.steps or 2).tolist()
         levels = list(dict.fromkeys(round(v) if whole else _rounded(v, 12) for v in values))
-        return Factor(name, levels, unit, continuous=not span.steps)
+        return Factor(name, levels, unit, continuous=not span.steps, log=span.log)
     if not isinstance(given, list) or not given:
         raise InputError(
             f"vary.{name} must be a list of values, or a range such as "
@@ -111,6 +139,30 @@ def grid(factors: Sequence[Factor]) -> list[Point]:
     names = [f.name for f in factors]
     combinations = itertools.product(*(f.levels for f in factors))
     return [dict(zip(names, values, strict=True)) for values in combinations]
+
+
+def is_grid(factors: Sequence[Factor], points: Sequence[Point]) -> bool:
+    """Whether the points are every combination of the factors' levels."""
+    full = math.prod(len(f.levels) for f in factors) == len(points)
+    return full and not any(f.continuous for f in factors)
+
+
+def own(
+    columns: Mapping[str, Sequence[Any]], units: Mapping[str, str]
+) -> tuple[list[Factor], list[Point]]:
+    """The factors and points of a table. Unless it is a grid, its numbers sample their range."""
+    rows = dict.fromkeys(zip(*columns.values(), strict=True))
+    points = [dict(zip(columns, row, strict=True)) for row in rows]
+    factors = [Factor(n, list(dict.fromkeys(v)), units.get(n, "")) for n, v in columns.items()]
+    factors = [replace(f, levels=sorted(f.levels)) if f.numeric else f for f in factors]
+    if not is_grid(factors, points):
+        factors = [
+            replace(f, levels=[f.levels[0], f.levels[-1]], continuous=True)
+            if f.numeric and len(f.levels) > 2
+            else f
+            for f in factors
+        ]
+    return factors, points
 
 
 def space_filling(count: int, factors: int, seed: int) -> Slices:
@@ -149,6 +201,10 @@ def _value(f: Factor, share: float) -> Any:
     if not f.continuous:
         return f.levels[int(share * len(f.levels))]
     low, high = min(f.levels), max(f.levels)
+    if f.log and isinstance(low, int):
+        return int(low * ((high + 1) / low) ** share)
+    if f.log:
+        return _rounded(low * (high / low) ** share, 9)
     if isinstance(low, int):
         return low + int(share * (high - low + 1))
     return _rounded(low + share * (high - low), 9)

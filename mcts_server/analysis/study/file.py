@@ -23,11 +23,12 @@ class _Table(BaseModel):
 
 
 class Range(_Table):
-    """`{from = 1, to = 9, steps = 5}`. A Latin hypercube needs no steps."""
+    """`{from = 1, to = 9, steps = 5}`. A Latin hypercube needs no steps, and `log` is optional."""
 
     start: Number = Field(alias="from")
     to: Number
     steps: int | None = Field(None, ge=2, le=limits.STUDY_POINTS)
+    log: bool = False
 
 
 class StudyFile(_Table):
@@ -55,17 +56,27 @@ class StudyFile(_Table):
     episodes: int = Field(1000, ge=2, le=limits.EPISODES)
     kills: int = Field(100, ge=0, le=SAMPLE)
     precision: Number | None = Field(None, ge=0)
-    design: Literal["grid", "latin hypercube"] = "grid"
+    design: str = "grid"
     points: int | None = Field(None, ge=2, le=limits.STUDY_POINTS)
+    tipping: bool = True
     search: dict[str, Any] = {}
     set: dict[str, Any] = {}
     vary: dict[str, Any] = {}
     units: dict[str, Any] = {}
 
-    @field_validator("design", mode="before")
+    @field_validator("design")
     @classmethod
-    def _any_spelling(cls, design: Any) -> Any:
-        return re.sub("[-_]", " ", design.lower()) if isinstance(design, str) else design
+    def _a_design(cls, design: str) -> str:
+        if design.lower().endswith(".csv"):
+            return design
+        if (name := re.sub("[-_]", " ", design.lower())) not in ("grid", "latin hypercube"):
+            raise ValueError('it must be "grid", "latin hypercube" or the name of a .csv file')
+        return name
+
+    @property
+    def design_file(self) -> str | None:
+        """The name of the user's own design."""
+        return self.design if self.design.lower().endswith(".csv") else None
 
     @field_validator("seed", "episodes", "kills", "points", mode="before")
     @classmethod

@@ -9,8 +9,8 @@ from matplotlib.patches import Patch, Rectangle
 
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.page import COLOURS, Page
-from mcts_server.analysis.study.axes import name_ticks, setting, x_places
-from mcts_server.analysis.study.designs import Factor
+from mcts_server.analysis.study.axes import log_scale, name_ticks, x_places
+from mcts_server.analysis.study.designs import Factor, is_grid, setting
 from mcts_server.analysis.study.results import PointResult, Results
 
 _SQUARES, _LABELLED_SQUARES = 400, 64
@@ -65,13 +65,11 @@ def _map(
     """Each row's mark (a name, whether it is clear, and a note) over the first two factors."""
     across, *others = factors
     up, rest = (others[0], others[1:]) if others else (None, [])
-    squares = math.prod(len(f.levels) for f in factors) == len(rows) <= _SQUARES and not any(
-        f.continuous for f in factors
-    )
+    squares = len(rows) <= _SQUARES and is_grid(factors, [row.point for row in rows])
     shown_rows = list(zip(rows, marks, strict=True))
     if squares and rest:
-        held = setting(rows[0], rest)
-        shown_rows = [(row, mark) for row, mark in shown_rows if setting(row, rest) == held]
+        held = setting(rows[0].point, rest)
+        shown_rows = [(row, mark) for row, mark in shown_rows if setting(row.point, rest) == held]
         caption += f" At {held}."
     levels = len(up.levels) if up else 1
     height = (min(1 + 0.5 * levels, 5) if squares else 4) + 0.2 * len(names)
@@ -112,6 +110,8 @@ def _cloud(plot: Any, across: Factor, up: Factor | None, marks: Any, names: list
     if not (up and up.numeric):
         y = [up.levels.index(value) for value in y] if up else y
         name_ticks(plot.yaxis, up)
+    elif up.log:
+        log_scale(plot, "y", y)
     colours = [_colour(names, name) for _, (name, _, _) in marks]
     alphas = [0.9 if clear else 0.3 for _, (_, clear, _) in marks]
     size = float(np.clip(6000 / len(marks), 6, 160))

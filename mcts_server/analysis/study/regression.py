@@ -8,14 +8,13 @@ effect, however many episodes are played. That error is judged from the residual
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcts_server.analysis.study.designs import Factor, Point
+from mcts_server.analysis.study.designs import Factor, Point, is_grid
 from mcts_server.statistics import TAIL, Estimate
 
 _MOST_NUMBERS, _MOST_NAMES = 12, 32  # of a factor whose levels each get an effect of their own
@@ -43,32 +42,18 @@ class Term:
     misfit: Estimate  # the error that comes of what the model leaves out, about 0
     rivals: int  # the number of like terms, any of which might have stood out by chance
 
-    @property
-    def factors(self) -> tuple[str, ...]:
-        """The names of the one or two factors that it is about."""
-        return tuple(dict.fromkeys(change.factor.name for change in self.changes))
 
-
-class Fit(NamedTuple):
-    """The terms, and the share of the variance between points that each factor or pair explains."""
-
-    terms: Sequence[Term]
-    shares: dict[tuple[str, ...], float]
-
-
-def fit(factors: Sequence[Factor], points: Sequence[Point], responses: np.ndarray) -> Fit:
+def fit(factors: Sequence[Factor], points: Sequence[Point], responses: np.ndarray) -> list[Term]:
     """Least squares, with no terms if there are too few points to tell the factors apart."""
     columns = [column for factor in factors for column in _columns(factor, points)]
     count, width = len(points), len(columns)
-    sampled = math.prod(len(f.levels) for f in factors) > count or any(
-        f.continuous for f in factors
-    )
+    sampled = not is_grid(factors, points)
     if not 0 < width < count - sampled:
-        return Fit((), {})
+        return []
     mains = np.array([values for _, values in columns], float).T
     mains, responses = mains - mains.mean(axis=0), responses - responses.mean()
     if np.linalg.matrix_rank(mains) < width:
-        return Fit((), {})
+        return []
     pairs = _select_pairs(mains, responses, sampled)
     design = np.column_stack([mains, *(_product(mains, *pair) for pair in pairs)])
     weights = np.linalg.pinv(design)
@@ -77,26 +62,20 @@ def fit(factors: Sequence[Factor], points: Sequence[Point], responses: np.ndarra
     residuals = (responses - fitted.sum(axis=0)) / np.maximum(1 - leverages, 1e-9)
     errors = np.sqrt(weights**2 @ residuals**2) * sampled  # MacKinnon and White's HC3
     terms: list[Term] = []
-    parts: dict[tuple[str, ...], np.ndarray] = defaultdict(lambda: np.zeros(count))
     for at, numbers in enumerate([*((number,) for number in range(width)), *pairs]):
         changes = tuple(columns[number][0] for number in numbers)
         misfit = Estimate.of(0.0, float(errors[at]), max(count - len(weights), 2))
         rivals = width if at < width else math.comb(width + 1, 2)
         terms.append(Term(changes, weights[at].round(12), misfit, rivals))
-        parts[terms[-1].factors] += fitted[at]
-    # Off a grid the parts overlap a little, so they divide what the whole model explains.
-    explained = float(np.square(fitted.sum(axis=0)).sum() / (responses @ responses or math.inf))
-    sizes = {names: float(part @ part) for names, part in parts.items()}
-    return Fit(
-        terms, {n: explained * size / (sum(sizes.values()) or 1) for n, size in sizes.items()}
-    )
+    return terms
 
 
 def _columns(factor: Factor, points: Sequence[Point]) -> list[tuple[Change, Sequence[float]]]:
     """How far each of a factor's changes has been made at each point, from 0 to 1."""
     values, (first, *later) = [point[factor.name] for point in points], factor.levels
     if later and (factor.continuous or (factor.numeric and len(later) >= _MOST_NUMBERS)):
-        return [(Change(factor, later[-1]), [(v - first) / (later[-1] - first) for v in values])]
+        start, end = factor.scaled([first, later[-1]])
+        return [(Change(factor, later[-1]), list((factor.scaled(values) - start) / (end - start)))]
     levels = later if len(later) < _MOST_NAMES else ()
     return [(Change(factor, level), [value == level for value in values]) for level in levels]
 

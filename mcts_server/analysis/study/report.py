@@ -1,7 +1,7 @@
 """The report of a study."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,14 @@ from matplotlib.patches import Patch
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.effects import add_measures
 from mcts_server.analysis.reports.page import COLOURS, Page
-from mcts_server.analysis.reports.words import in_words, label
-from mcts_server.analysis.study.axes import WIDTH, setting, x_places
-from mcts_server.analysis.study.designs import Factor, shown
+from mcts_server.analysis.reports.words import capitalised, in_words, label
+from mcts_server.analysis.study.axes import WIDTH, log_scale, x_places
+from mcts_server.analysis.study.designs import Factor, listed, setting
 from mcts_server.analysis.study.file import SAMPLE
 from mcts_server.analysis.study.maps import add_maps
-from mcts_server.analysis.study.results import Influence, PointResult, Results
+from mcts_server.analysis.study.results import PointResult, Results
+from mcts_server.analysis.study.sensitivity import Sensitivity
+from mcts_server.analysis.study.tipping import NARROWED
 
 _PANELS = 6  # of the figure of returns
 _CLOUDS = 4
@@ -36,14 +38,20 @@ def study_page(results: Results) -> Page:
     unit = study.file.units.get(response)
     measure = label(response) + (f" ({unit})" if unit else "")
     name = study.policies[results.leader].name
-    ranking = [influence for influence in results.ranking if influence.policy == name]
+    ranking = results.ranking[name]
     factors = [factor for factor in study.factors if len(factor.levels) > 1]
     if len(factors) > 2:  # figures have room for few, so those that matter most come first
-        order = [*(name for influence in ranking for name in influence.factors), *study.points[0]]
+        order = [*(name for each in ranking.shares for name in each.factors), *study.points[0]]
         factors.sort(key=lambda factor: order.index(factor.name))
+    if results.failures:
+        page.heading("Points that failed")
+        rows = [(listed(f.point), f.policy, f.cause) for f in results.failures[:_TABLE_ROWS]]
+        page.table(("Point", "Policy", "Cause"), rows)
+    if results.tipping.points:
+        _tipping(page, results, measure)
+    if len(ranking.shares) > 1:
+        _ranking(page, ranking, study.factors, f"{measure} under {name}")
     _effects(page, results, name, measure)
-    if len(ranking) > 1:
-        _ranking(page, ranking, study.factors, measure)
     _returns(page, results, factors, measure)
     if factors:
         add_maps(page, results, factors)
@@ -83,24 +91,49 @@ def _effects(page: Page, results: Results, name: str, measure: str) -> None:
     )
 
 
-def _ranking(
-    page: Page, ranking: Sequence[Influence], factors: Sequence[Factor], measure: str
-) -> None:
+def _ranking(page: Page, ranking: Sensitivity, factors: Sequence[Factor], measure: str) -> None:
     page.heading("What matters most")
-    rest = max(1 - sum(influence.share for influence in ranking), 0)
     caption = (
-        f"The share of the variance in {measure} between the points that comes of each parameter, "
-        f"or of the interaction of two (orange). Pale bars may be chance. "
-        f"{rest:.0%} is unexplained."
+        f"The share of the variance in mean {measure} that comes of each parameter or pair alone, "
+        "and of each parameter with all its interactions, with 95% intervals."
     )
-    top = [*ranking[:2], *(each for each in ranking[2:_EFFECTS] if each.share >= 0.005)]
+    if ranking.explained is not None:
+        caption += (
+            f" They are those of a fit, which explains {ranking.explained:.1%} of the variance "
+            "at points that it did not see."
+        )
+    top = ranking.shares[:_EFFECTS]
     words = {factor.name: factor.words for factor in factors}
-    labels = [" × ".join(words[name] for name in influence.factors) for influence in top]
-    with page.figure(caption, height=figures.height_for(labels)) as plot:
-        figures.intervals(plot, labels, [None] * len(top), "share of the variance (%)")
-        for place, each in enumerate(top):
-            colour, alpha = COLOURS[len(each.factors) - 1], 0.9 if each.clear else 0.3
-            plot.barh(place, 100 * each.share, 0.7, color=colour, alpha=alpha)
+    labels = [" × ".join(words[name] for name in each.factors) for each in top]
+    columns: dict[str, list[Any]] = {
+        "share alone": [each.share for each in top],
+        "share with its interactions": [each.total for each in top],
+    }
+    shape = {"ncols": 2, "sharex": True, "sharey": True}
+    with page.figure(caption, height=figures.height_for(labels), **shape) as plots:
+        for plot, (axis, shares) in zip(plots, columns.items(), strict=True):
+            figures.intervals(plot, labels, shares, axis, zero=True)
+            plot.xaxis.set_major_formatter("{x:.0%}")
+
+
+def _tipping(page: Page, results: Results, measure: str) -> None:
+    page.heading("Where the best changes")
+    points, factors = results.tipping.points, results.study.factors
+    for found in points[:NARROWED]:
+        caption = f"{capitalised(found.words(factors))}. The band is the 95% interval."
+        with page.figure(caption, height=2.6) as plot:
+            if found.factor.log:
+                log_scale(plot, "x", list(found.leads))
+            plot.axhline(0, color=COLOURS[-1], linewidth=1)
+            plot.axvspan(found.low, found.high, color=COLOURS[1], alpha=0.25)
+            style = figures.style(0, joined=True)
+            figures.errorbars(plot, list(found.leads), list(found.leads.values()), **style)
+            plot.set_title(figures.clipped(f"{found.after} less {found.before}", WIDTH))
+            plot.set(
+                xlabel=figures.clipped(found.factor.label), ylabel=figures.clipped(measure, 30)
+            )
+    if rest := [[capitalised(found.words(factors))] for found in points[NARROWED:_TABLE_ROWS]]:
+        page.table(["Between the design's own points"], rest, folded="The other changes")
 
 
 def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
@@ -112,7 +145,7 @@ def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     page.heading("Measures")
     ends = {", highest": rows[-1], ", lowest": rows[0]} if factors else {"": rows[0]}
     if factors:
-        highest, lowest = (setting(row, factors) for row in ends.values())
+        highest, lowest = (setting(row.point, factors) for row in ends.values())
         subject = (
             f"the mean {label(results.study.file.response)} under {rows[0].cells[leader].policy}"
         )
@@ -176,8 +209,8 @@ def _panels(
     rest = [factor for factor in factors if factor is not along]
     groups: dict[str, list[PointResult]] = {}
     for row in results.rows:
-        groups.setdefault(setting(row, rest), []).append(row)
-    if len(groups) <= _PANELS and (results.study.file.design == "grid" or not rest):
+        groups.setdefault(setting(row.point, rest), []).append(row)
+    if len(groups) <= _PANELS and not any(factor.continuous for factor in rest):
         joined = along.numeric
         for rows in groups.values() if joined else ():
             rows.sort(key=lambda row: row.point[along.name])
@@ -200,15 +233,11 @@ def _distributions(page: Page, results: Results, factors: Sequence[Factor], meas
             places = np.arange(count) * (len(names) + 1) + number
             summaries = [(*cell.quantiles, cell.value.mean) for cell in cells]
             figures.boxes(plot, places, summaries, COLOURS[number % len(COLOURS)])
-        labels = [figures.clipped(setting(row, factors), 50) for row in chosen]
+        labels = [figures.clipped(setting(row.point, factors), 50) for row in chosen]
         plot.set_yticks(np.arange(count) * (len(names) + 1) + (len(names) - 1) / 2, labels)
         plot.set(xlabel=measure, ylim=(count * (len(names) + 1) - 1, -1))
         keys = [Patch(color=COLOURS[number % len(COLOURS)]) for number in range(len(names))]
         figures.legend(plot, keys, names)
-
-
-def _listed(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {shown(value)}" for name, value in settings.items())
 
 
 def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
@@ -231,7 +260,7 @@ def _method(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     page.text(
         f"From seed {study.file.seed}, episode n has the same random numbers in every case. "
         f"{rule} Each interval is a 95% interval on its own, so about one in twenty misses."
-        + "".join(f" {whose}: {_listed(given)}." for whose, given in settings.items() if given)
+        + "".join(f" {whose}: {listed(given)}." for whose, given in settings.items() if given)
     )
     table = [
         (

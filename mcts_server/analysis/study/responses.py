@@ -1,5 +1,6 @@
 """Means, differences and weighted sums of a study's response, from the episodes in its store."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from mcts_server.measures import RETURN, Summary, fraction, support_of, widest
 from mcts_server.statistics import TAIL, Chance, Estimate, Support, Tally
 
 _BLOCK = 1 << 15  # episodes read at once
+_GROUPS = 256  # of episodes, which are resampled as one
 
 
 def _spans(count: int) -> Iterator[tuple[int, int]]:
@@ -29,9 +31,11 @@ class Responses:
 
     def __init__(self, study: Study, store: EpisodeStore, response: str | None = None) -> None:
         self.study, self.store, self.response = study, store, response or study.file.response
+        self.trials, self.ranges = dict(study.trials), dict(study.ranges)  # with any that are added
         self.counts: dict[str, int] = {}
         self.tallies: dict[str, Tally] = {}  # of each trial in which the response has a value
         self._ratios: dict[str, tuple[float, float]] = {}  # a response's mean and denominator
+        self._pairs: dict[tuple[str, str, int, int], Tally] = {}  # two trials, and their counts
         self._chances: dict[str, Chance] = {}  # why each trial's episodes may differ
 
     def take(self, counts: Mapping[str, int]) -> list[str]:
@@ -40,12 +44,17 @@ class Responses:
         for key in counts:
             if self.response == RETURN or self._find_ratio(key):
                 self.tallies[key] = Tally(self._values(key, *span) for span in _spans(counts[key]))
-        return [key for key in self.counts if key not in self.tallies]
+        return [key for key in counts if key not in self.tallies]
+
+    def drop(self, key: str) -> None:
+        """Count no episode of this trial."""
+        self.counts.pop(key, None)
+        self.tallies.pop(key, None)
 
     def chance(self, key: str) -> Chance:
         """Why a trial's episodes may differ. If they never have, one is played again to see."""
         if key not in self._chances:
-            trial, varies = self.study.trials[key], key in self.tallies and self.tallies[key].varies
+            trial, varies = self.trials[key], key in self.tallies and self.tallies[key].varies
             self._chances[key] = (
                 Chance.SIMULATOR if varies else trial.play(trial.players(), 0, 1).chance
             )
@@ -53,14 +62,14 @@ class Responses:
 
     def _support(self, keys: Sequence[str]) -> Support | None:
         tallies, chance = [self.tallies[key] for key in keys], max(map(self.chance, keys))
-        ranges = widest(self.study.ranges[key] for key in keys)
+        ranges = widest(self.ranges[key] for key in keys)
         return support_of(self.response, tallies, chance, ranges)
 
     def on(self, measure: str) -> "Responses | None":
         """The same episodes, with another response. None if some trial has no value of it."""
         other = Responses(self.study, self.store, measure)
         other._chances = self._chances
-        return None if other.take(self.counts) else other
+        return None if other.take({key: self.counts[key] for key in other.trials}) else other
 
     def _fraction(self, key: str, start: int, stop: int) -> np.ndarray:
         found = fraction(self.store.measures(key, start, stop), self.response)
@@ -99,19 +108,34 @@ class Responses:
     def measures(self, key: str) -> dict[str, Estimate]:
         """The mean of each of a trial's measures."""
         batches = (self.store.measures(key, *span) for span in _spans(self.counts[key]))
-        return Summary(batches).estimates(self.chance(key), self.study.ranges[key])
+        return Summary(batches).estimates(self.chance(key), self.ranges[key])
 
     def mean(self, key: str) -> Estimate:
         """A trial's mean response."""
         return self.tallies[key].estimate(self._support([key]))
 
+    def errors(self, keys: Sequence[str], draws: int) -> np.ndarray:
+        """Draws of the joint error of some trials' means, as [trial, draw].
+
+        Episodes of one number share their luck, so they share a random weight (a wild bootstrap).
+        """
+        sums = np.zeros((len(keys), _GROUPS))
+        for row, key in zip(sums, keys, strict=True):
+            count, mean = self.counts[key], self.tallies[key].mean
+            for span in _spans(count):
+                offsets = (self._values(key, *span) - mean) / math.sqrt(count * (count - 1))
+                row += np.bincount(np.arange(*span) % _GROUPS, offsets, _GROUPS)
+        return sums @ np.random.default_rng(0).normal(size=(_GROUPS, draws))
+
     def difference(self, key: str, other: str, tail: float = TAIL) -> Estimate:
         """How much higher the response is in one trial than in another, episode by episode."""
         if key == other:
             return Estimate(0.0, 0.0, 0.0, 0.0, self.counts[key])
-        spans = _spans(min(self.counts[key], self.counts[other]))
-        tally = Tally(self._values(key, *span) - self._values(other, *span) for span in spans)
-        return tally.estimate(_gaps(self._support([key, other])), tail)
+        if (pair := (key, other, self.counts[key], self.counts[other])) not in self._pairs:
+            spans = _spans(min(pair[2:]))
+            gaps = (self._values(key, *span) - self._values(other, *span) for span in spans)
+            self._pairs[pair] = Tally(gaps)
+        return self._pairs[pair].estimate(_gaps(self._support([key, other])), tail)
 
     def mean_gain(self, keys: Sequence[str], baselines: Sequence[str]) -> Estimate | None:
         """The mean of several paired differences, each over all the episodes that it has."""

@@ -2,21 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from mcts_server.analysis.reports.words import capitalised, in_words, label
 from mcts_server.analysis.study.definition import Study
-from mcts_server.analysis.study.designs import Point
+from mcts_server.analysis.study.designs import Point, listed
 from mcts_server.analysis.study.regression import Change
+from mcts_server.analysis.study.sensitivity import Sensitivity
+from mcts_server.analysis.study.tipping import Tipping
 from mcts_server.measures import RETURN, as_json
 from mcts_server.statistics import Estimate
 
 QUANTILES = 5, 25, 50, 75, 95
-_NOTABLE = 0.05  # the share of the variance from which an interaction is in the finding
+_NOTABLE = 0.05  # the share of the variance from which a lesser factor or pair is in the finding
+_POOR_FIT = 0.7  # a surrogate that explains less of the variance is the first thing to be told
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,17 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Influence:
-    """How much of the variance of a policy's response comes of one factor, or of a pair."""
+class Failure:
+    """Why a point is left out."""
 
+    point: Point
     policy: str
-    factors: tuple[str, ...]
-    share: float
-    clear: bool
+    cause: str
+    traceback: str  # empty if the cause says it all
+
+    def __str__(self) -> str:
+        where = f" at {listed(self.point)}" if self.point else ""
+        return f"The policy {self.policy} failed{where}: {self.cause}"
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,9 @@ class Results:
     differences: Sequence[Mapping[str, Estimate]]  # the same, in the main measures
     effects: Sequence[Effect]
     interactions: Sequence[Effect]
-    ranking: Sequence[Influence]  # for each policy, the largest first
+    ranking: Mapping[str, Sensitivity]  # by policy
+    tipping: Tipping
+    failures: Sequence[Failure]
     precision: float
     episodes: int
     notes: Sequence[str]
@@ -110,8 +119,20 @@ class Results:
         for rival, count in upsets.most_common(1):
             verdict += f", though {rival} is clearly best at {count:,} of them"
         others = self._what_matters(name)
-        clauses = [verdict, *others] if any(self.gains) else [*others, verdict]
-        return " ".join(f"{capitalised(clause)}." for clause in clauses)
+        tipping = self.tipping.finding
+        clauses = [verdict, *tipping, *others] if any(self.gains) else [*others, *tipping, verdict]
+        return " ".join(f"{capitalised(clause)}." for clause in (*self._warnings(name), *clauses))
+
+    def _warnings(self, name: str) -> Iterator[str]:
+        if (explained := self.ranking[name].explained) is not None and explained < _POOR_FIT:
+            yield (
+                f"the fit explains only {explained:.0%} of the variance at points that it did not "
+                "see, so the parameters cannot be ranked well: play more points, or more episodes"
+            )
+        if failed := len(self.failures):
+            verb = "is" if failed == 1 else "are"
+            count = failed + len(self.rows)
+            yield f"{failed:,} of the {count:,} points failed, and {verb} left out"
 
     def _verdict(self, name: str) -> str:
         names, count = [named.name for named in self.study.policies], len(self.rows)
@@ -141,23 +162,31 @@ class Results:
     def _what_matters(self, name: str) -> list[str]:
         subject = f"the {label(self.study.file.response)} under {name}"
         words = {factor.name: factor.words for factor in self.study.factors}
-        ranked = [influence for influence in self.ranking if influence.policy == name]
-        clear = [influence for influence in ranked if influence.clear]
+        ranked = self.ranking[name].shares
+        clear = [each for each in ranked if each.clear]
         effects = [effect for effect in self.effects if effect.policy == name and effect.clear]
         clauses = []
+        if ranked[1:] and clear:
+            parts = (
+                f"{e.share.mean:.1%} ({e.share.low:.1%} to {e.share.high:.1%}) is due to "
+                + " with ".join(words[factor] for factor in e.factors)
+                for e in clear[:2]
+                if e is clear[0] or e.share.mean >= _NOTABLE
+            )
+            clauses.append(f"of the variance in {subject}, {', and '.join(parts)}")
+            # A straight line through some lesser factor would take the eye from the chief one.
+            effects = [e for e in effects if e.changes[0].factor.name in clear[0].factors]
         if top := max(effects, key=lambda effect: abs(effect.change.mean), default=None):
             clauses.append(
                 f"taking {top.words} changes {subject} by {top.change:+}{_with(top.measures)}"
             )
-        elif clear and len(clear[0].factors) == 1:
-            clauses.append(
-                f"{subject} changes, but not steadily, with {words[clear[0].factors[0]]}"
-            )
+        elif clear:
+            clauses = clauses or [f"{subject} changes with {words[clear[0].factors[0]]}"]
         elif any(math.isinf(e.change.margin) for e in self.effects if e.policy == name):
             clauses.append(f"no change in {subject} can be judged, as it has no interval")
-        elif ranked and not clear:
+        elif ranked or self.effects:
             clauses.append(f"no parameter clearly changes {subject}")
-        pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share >= _NOTABLE]
+        pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share.mean >= _NOTABLE]
         return clauses + [f"the effect of {words[a]} depends on {words[b]}" for a, b in pairs[:1]]
 
     def table(self) -> list[dict[str, Any]]:
@@ -180,6 +209,8 @@ class Results:
         pairs = zip(self.study.policies, self.gains, strict=True)
         return {
             "finding": self.finding,
+            "explained": {name: found.explained for name, found in self.ranking.items()},
+            "failures": list(map(asdict, self.failures)),
             "response": self.study.file.response,
             "episodes": self.episodes,
             "precision": self.precision,
@@ -198,9 +229,13 @@ class Results:
                 for e in self.interactions
             ],
             "ranking": [
-                {"policy": i.policy, "parameters": [*i.factors], "share": i.share, "clear": i.clear}
-                for i in self.ranking
+                {"policy": name, "parameters": [*i.factors], "share": i.share.mean}
+                | {"low": i.share.low, "high": i.share.high, "clear": i.clear}
+                | {"total": i.total and i.total.json()}
+                for name, found in self.ranking.items()
+                for i in found.shares
             ],
+            "tipping": [point.json() for point in self.tipping.points],
             "notes": list(self.notes),
         }
 

@@ -7,16 +7,19 @@ from typing import Any
 
 from mcts_server import limits
 from mcts_server.analysis.episodes import tables
+from mcts_server.analysis.episodes.progress import ProgressMeter
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.reports.spreadsheets import write_csv
-from mcts_server.analysis.study.definition import read_study
+from mcts_server.analysis.study.definition import Study, read_study
 from mcts_server.analysis.study.designs import Point, shown
 from mcts_server.analysis.study.file import SAMPLE
-from mcts_server.analysis.study.replication import replicate
+from mcts_server.analysis.study.replication import is_stored, replicate
 from mcts_server.analysis.study.responses import Responses
-from mcts_server.analysis.study.results import Results
-from mcts_server.analysis.study.store import STORE, is_early, open_store
+from mcts_server.analysis.study.results import Failure, Results
+from mcts_server.analysis.study.store import STORE, EpisodeStore, is_early, open_store
 from mcts_server.analysis.study.summary import summarise
+from mcts_server.analysis.study.tipping import find_tipping
+from mcts_server.errors import SimulatorError
 from mcts_server.options import Watch
 from mcts_server.outputs import MANIFEST, Outputs, adopt
 from mcts_server.samples import Sample
@@ -33,12 +36,16 @@ def run_study(
     restart: bool = False,
     watch: Watch | None = None,
 ) -> Results:
-    """Run or resume the study in a TOML file, and write its results and report to `out`."""
+    """Run or resume the study in a TOML file, and write its results and report to `out`.
+
+    A point that fails is left out, and listed in the result's `failures`.
+    """
     folder = Path(out)
     early = not restart and is_early(folder)
     study = read_study(file, early=early)
     pool, paths = Workers(workers, scheduler), [folder / name for name in FILES]
     inputs = [file, *(document.name for document in study.documents)]
+    inputs += [Path(file).parent / name for name in [study.file.design_file] if name]
     claim_files = partial(Outputs, "study", derived=paths, inputs=inputs)
     if not (folder / STORE).exists():
         claim_files()  # a refusal leaves no store behind
@@ -51,13 +58,45 @@ def run_study(
         store.claim(study, restart)
         responses = Responses(study, store)
         with pool:
-            precision = replicate(responses, pool, watch)
-        results = summarise(responses, precision)
+            results = _results(responses, pool, ProgressMeter(watch))
         with outputs:
             _write_summaries(results, folder)
             _write_runs(responses, folder)
             _write_report(results, folder)
     return results
+
+
+def _results(responses: Responses, pool: Workers, meter: ProgressMeter) -> Results:
+    study, store = responses.study, responses.store
+    precision = replicate(responses, pool, meter, study, study.file.precision)
+    failures, designed = _failures(study, store), sum(responses.counts.values())
+    if len(failures) == len(study.points):
+        cause = f"{failures[0]}\n{failures[0].traceback}".rstrip()
+        raise SimulatorError(f"no point could be played. {cause}")
+    notes: list[str] = []
+
+    def play(added: Study) -> None:
+        if not store.played_by or is_stored(responses, added):
+            replicate(responses, pool, meter, added, precision)
+            notes.extend(
+                f"A point that was added is left out. {f}" for f in _failures(added, store)
+            )
+
+    tipping = find_tipping(responses, play)
+    if (more := sum(responses.counts.values()) - designed) > 0:
+        notes.append(f"{more:,} of the episodes went to find tipping points, and are in no table.")
+    responses.study = study.without(store.failures)
+    return summarise(responses, precision, _failures(study, store), tipping, notes)
+
+
+def _failures(study: Study, store: EpisodeStore) -> list[Failure]:
+    """The first at each point."""
+    found: dict[int, Failure] = {}
+    for number, (point, keys) in enumerate(zip(study.points, study.keys, strict=True)):
+        for named, key in zip(study.policies, keys, strict=True):
+            if key in store.failures:
+                found.setdefault(number, Failure(point, named.name, *store.failures[key]))
+    return list(found.values())
 
 
 def _written(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 Format 1 had neither the table `design` nor `details`. It is read as it stands, and never added to.
 Up to format 2, a course of orders applied to the study's `scenario`, wherever it was listed.
+Up to format 3, a trial that failed ended the study, so there was no table `failures`.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ import importlib.metadata
 import json
 import sqlite3
 import sys
+import traceback
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -28,12 +30,13 @@ from mcts_server.measures import Measures, joined
 from mcts_server.samples import Sample
 
 STORE = "episodes.sqlite"
-_FORMAT = 3
+_FORMAT = 4
 _TABLES = {
     "study": "fingerprint TEXT NOT NULL, release TEXT NOT NULL",
     "design": "slices TEXT NOT NULL",
     "batches": "trial TEXT, start INTEGER, stop INTEGER, returns BLOB, steps BLOB, openings TEXT",
     "details": "trial TEXT, start INTEGER, stop INTEGER, names TEXT, measures BLOB, kills BLOB",
+    "failures": "trial TEXT, cause TEXT, traceback TEXT",
 }
 _TYPES = {"returns": "<f8", "steps": "<i4"}
 _WAY_OUT = "Give another --out folder, or --restart to discard them"
@@ -66,6 +69,7 @@ class EpisodeStore:
             raise InputError(f"{folder / STORE} is not a study's: move it, or choose another --out")
         self._used = bool(self.format and database.execute("SELECT 1 FROM batches").fetchone())
         self.played_by: str | None = None  # the release, if its code was not this
+        self.failures: dict[str, tuple[str, str]] = {}  # the cause and traceback, by trial
 
     @property
     def early(self) -> bool:
@@ -93,6 +97,10 @@ class EpisodeStore:
             )
         elif (stored := self._one("SELECT release FROM study")) != release:
             self.played_by = stored
+            rows = self._database.execute("SELECT * FROM failures") if self.format > 3 else ()
+            self.failures = {trial: (cause, trace) for trial, cause, trace in rows}
+        else:
+            self._database.execute("DELETE FROM failures")  # they are tried again
 
     def _begin(self, study: Study, release: str) -> None:
         execute = self._database.execute
@@ -140,6 +148,17 @@ class EpisodeStore:
             insert = "INSERT INTO {} VALUES (?, ?, ?, ?, ?, ?)".format
             self._database.execute(insert("batches"), (*span, *columns, openings))
             self._database.execute(insert("details"), (*span, names, values.tobytes(), kills))
+
+    def fail(self, trial: str, error: Exception) -> None:
+        """Keep the reason why a trial cannot be played."""
+        if isinstance(error, Error):
+            texts = str(error), ""
+        else:
+            texts = f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error))
+        cause, trace = (text.encode(errors="backslashreplace").decode() for text in texts)
+        self.failures[trial] = cause, trace
+        if not self.played_by:
+            self._database.execute("INSERT INTO failures VALUES (?, ?, ?)", (trial, cause, trace))
 
     def read(self, column: str, trial: str, start: int, stop: int) -> np.ndarray:
         """The `returns` or `steps` of some episodes."""

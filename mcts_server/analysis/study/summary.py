@@ -13,14 +13,21 @@ from mcts_server.analysis.study.responses import Responses
 from mcts_server.analysis.study.results import (
     QUANTILES,
     Effect,
-    Influence,
+    Failure,
     PointResult,
     PolicyResult,
     Results,
     UsualOpening,
     best_of,
 )
+from mcts_server.analysis.study.sensitivity import (
+    DRAWS,
+    Sensitivity,
+    correlation_notes,
+    sensitivity,
+)
 from mcts_server.analysis.study.store import FirstChoice
+from mcts_server.analysis.study.tipping import Tipping
 from mcts_server.measures import RETURN
 from mcts_server.samples import run_notes
 from mcts_server.statistics import TAIL, Estimate, proportion
@@ -29,7 +36,13 @@ _MEASURES = 3  # besides the response, on which effects are found
 _NOTES = 100  # of the simulators, which may differ from point to point
 
 
-def summarise(responses: Responses, precision: float) -> Results:
+def summarise(
+    responses: Responses,
+    precision: float,
+    failures: Sequence[Failure],
+    tipping: Tipping,
+    remarks: Sequence[str],
+) -> Results:
     """The results, once the episodes are played."""
     study = responses.study
     rows = [_row(responses, point) for point in range(len(study.points))]
@@ -40,19 +53,22 @@ def summarise(responses: Responses, precision: float) -> Results:
     ]
     measured = {name: found for name in names[:_MEASURES] if (found := responses.on(name))}
     effects: list[Effect] = []
-    ranking: list[Influence] = []
+    ranking: dict[str, Sensitivity] = {}
     differences = []
     for named, keys in zip(study.policies, columns, strict=True):
-        own, ranked = _effects(responses, named.name, keys)
-        others = {n: _effects(found, named.name, keys)[0] for n, found in measured.items()}
+        own = _effects(responses, named.name, keys)
+        others = {n: _effects(found, named.name, keys) for n, found in measured.items()}
         effects += [replace(effect, measures=_alike(effect, others)) for effect in own]
-        ranking += ranked
+        means = np.array([responses.tallies[key].mean for key in keys])
+        errors = responses.errors(keys, DRAWS)
+        ranking[named.name] = sensitivity(study.factors, study.points, means, errors)
         gaps = {name: found.mean_gain(keys, columns[0]) for name, found in measured.items()}
         differences.append({name: gap for name, gap in gaps.items() if gap})
     cells = [cell for row in rows for cell in row.cells]
     notes = list(study.notes[:_NOTES])
     if more := len(study.notes) - len(notes):
         notes.append(f"The points have {more:,} more notes like these.")
+    notes += [*remarks, *correlation_notes(study.factors, study.points)]
     estimates = [found for cell in cells for found in (cell.value, cell.gain) if found]
     notes += run_notes(estimates, [cell.measures for cell in cells])
     if release := responses.store.played_by:
@@ -71,6 +87,8 @@ def summarise(responses: Responses, precision: float) -> Results:
         effects=[effect for effect in effects if len(effect.changes) == 1],
         interactions=[effect for effect in effects if len(effect.changes) == 2],
         ranking=ranking,
+        tipping=tipping,
+        failures=failures,
         precision=precision,
         episodes=sum(responses.counts.values()),
         notes=notes,
@@ -117,26 +135,21 @@ def _usual_opening(openings: Sequence[FirstChoice]) -> UsualOpening | None:
     return UsualOpening(action, proportion(count, len(openings)), len(switches) / count, median)
 
 
-def _effects(
-    responses: Responses, policy: str, keys: Sequence[str]
-) -> tuple[list[Effect], list[Influence]]:
+def _effects(responses: Responses, policy: str, keys: Sequence[str]) -> list[Effect]:
     study, means = responses.study, np.array([responses.tallies[key].mean for key in keys])
-    terms, shares = fit(study.factors, study.points, means)
-    if not terms:
-        return [], []
+    if not (terms := fit(study.factors, study.points, means)):
+        return []
     effects: list[Effect] = []
-    clear: dict[tuple[str, ...], bool] = {}
     changes = responses.contrasts(keys, np.array([term.weights for term in terms]))
     for term, change in zip(terms, changes, strict=True):
-        if change:
+        if change and len({c.factor.name for c in term.changes}) == len(
+            term.changes
+        ):  # no curvature
             change = change.plus(term.misfit)
             if (
                 max(-change.low, change.high) < 1e-7 * np.ptp(means) + 1e-11 * abs(means).max()
             ):  # only rounding
                 change = Estimate(0.0, 0.0, 0.0, 0.0, change.count)
             strict = Estimate.of(change.mean, change.stderr, change.count, TAIL / term.rivals)
-            effect = Effect(policy, term.changes, change, change.clear and strict.clear)
-            clear[term.factors] = clear.get(term.factors, False) or effect.clear
-            effects += [effect] if len(term.changes) == len(term.factors) else []  # not curvature
-    ranking = [Influence(policy, names, shares[names], clear[names]) for names in clear]
-    return effects, sorted(ranking, key=lambda influence: -influence.share)
+            effects.append(Effect(policy, term.changes, change, change.clear and strict.clear))
+    return effects

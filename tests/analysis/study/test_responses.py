@@ -80,7 +80,7 @@ def test_a_grid_gives_an_interaction_as_the_difference_of_two_effects(study_file
     (interaction,) = found.interactions
     assert interaction.words == "c from 0 to 1 together with d from 0 to 1"
     assert interaction.change.mean == pytest.approx(3)
-    shares = {i.factors: i.share for i in found.ranking if i.clear}
+    shares = {i.factors: i.share.mean for i in found.ranking["random"].shares if i.clear}
     assert shares == pytest.approx({("c", "d"): 9 / 13, ("b",): 4 / 13})
     assert "The effect of c depends on d" in found.finding
 
@@ -101,7 +101,7 @@ def test_what_the_model_leaves_out_does_not_pass_for_an_effect():
     for seed in range(600):
         points = designs.latin_hypercube(factors, designs.first_format(30, 4, seed))
         cliff = np.array([point["a"] > 0.7 and point["b"] > 0.3 for point in points], float)
-        idle = fit(factors, points, cliff).terms[2:4]
+        idle = fit(factors, points, cliff)[2:4]
         covered += [abs(term.weights @ cliff) <= term.misfit.high for term in idle]
     assert np.mean(covered) >= 0.93
 

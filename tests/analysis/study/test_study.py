@@ -11,6 +11,7 @@ import pytest
 
 from mcts_server import Error
 from mcts_server.analysis import run_study
+from mcts_server.analysis.episodes.progress import ProgressMeter
 from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.study.definition import read_study
 from mcts_server.analysis.study.replication import replicate
@@ -50,7 +51,8 @@ def test_gains_effects_and_winners_are_the_known_ones(mcts, study_file, tmp_path
     assert effects["bold", "edge", 1] == pytest.approx(2)
     assert effects["safe", "edge", 1] == pytest.approx(0)
     assert found["gains"]["bold"]["mean"] == pytest.approx(0, abs=0.2)
-    assert "clearly best at 2 of them. Taking size from 1 to 4 changes" in found["finding"]
+    assert "clearly best at 2 of them" in found["finding"]
+    assert "is due to size. Taking size from 1 to 4 changes" in found["finding"]
 
 
 def test_episodes_go_where_the_answer_is_unclear(study_file, tmp_path):
@@ -73,7 +75,8 @@ def test_intervals_hold_although_the_data_choose_when_to_stop(study_file, tmp_pa
         study = read_study(study_file(BET + f"precision = 0.2\nseed = {seed}"))
         with open_store(tmp_path) as store:
             store.claim(study, restart=True)
-            replicate(responses := Responses(study, store), Workers(), None)
+            responses = Responses(study, store)
+            replicate(responses, Workers(), ProgressMeter(None), study, 0.2)
             gain = responses.difference(*study.keys[0][::-1])
         hits += gain.low < 1 < gain.high
     assert hits >= 90
@@ -169,7 +172,7 @@ def test_an_earlier_releases_study_opens_but_is_not_added_to(study_file, tmp_pat
     tamper(tmp_path, "DELETE FROM batches WHERE stop = 10")
     with pytest.raises(Error, match=r"release 0\.0\.1"):
         run_study(file, tmp_path)
-    tamper(tmp_path, "PRAGMA user_version = 4")
+    tamper(tmp_path, "PRAGMA user_version = 5")
     with pytest.raises(Error, match="later release"):
         run_study(file, tmp_path, restart=True)
 
@@ -188,7 +191,7 @@ def test_a_busy_or_damaged_folder_is_named(study_file, tmp_path):
 def test_a_policy_with_parameters_of_its_own_is_paired_at_each_point(study_file, tmp_path):
     fixed = '{policy = "bold", set = {edge = 3}}'
     text = f'simulator = "bet"\npolicies = ["bold", {fixed}]\nepisodes = 50\nvary.edge = [1, 5]'
-    found = run_study(study_file(text), tmp_path)
+    found = run_study(study_file("tipping = false\n" + text), tmp_path)
     assert [row.cells[1].gain.mean for row in found.rows] == pytest.approx([2, -2])
     assert found.rows[0].cells[1].policy == "bold (edge = 3)"
     assert found.episodes == 3 * 50  # it is the same at both points, and so is played once
