@@ -1,5 +1,7 @@
 """Simulators whose answers are known in closed form. The file is a plugin too."""
 
+import math
+import os
 import time
 from random import Random
 
@@ -93,6 +95,36 @@ class Surface:
         return "closed", rng.gauss(self.mean, 0.1)
 
 
+class Ripple(Surface):
+    """Far too rough for a few points to fit."""
+
+    def __init__(self, a=0.5, b=0.5):
+        self.mean = math.sin(1000 * a * b)
+
+
+class Fragile(Surface):
+    """Returns about `a`, but fails at one `stage` if the environment names that value."""
+
+    def __init__(self, a=0, stage="step"):
+        self.mean, self.stage = a, stage if os.environ.get("FRAGILE_AT") == str(a) else None
+        if self.stage == "build":
+            raise ArithmeticError("did not converge")
+
+    def step(self, state, action, rng):
+        if rng.random() < 0.3 and self.stage:
+            raise (SystemExit if self.stage == "exit" else ArithmeticError)("did not converge")
+        return super().step(state, action, rng)
+
+
+class Hinge(Bet):
+    """`bold` gains as much as `x` is above `at`, but nothing within `flat` of it."""
+
+    def __init__(self, x=0.0, at=0.0, flat=0.0, refused=None):
+        if x == refused:
+            raise ValueError("refused")
+        super().__init__(edge=math.copysign(max(abs(x - at) - flat, 0), x - at), noise=0)
+
+
 class Coin:
     """A hidden coin is to be called. A peek costs 0.1 and shows it."""
 
@@ -171,8 +203,11 @@ def mcts_simulators():
         "bet": Bet,
         "coin": Coin,
         "forks": Forks,
+        "fragile": Fragile,
+        "hinge": Hinge,
         "lent_forks": LentForks,
         "raid": Raid,
+        "ripple": Ripple,
         "surface": Surface,
     }
 

@@ -12,6 +12,7 @@ from mcts_server import __version__
 from mcts_server.cli.main import main
 from mcts_server.learning import load_model
 from mcts_server.records import read_record, write_record
+from mcts_server.registry import registry
 
 HERE = Path(__file__).parent
 every_record = pytest.mark.parametrize(
@@ -112,3 +113,26 @@ def test_a_study_keeps_the_scenario_that_it_gave_its_orders_to(tmp_path):
     assert "orders.xml: The stored episodes give these orders to one.xml" in printed["notes"][0]
     again = CliRunner().invoke(main, [*map(str, words), "--restart"])
     assert "unknown unit 'First'" in again.output  # which only one.xml has
+
+
+@pytest.mark.parametrize("release", [1, 2])
+def test_a_stored_hypercube_is_ranked_anew_and_gets_no_more_points(tmp_path, request, release):
+    request.addfinalizer(registry.cache_clear)
+    registry.cache_clear()
+    stored = HERE / f"study{release}-crossing"
+    study = shutil.copytree(stored, tmp_path / "study")
+    words = "study", study / "study.toml", "--out", study / "results", "--workers=1"
+    printed = mcts(*words, "--plugin", study / "wager.py")
+    then, now = (
+        list(csv.DictReader((folder / "results/results.csv").read_text().splitlines()))
+        for folder in (stored, study)
+    )
+    kept = "edge", "policy", "episodes", "mean", "gain", "steps", "p50"
+    assert [[row[key] for key in kept] for row in now] == [[row[k] for k in kept] for row in then]
+    assert printed["episodes"] == 160
+    chief = next(each for each in printed["ranking"] if each["policy"] == "bold")
+    assert (chief["parameters"], chief["clear"]) == (["edge" if release == 1 else "size"], True)
+    # Only the first has points that differ in one factor alone.
+    assert [(p["low"], p["high"]) for p in printed["tipping"]] == [(-5, 5)] * (release == 1)
+    store = "results/episodes.sqlite"
+    assert (study / store).read_bytes() == (stored / store).read_bytes()

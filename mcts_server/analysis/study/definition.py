@@ -20,7 +20,7 @@ from mcts_server.analysis.study.designs import Factor, Point, Slices
 from mcts_server.analysis.study.file import StudyFile, read_study_file
 from mcts_server.cluster import plugin_files
 from mcts_server.engagement.tasks.decide import DecideRequest
-from mcts_server.errors import Error, InputError, unknown
+from mcts_server.errors import InputError, unknown
 from mcts_server.measures import EXCHANGE_RATIO, RETURN, Ranges
 from mcts_server.options import Options
 from mcts_server.tasks import Document, read_document
@@ -158,8 +158,8 @@ def _at(study: Study, points: Sequence[Point], checked: bool) -> Study:
                     if named.parameters != built:
                         simulator, built = here.build(), named.parameters
                     players = Players(simulator, named.policy, opponent)
-            except Exception as error:
-                if checked and isinstance(error, Error):
+            except (Exception, SystemExit) as error:
+                if checked and isinstance(error, InputError):
                     raise
                 # It will fail again when it is played, and be reported then.
                 cases.append((trial, {**given, **named.parameters}, None, {}))

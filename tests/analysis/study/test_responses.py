@@ -18,10 +18,7 @@ from tests.analysis.toys import near
 RAID = 'simulator = "raid"\npolicies = ["haste", "care"]\nepisodes = 400\nvary.risk = [0.2, 0.4]\n'
 SURFACE = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 200\n'
 
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    monkeypatch.setattr("mcts_server.analysis.study.run._write_report", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("no_report")
 
 
 def table(path):

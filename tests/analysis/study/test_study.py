@@ -19,17 +19,7 @@ from mcts_server.analysis.study.responses import Responses
 from mcts_server.analysis.study.store import open_store
 
 BET = 'simulator = "bet"\npolicies = ["safe", "bold"]\n'
-
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    """The page has tests of its own."""
-    monkeypatch.setattr("mcts_server.analysis.study.report.study_page", lambda _: Blank())
-
-
-class Blank:
-    def save(self, path):
-        pass
+pytestmark = pytest.mark.usefixtures("no_report")
 
 
 def rows(folder):
