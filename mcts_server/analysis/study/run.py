@@ -84,7 +84,7 @@ def _results(responses: Responses, pool: Workers, meter: ProgressMeter) -> Resul
 
     tipping = find_tipping(responses, play)
     if (more := sum(responses.counts.values()) - designed) > 0:
-        notes.append(f"{more:,} of the episodes went to find tipping points, and are in no table.")
+        notes.append(f"{more:,} of the episodes sought tipping points, and are in no CSV file.")
     responses.study = study.without(store.failures)
     return summarise(responses, precision, _failures(study, store), tipping, notes)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from mcts_server.analysis.reports.words import clipped
 from mcts_server.analysis.study.definition import Study
 from mcts_server.analysis.study.designs import Factor, Point, is_grid, setting
 from mcts_server.analysis.study.responses import Responses
@@ -40,12 +41,11 @@ class TippingPoint:
     def words(self, factors: Sequence[Factor]) -> str:
         """A sentence."""
         factor, held = self.factor, setting(self.held, [f for f in factors if f.name in self.held])
-        start = (
-            f"{f'with {held}, ' * bool(held)}the best changes from {self.before} to {self.after}"
-        )
+        start = f"with {clipped(held, 120)}, " * bool(held)
+        start += f"the best changes from {self.before} to {self.after}"
         if self.at is None:
             ends = f"{factor.show(self.low)} and {factor.show(self.high)} {factor.unit}".rstrip()
-            return f"{start} between {factor.words} {ends}, where they are too close to call"
+            return f"{start} between {factor.words} {ends}, over much of which they tie"
         found = Estimate(self.at, self.low, self.high, 0.0, 2)
         return f"{start} at {factor.words} {found} {factor.unit}".rstrip()
 
@@ -169,7 +169,7 @@ def find_tipping(responses: Responses, play: Callable[[Study], None]) -> Tipping
             break
         _add(study, play, wanted)
     if points := [point for line in lines for point in line.tipping_points()]:
-        more = f"; the report has {len(points) - 1:,} more such changes" * bool(points[1:])
+        more = f"; the report has all {len(points):,} such changes" * bool(points[1:])
         return Tipping(points, [points[0].words(study.factors) + more])
     return Tipping((), [_no_tipping(lines, whole)] if lines else [])
 
@@ -177,7 +177,7 @@ def find_tipping(responses: Responses, play: Callable[[Study], None]) -> Tipping
 def _courses(study: Study) -> list[Point]:
     """What sets each course apart, or one empty point if there is no choice of course."""
     levels = [level for f in study.factors if f.name == "course" for level in f.levels]
-    return [{"course": level} for level in levels if level in study.bases] or [{}]
+    return [{"course": level} for level in levels if level in list(study.bases)] or [{}]
 
 
 def _held(study: Study, factor: Factor, point: Point) -> Point:

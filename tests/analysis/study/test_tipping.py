@@ -37,7 +37,7 @@ def test_the_interval_covers_the_crossing_and_is_far_narrower_than_the_grid(stud
     [
         (BET + "vary.edge = [1, 2, 3]", "No tipping point was found along edge."),
         (BET + "set.edge = 0\nvary.size = [1, 2, 3]", "from 1 to 3 the best are too close to call"),
-        (HINGE + "set.flat = 2\nvary.x = [-3.0, 3.0]", "where they are too close to call"),
+        (HINGE + "set.flat = 2\nvary.x = [-3.0, 3.0]", "over much of which they tie"),
     ],
 )
 def test_no_crossing_and_a_tie_are_told_as_such(study_file, tmp_path, text, words):
