@@ -129,7 +129,7 @@ def coverage(seeds: int = 10) -> None:
             for seed in range(seeds):
                 _, low, high = shares(function, width + 2, count, seed, noise)[0].T
                 matter = true.T > 0.01
-                covered += list(((low <= true.T) & (true.T <= high))[matter])
+                covered += list(((low <= true.T) & (high >= true.T))[matter])
                 widths += list((high - low)[matter])
                 alarms.append(low[:, -2:].any())
         print(

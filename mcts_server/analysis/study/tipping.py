@@ -6,6 +6,7 @@ first at which the new one is. Points are added by bisection, to find those two 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, islice, takewhile
 from statistics import median_low
 from typing import Any
@@ -100,18 +101,23 @@ class _Line:
         lead = self.lead(x, choice, rival, tail)
         return lead.clear and self.responses.study.sign * lead.mean > 0
 
+    @cached_property
+    def _tail(self) -> float:
+        """It allows for every comparison at the first points, and stays as more are added."""
+        return TAIL / sum(len(trials) - 1 for trials in self.trials.values())
+
     def tipping_points(self) -> Iterator[TippingPoint]:
-        """Each needs a win on either side that is clear, allowing for the number of looks."""
-        if not (values := self.values()):
-            return
-        tail = TAIL / sum(len(trials) - 1 for trials in self.trials.values())
-        old, since = self.best(values[0]), 0
+        """Wherever each of two choices is best at some value, and clearly beats the other there."""
+        values = self.values()
+        wins: dict[tuple[str, str], int] = {}  # where the best last beat a rival
         for at, x in enumerate(values):
-            if (new := self.best(x)) != old and self.beats(x, new, old, tail):
-                wins = [n for n in range(since, at) if self.beats(values[n], old, new, tail)]
-                if wins:
-                    yield self._between(values[wins[-1] : at + 1], old, new)
-                old, since = new, at
+            best = self.best(x)
+            beaten = [rival for rival in self.trials[x] if self.beats(x, best, rival, self._tail)]
+            if former := [(wins[old, best], old) for old in beaten if (old, best) in wins]:
+                since, old = max(former)
+                yield self._between(values[since : at + 1], old, best)
+                wins.clear()
+            wins |= {(best, rival): at for rival in beaten}
 
     def _between(self, values: Sequence[float], old: str, new: str) -> TippingPoint:
         # Testing inwards from each end, up to the first failure, needs no allowance for the looks.

@@ -46,6 +46,14 @@ def test_no_crossing_and_a_tie_are_told_as_such(study_file, tmp_path, text, word
     assert all(p.at is None and p.low < -2 and p.high > 2 for p in found.tipping.points)
 
 
+def test_a_third_policy_that_ties_with_the_best_hides_no_crossing(study_file, tmp_path):
+    third = '{policy = "bold", set.flat = 2.9}'  # as good as safe, but for the ends
+    text = HINGE.replace('["safe"', f'[{third}, "safe"') + "vary.x = [-3.0, 3.0]"
+    (point,) = run_study(study_file(text), tmp_path).tipping.points
+    assert point.after == "bold"
+    assert -1 < point.low < 0 < point.high < 1
+
+
 def test_a_whole_factor_gets_only_whole_values(study_file, tmp_path):
     found = run_study(study_file(HINGE + "set.at = 6.5\nvary.x = [1, 20]"), tmp_path)
     (point,) = found.json()["tipping"]
