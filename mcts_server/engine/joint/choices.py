@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mcts_server.simulators.interface import Parts, Runs
+from mcts_server.engine.joint.sampler import Sampler
+from mcts_server.simulators.interface import Parts
 
 _FIRST_ADMITTED = 32  # actions of one part; more follow as the search goes on
 _MOST_FIELDS = 5
@@ -17,8 +18,8 @@ class Choices:
     In a run, the script stands in for a choice that is not legal, and for any further parts.
     """
 
-    def __init__(self, runs: Runs, prune: int | None, rng: np.random.Generator) -> None:
-        self._runs, self._prune, self._rng = runs, prune, rng
+    def __init__(self, sampler: Sampler, prune: int | None, rng: np.random.Generator) -> None:
+        self._sampler, self._prune, self._rng = sampler, prune, rng
         self._world = int(rng.integers(2**63))  # the seed of the one that plans are spelt out in
         self._found: dict[tuple[int, int], int] = {}  # by part and number
         self._field_numbers: dict[Any, int] = {}
@@ -28,7 +29,7 @@ class Choices:
         self.fields = np.zeros((0, _MOST_FIELDS), np.int64)  # see `_fields`
         self.banned: set[int] = set()  # they were pruned, or not legal in some world
 
-        walk = runs.parts(self._world, self.number)
+        walk = sampler.parts(self._world, self.number)
         self.player, self.combinations = walk.player, math.prod(np.diff(walk.starts).tolist())
         self.script, self.open = self._admit(walk, 0)
         if self.banned:  # the likeliest action stands in for a pruned one
@@ -59,7 +60,7 @@ class Choices:
         numbers = self.number[
             np.where(self._are_banned(plan), self.put(self.script)[: len(plan)], plan)
         ]
-        plan, legal = self._admit(self._runs.parts(self._world, numbers), spent)
+        plan, legal = self._admit(self._sampler.parts(self._world, numbers), spent)
         return plan, legal[~self._are_banned(legal)]
 
     def scout(self, spent: int) -> None:
@@ -74,7 +75,7 @@ class Choices:
         return self.banned.isdisjoint(plan.tolist())
 
     def _in_a_new_world(self, plan: np.ndarray) -> Parts:
-        return self._runs.parts(int(self._rng.integers(2**63)), self.number[plan])
+        return self._sampler.parts(int(self._rng.integers(2**63)), self.number[plan])
 
     def _are_banned(self, choices: np.ndarray) -> np.ndarray:
         return np.isin(choices, list(self.banned)) if self.banned else np.zeros(len(choices), bool)
@@ -120,7 +121,7 @@ class Choices:
 
     def _fields(self, number: int) -> list[int]:
         """What an action may share with others: itself, and a tuple's items. Padded with 0."""
-        action, known = self._runs.action(number), self._field_numbers
+        action, known = self._sampler.runs.action(number), self._field_numbers
         items = sorted(action.items(), key=repr) if isinstance(action, dict) else action
         items = items if isinstance(items, tuple | list) and len(items) > 1 else ()
         keys = [number, *enumerate(map(repr, items))][:_MOST_FIELDS]

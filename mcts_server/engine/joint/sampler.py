@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mcts_server.options import Options
-from mcts_server.simulators.interface import Environment
+from mcts_server.simulators.interface import Environment, Parts
 from mcts_server.simulators.local import LocalRunner
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class Sampler:
         self.runs = self._threads[0]
         self._local = self.runs if isinstance(self.runs, LocalRunner) else None
         self.player = 0  # whose returns count
-        self.iterations = self.allowed = 0
+        self.iterations = self.allowed = self._owed = 0
         self.decisions = 0  # the most that a run has had
         self.worst_return, self.worst_seed = np.inf, 0
         self.traits = environment.traits
@@ -49,9 +49,17 @@ class Sampler:
 
     def room(self) -> Work[int]:
         """How many more iterations are allowed, as soon as any are."""
-        while self.iterations >= self.allowed:
-            yield
+        while self._owed or self.iterations >= self.allowed:
+            if self.iterations >= self.allowed:
+                yield
+            else:
+                self.iterations, self._owed = self.iterations + 1, self._owed - 1
         return self.allowed - self.iterations
+
+    def parts(self, seed: int, first: np.ndarray) -> Parts:
+        """See `Runs.parts`. That takes a batch program a whole run, so it counts as the next."""
+        self._owed += self.traits.batch and self.iterations > 0
+        return self.runs.parts(seed, first)
 
     def play(self, seeds: np.ndarray, first: np.ndarray) -> Work[np.ndarray]:
         """The return of a run on each seed, which begins with the numbered parts `first[run]`."""

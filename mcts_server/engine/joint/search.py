@@ -69,7 +69,7 @@ class JointSearch:
         self.stride, self.slice_seconds = environment.copies, environment.slice_seconds
         self.futures, rng = environment.futures, np.random.default_rng(options.seed)
         self._sampler = sampler = Sampler(environment, worlds, options)
-        self._choices = choices = Choices(sampler.runs, options.prune, rng)
+        self._choices = choices = Choices(sampler, options.prune, rng)
         sampler.player, self.best = choices.player, sampler.best
         self._explorer = Explorer(sampler, choices, rng)
         self._race = Race(sampler, choices, self._explorer.plan, int(rng.integers(2**62)))

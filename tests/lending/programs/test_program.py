@@ -76,9 +76,9 @@ def test_a_batch_program_gives_what_a_search_of_one_decision_does_through_files_
 
 def test_a_joint_action_takes_one_launch_a_run(tmp_path):
     with Program(command(goods=4, log=tmp_path / "log"), batch=True) as program:
-        decision = search(Replay(program, 7), iterations=40, seed=1)
+        decision = search(Replay(program, 7), iterations=100, seed=1)
     assert len(decision.action) == 4
-    assert len((tmp_path / "log").read_text().splitlines()) <= 50
+    assert len((tmp_path / "log").read_text().splitlines()) <= 110
 
 
 def test_an_advisor_launches_once_a_run_however_many_copies_and_each_in_its_own_folder(tmp_path):
