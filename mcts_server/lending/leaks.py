@@ -3,18 +3,19 @@
 Two runs that have looked the same, and are then given the same reseed, must go on alike. Where
 turns hold real numbers, such as a clock, no two runs look quite the same. There the nearest pairs
 stand in: if what was seen explains the future, they differ less than other pairs do.
-Every step is tested, for as long as any two runs have looked alike.
+Once too few runs look alike, one run is forked by reseeding it, to make some that do.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, count, islice
 from json import loads
 from random import Random
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple
 
+from mcts_server.errors import SimulatorError
 from mcts_server.lending.present import Present
 from mcts_server.lending.protocol import SEEDS, Entry, Lender
 from mcts_server.lending.values import to_json
@@ -23,10 +24,12 @@ REDRAW = (
     "In reseed(seed), replace every random stream, and draw again all that is still unseen, such "
     "as hidden enemies and the times of events already scheduled."
 )
+RUNS = 40  # that are compared before a search is trusted
 _STEPS = 100  # the most at which runs are reseeded
 _EARLY = 5  # steps. After them, only runs with the very same turns are alike
 _AHEAD = 10  # decisions
 _TRIALS = 3  # first actions from each point
+_FORKS = 6  # of one run, for each of those actions
 _FEWEST = 8  # runs with a like past that can clear a step, or convict it without an exact twin
 _NEAR = 0.35  # of the mean distance between pasts
 _UNEXPLAINED = 0.6  # of the mean difference between futures
@@ -51,6 +54,13 @@ class Leaks(NamedTuple):
             "differently, so a search can exploit what the first seed fixed"
         )
 
+    def error(self) -> SimulatorError:
+        """The refusal of a search."""
+        return SimulatorError(
+            f"a search of this simulator would know its future: {self.cause}. {REDRAW} Or set its "
+            "reseed to None, to search on other seeds that match the history"
+        )
+
 
 class _Sample(NamedTuple):
     """One run at one step."""
@@ -64,13 +74,13 @@ _Run = Iterator[tuple[str, _Sample]]
 """A sample at each step, with the outline of the turns so far: all but their `reals`."""
 
 
-def find_leaks(lender: Lender, runs: int, seed: int = 0) -> Leaks:
-    """Test runs from this many seeds."""
+def find_leaks(lender: Lender, runs: int, seed: int = 0, steps: int = _STEPS) -> Leaks:
+    """Test runs from this many seeds, at each of their first `steps`."""
     alike = [_samples(lender, start, seed) for start in Random(seed).sample(range(SEEDS), runs)]
     cleared: list[int] = []
     untested: list[int] = []
     varies = False
-    for step in range(_STEPS):
+    for step in range(steps):
         groups: dict[str, dict[_Run, _Sample]] = defaultdict(dict)
         for run in alike:
             for outline, sample in islice(run, 1):
@@ -85,7 +95,45 @@ def find_leaks(lender: Lender, runs: int, seed: int = 0) -> Leaks:
         (cleared if verdict == "clear" else untested).append(step)
         kept = runs if step < _EARLY else _FEWEST
         alike = [run for group in shared for run in islice(group, kept)]
-    return Leaks(None, False, cleared, untested, varies)
+    found = _first_leak_in_forks(lender, seed, steps, cleared)
+    return Leaks(found, found is not None, cleared, untested, varies)
+
+
+def _first_leak_in_forks(
+    lender: Lender, seed: int, steps: int, cleared: Collection[int]
+) -> int | None:
+    choices = Random(seed)
+    start = choices.randrange(SEEDS)
+    history: list[Any] = []
+    for step in range(1, steps):
+        present = Present(lender, start, history)
+        turn = present.turn
+        # A batch job has one reseed, and a trajectory does not show whether clocks agree.
+        if not len(turn.actions) or present.opening.batch or turn.time is not None:
+            break
+        action = choices.randrange(len(turn.actions))
+        if step not in cleared and _forks_part(present, action, choices):
+            return step
+        history.append(turn.actions[action])
+    return None
+
+
+def _forks_part(present: Present, action: int, choices: Random) -> bool:
+    """Whether runs that were reseeded apart, yet next saw the same, differ after a like reseed."""
+    reseed, *forks = choices.sample(range(1, SEEDS - 1), 1 + _FORKS)
+    ahead = None if present.opening.fixed_horizon else _AHEAD
+    (run,) = present.run([present.job(forks[0], Entry(0, 0, action), reseed, False, ahead)])
+    after, first = run.visits[1], Entry(0, 0, action, first=1, children=1)
+    seconds = choices.sample(range(after.width), min(after.width, _TRIALS))
+    plans = [[*first, *Entry(after.actions_hash, 0, second, reseed)] for second in seconds]
+    jobs = [present.job(fork, plan, reseed, False, ahead) for plan in plans for fork in forks]
+    returns: dict[str, float] = {}  # after each turn and action
+    for run in present.run(jobs) if jobs else ():
+        for last in run.visits[2:]:
+            earned = last.rewards[0] + run.tail[0]
+            if not math.isclose(earned, returns.setdefault(to_json(run.visits[1]), earned)):
+                return True
+    return False
 
 
 def _samples(lender: Lender, start: int, seed: int) -> _Run:
