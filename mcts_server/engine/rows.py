@@ -8,7 +8,8 @@ ROUNDING = 1e-12  # a difference of this share of a return, or less, is none
 BY_POLICY, ROLL_OUT = -1, -2  # as a position: the rollout policy's action; leave the tree here
 STRETCHES = 8  # of a trial: its first decision, its second, the next two, the next four and so on
 
-TREE, SOFTMAX, TABLE, TRIAL, MODELLING = 0, 1, 2, 3, 4
+TREE: int = 0
+SOFTMAX, TABLE, TRIAL, MODELLING = range(1, 5)
 """What a run of one player's `auto` is for: to practise one of three policies, to judge a first
 action, or to feed the table."""
 
