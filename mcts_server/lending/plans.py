@@ -7,8 +7,8 @@ from typing import Any
 
 from mcts_server.engine.iteration import sample_of
 from mcts_server.engine.outcomes import situation_key
-from mcts_server.engine.rows import BY_POLICY, RETIRED
-from mcts_server.engine.tree import TreeState
+from mcts_server.engine.rows import BY_POLICY, RETIRED, ROLL_OUT
+from mcts_server.engine.tree import TreeState, wide
 from mcts_server.lending.protocol import SEEDS
 from mcts_server.native import StructArray, StructRow, call, jit, mix
 
@@ -86,6 +86,9 @@ def _add_children(
             if wanted and tree.sample_rule:
                 situation = situation_key(turn.actions_hash, node.player, node.pending)
                 wanted = node.key == mix(situation, sample)
+            if wanted and node.pooled:  # where the script may be followed, by having no entry
+                call(tree.choose_rule, tree.number, (tree, wide(outcome.node), depth))
+                wanted = tree.number[0] != ROLL_OUT
             if wanted:
                 source = sources[size]
                 source.node, source.depth, source.chance = outcome.node, depth, likely

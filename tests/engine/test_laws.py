@@ -1,12 +1,15 @@
 """What must hold of `auto`: it is no worse than simple rivals, and its values can be had."""
 
+from itertools import accumulate
+from random import Random
+
 import numpy as np
 import pytest
 
 from benchmarks import ablations
 from benchmarks.search import classics, league, problems, standard, unseen
 from benchmarks.search.choices import Arms, Insurance, Investment
-from mcts_server import search
+from mcts_server import Replay, Turn, search
 from mcts_server.engine.playouts import playouts
 from tests.engine.test_cases import sim
 
@@ -58,6 +61,50 @@ def test_a_real_number_that_matters_to_nothing_does_not_hide_a_flat_tyre(kind, p
     values = problem.action_values[standard.HORIZON][0]
     chosen = [search(world, iterations=2000, seed=seed).action for seed in range(3)]
     assert values[chosen] == pytest.approx([values.max()] * 3, abs=1)
+
+
+class Offers:
+    """Take 0.83 now, or wait for up to nine uniform offers. The script stops at the best time."""
+
+    worths = tuple(accumulate(range(9), lambda worth, _: (1 + worth**2) / 2, initial=0))  # to 0.85
+
+    def initial_state(self, rng):
+        return 9, 0.83
+
+    def actions(self, state):
+        return ("take", "wait") * (state[0] >= 0)
+
+    def step(self, state, action, rng):
+        return ((-1, 0.0), state[1]) if action == "take" else ((state[0] - 1, rng.random()), 0)
+
+    def default_action(self, state, rng):
+        return "take" if state[1] > self.worths[state[0]] else "wait"
+
+
+class LentOffers:
+    def reset(self, seed):
+        self.state = Offers().initial_state(None)
+        self.reseed(seed)
+        return self.turn(0)
+
+    def reseed(self, seed):
+        self.rng = Random(seed)
+
+    def step(self, action):
+        self.state, reward = Offers().step(self.state, action, self.rng)
+        return self.turn(reward)
+
+    def turn(self, reward):
+        actions = list(Offers().actions(self.state))
+        default = Offers().default_action(self.state, None) if actions else None
+        return Turn(actions, reward, observation=list(self.state), default=default)
+
+
+@pytest.mark.parametrize("make", [Offers, lambda: Replay(LentOffers(), 1)])
+def test_a_script_that_tells_pooled_states_apart_is_followed_as_it_is(make):
+    chosen = [search(make(), iterations=3000, seed=seed).options[0] for seed in range(6)]
+    assert {option.action for option in chosen} == {"wait"}
+    assert np.mean([option.mean for option in chosen]) == pytest.approx(0.85, abs=0.006)
 
 
 def test_a_script_that_reads_a_real_number_is_not_dropped_for_a_table_that_cannot():

@@ -6,6 +6,7 @@ from mcts_server.engine.auto.schedule import lesson, note_form, plan_batch, wide
 from mcts_server.engine.auto.values import (
     appraise,
     include,
+    is_blind,
     meet_new_nodes,
     nearer_median,
     refresh,
@@ -67,7 +68,7 @@ def choose(tree: TreeState, index: int, depth: int) -> int:
     if depth and tree.judge.policy != TREE:
         return ROLL_OUT
     if depth and tree.on_trial:
-        return estimate.choice
+        return ROLL_OUT if estimate.choice == BY_POLICY and is_blind(node) else estimate.choice
     if widens(tree, index, node.tried) or not node.tried:
         return node.tried
     if tree.exploring and depth and estimate.novel != BY_POLICY:

@@ -70,6 +70,10 @@ def _best_policy(tree: TreeState) -> int:
     best, highest = TREE, tree.estimates[ROOT].value
     if judge.adopted == TREE:
         highest = max(highest, judge.entrants[judge.leader].mean)
+    for entrant in judge.entrants[: judge.entrant_count]:
+        # A policy that merely takes an action with nothing after it has shown nothing.
+        if not entrant.open and entrant.variance < math.inf:
+            highest = max(highest, entrant.mean + _CLEAR * math.sqrt(entrant.variance))
     for policy in range(SOFTMAX, TABLE + table.recurs):
         form = judge.forms[policy]
         margin = _CLEAR * math.sqrt(form.squares / (2 * _MEMORY)) + ROUNDING * abs(form.mean)

@@ -85,6 +85,12 @@ def refresh(tree: TreeState, edge: EdgeRow) -> tuple[float, int]:
 
 
 @jit(inline=True)
+def is_blind(node: NodeRow) -> bool:
+    """Whether a script tells a node's states apart, so that none of its edges stands for it."""
+    return node.advised and node.pooled != 0
+
+
+@jit(inline=True)
 def _default(tree: TreeState, index: int) -> tuple[float, float]:
     """What the rollout policy earns from a node, and the variance of that.
 
@@ -99,7 +105,7 @@ def _default(tree: TreeState, index: int) -> tuple[float, float]:
             taken, visits = taken + 1, visits + edge.visits
     enough = taken >= (1 if node.advised else min(node.count, _TYPICAL))
     enough &= tree.valued or (tree.stochastic and visits > rollouts.count)
-    if rollouts.count and not enough:
+    if rollouts.count and (is_blind(node) or not enough):
         return rollouts.mean, variance_of_mean(rollouts, tree.rollout_noise) * tree.stochastic
     return (total / taken, variance / taken**2) if taken else (-math.inf, 0.0)
 

@@ -39,22 +39,23 @@ def is_wide(
     """Whether the first decision is a joint action whose parts are best searched all at once.
 
     A tree must try a part after each choice of the parts before. That pays only if they are few,
-    and there is an opponent to answer, no script to improve on, or no chance, so that it can solve.
+    and there is an opponent to answer, or no chance, so that it can solve.
     """
     traits = environment.traits
     if not traits.joint:
         return False
-    runs = environment.runs(worlds, estimates=True, lookahead=lookahead)
-    scripted = np.zeros((1, 0), np.int32)
+    # Later decisions are left out where random play would be taken for chance.
+    runs = environment.runs(worlds, estimates=True, lookahead=lookahead if traits.scripted else 1)
     with runs.guarded():
-        counts = np.diff(runs.parts(seed >> 1, scripted[0]).starts)
+        walk = runs.parts(seed >> 1, np.zeros(0, np.int32))
+        counts = np.diff(walk.starts)
         if not np.any(counts[1:] > 1):
             return False
         most = MOST_COMBINATIONS if traits.scripted or traits.lent else _MOST_UNSCRIPTED
         if np.sum(counts > 1) > 1 and math.prod(counts.tolist()) > most:
             return True
-        alone = traits.scripted and traits.players == 1
-        return alone and (traits.lent or runs.play(np.array([seed >> 1]), scripted).random)
+        seeds = np.array([seed >> 1])
+        return traits.players == 1 and (traits.lent or runs.play(seeds, walk.taken[None]).random)
 
 
 class JointSearch:

@@ -268,6 +268,15 @@ def test_means_are_within_their_standard_errors_of_the_truth():
     assert 0.6 < np.std(scores) < 1.4
 
 
+def test_a_few_noisy_parts_with_no_script_get_an_honest_mean():
+    misses = 0
+    for seed in range(20):
+        table = effects(4, 4, seed)
+        chosen = search(Team(4, 4, additive(table, 1.0)), iterations=500, seed=seed).options[0]
+        misses += abs(chosen.mean - additive(table)(chosen.action, None)) > 2 * chosen.stderr
+    assert misses <= 3
+
+
 def test_each_part_lists_its_chosen_action_first_and_what_the_others_would_cost():
     table = effects(6, 3)
     answer = decide(Scripted(6, 3, additive(table)), 400)
