@@ -232,5 +232,9 @@ def test_a_gain_is_taken_once_one_disaster_would_not_undo_it():
         points = (Replay(model, seed, [0] * 3) for seed in range(40))
         return [search(point, iterations=400, seed=1).action for point in points]
 
-    assert advice(return_range=(-30, 0)) == advice()
-    assert advice().count(0) > 30  # the fast server, which the script takes only if it is free
+    # The fast server is the gain, since the script takes it only if it is free.
+    plain, ranged = advice(), advice(return_range=(-30, 0))
+    assert all(
+        with_range in (without, 0) for without, with_range in zip(plain, ranged, strict=True)
+    )
+    assert ranged.count(0) > 30

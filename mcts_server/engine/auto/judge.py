@@ -128,11 +128,22 @@ def _compare(tree: TreeState, position: int) -> None:
 
 
 @jit(inline=True)
-def _margin(tree: TreeState, rival: Entrant, runs: float) -> float:
+def _margin(tree: TreeState, lead: float, doubt: float, runs: float) -> float:
     """By how much an action must lead the script's. The best of several leads is a lucky one."""
-    error = math.sqrt(rival.doubt + ((rival.lead / runs) ** 2 if rival.doubt else 0.0))
+    error = math.sqrt(doubt + ((lead / runs) ** 2 if doubt else 0.0))
     luck = math.sqrt(2 * math.log(tree.judge.entrant_count)) * 2 / math.sqrt(runs)
-    return luck * error + ROUNDING * abs(rival.mean)
+    return luck * error + ROUNDING * abs(tree.judge.entrants[0].mean)
+
+
+@jit(inline=True)
+def _is_beaten(tree: TreeState, script: Entrant) -> bool:
+    """Whether a rival with more runs than the leader has clearly beaten the script."""
+    judge, beaten = tree.judge, False
+    for rival in judge.entrants[1 : judge.entrant_count]:
+        lead, runs = rival.mean - script.mean, min(rival.runs, script.runs)
+        if rival.runs > judge.entrants[judge.leader].runs:
+            beaten |= lead > _margin(tree, lead, rival.variance + script.variance, runs)
+    return beaten
 
 
 @jit(allocates=False)
@@ -142,7 +153,8 @@ def weigh(tree: TreeState) -> int:
     _tally(tree)
     _weigh_stretches(tree)
     judge.noise = _usual_noise(tree)
-    _measure(tree, judge.leader)
+    for position in range(judge.entrant_count):
+        _measure(tree, position)
     leader, best = judge.entrants[judge.leader], judge.leader
     leader.lead = leader.doubt = leader.merit = 0.0
     leader.paired, highest = False, -math.inf if tree.edges[root.first + best].exact else 0.0
@@ -150,14 +162,15 @@ def weigh(tree: TreeState) -> int:
         entrant, edge = judge.entrants[position], tree.edges[root.first + position]
         if position == judge.leader:
             continue
-        _measure(tree, position)
         _compare(tree, position)
         runs = leader.runs if edge.exact else min(entrant.runs, leader.runs)
         entrant.merit = entrant.lead
         if not edge.visits:
             entrant.merit = -math.inf
-        elif root.advised and 0 in (position, judge.leader):
-            entrant.merit += _margin(tree, entrant, runs) * (-1 if position else 1)
+        elif root.advised and not judge.leader:
+            entrant.merit -= _margin(tree, entrant.lead, entrant.doubt, runs)
+        elif root.advised and not position and not _is_beaten(tree, entrant):
+            entrant.merit += _margin(tree, entrant.lead, entrant.doubt, runs)
         else:  # a lead on fewer runs than the leader's is likelier to be luck
             entrant.merit -= 2 * math.sqrt(entrant.doubt) * (runs**-0.5 - leader.runs**-0.5)
         if entrant.merit > highest and not edge.exact:

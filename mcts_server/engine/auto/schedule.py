@@ -5,14 +5,23 @@ import math
 from mcts_server.engine.auto import model
 from mcts_server.engine.auto.judge import review
 from mcts_server.engine.auto.values import meet_new_nodes, refresh
-from mcts_server.engine.rows import BY_POLICY, MODELLING, ROUNDING, SOFTMAX, TABLE, TREE, TRIAL
+from mcts_server.engine.rows import (
+    BY_POLICY,
+    MODELLING,
+    ROUNDING,
+    SOFTMAX,
+    TABLE,
+    TREE,
+    TRIAL,
+    Moments,
+)
 from mcts_server.engine.tree import ROOT, TreeState, may_sample
 from mcts_server.native import jit
 
 MOST_BATCH = 512  # runs, beyond which no round is begun
 _SOLVABLE = 1024  # runs without chance, after which a tree that is still growing gets few
-_MEMORY = 20  # runs of practice, by which a policy is rated
-_CLEAR = 2.0  # standard errors
+_MEMORY = 20  # runs of practice
+_CLEAR = 3.0  # standard errors
 _FOR_A_MODEL = 3.0  # runs to learn from, for each trial
 _DELAY = 8, 64  # rounds by which a trial brings half a run to learn from; without and with a script
 
@@ -48,22 +57,37 @@ def lesson(tree: TreeState, number: int) -> tuple[int, bool]:
 
 
 @jit(inline=True)
+def _memory(form: Moments, policy: int) -> float:
+    """The runs of practice by which a policy is rated. A table settles, so more count with time."""
+    return max(min(form.count, _MEMORY), form.count / 4 * (policy == TABLE), 1.0)
+
+
+@jit(inline=True)
 def note_form(tree: TreeState, earned: float) -> float:
     """Take in a run of practice. Returns its lead over the latest, in standard deviations."""
     form = tree.judge.forms[tree.judge.purpose]
     form.count += 1
-    share, error = 1 / min(form.count, _MEMORY), earned - form.mean
+    share, error = 1 / _memory(form, tree.judge.purpose), earned - form.mean
     form.mean += share * error
     form.squares = (1 - share) * (form.squares + share * error**2)
     return error / math.sqrt(form.squares) if form.squares else 0.0
 
 
 @jit(inline=True)
-def _best_policy(tree: TreeState) -> int:
-    """A table of whole states. Else the best in practice, with a margin for the one in use.
+def _rating(tree: TreeState, policy: int) -> float:
+    """A softmax needs a clear lead in practice, and then must keep it in the leader's trials."""
+    judge, form = tree.judge, tree.judge.forms[policy]
+    error = math.sqrt(form.squares / (2 * _memory(form, policy)))
+    if policy == TABLE:
+        return form.mean + _CLEAR * error * (judge.adopted == TABLE)
+    if judge.adopted == SOFTMAX:
+        return judge.entrants[judge.leader].mean
+    return form.mean - _CLEAR * error - ROUNDING * abs(form.mean)
 
-    A softmax draws its actions, and so needs a clear lead.
-    """
+
+@jit(inline=True)
+def _best_policy(tree: TreeState) -> int:
+    """A table of whole states, or else the best that is rated above the tree."""
     judge, table = tree.judge, tree.model
     if table.recurs and not table.rough:
         return TABLE
@@ -75,11 +99,8 @@ def _best_policy(tree: TreeState) -> int:
         if not entrant.open and entrant.variance < math.inf:
             highest = max(highest, entrant.mean + _CLEAR * math.sqrt(entrant.variance))
     for policy in range(SOFTMAX, TABLE + table.recurs):
-        form = judge.forms[policy]
-        margin = _CLEAR * math.sqrt(form.squares / (2 * _MEMORY)) + ROUNDING * abs(form.mean)
-        rating = form.mean + margin * (1 if policy == judge.adopted else -(policy == SOFTMAX))
-        if form.count >= _MEMORY and rating > highest:
-            best, highest = policy, rating
+        if judge.forms[policy].count >= _MEMORY and _rating(tree, policy) > highest:
+            best, highest = policy, _rating(tree, policy)
     return best
 
 
