@@ -1,5 +1,6 @@
 from .compare.courses import compare_courses as compare_courses
 from .compare.search import compare as compare
+from .distil.rounds import distil as distil
 from .episodes.play import play as play
 from .explain.explanation import explain as explain
 from .reports.page import COLOURS as COLOURS

@@ -25,6 +25,7 @@ _SUMMARIES = {
     "check": "Test a simulator or an adapter against its contract.",
     "compare": "Compare courses of action, against each kind of enemy.",
     "demo": "Start a server, play two scenarios against it and explain the decisions.",
+    "distil": "Learn a small rule from the search, for a simulation to keep.",
     "explain": "Show which decisions of a run mattered, and why.",
     "inspect": "Show what an adapter reads in a scenario.",
     "plugins": "List the adapters, simulators, policies, samplers, rules and tasks.",

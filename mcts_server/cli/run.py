@@ -27,8 +27,8 @@ from mcts_server.terminal import echo
 @click.option(
     "--policy",
     metavar="NAME",
-    help="An algorithm, random, scripted, learned, or one that the simulator or a plugin names."
-    "  [default: the search]",
+    help="An algorithm, random, scripted, learned, one that the simulator or a plugin names, or "
+    "a rule.json from `mcts distil`.  [default: the search]",
 )
 @click.option("--episodes", type=WHOLE, default=100, show_default=True, help="How many to play.")
 @program_options

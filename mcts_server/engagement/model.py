@@ -12,7 +12,15 @@ from mcts_server.engagement.battle.run import PAUSE
 from mcts_server.engagement.battle.state import Order as OrderRow
 from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.battle.tables import ENEMY
-from mcts_server.engagement.command import allocating, cvo, options, policies, reviews, words
+from mcts_server.engagement.command import (
+    allocating,
+    cvo,
+    features,
+    options,
+    policies,
+    reviews,
+    words,
+)
 from mcts_server.engagement.command.directives import PAUSED, list_directives
 from mcts_server.engagement.command.offers import part_table
 from mcts_server.engagement.command.parts import Directive, Labels, Part, parts_of, spans_of
@@ -171,6 +179,11 @@ class Engagement(Battle):
         policy = self.policies.get("allocation", greedy)  # whose value that is
         return self.using(scratch=scratch, estimate=estimate, policy=policy)
 
+    def for_rules(self) -> Self:
+        """A copy with named features, from which `distil` learns a rule for each part."""
+        names = features.NAMES
+        return self.using(encode=features.encode, feature_count=len(names), feature_names=names)
+
     def proposing(
         self, orders: Iterable[Order], state: State | None = None
     ) -> tuple[Self, tuple[Directive, ...]]:
@@ -296,6 +309,10 @@ class Engagement(Battle):
             return words.sentence(action, self.names, form)
         changes = [directive for directive in action if directive.kind != "carry_on"]
         return "; ".join(self.describe(d, form) for d in changes or action[:1])
+
+    def describe_choice(self, directive: Directive) -> str:
+        """What a directive tells whichever part it is given to."""
+        return words.infinitive(directive, self.names)
 
     def situation(self, state: State, action: Any = ()) -> dict[str, Any]:
         return super().situation(state) | {"orders": self.briefing(state, action)}

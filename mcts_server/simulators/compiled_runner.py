@@ -73,7 +73,7 @@ class CompiledEnvironment(LocalEnvironment):
         self, names: Sequence[str], given: bool, estimates: bool, priors: bool
     ) -> tuple[dict[str, int], np.ndarray]:
         """Of the methods that a runner calls, and of each player's policy if they differ."""
-        policies = [self._address("policy", self._script(name)) for name in names]
+        policies = [self._address("policy", self.script(name)) for name in names]
         wanted = {
             "start": "redraw" if given else "start",
             "observe": "view",
@@ -86,7 +86,7 @@ class CompiledEnvironment(LocalEnvironment):
         return methods | {"policy": policies[0]}, seats
 
     def policy(self, name: str = DEFAULT) -> Policy:
-        script = self._script(name)
+        script = self.script(name)
         return self.simulator.using(policy=script).default_action if script else self._uniformly
 
     def matches(
@@ -96,8 +96,8 @@ class CompiledEnvironment(LocalEnvironment):
             observation = sights.index(observation) if observation in sights else None
         return hashes == observation
 
-    def _script(self, name: str) -> Any:
-        found = super()._script(name)
+    def script(self, name: str) -> Any:
+        found = super().script(name)
         own = name in self.simulator.policies
         return found if own or found is None else self.simulator.method("policy")
 

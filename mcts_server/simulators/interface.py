@@ -246,9 +246,9 @@ class Environment(ABC):
 
     def policy(self, name: str = DEFAULT) -> Policy:
         """The script of this name. The default is the rollout policy, or else random."""
-        return self._script(name) or self._uniformly
+        return self.script(name) or self._uniformly
 
-    def _script(self, name: str) -> Any:
+    def script(self, name: str) -> Any:
         """The simulator's own function for a policy, or None for a random one."""
         if name != DEFAULT and name not in self.policy_names:
             raise unknown("policy", name, self.policy_names)

@@ -69,7 +69,7 @@ class PythonEnvironment(LocalEnvironment):
         lookahead: int | None = None,
         priors: bool = False,
     ) -> "PythonRunner":
-        script = self._script(policy) if isinstance(policy, str) else self._by_player(policy)
+        script = self.script(policy) if isinstance(policy, str) else self._by_player(policy)
         return PythonRunner(self, worlds, script, estimates, lookahead, priors)
 
     def matches(

@@ -75,7 +75,8 @@ class Grenadier(Battle):
     """
 
     labels = ("rifle", "grenades")
-    feature_count = 4
+    feature_names = ("riflemen", "range (m)", "rounds left", "grenades left")
+    feature_count = len(feature_names)
 
     def __init__(
         self,
@@ -144,6 +145,9 @@ class Grenadier(Battle):
         return int(
             (state.living[1] * _MOST + state.rounds[_RIFLE]) * _MOST + state.rounds[_GRENADES]
         )
+
+    def describe_choice(self, weapon: str) -> str:
+        return "use the rifle" if weapon == "rifle" else "use grenades"
 
     def encode(self, state: State, out: np.ndarray) -> None:
         out[0], out[1] = state.living[1], _range(self, state)

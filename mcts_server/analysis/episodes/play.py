@@ -12,10 +12,12 @@ from mcts_server.analysis.episodes.progress import ProgressMeter, Stopped
 from mcts_server.analysis.episodes.specs import SimulatorSpec, subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.rule.file import read_rule
 from mcts_server.measures import RETURN, Summary, as_json, support_of
 from mcts_server.options import Watch, read_options
 from mcts_server.outputs import Outputs
 from mcts_server.samples import Sample, run_notes
+from mcts_server.simulators.interface import DEFAULT
 from mcts_server.statistics import Chance, Estimate, Tally
 from mcts_server.validation import whole_number
 
@@ -47,7 +49,7 @@ class Outcome(Estimate):
 
 def play(
     simulator: Any,
-    policy: str | None = None,
+    policy: str | Path | None = None,
     *,
     episodes: int = 100,
     opponent: str | None = None,
@@ -60,14 +62,18 @@ def play(
     """Play episodes under a policy, and write `runs.csv` and `kills.csv` to the folder `out`.
 
     `simulator` may also be a name or a scenario's path, which takes `parameters`, `model`, `side`,
-    `weapons`, `adapter`, `terrain`, `orders` and `assume`. The policy is by default the search that
-    the other `options` describe. `seed` fixes every episode, for any policy and any workers.
+    `weapons`, `adapter`, `terrain`, `orders` and `assume`. The policy is a name, or a rule's file;
+    by default it is the search that the other `options` describe. `seed` fixes every episode, for
+    any policy and any workers.
     """
     most = limits.LOGGED_EPISODES if out else limits.EPISODES
     episodes = whole_number("episodes", episodes, 1, most)
     subject = subject_of(simulator, options)
     settings = read_options(options)
-    trial = Trial(subject, policy or settings.algorithm, settings, opponent, episodes if out else 0)
+    name = str(policy or settings.algorithm)
+    rule = read_rule(name) if name.lower().endswith(".json") else None
+    logged = episodes if out else 0
+    trial = Trial(subject, DEFAULT if rule else name, settings, opponent, logged, rule=rule)
     outputs = Outputs(
         "run",
         derived=[Path(out, name) for name in tables.FILES] if out else (),
@@ -93,7 +99,7 @@ def play(
     return Outcome(
         **vars(value),
         steps=steps / returns.count,
-        policy=trial.policy,
+        policy=name,
         seed=settings.seed or 0,
         measures=means,
         notes=[*env.notes, *run_notes([value], [means])],

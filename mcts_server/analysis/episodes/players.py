@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcts_server.analysis.rule.following import check_features, following
+from mcts_server.analysis.rule.tree import Rule
 from mcts_server.engine.decision import Decision
 from mcts_server.engine.planner import Planner
 from mcts_server.engine.playouts import playouts
@@ -21,7 +23,7 @@ from mcts_server.native import mix
 from mcts_server.options import ALGORITHMS, Options, Watch
 from mcts_server.registry import registry
 from mcts_server.samples import Sample
-from mcts_server.simulators.interface import RANDOM, Policy
+from mcts_server.simulators.interface import DEFAULT, RANDOM, Policy
 from mcts_server.simulators.seeding import policy_rng, step_rng
 from mcts_server.statistics import Chance
 
@@ -39,7 +41,8 @@ class LoggedAction(NamedTuple):
 class Players:
     """Who plays a simulator: `policy` is player 0, and `opponent` every other.
 
-    A battle has its enemy inside it. It is made the true battle against that opponent.
+    A battle has its enemy inside it. It is made the true battle against that opponent. A `rule`
+    takes the place of the simulator's default policy, and is played by the name `DEFAULT`.
     """
 
     def __init__(
@@ -48,16 +51,22 @@ class Players:
         policy: str,
         opponent: str | None = None,
         options: Options | None = None,
+        rule: Rule | None = None,
         **planning: Any,
     ) -> None:
         self.environment = env = any_environment(simulator)
         if against := env.optional("against"):
-            self.environment = env = any_environment(against(opponent, policy))
+            simulator = against(opponent, policy)
+            self.environment = env = any_environment(simulator)
             opponent = env.optional("opponent") if env.traits.players > 1 else None
         env.seed_globals()
-        self.options, self._planning = options or Options(), planning
+        self.simulator, self.options, self._planning = simulator, options or Options(), planning
         self.stand_in = env.policy(env.policy_names[0])
         opponent = opponent or env.policy_names[0]
+        if rule:
+            check_features(env, rule)
+            self.environment = any_environment(following(simulator, rule))
+            self.environment.seed_globals()
         self.names = [policy] + [opponent] * (env.traits.players - 1)
         scripts = {name: self._script(name) for name in (policy, opponent)}
         self.scripts = [scripts[name] for name in self.names]
@@ -65,7 +74,7 @@ class Players:
     def _script(self, name: str) -> Policy | None:
         """The script of this name, or None if the name is an agent's."""
         scripts = self.environment.policy_names
-        if name in scripts:
+        if name in scripts or name == DEFAULT:
             return self.environment.policy(name)
         # What a lent simulator shows of itself holds its seed, so only a search may see it.
         plugins = [] if self.environment.traits.lent else registry().names("policy")

@@ -5,6 +5,7 @@ from typing import Any
 
 from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.episodes.specs import SimulatorSpec
+from mcts_server.analysis.rule.tree import Rule
 from mcts_server.errors import SimulatorError
 from mcts_server.options import Options, Watch
 from mcts_server.samples import Sample
@@ -23,12 +24,13 @@ class Trial:
     opponent: str | None = None
     logged: int = 0  # the first so many episodes list their kills
     refuses_leaks: bool = True  # before its first episode, if a search plays
+    rule: Rule | None = None  # which is then the policy `DEFAULT`
 
     def players(self) -> Players:
         """Build the simulator, and check the names of the policies."""
         simulator = self.simulator
         simulator = simulator.build() if isinstance(simulator, SimulatorSpec) else simulator
-        return Players(simulator, self.policy, self.opponent, self.options)
+        return Players(simulator, self.policy, self.opponent, self.options, self.rule)
 
     def seed(self, number: int) -> int:
         """The seed of one episode."""

@@ -1,0 +1,149 @@
+"""A rule, and what it earned on runs that had no part in choosing it."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from mcts_server.analysis.distil.examples import Example
+from mcts_server.analysis.reports.report import Report
+from mcts_server.analysis.rule.export import java_source, python_source
+from mcts_server.analysis.rule.file import rule_json
+from mcts_server.analysis.rule.following import default_of, named_for_rules, policy_of
+from mcts_server.analysis.rule.tree import Rule
+from mcts_server.options import Options
+from mcts_server.outputs import Outputs, write_atomically
+from mcts_server.samples import Sample, run_notes
+from mcts_server.simulators.interface import RANDOM, SCRIPTED, Environment, Policy
+from mcts_server.statistics import Estimate
+
+if TYPE_CHECKING:
+    from mcts_server.analysis.reports.page import Page
+
+FILES = "rule.json", "rule.py", "Rule.java", "report.html"
+
+
+@dataclass(frozen=True, repr=False)
+class Distillation(Report):
+    """All its samples have the same random numbers. The search's may have fewer runs."""
+
+    rule: Rule
+    by_size: Mapping[Rule, Sample]  # the best rule with each number of leaves, `rule` among them
+    script: Sample
+    search: Sample
+    examples: Sequence[Example]  # that it was learned from
+    importances: Counter[str]  # of each feature
+    environment: Environment
+    options: Options
+
+    @property
+    def text(self) -> str:
+        """The rule in plain words."""
+        return self.rule.text
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The rule, called like `default_action`. Of a lent simulator it takes a `Turn`."""
+        if not self.environment.traits.lent:
+            return policy_of(named_for_rules(self.environment), self.rule)
+
+        def policy(turn: Any, rng: Random) -> Any:
+            action = default_of(self.rule, turn)
+            return rng.choice(turn.actions) if action is None else action
+
+        return policy
+
+    @property
+    def value(self) -> Estimate:
+        """The rule's mean return."""
+        return self.by_size[self.rule].value
+
+    @property
+    def gain(self) -> Estimate:
+        """The rule's return less the script's, run by run."""
+        return self.gain_of(self.by_size[self.rule])
+
+    @property
+    def search_gain(self) -> Estimate:
+        """The same for the search."""
+        return self.gain_of(self.search)
+
+    def gain_of(self, runs: Sample) -> Estimate:
+        """The same for any of its samples."""
+        return runs.gain(self.script if len(runs) == len(self.script) else self.script[: len(runs)])
+
+    @property
+    def baseline(self) -> str:
+        """What to call the script."""
+        usual = {SCRIPTED: "the script", RANDOM: "random play"}
+        return usual.get(self.rule.script, f"the policy {self.rule.script}")
+
+    @property
+    def finding(self) -> str:
+        """The main result, in a few sentences."""
+        gain, leaves = self.gain, self.rule.leaves
+        size = f"{leaves} {'leaf' if leaves == 1 else 'leaves'}"
+        effect = f"changes the mean return by {gain:+}, over {gain.count:,} fresh runs"
+        if gain.low > 0:
+            verdict = f"A rule of {size} beats {self.baseline}: it {effect}."
+        else:
+            verdict = f"No rule was found that clearly beats {self.baseline}."
+            if self.by_size[self.rule] is not self.script:
+                verdict += f" The best, of {size}, {effect}."
+        return (
+            f"{verdict} The search changes it by {self.search_gain:+}, over {len(self.search):,}."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed or left out."""
+        samples = self.script, self.by_size[self.rule], self.search
+        notes = run_notes([s.value for s in samples], [s.means for s in samples])
+        if not any(example.features for example in self.examples):
+            notes.insert(
+                0, "The decider observes no number or text, so a rule has nothing to read."
+            )
+        return [*self.environment.notes, *notes]
+
+    def json(self) -> dict[str, Any]:
+        """What `mcts distil --json` prints."""
+
+        def figures(runs: Sample) -> dict[str, Any]:
+            return runs.value.json() | {"gain": self.gain_of(runs).json(), "episodes": len(runs)}
+
+        sizes = {
+            rule: figures(runs) | {"leaves": rule.leaves} for rule, runs in self.by_size.items()
+        }
+        return {
+            "finding": self.finding,
+            "text": self.text,
+            "file": rule_json(self.rule),
+            "script": figures(self.script),
+            "rule": sizes[self.rule],
+            "search": figures(self.search),
+            "sizes": list(sizes.values()),
+            "seed": self.options.seed,
+            "notes": self.notes,
+        }
+
+    def page(self) -> "Page":
+        from mcts_server.analysis.distil.report import rule_page
+
+        return rule_page(self)
+
+    def export(self, folder: str | Path) -> None:
+        """Write `FILES`: the rule for `--policy`, for Python and for Java, and the report."""
+        stored = json.dumps(rule_json(self.rule), indent=2) + "\n"
+        contents = stored, python_source(self.rule), java_source(self.rule), self.html()
+        with outputs_in(folder):
+            for name, content in zip(FILES, contents, strict=True):
+                write_atomically(Path(folder, name), content)
+
+
+def outputs_in(folder: str | Path) -> Outputs:
+    """Refuses a folder in which a file would be lost."""
+    return Outputs("distil", derived=[Path(folder, name) for name in FILES])

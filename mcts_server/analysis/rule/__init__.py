@@ -1,0 +1,1 @@
+"""A decision tree as a policy: what it reads, its words, its files, and how it is followed."""
