@@ -73,10 +73,20 @@ def _always_concentrate(sim: Any, state: State, rng: Any) -> int:
     return _CONCENTRATE
 
 
+@jit(inline=True)
+def _contacts(sim: Any, state: State) -> int:
+    contacts = 0
+    for red in range(sim.forces.first[1], len(state.entities)):
+        contacts += is_placed(state.contacts[0, red])
+    return contacts
+
+
 class Skirmish(Battle):
     """At 0, 10 and 20 s, have all four hunt or concentrate. The run ends at 30 s."""
 
     labels = ("hunt", "concentrate")
+    feature_names = ("time (s)", "own soldiers", "enemy soldiers", "contacts")
+    feature_count = len(feature_names)
 
     def __init__(self) -> None:
         ours, theirs = Weapon("rifle", 50, 1, {ANY: 0.1}), Weapon("rifle", 45, 1, {ANY: 0.15})
@@ -109,7 +119,8 @@ class Skirmish(Battle):
         return score(f, state) if is_over(f, state) else 0.0
 
     def view(self, state: State, player: int) -> int:
-        contacts = 0
-        for red in range(self.forces.first[1], len(state.entities)):
-            contacts += is_placed(state.contacts[0, red])
-        return (state.living[0] * 16 + state.living[1]) * 16 + contacts
+        return (state.living[0] * 16 + state.living[1]) * 16 + _contacts(self, state)
+
+    def encode(self, state: State, out: np.ndarray) -> None:
+        out[0], out[1], out[2] = state.time, state.living[0], state.living[1]
+        out[3] = _contacts(self, state)

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mcts_server import Advisor, Replay, Turn, search
+from mcts_server import Advisor, Program, Replay, Turn, search
+from mcts_server.analysis import distil
 from mcts_server.records import read_record, replay
 from mcts_server.statistics import estimate
 from tests.lending.faults import closed_and_running
@@ -93,6 +94,19 @@ class Convoy:
         if self.leg < 3 and self.trucks:
             return self.junction(seconds)
         return Turn([], self.trucks - seconds / 3600)
+
+
+def test_an_exported_rule_earns_in_the_example_what_its_report_says(jars, client, tmp_path):
+    path, sources = f"{jars / 'convoy.jar'}:{tmp_path}", ROOT / "clients/java/example/rule"
+    run("javac", "-cp", path, "-d", tmp_path, sources / "Lines.java")
+    quick = {"rounds": 1, "states": 20, "episodes": 100, "searched": 2, "iterations": 40, "seed": 1}
+    with Program(["java", "-cp", path, "Lines"]) as program:
+        result = distil(program, 3, client=client, **quick)
+    result.export(tmp_path)
+    run("javac", "-cp", path, "-d", tmp_path, tmp_path / "Rule.java", sources / "Kept.java")
+    printed = run("java", "-cp", path, "Kept", input="\n".join(map(str, range(20_000))))
+    earned = np.mean(list(map(float, printed.split())))
+    assert result.gain.low > 0 and result.value.low < earned < result.value.high
 
 
 def test_the_example_gets_the_answers_of_python_and_writes_its_reports(

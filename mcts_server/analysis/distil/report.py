@@ -1,5 +1,6 @@
 """The page of a rule. `result` is a `Distillation`."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +17,7 @@ _CELLS = 16  # along an axis of the map
 
 def rule_page(result: Any) -> Page:
     """The rule, what it earns, and where it chooses what."""
-    page = Page(f"A rule for {result.environment.name}", result.finding)
+    page = Page(f"A rule for {result.name}", result.finding)
     page.heading("The rule")
     if result.environment.traits.joint:
         page.text("Each part of a joint action follows it, in turn.")
@@ -36,38 +37,38 @@ def rule_page(result: Any) -> Page:
 
 
 def _add_returns(page: Page, result: Any) -> None:
-    names = capitalised(result.baseline), "The rule", "The search"
-    samples = result.script, result.by_size[result.rule], result.search
-    gains = [None, result.gain, result.search_gain]
+    """Where the search played fewer runs, the others are shown on those too."""
+    rule = {} if result.runs is result.script else {"The rule": result.runs}
+    samples = {capitalised(result.baseline): result.script, **rule, "The search": result.search}
+    rows, gains = [], {}
+    for count in dict.fromkeys((len(result.script), len(result.search))):
+        for name, runs in samples.items():
+            if len(runs) >= count:
+                gain = None if runs is result.script else result.gain_of(runs[:count])
+                rows.append((name, count, str(runs[:count].value), gain and f"{gain:+}"))
+                gains |= {f"{name}, {count:,} runs": gain} if gain else {}
     page.heading("What it earns")
-    rows = zip(names, samples, gains, strict=True)
-    page.table(
-        ("Policy", "Runs", "Mean return", "Gain, run by run"),
-        [(name, len(runs), str(runs.value), gain and f"{gain:+}") for name, runs, gain in rows],
-    )
-    with page.figure("On the same random numbers.", height=figures.height_for(names[1:])) as plot:
-        figures.intervals(plot, names[1:], gains[1:], f"gain over {result.baseline}", zero=True)
+    page.table(("Policy", "Runs", "Mean return", "Gain, run by run"), rows)
+    labels, axis = list(gains), f"gain over {result.baseline}"
+    caption = "Rows with as many runs have the same random numbers."
+    with page.figure(caption, height=figures.height_for(labels)) as plot:
+        figures.intervals(plot, labels, list(gains.values()), axis, zero=True)
 
 
 def _add_sizes(page: Page, result: Any) -> None:
     page.heading("What more leaves buy")
-    gains = {rule.leaves: result.gain_of(runs) for rule, runs in result.by_size.items()}
-    search = result.search_gain
+    gains = [result.gain_of(runs) for runs in result.by_size.values()]
     caption = (
-        "The best rule of each size. The one given is the smallest that came within a standard "
-        "error of the best, on the runs that picked it."
+        "The best rule with at most so many leaves. The square is the rule given: the smallest "
+        "that came within a standard error of the best, on the runs that picked it."
     )
     with page.figure(caption) as plot:
-        line = plot.axhline(search.mean, color=COLOURS[2], linestyle="--", linewidth=1.2)
-        if np.isfinite(search.margin):
-            plot.axhspan(search.low, search.high, color=COLOURS[2], alpha=0.12, linewidth=0)
         plot.axhline(0, color=COLOURS[-1], linewidth=1)
-        figures.errorbars(plot, list(gains), list(gains.values()), **figures.style(0, True))
+        figures.errorbars(plot, list(result.by_size), gains, **figures.style(0, True))
         look = figures.style(1) | {"markersize": 8, "zorder": 3}
-        (given,) = plot.plot(result.rule.leaves, result.gain.mean, **look)
+        plot.plot(result.rule.leaves, result.gain.mean, **look)
         plot.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         plot.set(xlabel="leaves", ylabel=clipped(f"gain over {result.baseline}"))
-        figures.legend(plot, [given, line], ["the rule given", "the search"])
 
 
 def _add_map(page: Page, result: Any) -> None:
@@ -75,7 +76,8 @@ def _add_map(page: Page, result: Any) -> None:
     ranked = [name for name, share in result.importances.most_common() if share]
     if not (names := sorted(ranked, key=lambda name: name not in rule.features)[:2]):
         return
-    examples = [e for e in examples if all(name in e.features for name in names)]
+    absent = None, math.inf, -math.inf
+    examples = [e for e in examples if all(e.features.get(name) not in absent for name in names)]
     axes = [_binned([example.features[name] for example in examples]) for name in names]
     cells = list(zip(axes[0], axes[1] if names[1:] else [""] * len(examples), strict=True))
     by_rule = [leaf if (leaf := rule.leaf(e.features)) in e.gains else e.scripted for e in examples]
@@ -90,7 +92,6 @@ def _add_map(page: Page, result: Any) -> None:
     )
     with page.figure(caption, height=3.8, ncols=2, sharex=True, sharey=True) as plots:
         for plot, (title, choices) in zip(plots, maps.items(), strict=True):
-            plot.plot(*zip(*sorted(choices), strict=True), linestyle="none")  # orders categories
             shown = {at: words if words in kinds else kinds[-1] for at, words in choices.items()}
             for number, kind in enumerate(kinds):
                 x, y = ([at[axis] for at in shown if shown[at] == kind] for axis in (0, 1))
@@ -98,17 +99,18 @@ def _add_map(page: Page, result: Any) -> None:
             plot.set(title=title, xlabel=clipped(names[0]))
             plot.margins(0.08)
         plots[0].set_ylabel(clipped("".join(names[1:])))
-        figures.legend(plots[0], plots[0].lines[1:], kinds)
+        figures.legend(plots[0], plots[0].lines, kinds)
 
 
 def _binned(values: Sequence[Any]) -> list[Any]:
-    """Categories, and numbers of which there are few, stay. Others go to the middle of a bin."""
+    """Categories, and numbers of which there are few, stay. Others become their bin's mean."""
     if any(isinstance(value, str) for value in values):
         return [clipped(str(value), 14) for value in values]
     if len(set(values)) <= _CELLS:
         return list(values)
-    edges = np.histogram_bin_edges([value for value in values if np.isfinite(value)], _CELLS)
-    return ((edges[1:] + edges[:-1]) / 2)[np.digitize(values, edges[1:-1])].tolist()
+    numbers = np.array(values)
+    bins = np.digitize(numbers, np.histogram_bin_edges(numbers, _CELLS)[1:-1], right=True)
+    return (np.bincount(bins, numbers)[bins] / np.bincount(bins)[bins]).tolist()
 
 
 def _commonest(cells: Sequence[Any], choices: Sequence[str]) -> dict[Any, str]:

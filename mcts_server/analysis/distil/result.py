@@ -31,10 +31,12 @@ FILES = "rule.json", "rule.py", "Rule.java", "report.html"
 class Distillation(Report):
     """All its samples have the same random numbers. The search's may have fewer runs."""
 
+    name: str
     rule: Rule
-    by_size: Mapping[Rule, Sample]  # the best rule with each number of leaves, `rule` among them
+    runs: Sample  # of the rule
     script: Sample
     search: Sample
+    by_size: Mapping[int, Sample]  # of the best rule with at most so many leaves
     examples: Sequence[Example]  # that it was learned from
     importances: Counter[str]  # of each feature
     environment: Environment
@@ -60,12 +62,12 @@ class Distillation(Report):
     @property
     def value(self) -> Estimate:
         """The rule's mean return."""
-        return self.by_size[self.rule].value
+        return self.runs.value
 
     @property
     def gain(self) -> Estimate:
         """The rule's return less the script's, run by run."""
-        return self.gain_of(self.by_size[self.rule])
+        return self.gain_of(self.runs)
 
     @property
     def search_gain(self) -> Estimate:
@@ -92,16 +94,18 @@ class Distillation(Report):
             verdict = f"A rule of {size} beats {self.baseline}: it {effect}."
         else:
             verdict = f"No rule was found that clearly beats {self.baseline}."
-            if self.by_size[self.rule] is not self.script:
+            if self.runs is not self.script:
                 verdict += f" The best, of {size}, {effect}."
-        return (
-            f"{verdict} The search changes it by {self.search_gain:+}, over {len(self.search):,}."
-        )
+        shared = len(self.search)
+        where = f"In the first {shared:,} runs, the" if shared < gain.count else "The"
+        lead = self.search.gain(self.runs[:shared])
+        rival = self.baseline if self.runs is self.script else "the rule"
+        return f"{verdict} {where} search's gain over {rival} is {lead:+}."
 
     @property
     def notes(self) -> list[str]:
         """What was assumed or left out."""
-        samples = self.script, self.by_size[self.rule], self.search
+        samples = self.script, self.runs, self.search
         notes = run_notes([s.value for s in samples], [s.means for s in samples])
         if not any(example.features for example in self.examples):
             notes.insert(
@@ -115,17 +119,14 @@ class Distillation(Report):
         def figures(runs: Sample) -> dict[str, Any]:
             return runs.value.json() | {"gain": self.gain_of(runs).json(), "episodes": len(runs)}
 
-        sizes = {
-            rule: figures(runs) | {"leaves": rule.leaves} for rule, runs in self.by_size.items()
-        }
         return {
             "finding": self.finding,
             "text": self.text,
             "file": rule_json(self.rule),
             "script": figures(self.script),
-            "rule": sizes[self.rule],
+            "rule": figures(self.runs) | {"leaves": self.rule.leaves},
             "search": figures(self.search),
-            "sizes": list(sizes.values()),
+            "sizes": [figures(runs) | {"leaves": size} for size, runs in self.by_size.items()],
             "seed": self.options.seed,
             "notes": self.notes,
         }

@@ -5,7 +5,8 @@ Prediction to No-Regret Online Learning).
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from mcts_server import limits
@@ -13,9 +14,10 @@ from mcts_server.analysis.distil.examples import Example, SearchedTrial
 from mcts_server.analysis.distil.fitting import Table
 from mcts_server.analysis.distil.result import Distillation
 from mcts_server.analysis.episodes.progress import ProgressMeter
-from mcts_server.analysis.episodes.specs import subject_of
+from mcts_server.analysis.episodes.specs import SimulatorSpec, subject_of
 from mcts_server.analysis.episodes.trials import Trial
 from mcts_server.analysis.episodes.workers import Workers
+from mcts_server.analysis.rule.following import following
 from mcts_server.analysis.rule.tree import Leaf, Rule
 from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.advisor import RUNS
@@ -62,34 +64,48 @@ def distil(
     choosing, *gathering = seeds(settings.seed or 0, _LEARNING, 0, rounds + 1).tolist()
 
     with Workers(1 if client else workers, None if client else scheduler) as pool:
-        env = pool.players(Trial(subject, RANDOM, settings, opponent)).environment
+        players = pool.players(Trial(subject, RANDOM, settings, opponent))
+        env, form = players.environment, _script_of(players.environment)
         if client and not env.traits.lent:
             raise InputError("a server can search only a lent simulator, or a program")
+        following(players.simulator, form)  # or refuse it, before the work
         if leak := env.leak():
             raise SimulatorError(f"a search of this simulator would know its future: {leak}")
-        runs = _Runs(subject, settings, opponent, _script_of(env), client, pool, watch, rounds)
+        meter = ProgressMeter(watch, rounds + 1)
+        runs = _Runs(subject, settings, opponent, form, client, pool, meter)
+
         examples: list[Example] = []
-        tried, best = {runs.form: runs.of_rule(runs.form, choosing, episodes)}, None
+        tried, best = {form: runs.of_rule(form, choosing, episodes)}, None
         for seed in gathering:
             gathered = runs.examples(best, seed, states)
             searched = searched or min(max(len(gathered), _FEWEST_SEARCHED), episodes)
-            if not (examples := examples + [e for episode in gathered for e in episode]):
-                raise InputError(
-                    "the first player never has a choice, so there is no rule to learn"
-                )
+            examples += chain.from_iterable(gathered)
+            if not examples:
+                raise InputError("the first player never has a choice, so there is no rule to find")
             table = Table(examples)
-            for rule in table.rules(runs.form, leaves, seed):
+            for rule in table.rules(form, leaves, seed):
                 tried[rule] = tried.get(rule) or runs.of_rule(rule, choosing, episodes)
-            best = max(tried, key=lambda rule: tried[rule].value.mean)
-            runs.meter.advance(1)
+            best = _best(tried, leaves)
+            meter.advance(1)
 
         assert searched
-        by_size, fresh = _best_of_each_size(tried), settings.seed or 0
-        played = {rule: runs.of_rule(rule, fresh, episodes) for rule in by_size}
-        script, search = runs.of_rule(runs.form, fresh, episodes), runs.of_search(fresh, searched)
+        sizes, fresh = {size: _best(tried, size) for size in range(1, leaves + 1)}, settings.seed
+        reported = dict.fromkeys([form, *sizes.values()])
+        played = {rule: runs.of_rule(rule, fresh, episodes) for rule in reported}
+        search = runs.of_search(fresh, searched)
     env.put_back()
-    rule = _simplest({rule: tried[rule] for rule in by_size})
-    return Distillation(rule, played, script, search, examples, table.importances, env, settings)
+    return Distillation(
+        name=subject.name if isinstance(subject, SimulatorSpec) else env.name,
+        rule=(rule := _simplest({rule: tried[rule] for rule in reported})),
+        runs=played[rule],
+        script=played[form],
+        search=search,
+        by_size={size: played[rule] for size, rule in sizes.items()},
+        examples=examples,
+        importances=table.importances,
+        environment=env,
+        options=settings,
+    )
 
 
 def _script_of(env: Environment) -> Rule:
@@ -101,11 +117,10 @@ def _script_of(env: Environment) -> Rule:
     return Rule(Leaf(), env.policy_names[0], bool(named))
 
 
-def _best_of_each_size(tried: Mapping[Rule, Sample]) -> list[Rule]:
-    """The smallest first. Of equals, the one that was found first."""
-    sizes = sorted({rule.leaves for rule in tried})
-    alike = ([rule for rule in tried if rule.leaves == size] for size in sizes)
-    return [max(rules, key=lambda rule: tried[rule].value.mean) for rules in alike]
+def _best(tried: Mapping[Rule, Sample], leaves: int) -> Rule:
+    """Of those with at most so many leaves. Of equals it is the smallest, and then the first."""
+    rules = (rule for rule in tried if rule.leaves <= leaves)
+    return max(rules, key=lambda rule: (tried[rule].value.mean, -rule.leaves))
 
 
 def _simplest(tried: Mapping[Rule, Sample]) -> Rule:
@@ -115,36 +130,30 @@ def _simplest(tried: Mapping[Rule, Sample]) -> Rule:
     return next(rule for rule, gap in gaps.items() if gap.mean <= gap.stderr)
 
 
+@dataclass
 class _Runs:
     """Plays the episodes of a seed, by a rule or with a search."""
 
-    def __init__(
-        self,
-        subject: Any,
-        options: Options,
-        opponent: str | None,
-        form: Rule,
-        client: Any,
-        pool: Workers,
-        watch: Watch | None,
-        rounds: int,
-    ) -> None:
-        self._subject, self._options, self._opponent = subject, options, opponent
-        self.form, self._client, self._pool = form, client, pool
-        self.meter = ProgressMeter(watch, rounds + 1)
+    subject: Any
+    options: Options
+    opponent: str | None
+    form: Rule
+    client: Any
+    pool: Workers
+    watch: Watch
 
-    def of_rule(self, rule: Rule, seed: int, episodes: int) -> Sample:
-        options = replace(self._options, seed=seed)
+    def of_rule(self, rule: Rule, seed: int | None, episodes: int) -> Sample:
+        options = replace(self.options, seed=seed)
         if rule == self.form:
-            trial = Trial(self._subject, rule.script, options, self._opponent)
+            trial = Trial(self.subject, rule.script, options, self.opponent)
         else:
-            trial = Trial(self._subject, DEFAULT, options, self._opponent, rule=rule)
+            trial = Trial(self.subject, DEFAULT, options, self.opponent, rule=rule)
         return Sample.join(list(self._play(trial, episodes)))
 
-    def of_search(self, seed: int, episodes: int) -> Sample:
+    def of_search(self, seed: int | None, episodes: int) -> Sample:
         return Sample.join(list(self._play(self._searched(None, seed), episodes)))
 
-    def examples(self, leads: Rule | None, seed: int, states: int) -> list[Any]:
+    def examples(self, leads: Rule | None, seed: int | None, states: int) -> list[Any]:
         """Those of each episode, until there are enough."""
         found, left = [], states
         for batch in self._play(self._searched(leads, seed), states):
@@ -154,11 +163,11 @@ class _Runs:
                     return found
         return found
 
-    def _searched(self, leads: Rule | None, seed: int) -> Trial:
-        options = replace(self._options, seed=seed)
-        given = {"form": self.form, "leads": leads, "client": self._client}
-        return SearchedTrial(self._subject, self.form.script, options, self._opponent, **given)
+    def _searched(self, leads: Rule | None, seed: int | None) -> Trial:
+        options = replace(self.options, seed=seed)
+        given = {"form": self.form, "leads": leads, "client": self.client}
+        return SearchedTrial(self.subject, self.form.script, options, self.opponent, **given)
 
     def _play(self, trial: Trial, episodes: int) -> Iterator[Sample]:
-        meter = ProgressMeter(self.meter, episodes)
-        return (batch for _, batch in self._pool.play([(trial, 0, episodes)], meter))
+        meter = ProgressMeter(self.watch, episodes)
+        return (batch for _, batch in self.pool.play([(trial, 0, episodes)], meter))

@@ -38,19 +38,19 @@ def flattened(whole: Any, root: str = "observation") -> Features:
     found: dict[str, Value] = {}
 
     def add(name: str, value: Any, depth: int) -> None:
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        if isinstance(value, Enum | str):
-            found[name or root] = value.name if isinstance(value, Enum) else value
-        elif isinstance(value, int | float):
+        if type(value) in (int, float, bool):
             if not math.isnan(value):
                 found[name or root] = float(value)
+        elif isinstance(value, Enum | str):
+            found[name or root] = value.name if isinstance(value, Enum) else str(value)
+        elif isinstance(value, np.ndarray | np.generic) and not value.dtype.names:
+            add(name, value.tolist(), depth)
         elif depth < limits.FEATURE_NESTING:
             for key, item in _items(value):
                 named = f"{name}.{key}" if name else key
                 add(named if isinstance(key, str) else f"{name or root}[{key}]", item, depth + 1)
-        if len(found) > limits.FEATURES:
-            raise LimitError(f"the {root} has over the limit of {limits.FEATURES:,} features")
+                if len(found) > limits.FEATURES:
+                    raise LimitError(f"the {root} has over {limits.FEATURES:,} features, the limit")
 
     add("", whole, 0)
     return found
@@ -62,6 +62,8 @@ def _items(value: Any) -> Any:
         return zip(getattr(value, "_fields", range(len(value))), value, strict=True)
     if isinstance(value, Mapping):
         return value.items()
+    if isinstance(value, np.ndarray | np.void):
+        return [(name, value[name]) for name in value.dtype.names or ()]
     if isinstance(value, Struct):
         return value.fields().items()
     if is_dataclass(value):

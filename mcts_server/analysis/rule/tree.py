@@ -16,8 +16,12 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-to_text = json.JSONEncoder(sort_keys=True, default=_plain).encode
-"""An action as JSON, by which a rule knows it in any process."""
+_encode = json.JSONEncoder(sort_keys=True, default=_plain).encode
+
+
+def to_text(action: Any) -> str:
+    """An action as JSON, by which a rule knows it in any process."""
+    return str(action) if type(action) is int else _encode(action)  # ten times as quick
 
 
 class Leaf(NamedTuple):
@@ -40,7 +44,7 @@ class Split(NamedTuple):
         seen = features.get(self.feature)
         if isinstance(self.value, str):
             return seen == self.value
-        return isinstance(seen, int | float) and seen > self.value
+        return seen is not None and not isinstance(seen, str) and seen > self.value
 
 
 Node = Split | Leaf
