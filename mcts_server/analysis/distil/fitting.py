@@ -1,8 +1,7 @@
 """For each number of leaves, the tree that gains most on some examples.
 
 A state appears once for each action, weighted by what that gains over the worst. So a leaf takes
-the action that costs least in all, and a close call counts for little (Bastani, Pu and
-Solar-Lezama, Verifiable Reinforcement Learning via Policy Extraction).
+the action that costs least in all, and a close call counts for little, as in VIPER.
 """
 
 import math
@@ -56,7 +55,7 @@ class Table:
             else:
                 self.values[:, at] = [column in row for row in rows]
         self.everywhere = set.intersection(*(set(e.features) for e in examples))
-        self.importances: Counter[str] = Counter()  # of each feature, to the last forest
+        self.importances: Counter[str] = Counter()  # of each feature, once `rules` has been called
 
     def rules(self, form: Rule, leaves: int, seed: int) -> list[Rule]:
         """Those like `form`, with up to so many leaves."""
@@ -66,7 +65,7 @@ class Table:
                 best[size] = max(best.get(size, found), found, key=lambda pair: pair[0])
         rules = [replace(form, tree=self._rounded(cut, rows)) for _, cut in best.values()]
         return [
-            replace(rule, needs=tuple(name for name in rule.features if name in self.everywhere))
+            replace(rule, optional=tuple(n for n in rule.features if n not in self.everywhere))
             for rule in dict.fromkeys(rules)
         ]
 
@@ -86,8 +85,8 @@ class Table:
             random_state=seed % 2**32,
         )
         forest.fit(self._ranks[examples], choices, weights[examples, choices] / weights.max())
-        self.importances.clear()
-        for (name, _), share in zip(self.columns, forest.feature_importances_, strict=True):
+        shares = np.sum([tree.feature_importances_ for tree in forest.estimators_], axis=0)
+        for (name, _), share in zip(self.columns, shares, strict=True):
             self.importances[name] += share
         return [tree.tree_ for tree in forest.estimators_]
 

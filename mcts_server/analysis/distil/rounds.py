@@ -1,8 +1,4 @@
-"""Searches states, fits rules to them, and goes on from the best rule's own runs.
-
-That is DAgger (Ross, Gordon and Bagnell, A Reduction of Imitation Learning and Structured
-Prediction to No-Regret Online Learning).
-"""
+"""Searches states, fits rules to them, and goes on from the best rule's own runs, as DAgger does."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

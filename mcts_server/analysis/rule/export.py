@@ -17,6 +17,9 @@ import numbers
 
 def choose(seen, actions, scripted):
     """One of the legal `actions`, or else the script's own choice. `seen` has features by name."""
+    for name in {needs}:
+        if name not in seen:
+            raise KeyError(name)
     wanted = _leaf(seen)
     for action in actions:
         if wanted == json.dumps({action}, sort_keys=True, default=_plain):
@@ -49,6 +52,11 @@ public final class Rule {{
 
   /** One of the legal actions, or else the script's own choice. `seen` has features by name. */
   public static <A> A choose(Map<String, ?> seen, List<? extends A> actions, A scripted) {{
+    for (String name : new String[] {{{needs}}}) {{
+      if (!seen.containsKey(name)) {{
+        throw new IllegalArgumentException("the rule needs the feature " + name);
+      }}
+    }}
     String wanted = leaf(seen);
     for (A action : actions) {{
       if (text(action).equals(wanted)) {{
@@ -95,7 +103,9 @@ def python_source(rule: Rule) -> str:
 
     action = "action[1:] if isinstance(action, (tuple, list)) else action"
     tree = "\n".join(lines(rule.tree, "    "))
-    return _PYTHON.format(tree=tree, action=action if rule.named_parts else "action")
+    return _PYTHON.format(
+        tree=tree, needs=ascii(rule.needs), action=action if rule.named_parts else "action"
+    )
 
 
 def java_source(rule: Rule) -> str:
@@ -115,7 +125,8 @@ def java_source(rule: Rule) -> str:
         yield from lines(node.no, indent)
 
     tree = "\n".join(lines(rule.tree, "    "))
-    return _JAVA.format(tree=tree, unnamed=_WITHOUT_FIRST_ITEM * rule.named_parts)
+    needs = ", ".join(map(json.dumps, rule.needs))
+    return _JAVA.format(tree=tree, needs=needs, unnamed=_WITHOUT_FIRST_ITEM * rule.named_parts)
 
 
 def _printed(action: Any) -> str:

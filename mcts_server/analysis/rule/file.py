@@ -1,7 +1,6 @@
 """A rule as JSON, which people may edit."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ _FORMAT, _VERSION = "mcts-server rule", 1
 def rule_json(rule: Rule) -> dict[str, Any]:
     """The content of a rule's file."""
     head = {"format": _FORMAT, "version": _VERSION}
-    return head | vars(rule) | {"needs": list(rule.needs), "tree": _node_json(rule.tree)}
+    return head | vars(rule) | {"optional": list(rule.optional), "tree": _node_json(rule.tree)}
 
 
 def _node_json(node: Node) -> Any:
@@ -32,11 +31,10 @@ def read_rule(path: str | Path) -> Rule:
     data = read_bytes(path, limits.RULE_BYTES)
     with naming(path):
         try:
-            rule = _rule(json.loads(data))
-        except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+            content = json.loads(data)
+        except (ValueError, RecursionError) as error:
             raise InputError(f"it cannot be read as JSON: {error}") from None
-        check_limit("leaves", rule.leaves, limits.RULE_LEAVES)
-    return rule
+        return _rule(content)
 
 
 def _rule(content: Any) -> Rule:
@@ -45,23 +43,27 @@ def _rule(content: Any) -> Rule:
     if (version := content.get("version")) != _VERSION:
         raise InputError(f"it has version {version!r}, and this release reads only {_VERSION}")
     match content:
-        case {"tree": tree, "script": str(script), "named_parts": bool(named), "needs": [*needs]}:
-            return Rule(_node(tree), script, named, tuple(map(str, needs)))
-    raise InputError("a rule has a tree, a script (text), named_parts (true or false) and needs")
+        case {"tree": tree, "script": str(script), "named_parts": bool(named), "optional": [*few]}:
+            return Rule(_node(tree), script, named, tuple(map(str, few)))
+    raise InputError(
+        "it needs tree, script (text), named_parts (true or false) and optional (a list)"
+    )
 
 
-def _node(content: Any) -> Node:
+def _node(content: Any, depth: int = 0) -> Node:
+    check_limit("tests in a row", depth, limits.RULE_LEAVES)
     match content:
         case "script":
             return Leaf()
         case {"action": action, "words": str(words)}:
             return Leaf(to_text(action), words)
         case {"if": str(feature), "then": yes, "else": no, **test}:
+            branches = _node(yes, depth + 1), _node(no, depth + 1)
             match list(test.items()):
                 case [("is", str(category))]:
-                    return Split(feature, category, _node(yes), _node(no))
-                case [("above", int(number) | float(number))] if abs(number) < math.inf:
-                    return Split(feature, number, _node(yes), _node(no))
+                    return Split(feature, category, *branches)
+                case [("above", int(number) | float(number))] if abs(number) < 1e300:
+                    return Split(feature, number, *branches)
     raise InputError(
         f'{to_text(content):.80} is not a node. That is "script"; or has "action" and "words"; or '
         'has "if", "then" and "else", with a number "above" or a text "is"'

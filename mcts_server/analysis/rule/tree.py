@@ -66,7 +66,7 @@ class Rule:
     tree: Node
     script: str = SCRIPTED  # that policy's name
     named_parts: bool = False  # an action's first item names its part, and the rule leaves it out
-    needs: tuple[str, ...] = ()  # the features that it reads, and that every state has had
+    optional: tuple[str, ...] = ()  # features that it reads, and that some states lack
 
     @property
     def leaves(self) -> int:
@@ -77,6 +77,11 @@ class Rule:
     def features(self) -> list[str]:
         """Those that it reads."""
         return list(dict.fromkeys(n.feature for n, _ in walk(self.tree) if isinstance(n, Split)))
+
+    @property
+    def needs(self) -> list[str]:
+        """Those whose absence shows a mistake."""
+        return [name for name in self.features if name not in self.optional]
 
     def leaf(self, features: Features) -> Leaf:
         """The one that these features lead to."""

@@ -153,10 +153,11 @@ def test_a_lent_model_a_program_and_other_workers_give_one_result():
 
 
 def test_a_batch_program_earns_what_the_rule_does_line_by_line(tmp_path):
-    options = {"rounds": 2, "states": 2, "episodes": 2, "searched": 2, "iterations": 4, "seed": 1}
+    options = {"rounds": 2, "states": 1, "episodes": 2, "searched": 2, "iterations": 3, "seed": 1}
     with Program(command(), batch=True) as program:
         result = distil(Replay(program, 0, hindsight=True), 1, **options)
     result.export(tmp_path)
+    assert result.gain.mean > 0
     assert play(Shop(), tmp_path / "rule.json", episodes=2, seed=1).mean == result.value.mean
 
 

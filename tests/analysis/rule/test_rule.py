@@ -36,9 +36,12 @@ def cases(named_parts):
     """A rule; and features, legal actions and the index of the rule's choice."""
     rng, found = Random(int(named_parts)), []
     choices = [["hold"], ["attack", "R2"], ["attack", 3]] if named_parts else ACTIONS
-    rule = Rule(random_tree(rng, 6, actions=choices), named_parts=named_parts)
+    rule = Rule(
+        random_tree(rng, 6, actions=choices), named_parts=named_parts, optional=tuple(NAMES[1:])
+    )
     for _ in range(100):
         seen = {n: rng.choice([-2, 0.25, 2, 2.5, True, *NAMES[:2]]) for n in rng.sample(NAMES, 3)}
+        seen.setdefault(NAMES[0], 1)
         legal = rng.sample(choices, len(choices) - 1)
         legal = [["B1", *choice] for choice in legal] if named_parts else legal
         found.append((seen, legal, rule.place(flattened(seen), legal)))
@@ -58,6 +61,8 @@ def test_the_file_and_the_python_function(named_parts, tmp_path):
     choose = runpy.run_path(tmp_path / "rule.py")["choose"]
     for seen, legal, index in found:
         assert choose(seen, legal, "script") == [*legal, "script"][index]
+    with pytest.raises(KeyError, match="when"):
+        choose({}, ACTIONS, "script")
 
 
 @pytest.mark.skipif(not shutil.which("jython"), reason="Jython is missing")
@@ -125,7 +130,7 @@ def test_machine_code_plays_the_runs_that_python_does(script):
     for seed in range(5):
         tree = random_tree(Random(seed), 4, ["turn", "marker", "absent"], [-1, 2, 0.5], [1, 2, 3])
         compiled, plain = (
-            Players(model, DEFAULT, rule=Rule(tree, script))
+            Players(model, DEFAULT, rule=Rule(tree, script, optional=("absent",)))
             for model in (Duel(), Duel().using(feature_names=()))
         )
         assert compiled.environment.traits.compiled and not plain.environment.traits.compiled
@@ -143,8 +148,11 @@ def test_features_have_the_names_of_fields():
     unit = Unit(np.float32(0.5), Enum("Posture", "HOLD").HOLD)
     seen = {"own": unit, "queues": np.array([4, 5]), "jammed": True, "range": float("nan")}
     assert flattened(seen) == {
-        **{"own.fuel": 0.5, "own.posture": "HOLD"},
-        **{"queues[0]": 4, "queues[1]": 5, "jammed": 1},
+        "own.fuel": 0.5,
+        "own.posture": "HOLD",
+        "queues[0]": 4,
+        "queues[1]": 5,
+        "jammed": 1,
     }
 
 
@@ -171,7 +179,7 @@ def test_the_words_put_the_tests_of_one_feature_together():
     ],
 )
 def test_a_wrong_file_is_refused_with_its_cause(old, new, cause, tmp_path):
-    rule = Rule(Split("marker", 2, Leaf("1", "choose 1"), Leaf()), needs=("marker",))
+    rule = Rule(Split("marker", 2, Leaf("1", "choose 1"), Leaf()))
     (tmp_path / "rule.json").write_text(json.dumps(rule_json(rule)).replace(old, new))
     with pytest.raises(InputError, match=cause):
         play(Duel(), tmp_path / "rule.json")
