@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from mcts_server.analysis.reports import figures
 from mcts_server.analysis.reports.page import COLOURS, Page
 from mcts_server.analysis.reports.words import capitalised, clipped
+from mcts_server.statistics import Estimate
 
 _CELLS = 16  # along an axis of the map
 
@@ -40,7 +41,7 @@ def _add_returns(page: Page, result: Any) -> None:
     """Where the search played fewer runs, the others are shown on those too."""
     rule = {} if result.runs is result.script else {"The rule": result.runs}
     samples = {capitalised(result.baseline): result.script, **rule, "The search": result.search}
-    rows, gains = [], {}
+    rows, gains = [], dict[str, Estimate]()
     for count in dict.fromkeys((len(result.script), len(result.search))):
         for name, runs in samples.items():
             if len(runs) >= count:

@@ -128,7 +128,7 @@ class Workers:
 
 def _kind(trial: Trial) -> Hashable:
     """Trials of one kind take about as long for each episode."""
-    return type(trial), trial.policy, trial.opponent, trial.options
+    return type(trial).__name__, trial.policy, trial.opponent, trial.options
 
 
 def _timed(

@@ -1,6 +1,7 @@
 """A rule as a compiled simulator's policy. It is data, so a new rule compiles nothing."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,14 @@ def following(env: Environment, rule: Rule) -> Any:
             return _Node(feature=0, no=no)
         return _Node(feature=names.index(node.feature), above=node.value, no=no)
 
-    texts = (to_text(rule.bare(label)) for label in sim.labels)
+    choices = np.full(len(sim.labels), -1)
+    for number in range(len(choices)):
+        with suppress(LookupError):  # a battle leaves some numbers unused
+            if (text := to_text(rule.bare(sim.labels[number]))) in actions:
+                choices[number] = actions.index(text)
     table = _Table(
         nodes=_Node.array([row(at, node) for at, node in enumerate(walked)]),
-        choices=np.array([actions.index(text) if text in actions else -1 for text in texts]),
+        choices=choices,
         feature_count=len(names),
         max_actions=sim.max_actions,
     )

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
@@ -6,6 +7,9 @@ import pytest
 
 from mcts_server import InputError, Program, Replay, SimulatorError, Turn
 from mcts_server.analysis import distil, play
+from mcts_server.analysis.episodes.players import Episode, Players
+from mcts_server.analysis.rule.tree import Leaf, Split
+from mcts_server.simulators.interface import DEFAULT
 from tests.analysis.toys import Nim
 from tests.lending.programs.harness import Shop, command
 
@@ -177,6 +181,16 @@ def test_a_scenario_gets_a_rule_in_a_commanders_words():
     result = distil("examples/scenarios/outpost.xml", 4, **QUICK | {"iterations": 100})
     assert result.gain.low > 0.1
     assert "choose" not in result.text and "Directive" not in result.html()
+
+    # A unit, which is not the first part, follows a rule in machine code as it does in Python.
+    withdraw = Leaf('["withdraw", null, null]')
+    rule = replace(result.rule, tree=Split("the part's strength", 1, Leaf(), withdraw), optional=())
+    players = Players(result.environment.simulator, DEFAULT, rule=rule)
+    episode, policy = Episode(players, 1), replace(result, rule=rule).policy
+    compiled = players.environment.policy()
+    moves = [episode.environment.complete(episode.state, (), p) for p in (policy, compiled)]
+    assert moves[0].action == moves[1].action
+    assert [part.kind for part in moves[0].action[1:]].count("withdraw") > 1
 
 
 @pytest.mark.parametrize(
