@@ -12,15 +12,12 @@ from mcts_server.errors import InputError, SimulatorError
 from mcts_server.lending.contract import Turn
 from mcts_server.lending.copies import Copies
 from mcts_server.lending.driver import HeldRewards
-from mcts_server.lending.replay import Replay
+from mcts_server.lending.replay import Replay, guarded_lender
 from mcts_server.lending.values import first_difference, index_of
 from mcts_server.options import OPTION_NAMES, Options
 from mcts_server.simulators.deadline import time_limit
 from mcts_server.simulators.global_generators import global_generators_kept
 from mcts_server.validation import check_names
-
-RUNS = 100  # at each decision, unless there is another budget
-_BUDGETS = "iterations", "seconds", "max_nodes"
 
 
 class Advisor:
@@ -47,9 +44,9 @@ class Advisor:
         **options: Any,
     ) -> None:
         check_names("option", options, {*OPTION_NAMES, "watch", *(["timeout"] if client else [])})
-        Options(seed=search_seed, **{name: options[name] for name in options.keys() & OPTION_NAMES})
-        budget = {} if any(map(options.get, _BUDGETS)) else {"iterations": RUNS}
-        self._options = options | budget
+        given = {name: options[name] for name in options.keys() & OPTION_NAMES}
+        budget = Options(seed=search_seed, **given).for_lent().iterations
+        self._options = options | {"iterations": budget}
         self._client, self._search_seed = client, search_seed
         self._replay = Replay(None, seed, decisions=decisions, lookahead_time=lookahead_time)
         with global_generators_kept():
@@ -109,7 +106,7 @@ class Advisor:
         options, started = dict(self._options), time.monotonic()
         with global_generators_kept():
             with time_limit(seconds := options.get("seconds")):
-                opening = self._copies.open(replay.seed, replay.history)
+                opening = guarded_lender(replay).open(replay.seed, replay.history)
             if seconds and self.decision:  # at a run's first search, the copies were starting
                 options["seconds"] = max(seconds - (time.monotonic() - started), 1e-3)
             if how := first_difference(present, opening.present):

@@ -16,7 +16,6 @@ from mcts_server.analysis.episodes.workers import Workers
 from mcts_server.analysis.rule.following import following
 from mcts_server.analysis.rule.tree import Leaf, Rule
 from mcts_server.errors import InputError, SimulatorError
-from mcts_server.lending.advisor import RUNS
 from mcts_server.native import Rng
 from mcts_server.options import Options, Watch, read_options
 from mcts_server.samples import Sample
@@ -55,8 +54,7 @@ def distil(
     episodes = whole_number("episodes", episodes, 2, limits.REPLICATIONS)
     searched = None if searched is None else whole_number("searched", searched, 2, episodes)
     subject, settings = subject_of(simulator, options), read_options(options)
-    if not (settings.iterations or settings.seconds or settings.max_nodes):
-        settings = replace(settings, iterations=RUNS)
+    settings = settings.for_lent()  # any kind is searched too often for a larger default
     choosing, *gathering = seeds(settings.seed or 0, _LEARNING, 0, rounds + 1).tolist()
 
     with Workers(1 if client else workers, None if client else scheduler) as pool:

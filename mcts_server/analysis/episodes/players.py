@@ -60,7 +60,8 @@ class Players:
             self.environment = env = any_environment(simulator)
             opponent = env.optional("opponent") if env.traits.players > 1 else None
         env.seed_globals()
-        self.simulator, self.options, self._planning = simulator, options or Options(), planning
+        self.simulator, options = simulator, options or Options()
+        self.options, self._planning = options.for_lent() if env.traits.lent else options, planning
         self.stand_in = env.policy(env.policy_names[0])
         opponent = opponent or env.policy_names[0]
         if rule:
