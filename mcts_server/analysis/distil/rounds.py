@@ -1,4 +1,4 @@
-"""Searches states, fits rules to them, and goes on from the best rule's own runs, as DAgger does."""
+"""Searches states, fits rules, and goes on from the best rule's own runs, as DAgger does."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
