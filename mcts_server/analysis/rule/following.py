@@ -14,6 +14,8 @@ from mcts_server.native import Rng
 from mcts_server.simulators.environment import environment
 from mcts_server.simulators.interface import RANDOM, Environment, Policy
 
+_ABSENT = object()
+
 
 def named_for_rules(env: Environment) -> Environment:
     """The simulator with the features that it offers only to a rule, if it has any."""
@@ -69,9 +71,11 @@ class _Following:
     """A plain simulator, as a compiled one is too."""
 
     def __init__(self, env: Environment, rule: Rule) -> None:
-        self._simulator = env.simulator
+        self._environment = env
         self.default_action = policy_of(env, rule)
         self.policies = {name: env.policy(name) for name in env.optional("policies", ())}
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._simulator, name)
+        if (member := self._environment.optional(name, _ABSENT)) is _ABSENT:
+            raise AttributeError(f"{self._environment.name} has no attribute {name!r}")
+        return member
