@@ -15,7 +15,9 @@ _QUIET_SECONDS = 0.5  # quicker work shows no bar
 
 
 @contextmanager
-def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
+def progress_bar(
+    label: str, *, best_so_far: bool = True, ending: str = "with the result so far"
+) -> Iterator[Watch]:
     """A `Watch` that draws a bar on a terminal.
 
     After Ctrl-C it returns true, so that the work ends with its best answer so far. A second Ctrl-C
@@ -33,7 +35,7 @@ def progress_bar(label: str, *, best_so_far: bool = True) -> Iterator[Watch]:
     def interrupt(*_: object) -> None:
         nonlocal interrupted
         interrupted = True
-        os.write(2, b"\nInterrupted: ending with the result so far. Ctrl-C again aborts.\n")
+        os.write(2, f"\nInterrupted: ending {ending}. Ctrl-C again aborts.\n".encode())
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def watch(progress: Progress) -> bool:

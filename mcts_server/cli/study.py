@@ -10,6 +10,11 @@ from mcts_server.cli.progress import aborted_by_sigterm, progress_bar
 from mcts_server.terminal import echo
 
 _FAILURES = 10  # that are printed
+_WAY_ON = (
+    "--json gives every failure with its traceback. If neither the simulator nor the study has "
+    "changed, the same command retries them. If you mend either, add --restart, which plays every "
+    "point anew: episodes of two versions are never mixed."
+)
 
 
 @click.command("study")
@@ -26,7 +31,7 @@ def command(file: str, out: str, as_json: bool, **settings: Any) -> None:
     """
     from mcts_server.analysis.study.run import FILES, run_study
 
-    with aborted_by_sigterm(), progress_bar("Playing") as watch:
+    with aborted_by_sigterm(), progress_bar("Playing", ending="with its episodes kept") as watch:
         results = run_study(file, out, watch=watch, **settings)
     if as_json:
         print_json(results.json())
@@ -37,5 +42,5 @@ def command(file: str, out: str, as_json: bool, **settings: Any) -> None:
     if results.failures:
         for failure in results.failures[:_FAILURES]:
             echo(str(failure), err=True)
-        echo("--json gives every failure with its traceback. Run it again to retry them.", err=True)
+        echo(_WAY_ON, err=True)
         sys.exit(1)

@@ -102,6 +102,13 @@ class Ripple(Surface):
         self.mean = math.sin(1000 * a * b)
 
 
+class Triple(Surface):
+    """No factor matters alone, nor any pair."""
+
+    def __init__(self, a=0.0, b=0.0, c=0.0):
+        self.mean = a * b * c
+
+
 class Fragile(Surface):
     """Returns about `a`, but fails at one `stage` if the environment names that value."""
 
@@ -209,6 +216,7 @@ def mcts_simulators():
         "raid": Raid,
         "ripple": Ripple,
         "surface": Surface,
+        "triple": Triple,
     }
 
 

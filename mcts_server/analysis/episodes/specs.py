@@ -102,8 +102,11 @@ class SimulatorSpec:
         request = replace(self.source, document=course)
         return replace(self, source=request, plan=None, first=self.first or self.source)
 
-    def declared(self) -> dict[str, bool]:
-        """The declared parameters, and whether each is a whole number. `**` stands for others."""
+    def declared(self) -> Mapping[str, bool | None]:
+        """The declared parameters, and whether each is a whole number. `**` stands for others.
+
+        None says that only its default is one.
+        """
         if not isinstance(self.source, str):
             return dict.fromkeys((*_OF_SCENARIOS, "**"), False)
         found = inspect.signature(registry().get("simulator", self.source)).parameters.values()
@@ -157,9 +160,9 @@ def _read_orders(plan: Document, *files: Any) -> Any:
     return read_orders(plan, _read_scenario(*files))
 
 
-def _is_whole(parameter: inspect.Parameter) -> bool:
-    if parameter.annotation is parameter.empty:
-        return type(parameter.default) is int
+def _is_whole(parameter: inspect.Parameter) -> bool | None:
+    if parameter.annotation is parameter.empty and type(parameter.default) is int:
+        return None
     return parameter.annotation in (int, int | None, "int", "int | None")
 
 

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcts_server import limits
 from mcts_server.analysis.episodes import programs, specs
@@ -67,11 +68,8 @@ class Study:
         """The points that have none of these trials, and the levels that are left."""
         kept = [n for n, row in enumerate(self.keys) if not any(key in failed for key in row)]
         points, keys = [self.points[n] for n in kept], [self.keys[n] for n in kept]
-        factors = []
-        for f in self.factors:
-            left = {repr(point[f.name]) for point in points}
-            levels = [level for level in f.levels if f.continuous or repr(level) in left]
-            factors.append(replace(f, levels=levels))
+        intact = len(points) == len(self.points)
+        factors = [f if intact else f.within([p[f.name] for p in points]) for f in self.factors]
         trials = {key: self.trials[key] for row in keys for key in row}
         return replace(self, factors=factors, points=points, keys=keys, trials=trials)
 
@@ -106,21 +104,21 @@ class Study:
         return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
 
 
-def read_study(path: str | Path, slices: Slices | None = None, early: bool = False) -> Study:
+def read_study(path: str | Path, slices: Slices | None = None, stored: int | None = None) -> Study:
     """The study in a TOML file, on a new hypercube or that of `slices`.
 
-    Every point's simulator is built once, to find any fault now. An `early` study was stored in a
-    format that gave every file of orders to `scenario`.
+    Every point's simulator is built once, to find any fault now. A study whose episodes are
+    `stored` in an earlier format is read as it was then.
     """
     file = read_study_file(path := Path(path))
     with naming(path):
-        return _study(file, path.parent, slices, early)
+        return _study(file, path.parent, slices, stored or math.inf)
 
 
-def _study(file: StudyFile, folder: Path, slices: Slices | None, early: bool) -> Study:
+def _study(file: StudyFile, folder: Path, slices: Slices | None, stored: float) -> Study:
     spec, policies = _spec(file, folder), _policies(file)
     declared = spec.declared()
-    factors, slices, points = _design(file, folder, spec, slices)
+    factors, slices, points = _design(file, folder, spec, slices, rounded=stored <= 3)
     for name in (name for named in policies for name in named.parameters):
         if name in (*_OF_STUDIES, *_TUNABLE) and name not in declared:
             raise InputError(f"policies.set: {name} is no parameter of the simulator")
@@ -132,15 +130,29 @@ def _study(file: StudyFile, folder: Path, slices: Slices | None, early: bool) ->
         for value in (value for value in levels.get(name, ()) if not isinstance(value, str)):
             raise InputError(f"{name} must be text, not {value!r:.40}")
     names = [] if "course" in declared else levels.get("course", [])
-    bases, remarks = _courses(reference, names, folder, early)
+    bases, remarks = _courses(reference, names, folder, early=stored <= 2)
+    remarks += [
+        f"The stored episodes round {name} to whole numbers. --restart gives it fractions."
+        for name, given in file.vary.items()
+        if stored <= 3 and declared.get(name, False) is None and designs.has_decimals(given)
+    ]
     study = Study(file, spec, policies, factors, slices, {None: reference} | bases, remarks)
     return study.at(points)
+
+
+class _Case(NamedTuple):
+    """A policy at a point."""
+
+    trial: Trial
+    parameters: dict[str, Any]  # with the course and the opponent
+    is_script: bool | None  # not known if its simulator could not be built
+    ranges: Ranges
 
 
 def _at(study: Study, points: Sequence[Point], checked: bool) -> Study:
     file, spec, reference = study.file, study.spec, study.bases[None]
     declared, shared = spec.declared(), _options(file.search, "search")
-    cases: list[tuple[Trial, dict[str, Any], bool | None, Ranges]] = []
+    cases: list[_Case] = []
     scripted: dict[tuple[str, str | None], bool] = {}
     courses: dict[str | None, dict[str, None]] = {}  # the notes of each
     module = ""
@@ -155,6 +167,7 @@ def _at(study: Study, points: Sequence[Point], checked: bool) -> Study:
             here = replace(base, parameters={**common, **named.parameters})
             options = Options(seed=file.seed, **shared | tuned | dict(named.options))
             trial = Trial(here, named.policy, options, opponent, file.kills)
+            parameters = {**given, **named.parameters}
             try:
                 with naming(f"at {designs.listed(point)}") if point else nullcontext():
                     if named.parameters != built:
@@ -164,13 +177,13 @@ def _at(study: Study, points: Sequence[Point], checked: bool) -> Study:
                 if checked and isinstance(error, InputError):
                     raise
                 # It will fail again when it is played, and be reported then.
-                cases.append((trial, {**given, **named.parameters}, None, {}))
+                cases.append(_Case(trial, parameters, None, {}))
                 continue
             if not module:
                 module = type(simulator).__module__
                 _check_response(file, players)
             script = scripted[named.policy, opponent] = all(players.scripts)
-            cases.append((trial, {**given, **named.parameters}, script, players.environment.ranges))
+            cases.append(_Case(trial, parameters, script, players.environment.ranges))
             notes = courses.setdefault(own.get("course"), {})
             notes.update(dict.fromkeys(players.environment.notes))
     keys: list[str] = []
@@ -316,12 +329,14 @@ def _options(table: Mapping[str, Any], place: str, also: Sequence[str] = ()) -> 
 
 
 def _design(
-    file: StudyFile, folder: Path, spec: SimulatorSpec, slices: Slices | None
+    file: StudyFile, folder: Path, spec: SimulatorSpec, slices: Slices | None, rounded: bool
 ) -> tuple[list[Factor], Slices, list[Point]]:
     declared, units = spec.declared(), designs.flattened(file.units)
 
-    def whole(name: str) -> bool:
-        return declared.get(name, name in _WHOLE or is_whole(name))
+    def whole(name: str, fractions: bool = True) -> bool:
+        """A default that is an integer gives way to a study that has written `fractions`."""
+        found = declared.get(name, name in _WHOLE or is_whole(name))
+        return (rounded or not fractions) if found is None else found
 
     if file.points and file.design != "latin hypercube":
         raise InputError('points applies to design = "latin hypercube"')
@@ -336,7 +351,11 @@ def _design(
     _check_factors(file, spec, varied := designs.flattened(file.vary), units)
     factors = [
         designs.factor(
-            name, given, units.get(name, ""), whole=whole(name), grid=file.design == "grid"
+            name,
+            given,
+            units.get(name, ""),
+            whole=whole(name, designs.has_decimals(given)),
+            grid=file.design == "grid",
         )
         for name, given in varied.items()
     ]
@@ -369,7 +388,7 @@ def _check_factors(
 
 
 def _check_name(
-    name: str, spec: SimulatorSpec, declared: Mapping[str, bool], place: str, also: Sequence[str]
+    name: str, spec: SimulatorSpec, declared: Collection[str], place: str, also: Sequence[str]
 ) -> None:
     if name in declared or name in also:
         return

@@ -33,6 +33,7 @@ def _columns(data: bytes) -> tuple[dict[str, dict[int, str]], str]:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text: save it as CSV UTF-8") from None
+    text = re.sub(r'\A"?sep=."?[,;\t]*(\r\n?|\n)', "", text)  # a hint to Excel, which hides it
     # No factor has one of these in its name, so the first row shows which is in use.
     separator = (re.findall(r"\A\s*[^,;\t\r\n]*([,;\t])", text.strip("\r\n")) or ";")[0]
     lines = io.StringIO(text, newline="")

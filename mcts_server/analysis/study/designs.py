@@ -60,6 +60,13 @@ class Factor:
         """Whether its values can be placed on an axis."""
         return all(type(level) in (int, float) for level in self.levels)
 
+    def within(self, values: Sequence[Any]) -> "Factor":
+        """The same factor, with no more levels or range than these values have."""
+        if self.continuous:
+            return replace(self, levels=sorted({min(values), max(values)}) if values else [])
+        left = set(map(repr, values))
+        return replace(self, levels=[level for level in self.levels if repr(level) in left])
+
     def scaled(self, values: ArrayLike) -> np.ndarray:
         """Values on the scale along which they are evenly spread."""
         return (np.log if self.log else np.asarray)(np.asarray(values, float))
@@ -102,6 +109,11 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         else:
             found[prefix + key] = value
     return found
+
+
+def has_decimals(given: Any) -> bool:
+    """Whether this is a range with an end that is written as `1.0` is, and not as `1`."""
+    return isinstance(given, dict) and float in (type(given.get("from")), type(given.get("to")))
 
 
 def factor(name: str, given: Any, unit: str, *, whole: bool, grid: bool) -> Factor:

@@ -1,7 +1,7 @@
 """A second-order model of the response over a design: main effects, curvature and interactions.
 
 On a grid, a main effect is the difference of two plain averages, and an interaction the difference
-of two such effects. Of a factor with many values, the effect is the rise of a straight line.
+of two such effects. Of a factor with many values, the effect is a trend: a straight line's rise.
 
 Any other design is a sample of the factors' space, so whatever the model leaves out can pass for an
 effect, however many episodes are played. That error is judged from the residuals.
@@ -19,6 +19,7 @@ from mcts_server.statistics import TAIL, Estimate
 
 _MOST_NUMBERS, _MOST_NAMES = 12, 32  # of a factor whose levels each get an effect of their own
 _MOST_PRODUCTS = 20
+_BEND = 0.1  # the variance of a curve about its trend, over the trend's, up to which it is straight
 
 
 class Change(NamedTuple):
@@ -26,11 +27,13 @@ class Change(NamedTuple):
 
     factor: Factor
     level: Any
+    trend: bool = False  # along the best straight line, whose ends the response need not meet
 
     def __str__(self) -> str:
         factor = self.factor
         first, last = map(factor.show, (factor.levels[0], self.level))
-        return f"{factor.words} from {first} to {last} {factor.unit}".rstrip()
+        words = f"{factor.words} from {first} to {last} {factor.unit}".rstrip()
+        return f"the trend over {words}" if self.trend else words
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Term:
     weights: np.ndarray  # on the points, which give its coefficient
     misfit: Estimate  # the error that comes of what the model leaves out, about 0
     rivals: int  # the number of like terms, any of which might have stood out by chance
+    bent: bool  # it is a trend, and the response is far from straight
 
 
 def fit(factors: Sequence[Factor], points: Sequence[Point], responses: np.ndarray) -> list[Term]:
@@ -61,13 +65,22 @@ def fit(factors: Sequence[Factor], points: Sequence[Point], responses: np.ndarra
     leverages = (design.T * weights).sum(axis=0) + 1 / count
     residuals = (responses - fitted.sum(axis=0)) / np.maximum(1 - leverages, 1e-9)
     errors = np.sqrt(weights**2 @ residuals**2) * sampled  # MacKinnon and White's HC3
+    curves = [width + at for at, (first, second) in enumerate(pairs) if first == second]
+    bends = responses - np.delete(fitted, curves, axis=0).sum(axis=0)
     terms: list[Term] = []
     for at, numbers in enumerate([*((number,) for number in range(width)), *pairs]):
         changes = tuple(columns[number][0] for number in numbers)
         misfit = Estimate.of(0.0, float(errors[at]), max(count - len(weights), 2))
         rivals = width if at < width else math.comb(width + 1, 2)
-        terms.append(Term(changes, weights[at].round(12), misfit, rivals))
+        bent = at < width and changes[0].trend and _is_bent(mains[:, at], fitted[at], bends)
+        terms.append(Term(changes, weights[at].round(12), misfit, rivals, bent))
     return terms
+
+
+def _is_bent(places: np.ndarray, line: np.ndarray, rest: np.ndarray) -> bool:
+    """Whether a quartic finds much in the `rest` that a factor's `line` has left."""
+    powers = np.vander(places, 5)
+    return bool((powers @ np.linalg.lstsq(powers, rest)[0]).var() > _BEND * line.var())
 
 
 def _columns(factor: Factor, points: Sequence[Point]) -> list[tuple[Change, Sequence[float]]]:
@@ -75,7 +88,8 @@ def _columns(factor: Factor, points: Sequence[Point]) -> list[tuple[Change, Sequ
     values, (first, *later) = [point[factor.name] for point in points], factor.levels
     if later and (factor.continuous or (factor.numeric and len(later) >= _MOST_NUMBERS)):
         start, end = factor.scaled([first, later[-1]])
-        return [(Change(factor, later[-1]), list((factor.scaled(values) - start) / (end - start)))]
+        places = (factor.scaled(values) - start) / (end - start)
+        return [(Change(factor, later[-1], trend=True), list(places))]
     levels = later if len(later) < _MOST_NAMES else ()
     return [(Change(factor, level), [value == level for value in values]) for level in levels]
 

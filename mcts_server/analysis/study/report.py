@@ -67,10 +67,9 @@ def _effects(page: Page, results: Results, name: str, measure: str) -> None:
     if not effects:
         return
     page.heading("What each parameter is worth")
-    caption = (
-        f"The change under {name}, averaged over the other parameters, with 95% intervals. Over a "
-        "range of many values it is the rise of the best straight line."
-    )
+    caption = f"The change under {name}, averaged over the other parameters, with 95% intervals."
+    if any(effect.changes[0].trend for effect in effects):
+        caption += " A trend is the rise of the best straight line, whose ends a curve may miss."
     if pairs:
         caption += " For two changes together, it is what they do beyond the sum of their own."
     drawn = [*effects, *pairs]
@@ -84,6 +83,7 @@ def _effects(page: Page, results: Results, name: str, measure: str) -> None:
         columns += [[effect.measures.get(other) for effect in drawn] for other in others]
         for plot, changes, axis in zip(plots, columns, [measure, *map(label, others)], strict=True):
             figures.intervals(plot, labels, changes, axis, zero=True)
+            plot.locator_params(axis="x", nbins=max(2, 8 // len(plots)))
     every = [*results.effects, *results.interactions][:_TABLE_ROWS]
     rows = [(e.words, e.policy, f"{e.change:+}", in_words(e.measures)) for e in every]
     page.table(
@@ -140,10 +140,15 @@ def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
     """Every measure of the baseline and of the best policy, at the highest and lowest points."""
     leader = results.leader
     rows = sorted(results.rows, key=lambda row: row.cells[leader].value.mean)
-    if not rows[0].cells[leader].measures:
+    ends = {", highest": rows[-1], ", lowest": rows[0]} if factors else {"": rows[0]}
+    columns = {
+        row.cells[number].policy + words: row.cells[number].measures
+        for words, row in ends.items()
+        for number in dict.fromkeys((leader, 0))
+    }
+    if not any(found.mean for column in columns.values() for found in column.values()):
         return
     page.heading("Measures")
-    ends = {", highest": rows[-1], ", lowest": rows[0]} if factors else {"": rows[0]}
     if factors:
         highest, lowest = (setting(row.point, factors) for row in ends.values())
         subject = (
@@ -152,11 +157,6 @@ def _measures(page: Page, results: Results, factors: Sequence[Factor]) -> None:
         page.text(
             f"These are the points at which {subject} is highest ({highest}) and lowest ({lowest})."
         )
-    columns = {
-        row.cells[number].policy + words: row.cells[number].measures
-        for words, row in ends.items()
-        for number in dict.fromkeys((leader, 0))
-    }
     add_measures(page, columns)
 
 

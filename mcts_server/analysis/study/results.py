@@ -64,6 +64,7 @@ class Effect:
     changes: tuple[Change, ...]
     change: Estimate
     clear: bool  # it is not zero, allowing for the number of like effects
+    bent: bool  # it is a trend, and the response is far from straight
     measures: Mapping[str, Estimate] = field(default_factory=dict)  # the change in the main ones
 
     @property
@@ -80,6 +81,7 @@ class Failure:
     policy: str
     cause: str
     traceback: str  # empty if the cause says it all
+    added: bool = False  # to the design, in search of a tipping point
 
     def __str__(self) -> str:
         where = f" at {listed(self.point)}" if self.point else ""
@@ -124,12 +126,19 @@ class Results:
         return " ".join(f"{capitalised(clause)}." for clause in (*self._warnings(name), *clauses))
 
     def _warnings(self, name: str) -> Iterator[str]:
-        if (explained := self.ranking[name].explained) is not None and explained < _POOR_FIT:
+        explained, aliased = self.ranking[name].explained, self.ranking[name].aliased
+        if aliased:
+            words = " with ".join(f.words for f in self.study.factors if f.name in aliased)
+            yield (
+                f"the design cannot tell the effect of {words} from other effects, so the "
+                "parameters cannot be ranked: add points that vary them independently"
+            )
+        elif explained is not None and explained < _POOR_FIT:
             yield (
                 f"the fit explains only {explained:.0%} of the variance at points that it did not "
                 "see, so the parameters cannot be ranked well: play more points, or more episodes"
             )
-        if failed := len(self.failures):
+        if failed := sum(not failure.added for failure in self.failures):
             verb = "is" if failed == 1 else "are"
             count = failed + len(self.rows)
             yield f"{failed:,} of the {count:,} points failed, and {verb} left out"
@@ -176,14 +185,21 @@ class Results:
             clauses.append(f"of the variance in {subject}, {', and '.join(parts)}")
             # A straight line through some lesser factor would take the eye from the chief one.
             effects = [e for e in effects if e.changes[0].factor.name in clear[0].factors]
-        if top := max(effects, key=lambda effect: abs(effect.change.mean), default=None):
-            clauses.append(
-                f"taking {top.words} changes {subject} by {top.change:+}{_with(top.measures)}"
-            )
+        top = max(effects, key=lambda effect: abs(effect.change.mean), default=None)
+        if top and top.bent:
+            factor = top.changes[0].factor
+            clauses.append(f"{subject} changes with {factor.words}, but not in a straight line")
+        elif top:
+            cause = top.words if top.changes[0].trend else f"taking {top.words}"
+            clauses.append(f"{cause} changes {subject} by {top.change:+}{_with(top.measures)}")
         elif clear:
             clauses = clauses or [f"{subject} changes with {words[clear[0].factors[0]]}"]
         elif any(math.isinf(e.change.margin) for e in self.effects if e.policy == name):
             clauses.append(f"no change in {subject} can be judged, as it has no interval")
+        elif joint := [words[e.factors[0]] for e in ranked if e.interacts]:
+            clauses.append(f"{subject} changes with {' and '.join(joint)} in combination")
+        elif self.ranking[name].varies:
+            clauses.append(f"{subject} differs between the points, but the cause is not clear")
         elif ranked or self.effects:
             clauses.append(f"no parameter clearly changes {subject}")
         pairs = [i.factors for i in clear if len(i.factors) == 2 and i.share.mean >= _NOTABLE]
@@ -203,13 +219,15 @@ class Results:
 
         def change(change: Change) -> dict[str, Any]:
             factor = change.factor
-            return {"parameter": factor.name, "from": factor.levels[0], "to": change.level}
+            ends = {"from": factor.levels[0], "to": change.level}
+            return {"parameter": factor.name, **ends, "trend": change.trend}
 
         cells = (cell for row in self.rows for cell in row.cells)
         pairs = zip(self.study.policies, self.gains, strict=True)
         return {
             "finding": self.finding,
             "explained": {name: found.explained for name, found in self.ranking.items()},
+            "aliased": list(self.ranking[self.study.policies[self.leader].name].aliased),
             "failures": list(map(asdict, self.failures)),
             "response": self.study.file.response,
             "episodes": self.episodes,

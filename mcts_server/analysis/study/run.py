@@ -1,6 +1,7 @@
 """Runs or resumes a study, and writes its files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from mcts_server.analysis.study.file import SAMPLE
 from mcts_server.analysis.study.replication import is_stored, replicate
 from mcts_server.analysis.study.responses import Responses
 from mcts_server.analysis.study.results import Failure, Results
-from mcts_server.analysis.study.store import STORE, EpisodeStore, is_early, open_store
+from mcts_server.analysis.study.store import STORE, EpisodeStore, open_store, stored_format
 from mcts_server.analysis.study.summary import summarise
 from mcts_server.analysis.study.tipping import find_tipping
 from mcts_server.errors import SimulatorError
@@ -41,8 +42,8 @@ def run_study(
     A point that fails is left out, and listed in the result's `failures`.
     """
     folder = Path(out)
-    early = not restart and is_early(folder)
-    study = read_study(file, early=early)
+    stored = None if restart else stored_format(folder)
+    study = read_study(file, stored=stored)
     pool, paths = Workers(workers, scheduler), [folder / name for name in FILES]
     inputs = [file, *(document.name for document in study.documents)]
     inputs += [Path(file).parent / name for name in [study.file.design_file] if name]
@@ -54,7 +55,7 @@ def run_study(
             adopt("study", paths[:2])  # that release kept no list of what it wrote
         outputs = claim_files()
         if not restart and (slices := store.design(study.slices, study.file.seed)) != study.slices:
-            study = read_study(file, slices, early)
+            study = read_study(file, slices, stored)
         store.claim(study, restart)
         responses = Responses(study, store)
         with pool:
@@ -73,20 +74,19 @@ def _results(responses: Responses, pool: Workers, meter: ProgressMeter) -> Resul
     if len(failures) == len(study.points):
         cause = f"{failures[0]}\n{failures[0].traceback}".rstrip()
         raise SimulatorError(f"no point could be played. {cause}")
-    notes: list[str] = []
+    later: list[Failure] = []
 
     def play(added: Study) -> None:
         if not store.played_by or is_stored(responses, added):
             replicate(responses, pool, meter, added, precision)
-            notes.extend(
-                f"A point that was added is left out. {f}" for f in _failures(added, store)
-            )
+            later.extend(replace(failure, added=True) for failure in _failures(added, store))
 
     tipping = find_tipping(responses, play)
+    notes = [f"A point that was added is left out. {failure}" for failure in later]
     if (more := sum(responses.counts.values()) - designed) > 0:
         notes.append(f"{more:,} of the episodes sought tipping points, and are in no CSV file.")
     responses.study = study.without(store.failures)
-    return summarise(responses, precision, _failures(study, store), tipping, notes)
+    return summarise(responses, precision, _failures(study, store) + later, tipping, notes)
 
 
 def _failures(study: Study, store: EpisodeStore) -> list[Failure]:

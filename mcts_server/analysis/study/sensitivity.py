@@ -5,7 +5,7 @@ gives the shares directly, and any other design through a surrogate.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -20,7 +20,8 @@ _FOLDS = 5
 _POINTS = 1000  # that a surrogate is given
 _PAIRED = 6  # factors, those that interact most, whose pairs get a share
 _LEAST_PAIR = 0.005  # the share that a pair must clearly have, to be listed
-_CONFOUNDED = 0.5  # a correlation between two factors
+_CORRELATED = 0.5  # two factors, from which a note says so
+_MISSED = 3  # n points may miss a region of this many nths of the space (the rule of three)
 _ROUNDING = 1e-9
 
 
@@ -37,30 +38,38 @@ class Share:
         """Whether the share is clearly above nothing."""
         return self.share.clear
 
+    @property
+    def interacts(self) -> bool:
+        """Whether its interactions clearly add to a factor's share."""
+        return self.total is not None and self.total.low > self.share.high
+
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """The shares, the largest first."""
+    """The shares, the largest first, and how far they can be trusted."""
 
     shares: Sequence[Share] = ()
-    explained: float | None = (
-        None  # by the surrogate, of the variance at points that it did not see
-    )
+    varies: bool = False  # the means differ by more than their noise
+    explained: float | None = None  # by the surrogate, at points that it did not see
+    aliased: Sequence[str] = ()  # a factor or pair whose effect the design confounds with another
 
 
 class _Grid:
     """A surrogate's variances, where every combination of levels has been played."""
 
     def __init__(self, levels: np.ndarray, means: np.ndarray, errors: np.ndarray) -> None:
-        draws = np.column_stack([means, means[:, None] + errors])
-        self._table = np.empty((*levels.max(axis=1) + 1, draws.shape[1]))
-        self._table[*levels] = draws
+        self._table = np.empty((*levels.max(axis=1) + 1, 1 + errors.shape[1]))
+        self._table[*levels] = np.column_stack([means, errors])
 
     def within(self, *factors: int) -> np.ndarray:
         return self.without(*(f for f in range(self._table.ndim - 1) if f not in factors))
 
     def without(self, *factors: int) -> np.ndarray:
-        return self._table.mean(axis=factors).reshape(-1, self._table.shape[-1]).var(axis=0)
+        """Noise adds its own variance to that of the means, and a draw adds it again."""
+        table = self._table.mean(axis=factors).reshape(-1, self._table.shape[-1])
+        means, errors = table[:, :1], table[:, 1:]
+        noise = errors.var(axis=0).mean()
+        return np.append(means.var() - noise, (means + errors).var(axis=0) - 2 * noise)
 
 
 def sensitivity(
@@ -72,10 +81,13 @@ def sensitivity(
         return Sensitivity()
     names, levels = [f.name for f, _ in varied], np.array([found for _, found in varied])
     means, errors = (means - means.mean()) / means.std(), (errors - errors.mean(0)) / means.std()
+    varies = bool(np.quantile(errors.var(axis=0), 1 - TAIL) < means.var())
     if math.prod((levels.max(axis=1) + 1).tolist()) == len(points):
-        return Sensitivity(_shares([_Grid(levels, means, errors)], names, 0.0))
+        return Sensitivity(_shares([_Grid(levels, means, errors)], names, 0.0), varies)
 
-    from mcts_server.analysis.study.surrogate import Basis, Surrogate, tune  # scipy is slow to load
+    # scipy is slow to load
+    from mcts_server.analysis.study.aliasing import aliased_term
+    from mcts_server.analysis.study.surrogate import Basis, Surrogate, tune
 
     bases = [Basis.of(found, f.numeric) for f, found in varied]
     rng, noise = np.random.default_rng(0), errors.var(axis=1)
@@ -89,7 +101,21 @@ def sensitivity(
         models.append(Surrogate(*given, order, rng))
     missed, chance = min(float(np.mean(np.square(misses))), 1.0), float(noise.mean())
     unexplained = (missed - chance) / (1 - chance) if missed > chance else 0.0
-    return Sensitivity(_shares(models, names, unexplained), 1 - missed)
+    shares = _shares(models, names, min(max(unexplained, _MISSED / len(order)), 1.0))
+    pairs = [[names.index(name) for name in each.factors] for each in shares if not each.total]
+    if aliased := [names[number] for number in aliased_term(bases, order, pairs)]:
+        shares = _shares(models, names, 1.0)
+    return Sensitivity(shares, varies, 1 - missed, aliased)
+
+
+def coverage_notes(found: Collection[Sensitivity], points: int) -> list[str]:
+    """A note on what a sample of the factors' space may have missed."""
+    note = (
+        f"{points:,} points can miss a region of up to {min(100 * _MISSED / points, 100):.3g}% of "
+        "the parameters' space. The shares and effects cannot allow for a response that is far "
+        "different there."
+    )
+    return [note] if any(each.explained is not None for each in found) else []
 
 
 def correlation_notes(factors: Sequence[Factor], points: Sequence[Point]) -> list[str]:
@@ -103,7 +129,7 @@ def correlation_notes(factors: Sequence[Factor], points: Sequence[Point]) -> lis
         f"The design ties {first} to {second} (a rank correlation of {sizes.max():.2f}), so their "
         "shares, which take them as independent, rest on combinations that were not played."
     )
-    return [note] if sizes.max() > _CONFOUNDED else []
+    return [note] if sizes.max() > _CORRELATED else []
 
 
 def _levels(factor: Factor, points: Sequence[Point]) -> np.ndarray:
@@ -120,7 +146,7 @@ def _shares(models: Sequence[Any], names: Sequence[str], unexplained: float) -> 
         return np.concatenate([[np.mean([e[0] for e in each])], *(e[1:] for e in each)])
 
     def share(variance: np.ndarray) -> Estimate:
-        shares = variance / whole
+        shares = variance / np.maximum(whole, _ROUNDING)
         found, margin = float(shares[0].clip(0, 1)), _margin(shares)
         is_real = variance[0] > _margin(variance) + _ROUNDING
         low = max(found - margin, 0.0) * (1 - unexplained) if is_real else 0.0

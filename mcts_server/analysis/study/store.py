@@ -2,7 +2,8 @@
 
 Format 1 had neither the table `design` nor `details`. It is read as it stands, and never added to.
 Up to format 2, a course of orders applied to the study's `scenario`, wherever it was listed.
-Up to format 3, a trial that failed ended the study, so there was no table `failures`.
+Up to format 3, a trial that failed ended the study, so there was no table `failures`; and a range
+was rounded for any parameter whose default is an integer.
 """
 
 import hashlib
@@ -71,9 +72,9 @@ class EpisodeStore:
         self.failures: dict[str, tuple[str, str]] = {}  # the cause and traceback, by trial
 
     @property
-    def early(self) -> bool:
-        """Whether it has episodes from before orders applied to the scenario before them."""
-        return self._used and self.format <= 2
+    def used_format(self) -> int | None:
+        """That of its episodes, if it has any."""
+        return self.format if self._used else None
 
     def design(self, slices: Slices, seed: int) -> Slices:
         """The hypercube that the episodes were played on, if it has the shape of this one."""
@@ -219,12 +220,12 @@ def open_store(folder: Path) -> Iterator[EpisodeStore]:
         raise InputError(f"{path}: {error}. If it is damaged, delete it and run again") from error
 
 
-def is_early(folder: Path) -> bool:
-    """Whether `folder` has a store that is `early`."""
+def stored_format(folder: Path) -> int | None:
+    """That of the episodes in `folder`, if it has any."""
     if not (folder / STORE).exists():
-        return False
+        return None
     with open_store(folder) as store:
-        return store.early
+        return store.used_format
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcts_server.analysis.reports.words import main_measures
+from mcts_server.analysis.reports.words import label, main_measures
 from mcts_server.analysis.study.file import SAMPLE
 from mcts_server.analysis.study.regression import fit
 from mcts_server.analysis.study.responses import Responses
@@ -24,6 +24,7 @@ from mcts_server.analysis.study.sensitivity import (
     DRAWS,
     Sensitivity,
     correlation_notes,
+    coverage_notes,
     sensitivity,
 )
 from mcts_server.analysis.study.store import FirstChoice
@@ -56,12 +57,13 @@ def summarise(
     ranking: dict[str, Sensitivity] = {}
     differences = []
     for named, keys in zip(study.policies, columns, strict=True):
-        own = _effects(responses, named.name, keys)
-        others = {n: _effects(found, named.name, keys) for n, found in measured.items()}
-        effects += [replace(effect, measures=_alike(effect, others)) for effect in own]
         means = np.array([responses.tallies[key].mean for key in keys])
         errors = responses.errors(keys, DRAWS)
         ranking[named.name] = sensitivity(study.factors, study.points, means, errors)
+        if not ranking[named.name].aliased:
+            own = _effects(responses, named.name, keys)
+            others = {n: _effects(found, named.name, keys) for n, found in measured.items()}
+            effects += [replace(effect, measures=_alike(effect, others)) for effect in own]
         gaps = {name: found.mean_gain(keys, columns[0]) for name, found in measured.items()}
         differences.append({name: gap for name, gap in gaps.items() if gap})
     cells = [cell for row in rows for cell in row.cells]
@@ -69,6 +71,13 @@ def summarise(
     if more := len(study.notes) - len(notes):
         notes.append(f"The points have {more:,} more notes like these.")
     notes += [*remarks, *correlation_notes(study.factors, study.points)]
+    notes += coverage_notes(ranking.values(), len(rows))
+    if lacking := max(1 - cell.value.count / cell.episodes for cell in cells):
+        notes.append(
+            f"At some points {label(responses.response)} has no value in up to "
+            f"{100 * lacking:.3g}% of the episodes. Its means, effects and shares are of the "
+            "others alone."
+        )
     estimates = [found for cell in cells for found in (cell.value, cell.gain) if found]
     notes += run_notes(estimates, [cell.measures for cell in cells])
     if release := responses.store.played_by:
@@ -141,15 +150,14 @@ def _effects(responses: Responses, policy: str, keys: Sequence[str]) -> list[Eff
         return []
     effects: list[Effect] = []
     changes = responses.contrasts(keys, np.array([term.weights for term in terms]))
+    rounding = 1e-7 * np.ptp(means) + 1e-11 * abs(means).max()
     for term, change in zip(terms, changes, strict=True):
-        if change and len({c.factor.name for c in term.changes}) == len(
-            term.changes
-        ):  # no curvature
+        is_curvature = len({c.factor.name for c in term.changes}) < len(term.changes)
+        if change and not is_curvature:
             change = change.plus(term.misfit)
-            if (
-                max(-change.low, change.high) < 1e-7 * np.ptp(means) + 1e-11 * abs(means).max()
-            ):  # only rounding
+            if max(-change.low, change.high) < rounding:
                 change = Estimate(0.0, 0.0, 0.0, 0.0, change.count)
             strict = Estimate.of(change.mean, change.stderr, change.count, TAIL / term.rivals)
-            effects.append(Effect(policy, term.changes, change, change.clear and strict.clear))
+            clear = change.clear and strict.clear
+            effects.append(Effect(policy, term.changes, change, clear, term.bent))
     return effects

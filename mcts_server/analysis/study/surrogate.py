@@ -16,6 +16,7 @@ from scipy import linalg, optimize
 _DEGREES = 32  # basis functions of one factor
 _TUNING_POINTS = 300  # a step of the tuning takes time as their cube
 _PRIOR_TERMS = 256  # random products, whose sum is a draw from the prior
+_FLOOR = 1e-5  # of the prior's variance: the least standard deviation of the nugget
 
 
 class Basis(NamedTuple):
@@ -47,10 +48,16 @@ class Kernel(NamedTuple):
 
     @classmethod
     def of(cls, logs: np.ndarray, bases: Sequence[Basis]) -> "Kernel":
-        """From the logarithms of the scale, the nugget, and each factor's size and decay."""
+        """From the logarithms of the scale, the nugget, and each factor's size and decay.
+
+        Rounding errs in a surrogate's variances by the prior's variance squared, over the nugget.
+        A floor under the nugget bounds that, and so turns the tuning from a vast prior.
+        """
         scale, nugget, *rest = np.exp(logs)
         parts = zip(bases, rest[::2], rest[1::2], strict=True)
-        return cls(scale, nugget, [size * b.degrees**-decay for b, size, decay in parts])
+        spectra = [size * b.degrees**-decay for b, size, decay in parts]
+        floor = (_FLOOR * scale * math.prod(1 + spectrum.sum() for spectrum in spectra)) ** 2
+        return cls(scale, nugget + floor, spectra)
 
     def parts(self, bases: Sequence[Basis], points: np.ndarray) -> Iterable[np.ndarray]:
         """Each factor's term of the product, between these points."""
@@ -79,11 +86,14 @@ def tune(bases: Sequence[Basis], means: np.ndarray, noise: np.ndarray, seen: np.
         weights = inverse @ means
         slope = (inverse - np.outer(weights, weights)) / 2  # of the cost, by each covariance
         weighted = slope * prior
-        slopes = [weighted.sum(), np.trace(slope) * kernel.nugget]
+        rough = np.exp(logs[1])
+        by_floor = 2 * np.trace(slope) * (kernel.nugget - rough)
+        slopes = [weighted.sum() + by_floor, np.trace(slope) * rough]
         decays = np.exp(logs[3::2])
         for basis, spectrum, part, decay in zip(bases, kernel.spectra, parts, decays, strict=True):
             values = basis.values[seen]
             each = spectrum * (values * ((weighted / part) @ values)).sum(axis=0)
+            each += by_floor * spectrum / (1 + spectrum.sum())
             slopes += [each.sum(), -decay * each @ np.log(basis.degrees)]
         odd = (logs - usual) / spread
         misfit = means @ weights / 2 + np.log(root.diagonal()).sum()

@@ -19,6 +19,7 @@ CLEAN = "edge,size\n0.125,1200\n-1.5,2\n"
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
         CLEAN.replace(",", "\t"),
+        "sep=;\r\n" + CLEAN.replace(",", ";"),
         ',,\n, edge ,"size",\n,12.5%,"1,200",\n\n,−1.50,2.0,\n,,,\n',
         CLEAN + "-1.5,2",
     ],
@@ -51,11 +52,11 @@ def test_a_fault_in_a_design_is_named(study_file, text, message):
         read_study(study_file(OWN))
 
 
-def test_a_design_is_played_and_a_confounded_one_is_noted(study_file, tmp_path, no_report):
-    rows = "".join(f"{n + n % 3 / 2},{n}\n" for n in range(9))
+def test_a_design_is_played_and_a_correlated_one_is_noted(study_file, tmp_path, no_report):
+    rows = "".join(f"{n + n % 3 * 3},{n}\n" for n in range(9))
     study_file("edge,size\n" + rows, "My_Points.csv")
     found = run_study(study_file(OWN), tmp_path)
-    assert [effect.change.mean for effect in found.effects] == pytest.approx([9, 8])
+    assert [effect.change.mean for effect in found.effects] == pytest.approx([14, 8])
     assert any("The design ties edge to size" in note for note in found.notes)
     study_file(CLEAN, "My_Points.csv")
     with pytest.raises(Error, match="different study"):
@@ -70,3 +71,23 @@ def test_a_log_scale_has_equal_ratios(study_file):
     assert np.log10(edges) == pytest.approx(np.arange(10) + 0.5)
     with pytest.raises(Error, match="above 0"):
         read_study(study_file(text.replace("from = 1", "from = 0")))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "stored", "values"),
+    [
+        ("a", "0.0", None, [0.0, 0.5, 1.0]),
+        ("a", "0", None, [0, 1]),
+        ("a", "0.0", 2, [0, 1]),
+        ("size", "0.0", None, [0, 1]),
+    ],
+)
+def test_a_range_is_whole_as_written_unless_declared_or_stored_so(
+    study_file, name, start, stored, values
+):
+    simulator = {"a": "fragile", "size": "bet"}[name]  # `a=0`, and `size: int`
+    text = f'simulator = "{simulator}"\npolicies = ["random"]\n'
+    file = study_file(text + f"vary.{name} = {{from = {start}, to = 1, steps = 3}}")
+    study = read_study(file, stored=stored)
+    assert repr([point[name] for point in study.points]) == repr(values)
+    assert any("round a to whole" in note for note in study.notes) == bool(stored)

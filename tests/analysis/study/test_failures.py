@@ -61,3 +61,23 @@ def test_it_is_an_error_if_every_point_fails(study_file, tmp_path, monkeypatch):
     monkeypatch.setenv("FRAGILE_AT", "2")
     with pytest.raises(Error, match=r"no point could be played.*did not converge"):
         run_study(study_file(FRAGILE + "vary.a = [2]"), tmp_path)
+
+
+def test_the_way_on_after_a_mend_is_the_one_that_is_told(
+    mcts, study_file, tmp_path, monkeypatch, no_report
+):
+    monkeypatch.setenv("FRAGILE_AT", "2")
+    words = "study", study_file(FRAGILE + "vary.a = [1, 2]"), "--out", tmp_path, "--workers=1"
+    assert "If you mend either, add --restart" in mcts(*words).stderr
+    monkeypatch.delenv("FRAGILE_AT")
+    monkeypatch.setattr("mcts_server.analysis.study.store._code_digest", lambda _: "mended")
+    assert [mcts(*words).exit_code, mcts(*words, "--restart").exit_code] == [1, 0]
+
+
+def test_an_effect_spans_only_the_points_that_were_played(
+    study_file, tmp_path, monkeypatch, no_report
+):
+    monkeypatch.setenv("FRAGILE_AT", "0")
+    text = FRAGILE + 'design = "latin hypercube"\nvary.a = {from = 0, to = 9}'
+    (effect,) = run_study(study_file(text), tmp_path).json()["effects"]
+    assert (effect["from"], effect["to"], effect["mean"]) == (1, 9, pytest.approx(8))

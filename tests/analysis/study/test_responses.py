@@ -46,6 +46,7 @@ def test_a_ratio_and_a_measure_that_some_runs_lack(study_file, tmp_path, respons
     haste, care = found.rows[0].cells
     assert all(map(near, (haste.value, care.value), values))
     assert near(care.gain, values[1] - values[0])
+    assert any("has no value in up to" in n for n in found.notes) == (response == "unhurt_at")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Shares of variance, against closed forms."""
 
 import json
+from itertools import product
 
 import numpy as np
 import pytest
@@ -79,3 +80,75 @@ def test_a_poor_fit_is_the_first_thing_said(mcts, study_file, tmp_path):
     assert printed["finding"].startswith("The fit explains only")
     assert printed["explained"]["random"] < 0.3
     assert printed["episodes"] == len((tmp_path / "runs.csv").read_text().splitlines()) - 1 == 40
+
+
+def test_a_smooth_response_is_not_lost_to_rounding():
+    factors = spans("ab")
+    for seed in range(4):
+        points = designs.latin_hypercube(factors, designs.space_filling(60, 2, seed))
+        means = np.array([1 - np.exp(-10 * p["a"]) + 0.1 * p["b"] for p in points])
+        first, _ = sensitivity(factors, points, means, np.zeros((60, DRAWS))).shares
+        assert first.share.mean == pytest.approx(0.98, abs=0.005)
+        assert first.share.low > 0.9
+
+
+def test_noise_on_a_grid_is_no_interaction():
+    factors = [Factor(name, [0, 1, 2, 3]) for name in "abc"]
+    points, found = designs.grid(factors), []
+    for seed in range(40):
+        errors = np.random.default_rng(seed).normal(0, 0.8, (64, 1 + DRAWS))
+        means = np.array([point["a"] for point in points]) + errors[:, 0]
+        found.append(sensitivity(factors, points, means, errors[:, 1:]).shares[0].share)
+    assert np.mean([share.mean for share in found]) > 0.93
+    assert sum(share.high == 1 for share in found) >= 38
+
+
+def test_a_sample_gives_no_certainty_of_what_it_may_have_missed():
+    assert ranked(lambda a, b: a, spans("ab"), 30)["a"].share.low == pytest.approx(0.9, abs=0.01)
+
+
+def studied(study_file, rows):
+    """The result of `surface` at these points."""
+    lines = ["abcdef"[: len(rows[0])], *rows]
+    study_file("".join(",".join(map(str, line)) + "\n" for line in lines), "points.csv")
+    text = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 5\ndesign = "points.csv"\n'
+    file = study_file(text)
+    return run_study(file, file.parent).json()
+
+
+CORNERS = list(product([-1, 1], repeat=4))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        pytest.param([(n, 2 * n) for n in range(9)], id="tied"),
+        pytest.param([(0, 0, 0), *np.eye(3), *2 * np.eye(3)], id="one at a time"),
+        pytest.param([(c * d, b, c, d) for _, b, c, d in CORNERS], id="a is cd"),
+        pytest.param([(a, b, c, d, a * b * c, b * c * d) for a, b, c, d in CORNERS], id="cd is bf"),
+    ],
+)
+def test_a_confounded_design_says_first_that_it_cannot_tell(study_file, rows):
+    found = studied(study_file, rows)
+    assert found["finding"].startswith("The design cannot tell")
+    assert "No parameter" not in found["finding"]
+    assert {(each["low"], each["high"]) for each in found["ranking"]} == {(0, 1)}
+    assert not found["effects"]
+
+
+@pytest.mark.parametrize(
+    ("bend", "words"), [(0, "The trend over a from"), (400, "with e, but not in a straight line")]
+)
+def test_a_trend_is_called_one_and_is_no_finding_on_a_curve(study_file, tmp_path, bend, words):
+    text = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 50\ndesign = "latin hypercube"\n'
+    text += f"set.bend = {bend}\n[vary]\na = {{from = 0, to = 1}}\ne = {{from = 0.3, to = 1}}"
+    found = run_study(study_file(text), tmp_path).json()
+    assert words in found["finding"]
+    assert [effect["trend"] for effect in found["effects"]] == [True, True]
+    assert "20 points can miss a region of up to 15%" in found["notes"][0]
+
+
+def test_a_change_that_needs_three_factors_is_told(study_file, tmp_path):
+    text = 'simulator = "triple"\npolicies = ["random"]\nepisodes = 5\n'
+    text += "".join(f"vary.{name} = [-1, 1]\n" for name in "abc")
+    assert "with a and b and c in combination" in run_study(study_file(text), tmp_path).finding

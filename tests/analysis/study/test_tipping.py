@@ -67,9 +67,10 @@ def test_a_hypercube_is_searched_through_its_middle_on_a_log_scale(study_file, t
     assert point.low <= point.held["at"] <= point.high < 1.2 * point.low
 
 
-def test_a_value_that_the_simulator_refuses_is_no_failure_of_the_study(study_file, tmp_path):
+def test_an_added_point_that_fails_is_listed_and_the_design_stays_whole(study_file, tmp_path):
     found = run_study(study_file(HINGE + "set.refused = 1\nvary.x = [-1, 3]"), tmp_path)
-    assert not found.failures
+    assert [(failure.point, failure.added) for failure in found.failures] == [({"x": 1}, True)]
+    assert "failed" not in found.finding
     assert any("at x = 1: ValueError: refused" in note for note in found.notes)
     assert [(point.low, point.high) for point in found.tipping.points] == [(-1, 3)]
 
