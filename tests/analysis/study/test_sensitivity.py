@@ -140,8 +140,9 @@ def test_a_confounded_design_says_first_that_it_cannot_tell(study_file, rows):
     ("bend", "words"), [(0, "The trend over a from"), (400, "with e, but not in a straight line")]
 )
 def test_a_trend_is_called_one_and_is_no_finding_on_a_curve(study_file, tmp_path, bend, words):
-    text = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 50\ndesign = "latin hypercube"\n'
-    text += f"set.bend = {bend}\n[vary]\na = {{from = 0, to = 1}}\ne = {{from = 0.3, to = 1}}"
+    text = 'simulator = "surface"\npolicies = ["random"]\nepisodes = 50\n'
+    text += f'design = "latin hypercube"\nset.bend = {bend}\n'
+    text += "vary.a = {from = 0, to = 1}\nvary.e = {from = 0.3, to = 1}"
     found = run_study(study_file(text), tmp_path).json()
     assert words in found["finding"]
     assert [effect["trend"] for effect in found["effects"]] == [True, True]
