@@ -27,7 +27,7 @@ def spread(cycles=25):
 def main(seed=1):
     live = spread()
     turn, total = live.reset(seed), 0
-    with Advisor(spread, seed=seed) as advisor:
+    with Advisor(spread, seed=seed, hindsight=True) as advisor:  # all chance is shown at the start
         while turn.actions:
             turn = live.step(advisor.choose(turn))
             total += turn.reward

@@ -83,6 +83,7 @@ def total(model, seed, choose):
 
 def measure(file, name, rival, episodes, **settings):
     model = runpy.run_path(str(ROOT / "examples" / file))[name](**settings)
+    model.hindsight = name == "spread"  # all its chance is shown at the start
     rows = []
     for seed in range(FIRST_SEED, FIRST_SEED + episodes):
         script = by_script(model, model.reset(seed), -1)

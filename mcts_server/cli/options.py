@@ -156,7 +156,7 @@ def scenario_options(callback: Callback) -> Callback:
 
 
 def program_options(callback: Callback) -> Callback:
-    """Passes `program`, `batch`, `patience` and `return_range`, for `program_of`."""
+    """Passes `program`, `batch`, `patience`, `return_range` and `hindsight`, for `program_of`."""
     program = click.option(
         "--program",
         metavar='"COMMAND"',
@@ -173,18 +173,23 @@ def program_options(callback: Callback) -> Callback:
         metavar="LEAST MOST",
         help="That a run of the program can earn. Intervals then allow for rare outcomes.",
     )
-    return program(batch(patience(returns(callback))))
+    hindsight = click.option(
+        "--hindsight", is_flag=True, help="Let a search know all that the program's seed fixes."
+    )
+    return program(batch(patience(returns(hindsight(callback)))))
 
 
 def program_of(named: Any, settings: dict[str, Any]) -> Any:
     """The spec for --program, or None if a simulator is `named`. It takes its own `settings`."""
     command = settings.pop("program")
-    own = {name: settings.pop(name) for name in ("batch", "patience", "return_range")}
+    own = {name: settings.pop(name) for name in ("batch", "patience", "return_range", "hindsight")}
     if (command is None) == (not named):
         raise click.UsageError('Give either an argument, or --program "COMMAND".')
     if command is None:
-        if own["batch"] or own["return_range"] or own["patience"] is not None:
-            raise InputError("--return-range, --batch and --patience apply to a --program")
+        if own["batch"] or own["return_range"] or own["hindsight"] or own["patience"] is not None:
+            raise InputError(
+                "--hindsight, --return-range, --batch and --patience apply to a --program"
+            )
         return None
     from mcts_server.analysis.episodes.programs import ProgramSpec
 

@@ -24,9 +24,9 @@ class Advisor:
     """Chooses a live run's actions, by searching copies of its simulator in other processes.
 
     `make()` makes a copy, and `seed` is the one that the live run started from. `copies`,
-    `cluster` and `patience` are as for `Copies`, and `decisions` and `lookahead_time` as for
-    `Replay`. With a `client`, its server does the searching. `options` are those of `search`, whose
-    own seed is `search_seed` here; by default it follows from `seed`.
+    `cluster` and `patience` are as for `Copies`, and `decisions`, `lookahead_time` and `hindsight`
+    as for `Replay`. With a `client`, its server does the searching. `options` are those of
+    `search`, whose own seed is `search_seed` here; by default it follows from `seed`.
     """
 
     def __init__(
@@ -40,6 +40,7 @@ class Advisor:
         client: Any = None,
         decisions: int | None = None,
         lookahead_time: float | None = None,
+        hindsight: bool = False,
         search_seed: int | None = None,
         **options: Any,
     ) -> None:
@@ -48,7 +49,7 @@ class Advisor:
         budget = Options(seed=search_seed, **given).for_lent().iterations
         self._options = options | {"iterations": budget}
         self._client, self._search_seed = client, search_seed
-        self._replay = Replay(None, seed, decisions=decisions, lookahead_time=lookahead_time)
+        self._replay = Replay(None, seed, (), decisions, hindsight, lookahead_time=lookahead_time)
         with global_generators_kept():
             self._copies = Copies(make, copies, cluster=cluster, patience=patience)
         self.restart(seed)

@@ -52,6 +52,7 @@ class Copies:
     """
 
     slice_seconds = 0.5
+    hindsight = False  # as on a simulator
 
     def __init__(
         self,

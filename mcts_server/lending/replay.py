@@ -26,7 +26,7 @@ class Replay:
     seed: int
     history: Sequence[Any] = ()
     decisions: int | None = None  # search only this many, and leave the rest to `Turn.default`
-    hindsight: bool = False  # search the one future that `seed` fixes
+    hindsight: bool = False  # search the one future that `seed` fixes. A simulator may ask too
     copies: Sequence[Restartable | EventDriven] = ()  # more instances, to run in parallel
     lookahead_time: float | None = None  # look this far ahead, by `Turn.time`
 
@@ -43,6 +43,8 @@ class Replay:
         if isinstance(self.history, str):
             raise InputError(f"history is a list of actions: write [{self.history!r}]")
         object.__setattr__(self, "history", tuple(self.history))
+        if getattr(self.simulator, "hindsight", False) is True:
+            object.__setattr__(self, "hindsight", True)
 
     def as_environment(self, lender: Lender | None = None, given: bool = True) -> "Environment":
         """The one interface to it. Unless its point is `given`, that only shows its traits.

@@ -24,14 +24,17 @@ class ProgramSpec(SimulatorSpec):
     batch: bool = False
     patience: float | None = None
     return_range: tuple[float, float] | None = None
+    hindsight: bool = False
     copies: int = 1  # that make runs at once
 
     def build(self) -> Any:
         if self.copies > 1:
-            return Copies(replace(self, copies=1).build, self.copies)
+            copies = Copies(replace(self, copies=1).build, self.copies)
+            copies.hindsight = self.hindsight
+            return copies
         settings = {name: getattr(self, name) for name in ("parameters", "patience", "folder")}
         program = Program(self.source, self.batch, **settings)
-        program.return_range = self.return_range
+        program.return_range, program.hindsight = self.return_range, self.hindsight
         return program
 
     def declared(self) -> dict[str, bool]:

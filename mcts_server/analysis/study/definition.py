@@ -102,6 +102,7 @@ class Study:
         if file.program:
             commands = (trial.simulator for trial in self.trials.values())
             facts += [file.batch, programs.digests(commands, STORE)]
+            facts += ["hindsight"] if file.hindsight else []
         digests = [hashlib.sha256(content).hexdigest() for content in contents]
         return hashlib.sha256(json.dumps([facts, digests]).encode()).hexdigest()
 
@@ -246,8 +247,9 @@ def _spec(file: StudyFile, folder: Path) -> SimulatorSpec:
         raise InputError(
             'give either simulator = "NAME" or scenario = "FILE" or program = "COMMAND"'
         )
-    if not file.program and (file.batch or file.return_range or file.patience is not None):
-        raise InputError("return_range, batch and patience apply to a program")
+    of_programs = file.hindsight or file.return_range or file.batch or file.patience is not None
+    if of_programs and not file.program:
+        raise InputError("hindsight, return_range, batch and patience apply to a program")
     if scenario:
         source = specs.scenario_request(scenario, file.side, file.adapter, weapons, terrain)
         return SimulatorSpec(source, parameters, specs.read_model(model))
@@ -265,6 +267,7 @@ def _spec(file: StudyFile, folder: Path) -> SimulatorSpec:
         batch=file.batch,
         patience=file.patience,
         return_range=file.return_range,
+        hindsight=file.hindsight,
     )
 
 

@@ -41,6 +41,7 @@ class StudyFile(_Table):
     batch: bool = False
     patience: Number | None = None
     return_range: tuple[Number, Number] | None = None
+    hindsight: bool = False
     side: Text | None = None
     adapter: Text | None = None
     weapons: Text | None = None

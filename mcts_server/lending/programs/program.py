@@ -29,6 +29,7 @@ class Program:
     """
 
     return_range: tuple[float, float] | None = None
+    hindsight = False
 
     def __init__(
         self,

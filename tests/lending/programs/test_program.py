@@ -113,6 +113,7 @@ for request in map(json.loads, sys.stdin):
 
 def test_a_program_may_list_its_own_draws_or_be_given_a_sampler():
     with Program([sys.executable, "-uIS", "-c", AIMING]) as program:
+        program.hindsight = True  # its draws are its only chance
         best = min(program.reset(7).actions, key=lambda aim: abs(aim - 0.7))
         assert search(Replay(program, 7), iterations=100, seed=1).action == best
         program.sample_action = lambda rng: rng.uniform(0, 1)

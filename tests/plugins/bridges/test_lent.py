@@ -111,6 +111,7 @@ def test_a_team_earns_what_the_environment_gives_and_a_search_earns_more():
     pytest.importorskip("mpe2")
     example = runpy.run_path(str(EXAMPLES / "pettingzoo_spread.py"))
     team, script = example["spread"](cycles=4), example["nearest_landmark"]
+    team.hindsight = True  # all its chance is shown at the start
     env = example["simple_spread_v4"].parallel_env(max_cycles=4)
     (seen, _), expected = env.reset(seed=3), 0
     while env.agents:
