@@ -24,6 +24,7 @@ MEASURES = 1_000  # that a simulator reports of one run
 ADVISOR_COPIES = 1_024  # processes of one advisor
 PLAYERS = 1_000  # of a simulator lent on a stream
 SEED_TRIES = 50_000  # seeds tried in a row for one that matches a replayed history
+LEAK_TEST_SECONDS = 2.0  # that a test of a lent model's `reseed` may take, past the least it needs
 PROGRAM_TURNS_BYTES = 64 * 2**20  # of a lent program's answer: a turn, or all of a batch run's
 PROGRAM_FILES = 100_000  # in a folder that a study's command names
 PROGRAM_LOG_BYTES = 256 * 2**20  # of all else that it writes to stdout and stderr in one run

@@ -4,8 +4,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from mcts_server import limits
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def brief_test_for_leaks(monkeypatch):
+    """Tests search many new models. The full test of each is left to lending/test_guard.py."""
+    monkeypatch.setattr(limits, "LEAK_TEST_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from mcts_server.lending.leaks import REDRAW, find_leaks
 from mcts_server.lending.present import Present
 from mcts_server.lending.protocol import SEEDS, Entry, Lender
 from mcts_server.lending.replay import Replay, lender_of
+from mcts_server.lending.reseeds import IGNORED, SHOWN, ignores_reseed
 from mcts_server.lending.values import to_json
 
 _DEPTH = 200
@@ -22,23 +23,23 @@ _SEEDED = (
 )
 
 
-def check_restartable(simulator: Any, runs: int, seed: int) -> CheckResult:
+def check_restartable(replay: Replay, runs: int, seed: int) -> CheckResult:
     """Test a simulator with `reset` and `step`, or with `run`, or `Copies` of one."""
     report = CheckResult(_KIND)
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always")
         with report.checking("it can be lent"):
-            lender = lender_of(Replay(simulator, seed))
+            lender = lender_of(Replay(replay.simulator, seed))
         if report.ok:
-            report = check_lender(lender, runs, seed)
+            report = check_lender(lender, runs, seed, replay.hindsight)
     for cause in {str(warning.message) for warning in heard if "Turn(" in str(warning.message)}:
         with report.checking("all its methods are used", certain=False):
             raise Fault(*cause.split(". ", 1))
     return report
 
 
-def check_lender(lender: Lender, runs: int, seed: int) -> CheckResult:
-    """Test the simulator behind any lender."""
+def check_lender(lender: Lender, runs: int, seed: int, hindsight: bool = False) -> CheckResult:
+    """Test the simulator behind any lender. With `hindsight` it needs no other futures."""
     report = CheckResult(_KIND)
     seeds = Random(seed).sample(range(SEEDS), runs)
     with report.checking("turns keep to the contract"):
@@ -66,8 +67,10 @@ def check_lender(lender: Lender, runs: int, seed: int) -> CheckResult:
             )
         with report.checking("a secret move stays secret", certain=False):
             _check_secret_move(lender, seeds[0], opening.present)
+    if hindsight:
+        return report
     if opening.reseeds:
-        _check_reseed(lender, runs, seed, len(set(played.values())) > 1, report)
+        _check_reseed(lender, runs, seed, report)
     else:
         with report.checking("other seeds can match a history", certain=False):
             _check_matching(lender, seeds)
@@ -104,9 +107,7 @@ def _check_secret_move(lender: Lender, seed: int, first: Turn) -> None:
         )
 
 
-def _check_reseed(
-    lender: Lender, runs: int, seed: int, seeds_matter: bool, report: CheckResult
-) -> None:
+def _check_reseed(lender: Lender, runs: int, seed: int, report: CheckResult) -> None:
     with report.checking("reseed repeats"):
         for present in (Present(lender, start) for start in range(runs)):
             cause = "one seed, and then one reseed, gave two different runs"
@@ -114,11 +115,8 @@ def _check_reseed(
         leaks = find_leaks(lender, _LEAK_RUNS * runs, seed)
     if not report.ok:
         return
-    with report.checking("outcomes vary under reseed", certain=leaks.exact):
-        cause = "runs vary with the first seed, but reseed never changed what followed"
-        require(
-            leaks.varies or not (seeds_matter and (leaks.exact or leaks.untested)), cause, REDRAW
-        )
+    with report.checking("outcomes vary under reseed"):
+        require(not ignores_reseed(lender), IGNORED, f"{REDRAW} {SHOWN}")
     if not report.ok:
         return
     with report.checking("nothing of the first seed outlives reseed", certain=False):

@@ -13,7 +13,7 @@ from mcts_server.checks.replays import check_restartable
 from mcts_server.checks.results import CheckResult, Fault, require, short
 from mcts_server.engine.search import search
 from mcts_server.errors import InputError, SimulatorError
-from mcts_server.lending.replay import any_environment, restartable
+from mcts_server.lending.replay import Replay, any_environment, restartable
 from mcts_server.simulators import contract_checks
 from mcts_server.simulators.content import content
 from mcts_server.simulators.environment import environment
@@ -39,9 +39,11 @@ def check_simulator(simulator: Any, *, runs: int = 20, seed: int = 0) -> CheckRe
     if runs < 1:
         raise InputError(f"runs must be at least 1, not {runs}")
     lent = restartable(simulator)
-    report = (
-        _check_local(simulator, runs, seed) if lent is None else check_restartable(lent, runs, seed)
-    )
+    if lent is None:
+        report = _check_local(simulator, runs, seed)
+    else:
+        replay = Replay(lent, seed) if lent is simulator else simulator
+        report = check_restartable(replay, runs, seed)
     stated = lent or simulator
     if report.ok and any(hasattr(stated, name) for name in ("return_range", "measure_ranges")):
         check_ranges(any_environment(simulator), runs, seed, report)

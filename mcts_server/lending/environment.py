@@ -14,6 +14,7 @@ from mcts_server.lending.contract import Turn
 from mcts_server.lending.leaks import REDRAW, RUNS, find_leaks
 from mcts_server.lending.present import FUTURES, Present, mode_of
 from mcts_server.lending.protocol import BY_POLICY, GIVEN, SEEDS, Entry, Job, Lender, Trajectory
+from mcts_server.lending.reseeds import IGNORED, SHOWN, ignores_reseed
 from mcts_server.lending.rollout import never_ends
 from mcts_server.lending.search import LentSearch
 from mcts_server.lending.values import default_index, index_of, measures_of, per_player, to_json
@@ -32,6 +33,8 @@ from mcts_server.simulators.interface import (
 )
 from mcts_server.simulators.seeding import step_rng
 from mcts_server.simulators.traits import Traits
+
+_HINDSIGHT = "A search here has hindsight: it knows all that the seed of a run fixes."
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ class LentEnvironment(Environment):
 
     @property
     def notes(self) -> list[str]:
-        return list(self._notes)
+        return [*self._notes, _HINDSIGHT] if self._hindsight else list(self._notes)
 
     def present(self, worlds: Sequence[ReplayState] = ()) -> Present:
         """The run opened at one of `worlds`, or at the replay's own point, for a search."""
@@ -111,6 +114,8 @@ class LentEnvironment(Environment):
     def leak(self) -> str | None:
         if self._hindsight or not self._reseeds:
             return None
+        if ignores_reseed(self.lender):
+            return f"{IGNORED}. {REDRAW} {SHOWN}"
         leaks = find_leaks(self.lender, RUNS)
         return None if leaks.found is None else f"{leaks.cause}. {REDRAW}"
 

@@ -1,8 +1,9 @@
-"""A short form of the test for leaks, which every search of a `Replay` can afford.
+"""Tests a `Replay` for leaks before its first search: briefly, and in full if that was quick.
 
 A twin is a run from another seed that has looked the same. After one reseed, twins go on alike.
 """
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from mcts_server import limits
-from mcts_server.lending.leaks import RUNS, Leaks, find_leaks
+from mcts_server.lending.leaks import RUNS, Leaks, find_leaks, refusal
 from mcts_server.lending.present import Present
 from mcts_server.lending.protocol import (
     ENTRY,
@@ -23,13 +24,15 @@ from mcts_server.lending.protocol import (
     Opening,
     Trajectory,
 )
+from mcts_server.lending.reseeds import IGNORED, SHOWN, WHOLE_RUN, ignores_reseed, outcome
 from mcts_server.lending.values import default_index, same, to_json
-from mcts_server.simulators.deadline import Abandoned, run_seconds, timer
+from mcts_server.simulators.deadline import RUN_GRACE, Abandoned, run_seconds, timer
 
 _ACTIONS, _TWINS = 6, 4  # first actions to try, and twins for each
-_STEPS, _WHOLE_RUN = 100, 1000  # decisions that are compared, with and without a look-ahead
+_STEPS = 100  # decisions that are compared, where a search has a look-ahead
 _REPEATS = 16  # of a search's runs that come out as before, to suggest that they meet no chance
 _SHARE = 0.25  # of a time limit, after which a test begins no more runs
+_DEARER = 10  # the full test takes at least so many times as long as the brief one
 
 # Simulators by identity: those whose start has been tested, and those that need no more testing.
 _tested: WeakValueDictionary[Any, Any] = WeakValueDictionary()
@@ -73,10 +76,10 @@ class Guard:
         runs = []
         for job, action, run in zip(jobs, actions, self._lender.run(sent), strict=True):
             trusted = self._key in _trusted
-            if action in known and _outcome(run) != known[action] and not (trusted and run.visits):
+            if action in known and outcome(run) != known[action] and not (trusted and run.visits):
                 run = self._run_beside(job, run)
             self._repeats += action in self._outcomes
-            if self._outcomes.setdefault(action, _outcome(run)) != _outcome(run):
+            if self._outcomes.setdefault(action, outcome(run)) != outcome(run):
                 self._remember(_trusted)
             runs.append(run)
         return runs
@@ -86,8 +89,10 @@ class Guard:
         (own,) = self._lender.run([job])
         self._trial.steps += twin.steps + twin.repeated
         if not self._compare(own, twin, job.seed, self._point[1]):
-            self._trial.start_clock()
-            self._test_fully()
+            if self._key not in _trusted:
+                with suppress(Abandoned):
+                    self._test_reseed()
+                self._remember(_trusted)
             self._trial.open(*self._point)
         return own
 
@@ -101,8 +106,9 @@ class Guard:
         if opening.batch:  # ten launches are spare, and a history or a joint action takes some
             actions, twins = 1 if history or opening.joint else 2, 2
         short = opening.horizon or self._timed or opening.present.value is not None
-        depth = max(opening.horizon, _STEPS) if short else _WHOLE_RUN
+        depth = max(opening.horizon, _STEPS) if short else WHOLE_RUN
         varies = opening.batch  # `run` sees whether it does
+        alike, started = True, time.monotonic()
         self._trial.start_clock()
         for n in range(actions):
             reseed, other, *seeds = rng.sample(range(1, SEEDS - 1), 2 + twins)
@@ -112,29 +118,33 @@ class Guard:
             job = job._replace(estimates=False)
             own, *runs = self._trial.run([job, *(_twin(job, start) for start in seeds)])
             if not varies:
-                varies = _outcome(*self._trial.run([job._replace(seed=other)])) != _outcome(own)
+                varies = outcome(*self._trial.run([job._replace(seed=other)])) != outcome(own)
             for start, twin in zip(seeds, runs, strict=True):
-                self._compare(own, twin, start, ())
-        if not varies:
-            self._test_fully()
+                alike &= self._compare(own, twin, start, ())
+        seconds = time.monotonic() - started
+        if not (varies or alike):
+            self._test_reseed()
+        spare = min(limits.LEAK_TEST_SECONDS, _SHARE * (run_seconds() - RUN_GRACE))
+        if _DEARER * seconds < spare and not opening.batch:
+            self._trial.start_clock(spare - seconds)
+            if (leaks := find_leaks(self._trial, RUNS)).found is not None:
+                raise refusal(leaks.cause)
 
     def _compare(self, own: Trajectory, twin: Trajectory, seed: int, past: Sequence[Any]) -> bool:
         """Refuse twins that parted. False if they are none: a job matches only part of a turn."""
-        if not twin.visits or _outcome(own) == _outcome(twin):
+        if not twin.visits or outcome(own) == outcome(twin):
             return bool(twin.visits)
         for step in range(len(past) + 1):
             turns = (self._trial.open(s, past[:step]).present for s in (seed, self._point[0]))
             if not same(*turns):
                 return False
-        raise Leaks(len(past), True, [], [], False).error()
+        raise refusal(Leaks(len(past), True, [], []).cause)
 
-    def _test_fully(self) -> None:
-        """No reseed has mattered. Either all chance is shown at the start, or it is ignored."""
-        if self._key not in _trusted:
-            with suppress(Abandoned):
-                if (leaks := find_leaks(self._trial, RUNS, steps=1)).found is not None:
-                    raise leaks.error()
-            self._remember(_trusted)
+    def _test_reseed(self) -> None:
+        """Another first seed has mattered, and so far no reseed has."""
+        seconds = self._trial.start_clock()
+        if ignores_reseed(self._trial, seconds / 2):  # so as to decide before it is given up
+            raise refusal(IGNORED, SHOWN)
 
     def _remember(self, known: WeakValueDictionary[Any, Any]) -> None:
         timer()()  # which raises if it was the caller who ended the test
@@ -150,8 +160,11 @@ class _Metered:
         self.put_back = lender.put_back
         self._lender, self._seconds, self.steps = lender, seconds, 0
 
-    def start_clock(self) -> None:
-        self._end = time.monotonic() + _SHARE * min(self._seconds, run_seconds())
+    def start_clock(self, most: float = math.inf) -> float:
+        """Returns the seconds allowed."""
+        allowed = min(most, _SHARE * min(self._seconds, run_seconds()))
+        self._end = time.monotonic() + allowed
+        return allowed
 
     def open(self, seed: int, history: Sequence[Any]) -> Opening:
         opening = self._lender.open(seed, history)
@@ -171,7 +184,3 @@ def _twin(job: Job, seed: int) -> Job:
     first = Entry(*job.plan[:ENTRY])
     plan = [*first._replace(reseed=first.reseed or job.seed), *job.plan[ENTRY:]]
     return job._replace(mode=MATCH, seed=seed, tries=1, plan=plan)
-
-
-def _outcome(run: Trajectory) -> Any:
-    return run.visits[1:], run.tail, run.steps

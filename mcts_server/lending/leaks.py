@@ -24,7 +24,9 @@ REDRAW = (
     "In reseed(seed), replace every random stream, and draw again all that is still unseen, such "
     "as hidden enemies and the times of events already scheduled."
 )
+_UNSEEDED = "Or set its reseed to None, to search on other seeds that match the history"
 RUNS = 40  # that are compared before a search is trusted
+_WIDER = 4  # times as many, if too few of them begin alike
 _STEPS = 100  # the most at which runs are reseeded
 _EARLY = 5  # steps. After them, only runs with the very same turns are alike
 _AHEAD = 10  # decisions
@@ -43,7 +45,6 @@ class Leaks(NamedTuple):
     exact: bool  # it was found between runs with the very same turns
     cleared: list[int]  # the steps at which nothing did
     untested: list[int]  # those at which too few runs were alike to tell
-    varies: bool  # reseed changed some future
 
     @property
     def cause(self) -> str:
@@ -54,12 +55,12 @@ class Leaks(NamedTuple):
             "differently, so a search can exploit what the first seed fixed"
         )
 
-    def error(self) -> SimulatorError:
-        """The refusal of a search."""
-        return SimulatorError(
-            f"a search of this simulator would know its future: {self.cause}. {REDRAW} Or set its "
-            "reseed to None, to search on other seeds that match the history"
-        )
+
+def refusal(cause: str, otherwise: str = _UNSEEDED) -> SimulatorError:
+    """The error for a search that would have hindsight."""
+    return SimulatorError(
+        f"a search of this simulator would know its future: {cause}. {REDRAW} {otherwise}"
+    )
 
 
 class _Sample(NamedTuple):
@@ -79,24 +80,26 @@ def find_leaks(lender: Lender, runs: int, seed: int = 0, steps: int = _STEPS) ->
     alike = [_samples(lender, start, seed) for start in Random(seed).sample(range(SEEDS), runs)]
     cleared: list[int] = []
     untested: list[int] = []
-    varies = False
     for step in range(steps):
         groups: dict[str, dict[_Run, _Sample]] = defaultdict(dict)
         for run in alike:
             for outline, sample in islice(run, 1):
                 groups[outline][run] = sample
-                varies |= bool(sample.chance)
         if not groups:
             break
         shared = [group for group in groups.values() if len(group) > 1]
         verdict = _judge([list(group.values()) for group in shared])
         if verdict in ("exact", "near"):
-            return Leaks(step, verdict == "exact", cleared, untested, varies)
+            return Leaks(step, verdict == "exact", cleared, untested)
+        if verdict == "untested" and step == 0 and steps > 1:
+            wider = find_leaks(lender, _WIDER * runs, seed, steps=1)
+            if wider.found is not None:
+                return wider
         (cleared if verdict == "clear" else untested).append(step)
         kept = runs if step < _EARLY else _FEWEST
         alike = [run for group in shared for run in islice(group, kept)]
     found = _first_leak_in_forks(lender, seed, steps, cleared)
-    return Leaks(found, found is not None, cleared, untested, varies)
+    return Leaks(found, found is not None, cleared, untested)
 
 
 def _first_leak_in_forks(
@@ -152,11 +155,14 @@ def _samples(lender: Lender, start: int, seed: int) -> _Run:
             present.job(reseed, Entry(0, 0, (draws[0] + n) % width), draws[n], scripted, ahead)
             for reseed, n in trials
         ]
-        *returns, other = (t.visits[1].rewards[0] + t.tail[0] for t in present.run(jobs))
+        tried = present.run(jobs)
+        *returns, other = (t.visits[1].rewards[0] + t.tail[0] for t in tried)
         reals: list[float] = []
         outline = to_json(_without_reals(seen, reals) if step < _EARLY else seen)
         yield outline, _Sample(reals, returns, abs(other - returns[0]))
-        history.append(present.turn.actions[draws[-1] % width])
+        onward = max(tried, key=lambda run: run.visits[1].width > 0).visits[0].taken
+        history.append(present.turn.actions[onward])  # if it can, the run goes on
+        seen.append(onward)
 
 
 def _without_reals(value: Any, reals: list[float]) -> Any:
@@ -182,7 +188,7 @@ def _judge(groups: Sequence[Sequence[_Sample]]) -> str:
         pairs = _pairs(group)
         others += pairs.values()
         for one in range(len(group)):
-            own = (pair for places, pair in pairs.items() if one in places)
+            own = (pairs[min(one, n), max(one, n)] for n in range(len(group)) if n != one)
             nearest.append(min(own, key=lambda pair: pair.distance))
     if any(pair.difference and not pair.distance for pair in others):
         return "exact"

@@ -40,8 +40,8 @@ def perform(lender: Lender, request: LentRequest, watch: Watch | None) -> Result
 
     if request.goal == "check":
         return _check(lender, request)
-    if request.goal == "compare" and (request.history or request.hindsight):
-        raise InputError("a comparison plays whole runs, so it takes no history or hindsight")
+    if request.goal == "compare" and request.history:
+        raise InputError("a comparison plays whole runs, so it takes no history")
     point = request.seed, request.history, request.decisions, request.hindsight
     replay = Replay(None, *point, lookahead_time=request.lookahead_time)
     with time_limit(request.options.seconds):
@@ -80,7 +80,7 @@ def _check(lender: Lender, request: LentRequest) -> Result:
     from mcts_server.checks.replays import check_lender
 
     runs = request.runs or _CHECKED_RUNS
-    report = check_lender(lender, runs, request.seed)
+    report = check_lender(lender, runs, request.seed, request.hindsight)
     if report.ok:
         check_client(lender, request.seed, report)
     if report.ok and (environment := Replay(None, request.seed).as_environment(lender)).ranges:

@@ -1,13 +1,16 @@
 """A plain search is refused if it would know its future, and only then."""
 
+import math
 from functools import partial
 from random import Random
 
 import pytest
 
-from mcts_server import Advisor, Program, Replay, SimulatorError, Turn, search
+from mcts_server import Advisor, Program, Replay, SimulatorError, Turn, limits, search
+from mcts_server.analysis import play
+from mcts_server.checks import check_simulator
 from mcts_server.lending import guard
-from tests.lending.models import Looping
+from tests.lending.models import Guessing, Looping
 from tests.lending.programs.harness import Shop, command
 
 refused = partial(pytest.raises, SimulatorError, match="would know its future")
@@ -99,13 +102,94 @@ def test_a_model_that_reseeds_one_generator_of_two_is_refused(kind, dress):
     assert search(Replay(model, 1), iterations=10).futures == "matching seeds"
 
 
+@pytest.fixture
+def in_full(monkeypatch):
+    monkeypatch.setattr(limits, "LEAK_TEST_SECONDS", 60)
+
+
 @both_ways
-def test_chance_that_is_all_shown_at_the_start_is_told_from_a_reseed_that_is_ignored(lent):
-    for seed in range(5):
-        decision = search(Replay(lent(Priced(tossed=False)), seed), iterations=100)
-        assert (decision.action, decision.futures) == ("coin", "reseeded")
-        with refused():
-            search(Replay(lent(Priced(tossed=True)), seed), iterations=100)
+@pytest.mark.parametrize("tossed", [False, True])
+def test_a_model_that_only_its_first_seed_changes_is_refused(lent, tossed):
+    for seed in range(3):
+        with pytest.raises(SimulatorError, match="hindsight=True"):
+            search(Replay(lent(Priced(tossed)), seed), iterations=100)
+
+
+def test_a_model_may_say_that_all_its_chance_is_shown_at_the_start():
+    model = Priced(tossed=False)
+    assert "hindsight=True" in check_simulator(model, runs=3).problems[0].fix
+    with refused():
+        play(model, episodes=2, iterations=10)
+    model.hindsight = True
+    assert check_simulator(model, runs=3).ok
+    assert play(model, episodes=2, iterations=10).count == 2
+    decision = search(Replay(model, 1), iterations=10)
+    assert (decision.action, decision.futures) == ("coin", "hindsight")
+
+
+@pytest.mark.parametrize(("rounds", "chance"), [(1, 0.005), (300, 1)], ids=["rare", "late"])
+def test_chance_that_is_rare_or_late_is_enough(in_full, monkeypatch, rounds, chance):
+    class Quiet(Bet):
+        horizon = 3
+
+        def reset(self, seed):
+            return super().reset(seed)._replace(observation=seed)
+
+        def step(self, action):
+            self.left -= 1
+            lost = (
+                not self.left and chance * self.rngs["coin"].random() > self.rngs["noise"].random()
+            )
+            return Turn(["sure", "coin"] * bool(self.left), -lost)
+
+    monkeypatch.setattr(guard, "_DEARER", math.inf)
+    assert search(Replay(Quiet(rounds=rounds), 1), iterations=10).futures == "reseeded"
+
+
+def test_a_secret_move_is_enough_for_reseed_to_draw():
+    class Pennies:
+        def reset(self, seed):
+            self.hidden = None
+            return Turn([0, 1], [0, 0], seed)
+
+        def step(self, side):
+            if self.hidden is None:
+                self.hidden = side
+                return Turn([0, 1], [0, 0], player=1)
+            return Turn([], [side != self.hidden, side == self.hidden])
+
+        def reseed(self, seed):
+            self.hidden = None if self.hidden is None else Random(seed).randrange(2)
+
+    assert search(Replay(Pennies(), 1), iterations=10).futures == "reseeded"
+
+
+class Fuelled(Guessing):
+    """The reading beside the coin is one of a thousand."""
+
+    def reset(self, seed):
+        return super().reset(seed)._replace(observation=self.rng.randrange(1000))
+
+
+class Deep(Guessing):
+    """Only the eighth step onwards in a row meets the coin."""
+
+    def reset(self, seed):
+        self.depth, _ = 0, super().reset(seed)
+        return Turn(["back", "on"], default="back")
+
+    def step(self, action):
+        self.depth += 1
+        if action == "on" and self.depth < 8:
+            return Turn(["back", "on"], default="back")
+        return Turn([], self.coin if action == "on" else self.rng.random())
+
+
+@pytest.mark.parametrize("kind", [Guessing, Fuelled, Deep])
+def test_a_quick_model_is_tested_in_full(in_full, kind):
+    with refused():
+        search(Replay(kind(redraws=False), 1), iterations=10)
+    assert search(Replay(kind(redraws=True), 1), iterations=10).futures == "reseeded"
 
 
 def test_runs_that_differ_only_in_their_clocks_are_no_twins():
@@ -115,7 +199,7 @@ def test_runs_that_differ_only_in_their_clocks_are_no_twins():
             return turn._replace(time=self.now)
 
         def step(self, action):
-            return Turn([], self.now * (action == "coin"))
+            return Turn([], self.now * (action == "coin") + self.rngs["noise"].random())
 
     assert search(Replay(Timed(), 3), iterations=10).action == "coin"
 
@@ -142,6 +226,11 @@ def test_a_test_that_ran_out_of_time_does_not_clear_a_model(monkeypatch):
         assert search(Replay(model, 1), seconds=0.01).iterations
     with refused():
         search(Replay(model, 1), iterations=10)
+
+
+def test_an_advisor_may_have_hindsight():
+    with Advisor(partial(Priced, False), 1, copies=1, hindsight=True, iterations=10) as advisor:
+        assert advisor.choose(Priced(False).reset(1)) == "coin"
 
 
 def test_an_advisor_refuses_a_program_that_ignores_reseed():

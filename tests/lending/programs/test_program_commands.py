@@ -51,6 +51,17 @@ def test_a_stated_range_bounds_an_interval(tmp_path):
     assert float(row["low"]) == pytest.approx(wide["low"], rel=0.01)
 
 
+def test_hindsight_is_had_on_request(tmp_path):
+    words = "--program", command(deaf=1), "--episodes", 2, "--iterations", 5, "--workers", 1
+    assert "--hindsight" in mcts("run", *words)
+    assert "has hindsight" in str(mcts("run", *words, "--hindsight"))
+    file = tmp_path / "study.toml"
+    file.write_text(f"program = {json.dumps(command(deaf=1))}\npolicies = ['auto']")
+    plain = read_study(file).fingerprint
+    file.write_text(f"{file.read_text()}\nhindsight = true")
+    assert read_study(file).fingerprint != plain
+
+
 def test_explain_and_check():
     words = "--iterations", 20, "--replications", 10, "--courses", 0, "--seed", 1
     assert len(mcts("explain", "--program", command(), *words)["decisions"]) == 4
