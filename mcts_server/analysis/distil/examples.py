@@ -118,7 +118,14 @@ class SearchedTrial(Trial):
         if describe := env.optional("describe_choice"):
             return Leaf(to_text(bare), str(describe(action)))
         items = bare if isinstance(bare, tuple | list) else [bare]
-        return Leaf(to_text(bare), "choose " + " ".join(map(str, items)))
+        return Leaf(to_text(bare), "choose " + " ".join(map(_shown, items)))
+
+
+def _shown(item: Any) -> str:
+    """A set's members are put in order."""
+    if isinstance(item, set | frozenset):
+        return "{" + ", ".join(sorted(map(_shown, item))) + "}"
+    return str(item)
 
 
 def _known_features(env: Environment, state: Any, rng: Rng) -> Features:

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcts_server.analysis.distil.examples import Example
-from mcts_server.analysis.rule.tree import Leaf, Node, Rule, Split
+from mcts_server.analysis.rule.tree import ENDLESS, Leaf, Node, Rule, Split
 
 _TREES = 30  # grown on random features, since one greedy tree may begin with a poor split
 _CHOICES = 16  # the actions that gain most, of which leaves are made
@@ -46,12 +46,15 @@ class Table:
             for e in examples
         ]
         seen = Counter(column for row in rows for column in row)
-        # A category that is seldom met, such as a serial number, could only fit noise.
-        self.columns = [c for c, times in seen.items() if c[1] is None or times >= len(rows) / 100]
+        # A category that is seldom met, such as a serial number, could only fit noise. So could
+        # a feature that is met once, as each member of a set of positions is.
+        self.columns = [
+            c for c, times in seen.items() if times >= (2 if c[1] is None else len(rows) / 100)
+        ]
         self.values = np.zeros((len(rows), len(self.columns)))
         for at, column in enumerate(self.columns):
             if column[1] is None:
-                self.values[:, at] = _finite(np.array([r.get(column, -math.inf) for r in rows]))
+                self.values[:, at] = [row.get(column, -math.inf) for row in rows]
             else:
                 self.values[:, at] = [column in row for row in rows]
         self.everywhere = set.intersection(*(set(e.features) for e in examples))
@@ -64,10 +67,21 @@ class Table:
             for size, found in self._pruned(tree, 0, rows, leaves).items():
                 best[size] = max(best.get(size, found), found, key=lambda pair: pair[0])
         rules = [replace(form, tree=self._rounded(cut, rows)) for _, cut in best.values()]
+        lacking, infinite = self._ever(-math.inf), self._ever(math.inf)
         return [
-            replace(rule, optional=tuple(n for n in rule.features if n not in self.everywhere))
+            replace(
+                rule,
+                optional=tuple(
+                    n for n in rule.features if n not in self.everywhere or n in lacking
+                ),
+                infinite=tuple(n for n in rule.features if n in infinite),
+            )
             for rule in dict.fromkeys(rules)
         ]
+
+    def _ever(self, value: float) -> set[str]:
+        """The features that have this value in some example."""
+        return {name for name, _ in compress(self.columns, (self.values == value).any(axis=0))}
 
     def _forest(self, leaves: int, seed: int) -> list[Any]:
         from sklearn.ensemble import RandomForestClassifier  # slow to import
@@ -133,12 +147,6 @@ class Table:
         return Split(name, threshold if category is None else category, yes, no)
 
 
-def _finite(values: np.ndarray) -> np.ndarray:
-    """Each infinity becomes a number beyond the others. So a missing one is above no threshold."""
-    finite = values[np.isfinite(values)]
-    return values.clip(finite.min(initial=0) - 1, finite.max(initial=0) + 1)
-
-
 def _threshold(values: np.ndarray, leads: np.ndarray) -> float:
     """The roundest number up to which the sum of `leads` is about as great as it can be."""
     order = np.argsort(values)
@@ -149,11 +157,15 @@ def _threshold(values: np.ndarray, leads: np.ndarray) -> float:
 
     most = gains(values).max()
     enough = most - _ROUNDING * max(most - max(0, sums[-1]), 0)
-    coarsest = -math.ceil(math.log10(np.abs(values).max() or 1))
+    for end in -ENDLESS, ENDLESS:  # these part the missing, or the infinite, from all others
+        if gains(np.array(end)) >= enough:
+            return end
+    finite = values[np.isfinite(values)]
+    coarsest = -math.ceil(math.log10(np.abs(finite).max() or 1))
     for places, unit in product(range(coarsest, coarsest + 15), (5, 1)):
         step = unit * 10.0**-places
-        grid = np.round(np.unique(np.ceil(values / step)) * step, places)
+        grid = np.round(np.unique(np.ceil(finite / step)) * step, places)
         if gains(grid).max() >= enough:
             best = float(grid[gains(grid).argmax()])
             return int(best) if best.is_integer() and abs(best) < 1e15 else best
-    return float(values[gains(values).argmax()])
+    return float(finite[gains(finite).argmax()])

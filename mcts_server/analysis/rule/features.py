@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,7 @@ def flattened(whole: Any, root: str = "observation") -> Features:
     found: dict[str, Value] = {}
 
     def add(name: str, value: Any, depth: int) -> None:
-        if type(value) in (int, float, bool):
+        if type(value) in (int, float, bool, Decimal, Fraction):
             if not math.isnan(value):
                 found[name or root] = float(value)
         elif isinstance(value, Enum | str):
@@ -62,6 +64,9 @@ def _items(value: Any) -> Any:
         return zip(getattr(value, "_fields", range(len(value))), value, strict=True)
     if isinstance(value, Mapping):
         return value.items()
+    if isinstance(value, set | frozenset):
+        members = (member.name if isinstance(member, Enum) else member for member in value)
+        return [(member, True) for member in sorted(members, key=str)]
     if isinstance(value, np.ndarray | np.void):
         return [(name, value[name]) for name in value.dtype.names or ()]
     if isinstance(value, Struct):

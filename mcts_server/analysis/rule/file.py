@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mcts_server import limits
-from mcts_server.analysis.rule.tree import Leaf, Node, Rule, Split, to_text
+from mcts_server.analysis.rule.tree import ENDLESS, Leaf, Node, Rule, Split, to_text
 from mcts_server.errors import InputError
 from mcts_server.files import read_bytes
 from mcts_server.validation import check_limit, naming
@@ -16,7 +16,8 @@ _FORMAT, _VERSION = "mcts-server rule", 1
 def rule_json(rule: Rule) -> dict[str, Any]:
     """The content of a rule's file."""
     head = {"format": _FORMAT, "version": _VERSION}
-    return head | vars(rule) | {"optional": list(rule.optional), "tree": _node_json(rule.tree)}
+    lists = {"optional": list(rule.optional), "infinite": list(rule.infinite)}
+    return head | vars(rule) | lists | {"tree": _node_json(rule.tree)}
 
 
 def _node_json(node: Node) -> Any:
@@ -43,10 +44,17 @@ def _rule(content: Any) -> Rule:
     if (version := content.get("version")) != _VERSION:
         raise InputError(f"it has version {version!r}, and this release reads only {_VERSION}")
     match content:
-        case {"tree": tree, "script": str(script), "named_parts": bool(named), "optional": [*few]}:
-            return Rule(_node(tree), script, named, tuple(map(str, few)))
+        case {
+            "tree": tree,
+            "script": str(script),
+            "named_parts": bool(named),
+            "optional": [*optional],
+            "infinite": [*infinite],
+        }:
+            names = tuple(map(str, optional)), tuple(map(str, infinite))
+            return Rule(_node(tree), script, named, *names)
     raise InputError(
-        "it needs tree, script (text), named_parts (true or false) and optional (a list)"
+        "it needs tree, script (text), named_parts (true or false), optional and infinite (lists)"
     )
 
 
@@ -62,7 +70,7 @@ def _node(content: Any, depth: int = 0) -> Node:
             match list(test.items()):
                 case [("is", str(category))]:
                     return Split(feature, category, *branches)
-                case [("above", int(number) | float(number))] if abs(number) < 1e300:
+                case [("above", int(number) | float(number))] if abs(number) <= ENDLESS:
                     return Split(feature, number, *branches)
     raise InputError(
         f'{to_text(content):.80} is not a node. That is "script"; or has "action" and "words"; or '

@@ -1,8 +1,9 @@
 """A rule: a small decision tree over named features, whose leaves are actions."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, NamedTuple
 
 from mcts_server.analysis.reports.words import joined_by_and
@@ -11,8 +12,15 @@ from mcts_server.simulators.interface import RANDOM, SCRIPTED
 Value = float | str  # of a feature: a number, or a category
 Features = Mapping[str, Value]
 
+ENDLESS = 1e308  # as a threshold, it asks whether a number is infinite; negated, if there is one
+
 
 def _plain(value: Any) -> Any:
+    """What stands in JSON for another type. How a set prints differs between processes."""
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=_encode)
+    if is_dataclass(value):
+        return {type(value).__name__: [getattr(value, f.name) for f in fields(value) if f.repr]}
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
@@ -67,6 +75,7 @@ class Rule:
     script: str = SCRIPTED  # that policy's name
     named_parts: bool = False  # an action's first item names its part, and the rule leaves it out
     optional: tuple[str, ...] = ()  # features that it reads, and that some states lack
+    infinite: tuple[str, ...] = ()  # those that are infinite in some states
 
     @property
     def leaves(self) -> int:
@@ -112,7 +121,7 @@ class Rule:
     def text(self) -> str:
         """A sentence for each leaf that has an action, each on its own line. At most one holds."""
         lines = [
-            f"With {_conditions(path)}, {node.words}." if path else f"Always {node.words}."
+            f"With {self._conditions(path)}, {node.words}." if path else f"Always {node.words}."
             for node, path in walk(self.tree)
             if isinstance(node, Leaf) and node.action
         ]
@@ -121,19 +130,31 @@ class Rule:
         otherwise = "Where" if len(lines) == self.leaves else "Otherwise, or where"
         return "\n".join([*lines, f"{otherwise} that is not allowed, {self.script_words}."])
 
+    def _conditions(self, path: Path) -> str:
+        """The tests on a path, with those of one feature put together."""
+        answers: dict[str, list[tuple[Any, bool]]] = {}
+        for split, answer in path:
+            answers.setdefault(split.feature, []).append((split.value, answer))
+        return joined_by_and([self._condition(name, tests) for name, tests in answers.items()])
 
-def _conditions(path: Path) -> str:
-    """The tests on a path, with those of one feature put together."""
-    answers: dict[str, list[tuple[Any, bool]]] = {}
-    for split, answer in path:
-        answers.setdefault(split.feature, []).append((split.value, answer))
-    return joined_by_and([f"{name} {_range(tests)}" for name, tests in answers.items()])
-
-
-def _range(tests: Sequence[tuple[Any, bool]]) -> str:
-    passed = [value for value, answer in tests if answer]
-    failed = [value for value, answer in tests if not answer]
-    if any(isinstance(value, str) for value, _ in tests):
-        return f'"{passed[0]}"' if passed else "not " + " or ".join(f'"{v}"' for v in failed)
-    ends = [f"above {max(passed):,}"] if passed else []
-    return " but ".join(ends + ([f"at most {min(failed):,}"] if failed else []))
+    def _condition(self, name: str, tests: Sequence[tuple[Any, bool]]) -> str:
+        passed = [value for value, answer in tests if answer]
+        if categories := [value for value in passed if isinstance(value, str)]:
+            return f'{name} "{categories[0]}"'
+        failed = [value for value, answer in tests if not answer]
+        others = [f'"{value}"' for value in failed if isinstance(value, str) and not passed]
+        low = max(passed, default=-math.inf)
+        high = min((value for value in failed if not isinstance(value, str)), default=math.inf)
+        if low == ENDLESS:
+            return f"{name} infinite"
+        if high == -ENDLESS and not others:
+            return f"no {name}"
+        ends = [f"above {low:,}"] if low > -ENDLESS else []
+        if high < math.inf:
+            ends.append({ENDLESS: "finite", -ENDLESS: "no number"}.get(high, f"at most {high:,}"))
+        if others:
+            ends.append("not " + " or ".join(others))
+        words = f"{name} {' but '.join(ends) or 'known'}"
+        if name in self.optional and not passed:
+            return f"{words} (or unknown)"
+        return f"{words} (or infinite)" if name in self.infinite and high == math.inf else words

@@ -5,7 +5,8 @@ import runpy
 import shutil
 import subprocess
 from dataclasses import dataclass
-from enum import Enum
+from decimal import Decimal
+from enum import Enum, IntEnum
 from random import Random
 
 import numpy as np
@@ -17,7 +18,7 @@ from mcts_server.analysis.episodes.players import Players
 from mcts_server.analysis.rule.export import java_source, python_source
 from mcts_server.analysis.rule.features import flattened
 from mcts_server.analysis.rule.file import read_rule, rule_json
-from mcts_server.analysis.rule.tree import Leaf, Rule, Split, to_text
+from mcts_server.analysis.rule.tree import ENDLESS, Leaf, Rule, Split, to_text
 from mcts_server.simulators.interface import DEFAULT
 
 NAMES = ['say "when"', "a\\u000ab */", "{tree}\n'", "größe 🎯"]
@@ -96,6 +97,56 @@ def test_the_java_method(named_parts, tmp_path):
     assert list(map(int, printed.split())) == [index for *_, index in found]
 
 
+@pytest.mark.skipif(not shutil.which("javac"), reason="a JDK is missing")
+def test_java_knows_an_action_by_its_value_and_refuses_a_number_as_text(tmp_path):
+    wanted = [{"weapon": "gun", "rounds": 2}, 0.0001, 1e7, [None], 2**60 + 1]
+    tree = Split("x", -ENDLESS, Leaf(to_text(wanted)), Leaf())
+    main = """public static void main(String[] words) {
+        Map<String, Object> gun = new java.util.LinkedHashMap<>(Map.of("weapon", "gun"));
+        gun.put("rounds", 2.0);
+        List<Object> legal = new ArrayList<>();
+        for (long id : new long[] {1L << 60, (1L << 60) + 1}) {
+            legal.add(List.of("B, 1", gun, 1e-4, 1e7, new String[] {null}, id));
+        }
+        System.out.println(legal.indexOf(choose(Map.of("x", 900), legal, null)));
+        choose(Map.of("x", "900"), legal, null); } }"""
+    source = java_source(Rule(tree, named_parts=True)).rstrip()[:-1] + main
+    (tmp_path / "Rule.java").write_text(source, "ascii")
+    command = ["java", "-XX:TieredStopAtLevel=1", tmp_path / "Rule.java"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.stdout == "1\n" and "not the text 900" in done.stderr
+
+
+def exported(rule):
+    exec(python_source(rule), names := {})
+    return names["choose"]
+
+
+@pytest.mark.parametrize("kind", [Enum, IntEnum])
+def test_the_python_function_reads_features_as_the_rule_does(kind):
+    rule = Rule(Split("road", "MINED", Split("x", 600, Leaf("1"), Leaf()), Leaf()))
+    seen = {"road": kind("Road", "MINED").MINED, "x": Decimal(900)}
+    assert exported(rule)(seen, [0, 1], 0) == rule.place(flattened(seen), [0, 1]) == 1
+    with pytest.raises(TypeError, match="not the text '900'"):
+        exported(rule)(seen | {"x": "900"}, [0, 1], 0)
+
+
+def test_a_set_is_known_by_its_members_in_any_order():
+    @dataclass
+    class Volley:
+        guns: frozenset
+
+    one, other = frozenset([0, 8]), frozenset([8, 0])
+    assert str(one) != str(other)
+    for stored, legal in (one, other), (Volley(one), Volley(other)):
+        rule = Rule(Leaf(to_text(stored)))
+        assert rule.place({}, [legal]) == 0 and exported(rule)({}, [legal], None) is legal
+    assert flattened({"seen": {"tank", 3}}) == {"seen.tank": 1, "seen[3]": 1}
+    rule = Rule(Split("seen.tank", -ENDLESS, Leaf("1"), Leaf()), optional=("seen.tank",))
+    with pytest.raises(TypeError, match="each member of 'seen'"):
+        exported(rule)({"seen": {"tank"}}, [0, 1], 0)
+
+
 class Duel(Compiled):
     """Two players push a marker. The longest push is legal only on even turns."""
 
@@ -163,6 +214,15 @@ def test_the_words_put_the_tests_of_one_feature_together():
         'With range above 200 but at most 1,500 and kind not "tank", fire.\n'
         "Otherwise, or where that is not allowed, choose at random."
     )
+
+
+def test_the_words_of_a_feature_that_is_a_number_or_text():
+    fire = Leaf('"fire"', "fire")
+    tree = Split("range", "far", Leaf(), Split("range", 500, fire, fire))
+    assert Rule(tree, optional=("range",)).text.split("\n")[:2] == [
+        "With range above 500, fire.",
+        'With range at most 500 but not "far" (or unknown), fire.',
+    ]
 
 
 @pytest.mark.parametrize(
