@@ -71,11 +71,12 @@ def command(
 
             settings["client"] = stack.enter_context(Client(server))
         result = distil(spec, watch=watch, **settings, **vars(options))
+    if out:  # first, since a closed pipe ends the command
+        result.export(out)
     if as_json:
         print_json(result.json())
     else:
         echo("\n".join([result.text, "", result.finding, *result.notes]))
         echo(f"Seed: {result.options.seed}.")
     if out:
-        result.export(out)
         echo(f"Wrote {', '.join(FILES)} in {out}.", err=as_json)

@@ -60,8 +60,8 @@ def _add_sizes(page: Page, result: Any) -> None:
     page.heading("What more leaves buy")
     gains = [result.gain_of(runs) for runs in result.by_size.values()]
     caption = (
-        "The best rule with at most so many leaves. The square is the rule given: the smallest "
-        "that came within a standard error of the best, on the runs that picked it."
+        "The best rule found with at most so many leaves. The square is the rule given: the "
+        "smallest that came within a standard error of the best, on the runs that picked it."
     )
     with page.figure(caption) as plot:
         plot.axhline(0, color=COLOURS[-1], linewidth=1)
@@ -79,6 +79,8 @@ def _add_map(page: Page, result: Any) -> None:
         return
     absent = None, math.inf, -math.inf
     examples = [e for e in examples if all(e.features.get(name) not in absent for name in names)]
+    if not examples:
+        return
     axes = [_binned([example.features[name] for example in examples]) for name in names]
     cells = list(zip(axes[0], axes[1] if names[1:] else [""] * len(examples), strict=True))
     by_rule = [leaf if (leaf := rule.leaf(e.features)) in e.gains else e.scripted for e in examples]
@@ -89,7 +91,8 @@ def _add_map(page: Page, result: Any) -> None:
     kinds = figures.commonest([words for each in maps.values() for words in each.values()])
     page.heading("Where it chooses what")
     caption = (
-        "The commonest action in the states that were searched, by the features that matter most."
+        "The commonest action in the states that were searched, by the features that matter "
+        "most. States in which one of those is missing or infinite are left out."
     )
     with page.figure(caption, height=3.8, ncols=2, sharex=True, sharey=True) as plots:
         for plot, (title, choices) in zip(plots, maps.items(), strict=True):

@@ -1,6 +1,7 @@
 """A rule, and what it earned on runs that had no part in choosing it."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from mcts_server.analysis.distil.examples import Example
+from mcts_server.analysis.explain.battles import is_battle
 from mcts_server.analysis.reports.report import Report
 from mcts_server.analysis.rule.export import java_source, python_source
 from mcts_server.analysis.rule.file import rule_json
@@ -40,6 +42,7 @@ class Distillation(Report):
     examples: Sequence[Example]  # that it was learned from
     importances: Counter[str]  # of each feature
     environment: Environment
+    opponent: str | None  # the policy of the other players, if there are any
     options: Options
 
     @property
@@ -92,6 +95,8 @@ class Distillation(Report):
         effect = f"changes the mean return by {gain:+}, over {gain.count:,} fresh runs"
         if gain.low > 0:
             verdict = f"A rule of {size} beats {self.baseline}: it {effect}."
+        elif gain.low == -math.inf and gain.mean > 0:
+            verdict = f"A rule of {size} {effect}. Nothing shows what a rare outcome would cost it."
         else:
             verdict = f"No rule was found that clearly beats {self.baseline}."
             if self.runs is not self.script:
@@ -111,7 +116,19 @@ class Distillation(Report):
             notes.insert(
                 0, "The decider observes no number or text, so a rule has nothing to read."
             )
-        return [*self.environment.notes, *notes]
+        return [*self._sides, *self.environment.notes, *notes]
+
+    @property
+    def _sides(self) -> list[str]:
+        if is_battle(self.environment):
+            battle = self.environment.simulator
+            return [
+                f"The rule is for {battle.side}. What the enemy really does: {battle.opponent}. "
+                f"What the search assumes of him: {battle.assume}."
+            ]
+        if self.opponent:
+            return [f"The rule is for player 0, against the policy {self.opponent}."]
+        return []
 
     def json(self) -> dict[str, Any]:
         """What `mcts distil --json` prints."""

@@ -82,6 +82,10 @@ def distil(
             best = _best(tried, leaves)
             meter.advance(1)
 
+        # One action throughout may pay, though no single change to it does. So all are played.
+        for rule in (replace(form, tree=leaf) for leaf in table.choices):
+            tried[rule] = tried.get(rule) or runs.of_rule(rule, choosing, episodes)
+
         assert searched
         sizes, fresh = {size: _best(tried, size) for size in range(1, leaves + 1)}, settings.seed
         reported = dict.fromkeys([form, *sizes.values()])
@@ -98,6 +102,7 @@ def distil(
         examples=examples,
         importances=table.importances,
         environment=env,
+        opponent=players.names[1] if players.names[1:] else None,
         options=settings,
     )
 

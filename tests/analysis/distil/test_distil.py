@@ -1,4 +1,6 @@
+import errno
 import json
+import math
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
@@ -66,6 +68,80 @@ def test_it_says_so_if_the_script_cannot_be_beaten():
     result = distil(Even(), **QUICK)
     assert result.finding.startswith("No rule was found that clearly beats the script.")
     assert "No rule was found" in result.html()
+
+
+@pytest.mark.parametrize(
+    ("odd", "limit", "words"),
+    [
+        (None, 0, "no range"),
+        (None, 600, "range at most 600 (or unknown)"),
+        (math.inf, 0, "range infinite"),
+        (math.inf, -600, "range above 600 (or infinite)"),
+    ],
+)
+def test_the_words_say_where_a_missing_or_infinite_feature_leads(odd, limit, words):
+    class Patchy(Shot):
+        def initial_state(self, rng):
+            return Target(rng.choice([odd, 300, 600, 900]), "tank", 0)
+
+        def step(self, target, weapon, rng):
+            good = target.range == odd or (limit and (target.range <= abs(limit)) == (limit > 0))
+            return None, (weapon == "gun") * (1 if good else -1)
+
+    result = distil(Patchy(), 2, **QUICK | {"states": 30, "episodes": 30})
+    assert result.text.startswith(f"With {words}, choose gun.")
+    assert result.policy(Target(odd, "tank", 0), Random()) == "gun"
+    assert result.policy(Target(1e6, "tank", 0), Random()) == ("gun" if limit < 0 else "missile")
+
+
+def test_a_rule_reads_the_members_of_a_set():
+    class Spotted(Shot):
+        def initial_state(self, rng):
+            return Target(0, frozenset([rng.choice(["tank", "truck", "jeep"])]), 0)
+
+        def step(self, target, weapon, rng):
+            return None, (weapon == "gun") * (-1 if "tank" in target.kind else 1)
+
+    result = distil(Spotted(), **QUICK | {"states": 30, "episodes": 30})
+    assert "With no kind.tank, choose gun." in result.html()
+
+
+def test_a_gain_that_is_the_same_in_every_run_is_stated():
+    class Sure(Shot):
+        def step(self, target, weapon, rng):
+            return None, 5 * (weapon == "gun")
+
+    assert distil(Sure(), **QUICK | {"states": 10}).finding.startswith(
+        "A rule of 1 leaf changes the mean return by +5 (in every run), over 200 fresh runs."
+    )
+
+
+def test_a_constant_rule_is_played_though_the_examples_speak_against_it():
+    """Once the search has fired the gun, it finds the missile far better. Two guns still pay."""
+
+    class Twice(Shot):
+        def initial_state(self, rng):
+            return ()
+
+        def actions(self, fired):
+            return ["missile", "gun"] if len(fired) < 2 else []
+
+        def step(self, fired, weapon, rng):
+            pays = {("gun", "missile"): 10, ("gun", "gun"): 2, ("missile", "gun"): 6}
+            return (*fired, weapon), pays.get((*fired, weapon), 0)
+
+    result = distil(Twice(), 1, **QUICK | {"states": 4, "episodes": 10})
+    assert sum(e.gains[Leaf('"gun"', "choose gun")] for e in result.examples) < 0
+    assert result.text.startswith("Always choose gun.") and result.by_size[1].value.mean == 2
+
+
+def test_the_files_are_written_though_nobody_reads_the_output(mcts, tmp_path, monkeypatch):
+    def closed(*_, **__):
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+    monkeypatch.setattr("mcts_server.cli.distil.echo", closed)
+    mcts("distil", "forks", "--rounds=1", "--states=2", "--episodes=2", "--out", tmp_path)
+    assert (tmp_path / "rule.json").exists()
 
 
 def test_the_rule_is_the_next_rounds_rollout():
@@ -146,6 +222,7 @@ def test_each_part_of_a_joint_action_follows_one_rule():
 def test_in_a_game_the_rule_is_the_first_players_alone():
     result = distil(Nim(7), **QUICK | {"iterations": 200, "states": 40})
     assert result.value.mean == 1 > result.script.value.mean
+    assert result.notes[0] == "The rule is for player 0, against the policy random."
 
 
 def test_a_lent_model_a_program_and_other_workers_give_one_result():
@@ -179,11 +256,12 @@ def test_the_commands_file_earns_what_its_report_says(mcts, tmp_path):
 
 def test_a_scenario_gets_a_rule_in_a_commanders_words():
     result = distil("examples/scenarios/outpost.xml", 4, **QUICK | {"iterations": 100})
+    assert "is for Blue. What the enemy really does: scripted." in result.html()
     assert result.gain.low > 0.1
     assert "choose" not in result.text and "Directive" not in result.html()
 
     # A unit, which is not the first part, follows a rule in machine code as it does in Python.
-    withdraw = Leaf('["withdraw", null, null]')
+    withdraw = Leaf('["withdraw", null, null, 1.0]')
     rule = replace(result.rule, tree=Split("the part's strength", 1, Leaf(), withdraw), optional=())
     players = Players(result.environment.simulator, DEFAULT, rule=rule)
     episode, policy = Episode(players, 1), replace(result, rule=rule).policy
