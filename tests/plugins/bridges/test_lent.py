@@ -1,3 +1,4 @@
+import math
 import runpy
 from pathlib import Path
 
@@ -51,8 +52,11 @@ def test_the_advice_for_an_environment_that_cannot_be_copied_works():
     with pytest.raises(Error, match=r"Lend LentGymnasium\(env\)"):
         search(Replay(env, 1))
     for visible, futures in (False, "matching seeds"), (True, "reseeded"):
-        decision = search(Replay(LentGymnasium(env, visible=visible), 1), iterations=2000, seed=1)
+        # Some 90 throws are sampled. All miss this square in one search of 300.
+        decision = search(Replay(LentGymnasium(env, visible=visible), 1), iterations=8000, seed=1)
         assert decision.action == pytest.approx((0.3, -0.5), abs=0.25)
+        misses = [math.dist(option.action, (0.3, -0.5)) for option in decision.options]
+        assert misses[0] < min(misses) + 0.02
         assert decision.futures == futures and decision.options[0].stderr > 0
 
 
