@@ -91,7 +91,7 @@ def _show(found: Any) -> None:
 
     screen, contrast = console(), found.contrast
     screen.print(found.finding, style="bold", soft_wrap=True)
-    screen.print(f"{found.verdict}\n", soft_wrap=True)
+    screen.print(f"{found.verdict} {found.wording.afterwards(found.then)}\n", soft_wrap=True)
     if found.is_clear and contrast.differences:
         options = {"Better option": contrast.better, "Worse option": contrast.worse}
         show_measures({name: o.measures | {"return": o.value} for name, o in options.items()})
@@ -103,4 +103,4 @@ def _show(found: Any) -> None:
     screen.print(table)
     for note in ("", *found.notes):
         echo(note)
-    echo(f"After each option, {found.then} plays on. Seed: {found.seed}.")
+    echo(f"Seed: {found.seed}.")

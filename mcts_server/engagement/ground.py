@@ -6,7 +6,7 @@ import numpy as np
 
 from mcts_server.engagement.battle.areas import Areas, areas_of, conditions
 from mcts_server.engagement.battle.geometry import length
-from mcts_server.engagement.battle.relief import Relief, is_open, relief_of
+from mcts_server.engagement.battle.relief import Relief, ground_level, is_open, relief_of
 from mcts_server.native import StructArray, StructRow, TypedStruct, jit
 from mcts_server.scenario.types import Entity, Scenario
 
@@ -61,12 +61,17 @@ def exposure(ground: Ground, entity: Entity) -> float:
 
 
 @jit
-def is_obscured(clouds: StructArray[Cloud], time: float, one: tuple, other: tuple) -> bool:
+def is_obscured(
+    relief: Relief, clouds: StructArray[Cloud], time: float, one: tuple, other: tuple
+) -> bool:
     """Whether the line between two points (x, y, altitude) passes through smoke."""
-    dx, dy, dz = other[0] - one[0], other[1] - one[1], other[2] - one[2]
+    level = ground_level(relief, one[0], one[1]) + one[2]
+    dx, dy = other[0] - one[0], other[1] - one[1]
+    dz = ground_level(relief, other[0], other[1]) + other[2] - level
     for cloud in clouds:
         if cloud.start <= time < cloud.end:
-            x, y, z = one[0] - cloud.x, one[1] - cloud.y, one[2]
+            x, y = one[0] - cloud.x, one[1] - cloud.y
+            z = level - ground_level(relief, cloud.x, cloud.y)
             share = -(x * dx + y * dy + z * dz) / (dx * dx + dy * dy + dz * dz + 1e-300)
             share = min(max(share, 0.0), 1.0)
             if length(length(x + share * dx, y + share * dy), z + share * dz) < cloud.radius:
@@ -85,7 +90,7 @@ def watched_points(ground: Ground, sensors: np.ndarray, points: np.ndarray) -> n
             eye, reach = (sensors[by, 0], sensors[by, 1], sensors[by, 2]), sensors[by, 3]
             near = reach == np.inf or 0 < reach * visibility >= length(eye[0] - x, eye[1] - y)
             if near and is_open(ground.relief, eye, (x, y, altitude)):
-                seen[at] = not is_obscured(ground.clouds, 0.0, eye, (x, y, altitude))
+                seen[at] = not is_obscured(ground.relief, ground.clouds, 0.0, eye, (x, y, altitude))
                 if seen[at]:
                     break
     return seen

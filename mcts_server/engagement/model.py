@@ -1,6 +1,6 @@
 """The engagement model as a simulator: a battle whose commander gives directives."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from random import Random
 from typing import Any, Self
 
@@ -188,6 +188,27 @@ class Engagement(Battle):
         model = self.using(forces=forces, proposal=rows[: self.roster.first[1]])
         return model, self._whole(state, "proposed")
 
+    def obeying(
+        self, actions: Sequence[Sequence[Directive]], spared: Collection[str] = ()
+    ) -> tuple[Self, np.ndarray]:
+        """A copy, and the numbers of its first actions, which give exactly the orders that these
+        come to, but none to the entities `spared`.
+
+        There is one action for each commander who is asked. It need not be one that he is offered.
+        """
+        rows, first = OrderRow.zeros(len(self.entities)), []
+        rows["kind"] = -1
+        for whole, *parts in actions:
+            commander = next(part.commander for part in self.parts if part.name == whole.unit)
+            leader = self.using(blank=self._blank_for(commander))
+            start = leader.initial_state(Rng(0))
+            after = leader.ordered(start, [whole, *parts])
+            changed = self.changed(start, after)
+            rows[changed] = after.orders[changed]
+            first += [Directive(whole.unit, "proposed"), *(Directive(d.unit) for d in parts)]
+        rows["kind"][[self.roster.numbers[id] for id in spared]] = -1
+        return self.using(proposal=rows), np.array([*map(self.number, first)], np.int32)
+
     @property
     def run_seconds(self) -> float:
         """About how long one run takes, by the model's size and not by the clock."""
@@ -203,7 +224,7 @@ class Engagement(Battle):
     def max_actions(self) -> int:
         slowed = max(slows.bit_count() for slows in self.table["slows"].tolist())
         plain = self.width if self.table["aims"].any() else options.ATTACKS
-        return plain + slowed * (len(options.PACES) - 1)
+        return plain + slowed * len(options.SEARCHED_PACES)
 
     def number(self, action: Hashable) -> int:
         return self.labels.number(action)

@@ -70,6 +70,9 @@ def objections(battle: Trial, plan: Iterable[Order], theirs: Sequence[Order]) ->
             names["Keeps its few rounds for armed enemies, and spares the unarmed"].append(
                 entity.name
             )
+    for weapon in (w for e in roster.entities for w in e.weapons if w.suppression):
+        if not any(map(weapon.against, roster.types)):
+            names["Can kill nobody here, so it never fires, even to suppress"].append(weapon.name)
     return [f"{cause}: {listed(dict.fromkeys(found))}." for cause, found in names.items()]
 
 

@@ -27,7 +27,6 @@ KINDS_OF_ENEMY = "scripted", "reactive"
 """An opponent that is neither of these, nor an algorithm, is a course of his."""
 CONTROLS = "central", "delegated"
 """Who decides for a group: the side's commander, or its own leader."""
-_FAINT = 1e-9  # the kill probability of a weapon that only suppresses, so that it is worth a shot
 
 
 def _folded(name: str) -> str:
@@ -87,7 +86,7 @@ class Weapon:
         check_range("the suppression", self.suppression)
         for target_type, entry in self.kills.items():
             if not isinstance(entry, Lethality):
-                self._lethality(target_type)
+                self.against(target_type)
 
     def loaded(self, rounds: int | None) -> Weapon:
         """The same weapon with this much ammunition left."""
@@ -105,11 +104,6 @@ class Weapon:
 
     def against(self, target_type: str) -> Lethality | None:
         """What it does to this type of target, within its range band; None if it does no harm."""
-        if self.suppression and not any(map(self._lethality, self.kills)):
-            return Lethality(_FAINT, _FAINT, self.min_range, self.max_range)
-        return self._lethality(target_type)
-
-    def _lethality(self, target_type: str) -> Lethality | None:
         entry = self.kills.get(target_type, self.kills.get(ANY, 0.0))
         if not isinstance(entry, Lethality):
             near, far = entry if isinstance(entry, Sequence) else (entry, entry)

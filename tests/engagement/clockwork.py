@@ -93,11 +93,12 @@ class Unit:
         self.visibility = share * (1 - max((area.concealment for area in areas), default=0))
         self.going = min((area.going for area in areas), default=1)
 
-    def move(self, seconds):
+    def move(self, seconds, share):
+        """It has this share of its speed left."""
         start = self.place
         while self.route and self.entity.speed and seconds > EPSILON:
-            limits = self.entity.speed, self.route[0].speed, self.order.speed
-            speed = min(filter(None, limits)) * self.going
+            speed = min(self.entity.speed, self.route[0].speed or math.inf) * self.going * share
+            speed = min(speed, self.order.speed or math.inf)
             leg = point(self.route[0]) - self.place
             if abs(leg) > speed * seconds:
                 self.place += leg / abs(leg) * speed * seconds
@@ -165,13 +166,14 @@ class Clockwork:
 
     def advance(self, unit):
         suppressed = self.time < unit.suppressed_until - EPSILON
-        seconds = self.tick * (1 - self.suppression["slowing"] * suppressed)
+        share = 1 - self.suppression["slowing"] * suppressed
+        seconds = self.tick * share
         for element in unit.elements:
             element.reload = element.reload - seconds if element.reload > EPSILON else 0.0
         if unit.order.until is not None and self.time > unit.order.until - EPSILON:
             unit.order = replace(unit.order, kind="route", until=None)
         if unit.order.kind != "hold":
-            unit.move(seconds)
+            unit.move(self.tick, share)
 
     def in_sight(self, start, end):
         clouds = (c for c in self.scenario.smoke if 0 <= self.time + EPSILON - c.at < c.duration)

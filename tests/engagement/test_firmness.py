@@ -1,5 +1,7 @@
 """Which orders `decide` keeps, and what it says of them."""
 
+from dataclasses import replace
+
 import pytest
 
 from mcts_server import Options
@@ -9,9 +11,10 @@ from mcts_server.engagement.tasks.firmness import Command, Weighed, changed_plac
 from mcts_server.engagement.tasks.printing import show_decision
 from mcts_server.engagement.tasks.search import decide
 from mcts_server.engine.decision import Decision, Option
-from mcts_server.scenario import Order, Scenario
+from mcts_server.scenario import Order, Scenario, Smoke
+from mcts_server.scenario.types import Objective
 from tests.engagement.command_cases import blue
-from tests.engagement.fights import gun, unit
+from tests.engagement.fights import gun, rewards, unit
 
 
 def hunter(name, y, worth, chance=0.5):
@@ -60,6 +63,57 @@ def test_an_alternative_is_called_as_good_only_if_it_is(rival, as_good):
     (other,) = groups(model, all_assault(model, rival))["B0"]["alternatives"]
     assert other["as_good"] is as_good
     assert other["loses"]["mean"] == pytest.approx(0 if as_good else 0.4, abs=0.05)
+
+
+def at_pace(decision, pace):
+    whole, *parts = decision.action
+    return replace(decision, action=(whole._replace(pace=pace), *parts))
+
+
+def test_of_paces_that_are_as_good_the_full_one_is_given():
+    model = hunt(8, 8)
+    found = groups(model, at_pace(all_assault(model), 1 / 2))
+    assert [group["words"] for group in found.values()] == ["assault"] * 2
+
+
+def dash(speed):
+    """Smoke covers the objective only from 175 s, so B0 must go at 4 to 5 m/s. B1 has a lorry to
+    close on. The plan has both do otherwise."""
+    ours, lorry = hunter("B1", 50_000, 8, chance=1)
+    own = unit("B0", 0, 0, gun(0.1, 10), speed=speed), replace(ours, speed=speed)
+    scenario = Scenario(
+        [*own, lorry, unit("R", 1000, 400, gun(1, 460), value=0)],
+        stop_time=240,
+        objective=Objective("Blue", 1000, 0, 50, 1),
+        smoke=[Smoke(1000, 400, 99, 175, 999)],
+        plan=[Order("B0", x=1000, y=0), Order("B1", kind="hold_fire")],
+    )
+    model = Engagement(scenario, "Blue", assume="scripted")
+    action = Directive("Blue", "move", "objective"), Directive("B0"), Directive("B1", "assault")
+    parts = [[Option(Directive(d.unit, "withdraw"), 9, 0.4, 0.1)] for d in action]
+    return model, at_pace(Decision(action, (), 1, 1, parts), 1 / 8)
+
+
+@pytest.mark.parametrize("speed", [12, 36, 100, 200])
+def test_a_pace_is_found_between_and_beyond_those_of_the_search(speed):
+    model, decision = dash(speed)
+    orders = orders_in_words(model, weigh(model, decision, 100))["orders"]
+    assert [4 <= order["speed"] <= 5 for order in orders] == [True, True]
+
+
+def test_what_is_lost_without_a_paced_order_is_what_the_other_orders_alone_lose():
+    model, decision = dash(36)
+    result = orders_in_words(model, weigh(model, decision, 100))
+    orders = [Order(**order) for order in result["orders"]]
+
+    def value(plan):
+        return rewards(Engagement(model.scenario, "Blue", plan=plan), 4).mean()
+
+    assert len(orders) == 2
+    for group in result["groups"]:
+        others = [order for order in orders if order.unit not in group["units"]]
+        assert group["matters"]["mean"] == pytest.approx(value(orders) - value(others))
+        assert group["alternatives"][0]["words"] == "withdraw, and go no faster than 4.5 m/s"
 
 
 def test_small_losses_do_not_add_up(monkeypatch):

@@ -128,6 +128,14 @@ def test_a_speed_limit_starts_with_its_order_and_counts_in_the_notes():
         assert sum("cannot reach" in note for note in sim.notes) == notes
 
 
+@pytest.mark.parametrize(("limit", "metres"), [(2, 200), (5, 500), (8, 500)])
+def test_going_slows_an_entity_and_not_its_speed_limit(limit, metres):
+    mud = GroundArea("mud", [(-9, -9), (999, -9), (999, 9), (-9, 9)], going=0.5)
+    scenario = Scenario([unit("B", 0, speed=10), FAR], stop_time=100, areas=[mud])
+    sim = truth(scenario, plan=[move("B", 900, speed=limit)])
+    assert where(sim, ending(sim), "B") == pytest.approx(metres)
+
+
 def test_a_plan_from_python_is_checked_too():
     plan = [move("B1", 0, name="A", after="B"), move("B2", 0, name="B", after="A")]
     with pytest.raises(Error, match="loops"):

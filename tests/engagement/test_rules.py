@@ -4,12 +4,15 @@ import pickle
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from mcts_server import Document, Error, hookimpl
 from mcts_server.engagement import Engagement, Rule, new_leg
+from mcts_server.engagement.battle.state import HELD
 from mcts_server.registry import registry
-from mcts_server.scenario import Scenario, Smoke, Waypoint, Weapon, read_scenario
+from mcts_server.scenario import Order, Scenario, Smoke, Waypoint, Weapon, read_scenario
+from mcts_server.scenario.ground import Terrain
 from tests.engagement.fights import ending, gun, model, played, start, unit, where
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
@@ -43,10 +46,13 @@ def test_it_spares_what_it_cannot_harm_and_what_is_spread_far_wider():
     assert [round(where(sim, ending(sim), e.id).imag) for e in blue] == [50, 100, 100]
 
 
-def test_a_weapon_that_can_kill_nothing_still_fires_to_suppress():
-    firer = unit("R", 50, 0, gun(0, rounds=1, suppression=100))
-    sim = model(unit("B", 0, speed=1, route=[Waypoint(0, 900)]), firer)
-    assert where(sim, ending(sim), "B") == pytest.approx(50j)
+def test_a_weapon_that_can_kill_nothing_never_fires_and_a_note_says_so():
+    noise, rifle = gun(0, 900, name="noise", suppression=100), gun(1, name="rifle")
+    assert noise.against("man") is None
+    for order in Order("B", "R"), Order("B", kind="stand_off"):
+        sim = model(unit("B", 0, 0, noise, rifle, speed=9), unit("R", 500), plan=[order])
+        assert rounds_fired(sim) == len(sim.kills(start(sim))) == 1
+        assert "Can kill nobody here, so it never fires, even to suppress: noise." in sim.notes
 
 
 def test_it_reaches_enemies_near_the_shot_and_no_friend():
@@ -72,6 +78,15 @@ def test_smoke_is_as_high_as_its_radius(altitude, seen):
     drone, enemy = unit("B", 0, 0, gun(1, 2000), altitude=altitude), unit("R", 1500, detected=None)
     sim = model(drone, enemy, ground={"smoke": [Smoke(0, 0, 30, 0, 999)]})
     assert bool(sim.picture.contacts) == bool(rounds_fired(sim)) == seen
+
+
+@pytest.mark.parametrize(("middle", "altitude", "seen"), [(-300, 0, True), (300, 350, False)])
+def test_smoke_stands_on_the_ground(middle, altitude, seen):
+    ends = unit("B", 0, altitude=altitude), unit("R", 2000, altitude=altitude, detected=None)
+    terrain = Terrain(np.array([[500, 500 + middle, 500]] * 2), 0, 0, 1000)
+    sim = model(*ends, ground={"smoke": [Smoke(1000, 0, 200, 0, 999)], "terrain": terrain})
+    assert bool(sim.picture.contacts) == seen
+    assert (ending(sim).contacts["status"][0, 1] == HELD) == seen
 
 
 def test_smoke_that_comes_later_stops_direct_fire_for_its_time():

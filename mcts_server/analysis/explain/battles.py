@@ -34,7 +34,8 @@ def recorded_action(env: Environment, result: Mapping[str, Any]) -> tuple[Engage
     legal = env.complete(battle.initial_state(Rng(0)), directives, env.policy()).action
     if directives == legal:
         return battle, directives
-    return battle.proposing([Order(**order) for order in result["orders"]])
+    # An order's `at` is the side's order delay, which the battle adds itself.
+    return battle.proposing([Order(**order | {"at": None}) for order in result["orders"]])
 
 
 def whole_run(played: Played) -> list[Run]:

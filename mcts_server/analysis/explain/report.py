@@ -39,7 +39,8 @@ def explanation_page(
     """The page. A simulator with a map has playbacks: of the contrast, and of the run itself."""
     page = Page(f"The decisions of a run of {found.name}", found.finding)
     page.text(
-        f"{found.verdict} Figures are what to expect from what was known, with 95% intervals."
+        f"{found.verdict} Figures are what to expect from what was known, with 95% intervals. "
+        + found.wording.afterwards(found.then)
     )
     if found.is_clear:
         _contrast(page, found, both_ways, caption)

@@ -6,6 +6,7 @@ from typing import Any
 from mcts_server.analysis.explain.candidates import differing
 from mcts_server.analysis.reports.words import clipped, counted, joined_by_and
 from mcts_server.engagement.command.parts import Directive
+from mcts_server.engagement.command.words import particulars
 from mcts_server.simulators.interface import SCRIPTED, Environment
 
 _NAMED, _UNITS = 2, 4  # in a headline: parts of a joint action; units that a battle's go to
@@ -23,6 +24,10 @@ class Wording:
     def whole(self, state: Any, action: Any) -> str:
         """An action."""
         return self.env.describe(action)
+
+    def afterwards(self, policy: str) -> str:
+        """What plays on after an option, and so has a share in its figures."""
+        return f"After each option, {policy} plays on."
 
     def part(self, part: Any) -> str:
         """One part of a joint action, or the whole of another."""
@@ -71,8 +76,21 @@ class BattleWording(Wording):
         if all(directive.kind == "carry_on" for directive in action):
             return "No new orders"
         if action[0].kind == "proposed" and (orders := battle.orders_of(state, action)):
-            action = [Directive(o.unit, o.kind, o.target, o.weapon) for o in orders]
+            return "; ".join(
+                battle.describe(Directive(o.unit, o.kind, o.target, o.weapon))
+                + particulars(o)
+                + (f" at up to {o.speed:.2g} m/s" if o.speed else "")
+                for o in orders
+            )
         return self.env.describe(action)
+
+    def afterwards(self, policy: str) -> str:
+        if policy == SCRIPTED:
+            return "No later orders are given."
+        return (
+            f"The figures are not for these orders alone: the policy {policy} gives later ones, "
+            "which may change where units go and how fast. To give none, use --then scripted."
+        )
 
     def orders(self, state: Any, action: Any) -> list[tuple[str, str]]:
         """A large side is divided by type, and such a part is called `every tank`."""

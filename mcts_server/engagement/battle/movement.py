@@ -143,7 +143,7 @@ def start_leg(f: Forces, state: State, number: int, now: float) -> None:
     entity.vx = entity.vy = 0.0
     entity.until, entity.limit = math.inf, state.orders[number].speed
     if moves and entity.going > 0:
-        rate = min(entity.pace, entity.limit) * entity.going / length(dx, dy)
+        rate = min(entity.pace * entity.going, entity.limit) / length(dx, dy)
         entity.vx, entity.vy = dx * rate, dy * rate
         entity.until = now + max(share / rate, now * 1e-15)
 

@@ -83,6 +83,15 @@ def place_of(relief: Relief, x: float, y: float, altitude: float) -> int:
 
 
 @jit(inline=True)
+def ground_level(relief: Relief, x: float, y: float) -> float:
+    """The height of the nearest point of the grid, if there is one."""
+    if not len(relief.heights):
+        return 0.0
+    column, row, _ = _unpacked(place_of(relief, x, y, 0.0))
+    return float(_height(relief.heights, column, row))
+
+
+@jit(inline=True)
 def in_sight(relief: Relief, one: int, other: int) -> bool:
     """Whether two places on a grid of heights see each other.
 

@@ -88,7 +88,7 @@ def list_directives(sim: Any, state: State, out: np.ndarray) -> int:
             out[count] = state.part * sim.width + option
             count += 1
     slows = part.slows & (offers | 1 << options.ROUTE)  # which is now more than carrying on
-    for slowing in range(1, len(PACES)):
+    for slowing in options.SEARCHED_PACES:
         for option in range(options.FIRE_ONLY):
             if slows >> option & 1:
                 out[count] = (slowing * len(sim.table) + state.part) * sim.width + option

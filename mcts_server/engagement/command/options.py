@@ -66,8 +66,9 @@ ATTACK_BEST, ATTACK_IN_RANGE, PROPOSED = range(28, len(KEYS))
 FIRE_ONLY = len(KEYS)  # the first of the options that name a type
 ATTACKS = FIRE_ONLY + NAMED_TYPES  # the first of those that name an enemy
 
-PACES = 1.0, 1 / 2, 1 / 4, 1 / 8
+PACES = tuple(2 ** (-step / 2) for step in range(14))
 """The shares of its speed at which a part may be told to move."""
+SEARCHED_PACES = 2, 4, 6  # the places of the slower ones that a search is offered
 
 OPTIONS = Option.array(
     [

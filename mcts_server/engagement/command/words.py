@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from mcts_server.engagement.command.options import PACES, WORDS
+from mcts_server.engagement.command.options import WORDS
 from mcts_server.engagement.command.parts import Directive
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.types import Entity
 
 ON_PLAN = "keep to the plan"
-_PACES = dict(zip(PACES, ["full", "half", "a quarter of full", "an eighth of full"], strict=True))
 
 
 def people_names(entities: Sequence[Entity]) -> dict[str, str]:
@@ -28,10 +27,10 @@ def infinitive(directive: Directive, names: Mapping[str, str]) -> str:
     _, kind, aim, weapon, pace = directive
     if pace < 1:
         what = "move" if kind == "route" else infinitive(directive._replace(pace=1), names)
-        return f"{what} at {_PACES[pace]} speed"
+        return f"{what} at {100 * pace:.3g}% of full speed"
     if weapon is not None:
         return f"attack {names.get(aim or '', aim)} with {weapon}"
-    return WORDS.get((kind, aim)) or f"fire only on {aim}"
+    return WORDS.get((kind, aim)) or (f"fire only on {aim}" if aim else kind)
 
 
 def sentence(directive: Directive, names: Mapping[str, str], form: str = "present") -> str:
@@ -51,8 +50,9 @@ def particulars(order: Order) -> str:
     return "" if order.until is None else f" (until {order.until:,.0f} s)"
 
 
-def slowly(order: Order) -> str:
-    """The speed that an order allows, to follow its words."""
+def slowly(*orders: Order) -> str:
+    """The highest limit that a part's orders put on its speed, to follow their words."""
+    order = max(orders, key=lambda order: order.speed or 0)
     if order.speed is None:
         return ""
     stays = order.kind == "hold" and order.until is None

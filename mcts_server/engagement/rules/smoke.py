@@ -33,7 +33,7 @@ class SmokeScreens(Rule):
         return cls(clouds=clouds_of(scenario)) if scenario.smoke else None
 
     def blocks_sight(self, f: Forces, state: State, one: tuple, other: tuple) -> bool:
-        return is_obscured(self.clouds, state.time + INSTANT, one, other)
+        return is_obscured(f.relief, self.clouds, state.time + INSTANT, one, other)
 
     def on_start(self, f: Forces, state: State) -> None:
         self.timer = _next_change(self.clouds, state.time)

@@ -1,16 +1,18 @@
 """The orders of a decide result: for each entity, by group in words, and as XML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from mcts_server.engagement.battle.state import State
 from mcts_server.engagement.command import words
 from mcts_server.engagement.command.options import AWAIT, KEYS, TELL
-from mcts_server.engagement.command.parts import Directive, Part
+from mcts_server.engagement.command.parts import Directive
 from mcts_server.engagement.model import Engagement
 from mcts_server.engagement.tasks.firmness import Command, Worth, by_part, changed_places
 from mcts_server.engine.decision import Option
+from mcts_server.idle_parts import Action, with_part
 from mcts_server.native import Rng
 from mcts_server.scenario.orders import Order
 from mcts_server.scenario.reading import shows_routes, write_orders
@@ -98,17 +100,15 @@ def _groups(command: Command, told: dict[str, _Told]) -> Iterator[dict[str, Any]
         if place in proposed and not moved:
             own = Directive(part.name, "route" if inherited else "carry_on")
         orders = [told[id].order for id in moved or part.members]
-        fastest = max(orders, key=lambda order: order.speed or 0)
-        text, slowly = _told(model, orders[0], directive), words.slowly(fastest)
+        text = _told(model, orders[0], directive) + words.slowly(*orders)
         tried, worth = _ranked(decision.parts[place], own), weighed.worth.get(place)
         told |= {id: told[id]._replace(options=tried) for id in part.members}
-        inherited = inherited and inherited._replace(pace=1)  # all alternatives are at its pace
-        same = text + slowly * part.top
+        say = partial(_instead, model, decision.action, place)
         yield (
             {"name": model.names.get(part.name, part.name), "units": list(part.members)}
-            | {"words": text + slowly, "changed": bool(moved), **_figures(tried[0])}
+            | {"words": text, "changed": bool(moved), **_figures(tried[0])}
             | {"firm": worth and worth.firm, "matters": worth and worth.matters.json()}
-            | {"alternatives": _alternatives(model, part, inherited, tried[1:], same, worth)}
+            | {"alternatives": _alternatives(say, tried[1:], text, worth)}
         )
 
 
@@ -131,33 +131,40 @@ def _told(model: Engagement, order: Order, directive: Directive | None) -> str:
     return words.infinitive(directive._replace(pace=1), model.names) + words.particulars(order)
 
 
+def _instead(model: Engagement, action: Action, place: int, other: Directive) -> str | None:
+    """What a part would do, and how fast, with another directive in its place in an action. None
+    if that leaves it with one that it could not be given itself."""
+    action = with_part(action, place, other)
+    part, _, inherited = list(by_part(model, action))[place]
+    rival = inherited if inherited and other.kind == "carry_on" else other
+    if rival is inherited and not model.offers(part, rival):
+        return None
+    numbers = [model.roster.numbers[id] for id in part.members]
+    text = words.infinitive(rival._replace(pace=1), model.names)
+    if rival.kind == "carry_on":
+        return _told(model, model.order_book.order(model.blank, numbers[0]), None)
+    if rival.kind == "route":
+        routed = bool(model.scenario.by_id[part.members[0]].route)
+        text = words.continuing(Order(part.members[0], kind="route"), routed, model.names)
+    if all(directive.pace == 1 for directive in action):
+        return text
+    after = model.ordered(model.initial_state(Rng(0)), action)
+    return text + words.slowly(*(_order(model, after, number) for number in numbers))
+
+
 def _alternatives(
-    model: Engagement,
-    part: Part,
-    inherited: Directive | None,
-    tried: Sequence[Option],
-    told: str,
-    worth: Worth | None,
+    say: Callable[[Directive], str | None], tried: Sequence[Option], told: str, worth: Worth | None
 ) -> list[dict[str, Any]]:
     """The first few options that would have had a part do something else than it is `told`."""
     found: dict[str, Option] = {}
     for option in tried:
-        rival = inherited if inherited and option.action.kind == "carry_on" else option.action
-        if inherited and rival is inherited and not model.offers(part, inherited):
-            continue
-        text = words.infinitive(rival, model.names)
-        if rival.kind in ("carry_on", "route") and rival.pace == 1:
-            order = model.order_book.order(model.blank, model.roster.numbers[part.members[0]])
-            text = _told(model, order, None)
-            if rival.kind == "route":
-                routed = bool(model.scenario.by_id[order.unit].route)
-                text = words.continuing(Order(order.unit, kind="route"), routed, model.names)
-        if option.visits and text != told and len(found) < _ALTERNATIVES:
+        text = option.visits and len(found) < _ALTERNATIVES and say(option.action)
+        if text and text != told:
             found.setdefault(text, option)
     measured = {}
     if worth and worth.rival and worth.rival_loses:
         figures = {"loses": worth.rival_loses.json(), "as_good": worth.rival_is_as_good}
-        measured[words.infinitive(worth.rival, model.names)] = figures
+        measured[say(worth.rival)] = figures
     return [{"words": text, **_figures(o), **measured.get(text, {})} for text, o in found.items()]
 
 

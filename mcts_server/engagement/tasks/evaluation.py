@@ -35,7 +35,7 @@ class Evaluation:
         self._mixed = model.assume == "mixture" or model.has_courses
         self._shares = np.cumsum([*model.chances.values()])[:-1]
         self._assumed = model.opponents if self._mixed else (model.assume,)
-        self._orders = np.array([model.number(d) for action in actions for d in action], np.int32)
+        model, self._orders = model.obeying(actions)
         self._runs: dict[str, dict[str, Runs]] = {}
         self._played: dict[tuple[str, str], list[Sample]] = {}
         self._sample = environment(model).sample

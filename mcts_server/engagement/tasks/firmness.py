@@ -3,14 +3,14 @@
 One set of fresh runs chooses the orders, and another measures them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from mcts_server.engagement.command.options import PACES
+from mcts_server.engagement.command.options import PACES, SEARCHED_PACES
 from mcts_server.engagement.command.parts import Directive, Part
 from mcts_server.engagement.model import Engagement
 from mcts_server.engine.decision import Decision
@@ -25,8 +25,10 @@ _CHOOSING, _MEASURING = 1, 2  # the purposes of seeds; 0 is that of the gain
 _FEWEST, _ENOUGH = 8, 5000  # runs of one action
 _NEGLIGIBLE = 0.005  # of reward, which runs from 0 to 1
 
-Play = Callable[[Action, np.ndarray], Sample]
-"""The runs of an action, from some seeds."""
+
+class Play(Protocol):
+    def __call__(self, action: Action, fresh: np.ndarray, spared: Collection[str] = ()) -> Sample:
+        """The runs of an action from some seeds, with no new order to the entities `spared`."""
 
 
 class Worth(NamedTuple):
@@ -80,12 +82,13 @@ def weigh_orders(
 
     def player(model: Engagement, before: Sequence[Action], after: Sequence[Action]) -> Play:
         """For an action that comes between those of other commanders."""
-        env = environment(model.using(once=not model.has_courses))
-        standing = env.runs() if model.has_courses else env.runs(policy="scripted")
+        model = model.using(once=not model.has_courses)
 
-        def play(action: Action, fresh: np.ndarray) -> Sample:
+        def play(action: Action, fresh: np.ndarray, spared: Collection[str] = ()) -> Sample:
             actions, batches = [*before, action, *after], []
-            first = np.array([model.number(d) for each in actions for d in each], np.int32)
+            obeying, first = model.obeying(actions, spared)
+            env = environment(obeying)
+            standing = env.runs() if model.has_courses else env.runs(policy="scripted")
             for some in np.split(fresh, range(batch, len(fresh), batch)):
                 if stop():
                     raise _Stopped
@@ -112,32 +115,51 @@ def _fresh_seeds(decision: Decision, purpose: int, runs: int, orders: int) -> np
 
 
 def _choose(command: Command, runs: int, play: Play) -> Command:
-    """Swap each order that is clearly beaten, and take back each that does not matter."""
+    """Swap each order that is clearly beaten, set the pace, and take back what does not matter."""
     model, decision, _ = command
     action, kept = decision.action, changed_places(model, decision.action)
     if not len(fresh := _fresh_seeds(decision, _CHOOSING, runs, len(kept))):
         return command
     whole = play(action, fresh)  # all are compared with this, so small losses cannot add up
-    for paced in _at_other_paces(model, action):
-        if (other := play(paced, fresh)).gain(whole).low > _NEGLIGIBLE:
-            action, whole, kept = paced, other, changed_places(model, paced)
     for place in sorted(kept):
         if rival := _next_choice(model, decision, place):
             swapped = with_part(action, place, rival)
-            other = play(_only(model, swapped, kept), fresh)
-            if other.gain(whole).low > _NEGLIGIBLE:
+            if (other := play(swapped, fresh)).gain(whole).low > _NEGLIGIBLE:
                 action, whole = swapped, other
+    action, whole = _at_best_pace(model, action, whole, lambda paced: play(paced, fresh))
+    for place in sorted(kept := changed_places(model, action)):
         if _is_negligible(whole.gain(play(_only(model, action, kept - {place}), fresh))):
             kept.remove(place)
     return Command(model, replace(decision, action=action), Weighed(_only(model, action, kept), {}))
 
 
-def _at_other_paces(model: Engagement, action: Action) -> list[Action]:
-    """The action at each other pace that its whole command may be given."""
-    first, legal = action[0], model.actions(model.initial_state(Rng(0)))
-    base = first._replace(kind="route") if first.kind == "carry_on" else first
-    paced = (base._replace(pace=pace) for pace in PACES if pace != first.pace)
-    return [with_part(action, 0, directive) for directive in paced if directive in legal]
+def _at_best_pace(
+    model: Engagement, action: Action, runs: Sample, play: Callable[[Action], Sample]
+) -> tuple[Action, Sample]:
+    """An action and its runs, after a search along `PACES` in ever smaller steps.
+
+    Full speed is left only for a clear gain, and is taken up again unless a slower pace gains.
+    """
+    first = action[0]._replace(kind="route") if action[0].kind == "carry_on" else action[0]
+    slowed = first._replace(pace=PACES[SEARCHED_PACES[0]])
+    if slowed not in model.actions(model.initial_state(Rng(0))):
+        return action, runs
+    at = PACES.index(first.pace)
+    actions, played = [with_part(action, 0, first._replace(pace=p)) for p in PACES], {at: runs}
+    actions[at] = action
+
+    def gain(one: int, other: int) -> Estimate:
+        played.update({n: play(actions[n]) for n in (one, other) if n not in played})
+        return played[one].gain(played[other])
+
+    for step in 4, 2, 1:
+        if at + step < len(PACES) and gain(at + step, at).mean > _NEGLIGIBLE:
+            at += step
+        elif at >= step and gain(at - step, at).mean >= 0:
+            at -= step
+    over_full = gain(at, 0)
+    least = over_full.low if first.pace == 1 else over_full.mean - over_full.stderr
+    return (actions[at], played[at]) if least > _NEGLIGIBLE else (actions[0], played[0])
 
 
 def _measure(command: Command, runs: int, play: Play) -> Command:
@@ -145,9 +167,9 @@ def _measure(command: Command, runs: int, play: Play) -> Command:
     action, kept, worth = decision.action, changed_places(model, taken), {}
     if not len(fresh := _fresh_seeds(decision, _MEASURING, runs, len(kept))):
         return command
-    ours = play(taken, fresh)
+    ours, parts = play(taken, fresh), model.asked(model.blank)
     for place in sorted(kept):
-        worth[place] = alone = Worth(ours.gain(play(_only(model, action, kept - {place}), fresh)))
+        worth[place] = alone = Worth(ours.gain(play(taken, fresh, parts[place].members)))
         if alone.firm and (rival := _next_choice(model, decision, place)):
             other = play(_only(model, with_part(action, place, rival), kept), fresh)
             worth[place] = Worth(alone.matters, rival, ours.gain(other))

@@ -11,9 +11,10 @@ from lxml import html
 from mcts_adapters.jdafs import dump
 from mcts_server import Document, load_simulator
 from mcts_server.analysis import explain
+from mcts_server.analysis.explain.battles import recorded_action
 from mcts_server.analysis.explain.wording import BattleWording
 from mcts_server.engagement import Directive, Engagement
-from mcts_server.scenario import Entity, Scenario, Waypoint, Weapon, read_scenario
+from mcts_server.scenario import Entity, Order, Scenario, Side, Waypoint, Weapon, read_scenario
 from mcts_server.simulators.environment import environment
 
 QUICK = {"iterations": 100, "replications": 40, "seed": 1}
@@ -45,6 +46,26 @@ def test_the_finding_names_the_order_and_what_it_saves():
     assert "The run took the worse option" in found.verdict
     both_ways, whole = playbacks(found.html())
     assert [len(run["kills"]) for run in (*both_ways["runs"], *whole["runs"])] == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("then", "words"), [("scripted", "No later orders"), ("greedy", "greedy gives later ones")]
+)
+def test_the_page_opens_with_who_gives_later_orders(then, words):
+    found = explain(Engagement(scout(1), "Blue"), "scripted", then=then, courses=0, most=1, **QUICK)
+    (opening,) = html.fromstring(found.html()).xpath("//p[contains(., 'Figures are what')]")
+    assert words in opening.text_content()
+
+
+def test_a_record_with_a_refined_pace_and_a_delay_keeps_both():
+    scenario = replace(scout(), sides=[Side("Blue", order_delay=30), Side("Red")])
+    result = {
+        "directives": [Directive("Scout", "withdraw", pace=1 / 16)._asdict()],
+        "orders": [Order("Scout", kind="withdraw", at=30, speed=15 / 16).json()],
+    }
+    battle, action = recorded_action(environment(Engagement(scenario, "Blue")), result)
+    words = BattleWording(environment(battle)).whole(battle.initial_state(Random(0)), action)
+    assert words == "Scout withdraws at up to 0.94 m/s"
 
 
 def test_no_course_is_disastrous_in_a_defence_that_is_won():
