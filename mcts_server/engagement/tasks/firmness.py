@@ -126,7 +126,7 @@ def _choose(command: Command, runs: int, play: Play) -> Command:
             swapped = with_part(action, place, rival)
             if (other := play(swapped, fresh)).gain(whole).low > _NEGLIGIBLE:
                 action, whole = swapped, other
-    action, whole = _at_best_pace(model, action, whole, lambda paced: play(paced, fresh))
+    action, whole = _at_best_pace(model, action, whole, play, fresh)
     for place in sorted(kept := changed_places(model, action)):
         if _is_negligible(whole.gain(play(_only(model, action, kept - {place}), fresh))):
             kept.remove(place)
@@ -134,32 +134,29 @@ def _choose(command: Command, runs: int, play: Play) -> Command:
 
 
 def _at_best_pace(
-    model: Engagement, action: Action, runs: Sample, play: Callable[[Action], Sample]
+    model: Engagement, action: Action, runs: Sample, play: Play, fresh: np.ndarray
 ) -> tuple[Action, Sample]:
-    """An action and its runs, after a search along `PACES` in ever smaller steps.
+    """An action and its runs, at the fastest pace that is as good as any on half of the seeds.
 
-    Full speed is left only for a clear gain, and is taken up again unless a slower pace gains.
+    A slow action is tried at every pace, and stays slow if that gains. One at full speed is tried
+    at the search's paces, and is slowed only for a clear gain.
     """
     first = action[0]._replace(kind="route") if action[0].kind == "carry_on" else action[0]
-    slowed = first._replace(pace=PACES[SEARCHED_PACES[0]])
-    if slowed not in model.actions(model.initial_state(Rng(0))):
+    slow, searched = first.pace < 1, [PACES[at] for at in SEARCHED_PACES]
+    if first._replace(pace=searched[0]) not in model.actions(model.initial_state(Rng(0))):
         return action, runs
-    at = PACES.index(first.pace)
-    actions, played = [with_part(action, 0, first._replace(pace=p)) for p in PACES], {at: runs}
-    actions[at] = action
-
-    def gain(one: int, other: int) -> Estimate:
-        played.update({n: play(actions[n]) for n in (one, other) if n not in played})
-        return played[one].gain(played[other])
-
-    for step in 4, 2, 1:
-        if at + step < len(PACES) and gain(at + step, at).mean > _NEGLIGIBLE:
-            at += step
-        elif at >= step and gain(at - step, at).mean >= 0:
-            at -= step
-    over_full = gain(at, 0)
-    least = over_full.low if first.pace == 1 else over_full.mean - over_full.stderr
-    return (actions[at], played[at]) if least > _NEGLIGIBLE else (actions[0], played[0])
+    paced = {
+        pace: action if pace == first.pace else with_part(action, 0, first._replace(pace=pace))
+        for pace in (PACES if slow else (1, *searched))
+    }
+    means = {pace: play(other, fresh[::2]).value.mean for pace, other in paced.items()}
+    best = max(pace for pace, mean in means.items() if mean >= max(means.values()) - _NEGLIGIBLE)
+    found, full = (runs if pace == first.pace else play(paced[pace], fresh) for pace in (best, 1))
+    if runs.gain(found).mean > _NEGLIGIBLE:
+        best, found = first.pace, runs
+    gain = found.gain(full)
+    least = gain.mean - gain.stderr if slow else gain.low
+    return (paced[best], found) if least > _NEGLIGIBLE else (paced[1], full)
 
 
 def _measure(command: Command, runs: int, play: Play) -> Command:
