@@ -341,7 +341,7 @@ class Engagement(Battle):
             rows.append(
                 {"unit": directive.unit, "who": self.names.get(directive.unit, directive.unit)}
                 | {
-                    "words": told + words.slowly(order),
+                    "words": told + words.slowly(order) * (directive.kind != "proposed"),
                     "units": [self.entities[n].id for n in living],
                     "changed": changed,
                 }
