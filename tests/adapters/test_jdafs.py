@@ -228,3 +228,9 @@ def test_a_load_is_noted_as_missing_only_where_a_carrier_has_none(read, sample):
     assert read(dump(read(sample("jdafs")))).notes == ()
     (note,) = read(sample("jdafs", ' load="200"', "")).notes
     assert note == "No load was given, so it has no limit: Rifle."
+
+
+def test_a_mover_with_no_top_speed_has_that_of_its_fastest_waypoint(read, sample):
+    scenario = read(sample("jdafs", ' maxSpeed="3"', ""))
+    assert scenario.by_id["Raider"].speed == 2.5
+    assert scenario.notes == ("No maxSpeed was given, so it is taken as 2.5: Raider.",)

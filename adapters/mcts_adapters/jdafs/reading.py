@@ -223,6 +223,8 @@ class _Database:
         if box and self.is_dafs:
             x, y = centre(box)
             self.notes["Placed at the centre of the Box in which DAFS starts it"][name] = None
+        route = read_route(waypoints, self.time_unit)
+        fastest = max([point.speed or 0.0 for point in route], default=0.0) * self.time_unit
         entity = Entity(
             name,
             row.choice("affiliation", self.sides).name,
@@ -230,10 +232,10 @@ class _Database:
             y,
             platform.name,
             value=platform.value,
-            speed=self._assume(row, name, "maxSpeed", 0.0) / self.time_unit,
+            speed=self._assume(row, name, "maxSpeed", fastest) / self.time_unit,
             sensor_range=max([s.choice("type", self.sensors, 0.0) for s in sensors], default=0.0),
             weapons=self._weapons(munitions),
-            route=read_route(waypoints, self.time_unit),
+            route=route,
             box=box,
             detected=detected,
             alive=row.flag("alive", True) and strength > 0,
