@@ -140,12 +140,13 @@ def _instead(model: Engagement, action: Action, place: int, other: Directive) ->
     if rival is inherited and not model.offers(part, rival):
         return None
     numbers = [model.roster.numbers[id] for id in part.members]
-    text = words.infinitive(rival._replace(pace=1), model.names)
     if rival.kind == "carry_on":
         return _told(model, model.order_book.order(model.blank, numbers[0]), None)
     if rival.kind == "route":
         routed = bool(model.scenario.by_id[part.members[0]].route)
         text = words.continuing(Order(part.members[0], kind="route"), routed, model.names)
+    else:
+        text = words.infinitive(rival._replace(pace=1), model.names)
     if all(directive.pace == 1 for directive in action):
         return text
     after = model.ordered(model.initial_state(Rng(0)), action)

@@ -76,8 +76,8 @@ class Lookahead:
             self._options, iterations=iterations, seed=(self._options.seed or 0) ^ self._began
         )
         tree = TreeSearch(self._environment, self._worlds, options, list(found))
-        ranked = (yield from self._grow(tree, iterations)).options
-        self._rule(ranked[0], next(o for o in ranked if o.action == self._whole(leader)))
+        ranked, led = (yield from self._grow(tree, iterations)).options, self._whole(leader)
+        self._rule(ranked[0], next(option for option in ranked if option.action == led))
         self._changes = np.setdiff1d(found[ranked[0].action] if self.verdict else leader, leader)
 
     def _rule(self, pick: Option, led: Option) -> None:

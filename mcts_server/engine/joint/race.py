@@ -100,14 +100,14 @@ class Race:
         """Double the runs of both until it is clear whether the lead is above `bar`."""
         iterations = self._sampler.iterations
         runs = max(_FEWEST + iterations // _LEAST if bar < CLEAR else 1, len(entrant.returns))
+        most, hopeless = 2 * _FEWEST + iterations // _MOST, bar - 2 * LIKELY
         while True:
             yield from self.run(rival, runs)
             yield from self.run(entrant, runs)
-            lead, most = self._lead(entrant, rival, runs), 2 * _FEWEST + iterations // _MOST
+            lead = self._lead(entrant, rival, runs)
             clear = CLEAR * (1 + 1 / runs + 6 / runs**2)  # near enough to Student's t
-            if runs >= most or not bar - 2 * LIKELY < lead < (
-                min(bar - LIKELY, 0) + clear if bar > -LIKELY else 0
-            ):
+            enough = min(bar - LIKELY, 0) + clear if bar > -LIKELY else 0
+            if runs >= most or not hopeless < lead < enough:
                 return lead > bar
             runs = min(2 * runs, most)
 
